@@ -102,6 +102,13 @@ impl<'a> Writer<'a> {
         (self.len <= self.buffer.len()).then_some(self.len)
     }
 
+    /// The length written, where the caller has made sure of the room.
+    pub(crate) fn finish_within_room(self) -> usize {
+        let len = self.finish();
+        debug_assert!(len.is_some(), "what did not fit was dropped");
+        len.unwrap_or(0)
+    }
+
     pub(crate) fn room(&self) -> usize {
         self.buffer.len().saturating_sub(self.len)
     }

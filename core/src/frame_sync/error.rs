@@ -62,6 +62,7 @@ coded! {
         Connections = 24, "the number of connections";
         LogBytes = 25, "the log size in bytes";
         Handshakes = 26, "the number of handshakes at once";
+        Buttons = 27, "the length of the mask of buttons";
     }
 }
 
@@ -85,6 +86,7 @@ coded! {
         Finished = 1, "as asked";
         Abandoned = 2, "because every player left";
         LogFull = 3, "because the log filled up with no agreed snapshot";
+        Desync = 4, "because of a desync that could not be repaired";
     }
 }
 
@@ -193,7 +195,7 @@ pub enum Refusal {
     Ended,
     /// The relay does not know the connection or resume token: it timed out, or the relay restarted.
     Expired,
-    /// There is no room of that name, and a spectator cannot make one.
+    /// There is no room of that name, and neither a spectator nor a resume token makes one.
     NoSuchRoom,
     /// A reason unknown to this version.
     Other,

@@ -111,7 +111,7 @@ pub struct Start<'a> {
 pub struct Ending {
     /// The frame that the final state is at.
     pub frame: Frame,
-    /// Its digest, if a majority agreed on one.
+    /// Its digest, if a majority agreed on one or the room adopted one.
     pub digest: Option<Digest>,
     /// Why.
     pub reason: EndReason,
@@ -128,6 +128,14 @@ pub enum Entry<'a> {
     Step(Step<'a>),
     /// An agreed state.
     Snapshot {
+        /// The frame that it is at.
+        frame: Frame,
+        /// What the game saved.
+        state: &'a [u8],
+    },
+    /// A state that replaced everyone's after a tie. It comes a little after its frame, and the steps from that frame on
+    /// start from it. A [reader](super::replay::Reader) gives it at its frame, as a snapshot to load.
+    Adopted {
         /// The frame that it is at.
         frame: Frame,
         /// What the game saved.

@@ -80,6 +80,9 @@ pub struct RoomConfig<'a> {
     pub min_players: u8,
     /// Whether players may join a match that has begun. Default no.
     pub late_join: bool,
+    /// Whether the game ends when its players' states differ, none has a majority, and reloading has not helped. A ranked
+    /// game would. Default no: everyone takes the state of the player who has been there longest.
+    pub end_on_desync: bool,
     /// The wait before a match starts or resumes: up to 1 minute. Default 1 s.
     pub countdown: Duration,
     /// Up to 64 bytes of the game's own, such as the map, handed to everyone at the start.
@@ -106,6 +109,7 @@ impl<'a> RoomConfig<'a> {
             mode: Mode::Arena,
             min_players: 1,
             late_join: false,
+            end_on_desync: false,
             countdown: Duration::from_secs(1),
             settings: &[],
         }
@@ -139,7 +143,9 @@ impl<'a> RoomConfig<'a> {
     }
 
     pub(crate) fn write(&self, out: &mut Writer<'_>) {
-        let flags = u8::from(self.mode == Mode::Match) | u8::from(self.late_join) << 1;
+        let flags = u8::from(self.mode == Mode::Match)
+            | u8::from(self.late_join) << 1
+            | u8::from(self.end_on_desync) << 2;
         out.u32(self.game_id).bytes(&[self.tick_hz, self.input_bytes, self.seats, self.min_players, flags]);
         out.varint(self.state_bytes).varint(self.command_bytes);
         let Self { window, checkpoint_interval, snapshot_interval, timeout, hold_time, countdown, .. } =
@@ -166,6 +172,7 @@ impl<'a> RoomConfig<'a> {
             min_players,
             mode: if flags & 1 == 0 { Mode::Arena } else { Mode::Match },
             late_join: flags & 2 != 0,
+            end_on_desync: flags & 4 != 0,
             window: span()?,
             checkpoint_interval: span()?,
             snapshot_interval: span()?,

@@ -35,6 +35,8 @@ pub struct Client<G> {
     /// The simulation's time at its latest step.
     now: Instant,
     frozen_until: Instant,
+    /// Zero if its loop runs whenever there is something to do.
+    frame_time: Duration,
     /// When the session next wants to run, in the simulation's time.
     deadline: Instant,
     trail: Trail,
@@ -62,6 +64,7 @@ impl<G> Client<G> {
             drift_ppm: 0,
             now,
             frozen_until: now,
+            frame_time: Duration::ZERO,
             deadline: now,
             trail: Trail::default(),
         }
@@ -76,6 +79,11 @@ impl<G> Client<G> {
     pub fn set_drift(&mut self, ppm: i32) {
         self.clock = (self.now, self.local_time(self.now));
         self.drift_ppm = ppm.clamp(-500_000, 500_000);
+    }
+
+    /// Runs its loop once every `span`, like a game that draws. With zero, the default, it runs at each packet and deadline.
+    pub fn set_frame_time(&mut self, span: Duration) {
+        self.frame_time = span;
     }
 
     /// Stops the process for `span` while its clock runs on, as in a hitch. [`Duration::MAX`] kills it.
@@ -112,7 +120,12 @@ impl<G> Client<G> {
     }
 
     pub(super) fn next_deadline(&self) -> Instant {
-        self.deadline.min(self.down.next_deadline()).max(self.frozen_until)
+        let packet = if self.frame_time == Duration::ZERO || self.deadline == Instant::MAX {
+            self.down.next_deadline()
+        } else {
+            Instant::MAX
+        };
+        self.deadline.min(packet).max(self.frozen_until)
     }
 }
 
@@ -165,6 +178,7 @@ impl<G: Bot> Client<G> {
         }
         self.deadline = match self.session.next_deadline() {
             Instant::MAX => Instant::MAX,
+            _ if self.frame_time > Duration::ZERO => now + self.frame_time,
             deadline => {
                 let wait = (deadline - local).as_micros().saturating_mul(1_000_000);
                 now + Duration::from_micros(wait.div_ceil((1_000_000 + self.drift_ppm) as u64).max(1))

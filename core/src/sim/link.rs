@@ -54,6 +54,8 @@ pub struct LinkProfile {
     pub reordering: f64,
     /// Bits a second, counting 28 bytes of headers for each packet. Up to a second's worth can queue.
     pub bit_rate: Option<u64>,
+    /// Packets with a longer payload are dropped without a word.
+    pub mtu: Option<usize>,
     /// Replaces `delay` by half of the recorded round trip.
     pub trace: Option<Trace>,
 }
@@ -91,6 +93,9 @@ impl Pipe {
 
     /// Puts a packet in.
     pub fn send(&mut self, now: Instant, packet: &[u8]) {
+        if self.link.mtu.is_some_and(|mtu| packet.len() > mtu) {
+            return;
+        }
         let mut departure = now;
         if let Some(rate) = self.link.bit_rate {
             if self.busy_until - now > MAX_QUEUE {

@@ -63,29 +63,62 @@ fn a_player_who_is_corrupt_at_the_last_checkpoint_still_ends_on_the_right_state(
 }
 
 #[test]
-fn a_tie_is_a_desync_and_ends_the_game_when_the_log_is_full() {
-    let mut config = RelayConfig::new(a_match(2, 2, 20));
-    config.log_bytes = Some(config.min_log_bytes());
-    let mut stage = Stage::with_relay(config, 1);
-    (0..2).for_each(|_| _ = stage.join(&link(25, 0, 0.0)));
-    stage.clients[0].game.corrupt_at = Some(Frame(50));
-    let is_tie = |event| matches!(event, Event::Desync { frame: Frame(80), was_outvoted: false, .. });
-    assert!(stage.run_until(secs(30), |sim| {
-        sim.clients.iter().all(|it| it.events.iter().any(|(_, event)| is_tie(*event)))
-    }));
-    let [ours, theirs] =
-        [0, 1].map(|client| stage.session(client).checkpoint_state(Frame(80)).unwrap().to_vec());
-    assert_ne!(ours, theirs);
-
-    assert!(stage.run_until(secs(300), |sim| sim.relay.is_over()));
-    let ending = stage.finish([1]);
-    assert_eq!((ending.reason, ending.digest), (EndReason::LogFull, None));
-    stage.wait_for(0, Status::Ended(ending));
+fn one_corrupt_player_does_not_overrule_three_who_are_away() {
+    let mut stage = Stage::playing(a_match(4, 4, 20), 4, &link(25, 0, 0.0), 1);
+    stage.clients[3].game.corrupt_at = Some(Frame(185));
+    stage.run_to_frame(175);
+    (0..3).for_each(|client| stage.clients[client].freeze(secs(2)));
+    stage.run_to_frame(600);
+    stage.finish(0..4);
+    assert_eq!([0, 1, 2, 3].map(|client| stage.stats(client).resyncs), [0, 0, 0, 1]);
     assert!(
-        !stage
-            .relay_events()
-            .any(|event| matches!(event, RelayEvent::Snapshot { frame, .. } if frame > Frame(50)))
+        stage.relay_events().any(|it| matches!(it, RelayEvent::Checkpoint { frame: Frame(200), .. })),
+        "late votes count"
     );
+}
+
+#[test]
+fn a_majority_stands_though_its_voters_leave_before_the_verdict() {
+    let mut stage = Stage::playing(a_match(3, 3, 20), 3, &link(10, 0, 0.0), 1);
+    stage.clients[2].game.corrupt_at = Some(Frame(95));
+    stage.relay.end_at(Frame(100)).unwrap();
+    stage.run_to_frame(99);
+    stage.clients[2].freeze(ms(1200));
+    stage.run_for(ms(800));
+    (0..2).for_each(|client| stage.session(client).leave());
+    assert!(!stage.relay.is_over());
+    assert_eq!(stage.finish([2]).digest, Some(Digest::of(&stage.referee().unwrap().state())));
+}
+
+#[test]
+fn the_silent_leave_if_the_log_runs_short_before_a_majority_has_voted() {
+    for is_frozen in [true, false] {
+        let mut room = arena(2, 20);
+        room.timeout = secs(3600);
+        let mut stage = Stage::playing(room, 2, &link(25, 0, 0.0), 1);
+        stage.clients[1].game.fails_to_save = true;
+        stage.clients[1].freeze(secs(if is_frozen { 3600 } else { 0 }));
+        stage.run_for(secs(60));
+        assert!(
+            !stage
+                .relay_events()
+                .any(|it| matches!(it, RelayEvent::Checkpoint { .. } | RelayEvent::Left { .. }))
+        );
+        stage.run_for(secs(900));
+        assert_eq!(
+            stage.log().iter().filter_map(|cell| cell.left).collect::<Vec<_>>(),
+            [LeaveReason::TooSlow]
+        );
+        assert_eq!(stage.finish([0]).reason, EndReason::Finished);
+    }
+}
+
+#[test]
+fn a_game_ends_with_no_result_if_half_its_players_never_vote() {
+    let mut stage = Stage::playing(a_match(2, 2, 20), 2, &link(25, 0, 0.0), 1);
+    stage.clients[1].game.fails_to_save = true;
+    stage.run_for(secs(1));
+    assert_eq!(stage.finish(0..2).digest, None);
 }
 
 #[test]

@@ -173,6 +173,35 @@ fn orders_within_their_rate_do_not_fill_the_log_in_a_pause() {
 }
 
 #[test]
+fn a_flood_of_control_orders_does_not_delay_the_leave_behind_it() {
+    let mut stage = Stage::playing(a_match(3, 3, 20), 3, &link(10, 0, 0.0), 1);
+    let mut order = take_over(&mut stage, 2);
+    order(&mut stage, &[[0x88, 1, 1, 0x88, 1, 0, 0x84, 0].repeat(100), vec![0x85, 0]].concat());
+    stage.run_for(ms(150));
+    assert_eq!(stage.relay.peers().count(), 2);
+}
+
+#[test]
+fn sessions_with_the_same_entropy_get_seats_of_their_own() {
+    let room = arena(2, 20);
+    let player = || (Session::owned(&SessionConfig::new(room), 42).unwrap(), Some(Tally::new(&room, 1)));
+    let mut bench = Bench::new(room, &[]);
+    for _ in 0..2 {
+        bench.clients.push(player());
+        bench.run_for(secs(2), ms(10));
+    }
+    // A board with no source of entropy is reset.
+    bench.clients[1] = player();
+    bench.run_for(secs(20), ms(10));
+    for (seat, (session, _)) in (0..).zip(&bench.clients) {
+        assert_eq!(
+            (session.status(), session.seat(0), session.stats().filled_inputs),
+            (Status::Playing, Some(seat), 0)
+        );
+    }
+}
+
+#[test]
 fn a_trusted_spectator_with_a_hitch_is_not_overruled() {
     let mut stage = Stage::new(a_match(2, 2, 20), 1);
     stage.screen(|applicant| if applicant.seats() == 0 { Admission::Trust } else { Admission::Admit });
@@ -182,18 +211,19 @@ fn a_trusted_spectator_with_a_hitch_is_not_overruled() {
         stage.clients[client].game.corrupt_at = Some(Frame(170));
     }
     stage.run_to_frame(198);
-    stage.clients[server].freeze(secs(3));
-    stage.run_for(secs(15));
+    stage.clients[server].freeze(secs(12));
+    stage.run_for(secs(20));
     stage.check_states(server);
+    stage.finish(0..3);
 }
 
 #[test]
 fn a_client_is_back_after_an_outage_shorter_than_the_timeout() {
     for (up_loss, down_loss) in [(1.0, 1.0), (1.0, 0.0), (0.0, 1.0)] {
-        let mut config = RelayConfig::new(arena(2, 120));
+        let mut config = RelayConfig::new(arena(3, 120));
         (config.room.timeout, config.key) = (secs(600), Some(Key::from_phrase("outage")));
         let mut stage = Stage::with_relay(config, 1);
-        (0..2).for_each(|_| _ = stage.join_as(&link(10, 0, 0.0), |it| it.key = config.key));
+        (0..3).for_each(|_| _ = stage.join_as(&link(10, 0, 0.0), |it| it.key = config.key));
         stage.run_for(secs(3));
         (stage.clients[1].up.link.loss, stage.clients[1].down.link.loss) = (up_loss, down_loss);
         stage.run_for(secs(300));

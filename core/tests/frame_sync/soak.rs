@@ -24,7 +24,11 @@ struct Soak {
     partitions: Vec<(usize, u32, LinkProfile)>,
 }
 
-fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+pub fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.below(options.len() as u32) as usize]
 }
 
@@ -73,6 +77,7 @@ impl Soak {
         if self.configs.len() >= STEADY {
             network =
                 link(pick(rng, &[0, 25, 100, 300]), pick(rng, &[0, 10, 80]), pick(rng, &[0.0, 0.05, 0.25]));
+            network.mtu = pick(rng, &[None, None, None, Some(200)]);
             (network.duplication, network.reordering) = (pick(rng, &[0.0, 0.1]), pick(rng, &[0.0, 0.1]));
         }
         let index = self.stage.join_as(&network, |it| *it = config);
@@ -197,7 +202,6 @@ impl Drop for Soak {
 
 #[test]
 fn the_invariant_holds_and_every_command_runs_exactly_once() {
-    let setting = |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
     let (wanted, mut frames): (u64, u64) = (setting("SOAK_FRAMES", 200_000), 0);
     for seed in setting("SOAK_SEED", 0).. {
         frames += Soak::new(seed).run();

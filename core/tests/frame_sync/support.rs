@@ -49,6 +49,8 @@ pub struct Logged {
     pub left: Option<LeaveReason>,
 }
 
+pub type Script = Box<dyn FnMut(&mut Session<'_>)>;
+
 /// Mixes all that a step holds into a hash. As a bot it gives random inputs and numbered commands.
 pub struct Tally {
     pub hash: u64,
@@ -61,9 +63,15 @@ pub struct Tally {
     /// A command is sent on one frame in this many; zero for none.
     pub command_odds: u32,
     pub readies: bool,
+    /// Plays instead of the bot.
+    pub script: Option<Script>,
     /// Flips a bit of the state on this frame, until the game is next started.
     pub corrupt_at: Option<Frame>,
     is_corrupt: bool,
+    /// The same, however often the game is started.
+    pub always_corrupt_at: Option<Frame>,
+    /// Which bit that is.
+    pub corrupt_bit: u8,
     pub fails_to_save: bool,
     pub fails_to_load: bool,
     inputs: Vec<Vec<u8>>,
@@ -92,8 +100,11 @@ impl Tally {
             change_odds: 6,
             command_odds: 0,
             readies: true,
+            script: None,
             corrupt_at: None,
             is_corrupt: false,
+            always_corrupt_at: None,
+            corrupt_bit: 40,
             fails_to_save: false,
             fails_to_load: false,
             inputs: Vec::new(),
@@ -176,9 +187,9 @@ impl Game for Tally {
         if let Some(kept) = self.bulk.len().checked_sub(8).filter(|&kept| kept > 0) {
             self.bulk[(self.hash >> 8) as usize % kept] ^= self.hash as u8;
         }
-        if self.corrupt_at == Some(step.frame()) {
-            self.hash ^= 1 << 40;
-            self.is_corrupt = true;
+        self.is_corrupt |= self.corrupt_at == Some(step.frame());
+        if [self.corrupt_at, self.always_corrupt_at].contains(&Some(step.frame())) {
+            self.hash ^= 1 << self.corrupt_bit;
         }
     }
 
@@ -217,6 +228,9 @@ impl Game for Tally {
 
 impl Bot for Tally {
     fn control(&mut self, session: &mut Session<'_>) {
+        if let Some(script) = &mut self.script {
+            return script(session);
+        }
         self.note_given(session);
         if session.status() == Status::Lobby && self.readies {
             self.readies = session.set_ready(true).is_err();
@@ -361,16 +375,22 @@ impl Stage {
         assert!(self.run_until(secs(100_000), |sim| sim.relay.frame() >= Frame(frame)));
     }
 
-    /// Ends the game, and checks that `clients` end on the state of a plain run of the log.
+    /// Ends the game, unless it is over.
     #[track_caller]
-    pub fn finish(&mut self, clients: impl IntoIterator<Item = usize>) -> Ending {
+    pub fn end(&mut self) -> Ending {
         if !self.relay.is_over() {
             self.relay.end().unwrap();
         }
         assert!(self.run_until(secs(60), |sim| sim.relay.is_over()), "the game did not end");
-        let ending =
-            self.relay_events().find_map(|it| if let RelayEvent::Ended(end) = it { Some(end) } else { None });
-        let ending = ending.unwrap();
+        self.relay_events()
+            .find_map(|it| if let RelayEvent::Ended(end) = it { Some(end) } else { None })
+            .unwrap()
+    }
+
+    /// Ends the game, and checks that `clients` end on the state of a plain run of the log.
+    #[track_caller]
+    pub fn finish(&mut self, clients: impl IntoIterator<Item = usize>) -> Ending {
+        let ending = self.end();
         for client in clients {
             self.wait_for(client, Status::Ended(ending));
             assert!(

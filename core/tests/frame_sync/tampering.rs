@@ -203,7 +203,7 @@ fn whatever_one_player_orders_the_others_play_on_and_agree() {
             let near = stage.relay.frame().0.wrapping_add(rng.below(60)).wrapping_sub(30);
             let frame = [near, near, rng.next_u32(), rng.below(2)][rng.below(4) as usize];
             let mut body = frame.to_le_bytes().to_vec();
-            body.resize_with(if rng.below(30) == 0 { 2 } else { 21 }, || rng.below(3) as u8);
+            body.resize_with(if rng.below(30) == 0 { 2 } else { 22 }, || rng.below(3) as u8);
             // Any kind but a leave, and then an input.
             let kind = 0x80 + [0, 1, 2, 2, 3, 4, 6, 7, 8, 9, 10, 11][rng.below(12) as usize];
             impostor.order(&mut stage, &[&[kind, body.len() as u8], &body[..], &[1, 7, 7]].concat());

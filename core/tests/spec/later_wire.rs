@@ -68,14 +68,13 @@ fn find_mark(packet: &[u8]) -> Option<usize> {
 }
 
 #[test]
-fn a_range_of_versions_gets_version_1_if_it_holds_it() {
-    for (range, status) in
-        [([1, 9], Status::Playing), ([2, 9], Status::Closed(CloseReason::Refused(Refusal::Version)))]
-    {
+fn a_range_of_versions_gets_version_2_if_it_holds_it() {
+    let refused = Status::Closed(CloseReason::Refused(Refusal::Version));
+    for (range, status) in [([1, 9], Status::Playing), ([1, 1], refused), ([3, 9], refused)] {
         let mut pair = Pair::new(arena(2, 20));
         assert!(pair.run(|packet| match packet[0] {
             1 => packet[5..7].copy_from_slice(&range),
-            2 => assert_eq!(packet[5], 1),
+            2 => assert_eq!(packet[5], 2),
             _ => {}
         }));
         pair.assert_sound(status);

@@ -1,4 +1,4 @@
-//! Holds frame sync to `docs/wire.md` and `docs/replays.md`, and to a recording of version 1.
+//! Holds frame sync to `docs/wire.md` and `docs/replays.md`.
 //!
 //! `decoder` follows those pages and shares no code with the crate. If it has to change, so do they.
 
@@ -7,7 +7,6 @@ mod files;
 mod forged_files;
 mod later_files;
 mod later_wire;
-mod pinned;
 mod scene;
 #[allow(dead_code, reason = "shared with the frame_sync tests")]
 #[path = "../frame_sync/support.rs"]

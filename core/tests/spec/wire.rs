@@ -9,6 +9,7 @@ use crate::decoder::handshake::Rules;
 use crate::decoder::log::{Log, Shape, Who};
 use crate::decoder::notation::{Digest, digest, seats_of};
 use crate::decoder::orders::Orders;
+use crate::decoder::replay::Replay;
 use crate::scene::*;
 use crate::support::*;
 
@@ -51,7 +52,7 @@ fn agreed(scene: &Scene) -> BTreeMap<u32, Option<Digest>> {
 }
 
 #[test]
-fn the_match_uses_every_packet_record_and_order() {
+fn the_match_uses_every_packet_and_order_and_every_record_but_a_tie() {
     in_each_scene(|_, clients| {
         let packets = clients.iter().flat_map(|it| it.connection.first_bytes.clone());
         let (plain, flagged): (BTreeSet<_>, BTreeSet<_>) = packets.partition(|&first| first < 0x40);
@@ -136,7 +137,7 @@ fn the_log_tells_of_the_lobby_the_pause_and_the_votes() {
         assert_eq!(log.verdicts, agreed);
         let end = scene.ending.frame.0;
         assert!(agreed.keys().copied().eq((40..end).step_by(40).chain([end])));
-        assert_eq!(log.dissents, [(120, clients[CORRUPT].who(0))]);
+        assert_eq!(log.dissents, [(120, clients[CORRUPT].who(0), 0)]);
         assert!(log.lobbies.iter().any(|&(ready, owner)| ready != 0 && owner == scene.stage.seat(OWNER)));
 
         let pause = log.clocks.iter().position(|it| it.stop == Some(scene.paused_on.0)).unwrap();
@@ -186,7 +187,7 @@ fn orders_give_what_each_player_did() {
                     usize::from(log.frames.get(frame).is_some_and(|it| it.commands.contains(&command)));
             }
             assert!(on_time * 4 >= orders.commands.len() * 3, "{on_time} of {}", orders.commands.len());
-            for (frame, vote, state) in &orders.votes {
+            for (frame, _, vote, state) in &orders.votes {
                 assert!(agreed[frame] == Some(*vote) && matches!(state, 0 | 250..=257));
             }
         }
@@ -226,4 +227,33 @@ fn an_arena_that_empties_and_fills_again_gives_the_same_frames() {
     let late = &clients[3].logs[0];
     assert!(late.snapshot.is_some() && late.frames.len() > 300);
     check_frames(&late.frames, &given);
+}
+
+#[test]
+fn a_tie_brings_reloads_and_then_an_adoption() {
+    let mut configs = [SessionConfig::new(a_match(2, 2, 20)); 2];
+    configs[1].record = true;
+    let mut stage = Stage::new(configs[0].room, 1);
+    stage.captured = Some(Vec::new());
+    for config in configs {
+        stage.join_as(&link(30, 0, 0.0), |it| *it = config);
+        stage.run_for(ms(500));
+    }
+    stage.clients[1].game.always_corrupt_at = Some(Frame(50));
+    stage.run_to_frame(150);
+    stage.finish(0..2);
+    let clients = decode(&stage, &configs);
+    for client in &clients {
+        let [first, second, third] = &client.logs[..] else { panic!("{} streams", client.logs.len()) };
+        assert_eq!((&first.ties[..], &second.ties[..]), (&[80][..], &[80, 80][..]));
+        assert_eq!(first.dissents, [(80, clients[0].who(0), 1), (80, clients[1].who(0), 1)]);
+        assert_eq!([first.adoptions, second.adoptions, third.adoptions], [0, 0, 1]);
+        let epochs = client.orders.votes.iter().filter(|vote| vote.0 == 80).map(|vote| vote.1);
+        assert!(epochs.eq([0, 1]));
+    }
+    let adopted = clients[1].logs[2].snapshot.clone().unwrap();
+    assert_eq!(clients[0].logs[2].verdicts[&80], Some(digest(&adopted)));
+    for file in [&stage.clients[1].game.file, &stage.referee().unwrap().file] {
+        assert_eq!(Replay::read(file).adoptions, [(80, adopted.clone())].into());
+    }
 }

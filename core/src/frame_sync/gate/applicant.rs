@@ -61,6 +61,11 @@ impl<'a> Applicant<'a> {
         self.hello.moving || self.hello.resume.is_some()
     }
 
+    /// Whether it is a new session with a resume token, and not an open one at a new address.
+    pub fn is_resuming(&self) -> bool {
+        !self.hello.moving && self.hello.resume.is_some()
+    }
+
     /// Whether it has `key`, or no key if that is `None`.
     pub fn has_key(&self, key: Option<&Key>) -> bool {
         self.hello.keyed == key.is_some()

@@ -1,10 +1,12 @@
 //! One connection's packets: sealing, sequence numbers, and reliable byte streams over them.
 
 mod inflow;
+mod mtu;
 mod outflow;
 mod throttle;
 
 pub(crate) use inflow::{Inbox, Inflow};
+pub(crate) use mtu::PathMtu;
 pub(crate) use outflow::Outflow;
 pub(crate) use throttle::Throttle;
 

@@ -82,6 +82,11 @@ impl Outflow {
         (self.wary, self.lossy) = (WARY_ROUNDS, WARY_ROUNDS);
     }
 
+    /// Whether bytes have gone unacknowledged since before the last round.
+    pub(crate) fn is_stalled(&self) -> bool {
+        self.stalled > 0 && self.fresh > 0
+    }
+
     /// Makes the next sweep start at the first missing byte.
     pub(crate) fn restart_sweep(&mut self) {
         self.sweep = 0;

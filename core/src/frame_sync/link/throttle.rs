@@ -68,7 +68,16 @@ impl Throttle {
         self.unheard_rounds >= UNHEARD_SECS * u16::from(self.tick_hz)
     }
 
-    pub(crate) fn begin_round(&mut self) {
+    pub(crate) fn tick_hz(&self) -> u8 {
+        self.tick_hz
+    }
+
+    pub(crate) fn trip_rounds(&self) -> u8 {
+        self.trip_rounds
+    }
+
+    /// A round that comes `ticks` after the last may send as much as those ticks would have, up to a quarter of a second's.
+    pub(crate) fn begin_round(&mut self, ticks: u32) {
         self.unheard_rounds += 1;
         let packets = match self.unheard_rounds.checked_sub(UNHEARD_SECS * u16::from(self.tick_hz)) {
             None => ROUND_PACKETS,
@@ -78,7 +87,8 @@ impl Throttle {
                 UNHEARD_PACKETS
             }
         };
-        (self.bytes_left, self.packets_left) = (self.budget, packets);
+        let ticks = ticks.min(u32::from(self.tick_hz) / 4 + 1) as u16;
+        (self.bytes_left, self.packets_left) = (self.budget.saturating_mul(ticks), packets);
     }
 
     pub(crate) fn end_round(&mut self) {

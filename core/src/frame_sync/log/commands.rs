@@ -47,7 +47,7 @@ impl<'m> Commands<'m> {
     pub(crate) fn push(&mut self, frame: Frame, command: Command<'_>) {
         let mut out = Writer::new(part_mut(&mut self.bytes, self.len, usize::MAX));
         command.write_entry(&mut out, frame);
-        self.len += out.finish().unwrap_or(0);
+        self.len += out.finish_within_room();
     }
 
     /// Gives each entry the frame that `change` returns for its frame and author, or removes it on `None`.

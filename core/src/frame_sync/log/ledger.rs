@@ -20,6 +20,11 @@ pub(crate) struct Opening {
     pub state_len: Option<u32>,
 }
 
+/// Tells one game's settings from others.
+pub(crate) fn settings_mark(settings: &[u8]) -> u32 {
+    u128::from_le_bytes(Digest::of(settings).0) as u32
+}
+
 pub(crate) struct Ledger<'m> {
     pub shape: Shape,
     /// Each seat's first frame without an input.
@@ -42,6 +47,8 @@ pub(crate) struct Ledger<'m> {
     /// Set when the game starts.
     pub seed: u64,
     is_started: bool,
+    /// How often the room had adopted one player's state, as of the snapshot that the log was opened from. It wraps.
+    pub adoptions: u8,
     pub end: Option<(Frame, EndReason)>,
     pub settings: heapless::Vec<u8, MAX_SETTINGS_BYTES, u8>,
 }
@@ -54,7 +61,7 @@ impl<'m> Ledger<'m> {
     /// The longest begin record.
     pub(crate) const fn begin_bytes(shape: &Shape) -> usize {
         let seats = shape.seat_count();
-        54 + Shape::WIRE_BYTES + 4 * seats.div_ceil(8) + seats * 4 + shape.inputs_len()
+        55 + Shape::WIRE_BYTES + 4 * seats.div_ceil(8) + seats * 4 + shape.inputs_len()
     }
 
     /// The most that [`Ledger::write_opening`] produces.
@@ -77,6 +84,7 @@ impl<'m> Ledger<'m> {
             clock: Clock { frame: first, stop: Some(first), ..Clock::default() },
             seed: 0,
             is_started: false,
+            adoptions: 0,
             end: None,
             settings: heapless::Vec::from_slice(settings).ok()?,
         })
@@ -98,9 +106,8 @@ impl<'m> Ledger<'m> {
         row(&self.inputs, seat.into(), self.shape.input_len())
     }
 
-    /// Tells these settings from others.
     pub(crate) fn settings_mark(&self) -> u32 {
-        u128::from_le_bytes(Digest::of(&self.settings).0) as u32
+        settings_mark(&self.settings)
     }
 
     pub(crate) fn is_started(&self) -> bool {
@@ -238,7 +245,7 @@ impl<'m> Ledger<'m> {
         out.u8(record::BEGIN).section(&|out| {
             out.section(&|out| self.shape.write(out));
             out.u32(opening.frame.0).varint(opening.state_len.map_or(0, |len| u64::from(len) + 1));
-            out.u32(self.sealed.0).u32(self.highest.0).u8(self.owner);
+            out.u32(self.sealed.0).u32(self.highest.0).u8(self.owner).u8(self.adoptions);
             self.clock.write(out).u8(u8::from(self.is_started()) | u8::from(self.end.is_some()) << 1);
             if self.is_started {
                 out.u64(self.seed);
@@ -266,8 +273,8 @@ impl<'m> Ledger<'m> {
         self.shape = shape;
         let opening =
             Opening { frame: read_frame(&mut body)?, state_len: body.varint::<u32>()?.checked_sub(1) };
-        (self.sealed, self.highest, self.owner) =
-            (read_frame(&mut body)?, read_frame(&mut body)?, body.u8()?);
+        (self.sealed, self.highest) = (read_frame(&mut body)?, read_frame(&mut body)?);
+        [self.owner, self.adoptions] = body.array()?;
         self.clock = Clock::read(&mut body)?;
         let present = body.u8()?;
         self.is_started = present & 1 != 0;

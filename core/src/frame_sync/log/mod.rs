@@ -5,5 +5,5 @@ mod ledger;
 mod timeline;
 
 pub(crate) use commands::Commands;
-pub(crate) use ledger::{Ledger, Opening};
+pub(crate) use ledger::{Ledger, Opening, settings_mark};
 pub(crate) use timeline::Timeline;

@@ -86,12 +86,18 @@ impl<'a> RelayConfig<'a> {
     pub(super) const fn log_len(&self) -> usize {
         match self.log_bytes {
             Some(bytes) => bytes as usize,
-            None => {
-                // A large state takes long to upload and to load, and the log grows meanwhile.
-                let transfer_frames = self.room.state_bytes as usize / 32_768 * self.room.tick_hz as usize;
-                self.log_for(3 * self.room.shape().snapshot as usize + transfer_frames)
-            }
+            None => self.log_for(3 * self.room.shape().snapshot as usize + self.transfer_frames()),
         }
+    }
+
+    /// The log that is needed to agree on a snapshot and upload it.
+    pub(super) const fn log_reserve(&self) -> usize {
+        self.log_for(self.transfer_frames())
+    }
+
+    /// A large state takes long to upload and to load, and the log grows meanwhile.
+    const fn transfer_frames(&self) -> usize {
+        self.room.state_bytes as usize / 32_768 * self.room.tick_hz as usize
     }
 
     const fn log_for(&self, extra_frames: usize) -> usize {

@@ -2,11 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::requests::Requests;
 use super::store::Store;
 use crate::codec::Writer;
 use crate::frame_sync::address::Packed;
 use crate::frame_sync::frame::{Frame, Seats};
-use crate::frame_sync::link::{Inbox, Link, Outflow, Throttle};
+use crate::frame_sync::link::{Inbox, Link, Outflow, PathMtu, Throttle};
 use crate::frame_sync::wire::handshake::{Accept, Handshake, Nonces, accept_tag};
 use crate::frame_sync::wire::packet::{Down, FromRelay, Probe};
 use crate::frame_sync::wire::record::Who;
@@ -23,7 +24,7 @@ pub(super) mod flag {
     /// Its seats are in the log.
     pub const SEATED: u32 = 1 << 3;
     pub const TRUSTED: u32 = 1 << 4;
-    /// Outvoted, and not yet reloaded.
+    /// Its votes do not count until it has reloaded.
     pub const DISSENTING: u32 = 1 << 5;
     /// An order waits in the inbox.
     pub const BLOCKED: u32 = 1 << 6;
@@ -44,6 +45,8 @@ pub(super) mod flag {
     pub const ENTERED: u32 = 1 << 16;
     /// It wrote the lobby's settings, so it knows them before the log tells it.
     pub const AUTHOR: u32 = 1 << 17;
+    /// It is removed on a later tick, because this call has made enough events.
+    pub const KICKED: u32 = 1 << 18;
 }
 
 /// A pong older than this would not fit the smallest packet, and is of no use.
@@ -61,6 +64,7 @@ pub(super) struct Connection {
     pub link: Link,
     pub inbox: Inbox,
     pub throttle: Throttle,
+    pub path: PathMtu,
     /// The stream to the client: a snapshot, then the log from that snapshot's cut.
     pub flow: Outflow,
     /// The offset in the stream at which the log begins, and what to add to get an offset in the log.
@@ -87,9 +91,7 @@ pub(super) struct Connection {
     pub failed_uploads: u8,
     /// Ballots in a row that waited for its vote in vain.
     pub missed_votes: u16,
-    /// Ticks' worth of orders that it has given beyond inputs, commands and votes.
-    pub order_debt: u32,
-    padding: u32,
+    pub requests: Requests,
 }
 
 impl Connection {
@@ -167,8 +169,10 @@ impl Connection {
         self.throttle.observe(probe.round_trip, probe.queue);
     }
 
-    pub(super) fn begin_round(&mut self) {
-        self.throttle.begin_round();
+    pub(super) fn begin_round(&mut self, ticks: u32) {
+        self.throttle.begin_round(ticks);
+        let is_heard = self.silent_ticks <= ticks + u32::from(self.throttle.tick_hz() / 2);
+        self.path.begin_round(ticks, self.flow.is_stalled() && self.is_reading() && is_heard, &self.throttle);
         if self.throttle.is_unheard() {
             self.flow.restart_sweep();
         }
@@ -194,10 +198,11 @@ impl Connection {
             self.link.body(buffer).u8(self.close_code);
             return self.link.seal(buffer, FromRelay::CLOSE_KIND, 1);
         }
-        let packet = part_mut(buffer, 0, self.throttle.allowance()?.min(self.packet_bytes.into()));
+        let packet = part_mut(buffer, 0, self.throttle.allowance()?.min(self.path.limit.into()));
         let len = self.data_packet(now, store, upload_ack, packet);
         if let Some(len) = len {
             self.throttle.spend(len);
+            self.path.note_sent(len);
         }
         let is_spent = self.flow.is_spent(store.end().wrapping_sub(self.log_shift));
         if len.is_none() || (is_spent && !self.has(flag::OWES_ACK)) {

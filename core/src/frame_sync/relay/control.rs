@@ -2,6 +2,7 @@
 
 use super::connection::flag;
 use super::event::RelayEvent;
+use super::requests::Request;
 use super::room::Room;
 use crate::frame_sync::error::{CallError, EndReason};
 use crate::frame_sync::frame::{Frame, Seats};
@@ -11,6 +12,31 @@ use crate::frame_sync::wire::record::{Clock, Record};
 use crate::time::Duration;
 
 impl Room<'_> {
+    /// Acts on as many of a connection's requests as its limit allows. One that changes nothing is free.
+    pub(super) fn serve_requests(&mut self, peer: u8) {
+        let tick_hz = self.ledger.shape.tick_hz;
+        while !self.has_reported_enough() {
+            // Pauses between which no frame passes would fill the log, and no snapshot could empty it.
+            let may_pause = self.frame != self.ledger.clock.frame || !self.store.is_tight();
+            let log_end = self.store.end();
+            let Some(connection) = self.connection(peer) else { return };
+            let Some((request, value)) = connection.requests.take(tick_hz) else { return };
+            let seats = connection.seats;
+            match request {
+                Request::Reload => connection.set(flag::STALE, true),
+                Request::Settings => _ = self.set_settings(&self.wanted_settings.clone(), Some(peer)),
+                Request::Ready => self.set_ready(seats, value),
+                Request::Pause if value && !may_pause => return connection.requests.put(request, value),
+                Request::Pause => _ = self.set_paused(value),
+            }
+            if (matches!(request, Request::Reload) || self.store.end() != log_end)
+                && let Some(connection) = self.connection(peer)
+            {
+                connection.requests.charge(tick_hz);
+            }
+        }
+    }
+
     pub(super) fn start(&mut self) {
         let seed = self.random();
         self.append(Record::Start { seed });
@@ -52,14 +78,14 @@ impl Room<'_> {
 
     fn set_lobby(&mut self, ready: Seats) {
         let players = self.open().filter(|(_, it)| it.has(flag::SEATED));
-        let senior = players.max_by_key(|(_, it)| self.serial.wrapping_sub(it.seniority));
+        let senior = players.max_by_key(|(_, it)| self.standing(it));
         let owner = senior.and_then(|(_, it)| it.seats.iter().next()).unwrap_or(u8::MAX);
         if (ready, owner) != (self.ledger.ready, self.ledger.owner) {
             self.append(Record::Lobby { ready, owner });
         }
     }
 
-    pub(super) fn set_ready(&mut self, seats: Seats, is_ready: bool) {
+    fn set_ready(&mut self, seats: Seats, is_ready: bool) {
         if !self.ledger.is_started() {
             let ready = self.ledger.ready;
             self.set_lobby(if is_ready { ready.with(seats) } else { ready.without(seats) });
@@ -72,9 +98,14 @@ impl Room<'_> {
             return Err(CallError::Length);
         } else if self.ledger.is_started() || self.is_over {
             return Err(CallError::NotNow);
+        } else if settings == self.ledger.settings.as_slice() {
+            return Ok(());
         }
         for (connection, peer) in self.connections.iter_mut().zip(0..=u8::MAX) {
             connection.set(flag::AUTHOR, Some(peer) == author);
+            if Some(peer) != author {
+                connection.requests.cancel(Request::Ready);
+            }
         }
         self.append(Record::Settings(settings));
         self.set_lobby(Seats::NONE);

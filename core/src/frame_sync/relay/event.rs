@@ -106,8 +106,16 @@ pub enum RelayEvent {
         frame: Frame,
         /// The seats that were outvoted and will reload. There are none in a tie, or if only spectators were.
         outvoted: Seats,
-        /// Whether no digest had a majority.
+        /// Whether all players voted and no digest had a majority.
         is_tie: bool,
+    },
+    /// Reloading did not break a tie, so everyone loads one player's state.
+    #[non_exhaustive]
+    Adopted {
+        /// The frame that the state is at.
+        frame: Frame,
+        /// Whose it is.
+        peer: PeerId,
     },
     /// An upload matched the agreed digest, and joiners start from it.
     #[non_exhaustive]

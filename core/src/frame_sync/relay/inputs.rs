@@ -114,8 +114,9 @@ impl Room<'_> {
         let written =
             store.append(|out| Inputs::write(out, layout, seats, ledger.inputs(), &seating.staged_inputs));
         // Reading it back keeps this ledger the same as every client's by construction.
-        if let Ok((record, _)) = Record::read_into(&mut None, written, layout) {
-            ledger.apply(record, |_, _, _, _| {});
-        }
+        let mut place = None;
+        let record = Record::read_into(&mut place, written, layout).ok();
+        let applied = record.and_then(|(record, _)| ledger.apply(record, |_, _, _, _| {}));
+        debug_assert!(applied.is_some(), "{record:?} cannot follow the log");
     }
 }

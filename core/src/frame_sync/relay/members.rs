@@ -5,10 +5,11 @@ use bytemuck::Zeroable;
 use super::connection::{Connection, flag};
 use super::event::{Admission, PeerId, RelayEvent};
 use super::room::Room;
+use crate::frame_sync::address::Address;
 use crate::frame_sync::error::{LeaveReason, Refusal, Setting};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::gate::Applicant;
-use crate::frame_sync::link::{Inbox, Link, Throttle};
+use crate::frame_sync::link::{Inbox, Link, PathMtu, Throttle};
 use crate::frame_sync::room::RoomConfig;
 use crate::frame_sync::token::ResumeToken;
 use crate::frame_sync::traffic::Fault;
@@ -51,7 +52,7 @@ impl Room<'_> {
             Admission::Later => return Ok(()),
             Admission::Refuse(code) => return Err(Refusal::Ticket(code)),
         };
-        self.evict_address(applicant, None);
+        self.evict_address(applicant.address(), None);
         self.connect(peer, applicant, seats, trust, None);
         self.report(RelayEvent::Admitted { peer: PeerId(peer), seats });
         Ok(())
@@ -91,7 +92,7 @@ impl Room<'_> {
         connection.set(flag::OWES_ACCEPT, true);
         self.next_sender = 0;
         if has_moved {
-            self.evict_address(applicant, Some(peer));
+            self.evict_address(applicant.address(), Some(peer));
             self.report(RelayEvent::Returned { peer: PeerId(peer) });
         }
         Ok(())
@@ -103,13 +104,13 @@ impl Room<'_> {
         if applicant.seats() != seats.len() {
             return Err(Refusal::Differs { setting: Setting::LocalSeats, room: seats.len().into() });
         }
-        self.evict_address(applicant, Some(peer));
+        self.evict_address(applicant.address(), Some(peer));
         self.cancel_upload(peer);
         self.connect(
             peer,
             applicant,
             seats,
-            flags & (flag::SEATED | flag::TRUSTED),
+            flags & (flag::SEATED | flag::TRUSTED | flag::KICKED),
             Some((token.0, seniority)),
         );
         self.report(RelayEvent::Returned { peer: PeerId(peer) });
@@ -141,8 +142,8 @@ impl Room<'_> {
     }
 
     /// An address holds one connection, so a board that was reset does not wait for its old self to time out.
-    fn evict_address(&mut self, applicant: &Applicant<'_>, but: Option<u8>) {
-        let old = self.open().find(|&(peer, it)| it.address == applicant.address().0 && Some(peer) != but);
+    pub(super) fn evict_address(&mut self, address: Address, but: Option<u8>) {
+        let old = self.open().find(|&(peer, it)| it.address == address.0 && Some(peer) != but);
         if let Some((peer, _)) = old {
             self.remove(peer, LeaveReason::Replaced);
         }
@@ -171,8 +172,10 @@ impl Room<'_> {
         it.link = Link::new(nonces, self.key.as_ref());
         it.inbox = Inbox::new(nonces.first_offset());
         it.throttle = Throttle::new(hello.link_rate, shape.tick_hz);
+        it.path = PathMtu::new(hello.packet_bytes);
         it.flags = flags | flag::OPEN | flag::OWES_ACCEPT;
         it.open_stream(&self.store);
+        self.ballots.recount_all(&self.connections);
         self.next_sender = 0;
     }
 
@@ -211,6 +214,7 @@ impl Room<'_> {
             connection.set(flag::SEATED, true);
             connection.seniority = seniority;
         }
+        self.ballots.recount_all(&self.connections);
         for seat in seats.iter() {
             self.append(Record::Join { seat, frame });
             self.seating.note_join(seat, self.store.end());
@@ -235,8 +239,11 @@ impl Room<'_> {
         let joined_at = self.seating.joined_at(seat);
         let was_seen = joined_at.is_some_and(|at| self.store.behind(at) >= self.store.behind(offset));
         let holder = self.open().find(|(_, it)| it.has(flag::SEATED) && it.seats.contains(seat));
-        if let Some((holder, _)) = holder.filter(|_| was_seen) {
+        let Some((holder, _)) = holder.filter(|_| was_seen) else { return };
+        if !self.has_reported_enough() {
             self.remove(holder, LeaveReason::Kicked);
+        } else if let Some(connection) = self.connection(holder) {
+            connection.set(flag::KICKED, true);
         }
     }
 
@@ -246,11 +253,13 @@ impl Room<'_> {
         let Some(connection) = self.connection(peer) else { return };
         let (seats, was_seated) = (connection.seats, connection.has(flag::SEATED));
         connection.close(reason as u8);
+        self.ballots.recount_all(&self.connections);
         self.next_sender = 0;
         for seat in seats.iter().filter(|_| was_seated) {
             self.flush_inputs();
-            // The game sees every leave after a join.
-            if self.ledger.is_started() && self.ledger.newcomers.contains(seat) {
+            // The game sees every leave after its player's join and commands.
+            let has_command = self.commands.used_by(seat, self.ledger.next(seat)) > 0;
+            if self.ledger.is_started() && (self.ledger.newcomers.contains(seat) || has_command) {
                 self.fill(seat);
             }
             // The count stops at the last leave, and must not go back.

@@ -1,7 +1,7 @@
 //! The server of one room. It runs no game logic.
 //!
-//! `room` holds the state, in the tables of `ballots`, `connection`, `seating`, `store` and `upload`. What a room does
-//! is in `members`, `receive`, `inputs`, `control`, `verdicts` and `snapshots`.
+//! `room` holds the state, in the tables of `ballots`, `connection`, `requests`, `seating`, `store`, `ties` and `upload`. What
+//! a room does is in `members`, `receive`, `inputs`, `control`, `verdicts` and `snapshots`.
 
 mod ballots;
 mod config;
@@ -11,11 +11,13 @@ mod event;
 mod inputs;
 mod members;
 mod receive;
+mod requests;
 mod room;
 mod seating;
 mod snapshots;
 mod store;
 mod tap;
+mod ties;
 mod upload;
 mod verdicts;
 
@@ -172,7 +174,7 @@ impl<'m> Relay<'m> {
         self.room.log_command(Command { seat: None, bytes })
     }
 
-    /// In a lobby, replaces the game's settings and makes everyone unready.
+    /// In a lobby, replaces the game's settings. If they differ, that makes everyone unready.
     pub fn set_settings(&mut self, settings: &[u8]) -> Result<(), CallError> {
         self.room.set_settings(settings, None)
     }
@@ -187,6 +189,12 @@ impl<'m> Relay<'m> {
         self.room.connection(peer.0).ok_or(CallError::NotFound)?;
         self.room.remove(peer.0, LeaveReason::Kicked);
         Ok(())
+    }
+
+    /// Removes the connection at `address`, if there is one, as [replaced](LeaveReason::Replaced). For a host of many
+    /// rooms, when that address has entered another.
+    pub fn release(&mut self, address: Address) {
+        self.room.evict_address(address, None);
     }
 
     /// Ends the game with a last checkpoint, as soon as every player can stop on the same frame.

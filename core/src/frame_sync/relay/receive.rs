@@ -1,6 +1,7 @@
 //! A client's packets, and the orders in them.
 
 use super::connection::{Connection, flag};
+use super::requests::Request;
 use super::room::Room;
 use crate::frame_sync::error::{CallError, LeaveReason};
 use crate::frame_sync::frame::Seats;
@@ -11,10 +12,6 @@ use crate::frame_sync::wire::inputs::Layout;
 use crate::frame_sync::wire::order::Order;
 use crate::frame_sync::wire::packet::{FromClient, Piece};
 use crate::mem::{Table, row, row_mut};
-
-/// Orders that write to the log without a frame to pay for it pass at four a second, after a burst of eight.
-const ORDERS_A_SECOND: u32 = 4;
-const ORDER_BURST: u32 = 8;
 
 enum Progress {
     Done,
@@ -91,6 +88,7 @@ impl Room<'_> {
         if let Some(connection) = self.connections.get_mut(usize::from(peer)) {
             debug!("peer {} reloads", peer);
             connection.flags ^= flag::EPOCH;
+            connection.requests.cancel(Request::Reload);
             connection.turn = connection.turn.wrapping_add(1);
             connection.open_stream(&self.store);
         }
@@ -174,8 +172,10 @@ impl Room<'_> {
                 }
             }
             Order::Unknown => {}
-            _ if self.has_reported_enough() => return Ok(Progress::Wait),
-            Order::Vote { frame, digest, held } => {
+            // A vote from before a reload is about a state that is gone.
+            Order::Vote { epoch, .. }
+                if epoch != connection.has(flag::EPOCH) || connection.has(flag::DISSENTING) => {}
+            Order::Vote { frame, digest, held, .. } => {
                 self.open_ballots();
                 // Its own ballot may be among those that have yet to open.
                 if self.has_reported_enough() {
@@ -183,47 +183,52 @@ impl Room<'_> {
                 }
                 self.cast_vote(peer, frame, digest, held);
             }
+            Order::Leave if self.has_reported_enough() => return Ok(Progress::Wait),
             Order::Leave => self.remove(peer, LeaveReason::Quit),
-            _ => return self.obey_control(peer, seats, order),
+            _ => self.obey_control(peer, seats, order)?,
         }
         Ok(Progress::Done)
     }
 
-    fn obey_control(&mut self, peer: u8, seats: Seats, order: Order<'_>) -> Result<Progress, Fault> {
-        let (shape, owner) = (self.ledger.shape, self.ledger.owner);
-        let is_standing = self.frame == self.ledger.clock.frame;
-        let connection = self.connection(peer).ok_or(Fault::Stranger)?;
-        let cost = u32::from(shape.tick_hz) / ORDERS_A_SECOND;
-        if connection.order_debt >= ORDER_BURST * cost {
-            return Ok(Progress::Wait);
-        }
-        connection.order_debt += cost;
+    /// Never waits. Those orders that could be repeated without end go through the connection's [`Request`]s.
+    fn obey_control(&mut self, peer: u8, seats: Seats, order: Order<'_>) -> Result<(), Fault> {
+        let is_player = self.ledger.shape.is_match && !seats.is_empty();
+        let connection = self.connections.get_mut(usize::from(peer)).ok_or(Fault::Stranger)?;
         let is_trusted = connection.has(flag::TRUSTED);
-        let is_player = shape.is_match && !seats.is_empty();
-        let is_in_charge = is_trusted || (is_player && seats.contains(owner));
+        let is_in_charge = is_trusted || (is_player && seats.contains(self.ledger.owner));
         // An order that has been overtaken, such as a pause after the end, is no fault.
         match order {
             Order::Enter if !connection.seats.is_empty() && !connection.has(flag::ENTERED) => {
                 connection.set(flag::KNOCKING, true);
-                self.enter(peer);
+                if !self.has_reported_enough() {
+                    self.enter(peer);
+                }
             }
-            Order::Reload => connection.set(flag::STALE, true),
+            Order::Reload => connection.requests.put(Request::Reload, true),
             Order::Ready { is_ready, settings } if is_player => {
-                let is_informed = connection.has(flag::AUTHOR) || settings == self.ledger.settings_mark();
-                self.set_ready(seats, is_ready && is_informed);
+                let is_author = connection.has(flag::AUTHOR) || connection.requests.has(Request::Settings);
+                let is_informed = is_author || settings == self.ledger.settings_mark();
+                connection.requests.put(Request::Ready, is_ready && is_informed);
             }
-            // Pauses between which no frame passes would fill the log, and no snapshot could empty it.
-            Order::Pause(true) if is_player && is_standing && self.store.is_tight() => {}
-            Order::Pause(paused) if is_player || is_trusted => _ = self.set_paused(paused),
-            Order::Settings(settings) if is_in_charge => _ = self.set_settings(settings, Some(peer)),
+            Order::Pause(paused) if is_player || is_trusted => {
+                connection.requests.put(Request::Pause, paused)
+            }
+            Order::Settings(settings) if is_in_charge => {
+                self.wanted_settings = heapless::Vec::from_slice(settings).map_err(|_| Fault::Forbidden)?;
+                connection.requests.put(Request::Settings, true);
+                if self.wanted_settings != self.ledger.settings {
+                    connection.requests.cancel(Request::Ready);
+                }
+            }
             Order::End if is_in_charge => _ = self.end(),
             Order::Kick { seat, epoch, read } if is_in_charge => {
-                if let Some(offset) = self.connection(peer).and_then(|it| it.log_offset(epoch, read)) {
+                if let Some(offset) = connection.log_offset(epoch, read) {
                     self.kick_seat(seat, offset);
                 }
             }
             _ => return Err(Fault::Forbidden),
         }
-        Ok(Progress::Done)
+        self.serve_requests(peer);
+        Ok(())
     }
 }

@@ -6,14 +6,16 @@ use super::connection::{Connection, flag};
 use super::event::RelayEvent;
 use super::seating::Seating;
 use super::store::Store;
+use super::ties::Ties;
 use super::upload::Upload;
 use crate::auth::Key;
 use crate::frame_sync::error::{EndReason, LeaveReason};
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::game::Ending;
 use crate::frame_sync::log::{Commands, Ledger, Opening};
+use crate::frame_sync::room::MAX_SETTINGS_BYTES;
 use crate::frame_sync::traffic::Traffic;
-use crate::frame_sync::wire::record::{Clock, Outcome, Record};
+use crate::frame_sync::wire::record::{Clock, Record};
 use crate::mem::{Arena, Table};
 use crate::time::{Duration, Instant};
 
@@ -34,7 +36,10 @@ pub(super) struct Room<'m> {
     pub seating: Seating<'m>,
     pub commands: Commands<'m>,
     pub ballots: Ballots<'m>,
+    pub ties: Ties,
     pub upload: Option<Upload>,
+    /// The latest settings that a connection has asked for.
+    pub wanted_settings: heapless::Vec<u8, MAX_SETTINGS_BYTES, u8>,
     pub connections: Table<'m, Connection>,
     /// How many slots of `connections` have ever been used. They fill from the front.
     pub used_slots: u8,
@@ -69,12 +74,14 @@ impl<'m> Room<'m> {
         let (shape, first, connections) = (config.room.shape(), config.first_frame, config.connections());
         let ledger = Ledger::new(arena, shape, first, config.room.settings)?;
         Some(Self {
-            store: Store::new(arena, &ledger, config.log_len())?,
+            store: Store::new(arena, &ledger, config.log_len(), config.log_reserve())?,
             ledger,
             seating: Seating::new(arena, &config.room, first)?,
             commands: Commands::new(arena, &shape, shape.seat_count() + 1)?,
             ballots: Ballots::new(arena, &shape, connections, first)?,
+            ties: Ties::new(!config.room.end_on_desync),
             upload: None,
+            wanted_settings: heapless::Vec::new(),
             connections: arena.take(connections)?,
             used_slots: 0,
             inboxes: arena.take(connections * inbox_bytes(&shape))?,
@@ -128,6 +135,11 @@ impl<'m> Room<'m> {
         self.connections.get_mut(usize::from(peer)).filter(|connection| connection.has(flag::OPEN))
     }
 
+    /// Greater for a player who has been here longer.
+    pub(super) fn standing(&self, player: &Connection) -> u32 {
+        self.serial.wrapping_sub(player.seniority)
+    }
+
     /// Whether the count has reached a pause or the end.
     pub(super) fn is_halted(&self) -> bool {
         self.ledger.stop().is_some_and(|stop| self.frame >= stop)
@@ -143,7 +155,8 @@ impl<'m> Room<'m> {
 
     fn write(&mut self, record: Record<'_>) {
         self.store.append(|out| record.write(out));
-        self.ledger.apply(&record, |_, _, _, _| {});
+        let applied = self.ledger.apply(&record, |_, _, _, _| {});
+        debug_assert!(applied.is_some(), "{record:?} cannot follow the log");
     }
 
     /// Makes sure that the log can take a record. If it cannot, the game is over.
@@ -156,13 +169,20 @@ impl<'m> Room<'m> {
                 self.trim_log();
             }
             if !self.store.has_room() {
-                let (frame, reason) = (self.ledger.playable(), EndReason::LogFull);
-                self.write(Record::End { frame, reason });
-                self.write(Record::Verdict { frame, outcome: Outcome::Undecided });
-                self.finish(Ending { frame, digest: None, reason });
+                self.abort(EndReason::LogFull);
             }
         }
         !self.is_over
+    }
+
+    /// Ends the game where it is, with no agreed state. The log always has room for that.
+    pub(super) fn abort(&mut self, reason: EndReason) {
+        if !self.is_over {
+            let frame = self.ledger.playable();
+            self.write(Record::End { frame, reason });
+            self.write(Record::Verdict { frame, digest: None });
+            self.finish(Ending { frame, digest: None, reason });
+        }
     }
 
     pub(super) fn finish(&mut self, ending: Ending) {
@@ -237,9 +257,10 @@ impl<'m> Room<'m> {
         }
         let used = self.connections.get_mut(..self.used_slots.into()).unwrap_or_default();
         for connection in used.iter_mut().filter(|it| it.has(flag::OPEN) && it.has(flag::CONFIRMED)) {
-            connection.begin_round();
+            connection.begin_round(ticks);
         }
         self.next_sender = 0;
+        debug_assert!(usize::from(self.call_events) <= KEPT_EVENTS, "an event was dropped");
     }
 
     fn tend_connections(&mut self, ticks: u32) {
@@ -251,12 +272,15 @@ impl<'m> Room<'m> {
             if !connection.has(flag::OPEN) {
                 continue;
             }
-            connection.order_debt = connection.order_debt.saturating_sub(ticks);
+            connection.requests.pass_time(ticks);
             connection.age_ticks = connection.age_ticks.saturating_add(ticks);
             let holds_up_start = is_lobby && !connection.seats.is_empty() && !connection.has(flag::SEATED);
             let is_known = connection.has(flag::CONFIRMED | flag::SEATED);
             let patience = if is_known { shape.timeout } else { HANDSHAKE_SECS * u32::from(shape.tick_hz) };
-            if connection.silent_ticks > patience {
+            let has_requests = !connection.requests.is_empty();
+            if connection.has(flag::KICKED) {
+                overdue = Some((peer, LeaveReason::Kicked));
+            } else if connection.silent_ticks > patience {
                 overdue = Some((peer, LeaveReason::TimedOut));
             } else if connection.evictions > MAX_EVICTIONS
                 || (holds_up_start && connection.age_ticks > shape.timeout)
@@ -266,6 +290,9 @@ impl<'m> Room<'m> {
                 self.read_orders(peer);
             } else if connection.has(flag::KNOCKING) {
                 knocking = Some(peer);
+            }
+            if has_requests {
+                self.serve_requests(peer);
             }
         }
         // One a tick bounds the events that a call can make.

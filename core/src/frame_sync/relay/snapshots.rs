@@ -14,14 +14,16 @@ use crate::frame_sync::wire::record::Record;
 const MIN_RATE: u32 = 64;
 
 impl Room<'_> {
-    pub(super) fn begin_upload(&mut self, peer: u8, frame: Frame, digest: Digest, len: u32) {
-        if self.upload.is_some() || !self.claim_spare_snapshot() {
-            return;
-        }
+    pub(super) fn may_upload(&mut self) -> bool {
+        self.upload.is_none() && self.claim_spare_snapshot()
+    }
+
+    pub(super) fn begin_upload(&mut self, upload: Upload) {
+        let Upload { peer, frame, .. } = upload;
         let Some(who) = self.connection(peer).map(|connection| connection.who(peer)) else { return };
         self.serial = self.serial.wrapping_add(1);
         let serial = self.serial as u8;
-        self.upload = Some(Upload::new(peer, serial, frame, digest, len));
+        self.upload = Some(Upload { serial, ..upload });
         self.append(Record::Upload { frame, who, serial });
     }
 
@@ -37,7 +39,7 @@ impl Room<'_> {
 
     pub(super) fn tend_upload(&mut self, ticks: u32) {
         let Some(upload) = &mut self.upload else { return };
-        let Upload { peer, frame, digest, len, .. } = *upload;
+        let Upload { peer, frame, digest, len, is_adoption, .. } = *upload;
         upload.ticks += ticks;
         if upload.received < len {
             if upload.ticks > self.ledger.shape.patience() {
@@ -45,6 +47,9 @@ impl Room<'_> {
             }
         } else if Digest::of(self.store.spare_state(len)) == digest {
             self.upload = None;
+            if is_adoption {
+                self.adopt(peer, frame, digest);
+            }
             self.store.publish(Opening { frame, state_len: Some(len) });
             self.append(Record::UploadOver);
             self.report(RelayEvent::Snapshot { frame, state_bytes: len });
@@ -52,6 +57,18 @@ impl Room<'_> {
             self.report(RelayEvent::BadSnapshot { peer: PeerId(peer) });
             self.cancel_upload(peer);
         }
+    }
+
+    /// Makes everyone load the snapshot that is about to be published. That includes its sender, whose game may keep
+    /// something that it does not save.
+    fn adopt(&mut self, peer: u8, frame: Frame, digest: Digest) {
+        self.store.count_adoption();
+        self.ties.note_agreement();
+        self.ballots.reopen(Some((frame, digest)));
+        for connection in self.connections.iter_mut().filter(|it| it.has(flag::OPEN)) {
+            connection.set(flag::STALE | flag::DISSENTING, true);
+        }
+        self.report(RelayEvent::Adopted { frame, peer: PeerId(peer) });
     }
 
     /// Gives up on an upload that has stalled, or that the log would not outlast while someone else might do better.

@@ -29,6 +29,8 @@ pub(super) struct Store<'m> {
     /// The offset of the first byte that is kept.
     log_start: u32,
     headroom: usize,
+    /// How much the log can grow while a snapshot is agreed on and uploaded.
+    reserve: usize,
     /// The ledger at the current snapshot's cut.
     at_cut: Ledger<'m>,
     /// Two buffers, each with opening records that end where its state starts. The spare one takes uploads, once
@@ -54,12 +56,18 @@ impl<'m> Store<'m> {
         larger(inputs, shape.text_record_bytes()) + LAST_WORDS_BYTES
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, first: &Ledger<'_>, log_bytes: usize) -> Option<Self> {
+    pub(super) fn new(
+        arena: &mut Arena<'m>,
+        first: &Ledger<'_>,
+        log_bytes: usize,
+        reserve: usize,
+    ) -> Option<Self> {
         let mut store = Self {
             log: arena.take(log_bytes)?,
             log_len: 0,
             log_start: FIRST_OFFSET,
             headroom: Self::headroom(&first.shape),
+            reserve: reserve.min(log_bytes / 2),
             at_cut: Ledger::new(arena, first.shape, first.sealed, &first.settings)?,
             buffers: arena.take(2 * buffer_bytes(&first.shape))?,
             snapshots: [Snapshot { cut: FIRST_OFFSET, ..Snapshot::default() }; 2],
@@ -93,6 +101,15 @@ impl<'m> Store<'m> {
         part_mut(buffer, Ledger::opening_bytes(shape), len as usize)
     }
 
+    /// Marks the next snapshot as one that no majority agreed on.
+    pub(super) fn count_adoption(&mut self) {
+        self.at_cut.adoptions = self.at_cut.adoptions.wrapping_add(1);
+    }
+
+    pub(super) fn adoptions(&self) -> u8 {
+        self.at_cut.adoptions
+    }
+
     /// Makes the spare buffer the current snapshot, and moves the cut up to it.
     pub(super) fn publish(&mut self, opening: Opening) {
         let mut cut = self.current().cut;
@@ -101,7 +118,8 @@ impl<'m> Store<'m> {
                 part(part(&self.log, 0, self.log_len), cut.wrapping_sub(self.log_start) as usize, usize::MAX);
             match Record::read_into(&mut None, rest, self.at_cut.layout()) {
                 Ok(&(ref record, len)) if !self.at_cut.may_concern(record, opening.frame) => {
-                    self.at_cut.apply(record, |_, _, _, _| {});
+                    let applied = self.at_cut.apply(record, |_, _, _, _| {});
+                    debug_assert!(applied.is_some(), "{record:?} cannot follow the cut");
                     cut = cut.wrapping_add(len as u32);
                 }
                 _ => break,
@@ -113,7 +131,7 @@ impl<'m> Store<'m> {
         let front = part_mut(buffer, 0, Ledger::opening_bytes(shape));
         let mut out = Writer::new(front);
         self.at_cut.write_opening(&mut out, opening);
-        let records_len = out.finish().unwrap_or(0);
+        let records_len = out.finish_within_room();
         shift(front, 0..records_len, Ledger::opening_bytes(shape) - records_len);
         let [first, second] = &mut self.snapshots;
         *(if self.current_is_second { second } else { first }) =
@@ -153,6 +171,11 @@ impl<'m> Store<'m> {
         self.behind(self.current().cut) > self.log.len() / 2
     }
 
+    /// Whether the log cannot wait any longer for missing votes.
+    pub(super) fn is_short(&self) -> bool {
+        self.behind(self.current().cut) + self.reserve > self.log.len()
+    }
+
     /// How much the log can safely grow before there is a new snapshot.
     pub(super) fn spare_log(&self) -> usize {
         (self.log.len() - self.log.len() / 8).saturating_sub(self.behind(self.current().cut))
@@ -173,7 +196,7 @@ impl<'m> Store<'m> {
         let start = self.log_len;
         let mut out = Writer::new(part_mut(&mut self.log, start, usize::MAX));
         write(&mut out);
-        let len = out.finish().unwrap_or(0);
+        let len = out.finish_within_room();
         self.log_len += len;
         part(&self.log, start, len)
     }

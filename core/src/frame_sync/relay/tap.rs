@@ -21,6 +21,8 @@ pub struct Tap<'m> {
     has_started: bool,
     /// The frame of the last snapshot given.
     snapshot: Option<Frame>,
+    /// The relay's count of adoptions, as of the last one given.
+    adoptions: u8,
     ending: Option<Ending>,
 }
 
@@ -47,15 +49,20 @@ impl<'m> Tap<'m> {
         room.check()?;
         let timeline = Timeline::new(&mut arena, room.shape(), 0);
         let timeline = timeline.ok_or(ConfigError::Memory { needed: Self::memory_bytes(room) })?;
-        Ok(Self { timeline, offset: None, has_started: false, snapshot: None, ending: None })
+        Ok(Self { timeline, offset: None, has_started: false, snapshot: None, adoptions: 0, ending: None })
     }
 
     /// The next entry. A snapshot that is ahead of the steps so far, or before the first, must be loaded; the
-    /// others, like checkpoints, come a little after their frame.
+    /// others, like checkpoints and adoptions, come a little after their frame.
     pub fn poll_entry<'a>(&'a mut self, relay: &'a Relay<'_>) -> Option<Entry<'a>> {
         let store = &relay.room.store;
         let (current, opening) = (store.current(), store.opening(store.current_is_second));
         let state = opening.get(opening.len() - current.state_len.unwrap_or(0) as usize..)?;
+        if core::mem::replace(&mut self.adoptions, store.adoptions()) != store.adoptions() && self.has_started
+        {
+            self.snapshot = Some(current.frame).filter(|&frame| frame <= self.timeline.cursor());
+            return Some(Entry::Adopted { frame: current.frame, state });
+        }
         let new_snapshot = current.state_len.is_some() && self.snapshot != Some(current.frame);
         loop {
             let timeline = &mut self.timeline;
@@ -91,10 +98,12 @@ impl<'m> Tap<'m> {
                 new_snapshot.then_some(())?;
                 break;
             };
-            timeline.apply(&record)?;
+            let applied = timeline.apply(&record);
+            debug_assert!(applied.is_some(), "{record:?} cannot follow the log");
+            applied?;
             self.offset = Some(offset.wrapping_add(len as u32));
-            if let Record::Verdict { frame, outcome } = record {
-                let (digest, is_last) = (outcome.digest(), len == log.len() && relay.room.is_over);
+            if let Record::Verdict { frame, digest } = record {
+                let is_last = len == log.len() && relay.room.is_over;
                 self.ending = timeline
                     .ledger
                     .end

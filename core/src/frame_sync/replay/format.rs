@@ -15,6 +15,7 @@ pub(super) const SNAPSHOT: u8 = 3;
 pub(super) const CHECKPOINT: u8 = 4;
 pub(super) const END: u8 = 5;
 pub(super) const CLOSE: u8 = 6;
+pub(super) const ADOPTED: u8 = 7;
 /// A reader skips kinds from here on that it does not know.
 pub(super) const FIRST_OPTIONAL: u8 = 0x80;
 

@@ -1,7 +1,8 @@
 //! Turning the bytes of a replay back into entries.
 
 use super::format::{
-    CHECKPOINT, CLOSE, END, FIRST_OPTIONAL, FIRST_RECORD, FRAMES, Record, ReplayError, SNAPSHOT, START,
+    ADOPTED, CHECKPOINT, CLOSE, END, FIRST_OPTIONAL, FIRST_RECORD, FRAMES, Record, ReplayError, SNAPSHOT,
+    START,
 };
 use crate::auth::Digest;
 use crate::codec;
@@ -34,8 +35,8 @@ pub struct Reader<'a> {
     has_state: bool,
     owes_start: bool,
     owes_snapshot: Option<(Frame, &'a [u8])>,
-    /// The next checkpoint and the offset after it. Checkpoints are written late, so this reads ahead.
-    checkpoint: Option<(Frame, Digest, usize)>,
+    /// The next checkpoint or adoption, with its frame and the offset after it. They are written late, so this reads ahead.
+    upcoming: Option<(Frame, Entry<'a>, usize)>,
 }
 
 impl<'a> Reader<'a> {
@@ -73,7 +74,7 @@ impl<'a> Reader<'a> {
             has_state: false,
             owes_start: true,
             owes_snapshot: None,
-            checkpoint: None,
+            upcoming: None,
         };
         reader.look_ahead(record.end);
         Ok(reader)
@@ -89,23 +90,31 @@ impl<'a> Reader<'a> {
         self.position
     }
 
+    /// The frames at which the room adopted one player's state, after a tie.
+    pub fn adoptions(&self) -> impl Iterator<Item = Frame> + use<'a> {
+        let records = Record::all(self.file, self.body).filter(|record| record.kind == ADOPTED);
+        records.map_while(|record| read_frame(&mut record.payload().ok()?))
+    }
+
     /// The frames and states of the snapshots that a seek can go to.
     pub fn snapshots(&self) -> impl Iterator<Item = (Frame, &'a [u8])> + use<'a> {
-        let records = Record::all(self.file, self.body).filter(|record| record.kind == SNAPSHOT);
+        let records = Record::all(self.file, self.body).filter(|record| has_state(record.kind));
         records.map_while(|record| read_snapshot(record.payload().ok()?))
     }
 
     /// Goes to the last snapshot at or before `frame`, or to the beginning. Read on from there to reach `frame`.
     pub fn seek(&mut self, frame: Frame) {
-        let of_kind = |kind: u8| Record::all(self.file, self.body).filter(move |record| record.kind == kind);
-        let last_by =
-            |kind, frame| of_kind(kind).take_while(|it| it.frame().is_some_and(|at| at <= frame)).last();
+        let last_by = |is_wanted: fn(u8) -> bool, frame| {
+            let records = Record::all(self.file, self.body).filter(|record| is_wanted(record.kind));
+            records.take_while(|it| it.frame().is_some_and(|at| at <= frame)).last()
+        };
         self.owes_snapshot =
-            last_by(SNAPSHOT, frame).and_then(|record| read_snapshot(record.payload().ok()?));
+            last_by(has_state, frame).and_then(|record| read_snapshot(record.payload().ok()?));
         self.position = self.owes_snapshot.map_or(self.start.frame, |(frame, _)| frame);
         self.has_state = self.owes_snapshot.is_some();
-        self.offset =
-            last_by(FRAMES, self.position).filter(|_| self.has_state).map_or(self.body, |it| it.offset);
+        self.offset = last_by(|kind| kind == FRAMES, self.position)
+            .filter(|_| self.has_state)
+            .map_or(self.body, |it| it.offset);
         (self.owes_start, self.block) = (true, codec::Reader::new(&[]));
         self.look_ahead(self.body);
     }
@@ -119,12 +128,12 @@ impl<'a> Reader<'a> {
             if let Some((frame, state)) = self.owes_snapshot.take() {
                 (self.position, self.has_state) = (frame, true);
                 return Ok(Some(Entry::Snapshot { frame, state }));
-            } else if let Some((frame, digest, end)) =
-                self.checkpoint.filter(|it| self.has_state && it.0 <= self.position)
+            } else if let Some((frame, entry, end)) =
+                self.upcoming.filter(|it| self.has_state && it.0 <= self.position)
             {
                 self.look_ahead(end);
                 if frame == self.position {
-                    return Ok(Some(Entry::Checkpoint { frame, digest }));
+                    return Ok(Some(entry));
                 }
             } else if !self.block.rest().is_empty() {
                 let (frame, mut block) = (self.block_frame, self.block);
@@ -156,7 +165,8 @@ impl<'a> Reader<'a> {
                     END => ending = Some(read_ending(payload).ok_or(record.damaged())?),
                     CLOSE if record.end == self.file.len() => return Ok(None),
                     CLOSE => return Err(ReplayError::Damaged { offset: record.end }),
-                    // It was given when the game reached its frame.
+                    // These were given when the game reached their frames.
+                    ADOPTED => _ = read_snapshot(payload).ok_or(record.damaged())?,
                     CHECKPOINT => _ = read_checkpoint(payload).ok_or(record.damaged())?,
                     FIRST_OPTIONAL.. => {}
                     START => return Err(record.damaged()),
@@ -196,12 +206,23 @@ impl<'a> Reader<'a> {
     }
 
     fn look_ahead(&mut self, offset: usize) {
-        let record = Record::all(self.file, offset).find(|record| record.kind == CHECKPOINT);
-        self.checkpoint = record.and_then(|record| {
-            let (frame, digest) = read_checkpoint(record.payload().ok()?)?;
-            Some((frame, digest, record.end))
+        let record =
+            Record::all(self.file, offset).find(|record| matches!(record.kind, CHECKPOINT | ADOPTED));
+        self.upcoming = record.and_then(|record| {
+            let payload = record.payload().ok()?;
+            if record.kind == ADOPTED {
+                read_snapshot(payload)
+                    .map(|(frame, state)| (frame, Entry::Snapshot { frame, state }, record.end))
+            } else {
+                read_checkpoint(payload)
+                    .map(|(frame, digest)| (frame, Entry::Checkpoint { frame, digest }, record.end))
+            }
         });
     }
+}
+
+fn has_state(kind: u8) -> bool {
+    matches!(kind, SNAPSHOT | ADOPTED)
 }
 
 fn read_start(mut payload: codec::Reader<'_>) -> Option<Start<'_>> {

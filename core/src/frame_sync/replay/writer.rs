@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::format::{CHECKPOINT, CLOSE, END, FRAMES, MAGIC, SNAPSHOT, START, VERSION, checksum};
+use super::format::{ADOPTED, CHECKPOINT, CLOSE, END, FRAMES, MAGIC, SNAPSHOT, START, VERSION, checksum};
 use crate::codec;
 use crate::frame_sync::error::ConfigError;
 use crate::frame_sync::frame::{Frame, Seats};
@@ -145,6 +145,9 @@ impl<'m> Writer<'m> {
             (Entry::Snapshot { frame, state }, Some(next)) => {
                 self.record(SNAPSHOT, &frame.0.to_le_bytes(), state, sink);
                 self.next = Some(next.max(frame));
+            }
+            (Entry::Adopted { frame, state }, Some(_)) => {
+                self.record(ADOPTED, &frame.0.to_le_bytes(), state, sink)
             }
             (Entry::Checkpoint { frame, digest }, Some(_)) => {
                 self.record(CHECKPOINT, &frame.0.to_le_bytes(), &digest.0, sink)

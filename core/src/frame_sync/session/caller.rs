@@ -5,6 +5,7 @@ use crate::auth::{Key, TAG_BYTES};
 use crate::codec::Writer;
 use crate::frame_sync::error::Refusal;
 use crate::frame_sync::link::{Link, MAX_WINDOW};
+use crate::frame_sync::room::MAX_PACKET_BYTES;
 use crate::frame_sync::traffic::Fault;
 use crate::frame_sync::wire::handshake::{
     Accept, Cookie, HELLO_HEADER_BYTES, HELLO_UNIT, Handshake, Hello, Nonces, VERSION, accept_tag,
@@ -15,6 +16,7 @@ use crate::time::{Duration, Instant};
 const RETRY: Duration = Duration::from_millis(200);
 /// Hellos with one cookie, before asking for another.
 const COOKIE_TRIES: u8 = 15;
+const TRIES_PER_SIZE: u8 = 3;
 /// A refusal has no tag, so it stands only if these further tries bring nothing better.
 const REFUSAL_TRIES: u8 = 3;
 
@@ -32,6 +34,7 @@ pub(super) struct Caller<'m> {
     /// How much of this try has yet to go out.
     unsent: u16,
     nonce: u64,
+    is_salted: bool,
     key: Option<Key>,
     stage: Stage,
     retry_at: Instant,
@@ -66,6 +69,7 @@ impl<'m> Caller<'m> {
             hello,
             unsent: 0,
             nonce,
+            is_salted: false,
             key: config.key,
             stage: Stage::Knocking,
             retry_at: Instant::ZERO,
@@ -121,6 +125,7 @@ impl<'m> Caller<'m> {
         match (answer, self.stage) {
             (Handshake::Challenge { echo, version: VERSION, cookie }, Stage::Knocking) => {
                 ours(echo)?;
+                self.salt(cookie);
                 self.sign(cookie);
                 self.stage = Stage::Greeting { cookie, tries: 0 };
                 (self.unsent, self.retry_at) = (self.hello_len, now + RETRY);
@@ -148,6 +153,14 @@ impl<'m> Caller<'m> {
         Ok(None)
     }
 
+    /// Mixes the first cookie into the nonce, so that sessions with the same entropy still differ.
+    fn salt(&mut self, cookie: Cookie) {
+        if !core::mem::replace(&mut self.is_salted, true) {
+            self.nonce ^= u64::from(cookie.tag()) << 32;
+            Hello::set_nonce(&mut self.hello, self.nonce);
+        }
+    }
+
     fn sign(&mut self, cookie: Cookie) {
         let hello = self.hello.get_mut(..self.hello_len.into()).unwrap_or_default();
         if let (Some(key), Some((body, tag))) = (&self.key, hello.split_last_chunk_mut::<TAG_BYTES>()) {
@@ -162,11 +175,13 @@ impl<'m> Caller<'m> {
     pub(super) fn poll_transmit(&mut self, packet: &mut [u8]) -> Option<usize> {
         self.is_sending().then_some(())?;
         let sent = usize::from(self.hello_len - core::mem::take(&mut self.unsent));
-        let Stage::Greeting { cookie, .. } = self.stage else {
+        let Stage::Greeting { cookie, tries } = self.stage else {
             return Handshake::Knock { echo: self.nonce as u32, oldest: VERSION, newest: VERSION }
                 .to_slice(packet);
         };
-        let room = packet.len().saturating_sub(HELLO_HEADER_BYTES) / HELLO_UNIT * HELLO_UNIT;
+        // The path may drop large packets.
+        let limit = (MAX_PACKET_BYTES >> (tries / TRIES_PER_SIZE)).min(packet.len());
+        let room = limit.saturating_sub(HELLO_HEADER_BYTES) / HELLO_UNIT * HELLO_UNIT;
         let bytes = part(part(&self.hello, 0, self.hello_len.into()), sent, room);
         self.unsent = self.hello_len - (sent + bytes.len()) as u16;
         Handshake::Hello { cookie, total: self.hello_len, unit: (sent / HELLO_UNIT) as u8, bytes }

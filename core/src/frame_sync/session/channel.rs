@@ -6,7 +6,7 @@ use super::config::SessionConfig;
 use super::saves::Saves;
 use crate::codec::Writer;
 use crate::frame_sync::error::LeaveReason;
-use crate::frame_sync::link::{Inbox, Link, Outflow, Throttle};
+use crate::frame_sync::link::{Inbox, Link, Outflow, PathMtu, Throttle};
 use crate::frame_sync::traffic::{Fault, Traffic};
 use crate::frame_sync::wire::order::Order;
 use crate::frame_sync::wire::packet::{FromClient, FromRelay, Piece, Probe, Up};
@@ -44,11 +44,14 @@ pub(super) struct Channel<'m> {
     /// Unacknowledged orders.
     outbox: Table<'m, u8>,
     outbox_len: u32,
+    /// How much of the outbox there is up to the last control order.
+    control_len: u32,
     orders: Outflow,
     upload: Outflow,
     /// Set while a snapshot is being uploaded.
     upload_serial: Option<u8>,
     throttle: Throttle,
+    path: PathMtu,
     last_ping: Instant,
     wants_ping: bool,
     /// The queueing delay that the last pong showed, and the lesser of the last two.
@@ -69,10 +72,12 @@ impl<'m> Channel<'m> {
             owes_ack: false,
             outbox: arena.take(config.outbox_bytes())?,
             outbox_len: 0,
+            control_len: 0,
             orders: Outflow::zeroed(),
             upload: Outflow::zeroed(),
             upload_serial: None,
             throttle: Throttle::new(config.link_rate, config.room.tick_hz),
+            path: PathMtu::new(config.packet_bytes),
             last_ping: Instant::ZERO,
             wants_ping: true,
             last_queue: 0,
@@ -134,6 +139,7 @@ impl<'m> Channel<'m> {
         let settled = self.orders.acknowledge(ack);
         shift(&mut self.outbox, settled..self.outbox_len as usize, 0);
         self.outbox_len = self.outbox_len.saturating_sub(settled as u32);
+        self.control_len = self.control_len.saturating_sub(settled as u32);
         if let Some((serial, ack)) = upload_ack
             && self.upload_serial == Some(serial)
             && self.upload.is_plausible(ack)
@@ -153,6 +159,16 @@ impl<'m> Channel<'m> {
         self.push(|out| order.write(out))
     }
 
+    pub(super) fn send_control(&mut self, order: Order<'_>) -> bool {
+        let is_sent = self.send(order);
+        self.control_len = self.outbox_len;
+        is_sent
+    }
+
+    pub(super) fn has_control_in_flight(&self) -> bool {
+        self.control_len > 0
+    }
+
     pub(super) fn begin_upload(&mut self, serial: u8) {
         (self.upload, self.upload_serial) = (Outflow::new(0), Some(serial));
     }
@@ -161,12 +177,15 @@ impl<'m> Channel<'m> {
         self.upload_serial = None;
     }
 
-    /// `doubtful` asks for the clock to be measured soon.
-    pub(super) fn begin_round(&mut self, now: Instant, doubtful: bool) {
+    /// `ticks` have passed since the last round. `doubtful` asks for the clock to be measured soon.
+    pub(super) fn begin_round(&mut self, now: Instant, ticks: u32, is_heard: bool, doubtful: bool) {
         let busy =
             doubtful || !self.at_end || self.upload_serial.is_some() || self.sync.samples() < BUSY_SAMPLES;
         self.wants_ping |= now - self.last_ping >= if busy { BUSY_PING } else { PING };
-        self.throttle.begin_round();
+        self.throttle.begin_round(ticks);
+        let is_stalled =
+            self.orders.is_stalled() || (self.upload_serial.is_some() && self.upload.is_stalled());
+        self.path.begin_round(ticks, is_stalled && is_heard, &self.throttle);
         self.orders.begin_round(self.throttle.window());
         if self.upload_serial.is_some() {
             self.upload.begin_round(self.throttle.window());
@@ -184,10 +203,11 @@ impl<'m> Channel<'m> {
         packet: &mut [u8],
         saves: &Saves<'_>,
     ) -> Option<usize> {
-        let packet = part_mut(packet, 0, self.throttle.allowance()?);
+        let packet = part_mut(packet, 0, self.throttle.allowance()?.min(self.path.limit.into()));
         let len = self.data_packet(now, packet).or_else(|| self.upload_packet(packet, saves));
         if let Some(len) = len {
             self.throttle.spend(len);
+            self.path.note_sent(len);
         }
         let end = self.orders.acked().wrapping_add(self.outbox_len);
         if len.is_none() || (self.orders.is_spent(end) && self.upload_serial.is_none()) {

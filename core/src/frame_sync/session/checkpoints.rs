@@ -5,7 +5,6 @@ use super::saves::{Kept, Purpose};
 use crate::auth::Digest;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::wire::order::Order;
-use crate::frame_sync::wire::record::Outcome;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reload {
@@ -67,7 +66,10 @@ impl Session<'_> {
         self.news.checkpoint = true;
 
         let busy = self.saves.kept.is_some_and(|kept| match kept.purpose {
-            Purpose::Vote | Purpose::Upload => true,
+            Purpose::Upload => true,
+            // After a reload, the relay may ask for the state that this vote is on.
+            _ if kept.frame == frame => false,
+            Purpose::Vote => true,
             Purpose::Evidence => {
                 self.news.desync.is_some() && frame < kept.frame + 2 * ledger.shape.patience()
             }
@@ -94,7 +96,7 @@ impl Session<'_> {
             && own.1 != agreed.1
             && !self.is_trusted
         {
-            self.handle_dissent(own.0);
+            self.handle_dissent(own.0, true);
         }
     }
 
@@ -103,18 +105,19 @@ impl Session<'_> {
         if let Checkpoints { owes_vote: true, own: Some((frame, digest)), reload, .. } = self.checkpoints {
             let kept = self.saves.kept.filter(|kept| kept.frame == frame && kept.purpose == Purpose::Vote);
             let held = kept.map(|_| self.saves.kept_state().len() as u32);
-            self.checkpoints.owes_vote =
-                reload == Reload::No && !self.channel.send(Order::Vote { frame, digest, held });
+            self.checkpoints.owes_vote = reload == Reload::No
+                && !self.channel.send(Order::Vote { frame, epoch: self.channel.epoch, digest, held });
         }
     }
 
-    pub(super) fn handle_verdict(&mut self, frame: Frame, outcome: Outcome) {
-        let is_last = self.timeline.ledger.last_frame() == Some(frame);
-        if is_last {
-            self.checkpoints.last_is_decided = true;
+    pub(super) fn handle_verdict(&mut self, frame: Frame, digest: Option<Digest>) {
+        let mut is_new = frame > self.checkpoints.decided;
+        if self.timeline.ledger.last_frame() == Some(frame) {
+            // After an adoption on the last frame, the stream opens there.
+            is_new |= !core::mem::replace(&mut self.checkpoints.last_is_decided, true);
             self.end_upload();
         }
-        if frame <= self.checkpoints.decided {
+        if !is_new {
             return;
         }
         self.checkpoints.decided = frame;
@@ -123,29 +126,24 @@ impl Session<'_> {
         {
             kept.purpose = Purpose::Spare;
         }
-        match outcome {
-            Outcome::Agreed(digest) => {
-                self.checkpoints.agreed = Some((frame, digest));
-                self.news.agreed = true;
-                self.tape.note_agreement();
-                self.offer_keyframe();
-                self.check_last();
-            }
-            // A joiner reads of old ties too, which are no news to it.
-            Outcome::Tie if self.is_live => self.report_desync(frame, false),
-            Outcome::Tie | Outcome::Undecided => {}
+        if let Some(digest) = digest {
+            self.checkpoints.agreed = Some((frame, digest));
+            self.news.agreed = true;
+            self.tape.note_agreement();
+            self.offer_keyframe();
+            self.check_last();
         }
     }
 
-    pub(super) fn handle_dissent(&mut self, frame: Frame) {
-        self.report_desync(frame, true);
-        self.checkpoints.last_is_doubted |= self.timeline.ledger.last_frame() == Some(frame);
+    pub(super) fn handle_dissent(&mut self, frame: Frame, was_outvoted: bool) {
+        self.report_desync(frame, was_outvoted);
+        self.checkpoints.last_is_doubted |= was_outvoted && self.timeline.ledger.last_frame() == Some(frame);
         if self.checkpoints.reload == Reload::No {
             self.checkpoints.reload = Reload::Soon;
         }
     }
 
-    fn report_desync(&mut self, frame: Frame, was_outvoted: bool) {
+    pub(super) fn report_desync(&mut self, frame: Frame, was_outvoted: bool) {
         warning!("desync at frame {:?}", frame);
         self.news.desync = Some((frame, was_outvoted));
         if let Some(kept) = self.saves.kept.as_mut().filter(|kept| kept.frame == frame) {

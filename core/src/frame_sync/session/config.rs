@@ -1,6 +1,7 @@
 //! A client's own settings, and the memory that follows from them.
 
 use super::saves::Saves;
+use super::seats::OwnSeats;
 use crate::auth::Key;
 use crate::frame_sync::error::{ConfigError, Setting};
 use crate::frame_sync::link::MAX_WINDOW;
@@ -27,15 +28,18 @@ pub struct SessionConfig<'a> {
     pub local_seats: u8,
     /// Frames between reading an input and stepping it: less than the window. Default 0.
     pub input_delay: u8,
+    /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The other
+    /// bits are always the latest. Default (empty): a whole input that comes and goes between two ticks is sent once.
+    pub buttons: &'a [u8],
     /// How many frames the game may run ahead of the sealed one. Zero is lockstep. Default and most: two windows.
     pub max_prediction: u16,
     /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.
     pub save_slots: u8,
-    /// The most new frames that one update steps while catching up. Default 16.
+    /// The most frames that one update gains while catching up, beyond those for the time since the last. Default 16.
     pub step_budget: u16,
     /// Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.
     pub trim: bool,
-    /// The largest packet in either direction: 32 to 1200. Default 1200.
+    /// The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are tried.
     pub packet_bytes: u16,
     /// The most bytes a second in either direction: at least 32 for each tick. Default 250,000.
     pub link_rate: u32,
@@ -50,7 +54,7 @@ pub struct SessionConfig<'a> {
 }
 
 summary!(SessionConfig<'_>, |it|
-    room: it.room, room_name: it.room_name, local_seats: it.local_seats, input_delay: it.input_delay,
+    room: it.room, room_name: it.room_name, local_seats: it.local_seats, input_delay: it.input_delay, buttons: it.buttons,
     max_prediction: it.max_prediction, save_slots: it.save_slots, step_budget: it.step_budget, trim: it.trim,
     packet_bytes: it.packet_bytes, link_rate: it.link_rate, key: it.key, ticket_bytes: it.ticket.len(),
     resume: it.resume, record: it.record,
@@ -64,6 +68,7 @@ impl<'a> SessionConfig<'a> {
             room_name: "",
             local_seats: 1,
             input_delay: 0,
+            buttons: &[],
             max_prediction: u16::MAX,
             save_slots: 4,
             step_budget: 16,
@@ -86,7 +91,7 @@ impl<'a> SessionConfig<'a> {
             table_bytes::<u8>(self.hello_bytes()),
             table_bytes::<u8>(self.inbox_bytes()),
             table_bytes::<u8>(self.outbox_bytes()),
-            table_bytes::<u8>(2 * self.local_inputs_len()),
+            OwnSeats::memory(self.local_layout()),
         ])
     }
 
@@ -97,6 +102,10 @@ impl<'a> SessionConfig<'a> {
         check(Setting::RoomName, self.room_name.len() as u64, 0, MAX_NAME_BYTES as u32)?;
         check(Setting::LocalSeats, self.local_seats.into(), 0, MAX_LOCAL_SEATS.min(self.room.seats).into())?;
         check(Setting::InputDelay, self.input_delay.into(), 0, self.room.shape().window() - 1)?;
+        if !self.buttons.is_empty() {
+            let input_bytes = self.room.input_bytes.into();
+            check(Setting::Buttons, self.buttons.len() as u64, input_bytes, input_bytes)?;
+        }
         check(Setting::SaveSlots, self.save_slots.into(), 2, 255)?;
         check(Setting::StepBudget, self.step_budget.into(), 2, u16::MAX.into())?;
         check(
@@ -116,10 +125,6 @@ impl<'a> SessionConfig<'a> {
 
     pub(super) const fn local_layout(&self) -> Layout {
         Layout { seats: self.local_seats, input_bytes: self.room.input_bytes }
-    }
-
-    pub(super) const fn local_inputs_len(&self) -> usize {
-        self.local_seats as usize * self.room.input_bytes as usize
     }
 
     pub(super) const fn hello_bytes(&self) -> usize {

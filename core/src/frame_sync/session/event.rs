@@ -82,7 +82,7 @@ pub enum Event {
     Desync {
         /// The checkpoint at which they differ.
         frame: Frame,
-        /// Whether a majority overruled this client, which then reloads. Otherwise it was a tie.
+        /// Whether a majority overruled this client, which then reloads. Otherwise it was a tie, and every player does.
         was_outvoted: bool,
     },
     /// The game was set to the relay's snapshot, after a desync, a failed load or a long absence.

@@ -3,13 +3,14 @@
 use super::checkpoints::Reload;
 use super::saves::Purpose;
 use super::{Session, Stage};
+use crate::auth::Digest;
 use crate::frame_sync::error::CloseReason;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::log::Opening;
 use crate::frame_sync::traffic::bump;
 use crate::frame_sync::wire::Unread;
 use crate::frame_sync::wire::packet::Piece;
-use crate::frame_sync::wire::record::{Outcome, Record, Who};
+use crate::frame_sync::wire::record::{Record, Who};
 use crate::mem::{copy, part_mut};
 
 /// What a record means for this client, beyond the timeline.
@@ -18,10 +19,13 @@ enum Effect {
     Open(Opening),
     Filled(u8),
     Roster,
-    ClockMoved,
+    Leave(u8),
+    Settings,
+    Clock { has_moved: bool },
     Entered(Who),
-    Verdict(Frame, Outcome),
-    Dissent(Frame, Who),
+    Verdict(Frame, Option<Digest>),
+    Tie(Frame),
+    Dissent(Frame, Who, bool),
     Upload(Frame, Who, u8),
     UploadOver,
 }
@@ -48,6 +52,7 @@ impl Session<'_> {
         (self.stage, self.is_live, self.is_blocked) = (Stage::Awaiting, false, false);
         (self.checkpoints.reload, self.checkpoints.owes_vote) = (Reload::No, false);
         self.seats.step_out();
+        self.requests.on_restart();
         self.saves.clear();
         self.end_upload();
         if let Some(kept) = self.saves.kept.as_mut().filter(|kept| kept.purpose == Purpose::Vote) {
@@ -110,16 +115,17 @@ impl Session<'_> {
             Record::Inputs(inputs) => {
                 Effect::Filled(inputs.filled.len() - inputs.filled.without(self.seats.own).len())
             }
-            Record::Join { .. } | Record::Leave { .. } | Record::Lobby { .. } | Record::Settings(_) => {
-                Effect::Roster
-            }
+            Record::Join { .. } | Record::Lobby { .. } => Effect::Roster,
+            Record::Leave { seat, .. } => Effect::Leave(seat),
+            Record::Settings(_) => Effect::Settings,
             Record::Clock(clock) => {
                 let (old, tick_hz) = (self.timeline.ledger.clock, self.timeline.ledger.shape.tick_hz);
-                if old.time_of(clock.frame, tick_hz) == clock.at { Effect::None } else { Effect::ClockMoved }
+                Effect::Clock { has_moved: old.time_of(clock.frame, tick_hz) != clock.at }
             }
             Record::Entered(who) => Effect::Entered(who),
-            Record::Verdict { frame, outcome } => Effect::Verdict(frame, outcome),
-            Record::Dissent { frame, who } => Effect::Dissent(frame, who),
+            Record::Verdict { frame, digest } => Effect::Verdict(frame, digest),
+            Record::Tie { frame } => Effect::Tie(frame),
+            Record::Dissent { frame, who, is_tie } => Effect::Dissent(frame, who, is_tie),
             Record::Upload { frame, who, serial } => Effect::Upload(frame, who, serial),
             Record::UploadOver => Effect::UploadOver,
             _ => Effect::None,
@@ -133,14 +139,29 @@ impl Session<'_> {
                 self.counters.filled_inputs = self.counters.filled_inputs.wrapping_add(count.into());
             }
             Effect::Roster => self.news.roster = true,
-            Effect::ClockMoved => self.pacer.seek(),
+            Effect::Leave(seat) => {
+                self.news.roster = true;
+                self.requests.on_leave(seat);
+            }
+            Effect::Settings => {
+                self.news.roster = true;
+                self.requests.on_settings(&self.timeline.ledger);
+            }
+            Effect::Clock { has_moved } => {
+                self.requests.on_clock();
+                if has_moved {
+                    self.pacer.seek();
+                }
+            }
             Effect::Entered(who) if who == self.who => {
                 info!("entered at frame {:?}", self.timeline.ledger.sealed);
                 self.seats.step_in(&self.timeline.ledger);
                 self.is_live = true;
             }
-            Effect::Verdict(frame, outcome) => self.handle_verdict(frame, outcome),
-            Effect::Dissent(frame, who) if who == self.who => self.handle_dissent(frame),
+            Effect::Verdict(frame, digest) => self.handle_verdict(frame, digest),
+            // A joiner reads of old ties too, which are no news to it.
+            Effect::Tie(frame) if self.is_live => self.report_desync(frame, false),
+            Effect::Dissent(frame, who, is_tie) if who == self.who => self.handle_dissent(frame, !is_tie),
             Effect::Upload(frame, who, serial) => {
                 self.checkpoints.uploading = true;
                 if who == self.who {

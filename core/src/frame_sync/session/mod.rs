@@ -6,10 +6,12 @@ mod checkpoints;
 mod config;
 mod event;
 mod follow;
+mod latch;
 mod orders;
 mod pace;
 mod play;
 mod reports;
+mod requests;
 mod saves;
 mod seats;
 mod stats;
@@ -26,6 +28,7 @@ use self::checkpoints::Checkpoints;
 use self::event::{News, Phase};
 use self::pace::Pacer;
 use self::play::Progress;
+use self::requests::Requests;
 use self::saves::Saves;
 use self::seats::OwnSeats;
 use self::stats::Counters;
@@ -76,6 +79,7 @@ pub struct Session<'m> {
     timeline: Timeline<'m>,
     saves: Saves<'m>,
     seats: OwnSeats<'m>,
+    requests: Requests,
     clock: Steady,
     timers: Timers,
     pacer: Pacer,
@@ -113,7 +117,7 @@ impl Session<'static> {
 impl<'m> Session<'m> {
     /// A session that connects as soon as it is advanced.
     ///
-    /// `entropy` must be random: it names the connection, and whoever guesses it can take the connection over.
+    /// `entropy` should be random: it is part of the connection's name, its key and its resume token.
     /// `memory` must hold [`SessionConfig::memory_bytes`].
     pub fn new(config: &SessionConfig<'_>, entropy: u64, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
         Self::build(config, entropy, Arena::new(memory))
@@ -130,6 +134,7 @@ impl<'m> Session<'m> {
                 .ok_or(too_small)?,
             saves: Saves::new(arena, config.save_slots, config.room.state_bytes).ok_or(too_small)?,
             seats: OwnSeats::new(arena, config).ok_or(too_small)?,
+            requests: Requests::default(),
             clock: Steady::default(),
             timers: Timers::default(),
             pacer: Pacer::new(config.room.shape().tick_micros(), config.trim),

@@ -120,7 +120,7 @@ impl Session<'_> {
         match self.stage {
             _ if self.closed.is_some() => None,
             Stage::Starting(slot) if self.timeline.ledger.is_started() => {
-                self.tape.note_opening(slot, self.timeline.floor());
+                self.tape.note_opening(slot, self.timeline.floor(), self.timeline.ledger.adoptions);
                 self.stage = slot.map_or(Stage::Running, Stage::Loading);
                 Some(Task::Start)
             }

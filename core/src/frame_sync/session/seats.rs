@@ -2,13 +2,14 @@
 
 use super::channel::Channel;
 use super::config::SessionConfig;
+use super::latch::Latch;
 use crate::frame_sync::error::CallError;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::log::{Ledger, Timeline};
 use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::inputs::{Advance, Inputs, Layout, assign};
 use crate::frame_sync::wire::order::Order;
-use crate::mem::{Arena, Table, copy, row, row_mut};
+use crate::mem::{Arena, Table, row, row_mut, table_bytes};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Presence {
@@ -32,23 +33,47 @@ pub(super) struct OwnSeats<'m> {
     pub own: Seats,
     pub delay: u8,
     layout: Layout,
-    /// The inputs as the game last set them, then as they were last sent.
+    /// The inputs for the next frame, then those that were last sent, then a [`Latch`] for each seat.
     inputs: Table<'m, u8>,
     /// The first frame that has not been given.
     next: Frame,
+    /// The inputs for the next frame have been taken from the latches, and wait for room.
+    has_taken: bool,
     played: Played,
     presence: Presence,
 }
 
 impl<'m> OwnSeats<'m> {
+    const fn len(layout: Layout) -> usize {
+        let input_len = layout.input_bytes as usize;
+        layout.seats as usize * (2 * input_len + Latch::bytes(input_len))
+    }
+
+    pub(super) const fn memory(layout: Layout) -> usize {
+        table_bytes::<u8>(Self::len(layout))
+    }
+
     pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Option<Self> {
         let layout = config.local_layout();
-        let mut inputs = arena.take(2 * config.local_inputs_len())?;
+        let (inputs, input_len) = (arena.take(Self::len(layout))?, usize::from(layout.input_bytes));
+        let (own, delay, played, presence) =
+            (Seats::NONE, config.input_delay, Played::Never, Presence::Outside);
+        let mut seats =
+            Self { own, delay, layout, inputs, next: Frame(0), has_taken: false, played, presence };
         for local in 0..layout.seats {
-            copy(row_mut(&mut inputs, local.into(), layout.input_bytes.into()), config.room.neutral);
+            Latch::init(seats.latch_bytes(local), input_len, config.room.neutral, config.buttons);
         }
-        let (own, delay, presence) = (Seats::NONE, config.input_delay, Presence::Outside);
-        Some(Self { own, delay, layout, inputs, next: Frame(0), played: Played::Never, presence })
+        Some(seats)
+    }
+
+    /// The length of an input for every seat.
+    fn inputs_len(&self) -> usize {
+        usize::from(self.layout.seats) * usize::from(self.layout.input_bytes)
+    }
+
+    fn latch_bytes(&mut self, local: u8) -> &mut [u8] {
+        let (start, len) = (2 * self.inputs_len(), Latch::bytes(self.layout.input_bytes.into()));
+        row_mut(self.inputs.get_mut(start..).unwrap_or_default(), local.into(), len)
     }
 
     pub(super) fn is_spectator(&self) -> bool {
@@ -72,13 +97,17 @@ impl<'m> OwnSeats<'m> {
         self.own.iter().nth(local.into())
     }
 
-    pub(super) fn set_input(&mut self, local: u8, input: &[u8]) -> Result<(), CallError> {
+    pub(super) fn set_input(&mut self, local: u8, input: &[u8], is_ticking: bool) -> Result<(), CallError> {
         if local >= self.layout.seats {
             return Err(CallError::NotFound);
         } else if input.len() != usize::from(self.layout.input_bytes) {
             return Err(CallError::InputLength);
         }
-        assign(row_mut(&mut self.inputs, local.into(), input.len()), input);
+        // A key that was tapped in a lobby or a pause was not meant for the game.
+        let keeps_taps = is_ticking && self.has_played();
+        if let Some(latch) = Latch::of(self.latch_bytes(local), input.len()) {
+            latch.set(input, keeps_taps);
+        }
         Ok(())
     }
 
@@ -120,7 +149,7 @@ impl<'m> OwnSeats<'m> {
         ledger.next(self.own.iter().next().unwrap_or(u8::MAX))
     }
 
-    /// Gives the current inputs for every frame up to `head` and the delay.
+    /// Gives inputs for every frame up to `head` and the delay.
     /// Returns `false` if the timeline must release frames first.
     pub(super) fn give(
         &mut self,
@@ -135,11 +164,25 @@ impl<'m> OwnSeats<'m> {
         // Frames that were filled are skipped, but for the newest: it shows the relay that we are back.
         frame = frame.max(self.settled(ledger).min(end - 1));
         let all = Seats::first(self.layout.seats);
-        let half = self.inputs.len() / 2;
-        let Some((current, sent)) = self.inputs.split_at_mut_checked(half) else { return true };
+        let (input_len, inputs_len) = (usize::from(self.layout.input_bytes), self.inputs_len());
+        let mut latches = &mut self.inputs[..];
+        let (Some(current), Some(sent)) =
+            (latches.split_off_mut(..inputs_len), latches.split_off_mut(..inputs_len))
+        else {
+            return true;
+        };
         while frame < end {
             if !timeline.has_room_for_frame(frame) {
                 return false;
+            }
+            if !core::mem::replace(&mut self.has_taken, true) {
+                for local in 0..usize::from(self.layout.seats) {
+                    if let Some(latch) =
+                        Latch::of(row_mut(latches, local, Latch::bytes(input_len)), input_len)
+                    {
+                        assign(row_mut(current, local, input_len), latch.take());
+                    }
+                }
             }
             let queued = channel.push(|out| {
                 if self.played != Played::Gave || self.next != frame {
@@ -158,10 +201,10 @@ impl<'m> OwnSeats<'m> {
             }
             assign(sent, current);
             for (local, seat) in self.own.iter().enumerate() {
-                timeline.expect_input(frame, seat, row(current, local, self.layout.input_bytes.into()));
+                timeline.expect_input(frame, seat, row(current, local, input_len));
             }
             frame += 1;
-            (self.next, self.played) = (frame, Played::Gave);
+            (self.next, self.played, self.has_taken) = (frame, Played::Gave, false);
         }
         true
     }

@@ -9,6 +9,7 @@ pub(super) enum Cut {
     Start(Frame),
     Step(Frame),
     Snapshot(u8, Frame),
+    Adopted(u8, Frame),
     Checkpoint,
     End,
 }
@@ -21,6 +22,8 @@ pub(super) struct Tape {
     /// A snapshot to record before anything overwrites its slot.
     snapshot: Option<Cut>,
     last_snapshot: Frame,
+    /// The room's count of adoptions, as of the last opening.
+    adoptions: u8,
     owes_agreement: bool,
     has_ended: bool,
 }
@@ -45,10 +48,14 @@ impl Tape {
         }
     }
 
-    /// Notes that the game is set to the state at `frame`, which a recording needs if it has not got that far.
-    pub(super) fn note_opening(&mut self, slot: Option<u8>, frame: Frame) {
-        let is_needed = self.is_on && self.next.is_none_or(|next| next < frame);
-        self.snapshot = slot.filter(|_| is_needed).map(|slot| Cut::Snapshot(slot, frame));
+    /// Notes that the game is set to the state at `frame`. A recording needs that if it has not got so far, or if its
+    /// frames do not lead there.
+    pub(super) fn note_opening(&mut self, slot: Option<u8>, frame: Frame, adoptions: u8) {
+        let is_adopted = core::mem::replace(&mut self.adoptions, adoptions) != adoptions;
+        self.snapshot = slot.filter(|_| self.is_on).and_then(|slot| match self.next {
+            Some(next) if next >= frame => is_adopted.then_some(Cut::Adopted(slot, frame)),
+            _ => Some(Cut::Snapshot(slot, frame)),
+        });
     }
 }
 
@@ -69,9 +76,9 @@ impl Session<'_> {
         if !skips_to_snapshot && next < self.timeline.ledger.playable() && self.timeline.holds(next) {
             tape.next = Some(next + 1);
             Some(Cut::Step(next))
-        } else if let Some(Cut::Snapshot(slot, frame)) = tape.snapshot.take() {
+        } else if let Some(cut @ (Cut::Snapshot(_, frame) | Cut::Adopted(_, frame))) = tape.snapshot.take() {
             (tape.next, tape.last_snapshot) = (Some(next.max(frame)), frame);
-            Some(Cut::Snapshot(slot, frame))
+            Some(cut)
         } else if core::mem::take(&mut tape.owes_agreement) {
             Some(Cut::Checkpoint)
         } else {
@@ -85,6 +92,7 @@ impl Session<'_> {
             Cut::Start(frame) => Entry::Start(self.timeline.ledger.game_start(frame)),
             Cut::Step(frame) => Entry::Step(self.timeline.view(frame)),
             Cut::Snapshot(slot, frame) => Entry::Snapshot { frame, state: self.saves.state(slot) },
+            Cut::Adopted(slot, frame) => Entry::Adopted { frame, state: self.saves.state(slot) },
             Cut::Checkpoint => {
                 self.checkpoints.agreed.map(|(frame, digest)| Entry::Checkpoint { frame, digest })?
             }

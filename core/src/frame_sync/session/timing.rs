@@ -11,6 +11,8 @@ const MARGIN: Duration = Duration::from_millis(2);
 const MAX_JITTER: Duration = Duration::from_millis(40);
 /// The most silence that one round can count, so that our own sleep is not blamed on the relay.
 const MAX_ROUND_MICROS: u64 = 250_000;
+/// For this long after its last packet, the relay counts as heard.
+const HEARD_MICROS: u32 = 1_000_000;
 /// How long a leave waits for the relay's word.
 const FAREWELL_MICROS: u32 = 3_000_000;
 /// How long the log may lag without gaining before the link counts as too slow.
@@ -116,6 +118,10 @@ impl Session<'_> {
             timers.leaving_micros = timers.leaving_micros.saturating_add(elapsed);
             self.seats.announce_leave(&mut self.channel);
         }
+        // A game that updates less often than it ticks is not catching up by stepping what is due.
+        let ticks =
+            if elapsed < 2 * self.pacer.usual_micros { 1 } else { elapsed / self.pacer.usual_micros.max(1) };
+        self.progress.steps_left = self.progress.steps_left.saturating_add(ticks as u16 - 1);
         let ledger = &self.timeline.ledger;
         if timers.leaving_micros > FAREWELL_MICROS {
             return self.close(CloseReason::Left(LeaveReason::Quit));
@@ -129,12 +135,13 @@ impl Session<'_> {
         self.watch_lag(elapsed, time);
         self.vote();
         self.ask_for_reload();
-        self.channel.begin_round(now, doubtful);
+        self.requests.flush(&mut self.channel);
+        self.channel.begin_round(now, ticks, self.timers.silent_micros < HEARD_MICROS, doubtful);
     }
 
     fn watch_lag(&mut self, elapsed: u32, time: Option<Instant>) {
         let (ledger, timers) = (&self.timeline.ledger, &mut self.timers);
-        let is_heard = timers.silent_micros < 1_000_000;
+        let is_heard = timers.silent_micros < HEARD_MICROS;
         let lag = time
             .filter(|_| {
                 self.pacer.is_seeking() && is_heard && self.stage == Stage::Running && !self.is_blocked

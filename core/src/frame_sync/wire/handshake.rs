@@ -10,8 +10,8 @@ use crate::frame_sync::room::RoomConfig;
 use crate::frame_sync::token::ResumeToken;
 use crate::time::Instant;
 
-/// The one protocol version so far.
-pub(crate) const VERSION: u8 = 1;
+/// The only protocol version that is spoken.
+pub(crate) const VERSION: u8 = 2;
 
 const KNOCK: u8 = 0x01;
 const CHALLENGE: u8 = 0x02;
@@ -62,6 +62,10 @@ impl Cookie {
     /// The low bits of the time of issue, in milliseconds.
     pub(crate) fn stamp(self) -> u32 {
         u64::from_le_bytes(self.0) as u32
+    }
+
+    pub(crate) fn tag(self) -> u32 {
+        (u64::from_le_bytes(self.0) >> 32) as u32
     }
 
     pub(crate) fn age_ms(self, now: Instant) -> u32 {
@@ -265,6 +269,11 @@ impl<'a> Hello<'a> {
     /// The low half of the nonce, from the first part of a hello.
     pub(crate) fn echo(start: &[u8]) -> Option<u32> {
         Reader::new(start.get(3..)?).u32()
+    }
+
+    /// Replaces the nonce in a written hello.
+    pub(crate) fn set_nonce(body: &mut [u8], nonce: u64) {
+        Writer::new(body.get_mut(3..).unwrap_or_default()).u64(nonce);
     }
 
     /// Marks a written hello as that of an open connection.

@@ -20,7 +20,7 @@ const KICK: u8 = 0x89;
 const END: u8 = 0x8A;
 
 pub(crate) const SEEK_BYTES: usize = 6;
-pub(crate) const VOTE_BYTES: usize = 26;
+pub(crate) const VOTE_BYTES: usize = 27;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order<'a> {
@@ -32,9 +32,11 @@ pub(crate) enum Order<'a> {
         local: u8,
         bytes: &'a [u8],
     },
-    /// `held` is the length of the state, if the client keeps it ready for upload.
+    /// `held` is the length of the state, if the client keeps it ready for upload. `epoch` is that of the stream
+    /// that led to the state.
     Vote {
         frame: Frame,
+        epoch: bool,
         digest: Digest,
         held: Option<u32>,
     },
@@ -78,6 +80,7 @@ impl<'a> Order<'a> {
             COMMAND => Self::Command { local: body.u8()?, bytes: body.rest() },
             VOTE => Self::Vote {
                 frame: read_frame(&mut body)?,
+                epoch: body.u8()? != 0,
                 digest: Digest(body.array()?),
                 held: body.varint::<u32>()?.checked_sub(1),
             },
@@ -103,8 +106,9 @@ impl<'a> Order<'a> {
         match *self {
             Self::Seek(frame) => (SEEK, out.u32(frame.0)),
             Self::Command { local, bytes } => (COMMAND, out.u8(local).bytes(bytes)),
-            Self::Vote { frame, digest, held } => {
-                (VOTE, out.u32(frame.0).bytes(&digest.0).varint(held.map_or(0, |len| u64::from(len) + 1)))
+            Self::Vote { frame, epoch, digest, held } => {
+                out.u32(frame.0).u8(epoch.into()).bytes(&digest.0);
+                (VOTE, out.varint(held.map_or(0, |len| u64::from(len) + 1)))
             }
             Self::Enter => (ENTER, out),
             Self::Reload => (RELOAD, out),

@@ -23,6 +23,7 @@ const VERDICT: u8 = 0x8B;
 const DISSENT: u8 = 0x8C;
 const UPLOAD: u8 = 0x8D;
 const UPLOAD_OVER: u8 = 0x8E;
+const TIE: u8 = 0x8F;
 
 /// Names a connection in the log. Each reload gives it a new name, so it ignores what it reads twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,24 +38,6 @@ pub(crate) struct Clock {
     pub frame: Frame,
     pub at: Instant,
     pub stop: Option<Frame>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
-    /// Too few voted.
-    Undecided,
-    /// Digests differ, and none has a majority.
-    Tie,
-    Agreed(Digest),
-}
-
-impl Outcome {
-    pub(crate) fn digest(self) -> Option<Digest> {
-        match self {
-            Self::Agreed(digest) => Some(digest),
-            _ => None,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,13 +78,20 @@ pub(crate) enum Record<'a> {
     },
     /// Everything that this connection sent before asking to enter is in the log above.
     Entered(Who),
+    /// Closes a checkpoint. There is no digest if none had a majority.
     Verdict {
         frame: Frame,
-        outcome: Outcome,
+        digest: Option<Digest>,
     },
+    /// The players' states differ, and none has a majority. The checkpoint stays open.
+    Tie {
+        frame: Frame,
+    },
+    /// Tells a connection to reload.
     Dissent {
         frame: Frame,
         who: Who,
+        is_tie: bool,
     },
     /// Asks for the state at the checkpoint whose verdict follows.
     Upload {
@@ -153,13 +143,12 @@ impl<'a> Record<'a> {
             ENTERED => Self::Entered(Who::read(body)?),
             VERDICT => Self::Verdict {
                 frame: read_frame(body)?,
-                outcome: match body.u8()? {
-                    1 => Outcome::Tie,
-                    2 => Outcome::Agreed(Digest(body.array()?)),
-                    _ => Outcome::Undecided,
-                },
+                digest: if body.u8()? == 0 { None } else { Some(Digest(body.array()?)) },
             },
-            DISSENT => Self::Dissent { frame: read_frame(body)?, who: Who::read(body)? },
+            TIE => Self::Tie { frame: read_frame(body)? },
+            DISSENT => {
+                Self::Dissent { frame: read_frame(body)?, who: Who::read(body)?, is_tie: body.u8()? != 0 }
+            }
             UPLOAD => Self::Upload { frame: read_frame(body)?, who: Who::read(body)?, serial: body.u8()? },
             UPLOAD_OVER => Self::UploadOver,
             _ => Self::Unknown,
@@ -185,12 +174,12 @@ impl<'a> Record<'a> {
             Self::Start { seed } => (START, out.u64(seed)),
             Self::End { frame, reason } => (END, out.u32(frame.0).u8(reason as u8)),
             Self::Entered(who) => (ENTERED, who.write(out)),
-            Self::Verdict { frame, outcome } => match outcome {
-                Outcome::Undecided => (VERDICT, out.u32(frame.0).u8(0)),
-                Outcome::Tie => (VERDICT, out.u32(frame.0).u8(1)),
-                Outcome::Agreed(digest) => (VERDICT, out.u32(frame.0).u8(2).bytes(&digest.0)),
-            },
-            Self::Dissent { frame, who } => (DISSENT, who.write(out.u32(frame.0))),
+            Self::Verdict { frame, digest: None } => (VERDICT, out.u32(frame.0).u8(0)),
+            Self::Verdict { frame, digest: Some(digest) } => {
+                (VERDICT, out.u32(frame.0).u8(1).bytes(&digest.0))
+            }
+            Self::Tie { frame } => (TIE, out.u32(frame.0)),
+            Self::Dissent { frame, who, is_tie } => (DISSENT, who.write(out.u32(frame.0)).u8(is_tie.into())),
             Self::Upload { frame, who, serial } => (UPLOAD, who.write(out.u32(frame.0)).u8(serial)),
             Self::UploadOver => (UPLOAD_OVER, out),
             Self::Inputs(_) | Self::Unknown => (u8::MAX, out),

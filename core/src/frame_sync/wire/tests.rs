@@ -5,7 +5,7 @@ use super::handshake::{Accept, Cookie, Handshake, Hello};
 use super::inputs::{Advance, Inputs, Layout};
 use super::order::Order;
 use super::packet::{Down, FromClient, FromRelay, Piece, Probe, Up};
-use super::record::{Clock, Outcome, Record, Who};
+use super::record::{Clock, Record, Who};
 use crate::auth::Digest;
 use crate::codec::Writer;
 use crate::frame_sync::{
@@ -35,7 +35,7 @@ fn written(write: impl FnOnce(&mut Writer<'_>)) -> Vec<u8> {
 #[test]
 fn records() {
     let at = Instant::from_micros(300);
-    let agreed = Outcome::Agreed(Digest([0xAA; 16]));
+    let agreed = Some(Digest([0xAA; 16]));
     for (record, text) in [
         (Record::Join { seat: 2, frame: FRAME }, "81 05 02 04030201"),
         (Record::Leave { seat: 2, reason: LeaveReason::Kicked }, "82 02 02 03"),
@@ -48,12 +48,13 @@ fn records() {
         (Record::Start { seed: 7 }, "88 08 0700000000000000"),
         (Record::End { frame: FRAME, reason: EndReason::LogFull }, "89 05 04030201 03"),
         (Record::Entered(WHO), "8a 03 03efbe"),
-        (Record::Verdict { frame: FRAME, outcome: Outcome::Tie }, "8b 05 04030201 01"),
+        (Record::Verdict { frame: FRAME, digest: None }, "8b 05 04030201 00"),
+        (Record::Tie { frame: FRAME }, "8f 04 04030201"),
         (
-            Record::Verdict { frame: FRAME, outcome: agreed },
-            "8b 15 04030201 02 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
+            Record::Verdict { frame: FRAME, digest: agreed },
+            "8b 15 04030201 01 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
         ),
-        (Record::Dissent { frame: FRAME, who: WHO }, "8c 07 04030201 03efbe"),
+        (Record::Dissent { frame: FRAME, who: WHO, is_tie: true }, "8c 08 04030201 03efbe 01"),
         (Record::Upload { frame: FRAME, who: WHO, serial: 9 }, "8d 08 04030201 03efbe 09"),
         (Record::UploadOver, "8e 00"),
     ] {
@@ -79,12 +80,12 @@ fn orders() {
         (Order::Seek(FRAME), "80 04 04030201"),
         (Order::Command { local: 1, bytes: b"hi" }, "81 03 01 6869"),
         (
-            Order::Vote { frame: FRAME, digest, held: Some(256) },
-            "82 16 04030201 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa 8102",
+            Order::Vote { frame: FRAME, epoch: true, digest, held: Some(256) },
+            "82 17 04030201 01 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa 8102",
         ),
         (
-            Order::Vote { frame: FRAME, digest, held: None },
-            "82 15 04030201 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa 00",
+            Order::Vote { frame: FRAME, epoch: false, digest, held: None },
+            "82 16 04030201 00 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa 00",
         ),
         (Order::Enter, "83 00"),
         (Order::Reload, "84 00"),
@@ -184,7 +185,7 @@ fn hello() {
         resume: Some(ResumeToken([0xAA; 16])),
         ticket: b"t",
     };
-    let bytes = hex("02 01 00 0700000000000000 02 2000 0002 e8030000 02 c3a9
+    let bytes = hex("02 02 00 0700000000000000 02 2000 0002 e8030000 02 c3a9
         1d 04030201 14 01 04 01 03 8002 20 f403 d00f 904e 9875 fa01 e807 010f 00 016d
         10 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa 01 74");
     assert_eq!(written(|out| hello.write(out)), bytes);

@@ -78,10 +78,10 @@ impl Connection {
         match (packet[0], is_up) {
             (1, true) => {
                 self.echo = it.u32()?;
-                assert_eq!(it.rest(), [1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
+                assert_eq!(it.rest(), [2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
             }
             (2, false) => {
-                assert_eq!((it.u32()?, it.u8()?), (self.echo, 1));
+                assert_eq!((it.u32()?, it.u8()?), (self.echo, 2));
                 self.cookies.push(it.array()?);
             }
             (3, true) => self.piece(it)?,

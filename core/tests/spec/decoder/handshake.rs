@@ -42,7 +42,7 @@ impl Hello {
         };
         whole(fields, |it| {
             let [flags, version, features] = it.array()?;
-            assert_eq!((flags & !1, version, features), (if room_key.is_some() { 2 } else { 0 }, 1, 0));
+            assert_eq!((flags & !1, version, features), (if room_key.is_some() { 2 } else { 0 }, 2, 0));
             Some(Self {
                 is_moving: flags & 1 != 0,
                 nonce: it.u64()?,

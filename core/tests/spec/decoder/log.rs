@@ -41,7 +41,10 @@ pub struct Log {
     pub lobbies: Vec<(u32, u8)>,
     pub verdicts: BTreeMap<u32, Option<Digest>>,
     pub entered: Vec<Who>,
-    pub dissents: Vec<(u32, Who)>,
+    /// Frame, who, and 1 for a tie.
+    pub dissents: Vec<(u32, Who, u8)>,
+    pub ties: Vec<u32>,
+    pub adoptions: u8,
     pub uploads: Vec<(u32, Who, u8)>,
     /// With the low four bits of inputs cleared.
     pub first_bytes: BTreeSet<u8>,
@@ -96,7 +99,7 @@ impl Log {
         self.inputs = vec![vec![0; input_bytes.into()]; seats.into()];
         self.first_frame = it.u32()?;
         let (state, sealed, highest, owner) = (it.varint()?, it.u32()?, it.u32()?, it.u8()?);
-        (self.sealed, self.highest) = (sealed, highest);
+        (self.sealed, self.highest, self.adoptions) = (sealed, highest, it.u8()?);
         self.body(0x85, it)?;
         let flags = it.u8()?;
         for (flag, kind) in [(1, 0x88), (2, 0x89)] {
@@ -168,11 +171,12 @@ impl Log {
             0x8A => self.entered.push(who(it)?),
             0x8B => {
                 let frame = it.u32()?;
-                self.verdicts.insert(frame, if it.u8()? == 2 { Some(it.array()?) } else { None });
+                self.verdicts.insert(frame, if it.u8()? == 1 { Some(it.array()?) } else { None });
             }
-            0x8C => self.dissents.push((it.u32()?, who(it)?)),
+            0x8C => self.dissents.push((it.u32()?, who(it)?, it.u8()?)),
             0x8D => self.uploads.push((it.u32()?, who(it)?, it.u8()?)),
             0x8E => {}
+            0x8F => self.ties.push(it.u32()?),
             _ => panic!("no such record: {kind:02x}"),
         }
         Some(())

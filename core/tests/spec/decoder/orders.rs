@@ -10,8 +10,8 @@ pub struct Orders {
     pub inputs: BTreeMap<u32, Vec<Vec<u8>>>,
     /// Frame, own seat and bytes.
     pub commands: Vec<(u32, u8, Vec<u8>)>,
-    /// Frame, digest and the state's length plus one.
-    pub votes: Vec<(u32, Digest, u64)>,
+    /// Frame, epoch, digest and the state's length plus one.
+    pub votes: Vec<(u32, u8, Digest, u64)>,
     pub enters: usize,
     pub readies: Vec<(u8, [u8; 4])>,
     pub settings: Vec<Vec<u8>>,
@@ -48,7 +48,7 @@ impl Orders {
         match kind {
             0x80 => self.frame = it.u32()?,
             0x81 => self.commands.push((self.frame, it.u8()?, it.rest().into())),
-            0x82 => self.votes.push((it.u32()?, it.array()?, it.varint()?)),
+            0x82 => self.votes.push((it.u32()?, it.u8()?, it.array()?, it.varint()?)),
             0x83 => self.enters += 1,
             0x84 | 0x85 | 0x8A => {}
             0x86 => self.readies.push((it.u8()?, it.array()?)),

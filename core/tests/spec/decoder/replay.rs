@@ -20,6 +20,7 @@ pub struct Replay {
     pub settings: Vec<u8>,
     pub frames: Frames,
     pub snapshots: BTreeMap<u32, Vec<u8>>,
+    pub adoptions: BTreeMap<u32, Vec<u8>>,
     pub checkpoints: BTreeMap<u32, Digest>,
     /// Frame, reason and digest.
     pub end: Option<(u32, u8, Option<Digest>)>,
@@ -66,6 +67,7 @@ impl Replay {
             4 => _ = self.checkpoints.insert(it.u32()?, it.array()?),
             5 => self.end = Some((it.u32()?, it.u8()?, if it.u8()? == 1 { Some(it.array()?) } else { None })),
             6 => {}
+            7 => _ = self.adoptions.insert(it.u32()?, it.rest().into()),
             _ => panic!("no such record: {kind}"),
         }
         Some(())
