@@ -61,11 +61,14 @@ example() { awk -v fence="\`\`\`$1" '/^```/ { inside = $0 == fence; next } insid
 hold_to_pin() {
   local -x LC_ALL=C
   local pinned=tests/api/pinned/${1##*/} gone new
-  [[ -z ${2:-} ]] || sort -u -o "$pinned" "$pinned" "$1" || return
   gone=$(comm -23 "$pinned" "$1") && new=$(comm -13 "$pinned" "$1") || return
   [[ -z $gone ]] ||
-    printf '\n%s promises these to programs that exist, and they are gone or changed:\n%s\n' "$pinned" "$gone" >&2
-  [[ -z $new ]] ||
-    printf '\n%s lacks these. If they are to be kept for good, run .ci/%s --record:\n%s\n' "$pinned" "${0##*/}" "$new" >&2
+    printf '\nThese lines of %s are gone. If the manual showed them, CHANGELOG.md needs the upgrade step:\n%s\n' "$pinned" "$gone" >&2
+  if [[ -n ${2:-} ]]; then
+    cp "$1" "$pinned"
+    return
+  fi
+  [[ -z $new ]] || printf '\n%s lacks these:\n%s\n' "$pinned" "$new" >&2
+  [[ -z $gone$new ]] || echo "If that is meant, run .ci/${0##*/} --record" >&2
   [[ -z $gone$new ]]
 }

@@ -168,13 +168,13 @@ fn ordinary_play_takes_few_bytes() {
 
 #[test]
 fn a_path_that_drops_large_packets_still_carries_a_ticket_and_snapshots_both_ways() {
-    for (mtu, limit_secs) in [(1168, 5), (508, 6), (250, 8), (100, 12)] {
+    for (mtu, limit_secs) in [(1168, 5), (508, 6), (250, 8), (100, 15)] {
         let mut config = RelayConfig::new(arena(2, 20));
         (config.room.state_bytes, config.gate.ticket_bytes) = (20_000, 2048);
         let (mut stage, mut narrow) = (Stage::with_relay(config, 1), link(25, 0, 0.0));
         narrow.mtu = Some(mtu);
         stage.join(&narrow);
-        stage.run_for(secs(19));
+        stage.run_for(secs(10 + limit_secs));
         assert!(stage.relay_events().any(|it| matches!(it, RelayEvent::Snapshot { .. })), "{mtu} bytes");
         stage.join_as(&narrow, |config| config.ticket = &[7; 1500]);
         let has_joined =

@@ -7,6 +7,8 @@ use crate::frame_sync::room::MIN_PACKET_BYTES;
 
 /// A loss can look the same, so twice the size is tried after a second of use. Each failure doubles that wait, up to a minute.
 const MAX_BACKOFF: u8 = 6;
+/// Nearly every path carries this much, so a stall of smaller packets is more likely a run of losses.
+const SMALL_BYTES: u16 = 300;
 
 /// Halves the packet size while a stream is stalled although its receiver is heard.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -37,7 +39,8 @@ impl PathMtu {
         let second = u16::from(throttle.tick_hz());
         if is_stalled {
             self.stalled_ticks += ticks as u16;
-            if self.stalled_ticks > second / 3 + u16::from(throttle.trip_rounds()) {
+            let patience = second / 3 + u16::from(throttle.trip_rounds());
+            if self.stalled_ticks > if self.largest > SMALL_BYTES { patience } else { 3 * patience } {
                 self.backoff = (self.backoff + core::mem::take(&mut self.has_risen)).min(MAX_BACKOFF);
                 self.limit = (self.largest / 2).max(MIN_PACKET_BYTES as u16);
                 (self.largest, self.used_ticks, self.stalled_ticks) = (0, 0, 0);
