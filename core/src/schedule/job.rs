@@ -34,6 +34,8 @@ impl JobId {
 pub(super) struct Handle(pub(super) u64);
 
 impl Handle {
+    pub(super) const MAX: Self = Self(u64::MAX);
+
     /// The handle of the job added after this one. Its high bits count jobs, which tells a stale handle from a live
     /// one and breaks ties as well.
     pub(super) fn successor(self, slot: usize) -> Self {

@@ -74,6 +74,8 @@ pub struct Scheduler<'m> {
     jobs: Table<'m, Job>,
     crons: Pool<'m, CronJob>,
     newest: Handle,
+    /// The newest job that may run early. Between a run and the next `None`, that excludes those that handlers add.
+    newest_early: Handle,
     accuracy: Duration,
     clock_step_limit: Duration,
     wall: Option<WallClock>,
@@ -99,6 +101,7 @@ impl<'m> Scheduler<'m> {
             jobs: arena.take(config.jobs as usize).ok_or(short)?,
             crons: Pool::new(config.cron_jobs, &mut arena).ok_or(short)?,
             newest: Handle(0),
+            newest_early: Handle::MAX,
             accuracy: config.accuracy,
             clock_step_limit: config.clock_step_limit,
             wall: None,
@@ -121,12 +124,17 @@ impl<'m> Scheduler<'m> {
     }
 
     /// The next run that is due, or is within [`SchedulerConfig::accuracy`] of it.
+    ///
+    /// A job that is added after a run does not run early until this has given `None`, so a handler can add its own job
+    /// again a moment ahead.
     #[inline]
     pub fn poll_run(&mut self, now: Instant) -> Option<Run> {
+        let newest_early = core::mem::replace(&mut self.newest_early, Handle::MAX);
         let Queued { id, due } = *self.queue.first()?;
-        if due > now && due - now >= self.accuracy {
+        if due > now && (due - now >= self.accuracy || id.0 > newest_early.0) {
             return None;
         }
+        self.newest_early = Handle(newest_early.0.min(self.newest.0));
         let job = self.jobs.get_mut(id.slot())?;
         let (tag, skip) = (job.tag, job.skips());
         let next = match job.repeat() {

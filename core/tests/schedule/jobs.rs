@@ -128,7 +128,7 @@ fn memory_is_as_the_manual_says() {
     let mut config = SchedulerConfig::new(10);
     assert_eq!(config.memory_bytes(), 7 + 10 * 36);
     config.cron_jobs = 2;
-    assert_eq!(config.memory_bytes(), 7 + 10 * 36 + 2 * 112);
+    assert_eq!(config.memory_bytes(), 7 + 10 * 36 + 2 * 104);
     assert_eq!(
         Scheduler::new(&config, &mut [0; 500]).err(),
         Some(ConfigError::Memory { needed: config.memory_bytes() })
@@ -136,4 +136,17 @@ fn memory_is_as_the_manual_says() {
     config.cron_jobs = 11;
     assert_eq!(Scheduler::new(&config, &mut [0; 5000]).err(), Some(ConfigError::CronJobs));
     assert_eq!(Scheduler::new(&SchedulerConfig::new(u32::MAX), &mut []).err(), Some(ConfigError::Jobs));
+}
+
+#[test]
+fn a_job_that_its_handler_adds_again_waits_for_the_next_wake_up() {
+    let (mut jobs, period) = (scheduler(&SchedulerConfig::new(1)), Duration::from_millis(5));
+    let mut now = Instant::ZERO;
+    jobs.add(Trigger::once(now + period), 0).unwrap();
+    for _ in 0..3 {
+        assert!(jobs.poll_run(now).is_some());
+        jobs.add(Trigger::once(now + period), 0).unwrap();
+        now += Duration::from_micros(1);
+        assert_eq!(jobs.poll_run(now), None);
+    }
 }

@@ -55,6 +55,8 @@ fn random_use_agrees_with_a_sorted_list() {
         config.accuracy = Duration::from_millis([0, 1, 10][rng.below(3) as usize]);
         let mut scheduler = crate::scheduler(&config);
         let (mut list, mut handles, mut now) = (Vec::<Job>::new(), vec![JobId::from_bits(0)], Instant::ZERO);
+        // The tag at the first run since a poll last gave nothing.
+        let mut woke_at = None;
         for tag in 0..2000 {
             match rng.below(20) {
                 0..3 => {
@@ -82,8 +84,11 @@ fn random_use_agrees_with_a_sorted_list() {
                         now.max(beat + Duration::from_micros(rng.below(3).into()) - Duration::from_micros(1));
                 }
                 _ => {
-                    let first =
-                        list.first_mut().filter(|job| job.due() <= now || job.due() < now + config.accuracy);
+                    let first = list.first_mut().filter(|job| {
+                        let may_be_early = woke_at.is_none_or(|woke_at| job.tag < woke_at);
+                        job.due() <= now || (may_be_early && job.due() < now + config.accuracy)
+                    });
+                    woke_at = first.as_ref().and(woke_at.or(Some(tag)));
                     let run = scheduler.poll_run(now).map(|run| (run.job, run.tag, run.due, run.is_last));
                     assert_eq!(run, first.map(|job| job.run(now)), "seed {seed}");
                     list.retain(|job| job.count != 0);

@@ -126,3 +126,86 @@ fn absurd_clocks_end_the_job() {
         assert_eq!((drain(&mut jobs, now).len(), jobs.len()), (1, 0));
     }
 }
+
+#[test]
+fn a_job_that_is_added_again_after_an_early_run_waits_for_the_next_time() {
+    let (nightly, now) = (Cron::parse("0 0 3 * * *").unwrap(), at(15 * HOUR - 5));
+    let mut jobs = at_noon("0 0 3 * * *", Missed::Skip);
+    let run = jobs.poll_run(now).unwrap();
+    assert!(jobs.cancel(run.job));
+    jobs.add_cron(now, &nightly, Missed::Skip, 0).unwrap();
+    assert_eq!((drain(&mut jobs, now), jobs.next_deadline()), (vec![], at(39 * HOUR)));
+}
+
+#[test]
+fn set_back_a_little_the_times_that_one_run_stood_for_do_not_run() {
+    for (missed, step) in [(Missed::Skip, HOUR), (Missed::CatchUp, YEAR)] {
+        let mut jobs = at_noon(EACH_MINUTE, missed);
+        jobs.set_wall_clock(at(0), NOON + step);
+        assert_eq!(drain(&mut jobs, at(0)).len(), 1);
+        jobs.set_wall_clock(at(0), NOON + step - 10 * MINUTE);
+        assert_eq!(jobs.next_deadline(), at(11 * MINUTE));
+    }
+}
+
+#[test]
+fn steps_within_the_limit_repeat_no_run_however_they_add_up() {
+    let mut jobs = at_noon(EACH_MINUTE, Missed::Skip);
+    assert_eq!(drain(&mut jobs, at(MINUTE - 5)).len(), 1);
+    for back in [3 * HOUR, 6 * HOUR] {
+        jobs.set_wall_clock(at(MINUTE - 5), NOON + MINUTE - 5 - back);
+        assert_eq!(jobs.next_deadline(), at(2 * MINUTE + back));
+    }
+}
+
+/// The model is a job's next time, and the last time that any job has run for.
+#[test]
+fn random_steps_stalls_and_replacements_repeat_and_lose_no_time() {
+    const PERIODS: [u64; 2] = [1000, 5000];
+    let crons = ["* * * * * *", "*/5 * * * * *"].map(|text| Cron::parse(text).unwrap());
+    let after = |time: u64, tag: usize| (time / PERIODS[tag] + 1) * PERIODS[tag];
+    for seed in 0..200 {
+        let (mut rng, mut jobs) = (Rng::new(seed), empty());
+        let missed = [(); 2].map(|()| [Missed::CatchUp, Missed::Skip][rng.below(2) as usize]);
+        // The steady clock starts late enough to show every overdue time.
+        let (mut now, mut wall, mut ran_through) = (HOUR, NOON, 0);
+        jobs.set_wall_clock(at(now), wall);
+        let mut ids = [0, 1].map(|tag| jobs.add_cron(at(now), &crons[tag], missed[tag], tag as u32).unwrap());
+        let (mut next, mut own_last) = ([0, 1].map(|tag| after(wall, tag)), [0; 2]);
+        for _ in 0..500 {
+            match rng.below(8) {
+                0 => {
+                    wall = wall + u64::from(rng.below(12_000)) - 6000;
+                    jobs.set_wall_clock(at(now), wall);
+                    next = [0, 1].map(|tag| next[tag].min(after(wall.max(ran_through), tag)));
+                }
+                // To within 15 ms of one of the next few seconds.
+                1 | 2 => {
+                    let to = after(wall + u64::from(rng.below(3000)), 0) + u64::from(rng.below(30)) - 15;
+                    (now, wall) = (now + to.saturating_sub(wall), wall.max(to));
+                }
+                3 => {
+                    let tag = rng.below(2) as usize;
+                    assert!(jobs.cancel(ids[tag]));
+                    ids[tag] = jobs.add_cron(at(now), &crons[tag], missed[tag], tag as u32).unwrap();
+                    next[tag] = after(wall.max(ran_through), tag);
+                }
+                _ => match jobs.poll_run(at(now)) {
+                    None => assert!(next.iter().all(|&next| next > wall), "seed {seed}"),
+                    Some(run) => {
+                        let (tag, time) = (run.tag as usize, run.due.as_millis() + wall - now);
+                        assert!(time == next[tag] && time > own_last[tag] && time < wall + 10, "seed {seed}");
+                        own_last[tag] = if missed[tag] == Missed::Skip { time.max(wall) } else { time };
+                        (next[tag], ran_through) =
+                            (after(own_last[tag], tag), ran_through.max(own_last[tag]));
+                    }
+                },
+            }
+            assert_eq!(
+                ids.map(|id| jobs.due(id)),
+                next.map(|next| Some(at(next + now - wall))),
+                "seed {seed}"
+            );
+        }
+    }
+}
