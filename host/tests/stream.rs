@@ -56,6 +56,19 @@ fn tcp_carries_what_was_sent_before_it_opened() {
 }
 
 #[test]
+fn a_caller_that_never_waits_connects() {
+    let (mut stream, server) = connect("tcp://127.0.0.1:PORT", |mut socket| socket.read_exact(&mut [0]));
+    let start = Instant::now();
+    stream.send(b"?").unwrap();
+    while stream.receive().is_ok() {
+        assert!(start.elapsed() < PATIENCE);
+        thread::yield_now();
+    }
+    assert!(stream.is_flushed());
+    server.join().unwrap().unwrap();
+}
+
+#[test]
 fn each_send_is_one_websocket_message_and_pings_are_answered() {
     let (mut stream, server) = connect("ws://127.0.0.1:PORT", |socket| {
         let mut socket = tungstenite::accept(socket).unwrap();

@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
+use mio::Events;
 use mio::net::TcpStream;
 use tungstenite::handshake::MidHandshake;
 use tungstenite::handshake::client::Response;
@@ -98,9 +99,13 @@ impl Link {
     }
 }
 
-/// Whether a socket that was dialling has got through.
-pub(super) fn is_connected(socket: &TcpStream) -> io::Result<bool> {
-    // Any failure to connect shows in `take_error`, now or at the next call.
+/// Whether a socket that was dialling has got through, given its latest `events`.
+pub(super) fn is_connected(socket: &TcpStream, events: &Events) -> io::Result<bool> {
+    // mio's `TcpStream::connect` says to trust `peer_addr` only after a writable event.
+    if !events.iter().any(|event| event.is_writable() || event.is_write_closed() || event.is_error()) {
+        return Ok(false);
+    }
+    // Any failure to connect shows in `take_error`, now or at the next event.
     socket.take_error()?.map_or_else(|| Ok(socket.peer_addr().is_ok()), Err)
 }
 
@@ -115,5 +120,24 @@ fn io_error(error: tungstenite::Error) -> io::Error {
         Io(error) => error,
         AlreadyClosed | ConnectionClosed | Protocol(ResetWithoutClosingHandshake) => closed(),
         other => io::Error::new(ErrorKind::InvalidData, other),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use mio::{Interest, Poll, Token};
+
+    #[test]
+    fn a_peer_address_counts_only_after_a_writable_event() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut socket = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let (_peer, mut events) = (listener.accept().unwrap(), Events::with_capacity(1));
+        assert!(socket.peer_addr().is_ok() && !is_connected(&socket, &events).unwrap());
+
+        let mut poll = Poll::new().unwrap();
+        poll.registry().register(&mut socket, Token(0), Interest::WRITABLE).unwrap();
+        poll.poll(&mut events, Some(std::time::Duration::from_secs(60))).unwrap();
+        assert!(is_connected(&socket, &events).unwrap());
     }
 }

@@ -44,10 +44,11 @@ pub struct Stream {
     untried: std::vec::IntoIter<SocketAddr>,
     link: Link,
     poll: Poll,
+    /// Those that `advance` has not seen yet.
     events: Events,
     received: Vec<u8>,
-    /// The socket tells of bytes only once, so it must be read dry before a wait.
-    is_dry: bool,
+    /// The socket tells of bytes only once, so it must be drained before a wait.
+    is_drained: bool,
     queue: VecDeque<Vec<u8>>,
     /// How much of the queue's first entry has gone.
     written: usize,
@@ -70,7 +71,7 @@ impl Stream {
             poll: Poll::new()?,
             events: Events::with_capacity(1),
             received: Vec::new(),
-            is_dry: false,
+            is_drained: false,
             queue: VecDeque::new(),
             written: 0,
             queued_bytes: 0,
@@ -109,19 +110,24 @@ impl Stream {
 
     /// Sleeps until [`receive`](Self::receive) may have something to do, or for `timeout` at most.
     pub fn wait(&mut self, timeout: Duration) -> io::Result<()> {
-        if !self.is_dry || self.write_error.is_some() {
+        if !self.is_drained || self.write_error.is_some() {
             return Ok(());
         }
-        match self.poll.poll(&mut self.events, Some(timeout)) {
-            Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
-            _ => self.is_dry = self.events.is_empty(),
-        }
+        self.poll_events(timeout)?;
+        self.is_drained = self.events.is_empty();
         Ok(())
     }
 
     /// Whether all that was sent has been handed to the operating system.
     pub fn is_flushed(&self) -> bool {
         self.is_flushed
+    }
+
+    fn poll_events(&mut self, timeout: Duration) -> io::Result<()> {
+        match self.poll.poll(&mut self.events, Some(timeout)) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => Ok(()),
+            result => result,
+        }
     }
 
     /// Fails with the error of the last address.
@@ -143,9 +149,13 @@ impl Stream {
     }
 
     fn advance(&mut self) -> io::Result<()> {
-        self.is_dry = false;
+        self.is_drained = false;
+        // The caller need not wait, and a wait may have taken the event already.
+        if matches!(self.link, Link::Dialling(_)) && self.events.is_empty() {
+            self.poll_events(Duration::ZERO)?;
+        }
         self.link = match std::mem::replace(&mut self.link, Link::Closed) {
-            Link::Dialling(socket) => match link::is_connected(&socket) {
+            Link::Dialling(socket) => match link::is_connected(&socket, &self.events) {
                 Ok(true) => Link::open(socket, &self.address)?,
                 Ok(false) => Link::Dialling(socket),
                 Err(error) => self.dial(error)?,
@@ -153,6 +163,7 @@ impl Stream {
             Link::Upgrading(rest) => Link::upgrade(rest.handshake())?,
             other => other,
         };
+        self.events.clear();
         self.flush();
         Ok(())
     }
@@ -163,7 +174,7 @@ impl Stream {
             match self.link.read(&mut self.received) {
                 Ok(()) if self.received.is_empty() => {}
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    self.is_dry = self.write_error.is_none();
+                    self.is_drained = self.write_error.is_none();
                     return self.write_error.take().map_or(Ok(false), Err);
                 }
                 result => return result.map(|()| true),
