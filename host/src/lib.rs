@@ -7,3 +7,4 @@ pub mod relay;
 pub mod replay;
 mod socket;
 pub mod stream;
+pub mod udp;

@@ -1,14 +1,9 @@
-//! Sockets that behave alike on every system.
+//! Socket options that make TCP and UDP behave alike on every system.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::net::SocketAddr;
 
 use socket2::{Domain, Socket, Type};
-
-/// A buffer for any datagram. Windows reports an error for one that does not fit, and other systems cut it short.
-pub const DATAGRAM_BYTES: usize = 1 << 16;
-/// How Windows tells a UDP socket that an earlier packet's time to live ran out.
-const WSAENETRESET: i32 = 10052;
 
 /// A socket that does not block. On `[::]` it takes IPv4 too, which Windows and the BSDs do only when asked.
 pub fn bind(address: SocketAddr, kind: Type) -> io::Result<Socket> {
@@ -34,13 +29,4 @@ pub fn size_buffers(socket: &Socket, bytes: usize) {
             log::debug!("a socket keeps its usual buffer");
         }
     }
-}
-
-/// Whether a failed UDP read tells of an earlier packet's fate, so that the next read may succeed.
-pub fn is_old_news(error: &io::Error) -> bool {
-    use ErrorKind::{ConnectionRefused, ConnectionReset, HostUnreachable, Interrupted, NetworkUnreachable};
-    matches!(
-        error.kind(),
-        ConnectionRefused | ConnectionReset | HostUnreachable | Interrupted | NetworkUnreachable
-    ) || (cfg!(windows) && error.raw_os_error() == Some(WSAENETRESET))
 }

@@ -11,7 +11,7 @@ use tickwire::time::Instant;
 use crate::cli::Args;
 use crate::party::Party;
 use crate::rules::NAMES;
-use crate::udp::POLL_PERIOD;
+use crate::wires::POLL_PERIOD;
 
 const LONGEST_ROUND_SECONDS: u64 = 600;
 

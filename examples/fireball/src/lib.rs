@@ -16,6 +16,5 @@ pub mod party;
 pub mod referee;
 pub mod rules;
 pub mod server;
-pub mod udp;
 pub mod ui;
 pub mod wires;

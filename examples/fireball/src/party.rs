@@ -1,6 +1,6 @@
 //! The server and the clients that live in this process.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 
 use kit::error::{Error, Result};
 use kit::impairment::Impairment;
@@ -8,12 +8,12 @@ use tickwire::auth::Key;
 use tickwire::math::Rng;
 use tickwire::state_sync::action::{ClientId, CloseReason};
 use tickwire::time::{Duration, Instant};
+use tickwire_host::udp::{UdpSocket, resolve};
 
 use crate::bot::Bot;
 use crate::cli::Args;
 use crate::client::Client;
 use crate::server::Server;
-use crate::udp::{local_address, resolve};
 use crate::wires::{Port, Wires};
 
 pub struct Player {
@@ -43,17 +43,15 @@ impl Party {
     /// No players yet over UDP, with a server unless the flags name one to connect to.
     pub fn real(args: &Args) -> Result<Self> {
         if let Some(server) = &args.connect {
-            return Ok(Self::new(args, resolve(server)?, None, getrandom::u64()?));
+            let address = resolve(server)
+                .map_err(|error| Error::Input(format!("cannot use --connect {server:?}: {error}")))?;
+            return Ok(Self::new(args, address, None, getrandom::u64()?));
         }
-        let port = Port::bind(args.listen.unwrap_or((Ipv4Addr::LOCALHOST, 0).into()))?;
-        let mut address = port.address;
-        if address.ip().is_unspecified() {
-            address.set_ip(if address.is_ipv4() {
-                Ipv4Addr::LOCALHOST.into()
-            } else {
-                Ipv6Addr::LOCALHOST.into()
-            });
-        }
+        let listen = args.listen.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
+        let port = UdpSocket::bind(listen)
+            .and_then(Port::new)
+            .map_err(|error| Error::Fault(format!("cannot listen on {listen}: {error}")))?;
+        let address = resolve(&port.address.to_string())?;
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)?;
         let server = Server::new(args.policy.into(), Key::from_bytes(secret))?;
@@ -68,7 +66,7 @@ impl Party {
     pub fn add_player(&mut self, args: &Args, is_bot: bool) -> Result {
         let port = match self.is_virtual {
             true => Port::imaginary(self.players.last().map_or(1, |last| last.port.address.port() + 1)),
-            false => Port::bind(local_address(self.server_address))?,
+            false => Port::new(UdpSocket::bind_for(self.server_address)?)?,
         };
         let rng = &mut self.rng;
         self.players.push(Player {
@@ -87,12 +85,12 @@ impl Party {
 
     pub fn update(&mut self, now: Instant) -> Result {
         if let Some((server, port)) = &mut self.server {
-            self.wires.receive(now, port, |from, packet| server.handle_packet(now, from, packet))?;
+            self.wires.receive(now, port, |from, packet| server.handle_packet(now, from, packet));
             server.update(now)?;
             self.wires.send(now, port, &mut server.outbox);
         }
         for Player { client, bot, skew, port } in &mut self.players {
-            self.wires.receive(now, port, |_, packet| client.handle_packet(now + *skew, packet))?;
+            self.wires.receive(now, port, |_, packet| client.handle_packet(now + *skew, packet));
             if let Some(bot) = bot {
                 bot.play(client);
             }

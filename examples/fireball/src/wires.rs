@@ -1,18 +1,19 @@
 //! Carries packets over UDP or a virtual network, with added lag and loss.
 
 use std::collections::BTreeMap;
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
 
-use kit::error::{Error, Result};
 use kit::impairment::Impairment;
 use tickwire::math::Rng;
 use tickwire::sim::Pipe;
-use tickwire::state_sync::action::MAX_PACKET_BYTES;
-use tickwire::time::Instant;
+use tickwire::time::{Duration, Instant};
+use tickwire_host::udp::UdpSocket;
 
 use crate::messages::Outbox;
-use crate::udp::unless_lost;
 
+/// How often the sockets are read.
+pub const POLL_PERIOD: Duration = Duration::from_millis(2);
 /// The most packets that one port reads in an update, so that a flood cannot stop the game.
 const READS: usize = 256;
 
@@ -23,13 +24,8 @@ pub struct Port {
 }
 
 impl Port {
-    pub fn bind(address: SocketAddr) -> Result<Self> {
-        let open = || {
-            let socket = UdpSocket::bind(address)?;
-            socket.set_nonblocking(true)?;
-            std::io::Result::Ok(Self { address: socket.local_addr()?, socket: Some(socket) })
-        };
-        open().map_err(|error| Error::Fault(format!("cannot listen on {address}: {error}")))
+    pub fn new(socket: UdpSocket) -> io::Result<Self> {
+        Ok(Self { address: socket.local_addr()?, socket: Some(socket) })
     }
 
     pub fn imaginary(number: u16) -> Self {
@@ -68,30 +64,24 @@ impl Wires {
         for ((_, to), pipe) in self.pipes.iter_mut().filter(|((from, _), _)| *from == port.address) {
             while let Some(packet) = pipe.receive(now) {
                 // An address that cannot be reached is just loss. A peer then gets its actions through the server.
-                let _ = socket.send_to(packet, to);
+                let _ = socket.send_to(packet, *to);
             }
         }
     }
 
-    pub fn receive(
-        &mut self,
-        now: Instant,
-        port: &Port,
-        mut handle: impl FnMut(SocketAddr, &[u8]),
-    ) -> Result {
-        if let Some(socket) = &port.socket {
-            let mut buffer = [0; MAX_PACKET_BYTES];
+    pub fn receive(&mut self, now: Instant, port: &mut Port, mut handle: impl FnMut(SocketAddr, &[u8])) {
+        if let Some(socket) = &mut port.socket {
             for _ in 0..READS {
-                let Some((len, from)) = unless_lost(socket.recv_from(&mut buffer))? else { break };
-                handle(from, &buffer[..len]);
+                // A network that is away for now is just loss. The protocol decides when to give up.
+                let Ok(Some((packet, from))) = socket.recv_from() else { break };
+                handle(from, packet);
             }
-            return Ok(());
+            return;
         }
         for ((from, _), pipe) in self.pipes.iter_mut().filter(|((_, to), _)| *to == port.address) {
             while let Some(packet) = pipe.receive(now) {
                 handle(*from, packet);
             }
         }
-        Ok(())
     }
 }

@@ -1,9 +1,8 @@
 //! Packets over UDP.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::net::SocketAddr;
 
-use mio::net::UdpSocket;
 use mio::{Interest, Registry};
 use socket2::Type;
 use tickwire::frame_sync::Address;
@@ -11,6 +10,7 @@ use tickwire::time::{Duration, Instant};
 
 use super::transport::{ANY, Inbox, Transport};
 use crate::socket;
+use crate::udp::UdpSocket;
 
 /// Holds a tick's packets of a thousand rooms. The system may grant less.
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
@@ -22,7 +22,6 @@ const RETRY: Duration = Duration::from_millis(10);
 #[derive(Debug)]
 pub(super) struct Udp {
     socket: UdpSocket,
-    buffer: Vec<u8>,
     due: Instant,
 }
 
@@ -30,9 +29,9 @@ impl Udp {
     pub fn bind(address: SocketAddr, registry: &Registry) -> io::Result<Self> {
         let socket = socket::bind(address, Type::DGRAM)?;
         socket::size_buffers(&socket, SOCKET_BUFFER_BYTES);
-        let mut socket = UdpSocket::from_std(socket.into());
-        registry.register(&mut socket, ANY, Interest::READABLE)?;
-        Ok(Self { socket, buffer: vec![0; socket::DATAGRAM_BYTES], due: Instant::MAX })
+        let mut socket = UdpSocket::new(socket);
+        registry.register(&mut socket.inner, ANY, Interest::READABLE)?;
+        Ok(Self { socket, due: Instant::MAX })
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -42,10 +41,9 @@ impl Udp {
     /// Returns when to read again unasked.
     fn read(&mut self, inbox: &mut Inbox<'_>) -> Instant {
         for _ in 0..TURN_PACKETS {
-            match self.socket.recv_from(&mut self.buffer) {
-                Ok((len, from)) => inbox.packet(from.into(), &self.buffer[..len]),
-                Err(error) if error.kind() == ErrorKind::WouldBlock => return Instant::MAX,
-                Err(error) if socket::is_old_news(&error) => log::trace!("a packet was lost: {error}"),
+            match self.socket.recv_from() {
+                Ok(Some((packet, from))) => inbox.packet(from.into(), packet),
+                Ok(None) => return Instant::MAX,
                 Err(error) => {
                     if self.due == Instant::MAX {
                         log::warn!("cannot read from the UDP socket for now: {error}");

@@ -14,7 +14,7 @@ use crate::cli::Args;
 use crate::client::Client;
 use crate::party::Party;
 use crate::rules::point;
-use crate::udp::POLL_PERIOD;
+use crate::wires::POLL_PERIOD;
 
 pub struct Duel<'a> {
     /// The first of its players is at the keyboard.
