@@ -1,4 +1,4 @@
-//! Objects in the caller's memory. A block holds a seal, the object, and then the tables that it borrows.
+//! Objects in the caller's memory. A block holds a cookie, the object, and then the tables that it borrows.
 
 use core::ffi::c_void;
 use core::slice;
@@ -20,20 +20,31 @@ pub(crate) trait Object: Sized {
 
 #[repr(C, align(8))]
 struct Block<T> {
-    seal: usize,
+    cookie: usize,
     object: T,
 }
 
 /// Depends on the address too, because a copy of a block would still point into the original.
-fn seal<T: Object>(block: *const Block<T>) -> usize {
+pub(crate) fn cookie<T>(place: *const T, kind: [u8; 4]) -> usize {
     // Odd, so that zeroed memory never has it.
-    (block.addr() ^ u32::from_le_bytes(T::KIND) as usize) << 1 | 1
+    (place.addr() ^ u32::from_le_bytes(kind) as usize) << 1 | 1
+}
+
+/// Checks that `place` starts with the cookie of `kind`.
+pub(crate) unsafe fn check_cookie<T>(place: *const T, kind: [u8; 4]) -> Outcome {
+    check_pointer(place)?;
+    require(unsafe { place.cast::<usize>().read() } == cookie(place, kind), TKW_ERROR_HANDLE)
+}
+
+/// The size of a block without its tables.
+pub(crate) const fn header_bytes<T>() -> usize {
+    size_of::<Block<T>>()
 }
 
 /// The size of a block with `table_bytes` of tables.
 pub(crate) fn bytes<T: Object>(table_bytes: usize) -> Outcome<u32> {
     const { assert!(size_of::<Block<T>>() <= T::WORDS as usize * WORD_BYTES, "it has outgrown its TKW_*_WORDS") };
-    let bytes = table_bytes.checked_add(size_of::<Block<T>>()).and_then(|sum| isize::try_from(sum).ok());
+    let bytes = table_bytes.checked_add(header_bytes::<T>()).and_then(|sum| isize::try_from(sum).ok());
     bytes.and_then(|bytes| bytes.try_into().ok()).ok_or(Failure(TKW_ERROR_MEMORY))
 }
 
@@ -64,15 +75,14 @@ impl<T: Object> Reservation<T> {
     #[inline(always)]
     pub(crate) fn fill(self, object: T) -> Outcome {
         // SAFETY: `new` checked the block, and the tables lie beyond this part of it.
-        unsafe { self.block.write(Block { seal: seal(self.block), object }) };
+        unsafe { self.block.write(Block { cookie: cookie(self.block, T::KIND), object }) };
         self.handle.set(self.block.cast())
     }
 }
 
 unsafe fn open<T: Object>(handle: *const T) -> Outcome<*mut Block<T>> {
     let block = handle.cast::<Block<T>>();
-    check_pointer(block)?;
-    require(unsafe { block.cast::<usize>().read() } == seal(block), TKW_ERROR_HANDLE)?;
+    unsafe { check_cookie(block, T::KIND)? };
     Ok(block.cast_mut())
 }
 
@@ -84,8 +94,8 @@ pub(crate) unsafe fn get_mut<'a, T: Object>(handle: *mut T) -> Outcome<&'a mut T
     unsafe { Ok(&mut (*open(handle)?).object) }
 }
 
-/// Breaks the seal. No object owns anything outside its block, so there is nothing to drop.
+/// Clears the cookie. No object owns anything outside its block, so there is nothing to drop.
 pub(crate) unsafe fn finish<T: Object>(handle: *mut T) -> Outcome {
-    unsafe { (*open(handle)?).seal = 0 };
+    unsafe { (*open(handle)?).cookie = 0 };
     Ok(())
 }

@@ -116,6 +116,23 @@ static void an_arena_mends_a_desync_and_takes_a_player_back(void) {
     OK(tkw_relay_finish(r->relay));
 }
 
+static void finishing_an_object_closes_its_request(void) {
+    room *r = open_room(game_room());
+    player *p = join(r, "guest", NULL);
+    tkw_request played = TKW_SIZED(tkw_request), relayed = played;
+    play(r, 2 * SECOND);
+    OK(tkw_session_advance(p->session, r->now + 100 * MS));
+    OK(tkw_session_poll_request(p->session, &played));
+    while (!GOT(tkw_relay_poll_request(r->relay, &relayed))) {
+        CHECK(r->now < 60 * SECOND);
+        OK(tkw_relay_advance(r->relay, r->now += 50 * MS));
+    }
+    OK(tkw_session_finish(p->session));
+    OK(tkw_relay_finish(r->relay));
+    EQUAL(tkw_request_finish_save(&played, 0), TKW_ERROR_STALE);
+    EQUAL(tkw_request_finish_save(&relayed, 0), TKW_ERROR_STALE);
+}
+
 static void refusals_say_why(void) {
     tkw_text text;
     tkw_room_config config = game_room();
@@ -160,6 +177,7 @@ static void the_log_keeps_its_latest_lines(void) {
 void test_frame_sync(void) {
     a_match_from_lobby_to_end();
     an_arena_mends_a_desync_and_takes_a_player_back();
+    finishing_an_object_closes_its_request();
     refusals_say_why();
     the_log_keeps_its_latest_lines();
 }

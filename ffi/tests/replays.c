@@ -35,7 +35,11 @@ static void a_recording_plays_back(void) {
     OK(tkw_replay_reader_seek(reader, snapshot + 1));
     GIVES(tkw_frame, tkw_replay_reader_frame(reader, &value), snapshot);
     CHECK(play_back(reader, TKW_EMPTY) < digests);
+    tkw_request request = TKW_SIZED(tkw_request);
+    OK(tkw_replay_reader_seek(reader, 0));
+    OK(tkw_replay_reader_poll_request(reader, &request));
     OK(tkw_replay_reader_finish(reader));
+    EQUAL(tkw_request_fail_load(&request), TKW_ERROR_STALE);
 
     static TKW_BLOCK(memory, TKW_REPLAY_READER_BYTES(4, 1));
     EQUAL(tkw_replay_reader_init(memory, sizeof memory, r->file + 1, 99, &reader), TKW_ERROR_NOT_A_REPLAY);

@@ -45,6 +45,13 @@ static void turn_player(room *r, player *p) {
     OK(tkw_session_set_input(p->session, 0, &input, 1));
     OK(tkw_session_advance(p->session, r->now));
     while (GOT(tkw_session_poll_request(p->session, &request))) {
+        if (request.kind == TKW_REQUEST_SAVE) {
+            // Reading the session leaves a save open, but the saved states are out of reach meanwhile.
+            const uint8_t *state = NULL;
+            tkw_frame frame = 0;
+            OK(tkw_session_frame(p->session, &frame));
+            EQUAL(tkw_session_checkpoint_state(p->session, frame, &state, &len), TKW_ERROR_NOT_NOW);
+        }
         serve(&p->game, &request);
     }
     while (GOT(tkw_session_poll_transmit(p->session, r->now, packet, sizeof packet, &len))) {

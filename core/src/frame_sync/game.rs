@@ -153,9 +153,12 @@ pub enum Entry<'a> {
 }
 
 /// How the game answered a save or a load.
+///
+/// The C ABI cannot keep a [`Save`] or a [`Load`] from one call to the next, so it keeps this value's address instead.
+/// The value must therefore be a field of whatever made the request, and not in one of its tables.
 #[derive(Clone, Copy, Debug, Default)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub(crate) enum Answer {
+pub enum Answer {
     #[default]
     Unasked,
     /// With the state's length.
@@ -188,8 +191,18 @@ impl Save<'_> {
     /// Reports the state's length. One beyond the buffer is a failure.
     pub fn finish(self, len: usize) {
         if len <= self.buffer.len() {
-            *self.answer = Answer::Saved(len as u32);
+            Self::finish_detached(self.answer, len as u32);
         }
+    }
+
+    #[doc(hidden)]
+    pub fn answer_address(&self) -> usize {
+        core::ptr::from_ref(self.answer).addr()
+    }
+
+    #[doc(hidden)]
+    pub fn finish_detached(answer: &mut Answer, len: u32) {
+        *answer = Answer::Saved(len);
     }
 }
 
@@ -215,6 +228,16 @@ impl<'a> Load<'a> {
 
     /// Reports that the state could not be loaded.
     pub fn fail(self) {
-        *self.answer = Answer::NotLoaded;
+        Self::fail_detached(self.answer);
+    }
+
+    #[doc(hidden)]
+    pub fn answer_address(&self) -> usize {
+        core::ptr::from_ref(self.answer).addr()
+    }
+
+    #[doc(hidden)]
+    pub fn fail_detached(answer: &mut Answer) {
+        *answer = Answer::NotLoaded;
     }
 }

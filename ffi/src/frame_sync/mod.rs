@@ -1,6 +1,5 @@
 //! Frame sync: every player runs the same deterministic game on the same inputs.
 
-mod desk;
 mod reasons;
 mod relay;
 mod replay;

@@ -2,7 +2,7 @@
 
 use tickwire::frame_sync::{MismatchKind, SyncTest};
 
-use super::desk::Desk;
+use super::request::RequestSlot;
 use super::room::{checked_room, tkw_room_config};
 use super::{TKW_NO_SEAT, tkw_frame, tkw_request};
 use crate::prelude::*;
@@ -24,7 +24,7 @@ pub const TKW_MISMATCH_LOAD_FAILED: u32 = 4;
 /// each frame, set inputs and commands, drain `tkw_sync_test_poll_request`, and ask `tkw_sync_test_mismatch`.
 pub struct tkw_sync_test {
     core: SyncTest<'static>,
-    pub(super) desk: Desk,
+    slot: RequestSlot,
 }
 
 impl Object for tkw_sync_test {
@@ -58,7 +58,7 @@ pub struct tkw_mismatch {
 
 unsafe fn change<'a>(test: *mut tkw_sync_test) -> Outcome<&'a mut tkw_sync_test> {
     let test = unsafe { object::get_mut(test)? };
-    test.desk.close();
+    test.slot.close();
     Ok(test)
 }
 
@@ -82,14 +82,14 @@ pub unsafe extern "C" fn tkw_sync_test_init(
     run(|| unsafe {
         let room = checked_room(room)?;
         let (block, tables) = Reservation::new(memory, memory_bytes, SyncTest::memory_bytes(&room), test)?;
-        block.fill(tkw_sync_test { core: SyncTest::new(&room, seed, tables)?, desk: Desk::default() })
+        block.fill(tkw_sync_test { core: SyncTest::new(&room, seed, tables)?, slot: RequestSlot::default() })
     })
 }
 
 /// Gives the block back to the caller.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_sync_test_finish(test: *mut tkw_sync_test) -> tkw_result {
-    run(|| unsafe { object::finish(test) })
+    run(|| unsafe { change(test).and_then(|_| object::finish(test)) })
 }
 
 /// Sets a seat's input from the next frame on. The first input joins the seat, and an empty one makes it leave.
@@ -128,8 +128,8 @@ pub unsafe extern "C" fn tkw_sync_test_poll_request(
 ) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let tkw_sync_test { core, desk } = change(test)?;
-        request.set(desk.offer(test.cast(), core.poll_request().ok_or(TKW_EMPTY)?))
+        let tkw_sync_test { core, slot } = change(test)?;
+        request.set(slot.publish(test, core.poll_request().ok_or(TKW_EMPTY)?))
     })
 }
 

@@ -10,7 +10,7 @@ pub use {address::*, config::*, control::*, event::*, screen::*};
 
 use tickwire::frame_sync::{Entry, Frame, MAX_PACKET_BYTES, MIN_PACKET_BYTES, Relay, Tap};
 
-use super::desk::Desk;
+use super::request::RequestSlot;
 use super::{tkw_request, tkw_room_config};
 use crate::prelude::*;
 
@@ -29,7 +29,7 @@ pub struct tkw_relay {
     tap: Option<Tap<'static>>,
     /// The frame that the tap's entries have brought a game to.
     tapped: Option<Frame>,
-    pub(super) desk: Desk,
+    slot: RequestSlot,
     decisions: Decisions,
 }
 
@@ -44,7 +44,7 @@ unsafe fn view<'a>(relay: *const tkw_relay) -> Outcome<&'a Relay<'static>> {
 
 unsafe fn change<'a>(relay: *mut tkw_relay) -> Outcome<&'a mut tkw_relay> {
     let relay = unsafe { object::get_mut(relay)? };
-    relay.desk.close();
+    relay.slot.close();
     Ok(relay)
 }
 
@@ -83,7 +83,7 @@ pub unsafe extern "C" fn tkw_relay_init(
             core: Relay::new(&plan.config, secret, tables)?,
             tap: plan.record.then(|| Tap::new(&plan.config.room, tap_tables)).transpose()?,
             tapped: None,
-            desk: Desk::default(),
+            slot: RequestSlot::default(),
             decisions: Decisions::default(),
         })
     })
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn tkw_relay_init(
 /// Gives the block back to the caller. It tells the clients nothing: see `tkw_relay_shut_down`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_finish(relay: *mut tkw_relay) -> tkw_result {
-    run(|| unsafe { object::finish(relay) })
+    run(|| unsafe { change(relay).and_then(|_| object::finish(relay)) })
 }
 
 /// Takes a packet, and lets in anyone who suits the room and has its key. A bad packet is dropped and counted.
@@ -152,7 +152,7 @@ pub unsafe extern "C" fn tkw_relay_poll_request(
 ) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let tkw_relay { core, tap, tapped, desk, .. } = change(relay)?;
+        let tkw_relay { core, tap, tapped, slot, .. } = change(relay)?;
         let entry = tap.as_mut().ok_or(TKW_ERROR_NOT_ALLOWED)?.poll_entry(core).ok_or(TKW_EMPTY)?;
         let mut drives = true;
         match entry {
@@ -161,7 +161,7 @@ pub unsafe extern "C" fn tkw_relay_poll_request(
             Entry::Snapshot { .. } => drives = false,
             _ => {}
         }
-        request.set(desk.offer_entry(relay.cast(), entry, drives))
+        request.set(slot.publish_entry(relay, entry, drives))
     })
 }
 

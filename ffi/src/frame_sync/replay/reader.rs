@@ -3,7 +3,7 @@
 use tickwire::frame_sync::Frame;
 use tickwire::frame_sync::replay::{Reader, ReplayError};
 
-use crate::frame_sync::desk::Desk;
+use crate::frame_sync::request::RequestSlot;
 use crate::frame_sync::{tkw_frame, tkw_request};
 use crate::prelude::*;
 
@@ -13,7 +13,7 @@ pub const TKW_REPLAY_READER_WORDS: u32 = 80;
 /// Reads a replay in the order that a game needs it.
 pub struct tkw_replay_reader {
     core: Reader<'static>,
-    pub(in crate::frame_sync) desk: Desk,
+    slot: RequestSlot,
     error: Option<ReplayError>,
 }
 
@@ -33,6 +33,12 @@ impl From<ReplayError> for Failure {
             _ => TKW_ERROR_OTHER,
         })
     }
+}
+
+unsafe fn change<'a>(reader: *mut tkw_replay_reader) -> Outcome<&'a mut tkw_replay_reader> {
+    let reader = unsafe { object::get_mut(reader)? };
+    reader.slot.close();
+    Ok(reader)
 }
 
 fn table_bytes(file: &[u8]) -> Outcome<usize> {
@@ -60,14 +66,18 @@ pub unsafe extern "C" fn tkw_replay_reader_init(
     run(|| unsafe {
         let file = array(file, len)?;
         let (block, tables) = Reservation::new(memory, memory_bytes, table_bytes(file)?, reader)?;
-        block.fill(tkw_replay_reader { core: Reader::new(file, tables)?, desk: Desk::default(), error: None })
+        block.fill(tkw_replay_reader {
+            core: Reader::new(file, tables)?,
+            slot: RequestSlot::default(),
+            error: None,
+        })
     })
 }
 
 /// Gives the block and the file back to the caller.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replay_reader_finish(reader: *mut tkw_replay_reader) -> tkw_result {
-    run(|| unsafe { object::finish(reader) })
+    run(|| unsafe { change(reader).and_then(|_| object::finish(reader)) })
 }
 
 /// The next entry, or `TKW_EMPTY` at the end of a whole file. A start comes first, and again after a seek. A
@@ -80,11 +90,10 @@ pub unsafe extern "C" fn tkw_replay_reader_poll_request(
 ) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let tkw_replay_reader { core, desk, error } = object::get_mut(reader)?;
-        desk.close();
+        let tkw_replay_reader { core, slot, error } = change(reader)?;
         let entry = core.next_entry();
         *error = entry.err();
-        request.set(desk.offer_entry(reader.cast(), entry?.ok_or(TKW_EMPTY)?, true))
+        request.set(slot.publish_entry(reader, entry?.ok_or(TKW_EMPTY)?, true))
     })
 }
 
@@ -104,9 +113,7 @@ pub unsafe extern "C" fn tkw_replay_reader_seek(
     frame: tkw_frame,
 ) -> tkw_result {
     run(|| unsafe {
-        let reader = object::get_mut(reader)?;
-        reader.desk.close();
-        reader.core.seek(Frame(frame));
+        change(reader)?.core.seek(Frame(frame));
         Ok(())
     })
 }

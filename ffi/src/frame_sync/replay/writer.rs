@@ -3,7 +3,7 @@
 use tickwire::frame_sync::replay::{WriteError, Writer};
 use tickwire::frame_sync::{Entry, RoomConfig};
 
-use crate::frame_sync::desk::{Desk, Open};
+use crate::frame_sync::request::{Pending, RequestSlot};
 use crate::frame_sync::room::{checked_room, tkw_room_config};
 use crate::frame_sync::tkw_request;
 use crate::prelude::*;
@@ -102,7 +102,9 @@ pub unsafe extern "C" fn tkw_replay_writer_write(
 ) -> tkw_result {
     run(|| unsafe {
         let (bytes, writer) = (out_bytes(bytes, len)?, object::get_mut(writer)?);
-        let &mut Open::Entry(entry) = Desk::of(request)? else { return Err(Failure(TKW_ERROR_WRONG_KIND)) };
+        let &Pending::Entry(entry) = RequestSlot::of(request)?.pending() else {
+            return Err(Failure(TKW_ERROR_WRONG_KIND));
+        };
         if let Entry::Snapshot { state, .. } = entry {
             require(state.len() <= writer.state_bytes as usize, TKW_ERROR_LENGTH)?;
         }

@@ -9,7 +9,7 @@ pub use {config::*, orders::*, reports::*, status::*};
 
 use tickwire::frame_sync::Session;
 
-use super::desk::Desk;
+use super::request::RequestSlot;
 use super::{tkw_request, tkw_room_config};
 use crate::prelude::*;
 
@@ -24,7 +24,7 @@ pub const TKW_SESSION_WORDS: u32 = 408;
 /// 4. draw, or sleep until a packet or `tkw_session_next_deadline`.
 pub struct tkw_session {
     core: Session<'static>,
-    pub(super) desk: Desk,
+    slot: RequestSlot,
     packet_bytes: u16,
 }
 
@@ -39,7 +39,7 @@ unsafe fn view<'a>(session: *const tkw_session) -> Outcome<&'a Session<'static>>
 
 unsafe fn change<'a>(session: *mut tkw_session) -> Outcome<&'a mut tkw_session> {
     let session = unsafe { object::get_mut(session)? };
-    session.desk.close();
+    session.slot.close();
     Ok(session)
 }
 
@@ -75,7 +75,7 @@ pub unsafe extern "C" fn tkw_session_init(
         let (block, tables) = Reservation::new(memory, memory_bytes, config.memory_bytes(), session)?;
         block.fill(tkw_session {
             core: Session::new(&config, entropy, tables)?,
-            desk: Desk::default(),
+            slot: RequestSlot::default(),
             packet_bytes: config.packet_bytes,
         })
     })
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn tkw_session_init(
 /// Gives the block back to the caller. It tells the relay nothing: see `tkw_session_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_finish(session: *mut tkw_session) -> tkw_result {
-    run(|| unsafe { object::finish(session) })
+    run(|| unsafe { change(session).and_then(|_| object::finish(session)) })
 }
 
 /// Takes a packet from the relay. Anything else is dropped and counted, which is no error.
@@ -119,8 +119,8 @@ pub unsafe extern "C" fn tkw_session_poll_request(
 ) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let tkw_session { core, desk, .. } = change(session)?;
-        request.set(desk.offer(session.cast(), core.poll_request().ok_or(TKW_EMPTY)?))
+        let tkw_session { core, slot, .. } = change(session)?;
+        request.set(slot.publish(session, core.poll_request().ok_or(TKW_EMPTY)?))
     })
 }
 

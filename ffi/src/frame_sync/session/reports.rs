@@ -3,6 +3,7 @@
 use tickwire::frame_sync::Frame;
 
 use super::{tkw_resume_token, tkw_session, view};
+use crate::frame_sync::request::Pending;
 use crate::frame_sync::{TKW_NO_SEAT, tkw_frame, tkw_seats, tkw_traffic};
 use crate::prelude::*;
 
@@ -142,7 +143,10 @@ pub unsafe extern "C" fn tkw_session_checkpoint_state(
     len: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        out_bytes(state, len)?.set(view(session)?.checkpoint_state(Frame(frame)).ok_or(TKW_EMPTY)?)
+        let (state, session) = (out_bytes(state, len)?, object::get(session)?);
+        // The checkpoint shares a table with the buffer that C is writing, and a borrow of it would end that access.
+        require(!matches!(session.slot.pending(), Pending::Save { .. }), TKW_ERROR_NOT_NOW)?;
+        state.set(session.core.checkpoint_state(Frame(frame)).ok_or(TKW_EMPTY)?)
     })
 }
 

@@ -1,9 +1,6 @@
-//! What the library asks of a game. Sessions, relays, replays and determinism tests all ask in this one form.
+//! The request struct, and what a step holds.
 
-use tickwire::frame_sync::{Entry, Request};
-
-use super::desk::{Desk, Open};
-use super::{TKW_NO_SEAT, tkw_frame};
+use crate::frame_sync::tkw_frame;
 use crate::prelude::*;
 
 /// Set up the first state from `seed` and `settings`, forgetting any earlier one.
@@ -116,80 +113,4 @@ pub struct tkw_command {
     pub len: u32,
     /// Who sent it; `TKW_NO_SEAT` is the relay.
     pub seat: u32,
-}
-
-unsafe fn step<'a>(request: *const tkw_request) -> Outcome<&'a tickwire::frame_sync::Step<'static>> {
-    match unsafe { Desk::of(request)? } {
-        Open::Request(Request::Step(step)) | Open::Entry(Entry::Step(step)) => Ok(step),
-        _ => Err(Failure(TKW_ERROR_WRONG_KIND)),
-    }
-}
-
-/// One seat's input on a step. A seat beyond the room's is empty.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tkw_request_input(
-    request: *const tkw_request,
-    seat: u32,
-    input: *mut tkw_input,
-) -> tkw_result {
-    run(|| unsafe {
-        let given = step(request)?.input(narrow8(seat));
-        let flag = |is_set: bool, flag: u16| if is_set { flag } else { 0 };
-        out(input)?.set(tkw_input {
-            bytes: given.bytes().map_or(core::ptr::null(), <[u8]>::as_ptr),
-            len: given.bytes().map_or(0, <[u8]>::len) as u32,
-            flags: flag(given.has_joined(), TKW_INPUT_JOINED)
-                | flag(given.is_filled(), TKW_INPUT_FILLED)
-                | flag(given.is_predicted(), TKW_INPUT_PREDICTED),
-            left: given.left().map_or(0, |reason| reason as u16),
-        })
-    })
-}
-
-/// A step's commands, from index 0 until `TKW_EMPTY`, in the same order for everyone.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tkw_request_command(
-    request: *const tkw_request,
-    index: u32,
-    command: *mut tkw_command,
-) -> tkw_result {
-    run(|| unsafe {
-        let command = out(command)?;
-        let given = step(request)?.commands().nth(index as usize).ok_or(TKW_EMPTY)?;
-        command.set(tkw_command {
-            bytes: given.bytes.as_ptr(),
-            len: given.bytes.len() as u32,
-            seat: given.seat.map_or(TKW_NO_SEAT, u32::from),
-        })
-    })
-}
-
-/// Reports that `len` bytes were saved, and closes the request. A save that is never finished has failed.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tkw_request_finish_save(request: *const tkw_request, len: u32) -> tkw_result {
-    run(|| unsafe {
-        let open = Desk::of(request)?;
-        let Open::Request(Request::Save(save)) = open else { return Err(Failure(TKW_ERROR_WRONG_KIND)) };
-        require(len as usize <= save.buffer().len(), TKW_ERROR_LENGTH)?;
-        if let Open::Request(Request::Save(save)) = core::mem::take(open) {
-            save.finish(len as usize);
-        }
-        Ok(())
-    })
-}
-
-/// Reports that the state could not be loaded, and closes the request. A load that works needs no answer.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tkw_request_fail_load(request: *const tkw_request) -> tkw_result {
-    run(|| unsafe {
-        let open = Desk::of(request)?;
-        require(
-            matches!(open, Open::Request(Request::Load(_)) | Open::Entry(Entry::Snapshot { .. })),
-            TKW_ERROR_WRONG_KIND,
-        )?;
-        if let Open::Request(Request::Load(load)) = core::mem::take(open) {
-            load.fail();
-        }
-        Ok(())
-    })
 }
