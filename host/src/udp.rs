@@ -68,7 +68,7 @@ impl UdpSocket {
 
     /// The next datagram and its sender, or `None` if none is waiting.
     ///
-    /// An error is the local system's, such as a network that is down. The socket can still be used, so try again later.
+    /// An error is the local system's, such as a network that is down. The socket can still be used later.
     pub fn recv_from(&mut self) -> io::Result<Option<(&[u8], SocketAddr)>> {
         let received = self.read(|error| log::trace!("a packet was lost: {error}"))?;
         Ok(received.map(|(len, from)| (self.packet(len), from)))
