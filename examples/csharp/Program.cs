@@ -1,4 +1,5 @@
 using System;
+using System.IO;
 using System.Net.Sockets;
 using System.Runtime.InteropServices;
 using Tickwire;
@@ -22,6 +23,7 @@ namespace Planes
             }
             using var interrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, AskToQuit);
             using var terminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, AskToQuit);
+            using var hangUp = PosixSignalRegistration.Create(PosixSignal.SIGHUP, AskToQuit);
             try
             {
                 return Fly(Options.Parse(arguments)) is { } error ? Fail(error, 1) : 0;
@@ -46,6 +48,7 @@ namespace Planes
             var game = new Dogfight();
             var report = new Report(options.Json);
             var progress = new Progress();
+            string? printError = null;
 
             report.Status(session, SessionStatusKind.Connecting);
             while (session.Status.Kind != SessionStatusKind.Closed)
@@ -60,25 +63,40 @@ namespace Planes
                 while (session.TryPollEvent(out var news))
                 {
                     progress.Note(session, news);
-                    report.Event(session, news);
+                    // If the output is gone, the seat is still left first.
+                    printError ??= TryPrint(() => report.Event(session, news));
                 }
                 var hasEnded = session.Status.Kind == SessionStatusKind.Ended;
-                if (progress.Frames(session) >= options.Frames || hasEnded || _isAskedToQuit)
+                if (progress.Frames(session) >= options.Frames || hasEnded || _isAskedToQuit || printError is not null)
                 {
                     session.Leave();
                 }
             }
 
             var error = progress.Error(session);
-            report.Result(session, game.World, progress.Frames(session), error);
-            return error;
+            printError ??= TryPrint(() => report.Result(session, game.World, progress.Frames(session), error));
+            return printError ?? error;
+        }
+
+        /// <summary>Gives what went wrong, if anything.</summary>
+        private static string? TryPrint(Action print)
+        {
+            try
+            {
+                print();
+                return null;
+            }
+            catch (IOException error)
+            {
+                return $"cannot print: {error.Message}";
+            }
         }
 
         private static void AskToQuit(PosixSignalContext signal) => signal.Cancel = _isAskedToQuit = true;
 
         private static int Fail(string message, int status)
         {
-            Console.Error.WriteLine($"error: {message}");
+            TryPrint(() => Console.Error.WriteLine($"error: {message}"));
             return status;
         }
     }

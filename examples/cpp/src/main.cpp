@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <exception>
 #include <random>
+#include <system_error>
 
 namespace {
 
@@ -51,18 +53,28 @@ public:
 
     void fly() {
         report_.status(TKW_STATUS_CONNECTING, session_);
+        std::exception_ptr print_error;
         while (session_.status().kind != TKW_STATUS_CLOSED) {
             udp_.wait(session_.next_deadline());
             update(tickwire::now());
             while (const auto event = session_.poll_event()) {
                 note(*event);
-                report_.event(*event, session_);
+                try {
+                    report_.event(*event, session_);
+                } catch (const std::system_error &) {
+                    // If the output is gone, the seat is still left first.
+                    print_error = std::current_exception();
+                    is_asked_to_quit = 1;
+                }
             }
             const bool is_over = session_.status().kind == TKW_STATUS_ENDED;
             if (!is_leaving_ && (is_over || is_asked_to_quit || frames_played() >= frames_wanted_)) {
                 is_leaving_ = true;
                 require(session_.leave());
             }
+        }
+        if (print_error) {
+            std::rethrow_exception(print_error);
         }
         const std::optional<std::string> error = fault();
         report_.result(session_, game_.world, frames_played(), error);
@@ -141,9 +153,14 @@ int main(int count, char **arguments) try {
         std::fputs(Options::usage, stdout);
         return 0;
     }
-    for (const int signal : {SIGINT, SIGTERM}) {
-        std::signal(signal, [](int) { is_asked_to_quit = 1; });
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+        const auto inherited = std::signal(signal, [](int) { is_asked_to_quit = 1; });
+        // nohup has a program ignore SIGHUP.
+        if (signal == SIGHUP && inherited == SIG_IGN) {
+            std::signal(signal, SIG_IGN);
+        }
     }
+    std::signal(SIGPIPE, SIG_IGN);
     Pilot(options).fly();
     return 0;
 } catch (const std::exception &error) {

@@ -2,6 +2,7 @@
 
 pub mod error;
 pub mod impairment;
+mod keyboard;
 pub mod palette;
 pub mod screen;
 pub mod signals;

@@ -1,6 +1,6 @@
 //! Picks a mode from the flags, and from whether there is a terminal.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -16,7 +16,8 @@ fn main() -> ExitCode {
     match run(&Args::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("planes: {error}");
+            // `eprintln!` would panic if the terminal is gone.
+            _ = writeln!(io::stderr(), "planes: {error}");
             error.exit_code()
         }
     }

@@ -51,6 +51,28 @@ impl Drop for Server {
 }
 
 #[test]
+#[cfg(unix)]
+fn sighup_ends_the_game_in_order() {
+    use std::os::unix::process::CommandExt;
+
+    let mut command = command("--listen 127.0.0.1:0 --bots 1 --json");
+    // SAFETY: `signal` is async-signal-safe. It is called in case the tests run under `nohup`.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGHUP, libc::SIG_DFL);
+            Ok(())
+        });
+    }
+    let mut server = Server(command.stdout(Stdio::piped()).spawn().unwrap());
+    let mut lines = BufReader::new(server.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.next().unwrap().contains("listening"));
+    // SAFETY: it takes no pointer.
+    assert_eq!(unsafe { libc::kill(server.0.id() as _, libc::SIGHUP) }, 0);
+    // The result is printed once every player has left.
+    assert!(lines.next().unwrap().contains("seconds") && server.0.wait().unwrap().success());
+}
+
+#[test]
 fn bots_in_two_processes_hit_each_other_over_udp() {
     let flags = "--listen 127.0.0.1:0 --bots 2 --policy mutual --json";
     let mut server = Server(command(flags).stdout(Stdio::piped()).spawn().unwrap());

@@ -14,19 +14,22 @@ pub fn fly(mut player: Player<'_>, args: &Args, report: Report) -> Result {
     let mut timers = Timers::start()?;
     let signals = Signals::watch()?;
     report.event(Event::Status(Status::Connecting), &player.client.session)?;
+    // If the output is gone, the seat is still left first.
+    let mut printed = Ok(());
     while !player.is_closed() {
         timers.set_logic(player.next_deadline())?;
         player.wait(timers.until_next());
         player.client.autopilot();
         player.update(timers.now())?;
         while let Some(event) = player.poll_event() {
-            report.event(event, &player.client.session)?;
+            printed = printed.and_then(|()| report.event(event, &player.client.session));
         }
-        if player.frames_played() >= frames || signals.ask_to_quit() {
+        if player.frames_played() >= frames || signals.ask_to_quit() || printed.is_err() {
             player.client.session.leave();
         }
     }
     let outcome = player.finish();
+    printed?;
     report.flight(&player, &outcome)?;
     outcome
 }
