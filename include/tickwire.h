@@ -14,7 +14,7 @@
 // The library keeps no pointer that you pass unless the function says so. A pointer that it gives you points
 // into an object's block, and is good until that object is next passed as a pointer to non-const.
 //
-// Structs. One that starts with struct_size may grow at its end, and later libraries accept the earlier sizes.
+// Structs. One that starts with struct_size may grow, and TKW_ABI_VERSION then rises.
 // Get a configuration from its _defaults function; start any other from TKW_SIZED(type). No struct has hidden
 // padding. Skip any kind of event or request that you do not know.
 //
@@ -28,7 +28,7 @@
 #include <stdint.h>
 
 // Changes only when a program built with an earlier header would break.
-#define TKW_ABI_VERSION 1
+#define TKW_ABI_VERSION 2
 
 // Log level: nothing, as at the start.
 #define TKW_LOG_OFF 0
@@ -99,6 +99,9 @@
 // The log filled up with no agreed snapshot.
 #define TKW_ENDED_LOG_FULL 3
 
+// The players' states differed, and could not be repaired.
+#define TKW_ENDED_DESYNC 4
+
 // The relay did not let the session in, or back in. `detail` is a `TKW_REFUSED_*`.
 #define TKW_CLOSED_REFUSED 1
 
@@ -147,7 +150,7 @@
 // The relay does not know the connection or resume token.
 #define TKW_REFUSED_EXPIRED 10
 
-// There is no room of that name, and a spectator cannot make one.
+// There is no room of that name, and neither a spectator nor a resume token makes one.
 #define TKW_REFUSED_NO_SUCH_ROOM 11
 
 // In a refusal: the room's `game_id`.
@@ -228,6 +231,9 @@
 // The game is over at `frame`, with a `digest` if one was agreed. `reason` is a `TKW_ENDED_*`.
 #define TKW_RELAY_EVENT_ENDED 12
 
+// Reloading did not break a tie, so everyone loads the state of `peer` at `frame`.
+#define TKW_RELAY_EVENT_ADOPTED 13
+
 // Let the applicant in.
 #define TKW_ADMIT 1
 
@@ -275,6 +281,9 @@
 
 // The game ended at `frame` for `end_reason`, with a `digest` if one was agreed.
 #define TKW_ENTRY_END 5
+
+// After a tie, `state` replaced everyone's at `frame`, a little while ago. A replay's reader gives it as a snapshot.
+#define TKW_ENTRY_ADOPTED 6
 
 // Input flag: this is the player's first frame.
 #define TKW_INPUT_JOINED 1
@@ -1052,8 +1061,9 @@ typedef struct {
     uint32_t neutral_len;
     // Up to 64.
     uint32_t settings_len;
-    // Zero.
-    uint32_t reserved;
+    // Whether the game ends when its players' states differ, none has a majority, and reloading has not helped. A
+    // ranked game would. Default no: everyone takes the state of the player who has been there longest.
+    tkw_bool end_on_desync;
 } tkw_room_config;
 
 // The settings of a `tkw_relay`.
@@ -1272,11 +1282,13 @@ typedef struct {
     uint32_t max_prediction;
     // States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.
     uint32_t save_slots;
-    // The most new frames that one advance steps while catching up: 2 to 65535. Default 16.
+    // The most frames that one advance gains while catching up, beyond those for the time since the last: 2 to
+    // 65535. Default 16.
     uint32_t step_budget;
     // Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.
     tkw_bool trim;
-    // The largest packet in either direction: 32 to 1200. Default 1200.
+    // The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are
+    // tried.
     uint32_t packet_bytes;
     // The most bytes a second in either direction: at least 32 for each tick. Default 250000.
     uint32_t link_rate;
@@ -1290,10 +1302,17 @@ typedef struct {
     const tkw_key *key;
     // The token of an earlier session whose seats this one takes over, or null.
     const tkw_resume_token *resume;
+    // The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The
+    // other bits are always the latest. Default (empty): a whole input that comes and goes is sent once.
+    const uint8_t *buttons;
     // Up to 64.
     uint32_t room_name_len;
     // Up to 2048.
     uint32_t ticket_len;
+    // 0 or the room's `input_bytes`.
+    uint32_t buttons_len;
+    // Zero.
+    uint32_t reserved;
 } tkw_session_config;
 
 // Who is in the room, as of the latest news from the relay. The game's rules must use steps instead.
@@ -2567,7 +2586,7 @@ tkw_result tkw_relay_config_check(const tkw_room_config *room, const tkw_relay_c
 // Adds a command of the relay's own, which runs exactly once for everyone on the next open frame.
 tkw_result tkw_relay_send_command(tkw_relay *relay, const uint8_t *bytes, uint32_t len);
 
-// In a lobby, replaces the game's settings and makes everyone unready.
+// In a lobby, replaces the game's settings. If they differ, that makes everyone unready.
 tkw_result tkw_relay_set_settings(tkw_relay *relay, const uint8_t *settings, uint32_t len);
 
 // Pauses the game, about a round trip from now, or resumes it after the countdown.
@@ -2695,8 +2714,8 @@ tkw_result tkw_room_config_check(const tkw_room_config *room, tkw_text *why);
 tkw_result tkw_session_bytes(const tkw_room_config *room, const tkw_session_config *config, uint32_t *bytes);
 
 // Makes a session, which connects as soon as it is advanced. `room` is the rules if this client makes the
-// room, and otherwise the largest room that it can join. `entropy` must be random: whoever guesses it can
-// take the connection over.
+// room, and otherwise the largest room that it can join. `entropy` should be random: it is part of the
+// connection's name, its key and its resume token.
 tkw_result tkw_session_init(void *memory,
                             uint32_t memory_bytes,
                             const tkw_room_config *room,
@@ -2738,8 +2757,11 @@ tkw_result tkw_session_config_check(const tkw_room_config *room,
                                     tkw_text *why);
 
 // Sets the input of this connection's player number `local`, counted from 0. It is given on every tick until
-// it is set again. `len` must be the room's `input_bytes`.
-tkw_result tkw_session_set_input(tkw_session *session, uint32_t local, const uint8_t *input, uint32_t len);
+// it is set again. One that comes and goes between two ticks is given once. `len` must be the room's `input_bytes`.
+tkw_result tkw_session_set_input(tkw_session *session,
+                                 uint32_t local,
+                                 const uint8_t *input,
+                                 uint32_t len);
 
 // Changes the input delay, in frames; at most one less than the window applies.
 tkw_result tkw_session_set_input_delay(tkw_session *session, uint32_t frames);
@@ -2754,7 +2776,8 @@ tkw_result tkw_session_send_command(tkw_session *session,
 // In a lobby, says whether this connection's players are ready. The match starts when all are.
 tkw_result tkw_session_set_ready(tkw_session *session, tkw_bool ready);
 
-// In a lobby, replaces the game's settings and makes everyone unready. For the owner or a trusted client.
+// In a lobby, replaces the game's settings. If they differ, that makes everyone unready. For the owner or a
+// trusted client.
 tkw_result tkw_session_set_settings(tkw_session *session, const uint8_t *settings, uint32_t len);
 
 // Pauses a match, about a round trip from now, or resumes it after the countdown. For any player.
@@ -2782,8 +2805,7 @@ tkw_result tkw_session_frame(const tkw_session *session, tkw_frame *frame);
 // Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire.
 tkw_result tkw_session_confirmed_frame(const tkw_session *session, tkw_frame *frame);
 
-// The frame that the next input is for; `TKW_EMPTY` while this client gives no inputs. When it moves on,
-// what was set has been given, so a tap that the game was holding can be cleared.
+// The frame that the next input is for; `TKW_EMPTY` while this client gives no inputs.
 tkw_result tkw_session_input_frame(const tkw_session *session, tkw_frame *frame);
 
 // Where to draw between the last two frames, from 0 to 1.
@@ -2793,6 +2815,7 @@ tkw_result tkw_session_blend(const tkw_session *session, tkw_instant now, tkw_fi
 tkw_result tkw_session_countdown(const tkw_session *session, tkw_instant now, tkw_duration *countdown);
 
 // This client's own state at a recent checkpoint, or `TKW_EMPTY`. Take it as soon as `TKW_EVENT_DESYNC` is read.
+// While a save is open it gives `TKW_ERROR_NOT_NOW`.
 tkw_result tkw_session_checkpoint_state(const tkw_session *session,
                                         tkw_frame frame,
                                         const uint8_t **state,
@@ -3789,7 +3812,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     (TKW_OBJECT_(TKW_REPLAY_READER_WORDS) + TKW_U_(seats) * (1 + TKW_U_(input_bytes)))
 
 #define TKW_SCHEDULER_BYTES(jobs, cron_jobs) \
-    (TKW_OBJECT_(TKW_SCHEDULER_WORDS) + 36 * TKW_U_(jobs) + 112 * TKW_U_(cron_jobs) + 16)
+    (TKW_OBJECT_(TKW_SCHEDULER_WORDS) + 36 * TKW_U_(jobs) + 104 * TKW_U_(cron_jobs) + 16)
 
 #define TKW_SERIAL_DECODER_BYTES(packet_bytes) (TKW_OBJECT_(TKW_SERIAL_DECODER_WORDS) + TKW_U_(packet_bytes) + 4)
 // Not a block, but the buffer for tkw_serial_encode.
@@ -3853,7 +3876,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_SESSION_(s, i, b, w, v, c, l, slots, ticket) \
     (TKW_OBJECT_(TKW_SESSION_WORDS) + TKW_TIMELINE_(s, i, w, c, l) + (slots) * (16 + (b)) + (ticket) + \
      TKW_LEDGER_(s, i) + TKW_RECORD_(s, i) * (w) + (b) / 8 + 2 * (w) * (2 + (l) * TKW_CHANGE_(i)) + \
-     ((l) + 1) * ((c) + 2 * (i)) + 26 * (v) + 400)
+     ((l) + 1) * ((c) + 7 * (i) + 1) + 27 * (v) + 400)
 #define TKW_RELAY_(s, i, b, w, v, c, connections, record) \
     (TKW_OBJECT_(TKW_RELAY_WORDS) + 6 * TKW_LEDGER_(s, i) + 2 * (b) + ((s) + 1) * (c) + 8 * (s) + 2 * (i) + \
      (connections) * (360 + 20 * (v) + TKW_RECORD_(s, i) + (c) + (w) * (1 + (i))) + 24 * (v) + 400 + \

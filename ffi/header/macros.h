@@ -58,7 +58,7 @@
     (TKW_OBJECT_(TKW_REPLAY_READER_WORDS) + TKW_U_(seats) * (1 + TKW_U_(input_bytes)))
 
 #define TKW_SCHEDULER_BYTES(jobs, cron_jobs) \
-    (TKW_OBJECT_(TKW_SCHEDULER_WORDS) + 36 * TKW_U_(jobs) + 112 * TKW_U_(cron_jobs) + 16)
+    (TKW_OBJECT_(TKW_SCHEDULER_WORDS) + 36 * TKW_U_(jobs) + 104 * TKW_U_(cron_jobs) + 16)
 
 #define TKW_SERIAL_DECODER_BYTES(packet_bytes) (TKW_OBJECT_(TKW_SERIAL_DECODER_WORDS) + TKW_U_(packet_bytes) + 4)
 // Not a block, but the buffer for tkw_serial_encode.
@@ -122,7 +122,7 @@
 #define TKW_SESSION_(s, i, b, w, v, c, l, slots, ticket) \
     (TKW_OBJECT_(TKW_SESSION_WORDS) + TKW_TIMELINE_(s, i, w, c, l) + (slots) * (16 + (b)) + (ticket) + \
      TKW_LEDGER_(s, i) + TKW_RECORD_(s, i) * (w) + (b) / 8 + 2 * (w) * (2 + (l) * TKW_CHANGE_(i)) + \
-     ((l) + 1) * ((c) + 2 * (i)) + 26 * (v) + 400)
+     ((l) + 1) * ((c) + 7 * (i) + 1) + 27 * (v) + 400)
 #define TKW_RELAY_(s, i, b, w, v, c, connections, record) \
     (TKW_OBJECT_(TKW_RELAY_WORDS) + 6 * TKW_LEDGER_(s, i) + 2 * (b) + ((s) + 1) * (c) + 8 * (s) + 2 * (i) + \
      (connections) * (360 + 20 * (v) + TKW_RECORD_(s, i) + (c) + (w) * (1 + (i))) + 24 * (v) + 400 + \

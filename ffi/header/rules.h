@@ -14,7 +14,7 @@
 // The library keeps no pointer that you pass unless the function says so. A pointer that it gives you points
 // into an object's block, and is good until that object is next passed as a pointer to non-const.
 //
-// Structs. One that starts with struct_size may grow at its end, and later libraries accept the earlier sizes.
+// Structs. One that starts with struct_size may grow, and TKW_ABI_VERSION then rises.
 // Get a configuration from its _defaults function; start any other from TKW_SIZED(type). No struct has hidden
 // padding. Skip any kind of event or request that you do not know.
 //

@@ -57,7 +57,7 @@ mod prelude {
 }
 
 /// Changes only when a program built with an earlier header would break.
-pub const TKW_ABI_VERSION: u32 = 1;
+pub const TKW_ABI_VERSION: u32 = 2;
 
 /// The library's `TKW_ABI_VERSION`, which must equal the header's.
 #[unsafe(no_mangle)]

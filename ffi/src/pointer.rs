@@ -17,7 +17,7 @@ pub(crate) const fn size<T>() -> u32 {
     size_of::<T>() as u32
 }
 
-/// Every struct has had one size so far. One that grows must go on to accept its earlier sizes here.
+/// Tells a struct that was not set up, or was built against another version's header.
 unsafe fn check_size<T>(pointer: *const T) -> Outcome {
     check_pointer(pointer)?;
     require(unsafe { pointer.cast::<u32>().read() } == size::<T>(), TKW_ERROR_STRUCT_SIZE)

@@ -116,6 +116,29 @@ static void an_arena_mends_a_desync_and_takes_a_player_back(void) {
     OK(tkw_relay_finish(r->relay));
 }
 
+static void two_players_adopt_one_state_or_end(tkw_bool end_on_desync) {
+    tkw_room_config config = game_room();
+    config.end_on_desync = end_on_desync;
+    room *r = open_room(config);
+    player *first = join(r, "guest", NULL), *second = join(r, "guest", NULL);
+    play(r, 4 * SECOND);
+    second->game.leak = 1;
+    while (!(r->events & (1U << TKW_RELAY_EVENT_ADOPTED | 1U << TKW_RELAY_EVENT_ENDED))) {
+        play(r, 10 * MS);
+    }
+    second->game.leak = 0;
+    play(r, 3 * SECOND);
+    SAW(first, TKW_EVENT_DESYNC);
+    if (end_on_desync) {
+        CHECK(status_of(first).kind == TKW_STATUS_ENDED && status_of(first).reason == TKW_ENDED_DESYNC);
+    } else {
+        OK(tkw_relay_end(r->relay));
+        play(r, 2 * SECOND);
+        CHECK(has_digest(&second->game, status_of(first).digest) && r->entries >> TKW_ENTRY_ADOPTED & 1);
+    }
+    OK(tkw_relay_finish(r->relay));
+}
+
 static void finishing_an_object_closes_its_request(void) {
     room *r = open_room(game_room());
     player *p = join(r, "guest", NULL);
@@ -177,6 +200,8 @@ static void the_log_keeps_its_latest_lines(void) {
 void test_frame_sync(void) {
     a_match_from_lobby_to_end();
     an_arena_mends_a_desync_and_takes_a_player_back();
+    two_players_adopt_one_state_or_end(0);
+    two_players_adopt_one_state_or_end(1);
     finishing_an_object_closes_its_request();
     refusals_say_why();
     the_log_keeps_its_latest_lines();

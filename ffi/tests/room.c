@@ -67,7 +67,7 @@ static void turn_player(room *r, player *p) {
         p->events |= 1U << event.kind;
         if (event.kind == TKW_EVENT_DESYNC) {
             OK(tkw_session_checkpoint_state(p->session, event.frame, &state, &len));
-            CHECK(event.was_outvoted && len == sizeof p->game.state);
+            CHECK(event.was_outvoted == (r->player_count > 2) && len == sizeof p->game.state);
         }
     }
 }
@@ -88,6 +88,7 @@ static void turn_relay(room *r) {
     while (GOT(tkw_relay_poll_request(r->relay, &request))) {
         const uint8_t *bytes = NULL;
         serve(&r->game, &request);
+        r->entries |= 1U << request.entry;
         OK(tkw_replay_writer_write(r->writer, &request, &bytes, &len));
         append(r, bytes, len);
     }

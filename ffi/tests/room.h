@@ -19,7 +19,7 @@ typedef struct {
     tkw_relay *relay;
     tkw_replay_writer *writer;
     game game;
-    uint32_t events;
+    uint32_t events, entries;
     player players[4];
     uint32_t player_count;
     tkw_instant now;

@@ -188,7 +188,6 @@ static void a_small_game_wastes_little(void) {
     tkw_session *session = NULL;
     uint32_t bytes = 0;
     OK(tkw_session_bytes(&room, &config, &bytes));
-    // The macro also leaves a later library room to grow.
     CHECK(sizeof memory < bytes + 2 * bytes / 3);
     OK(tkw_session_init(memory, sizeof memory, &room, &config, 1, &session));
     OK(tkw_session_finish(session));

@@ -25,6 +25,10 @@ struct SessionConfig : tkw_session_config {
         ticket = bytes.data();
         ticket_len = detail::len(bytes);
     }
+    void set_buttons(Bytes mask) {
+        buttons = mask.data();
+        buttons_len = detail::len(mask);
+    }
     Result<> check(const RoomConfig &room, Text *why = nullptr) const {
         return tkw_session_config_check(&room, this, why);
     }

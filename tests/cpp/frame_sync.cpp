@@ -69,6 +69,9 @@ struct Match {
         SessionConfig config;
         config.record = true;
         config.set_ticket(as_bytes(ticket));
+        config.set_buttons(as_bytes("ab"));
+        CHECK(!config.check(room));
+        config.set_buttons(as_bytes("\x0F"));
         CHECK(config.check(room));
         games.at(sessions.size()).writer = TAKE(ReplayWriter::create(room));
         sessions.push_back(TAKE(Session::create(room, config, sessions.size() + 1)));

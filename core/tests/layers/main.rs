@@ -76,7 +76,7 @@ fn cycles(mut graph: Graph) -> Graph {
 
 #[test]
 fn no_files_import_each_other_in_a_circle() {
-    for folder in ["src", "../host/src", "../host/src/bin/tickwire"] {
+    for folder in ["src", "../ffi/src", "../host/src", "../host/src/bin/tickwire"] {
         let graph = graph(folder);
         assert!(graph.len() > 10, "too little was read of {folder}: {graph:?}");
         assert_eq!(cycles(graph), Graph::new(), "in {folder}");

@@ -2,7 +2,7 @@
 
 use embedded_hal::digital::PinState;
 use planes_rules::{LEFT, RIGHT};
-use tickwire::frame_sync::{Frame, Session};
+use tickwire::frame_sync::Session;
 use tickwire::hal::Button;
 use tickwire::time::{Duration, Instant};
 
@@ -13,14 +13,11 @@ const SETTLE: Duration = Duration::from_millis(20);
 
 pub struct Cockpit {
     buttons: [Button<ButtonPin>; 2],
-    /// All that was pressed while `frame` was the next input, so that no tap falls between two ticks.
-    input: u8,
-    frame: Option<Frame>,
 }
 
 impl Cockpit {
     pub fn new(pins: [ButtonPin; 2]) -> Self {
-        Self { buttons: pins.map(|pin| Button::new(pin, PinState::Low, SETTLE)), input: 0, frame: None }
+        Self { buttons: pins.map(|pin| Button::new(pin, PinState::Low, SETTLE)) }
     }
 
     /// By the button that is held at power-up.
@@ -33,13 +30,8 @@ impl Cockpit {
     }
 
     pub fn steer(&mut self, now: Instant, session: &mut Session<'_>) {
-        let frame = session.input_frame();
-        if frame.is_none() || frame != self.frame {
-            (self.input, self.frame) = (0, frame);
-        }
-        self.input |= self.read(now);
         // It is refused only when there is no seat to steer.
-        _ = session.set_input(0, &[self.input]);
+        _ = session.set_input(0, &[self.read(now)]);
     }
 
     fn read(&mut self, now: Instant) -> u8 {

@@ -28,6 +28,7 @@ const SESSION: SessionConfig = {
         assert!(name.len() <= tickwire::frame_sync::MAX_NAME_BYTES, "PLANES_ROOM is over 64 bytes long");
         config.room_name = name;
     }
+    config.buttons = &[u8::MAX];
     config.packet_bytes = PACKET_BYTES as u16;
     // A fifth of the line, so that the UART's buffer holds four ticks of it while the loop is busy.
     config.link_rate = 2000;

@@ -129,6 +129,31 @@ namespace Tickwire.Tests
             Equal(CloseReason.LoadFailed, odd.Session.Status.CloseReason);
         }
 
+        public static void ARoomOfTwoCanEndOnADesync()
+        {
+            var room = Tally.Room();
+            room.EndOnDesync = true;
+            using var network = new Network(room);
+            var player = network.Join(game: new Tally());
+            network.Join(game: new Tally { ReadsUnsavedState = true });
+            network.RunUntil(() => player.Is(SessionStatusKind.Ended));
+            Equal(EndReason.Desync, player.Session.Status.EndReason);
+        }
+
+        public static void ATapOfANamedButtonIsKeptBesideAStick()
+        {
+            using var network = new Network(Tally.Room());
+            var game = new Tally();
+            var player = network.Join(new SessionConfig { Buttons = new byte[] { 1 } }, game);
+            network.Run(seconds: 3);
+            foreach (var input in new byte[] { 0x11, 0x20, 0x30, 0 })
+            {
+                player.Session.SetInput(new[] { input });
+            }
+            network.Run(seconds: 1);
+            Equal(1, game.Sum);
+        }
+
         public static void TheDeterminismTestShowsInputsAndFindsUnsavedState()
         {
             using var test = new SyncTest(Tally.Room(), seed: 1);

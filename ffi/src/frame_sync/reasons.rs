@@ -23,6 +23,8 @@ pub const TKW_ENDED_FINISHED: u32 = 1;
 pub const TKW_ENDED_ABANDONED: u32 = 2;
 /// The log filled up with no agreed snapshot.
 pub const TKW_ENDED_LOG_FULL: u32 = 3;
+/// The players' states differed, and could not be repaired.
+pub const TKW_ENDED_DESYNC: u32 = 4;
 
 /// The relay did not let the session in, or back in. `detail` is a `TKW_REFUSED_*`.
 pub const TKW_CLOSED_REFUSED: u32 = 1;
@@ -57,7 +59,7 @@ pub const TKW_REFUSED_STARTED: u32 = 8;
 pub const TKW_REFUSED_ENDED: u32 = 9;
 /// The relay does not know the connection or resume token.
 pub const TKW_REFUSED_EXPIRED: u32 = 10;
-/// There is no room of that name, and a spectator cannot make one.
+/// There is no room of that name, and neither a spectator nor a resume token makes one.
 pub const TKW_REFUSED_NO_SUCH_ROOM: u32 = 11;
 
 /// In a refusal: the room's `game_id`.
@@ -121,6 +123,7 @@ const _: () = {
     assert!(TKW_LEFT_TOO_SLOW == Left::TooSlow as u32 && TKW_LEFT_MISBEHAVED == Left::Misbehaved as u32);
     assert!(TKW_LEFT_OTHER == Left::Other as u32 && TKW_ENDED_FINISHED == End::Finished as u32);
     assert!(TKW_ENDED_ABANDONED == End::Abandoned as u32 && TKW_ENDED_LOG_FULL == End::LogFull as u32);
+    assert!(TKW_ENDED_DESYNC == End::Desync as u32);
     assert!(TKW_SETTING_GAME_ID == Setting::GameId as u32 && TKW_SETTING_TICK_HZ == Setting::TickHz as u32);
     assert!(TKW_SETTING_INPUT_BYTES == Setting::InputBytes as u32);
     assert!(TKW_SETTING_STATE_BYTES == Setting::StateBytes as u32);

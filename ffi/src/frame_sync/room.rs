@@ -94,8 +94,9 @@ pub struct tkw_room_config {
     pub neutral_len: u32,
     /// Up to 64.
     pub settings_len: u32,
-    /// Zero.
-    pub reserved: u32,
+    /// Whether the game ends when its players' states differ, none has a majority, and reloading has not helped. A
+    /// ranked game would. Default no: everyone takes the state of the player who has been there longest.
+    pub end_on_desync: tkw_bool,
 }
 
 /// The core's form of a room, not yet checked against its limits.
@@ -117,6 +118,7 @@ pub(super) unsafe fn read_room<'a>(room: *const tkw_room_config) -> Outcome<Room
     };
     room.min_players = narrow8(from.min_players);
     room.late_join = from.late_join != 0;
+    room.end_on_desync = from.end_on_desync != 0;
     room.countdown = millis(from.countdown_ms);
     unsafe {
         room.held = array(from.held, from.held_len)?;
@@ -168,7 +170,7 @@ pub unsafe extern "C" fn tkw_room_config_defaults(
             held_len: 0,
             neutral_len: 0,
             settings_len: 0,
-            reserved: 0,
+            end_on_desync: SOME_ROOM.end_on_desync.into(),
         })
     })
 }

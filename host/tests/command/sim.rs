@@ -102,12 +102,20 @@ fn incidents_repeat_and_reach_the_joiner() {
 }
 
 #[test]
-fn one_corrupt_player_of_two_is_a_fault() {
-    let run = Shell::new().run("sim --players 2 --frames 200 --corrupt 1:100 --json");
-    let report = run.exits(1, "player 1 ended on a wrong state: no state had a majority").json();
-    assert_eq!(report["desyncs"], 3, "the checkpoints at 120, 160 and 200");
-    assert_eq!(report["players"][0]["digest"], report["digest"]);
-    assert_ne!(report["players"][1]["digest"], report["digest"]);
+fn one_corrupt_player_of_two_is_repaired() {
+    for player in 0..2 {
+        let report = sim(&format!("--players 2 --frames 3000 --corrupt {player}:100"));
+        assert_eq!((&report["desyncs"], each(&report, "resyncs")), (&json!(1), vec![1, 1]));
+        assert_all_agree(&report, 2);
+    }
+}
+
+#[test]
+fn one_corrupt_player_does_not_overrule_three_who_are_frozen() {
+    let freezes = "--freeze 0:175:2000 --freeze 1:175:2000 --freeze 2:175:2000";
+    let report = sim(&format!("--players 4 --frames 600 --corrupt 3:185 {freezes}"));
+    assert_eq!((&report["desyncs"], each(&report, "resyncs")), (&json!(1), vec![0, 0, 0, 1]));
+    assert_all_agree(&report, 4);
 }
 
 #[test]

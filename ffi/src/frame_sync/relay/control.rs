@@ -34,7 +34,7 @@ pub unsafe extern "C" fn tkw_relay_send_command(
     run(|| unsafe { Ok(change(relay)?.core.send_command(array(bytes, len)?)?) })
 }
 
-/// In a lobby, replaces the game's settings and makes everyone unready.
+/// In a lobby, replaces the game's settings. If they differ, that makes everyone unready.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_set_settings(
     relay: *mut tkw_relay,

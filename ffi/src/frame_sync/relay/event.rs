@@ -30,6 +30,8 @@ pub const TKW_RELAY_EVENT_SNAPSHOT: u32 = 10;
 pub const TKW_RELAY_EVENT_BAD_SNAPSHOT: u32 = 11;
 /// The game is over at `frame`, with a `digest` if one was agreed. `reason` is a `TKW_ENDED_*`.
 pub const TKW_RELAY_EVENT_ENDED: u32 = 12;
+/// Reloading did not break a tie, so everyone loads the state of `peer` at `frame`.
+pub const TKW_RELAY_EVENT_ADOPTED: u32 = 13;
 
 /// News from a relay. Its kind says what the other fields mean; those that it does not use are zero.
 #[derive(Clone, Copy, Default)]
@@ -89,6 +91,9 @@ impl From<RelayEvent> for tkw_relay_event {
             },
             RelayEvent::Snapshot { frame, state_bytes, .. } => {
                 Self { frame: frame.0, state_len: state_bytes, ..of(TKW_RELAY_EVENT_SNAPSHOT) }
+            }
+            RelayEvent::Adopted { frame, peer, .. } => {
+                Self { frame: frame.0, ..about(peer, TKW_RELAY_EVENT_ADOPTED) }
             }
             RelayEvent::BadSnapshot { peer, .. } => about(peer, TKW_RELAY_EVENT_BAD_SNAPSHOT),
             RelayEvent::Ended(ending) => {

@@ -105,7 +105,7 @@ pub unsafe extern "C" fn tkw_replay_writer_write(
         let &Pending::Entry(entry) = RequestSlot::of(request)?.pending() else {
             return Err(Failure(TKW_ERROR_WRONG_KIND));
         };
-        if let Entry::Snapshot { state, .. } = entry {
+        if let Entry::Snapshot { state, .. } | Entry::Adopted { state, .. } = entry {
             require(state.len() <= writer.state_bytes as usize, TKW_ERROR_LENGTH)?;
         }
         bytes.set(gather(writer.output, |sink| Ok(writer.core.write(entry, sink)?))?)

@@ -113,6 +113,11 @@ impl RequestSlot {
                 shown.describe_load(frame.0, state);
                 TKW_ENTRY_SNAPSHOT
             }
+            Entry::Adopted { frame, state } => {
+                shown.describe_load(frame.0, state);
+                shown.kind = TKW_REQUEST_RECORD;
+                TKW_ENTRY_ADOPTED
+            }
             Entry::Checkpoint { frame, digest } => {
                 (shown.frame, shown.has_digest, shown.digest) = (frame.0, 1, digest.into());
                 TKW_ENTRY_CHECKPOINT

@@ -26,6 +26,8 @@ pub const TKW_ENTRY_SNAPSHOT: u32 = 3;
 pub const TKW_ENTRY_CHECKPOINT: u32 = 4;
 /// The game ended at `frame` for `end_reason`, with a `digest` if one was agreed.
 pub const TKW_ENTRY_END: u32 = 5;
+/// After a tie, `state` replaced everyone's at `frame`, a little while ago. A replay's reader gives it as a snapshot.
+pub const TKW_ENTRY_ADOPTED: u32 = 6;
 
 /// Something for the game to do before it polls again. Fields that its kind does not use are zero.
 ///

@@ -30,11 +30,13 @@ pub struct tkw_session_config {
     pub max_prediction: u32,
     /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.
     pub save_slots: u32,
-    /// The most new frames that one advance steps while catching up: 2 to 65535. Default 16.
+    /// The most frames that one advance gains while catching up, beyond those for the time since the last: 2 to
+    /// 65535. Default 16.
     pub step_budget: u32,
     /// Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.
     pub trim: tkw_bool,
-    /// The largest packet in either direction: 32 to 1200. Default 1200.
+    /// The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are
+    /// tried.
     pub packet_bytes: u32,
     /// The most bytes a second in either direction: at least 32 for each tick. Default 250000.
     pub link_rate: u32,
@@ -48,10 +50,17 @@ pub struct tkw_session_config {
     pub key: *const tkw_key,
     /// The token of an earlier session whose seats this one takes over, or null.
     pub resume: *const tkw_resume_token,
+    /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The
+    /// other bits are always the latest. Default (empty): a whole input that comes and goes is sent once.
+    pub buttons: *const u8,
     /// Up to 64.
     pub room_name_len: u32,
     /// Up to 2048.
     pub ticket_len: u32,
+    /// 0 or the room's `input_bytes`.
+    pub buttons_len: u32,
+    /// Zero.
+    pub reserved: u32,
 }
 
 /// The core's form of both configurations, not yet checked against their limits.
@@ -73,6 +82,7 @@ pub(super) unsafe fn read_config<'a>(
     unsafe {
         config.room_name = utf8(from.room_name, from.room_name_len)?;
         config.ticket = array(from.ticket, from.ticket_len)?;
+        config.buttons = array(from.buttons, from.buttons_len)?;
         config.key = optional(from.key)?.map(Into::into);
         config.resume = optional(from.resume)?.map(|token| ResumeToken(token.bytes));
     }
@@ -102,8 +112,11 @@ pub unsafe extern "C" fn tkw_session_config_defaults(
             ticket: null(),
             key: null(),
             resume: null(),
+            buttons: null(),
             room_name_len: 0,
             ticket_len: 0,
+            buttons_len: 0,
+            reserved: 0,
         })
     })
 }

@@ -58,8 +58,8 @@ pub unsafe extern "C" fn tkw_session_bytes(
 }
 
 /// Makes a session, which connects as soon as it is advanced. `room` is the rules if this client makes the
-/// room, and otherwise the largest room that it can join. `entropy` must be random: whoever guesses it can
-/// take the connection over.
+/// room, and otherwise the largest room that it can join. `entropy` should be random: it is part of the
+/// connection's name, its key and its resume token.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_init(
     memory: *mut c_void,

@@ -4,7 +4,7 @@ use super::{change, tkw_session};
 use crate::prelude::*;
 
 /// Sets the input of this connection's player number `local`, counted from 0. It is given on every tick until
-/// it is set again. `len` must be the room's `input_bytes`.
+/// it is set again. One that comes and goes between two ticks is given once. `len` must be the room's `input_bytes`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_set_input(
     session: *mut tkw_session,
@@ -42,7 +42,8 @@ pub unsafe extern "C" fn tkw_session_set_ready(session: *mut tkw_session, ready:
     run(|| unsafe { Ok(change(session)?.core.set_ready(ready != 0)?) })
 }
 
-/// In a lobby, replaces the game's settings and makes everyone unready. For the owner or a trusted client.
+/// In a lobby, replaces the game's settings. If they differ, that makes everyone unready. For the owner or a
+/// trusted client.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_set_settings(
     session: *mut tkw_session,

@@ -104,8 +104,7 @@ pub unsafe extern "C" fn tkw_session_confirmed_frame(
     run(|| unsafe { out(frame)?.set(view(session)?.confirmed_frame().0) })
 }
 
-/// The frame that the next input is for; `TKW_EMPTY` while this client gives no inputs. When it moves on,
-/// what was set has been given, so a tap that the game was holding can be cleared.
+/// The frame that the next input is for; `TKW_EMPTY` while this client gives no inputs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_input_frame(
     session: *const tkw_session,
@@ -135,6 +134,7 @@ pub unsafe extern "C" fn tkw_session_countdown(
 }
 
 /// This client's own state at a recent checkpoint, or `TKW_EMPTY`. Take it as soon as `TKW_EVENT_DESYNC` is read.
+/// While a save is open it gives `TKW_ERROR_NOT_NOW`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_checkpoint_state(
     session: *const tkw_session,

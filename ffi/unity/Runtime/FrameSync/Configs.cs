@@ -69,6 +69,12 @@ namespace Tickwire.FrameSync
         /// </summary>
         public ReadOnlyMemory<byte> Ticket { get; set; }
 
+        /// <summary>
+        /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The
+        /// other bits are always the latest. Default (empty): a whole input that comes and goes is sent once.
+        /// </summary>
+        public ReadOnlyMemory<byte> Buttons { get; set; }
+
         /// <summary>The room's key, or null if it has none.</summary>
         public SecretKey? Key { get; set; }
 
@@ -96,6 +102,7 @@ namespace Tickwire.FrameSync
             var raw = Raw;
             raw.room_name = pins.Add(Encoding.UTF8.GetBytes(RoomName), out raw.room_name_len);
             raw.ticket = pins.Add(Ticket.Span, out raw.ticket_len);
+            raw.buttons = pins.Add(Buttons.Span, out raw.buttons_len);
             raw.key = Key is null ? null : Key.Pin(pins);
             raw.resume = ResumeToken.IsEmpty ? null : (tkw_resume_token*)pins.Add(ResumeToken.Span, out _);
             tkw_text why = default;

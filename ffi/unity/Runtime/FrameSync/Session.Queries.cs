@@ -68,10 +68,7 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>
-        /// The frame that the next input is for; null while this client gives none. When it moves on, what was set has
-        /// been given, so a tap that the game was holding can be cleared.
-        /// </summary>
+        /// <summary>The frame that the next input is for; null while this client gives none.</summary>
         public Frame? InputFrame
         {
             get

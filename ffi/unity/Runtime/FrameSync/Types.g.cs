@@ -90,6 +90,8 @@ namespace Tickwire.FrameSync
         Checkpoint = 4,
         /// <summary>The game ended at <c>Frame</c> for <c>EndReason</c>, with a <c>Digest</c> if one was agreed.</summary>
         End = 5,
+        /// <summary>After a tie, <c>State</c> replaced everyone's at <c>Frame</c>, a little while ago. A replay's reader gives it as a snapshot.</summary>
+        Adopted = 6,
     }
 
     /// <summary>Why a player left.</summary>
@@ -124,6 +126,8 @@ namespace Tickwire.FrameSync
         Abandoned = 2,
         /// <summary>The log filled up with no agreed snapshot.</summary>
         LogFull = 3,
+        /// <summary>The players' states differed, and could not be repaired.</summary>
+        Desync = 4,
     }
 
     /// <summary>Why a session closed.</summary>
@@ -170,7 +174,7 @@ namespace Tickwire.FrameSync
         Ended = 9,
         /// <summary>The relay does not know the connection or resume token.</summary>
         Expired = 10,
-        /// <summary>There is no room of that name, and a spectator cannot make one.</summary>
+        /// <summary>There is no room of that name, and neither a spectator nor a resume token makes one.</summary>
         NoSuchRoom = 11,
     }
 
@@ -230,6 +234,8 @@ namespace Tickwire.FrameSync
         BadSnapshot = 11,
         /// <summary>The game is over at <c>Frame</c>, with a <c>Digest</c> if one was agreed. The event has a <see cref="EndReason"/>.</summary>
         Ended = 12,
+        /// <summary>Reloading did not break a tie, so everyone loads the state of <c>Peer</c> at <c>Frame</c>.</summary>
+        Adopted = 13,
     }
 
     /// <summary>How a game failed the determinism test.</summary>
@@ -296,6 +302,9 @@ namespace Tickwire.FrameSync
 
         /// <summary>The wait before a match starts or resumes: up to 1 minute. Default 1000 ms.</summary>
         public TimeSpan Countdown { get => Interop.FromMillis(Raw.countdown_ms); set => Raw.countdown_ms = Interop.Millis(value); }
+
+        /// <summary>Whether the game ends when its players' states differ, none has a majority, and reloading has not helped. A ranked game would. Default no: everyone takes the state of the player who has been there longest.</summary>
+        public bool EndOnDesync { get => Raw.end_on_desync != 0; set => Raw.end_on_desync = Interop.Bool(value); }
     }
 
     /// <summary>The settings of a <see cref="Session"/>.</summary>
@@ -315,13 +324,13 @@ namespace Tickwire.FrameSync
         /// <summary>States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.</summary>
         public int SaveSlots { get => (int)Raw.save_slots; set => Raw.save_slots = Interop.Count(value); }
 
-        /// <summary>The most new frames that one advance steps while catching up: 2 to 65535. Default 16.</summary>
+        /// <summary>The most frames that one advance gains while catching up, beyond those for the time since the last: 2 to 65535. Default 16.</summary>
         public int StepBudget { get => (int)Raw.step_budget; set => Raw.step_budget = Interop.Count(value); }
 
         /// <summary>Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.</summary>
         public bool Trim { get => Raw.trim != 0; set => Raw.trim = Interop.Bool(value); }
 
-        /// <summary>The largest packet in either direction: 32 to 1200. Default 1200.</summary>
+        /// <summary>The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are tried.</summary>
         public int PacketBytes { get => (int)Raw.packet_bytes; set => Raw.packet_bytes = Interop.Count(value); }
 
         /// <summary>The most bytes a second in either direction: at least 32 for each tick. Default 250000.</summary>

@@ -73,6 +73,7 @@ namespace Tickwire.Native
         internal const uint TKW_ENDED_FINISHED = 1;
         internal const uint TKW_ENDED_ABANDONED = 2;
         internal const uint TKW_ENDED_LOG_FULL = 3;
+        internal const uint TKW_ENDED_DESYNC = 4;
         internal const uint TKW_CLOSED_REFUSED = 1;
         internal const uint TKW_CLOSED_LEFT = 2;
         internal const uint TKW_CLOSED_RELAY_STOPPED = 3;
@@ -115,6 +116,7 @@ namespace Tickwire.Native
         internal const uint TKW_RELAY_EVENT_SNAPSHOT = 10;
         internal const uint TKW_RELAY_EVENT_BAD_SNAPSHOT = 11;
         internal const uint TKW_RELAY_EVENT_ENDED = 12;
+        internal const uint TKW_RELAY_EVENT_ADOPTED = 13;
         internal const uint TKW_RELAY_WORDS = 712;
         internal const uint TKW_ADMIT = 1;
         internal const uint TKW_TRUST = 2;
@@ -132,6 +134,7 @@ namespace Tickwire.Native
         internal const uint TKW_ENTRY_SNAPSHOT = 3;
         internal const uint TKW_ENTRY_CHECKPOINT = 4;
         internal const uint TKW_ENTRY_END = 5;
+        internal const uint TKW_ENTRY_ADOPTED = 6;
         internal const ushort TKW_INPUT_JOINED = 1;
         internal const ushort TKW_INPUT_FILLED = 2;
         internal const ushort TKW_INPUT_PREDICTED = 4;
@@ -167,7 +170,7 @@ namespace Tickwire.Native
         internal const uint TKW_MISMATCH_LOAD = 2;
         internal const uint TKW_MISMATCH_SAVE_FAILED = 3;
         internal const uint TKW_MISMATCH_LOAD_FAILED = 4;
-        internal const uint TKW_ABI_VERSION = 1;
+        internal const uint TKW_ABI_VERSION = 2;
         internal const uint TKW_LOG_OFF = 0;
         internal const uint TKW_LOG_ERROR = 1;
         internal const uint TKW_LOG_WARNING = 2;
@@ -1299,7 +1302,7 @@ namespace Tickwire.Native
         public uint held_len;
         public uint neutral_len;
         public uint settings_len;
-        public uint reserved;
+        public uint end_on_desync;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_resume_token
@@ -1323,8 +1326,11 @@ namespace Tickwire.Native
         public byte* ticket;
         public tkw_key* key;
         public tkw_resume_token* resume;
+        public byte* buttons;
         public uint room_name_len;
         public uint ticket_len;
+        public uint buttons_len;
+        public uint reserved;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_session

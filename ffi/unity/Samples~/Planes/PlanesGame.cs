@@ -23,8 +23,6 @@ namespace Planes
         private SessionRunner _runner = null!;
         private SkyView? _view;
         private string _status = "connecting";
-        private Buttons _taps;
-        private Frame? _inputFrame;
 
         private void Awake()
         {
@@ -52,18 +50,10 @@ namespace Planes
 
         private void Steer(Session session)
         {
-            if (session.Seats.First is not { } seat)
+            if (session.Seats.First is { } seat)
             {
-                return;
+                Dogfight.Press(session, ReadKeys() ?? Bot.Fly(_game.World, seat));
             }
-            // A tap that is shorter than a tick is held until a tick has taken it.
-            if (session.InputFrame != _inputFrame)
-            {
-                (_inputFrame, _taps) = (session.InputFrame, Buttons.None);
-            }
-            var held = ReadKeys() ?? Bot.Fly(_game.World, seat);
-            _taps = held == Buttons.None ? _taps : held;
-            Dogfight.Press(session, _taps);
         }
 
         /// <summary>Null in a project that has only the Input System package, where the bot flies.</summary>
