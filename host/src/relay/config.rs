@@ -7,6 +7,7 @@ use tickwire::frame_sync::{MAX_STATE_BYTES, RelayConfig, RoomConfig};
 use tickwire::time::Duration;
 
 use super::error::{ConfigError, MAX_SPECTATORS};
+use super::origin;
 use super::recording::Recording;
 
 /// The core's default is sized for a handheld, and leaves little for a stalled player or a slow upload.
@@ -41,8 +42,9 @@ pub struct HubConfig {
     /// Whether anyone who connects over TCP may ask for the rooms, with no key or ticket. Default (`None`): yes,
     /// unless the hub has a key or a [screen](super::Hub::screen).
     pub list_rooms: Option<bool>,
-    /// If set, only pages from these origins, such as `https://example.com`, may open a WebSocket. A client that
-    /// names no origin is no browser, and is let in. Default (`None`): any page may.
+    /// The origins, such as `https://example.com`, whose pages may open a WebSocket; `*` allows all. A client that
+    /// names no origin is no browser, and is let in. Default (`None`): only pages from `localhost` or a loopback
+    /// address.
     pub allowed_origins: Option<Vec<String>>,
 }
 
@@ -83,7 +85,8 @@ impl HubConfig {
             Err(ConfigError::Spectators)
         } else if self.max_packet_rate == 0 {
             Err(ConfigError::PacketRate)
-        } else if let Some(text) = self.allowed_origins.iter().flatten().find(|text| !is_origin(text)) {
+        } else if let Some(text) = self.allowed_origins.iter().flatten().find(|text| !origin::is_valid(text))
+        {
             Err(ConfigError::Origin(text.clone()))
         } else {
             Ok(())
@@ -102,16 +105,4 @@ impl HubConfig {
         floor.log_bytes = Some(MIN_LOG_BYTES);
         std::cmp::max_by_key(usual, floor, RelayConfig::memory_bytes)
     }
-}
-
-/// Whether a browser could send this. Any other spelling would match no page, and shut players out unexplained.
-fn is_origin(text: &str) -> bool {
-    let Some((scheme, host)) = text.split_once("://") else { return false };
-    let is_made_of = |part: &str, marks: &str| {
-        !part.is_empty() && part.chars().all(|it| it.is_ascii_alphanumeric() || marks.contains(it))
-    };
-    let has_usual_port = [("http", ":80"), ("https", ":443")]
-        .iter()
-        .any(|(known, port)| scheme.eq_ignore_ascii_case(known) && host.ends_with(port));
-    is_made_of(scheme, "+-.") && is_made_of(host, "-._:[]") && !has_usual_port
 }

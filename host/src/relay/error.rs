@@ -14,7 +14,7 @@ pub enum ConfigError {
     Spectators,
     /// `max_packet_rate` is zero.
     PacketRate,
-    /// This one of `allowed_origins` is not as a browser would send it.
+    /// This one of `allowed_origins` is neither `*` nor as a browser would send it.
     Origin(String),
     /// `record_folder` cannot be made, or takes no files.
     RecordFolder(io::Error),
@@ -33,7 +33,7 @@ impl fmt::Display for ConfigError {
             Self::Origin(text) => write!(
                 f,
                 "{text:?} is not an origin; write a scheme and a host in ASCII, with a port only if it is not \
-                 the usual one and with no path, such as https://example.com or http://localhost:8080"
+                 the usual one and with no path, such as https://example.com or http://localhost:8080, or * for any"
             ),
             Self::RecordFolder(cause) => cause.fmt(f),
             Self::Entropy(cause) => write!(f, "the system gives no randomness: {cause}"),

@@ -54,6 +54,15 @@ pub enum EventKind {
         /// The hub's limit that it met, if that is why.
         limit: Option<Limit>,
     },
+    /// A web page was refused a WebSocket. Its browser will not tell it why. At most one a second is reported.
+    #[non_exhaustive]
+    OriginRefused {
+        /// Where the browser is.
+        address: Address,
+        /// What [`HubConfig::allowed_origins`](super::HubConfig::allowed_origins) lacks, up to 300 bytes of it.
+        /// This is a stranger's text.
+        origin: String,
+    },
     /// The recording has stopped, and the room plays on.
     RecordingFailed(io::Error),
     /// The room is gone, and its recording is closed.

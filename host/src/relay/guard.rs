@@ -119,7 +119,7 @@ pub(super) fn system_can_give(bytes: usize) -> bool {
     is_given
 }
 
-/// Comes due once a second, for chores that look at everything.
+/// Comes due once a second.
 #[derive(Debug, Default)]
 pub(super) struct Sweep {
     pub due: Instant,

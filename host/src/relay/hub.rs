@@ -40,6 +40,8 @@ pub struct Hub {
     pub(super) rooms: Rooms,
     strangers: Strangers,
     refused: HashMap<Address, Refused>,
+    /// Keeps a page that retries from flooding the events.
+    pub(super) origin_reports: Sweep,
     sweep: Sweep,
     is_screened: bool,
     is_stopped: bool,
@@ -74,6 +76,7 @@ impl Hub {
             strangers: Strangers::new(rooms.rate),
             rooms,
             refused: HashMap::new(),
+            origin_reports: Sweep::default(),
             sweep: Sweep::default(),
             is_screened: false,
             is_stopped: false,

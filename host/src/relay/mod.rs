@@ -27,6 +27,7 @@ mod hub;
 mod listener;
 mod metrics;
 mod monitor;
+mod origin;
 mod outbox;
 mod recording;
 mod room;

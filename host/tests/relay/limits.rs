@@ -150,12 +150,11 @@ fn a_bad_setting_is_named() {
         Some(HubError::RecordFolder(_))
     ));
     let with_origin = |text: &str| error(&|it| it.allowed_origins = Some(vec![text.into()]));
-    for text in
-        ["", "*", "null", "a.example", "https://a.example/", "https://*.example", "https://a.example:443"]
+    for text in ["", "null", "a.example", "https://a.example/", "https://*.example", "https://a.example:443"]
     {
         assert!(matches!(with_origin(text), Some(HubError::Origin(named)) if named == text), "{text}");
     }
-    for text in ["https://a.example:80", "http://[::1]:8080", "capacitor://localhost"] {
+    for text in ["*", "https://a.example:80", "http://[::1]:8080", "capacitor://localhost"] {
         assert!(with_origin(text).is_none(), "{text}");
     }
 }

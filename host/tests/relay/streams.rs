@@ -127,15 +127,35 @@ fn the_rooms_are_listed_page_by_page() {
     }
 }
 
+/// The HTTP status that answers a request for a WebSocket with these further headers.
+fn status(relay: &Running, headers: &str) -> String {
+    let (mut stream, mut line) = (raw::connect(&relay.port("tcp")), [0; 12]);
+    let head = raw::UPGRADE.strip_suffix(b"\r\n").unwrap();
+    stream.write_all(&[head, headers.as_bytes(), b"\r\n"].concat()).unwrap();
+    stream.read_exact(&mut line).unwrap();
+    String::from_utf8_lossy(&line[9..]).into_owned()
+}
+
+#[test]
+fn by_default_only_programs_and_pages_from_loopback_may_open_a_websocket() {
+    let mut relay = Running::serve("");
+    for program in ["", "Origin: relay.example:3010\r\n"] {
+        assert_eq!(status(&relay, program), "101", "{program}");
+    }
+    for origin in ["http://localhost:8080", "https://127.0.0.1", "http://[::1]:3", "capacitor://localhost"] {
+        assert_eq!(status(&relay, &format!("Origin: {origin}\r\n")), "101", "{origin}");
+    }
+    // The request's host is `a`, so `http://a` is a page under DNS rebinding.
+    for origin in
+        ["https://other.example", "http://a", "http://localhost.example", "http://127.0.0.1.example", "null"]
+    {
+        assert_eq!(status(&relay, &format!("Origin: {origin}\r\n")), "403", "{origin}");
+    }
+    assert_eq!(relay.wait_for_event("refuse_origin")["origin"], "https://other.example");
+}
+
 #[test]
 fn only_pages_from_allowed_origins_may_open_a_websocket() {
-    let status = |relay: &Running, headers: &str| {
-        let (mut stream, mut line) = (raw::connect(&relay.port("tcp")), [0; 12]);
-        let head = raw::UPGRADE.strip_suffix(b"\r\n").unwrap();
-        stream.write_all(&[head, headers.as_bytes(), b"\r\n"].concat()).unwrap();
-        stream.read_exact(&mut line).unwrap();
-        String::from_utf8_lossy(&line[9..]).into_owned()
-    };
     let relay = Running::serve("--allow-origin https://Game.example --allow-origin http://localhost:8080");
     for headers in ["", "Origin: https://game.example\r\n", "origin: http://localhost:8080\r\n"] {
         assert_eq!(status(&relay, headers), "101", "{headers}");
@@ -145,14 +165,16 @@ fn only_pages_from_allowed_origins_may_open_a_websocket() {
         "https://game.example.test",
         "http://localhost",
         "null",
-        "",
         "https://game.example\r\nOrigin: https://other.example",
     ];
     for origin in foreign {
         assert_eq!(status(&relay, &format!("Origin: {origin}\r\n")), "403", "{origin}");
     }
     assert_eq!(relay.cutoffs("origin"), foreign.len() as u64);
-    assert_eq!(status(&Running::serve(""), "Origin: https://other.example\r\n"), "101");
+    let open = Running::serve("--allow-origin *");
+    for origin in foreign {
+        assert_eq!(status(&open, &format!("Origin: {origin}\r\n")), "101", "{origin}");
+    }
 }
 
 #[test]

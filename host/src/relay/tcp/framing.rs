@@ -9,13 +9,16 @@ use tungstenite::{Bytes, Error, Message};
 
 use super::End;
 use crate::relay::counters::Cutoff;
-use crate::relay::http;
 use crate::relay::listener::Duplex;
+use crate::relay::{http, origin};
 
 pub(super) const READ_BYTES: usize = 2048;
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
 const ADVICE: &str = "This is a tickwire relay. It speaks pomelo, over TCP or WebSocket (version 13).\n";
-const FOREIGN: &str = "This relay does not allow the origin of this page.\n";
+const FOREIGN: &str = "This relay does not allow the origin of this page. Start it with --allow-origin ORIGIN, \
+                       or add the origin to HubConfig::allowed_origins.\n";
+/// Holds a scheme, the longest host name and a port.
+const REPORTED_ORIGIN_BYTES: usize = 300;
 
 pub(super) enum Framing {
     /// What has come of an HTTP request, if anything.
@@ -32,6 +35,8 @@ pub(super) enum Flow<'b> {
     Dry,
     /// The last words are queued.
     Closing(End),
+    /// The refusal of a page from this origin is queued.
+    Forbidden(String),
 }
 
 impl Framing {
@@ -56,13 +61,13 @@ impl Framing {
             // A package starts with 1 to 5, and an HTTP request with a capital letter.
             Self::Opening(head) if !head.is_empty() || bytes[0].is_ascii_uppercase() => {
                 head.extend_from_slice(bytes);
-                match http::parse(head, |request| (accept(request), is_welcome(request, origins))) {
+                match http::parse(head, |request| (accept(request), forbidden_origin(request, origins))) {
                     Ok(None) => {}
-                    Ok(Some(((Some(_), false), _))) => {
+                    Ok(Some(((Some(_), Some(origin)), _))) => {
                         duplex.unsent = http::forbidden(FOREIGN).into_bytes();
-                        return Ok(Flow::Closing(End::Cutoff(Cutoff::Origin)));
+                        return Ok(Flow::Forbidden(origin));
                     }
-                    Ok(Some(((Some(response), true), len))) => {
+                    Ok(Some(((Some(response), None), len))) => {
                         duplex.unsent = response.into_bytes();
                         *self = Self::upgraded(head.split_off(len));
                     }
@@ -129,12 +134,11 @@ fn accept(request: &Request<'_, '_>) -> Option<String> {
     ))
 }
 
-/// A browser always names the page's origin, and the page cannot change it. Other clients could name any.
-fn is_welcome(request: &Request<'_, '_>, origins: Option<&[String]>) -> bool {
-    let mut named = request.headers.iter().filter(|header| header.name.eq_ignore_ascii_case("Origin"));
-    origins.is_none_or(|origins| {
-        named.all(|header| origins.iter().any(|origin| header.value.eq_ignore_ascii_case(origin.as_bytes())))
-    })
+fn forbidden_origin(request: &Request<'_, '_>, allowed: Option<&[String]>) -> Option<String> {
+    let named = request.headers.iter().filter(|header| header.name.eq_ignore_ascii_case("Origin"));
+    let mut origins = named.map(|header| String::from_utf8_lossy(header.value));
+    let origin = origins.find(|origin| !origin::is_allowed(origin, allowed))?;
+    Some(origin[..origin.floor_char_boundary(REPORTED_ORIGIN_BYTES)].into())
 }
 
 fn end(error: &Error) -> End {

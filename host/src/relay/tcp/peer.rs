@@ -10,6 +10,7 @@ use super::framing::{Flow, Framing, READ_BYTES};
 use super::{End, count, listing};
 use crate::pomelo_routes::{LIST_ROOMS, PACKET_DOWN, PACKET_UP};
 use crate::relay::counters::Cutoff;
+use crate::relay::event::EventKind;
 use crate::relay::guard::Budget;
 use crate::relay::listener::Duplex;
 use crate::relay::transport::Inbox;
@@ -94,6 +95,12 @@ impl Peer {
                 Flow::Message(bytes) => self.hear(&bytes, catalog, inbox)?,
                 Flow::Dry => return self.hear(&[], catalog, inbox),
                 Flow::Closing(end) => self.close(end, inbox),
+                Flow::Forbidden(origin) => {
+                    if inbox.hub.origin_reports.begins(inbox.clock.now()) {
+                        inbox.news(EventKind::OriginRefused { address: self.address, origin });
+                    }
+                    self.close(End::Cutoff(Cutoff::Origin), inbox);
+                }
             }
         }
         Ok(())

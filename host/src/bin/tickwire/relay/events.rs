@@ -20,6 +20,7 @@ pub const JOIN: Kind<5> = kind("join", ["room", "peer", "address", "seats", "fra
 pub const RETURN: Kind<3> = kind("return", ["room", "peer", "address"]);
 pub const LEAVE: Kind<5> = kind("leave", ["room", "peer", "address", "seats", "reason"]);
 pub const REFUSE: Kind<5> = kind("refuse", ["room", "address", "reason", "message", "limit"]);
+pub const REFUSE_ORIGIN: Kind<2> = kind("refuse_origin", ["address", "origin"]);
 pub const START: Kind<1> = kind("start", ["room"]);
 pub const PAUSE: Kind<2> = kind("pause", ["room", "frame"]);
 pub const RESUME: Kind<1> = kind("resume", ["room"]);
@@ -51,6 +52,7 @@ pub fn help() -> String {
         RETURN.row(),
         LEAVE.row(),
         REFUSE.row(),
+        REFUSE_ORIGIN.row(),
         START.row(),
         PAUSE.row(),
         RESUME.row(),

@@ -93,6 +93,11 @@ fn of_hub(room: Option<&str>, kind: &EventKind) -> Option<Line> {
                 "{address}: {refusal}{flag}"
             )
         }
+        EventKind::OriginRefused { address, ref origin, .. } => event!(
+            REFUSE_ORIGIN,
+            [address.to_string(), origin],
+            "{address}: a page from {origin:?}; if it is yours, give its origin to --allow-origin"
+        ),
         EventKind::RecordingFailed(ref error) => {
             event!(RECORDING_FAILURE, [room, error.to_string()], "{error}; play goes on")
         }

@@ -37,8 +37,8 @@ pub struct Args {
     #[arg(long, value_name = "yes|no", requires = "tcp", hide_possible_values = true)]
     #[arg(value_parser = BoolishValueParser::new())]
     list_rooms: Option<bool>,
-    /// Let only pages from this origin, such as `https://example.com`, open a WebSocket. May be repeated [default: any
-    /// page may]
+    /// Let only pages from this origin, such as `https://example.com`, open a WebSocket; * allows all. May be
+    /// repeated [default: pages from localhost or a loopback address]
     #[arg(long, value_name = "ORIGIN", requires = "tcp")]
     allow_origin: Vec<String>,
     /// Answer GET /health and GET /metrics (Prometheus) over HTTP here
