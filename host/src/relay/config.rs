@@ -24,6 +24,9 @@ pub struct HubConfig {
     /// The most that all rooms take together, by [`RelayConfig::memory_bytes`] and what their recorders need.
     /// Default 1 GiB.
     pub max_memory_bytes: usize,
+    /// The most of that for the rooms that one IP address, or one /64 of IPv6, has made. Its only room may be larger.
+    /// Default (`None`): an eighth, but no limit for loopback.
+    pub max_memory_per_ip_bytes: Option<usize>,
     /// The largest state that a room may have: up to 4 MiB, which is the default.
     pub max_state_bytes: u32,
     /// The most spectators in a room: up to [`HubConfig::MAX_SPECTATORS`]. Default 16.
@@ -35,7 +38,8 @@ pub struct HubConfig {
     pub max_tcp_connections: u32,
     /// The most packets a second from one address and port. A second's worth may come at once. Default 2000.
     pub max_packet_rate: u32,
-    /// How long an empty arena is kept for players to come back to. Default 5 minutes.
+    /// How long an empty arena is kept for players to come back to, unless a new room needs its place. Default
+    /// 5 minutes.
     pub idle_timeout: Duration,
     /// A folder that gets a replay of each room. It is made if it is missing.
     pub record_folder: Option<PathBuf>,
@@ -57,7 +61,6 @@ impl Default for HubConfig {
 impl HubConfig {
     /// The connections that the largest room has left beside its seats: 223.
     pub const MAX_SPECTATORS: u8 = MAX_SPECTATORS;
-    pub(super) const USUAL_PER_IP: u32 = 256;
 
     /// The defaults.
     pub const fn new() -> Self {
@@ -65,6 +68,7 @@ impl HubConfig {
             key: None,
             max_rooms: 1000,
             max_memory_bytes: 1 << 30,
+            max_memory_per_ip_bytes: None,
             max_state_bytes: MAX_STATE_BYTES,
             max_spectators: 16,
             max_per_ip: None,

@@ -101,6 +101,8 @@ pub enum Limit {
     PerIp,
     /// The system has no more memory for this process.
     SystemMemory,
+    /// The memory of the rooms that one IP address has made.
+    MemoryPerIp,
 }
 
 /// Why a room was closed.
@@ -113,4 +115,6 @@ pub enum CloseReason {
     Idle,
     /// The hub shut down.
     Stopped,
+    /// It was empty, and a new room needed its place or its memory.
+    Evicted,
 }

@@ -12,6 +12,9 @@ use super::config::HubConfig;
 
 const SECOND_NANOS: u64 = 1_000_000_000;
 const STRANGER_BUDGETS: usize = 4096;
+const DEFAULT_PER_IP: usize = 256;
+/// An eighth of the default memory holds that many small rooms.
+const DEFAULT_MEMORY_SHARES: usize = 8;
 /// What must stay free for events, packets and the host's own needs.
 const SPARE_BYTES: usize = 16 << 20;
 
@@ -70,39 +73,56 @@ impl Strangers {
 /// Counts what each IP address holds. Links have none, and no limit.
 #[derive(Debug)]
 pub(super) struct Quota {
-    held: HashMap<IpAddr, u32>,
-    limit: Option<u32>,
+    held: HashMap<IpAddr, usize>,
+    limit: Option<usize>,
+    /// Applies if no limit is set, but not to loopback, where a proxy brings everyone.
+    default_limit: usize,
 }
 
 impl Quota {
-    pub fn new(config: &HubConfig) -> Self {
-        Self { held: HashMap::new(), limit: config.max_per_ip }
+    /// For connections or rooms.
+    pub fn count(config: &HubConfig) -> Self {
+        let limit = config.max_per_ip.map(|limit| limit as usize);
+        Self { held: HashMap::new(), limit, default_limit: DEFAULT_PER_IP }
+    }
+
+    /// For bytes of rooms.
+    pub fn memory(config: &HubConfig) -> Self {
+        let default_limit = config.max_memory_bytes / DEFAULT_MEMORY_SHARES;
+        Self { held: HashMap::new(), limit: config.max_memory_per_ip_bytes, default_limit }
+    }
+
+    pub fn limit(&self, address: Address) -> Option<usize> {
+        let ip = subscriber(address)?;
+        self.limit.or((!ip.is_loopback()).then_some(self.default_limit))
+    }
+
+    pub fn held(&self, address: Address) -> usize {
+        subscriber(address).and_then(|ip| self.held.get(&ip).copied()).unwrap_or(0)
     }
 
     /// The limit, if `address` already holds `times` as much.
-    pub fn reached(&self, address: Address, times: u32) -> Option<u32> {
-        let origin = origin(address)?;
-        let limit = self.limit.or((!origin.is_loopback()).then_some(HubConfig::USUAL_PER_IP))?;
-        (*self.held.get(&origin)? >= limit.saturating_mul(times)).then_some(limit)
+    pub fn reached(&self, address: Address, times: usize) -> Option<usize> {
+        self.limit(address).filter(|limit| self.held(address) >= limit.saturating_mul(times))
     }
 
-    pub fn add(&mut self, address: Address) {
-        if let Some(origin) = origin(address) {
-            *self.held.entry(origin).or_default() += 1;
+    pub fn add(&mut self, address: Address, amount: usize) {
+        if let Some(ip) = subscriber(address) {
+            *self.held.entry(ip).or_default() += amount;
         }
     }
 
-    pub fn remove(&mut self, address: Address) {
-        match origin(address).map(|origin| self.held.entry(origin)) {
-            Some(Entry::Occupied(count)) if *count.get() == 1 => _ = count.remove(),
-            Some(Entry::Occupied(count)) => *count.into_mut() -= 1,
+    pub fn remove(&mut self, address: Address, amount: usize) {
+        match subscriber(address).map(|ip| self.held.entry(ip)) {
+            Some(Entry::Occupied(held)) if *held.get() == amount => _ = held.remove(),
+            Some(Entry::Occupied(held)) => *held.into_mut() -= amount,
             _ => {}
         }
     }
 }
 
 /// One subscriber has a whole /64 of IPv6.
-fn origin(address: Address) -> Option<IpAddr> {
+pub(super) fn subscriber(address: Address) -> Option<IpAddr> {
     Some(match address.to_socket().or(address.to_stream())?.ip().to_canonical() {
         IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
         ip => ip,

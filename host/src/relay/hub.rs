@@ -10,11 +10,12 @@ use tickwire::frame_sync::{
 use tickwire::time::{Duration, Instant};
 
 use super::config::HubConfig;
+use super::denial::Denial;
 use super::error::ConfigError;
 use super::event::{Event, EventKind};
 use super::guard::{Strangers, Sweep};
 use super::recording;
-use super::rooms::{Denial, Rooms, random_key};
+use super::rooms::{Rooms, random_key};
 
 /// Only a hello that spans packets takes a slot.
 const HANDSHAKES: u16 = 128;

@@ -16,7 +16,7 @@ impl Display for Metrics<'_> {
         for (name, help, value) in [
             ("rooms", "Rooms that are open.", rooms.len()),
             ("max_rooms", "The most rooms.", rooms.config.max_rooms as usize),
-            ("room_memory_bytes", "Memory that rooms have set aside.", rooms.memory_bytes),
+            ("room_memory_bytes", "Memory that rooms have set aside.", rooms.capacity.used_bytes()),
             ("max_room_memory_bytes", "The most memory for rooms.", rooms.config.max_memory_bytes),
             ("connections", "Players' and spectators' connections in rooms.", connections),
             ("tcp_connections", "Open TCP and WebSocket connections.", counters.tcp_open),

@@ -17,8 +17,10 @@
 //! ```
 #![deny(missing_docs)]
 
+mod capacity;
 mod config;
 mod counters;
+mod denial;
 mod error;
 mod event;
 mod guard;

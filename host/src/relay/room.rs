@@ -27,10 +27,10 @@ pub(super) struct Room {
     pub is_awake: bool,
     /// The time of its live entry in the deadline heap.
     pub due: Instant,
-    id: RoomId,
+    pub id: RoomId,
+    pub last_leave: Instant,
     /// The relay forgets an address before it reports the leave.
     members: HashMap<PeerId, Address>,
-    last_leave: Instant,
     recording: Option<Recording>,
 }
 

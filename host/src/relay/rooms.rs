@@ -7,33 +7,19 @@ use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
 use tickwire::auth::Key;
-use tickwire::frame_sync::{Address, Admission, Applicant, Refusal, Relay, RelayConfig, Setting};
+use tickwire::frame_sync::{Address, Admission, Applicant, Refusal, Relay, Setting};
 use tickwire::time::Instant;
 
+use super::capacity::Capacity;
 use super::config::HubConfig;
+use super::denial::Denial;
 use super::event::{CloseReason, Limit};
-use super::guard::{Quota, Rate, system_can_give};
+use super::guard::{Quota, Rate};
 use super::outbox::Outbox;
 use super::room::Room;
 use super::routes::{RoomId, Routes};
 
 pub(super) type Screen = Box<dyn FnMut(&Applicant<'_>) -> Admission + Send>;
-
-/// A refusal, with the limit behind it.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Denial(pub Refusal, pub Option<Limit>);
-
-impl Denial {
-    fn per_ip(limit: u32) -> Self {
-        Self(Refusal::OverLimit { setting: Setting::Connections, limit }, Some(Limit::PerIp))
-    }
-}
-
-impl From<Refusal> for Denial {
-    fn from(refusal: Refusal) -> Self {
-        Self(refusal, None)
-    }
-}
 
 pub(super) struct Rooms {
     pub screen: Screen,
@@ -41,8 +27,7 @@ pub(super) struct Rooms {
     pub outbox: Outbox,
     pub config: HubConfig,
     pub rate: Rate,
-    pub memory_bytes: usize,
-    founders: Quota,
+    pub capacity: Capacity,
     by_id: BTreeMap<RoomId, Box<Room>>,
     by_name: BTreeMap<Arc<str>, RoomId>,
     /// An entry is stale unless its time is the room's `due`.
@@ -62,17 +47,16 @@ impl Rooms {
     pub fn new(config: HubConfig) -> Self {
         Self {
             screen: Box::new(|_| Admission::Admit),
-            routes: Routes::new(Quota::new(&config)),
+            routes: Routes::new(Quota::count(&config)),
             outbox: Outbox::new(),
             rate: Rate::per_second(config.max_packet_rate),
-            founders: Quota::new(&config),
+            capacity: Capacity::new(&config),
             config,
             by_id: BTreeMap::new(),
             by_name: BTreeMap::new(),
             deadlines: BinaryHeap::new(),
             awake: Vec::new(),
             opened: 0,
-            memory_bytes: 0,
         }
     }
 
@@ -169,12 +153,22 @@ impl Rooms {
     /// Makes a room for its first player. One who is not let in leaves no trace.
     fn found(&mut self, now: Instant, applicant: &Applicant<'_>) -> Result<(), Denial> {
         let config = self.config.for_room(applicant.room());
-        self.check_limits(applicant.address(), &config)?;
+        let (founder, bytes) = (applicant.address(), self.config.room_bytes(&config));
+        let limit = self.config.max_state_bytes;
+        if config.room.state_bytes > limit {
+            return Err(Denial(
+                Refusal::OverLimit { setting: Setting::StateBytes, limit },
+                Some(Limit::StateBytes),
+            ));
+        }
+        let fits = self.capacity.check(founder, bytes, []);
+        fits.or_else(|_| self.capacity.check(founder, bytes, self.empty_rooms()))?;
         let admission = match (self.screen)(applicant) {
             Admission::Later => return Ok(()),
             Admission::Refuse(code) => return Err(Refusal::Ticket(code).into()),
             admission => admission,
         };
+        fits.or_else(|_| self.evict_for(now, founder, bytes))?;
         let relay = random_key().and_then(|secret| Relay::owned(&config, secret).map_err(io::Error::other));
         let mut relay = relay.map_err(|error| {
             log::error!("cannot make a room: {error}");
@@ -184,32 +178,29 @@ impl Rooms {
 
         let id = RoomId(self.opened);
         let room = Room::open(id, applicant, relay, &self.config, &mut self.outbox);
-        self.founders.add(room.founder);
+        self.capacity.add(&room);
         self.opened += 1;
-        self.memory_bytes += room.memory_bytes;
         self.by_name.insert(room.name.clone(), id);
         self.by_id.insert(id, Box::new(room));
         self.visit(now, id, |_, _| ());
         Ok(())
     }
 
-    fn check_limits(&self, founder: Address, wanted: &RelayConfig<'_>) -> Result<(), Denial> {
-        let HubConfig { max_rooms, max_memory_bytes, max_state_bytes, .. } = self.config;
-        let bytes = self.config.room_bytes(wanted);
-        if wanted.room.state_bytes > max_state_bytes {
-            let refusal = Refusal::OverLimit { setting: Setting::StateBytes, limit: max_state_bytes };
-            Err(Denial(refusal, Some(Limit::StateBytes)))
-        } else if let Some(limit) = self.founders.reached(founder, 1) {
-            Err(Denial::per_ip(limit))
-        } else if self.by_id.len() >= max_rooms as usize {
-            Err(Denial(Refusal::RelayFull, Some(Limit::Rooms)))
-        } else if bytes > max_memory_bytes - self.memory_bytes {
-            Err(Denial(Refusal::RelayFull, Some(Limit::Memory)))
-        } else if !system_can_give(bytes) {
-            Err(Denial(Refusal::RelayFull, Some(Limit::SystemMemory)))
-        } else {
-            Ok(())
+    fn empty_rooms(&self) -> impl Iterator<Item = &Room> {
+        self.iter().filter(|room| room.connections() == 0)
+    }
+
+    /// Closes empty rooms until `founder` can make one of `bytes`.
+    fn evict_for(&mut self, now: Instant, founder: Address, bytes: usize) -> Result<(), Denial> {
+        while let Err(denial) = self.capacity.check(founder, bytes, []) {
+            let room = self.capacity.choose_eviction(founder, denial, self.empty_rooms()).ok_or(denial)?;
+            self.close(
+                now,
+                room.id,
+                if room.is_spent() { CloseReason::Finished } else { CloseReason::Evicted },
+            );
         }
+        Ok(())
     }
 
     /// Runs the rooms that are due or got packets, and no others.
@@ -248,8 +239,7 @@ impl Rooms {
     fn close(&mut self, now: Instant, id: RoomId, reason: CloseReason) {
         if let Some(room) = self.by_id.remove(&id) {
             self.by_name.remove(&room.name);
-            self.founders.remove(room.founder);
-            self.memory_bytes -= room.memory_bytes;
+            self.capacity.remove(&room);
             room.close(now, reason, &mut self.outbox);
         }
     }

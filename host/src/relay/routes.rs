@@ -53,7 +53,7 @@ impl Routes {
         let new = Route { room, budget: Budget::default(), expires: Instant::ZERO };
         let route = self.by_address.entry(address).or_insert(new);
         if !route.is_member() {
-            self.quota.add(address);
+            self.quota.add(address, 1);
         }
         (route.room, route.expires) = (room, Instant::MAX);
     }
@@ -62,7 +62,7 @@ impl Routes {
         if let Some(route) = self.by_address.get_mut(&address).filter(|it| it.room == room && it.is_member())
         {
             route.expires = now + FAREWELL;
-            self.quota.remove(address);
+            self.quota.remove(address, 1);
         }
     }
 

@@ -115,9 +115,11 @@ fn words() -> Vec<String> {
             "refuse .limit",
             &[M::Rooms, M::Memory, M::StateBytes, M::Spectators, M::PerIp, M::SystemMemory].map(names::limit),
         ),
+        ("refuse .limit", &[names::limit(M::MemoryPerIp)]),
         (
             "close .reason",
-            &[CloseReason::Finished, CloseReason::Idle, CloseReason::Stopped].map(names::close),
+            &[CloseReason::Finished, CloseReason::Idle, CloseReason::Stopped, CloseReason::Evicted]
+                .map(names::close),
         ),
     ];
     lists

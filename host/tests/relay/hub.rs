@@ -96,9 +96,9 @@ fn an_empty_arena_is_kept_and_then_reclaimed() {
     assert_eq!(bench.join(&config("a")), Status::Playing);
     assert!(bench.seats[1].player.session.frame() > bench.seats[0].player.session.frame() + 20);
     bench.leave(1);
-    assert_eq!(bench.join(&config("b")), refused(Refusal::RelayFull));
+    bench.run(25);
     assert_eq!(bench.closed(), []);
-    bench.run(30);
+    bench.run(7);
     assert_eq!((bench.closed(), bench.hub.next_deadline()), (vec![RoomCloseReason::Idle], Instant::MAX));
     assert_eq!(bench.join(&config("b")), Status::Playing);
 }

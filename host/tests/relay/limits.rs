@@ -41,17 +41,6 @@ fn an_ip_address_has_only_so_many_connections() {
 }
 
 #[test]
-fn the_rooms_that_an_ip_address_has_left_behind_count_against_it() {
-    let mut bench =
-        Bench::new(|config| (config.max_per_ip, config.idle_timeout) = (Some(1), Duration::from_secs(10)));
-    bench.join_from("192.0.2.1:1", &config("a"));
-    bench.leave(0);
-    assert_eq!(bench.join_from("192.0.2.1:2", &config("b")), over(1));
-    bench.run(10);
-    assert_eq!(bench.join_from("192.0.2.1:3", &config("b")), Status::Playing);
-}
-
-#[test]
 fn only_loopback_has_no_limit_by_default() {
     for (ip, rooms) in [([192, 0, 2, 1], 256), ([127, 0, 0, 1], 260)] {
         let mut bench = Bench::new(|_| {});

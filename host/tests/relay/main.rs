@@ -2,6 +2,7 @@
 
 mod allocations;
 mod bench;
+mod capacity;
 mod command;
 mod hub;
 mod limits;

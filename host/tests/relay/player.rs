@@ -51,19 +51,20 @@ pub struct Player {
     /// Its own digest at each checkpoint.
     pub digests: Vec<(Frame, Digest)>,
     game: Sum,
+    input_bytes: usize,
 }
 
 impl Player {
     pub fn new(config: &SessionConfig<'_>) -> Self {
         static ENTROPY: AtomicU64 = AtomicU64::new(0);
         let session = Session::owned(config, ENTROPY.fetch_add(1, Ordering::Relaxed)).unwrap();
-        Self { session, digests: Vec::new(), game: Sum(0) }
+        Self { session, digests: Vec::new(), game: Sum(0), input_bytes: config.room.input_bytes.into() }
     }
 
     /// Goes once round a game's loop, after the packets have been handled.
     pub fn update(&mut self, now: Instant, mut send: impl FnMut(&[u8])) {
         if !self.session.seats().is_empty() {
-            self.session.set_input(0, &[(self.session.frame().0 / 3) as u8]).unwrap();
+            self.session.set_input(0, &vec![(self.session.frame().0 / 3) as u8; self.input_bytes]).unwrap();
         }
         self.session.update(now, &mut self.game);
         while let Some(packet) = self.session.poll_transmit(now, &mut [0; MAX_PACKET_BYTES]) {

@@ -52,6 +52,7 @@ pub fn close(reason: CloseReason) -> &'static str {
     match reason {
         CloseReason::Finished => "finished",
         CloseReason::Idle => "idle",
+        CloseReason::Evicted => "evicted",
         CloseReason::Stopped => "stopped",
         _ => "other",
     }
@@ -62,6 +63,7 @@ pub fn limit(limit: Limit) -> &'static str {
     match limit {
         Limit::Rooms => "--max-rooms",
         Limit::Memory => "--max-memory-mib",
+        Limit::MemoryPerIp => "--max-memory-per-ip-mib",
         Limit::StateBytes => "--max-state-bytes",
         Limit::Spectators => "--max-spectators",
         Limit::PerIp => "--max-per-ip",

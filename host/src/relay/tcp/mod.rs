@@ -70,7 +70,7 @@ impl Tcp {
             half_open: BTreeSet::new(),
             ready: Vec::new(),
             written: Vec::new(),
-            quota: Quota::new(config),
+            quota: Quota::count(config),
             max_peers: config.max_tcp_connections as usize,
             sweep: Sweep::default(),
             is_stopping: false,
@@ -99,7 +99,7 @@ impl Tcp {
         self.peers.insert(Box::new(Peer::new(now, address, duplex)?));
         self.by_address.insert(address, key);
         self.half_open.insert((now, key));
-        self.quota.add(address);
+        self.quota.add(address, 1);
         self.ready.push(key);
         Ok(())
     }
@@ -108,7 +108,7 @@ impl Tcp {
         let peer = self.peers.remove(key);
         self.by_address.remove(&peer.address);
         self.half_open.remove(&(peer.since, key));
-        self.quota.remove(peer.address);
+        self.quota.remove(peer.address, 1);
         count(peer.address, end, inbox);
     }
 

@@ -110,6 +110,7 @@ fn of_hub(room: Option<&str>, kind: &EventKind) -> Option<Line> {
         EventKind::Closed(reason) => {
             let words = match reason {
                 CloseReason::Idle => "it stood empty for too long",
+                CloseReason::Evicted => "it was empty, and a new room needed its place",
                 CloseReason::Stopped => "the relay is stopping",
                 _ => "everyone has left",
             };

@@ -81,6 +81,10 @@ struct Limits {
     #[arg(long, value_name = "N", default_value_t = (HubConfig::new().max_memory_bytes >> 20) as u32)]
     #[arg(value_parser = value_parser!(u32).range(1..=1 << 20))]
     max_memory_mib: u32,
+    /// The most memory for the rooms that one IP address has made; its only room may take more [default: an eighth of
+    /// the memory, and no limit for loopback]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 20))]
+    max_memory_per_ip_mib: Option<u32>,
     /// The largest saved state of a game
     #[arg(long, value_name = "N", default_value_t = HubConfig::new().max_state_bytes)]
     #[arg(value_parser = value_parser!(u32).range(1..=MAX_STATE_BYTES.into()))]
@@ -100,7 +104,7 @@ struct Limits {
     #[arg(long, value_name = "N", default_value_t = HubConfig::new().max_packet_rate)]
     #[arg(value_parser = value_parser!(u32).range(50..=1_000_000))]
     max_packet_rate: u32,
-    /// How many seconds an empty arena is kept
+    /// How many seconds an empty arena is kept, unless a new room needs its place
     #[arg(long, value_name = "N", default_value_t = (HubConfig::new().idle_timeout.as_millis() / 1000) as u32)]
     #[arg(value_parser = value_parser!(u32).range(0..=365 * 86_400))]
     idle_timeout_s: u32,
@@ -167,7 +171,8 @@ fn hub(args: &Args) -> Result<Hub> {
     config.key = args.key.as_deref().map(Key::from_phrase).or(key_in_file);
     config.record_folder.clone_from(&args.record);
     config.max_rooms = args.limits.max_rooms;
-    config.max_memory_bytes = (args.limits.max_memory_mib as usize).saturating_mul(1 << 20);
+    config.max_memory_bytes = mib_to_bytes(args.limits.max_memory_mib);
+    config.max_memory_per_ip_bytes = args.limits.max_memory_per_ip_mib.map(mib_to_bytes);
     config.max_state_bytes = args.limits.max_state_bytes;
     config.max_spectators = args.limits.max_spectators;
     config.max_per_ip = args.limits.max_per_ip;
@@ -181,4 +186,8 @@ fn hub(args: &Args) -> Result<Hub> {
         hub.screen(move |applicant| tickets.judge(applicant.ticket()));
     }
     Ok(hub)
+}
+
+fn mib_to_bytes(mib: u32) -> usize {
+    (mib as usize).saturating_mul(1 << 20)
 }
