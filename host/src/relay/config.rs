@@ -42,7 +42,14 @@ pub struct HubConfig {
     /// 5 minutes.
     pub idle_timeout: Duration,
     /// A folder that gets a replay of each room. It is made if it is missing.
+    ///
+    /// On Unix, a write past `ulimit -f` ends a program that does not handle `SIGXFSZ`. The hub leaves signals alone.
     pub record_folder: Option<PathBuf>,
+    /// The size at which a room's recording stops. Default 256 MiB.
+    pub max_recording_bytes: u64,
+    /// The size of all `.tkw` files in the folder, old ones included, at which recordings stop. Each file counts 4 KiB
+    /// more than its length. Default 8 GiB.
+    pub max_record_folder_bytes: u64,
     /// Whether anyone who connects over TCP may ask for the rooms, with no key or ticket. Default (`None`): yes,
     /// unless the hub has a key or a [screen](super::Hub::screen).
     pub list_rooms: Option<bool>,
@@ -76,6 +83,8 @@ impl HubConfig {
             max_packet_rate: 2000,
             idle_timeout: Duration::from_secs(300),
             record_folder: None,
+            max_recording_bytes: 256 << 20,
+            max_record_folder_bytes: 8 << 30,
             list_rooms: None,
             allowed_origins: None,
         }

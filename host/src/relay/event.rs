@@ -63,7 +63,7 @@ pub enum EventKind {
         /// This is a stranger's text.
         origin: String,
     },
-    /// The recording has stopped, and the room plays on.
+    /// The recording has met an error or a limit on its size, and has stopped. The room plays on.
     RecordingFailed(io::Error),
     /// The room is gone, and its recording is closed.
     Closed(CloseReason),

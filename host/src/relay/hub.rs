@@ -14,7 +14,7 @@ use super::denial::Denial;
 use super::error::ConfigError;
 use super::event::{Event, EventKind};
 use super::guard::{Strangers, Sweep};
-use super::recording;
+use super::record_folder::RecordFolder;
 use super::rooms::{Rooms, random_key};
 
 /// Only a hello that spans packets takes a slot.
@@ -63,15 +63,12 @@ impl Hub {
     /// A setting is past its limit, the folder for recordings takes no files, or the system gives no randomness.
     pub fn new(config: &HubConfig) -> Result<Self, ConfigError> {
         config.check()?;
-        config
-            .record_folder
-            .as_deref()
-            .map_or(Ok(()), recording::prepare_folder)
-            .map_err(ConfigError::RecordFolder)?;
+        let folder = config.record_folder.as_deref().map(|path| RecordFolder::open(path, config));
+        let folder = folder.transpose().map_err(ConfigError::RecordFolder)?;
         let secret = random_key().map_err(ConfigError::Entropy)?;
         let mut gate = GateConfig::new();
         (gate.handshakes, gate.ticket_bytes) = (HANDSHAKES, MAX_TICKET_BYTES as u16);
-        let rooms = Rooms::new(config.clone());
+        let rooms = Rooms::new(config.clone(), folder);
         Ok(Self {
             gate: Gate::owned(&gate, secret).expect("its settings are constants within their limits"),
             strangers: Strangers::new(rooms.rate),

@@ -31,6 +31,7 @@ mod metrics;
 mod monitor;
 mod origin;
 mod outbox;
+mod record_folder;
 mod recording;
 mod room;
 mod rooms;

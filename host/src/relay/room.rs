@@ -6,9 +6,9 @@ use std::sync::Arc;
 use tickwire::frame_sync::{Address, Applicant, Frame, Mode, PeerId, Relay, RelayEvent, RoomConfig};
 use tickwire::time::{Duration, Instant};
 
-use super::config::HubConfig;
 use super::event::{CloseReason, EventKind};
 use super::outbox::Outbox;
+use super::record_folder::RecordFolder;
 use super::recording::Recording;
 use super::routes::{FAREWELL, RoomId, Routes};
 
@@ -39,13 +39,12 @@ impl Room {
         id: RoomId,
         founder: &Applicant<'_>,
         relay: Relay<'static>,
-        config: &HubConfig,
+        memory_bytes: usize,
+        folder: Option<&mut RecordFolder>,
         outbox: &mut Outbox,
     ) -> Self {
         let (name, rules) = (Arc::<str>::from(founder.room_name()), &founder.room());
-        let (memory_bytes, record) =
-            (config.room_bytes(&config.for_room(*rules)), config.record_folder.as_deref());
-        let (recording, failure) = match record.map(|folder| Recording::create(folder, &name, rules)) {
+        let (recording, failure) = match folder.map(|folder| Recording::create(folder, &name, rules)) {
             Some(Ok(recording)) => (Some(recording), None),
             Some(Err(error)) => (None, Some(error)),
             None => (None, None),
@@ -148,22 +147,32 @@ impl Room {
     }
 
     /// Queues the relay's packets, and records what it has confirmed.
-    pub fn flush(&mut self, now: Instant, outbox: &mut Outbox) {
+    pub fn flush(&mut self, now: Instant, folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
         outbox.collect(|buffer| self.relay.poll_transmit(now, buffer));
-        if let Some(Err(error)) = self.recording.as_mut().map(|recording| recording.follow(&self.relay)) {
+        if let (Some(recording), Some(folder)) = (&mut self.recording, folder)
+            && let Err(error) = recording.follow(&self.relay, folder)
+        {
             self.recording = None;
             outbox.report(&self.name, EventKind::RecordingFailed(error));
         }
     }
 
-    pub fn close(mut self, now: Instant, reason: CloseReason, outbox: &mut Outbox) {
+    pub fn close(
+        mut self,
+        now: Instant,
+        reason: CloseReason,
+        mut folder: Option<&mut RecordFolder>,
+        outbox: &mut Outbox,
+    ) {
         // A relay that has shut down passes for one whose game has ended, so the recording catches up first.
-        self.flush(now, outbox);
-        if let Some(Err(error)) = self.recording.take().map(Recording::close) {
+        self.flush(now, folder.as_deref_mut(), outbox);
+        if let (Some(recording), Some(folder)) = (self.recording.take(), folder)
+            && let Err(error) = recording.close(folder)
+        {
             outbox.report(&self.name, EventKind::RecordingFailed(error));
         }
         self.relay.shut_down();
-        self.flush(now, outbox);
+        self.flush(now, None, outbox);
         outbox.report(&self.name, EventKind::Closed(reason));
     }
 }

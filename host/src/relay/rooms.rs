@@ -16,6 +16,7 @@ use super::denial::Denial;
 use super::event::{CloseReason, Limit};
 use super::guard::{Quota, Rate};
 use super::outbox::Outbox;
+use super::record_folder::RecordFolder;
 use super::room::Room;
 use super::routes::{RoomId, Routes};
 
@@ -28,6 +29,7 @@ pub(super) struct Rooms {
     pub config: HubConfig,
     pub rate: Rate,
     pub capacity: Capacity,
+    folder: Option<RecordFolder>,
     by_id: BTreeMap<RoomId, Box<Room>>,
     by_name: BTreeMap<Arc<str>, RoomId>,
     /// An entry is stale unless its time is the room's `due`.
@@ -44,7 +46,7 @@ pub(super) fn random_key() -> io::Result<Key> {
 }
 
 impl Rooms {
-    pub fn new(config: HubConfig) -> Self {
+    pub fn new(config: HubConfig, folder: Option<RecordFolder>) -> Self {
         Self {
             screen: Box::new(|_| Admission::Admit),
             routes: Routes::new(Quota::count(&config)),
@@ -52,6 +54,7 @@ impl Rooms {
             rate: Rate::per_second(config.max_packet_rate),
             capacity: Capacity::new(&config),
             config,
+            folder,
             by_id: BTreeMap::new(),
             by_name: BTreeMap::new(),
             deadlines: BinaryHeap::new(),
@@ -177,7 +180,7 @@ impl Rooms {
         relay.admit(now, applicant, |_| admission)?;
 
         let id = RoomId(self.opened);
-        let room = Room::open(id, applicant, relay, &self.config, &mut self.outbox);
+        let room = Room::open(id, applicant, relay, bytes, self.folder.as_mut(), &mut self.outbox);
         self.capacity.add(&room);
         self.opened += 1;
         self.by_name.insert(room.name.clone(), id);
@@ -205,6 +208,9 @@ impl Rooms {
 
     /// Runs the rooms that are due or got packets, and no others.
     pub fn advance(&mut self, now: Instant) {
+        if let Some(folder) = &mut self.folder {
+            folder.advance(now);
+        }
         let mut awake = std::mem::take(&mut self.awake);
         while let Some(&Reverse((due, id))) = self.deadlines.peek().filter(|next| next.0.0 <= now) {
             self.deadlines.pop();
@@ -223,7 +229,7 @@ impl Rooms {
         room.is_awake = false;
         room.relay.advance(now);
         room.take_events(now, &mut self.routes, &mut self.outbox);
-        room.flush(now, &mut self.outbox);
+        room.flush(now, self.folder.as_mut(), &mut self.outbox);
         if let Some(reason) = room.close_reason(now, self.config.idle_timeout) {
             self.close(now, id, reason);
         } else if room.relay.next_deadline() < room.due {
@@ -240,7 +246,7 @@ impl Rooms {
         if let Some(room) = self.by_id.remove(&id) {
             self.by_name.remove(&room.name);
             self.capacity.remove(&room);
-            room.close(now, reason, &mut self.outbox);
+            room.close(now, reason, self.folder.as_mut(), &mut self.outbox);
         }
     }
 

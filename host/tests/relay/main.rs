@@ -10,6 +10,7 @@ mod node;
 mod player;
 mod process;
 mod raw;
+mod recording;
 #[cfg(unix)]
 mod serial;
 #[cfg(target_os = "linux")]

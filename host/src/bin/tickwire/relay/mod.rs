@@ -104,6 +104,14 @@ struct Limits {
     #[arg(long, value_name = "N", default_value_t = HubConfig::new().max_packet_rate)]
     #[arg(value_parser = value_parser!(u32).range(50..=1_000_000))]
     max_packet_rate: u32,
+    /// The size at which a room's recording stops
+    #[arg(long, value_name = "N", default_value_t = HubConfig::new().max_recording_bytes >> 20)]
+    #[arg(value_parser = value_parser!(u64).range(1..=1 << 30))]
+    max_recording_mib: u64,
+    /// The size of all recordings in the folder, old ones included, at which recording stops
+    #[arg(long, value_name = "N", default_value_t = HubConfig::new().max_record_folder_bytes >> 20)]
+    #[arg(value_parser = value_parser!(u64).range(1..=1 << 30))]
+    max_record_folder_mib: u64,
     /// How many seconds an empty arena is kept, unless a new room needs its place
     #[arg(long, value_name = "N", default_value_t = (HubConfig::new().idle_timeout.as_millis() / 1000) as u32)]
     #[arg(value_parser = value_parser!(u32).range(0..=365 * 86_400))]
@@ -170,6 +178,8 @@ fn hub(args: &Args) -> Result<Hub> {
     let mut config = HubConfig::new();
     config.key = args.key.as_deref().map(Key::from_phrase).or(key_in_file);
     config.record_folder.clone_from(&args.record);
+    config.max_recording_bytes = args.limits.max_recording_mib << 20;
+    config.max_record_folder_bytes = args.limits.max_record_folder_mib << 20;
     config.max_rooms = args.limits.max_rooms;
     config.max_memory_bytes = mib_to_bytes(args.limits.max_memory_mib);
     config.max_memory_per_ip_bytes = args.limits.max_memory_per_ip_mib.map(mib_to_bytes);
