@@ -1,6 +1,8 @@
 //! The `tickwire` command, run as a user runs it.
 
 mod cron;
+#[cfg(unix)]
+mod file_size;
 mod inspect;
 mod interface;
 #[cfg(unix)]

@@ -146,7 +146,7 @@ fn a_signal_stops_the_relay_cleanly() {
 #[test]
 fn a_failed_write_is_reported_once_and_the_room_plays_on() {
     let folder = tempfile::tempdir().unwrap();
-    let script = r#"trap '' XFSZ; ulimit -f 0; exec "$0" relay --udp 127.0.0.1:0 --json --record ."#;
+    let script = r#"ulimit -f 0; exec "$0" relay --udp 127.0.0.1:0 --json --record ."#;
     let mut command = std::process::Command::new("sh");
     command.args(["-c", script, env!("CARGO_BIN_EXE_tickwire")]).current_dir(&folder);
     let mut relay = Running::spawn(command);

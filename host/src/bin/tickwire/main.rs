@@ -41,6 +41,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Unhandled, this signal ends the process at a write past `ulimit -f`. Handled, the write returns an error.
+    #[cfg(unix)]
+    if let Err(cause) = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default()) {
+        return report(Failure::input(format!("cannot handle SIGXFSZ: {cause}")));
+    }
     let command = Command::parse();
     // A simulation provokes warnings on purpose, and reports them itself.
     let filter = if matches!(command, Command::Relay(_)) { "warn" } else { "off" };
