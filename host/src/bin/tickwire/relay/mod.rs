@@ -1,5 +1,6 @@
 //! `tickwire relay`.
 
+mod container;
 mod events;
 mod lines;
 mod printer;
@@ -77,10 +78,9 @@ struct Limits {
     #[arg(long, value_name = "N", default_value_t = HubConfig::new().max_rooms)]
     #[arg(value_parser = value_parser!(u32).range(1..=1_000_000))]
     max_rooms: u32,
-    /// The most memory for all rooms together
-    #[arg(long, value_name = "N", default_value_t = (HubConfig::new().max_memory_bytes >> 20) as u32)]
-    #[arg(value_parser = value_parser!(u32).range(1..=1 << 20))]
-    max_memory_mib: u32,
+    /// The most memory for all rooms together. The default is lower in a container of under 2 GiB [default: 1024]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 20))]
+    max_memory_mib: Option<u32>,
     /// The most memory for the rooms that one IP address has made; its only room may take more [default: an eighth of
     /// the memory, and no limit for loopback]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 20))]
@@ -96,10 +96,9 @@ struct Limits {
     /// The most connections from one IP address, and rooms made by it [default: 256, and no limit for loopback]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     max_per_ip: Option<u32>,
-    /// The most TCP and WebSocket connections
-    #[arg(long, value_name = "N", default_value_t = HubConfig::new().max_tcp_connections)]
-    #[arg(value_parser = value_parser!(u32).range(1..=1_000_000))]
-    max_tcp_connections: u32,
+    /// The most TCP and WebSocket connections. The default is lower in a container of under 4 GiB [default: 8192]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    max_tcp_connections: Option<u32>,
     /// The most packets a second from one client
     #[arg(long, value_name = "N", default_value_t = HubConfig::new().max_packet_rate)]
     #[arg(value_parser = value_parser!(u32).range(50..=1_000_000))]
@@ -175,18 +174,18 @@ fn unusable_port(port: &str, cause: &io::Error) -> Failure {
 fn hub(args: &Args) -> Result<Hub> {
     let tickets = args.tickets.as_deref().map(Tickets::read).transpose()?;
     let key_in_file = args.key_file.as_deref().map(secrets::read_key).transpose()?;
-    let mut config = HubConfig::new();
+    let mut config = container::default_config();
     config.key = args.key.as_deref().map(Key::from_phrase).or(key_in_file);
     config.record_folder.clone_from(&args.record);
     config.max_recording_bytes = args.limits.max_recording_mib << 20;
     config.max_record_folder_bytes = args.limits.max_record_folder_mib << 20;
     config.max_rooms = args.limits.max_rooms;
-    config.max_memory_bytes = mib_to_bytes(args.limits.max_memory_mib);
+    config.max_memory_bytes = args.limits.max_memory_mib.map_or(config.max_memory_bytes, mib_to_bytes);
     config.max_memory_per_ip_bytes = args.limits.max_memory_per_ip_mib.map(mib_to_bytes);
     config.max_state_bytes = args.limits.max_state_bytes;
     config.max_spectators = args.limits.max_spectators;
     config.max_per_ip = args.limits.max_per_ip;
-    config.max_tcp_connections = args.limits.max_tcp_connections;
+    config.max_tcp_connections = args.limits.max_tcp_connections.unwrap_or(config.max_tcp_connections);
     config.allowed_origins = Some(args.allow_origin.clone()).filter(|origins| !origins.is_empty());
     config.list_rooms = args.list_rooms;
     config.max_packet_rate = args.limits.max_packet_rate;
