@@ -120,3 +120,11 @@ fn bad_input_is_named() {
         assert_eq!(shell_with(track).run(&format!("reckon track.csv {flags}")).exits(2, cause).text(), "");
     }
 }
+
+#[test]
+fn a_third_axis_with_another_name_is_read_only_when_it_is_named() {
+    let shell = shell_with(&track("t_ms,x,y,alt", |t| vec![0.0, 0.0, t]));
+    shell.run("reckon track.csv").exits(2, "\"alt\"");
+    assert_eq!(shell.json("reckon track.csv --columns t_ms,x,y,alt")["dimensions"], 3);
+    assert_eq!(shell.json("reckon track.csv --columns t_ms,x,y")["dimensions"], 2);
+}

@@ -1,13 +1,14 @@
 //! Hex as debuggers, packet sniffers and source code spell it.
 
 use crate::failure::{Failure, Result};
+use crate::table;
 
 const SEPARATORS: [char; 9] = [',', ';', ':', '-', '"', '\'', '[', ']', '\u{200B}'];
 
 /// Reads pairs of digits. A byte may have `0x` or `\x` before it, and `#` starts a comment.
 pub fn parse(text: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    for (line, number) in text.lines().zip(1..) {
+    for (line, number) in table::lines(text).zip(1..) {
         let line = line.split_once('#').map_or(line, |(code, _)| code).replace("\\x", " 0x");
         let words = line.split(|c: char| c.is_whitespace() || SEPARATORS.contains(&c));
         for word in words.filter(|word| !word.is_empty()) {

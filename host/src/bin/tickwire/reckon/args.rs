@@ -17,6 +17,9 @@ pub struct Args {
     /// One object's positions: columns t_ms,x,y and perhaps z
     #[arg(value_name = "CSV")]
     pub track: PathBuf,
+    /// The columns to read, if they have other names
+    #[arg(long, value_name = "TIME,X,Y[,Z]", value_delimiter = ',')]
+    pub columns: Vec<String>,
     /// The unit of a column of times whose name states none
     #[arg(long, value_name = "UNIT", ignore_case = true)]
     pub time_unit: Option<TimeUnit>,

@@ -15,10 +15,11 @@ use self::trial::Trial;
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
 use crate::output;
-use crate::table::read_track;
+use crate::table::{Source, read_track};
 
 pub fn run(args: &Args) -> Result<()> {
-    let track = read_track(&args.track, args.time_unit).map_err(Failure::input)?;
+    let source = Source { path: &args.track, columns: &args.columns };
+    let track = read_track(source, args.time_unit).map_err(Failure::input)?;
     let course = Course::new(track, args.scale, args.tick_hz)?;
     let taken = [("the track", Some(args.track.as_path()))];
     let plot = args.plot.as_deref().map(|path| Destination::open("--plot", path, &taken)).transpose()?;

@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
 use tickwire::auth::{Digest, Key};
 use tickwire::frame_sync::{Admission, MAX_TICKET_BYTES};
 
@@ -67,8 +66,9 @@ fn read_text(path: &Path, limit_kib: u64) -> Result<String> {
     if read.map_err(|cause| Failure::input(format!("cannot read {path:?}: {cause}")))? as u64 > limit {
         return Err(Failure::input(format!("{path:?} is over the limit of {limit_kib} KiB")));
     }
-    let (encoding, mark_len) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
-    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark_len..]);
-    let text = text.filter(|text| !text.contains('\0'));
-    text.map(String::from).ok_or_else(|| Failure::input(format!("{path:?} is not text; save it as UTF-8")))
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(Failure::input(format!("{path:?} is not text; save it as UTF-8")));
+    }
+    Ok(text.into())
 }

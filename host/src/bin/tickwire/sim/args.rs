@@ -8,6 +8,7 @@ use tickwire::frame_sync::{MAX_PACKET_BYTES, MAX_SEATS, MAX_STATE_BYTES, MIN_PAC
 
 use crate::fraction;
 use crate::mixer::MIN_STATE_BYTES;
+use crate::table::Source;
 
 pub const MAX_FRAMES: u32 = 100_000_000;
 /// A relay waits 5 s for the round trip that completes a handshake.
@@ -31,9 +32,8 @@ pub struct Args {
     /// Frames a second
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u8).range(10..=120))]
     pub tick_hz: u8,
-    /// Recorded inputs: a row a frame, columns p0,p1,... of hex bytes
-    #[arg(long, value_name = "CSV")]
-    pub inputs: Option<PathBuf>,
+    #[command(flatten)]
+    pub inputs: InputsFile,
     /// The size of the game's state
     #[arg(long, value_name = "N", default_value_t = 256)]
     #[arg(value_parser = value_parser!(u32).range(i64::from(MIN_STATE_BYTES)..=MAX_STATE_BYTES.into()))]
@@ -90,9 +90,40 @@ pub struct Network {
     /// Even players' clocks run fast by this fraction, and odd players' slow
     #[arg(long, value_name = "P", default_value_t = 0.0, value_parser = fraction::up_to(MAX_DRIFT))]
     pub drift: f64,
+    #[command(flatten)]
+    pub trace: TraceFile,
+}
+
+#[derive(clap::Args)]
+pub struct InputsFile {
+    /// Recorded inputs: a row a frame, columns p0,p1,... of hex bytes
+    #[arg(long, value_name = "CSV")]
+    inputs: Option<PathBuf>,
+    /// The players' columns, if they have other names
+    #[arg(long, value_name = "P0,P1,...", value_delimiter = ',', requires = "inputs")]
+    input_columns: Vec<String>,
+}
+
+impl InputsFile {
+    pub fn as_ref(&self) -> Option<Source<'_>> {
+        Some(Source { path: self.inputs.as_deref()?, columns: &self.input_columns })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct TraceFile {
     /// Recorded round trips for player 0: columns send_ms,rtt_ms
     #[arg(long, value_name = "CSV")]
-    pub trace: Option<PathBuf>,
+    trace: Option<PathBuf>,
+    /// The trace's columns, if they have other names. They hold milliseconds, unless a name ends in another unit
+    #[arg(long, value_name = "SEND_MS,RTT_MS", value_delimiter = ',', requires = "trace")]
+    trace_columns: Vec<String>,
+}
+
+impl TraceFile {
+    pub fn as_deref(&self) -> Option<Source<'_>> {
+        Some(Source { path: self.trace.as_deref()?, columns: &self.trace_columns })
+    }
 }
 
 #[derive(clap::Args)]

@@ -11,8 +11,10 @@ pub struct Outputs {
 
 impl Outputs {
     pub fn open(args: &Args) -> Result<Self> {
-        let mut taken =
-            vec![("--trace", args.network.trace.as_deref()), ("--inputs", args.inputs.as_deref())];
+        let mut taken = vec![
+            ("--trace", args.network.trace.as_deref().map(|source| source.path)),
+            ("--inputs", args.inputs.as_ref().map(|source| source.path)),
+        ];
         let record =
             args.record.as_deref().map(|path| Destination::open("--record", path, &taken)).transpose()?;
         taken.push(("--record", args.record.as_deref()));

@@ -1,20 +1,16 @@
 //! A recorded network, lined up with the first frame.
 
-use std::path::Path;
-
 use tickwire::sim::Trace;
 use tickwire::time::{Duration, Instant};
 
-use crate::table::{TableError, read_trace};
+use crate::table::{Source, TableError, read_trace};
 
 /// Send times from zero, and round trips. There is at least one.
 pub struct RoundTrips(Vec<(Duration, Duration)>);
 
 impl RoundTrips {
-    pub fn read(path: &Path) -> Result<Self, TableError> {
-        let samples = read_trace(path)?;
-        let first = samples[0].0;
-        Ok(Self(samples.into_iter().map(|(sent, trip)| ((sent - first).into(), trip.into())).collect()))
+    pub fn read(source: Source<'_>) -> Result<Self, TableError> {
+        Ok(Self(read_trace(source)?.into_iter().map(|(sent, trip)| (sent.into(), trip.into())).collect()))
     }
 
     /// How long it takes to play once. The last sample lasts as long as the others do on average.

@@ -1,10 +1,10 @@
 //! Recorded player inputs.
 
-use std::path::Path;
-
 use super::error::{TableError, quoted};
-use super::reader::{Row, Table};
+use super::reader::{Format, Row, Source, Table};
 
+const FORMAT: Format =
+    Format { names: &["p0"], alias: |_| None, flag: "--input-columns P0,P1,...", counts: 1..=MAX_PLAYERS };
 const MAX_PLAYERS: usize = 32;
 const MAX_INPUT_BYTES: usize = 64;
 /// Frames times players. An input takes many times more room in memory than in the file.
@@ -21,9 +21,9 @@ const KEEP_AS_TEXT: &str = "write two hex digits for each byte, the same number 
 ///
 /// A file over 256 MiB, 32 players, 64 bytes an input or 10 million inputs, or anything that cannot
 /// be read without a guess.
-pub fn read_inputs(path: impl AsRef<Path>) -> Result<Vec<Vec<Vec<u8>>>, TableError> {
-    let (table, _) = Table::open(path.as_ref(), ["p0"])?;
-    let players = player_columns(&table)?;
+pub fn read_inputs(source: Source<'_>) -> Result<Vec<Vec<Vec<u8>>>, TableError> {
+    let (table, named) = Table::open(source, &FORMAT)?;
+    let players = if source.columns.is_empty() { player_columns(&table)? } else { named };
     let mut first_input = None;
     let mut count = 0;
     table.read_rows(|row| {
@@ -31,8 +31,11 @@ pub fn read_inputs(path: impl AsRef<Path>) -> Result<Vec<Vec<Vec<u8>>>, TableErr
             let input = hex(row, column)?;
             let (length, line) = *first_input.get_or_insert((input.len(), row.line()));
             if input.len() != length {
-                let problem =
-                    format!("has {} digits, but p0 on line {line} has {}", 2 * input.len(), 2 * length);
+                let problem = format!(
+                    "has {} digits, but the first input, on line {line}, has {}",
+                    2 * input.len(),
+                    2 * length
+                );
                 return Err(row.error(column, &problem, KEEP_AS_TEXT));
             }
             count += 1;

@@ -4,17 +4,22 @@
 //! format on top of it names its columns and checks its values.
 
 mod error;
+mod header;
 mod inputs;
 mod number;
 mod reader;
+mod records;
 #[cfg(test)]
 mod tests;
 mod text;
+mod time_unit;
 mod trace;
 mod track;
 
 pub use error::TableError;
 pub use inputs::read_inputs;
-pub use text::plain_text;
+pub use reader::Source;
+pub use text::{lines, plain_text};
+pub use time_unit::TimeUnit;
 pub use trace::read_trace;
-pub use track::{TimeUnit, Track, read_track};
+pub use track::{Track, read_track};

@@ -1,20 +1,35 @@
-//! Finds a file's header and hands out the cells below it.
+//! Hands out the cells below a file's header.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
 use std::path::Path;
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::StringRecord;
 
 use super::error::{TableError, quoted};
+use super::header::{Alias, Header, key};
 use super::number::{DecimalMark, Readings};
-use super::text;
+use super::records::{Record, SPACES, records, trim};
+use super::text::{self, LINE_ENDS};
+use super::time_unit::TimeUnit;
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
-/// The most lines with text on them that are searched for the header.
-const HEADER_SEARCH_LINES: usize = 100;
+/// A file to read.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub path: &'a Path,
+    /// The columns that the user has named, in the format's order. With none, they have their usual names.
+    pub columns: &'a [String],
+}
 
-type Alias = fn(&str) -> Option<&'static str>;
+/// The columns of a kind of file.
+pub(super) struct Format {
+    /// Those that it must have, unless the user names others.
+    pub names: &'static [&'static str],
+    pub alias: Alias,
+    /// The flag that names others, with its value.
+    pub flag: &'static str,
+    /// How many the flag takes.
+    pub counts: std::ops::RangeInclusive<usize>,
+}
 
 pub(super) struct Table<'a> {
     path: &'a Path,
@@ -26,30 +41,40 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// Opens a table that must have the columns `names`, and says where each of them is.
-    pub fn open<const N: usize>(path: &'a Path, names: [&str; N]) -> Result<(Self, [usize; N]), TableError> {
-        Self::open_with_aliases(path, names, |_| None)
-    }
-
-    /// The same where a column may go by other names. `alias` gives the key that another one stands for.
-    pub fn open_with_aliases<const N: usize>(
-        path: &'a Path,
-        names: [&str; N],
-        alias: Alias,
-    ) -> Result<(Self, [usize; N]), TableError> {
+    /// Opens a table, and says where each of the user's columns is, or else each of the format's.
+    pub fn open(source: Source<'a>, format: &Format) -> Result<(Self, Vec<usize>), TableError> {
+        let (path, flag) = (source.path, format.flag);
+        let (names, alias, fix): (Vec<&str>, Alias, _) = match source.columns {
+            [] => {
+                let usual = format.names.join(",");
+                let fix =
+                    format!("put a header row with {usual} above the data, or name the columns with {flag}");
+                (format.names.into(), format.alias, fix)
+            }
+            named if format.counts.contains(&named.len()) => {
+                let fix = format!("give {flag} the names in the header row");
+                (named.iter().map(String::as_str).collect(), |_| None, fix)
+            }
+            _ => {
+                return Err(TableError::new(
+                    path,
+                    "too few or too many columns are named",
+                    format!("write {flag}"),
+                ));
+            }
+        };
         let text = text::read(path)?;
-        let fix = format!("put a header row with {} above the data", names.join(","));
         let header = Header::find(&text, &names, alias)
-            .ok_or_else(|| TableError::new(path, "the file is empty", &fix))?;
+            .ok_or_else(|| TableError::new(path, "the file is empty", "give it a header row and data"))?;
         let mut table = Self { path, text, header, required: Vec::new(), decimal_mark: OnceCell::new() };
-        let mut columns = [0; N];
-        for (column, name) in columns.iter_mut().zip(names) {
-            *column = table.column(name)?.ok_or_else(|| {
-                let line = table.text.lines().nth(table.header.line - 1).unwrap_or_default();
-                table.header_error(format!("no column {name} in {}", quoted(line)), &fix)
-            })?;
-        }
-        table.required = columns.into();
+        let find = |name: &&str| {
+            table.column(name)?.ok_or_else(|| {
+                let line = quoted(&table.text[table.header.span.clone()]);
+                table.header_error(format!("no column {} in {line}", name.escape_debug()), &fix)
+            })
+        };
+        let columns: Vec<usize> = names.iter().map(find).collect::<Result<_, _>>()?;
+        table.required.clone_from(&columns);
         Ok((table, columns))
     }
 
@@ -61,6 +86,11 @@ impl<'a> Table<'a> {
     /// The name of each column, reduced to lower-case letters and digits.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.header.keys.iter().map(String::as_str)
+    }
+
+    /// The unit of time that a column's name states.
+    pub fn time_unit(&self, column: usize) -> Option<TimeUnit> {
+        TimeUnit::stated_by(self.name(column), &self.header.keys[column])
     }
 
     /// A column's name as it is written.
@@ -85,6 +115,12 @@ impl<'a> Table<'a> {
         self.rows().flatten().all(|row| row.text(column).is_empty())
     }
 
+    /// The first of `columns` that has a number in some row.
+    pub fn find_numeric(&self, columns: &[usize]) -> Option<usize> {
+        let is_number = |text: &str| !matches!(Readings::of(text), Readings { point: None, comma: None });
+        self.rows().flatten().find_map(|row| columns.iter().copied().find(|&it| is_number(row.text(it))))
+    }
+
     /// Reads each row that is not blank. There must be at least one.
     pub fn read_rows<T>(
         &self,
@@ -98,22 +134,20 @@ impl<'a> Table<'a> {
     }
 
     pub fn header_error(&self, problem: impl Into<String>, fix: impl Into<String>) -> TableError {
-        TableError::new(self.path, problem, fix).at(self.header.line)
+        TableError::new(self.path, problem, fix).at(self.line_at(self.header.span.start))
+    }
+
+    fn line_at(&self, offset: usize) -> usize {
+        1 + line_ends(&self.text[..offset])
     }
 
     fn rows(&self) -> impl Iterator<Item = Result<Row<'_>, TableError>> {
-        let body = &self.text[self.header.end..];
-        let mut line = self.header.line;
-        records(body, self.header.separator)
-            .map(move |(source, record)| {
-                let blank_lines = source.bytes().take_while(|&byte| byte == b'\n').count();
-                let row =
-                    Row { table: self, line: line + blank_lines, source: source.trim_matches('\n'), record };
-                line += source.matches('\n').count();
-                row
-            })
-            .filter(|row| row.record.iter().any(|cell| !trim(cell).is_empty()))
-            .map(Row::checked)
+        let body = &self.text[self.header.span.end..];
+        let (mut line, mut counted) = (self.line_at(self.header.span.end), 0);
+        records(body, self.header.separator).filter(Record::is_data).map(move |record| {
+            line += line_ends(&body[std::mem::replace(&mut counted, record.offset)..record.offset]);
+            Row { table: self, line, source: record.source, record: record.cells }.checked()
+        })
     }
 
     /// The decimal mark that the required columns show, or else that the separator implies.
@@ -128,63 +162,8 @@ impl<'a> Table<'a> {
             }
             (marks.len() == 1).then(|| marks[0])
         });
-        let is_plain_csv = self.header.separator == b',' && doubtful.contains('.');
+        let is_plain_csv = matches!(self.header.separator, b',' | SPACES) && doubtful.contains('.');
         shown.or(is_plain_csv.then_some(DecimalMark::Point))
-    }
-}
-
-struct Header {
-    line: usize,
-    /// The offset of the end of its line.
-    end: usize,
-    separator: u8,
-    names: Vec<String>,
-    keys: Vec<String>,
-}
-
-impl Header {
-    /// The first line with the most of `names`, under the separator that suits it best.
-    fn find(text: &str, names: &[&str], alias: Alias) -> Option<Self> {
-        let wanted: Vec<String> = names.iter().map(|name| key(name)).collect();
-        let matches = |header: &Self| wanted.iter().filter(|key| header.keys.contains(key)).count();
-        let mut start = 0;
-        let lines = text.split('\n').zip(1..).map(|(source, line)| {
-            start += source.len() + 1;
-            (source, line, start - 1)
-        });
-        let filled = lines.filter(|(source, ..)| source.contains(char::is_alphanumeric));
-        let mut separators = SEPARATORS.to_vec();
-        let mut best: Option<Self> = None;
-        for (source, line, end) in filled.take(HEADER_SEARCH_LINES) {
-            if let Some(declared) = declared_separator(source) {
-                separators.push(declared);
-                continue;
-            }
-            let candidate = (separators.iter().rev())
-                .map(|&separator| Self::parse(source, separator, line, end, alias))
-                .max_by_key(|header| (matches(header), header.keys.len()))?;
-            if matches(&candidate) == names.len() {
-                return Some(candidate);
-            }
-            if best.as_ref().is_none_or(|best| matches(&candidate) > matches(best)) {
-                best = Some(candidate);
-            }
-        }
-        best
-    }
-
-    fn parse(source: &str, separator: u8, line: usize, end: usize, alias: Alias) -> Self {
-        let (_, record) = records(source, separator).next().unwrap_or_default();
-        let names: Vec<String> = record.iter().map(|name| trim(name).to_owned()).collect();
-        let mut keys: Vec<String> = names.iter().map(|name| key(name)).collect();
-        let written: HashSet<String> = keys.iter().cloned().collect();
-        for key in &mut keys {
-            // A column that has the proper name wins.
-            if let Some(proper) = alias(key).filter(|&proper| !written.contains(proper)) {
-                *key = proper.into();
-            }
-        }
-        Self { line, end, separator, names, keys }
     }
 }
 
@@ -238,12 +217,17 @@ impl Row<'_> {
         TableError::new(self.table.path, problem, fix).at(self.line)
     }
 
-    /// Refuses the two slips that would shift cells or swallow rows unnoticed.
+    /// Refuses the slips that would shift cells or swallow rows unnoticed.
     fn checked(self) -> Result<Self, TableError> {
         let names = &self.table.header.names;
         let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let (problem, fix) = if self.source.contains('\n') && self.source.matches('"').count() % 2 == 1 {
+        let (problem, fix) = if self.source.contains(LINE_ENDS) && self.source.matches('"').count() % 2 == 1 {
             ("opens a quote that never closes", "close or remove it")
+        } else if self.table.header.separator == SPACES && self.record.len() != names.len() {
+            (
+                "does not have one cell for each word of the header",
+                "separate the names and the cells with commas",
+            )
         } else if self.record.iter().skip(named).any(|cell| !trim(cell).is_empty()) {
             (
                 "has more cells than the header",
@@ -256,41 +240,6 @@ impl Row<'_> {
     }
 }
 
-/// Each record, with the text that it came from and any blank lines before that.
-fn records(text: &str, separator: u8) -> impl Iterator<Item = (&str, StringRecord)> {
-    let mut reader = ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    std::iter::from_fn(move || {
-        let (start, mut record) = (reader.position().byte() as usize, StringRecord::new());
-        // Valid UTF-8 in memory, with rows of any length, leaves the parser no way to fail.
-        reader
-            .read_record(&mut record)
-            .ok()?
-            .then(|| (&text[start..reader.position().byte() as usize], record))
-    })
-}
-
-/// The separator that Excel's `sep=;` line names.
-fn declared_separator(line: &str) -> Option<u8> {
-    match line.trim_start_matches('"').as_bytes() {
-        [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator, ..] if separator.is_ascii() => {
-            Some(*separator)
-        }
-        _ => None,
-    }
-}
-
-/// Makes `rtt_ms` and `RTT (ms)` the same name.
-fn key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// Also strips quotes that follow a space, and the `="00"` and `'00` that keep a cell as text.
-fn trim(cell: &str) -> &str {
-    let is_padding = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{200b}' | '\u{feff}');
-    let cell = cell.trim_start();
-    cell.strip_prefix("=\"").unwrap_or(cell).trim_matches(is_padding)
+fn line_ends(text: &str) -> usize {
+    text.matches(LINE_ENDS).count() - text.matches("\r\n").count()
 }

@@ -1,18 +1,14 @@
-//! From a file to text with `\n` line ends.
+//! From a file to lines of text.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
-
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::TableError;
 
 const MAX_FILE_MIB: u64 = 256;
 const MAX_LINE_KIB: usize = 64;
-/// How zip archives (`.xlsx`, `.ods`), `.xls` files and gzip files start.
-const BINARY_SIGNATURES: [&[u8]; 3] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"];
+pub(super) const LINE_ENDS: [char; 2] = ['\r', '\n'];
 
 pub(super) fn read(path: &Path) -> Result<String, TableError> {
     let error = |problem: String, fix| TableError::new(path, problem, fix);
@@ -23,20 +19,25 @@ pub(super) fn read(path: &Path) -> Result<String, TableError> {
         .ok_or_else(|| {
             error(format!("the file is over the limit of {MAX_FILE_MIB} MiB"), "use a part of it")
         })?;
-    if BINARY_SIGNATURES.iter().any(|signature| bytes.starts_with(signature)) {
-        return Err(error("this is a workbook or an archive, not text".into(), "save or unpack it as CSV"));
-    }
     let text = plain_text(&bytes);
-    if let Some(index) = text.split('\n').position(|line| line.len() > MAX_LINE_KIB << 10) {
+    if text.contains('\0') {
+        return Err(error("this is not text".into(), "unpack it, or save it as CSV in UTF-8"));
+    }
+    if let Some(index) = lines(&text).position(|line| line.len() > MAX_LINE_KIB << 10) {
         let problem = format!("the line is over the limit of {MAX_LINE_KIB} KiB");
         return Err(error(problem, "save the file as CSV, with one row on each line").at(index + 1));
     }
     Ok(text)
 }
 
-/// Text from any common encoding, with `\n` line ends.
+/// UTF-8, or UTF-16 with a byte order mark. Other bytes become U+FFFD, which is part of no number or known name.
 pub fn plain_text(bytes: &[u8]) -> String {
-    normalize_line_ends(decode(bytes).trim_start_matches('\u{feff}'))
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// Like `str::lines`, but a lone CR ends a line too, as it ends a CSV record.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
@@ -48,25 +49,4 @@ fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
     let mut bytes = Vec::new();
     file.take(limit + 1).read_to_end(&mut bytes)?;
     Ok((bytes.len() as u64 <= limit).then_some(bytes))
-}
-
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    // In UTF-16, every other byte of a mostly ASCII text is zero.
-    let start = &bytes[..bytes.len().min(1024)];
-    let zero_at = |parity| start.chunks_exact(2).filter(|pair| pair[parity] == 0).count() > start.len() / 4;
-    let encoding = match Encoding::for_bom(bytes) {
-        Some((marked, _)) => marked,
-        None if zero_at(1) => UTF_16LE,
-        None if zero_at(0) => UTF_16BE,
-        None => match str::from_utf8(bytes) {
-            Ok(text) => return text.into(),
-            Err(_) => WINDOWS_1252,
-        },
-    };
-    encoding.decode_with_bom_removal(bytes).0
-}
-
-fn normalize_line_ends(text: &str) -> String {
-    // Python's csv module doubles the CR on Windows, and DOS tools end a file with Ctrl-Z.
-    text.trim_end_matches('\x1a').replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
 }

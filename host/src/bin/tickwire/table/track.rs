@@ -1,56 +1,16 @@
 //! Recorded positions of one object.
 
-use std::path::Path;
 use std::time::Duration;
 
-use super::TableError;
-use super::reader::{Row, Table};
+use super::error::{TableError, quoted};
+use super::reader::{Format, Row, Source, Table};
+use super::time_unit::TimeUnit;
 
+const FORMAT: Format =
+    Format { names: &["x", "y"], alias: axis, flag: "--columns TIME,X,Y[,Z]", counts: 3..=4 };
 const MAX_LENGTH: Duration = Duration::from_secs(24 * 3600);
 const MAX_ROWS: usize = 10_000_000;
 const MAX_COORDINATE: f64 = 1e12;
-
-/// What the numbers in a column of times count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum TimeUnit {
-    #[value(name = "s")]
-    Seconds,
-    #[value(name = "ms")]
-    Millis,
-    #[value(name = "us")]
-    Micros,
-    #[value(name = "ns")]
-    Nanos,
-}
-
-impl TimeUnit {
-    /// If this is a column of times, the unit that its name states.
-    fn of_column(name: &str, key: &str) -> Option<Option<Self>> {
-        let unit = |rest| match rest {
-            "s" | "sec" | "secs" | "seconds" => Some(Self::Seconds),
-            "ms" | "msec" | "millis" | "milliseconds" => Some(Self::Millis),
-            "us" | "µs" | "μs" | "usec" | "micros" | "microseconds" => Some(Self::Micros),
-            "ns" | "nsec" | "nanos" | "nanoseconds" => Some(Self::Nanos),
-            _ => None,
-        };
-        // `ts` and `times` have the keys of `t_s` and `time (s)`, but their s is no unit.
-        let is_plural = matches!(key, "ts" | "times" | "timestamps") && name.eq_ignore_ascii_case(key);
-        if is_plural || matches!(key, "t" | "time" | "timestamp" | "elapsed") {
-            return Some(None);
-        }
-        let stems = ["t", "time", "timestamp", "elapsed", ""];
-        stems.into_iter().find_map(|stem| unit(key.strip_prefix(stem)?)).filter(|_| key != "s").map(Some)
-    }
-
-    fn micros(self) -> f64 {
-        match self {
-            Self::Seconds => 1e6,
-            Self::Millis => 1e3,
-            Self::Micros => 1.0,
-            Self::Nanos => 1e-3,
-        }
-    }
-}
 
 /// Where an object was.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,10 +28,13 @@ pub struct Track {
 /// # Errors
 ///
 /// A file over 256 MiB, 10 million rows or 24 hours, or anything that cannot be read without a guess.
-pub fn read_track(path: impl AsRef<Path>, unit: Option<TimeUnit>) -> Result<Track, TableError> {
-    let (mut table, [x, y]) = Table::open_with_aliases(path.as_ref(), ["x", "y"], axis)?;
-    let z = table.column("z")?.filter(|&z| !table.is_blank(z));
-    let (time, unit) = time_column(&table, unit)?;
+pub fn read_track(source: Source<'_>, unit: Option<TimeUnit>) -> Result<Track, TableError> {
+    let (mut table, columns) = Table::open(source, &FORMAT)?;
+    let (time, x, y, z) = match columns[..] {
+        [x, y] => (time_column(&table)?, x, y, z_column(&table, [x, y])?),
+        _ => (columns[0], columns[1], columns[2], columns.get(3).copied()),
+    };
+    let (z, unit) = (z.filter(|&z| !table.is_blank(z)), time_unit(&table, time, unit)?);
     table.require(z.into_iter().chain([time]));
     let (mut start, mut previous, mut count) = (None, None, 0);
     let mut samples = table.read_rows(|row| {
@@ -115,26 +78,48 @@ fn axis(key: &str) -> Option<&'static str> {
     })
 }
 
+/// Without a z, any other numbers could be heights, and only the user knows.
+fn z_column(table: &Table<'_>, [x, y]: [usize; 2]) -> Result<Option<usize>, TableError> {
+    if let Some(z) = table.column("z")? {
+        return Ok(Some(z));
+    }
+    let is_other = |&(column, key): &(usize, &str)| {
+        ![x, y].contains(&column) && !key.is_empty() && TimeUnit::of_column(table.name(column), key).is_none()
+    };
+    let others: Vec<_> = table.keys().enumerate().filter(is_other).map(|(column, _)| column).collect();
+    let Some(other) = table.find_numeric(&others) else { return Ok(None) };
+    let problem = format!("there is no column z, but {} has numbers", quoted(table.name(other)));
+    let fix =
+        "name the columns with --columns TIME,X,Y for 2D, or TIME,X,Y,Z for 3D with all axes in one unit";
+    Err(table.header_error(problem, fix))
+}
+
 /// The first column of times that states its unit, or else the only one.
-fn time_column(table: &Table<'_>, given: Option<TimeUnit>) -> Result<(usize, TimeUnit), TableError> {
+fn time_column(table: &Table<'_>) -> Result<usize, TableError> {
     let found: Vec<_> = table
         .keys()
         .enumerate()
         .filter_map(|(column, key)| Some((column, TimeUnit::of_column(table.name(column), key)?)))
         .collect();
-    let stated = found.iter().find_map(|&(column, unit)| Some((column, unit?)));
-    let (problem, fix) = match (stated, &found[..], given) {
-        (Some((_, unit)), _, Some(given)) if unit != given => {
+    let problem = match (found.iter().find(|(_, unit)| unit.is_some()), &found[..]) {
+        (Some(&(column, _)), _) | (None, &[(column, _)]) => return Ok(column),
+        (None, []) => "no column of times",
+        (None, _) => "several columns could be the time",
+    };
+    Err(table
+        .header_error(problem, format!("call one t_ms or time_s, or name the columns with {}", FORMAT.flag)))
+}
+
+fn time_unit(table: &Table<'_>, column: usize, given: Option<TimeUnit>) -> Result<TimeUnit, TableError> {
+    let (problem, fix) = match (table.time_unit(column), given) {
+        (Some(stated), Some(given)) if stated != given => {
             ("the column of times states another unit than --time-unit", "leave the flag out")
         }
-        (Some(stated), ..) => return Ok(stated),
-        (None, &[(column, _)], Some(unit)) => return Ok((column, unit)),
-        (None, [_], None) => (
+        (Some(unit), _) | (None, Some(unit)) => return Ok(unit),
+        (None, None) => (
             "the column of times does not state its unit",
             "name it t_ms or time_s, or give --time-unit s or ms",
         ),
-        (None, [], _) => ("no column of times", "name one t_ms or time_s"),
-        (None, ..) => ("several columns could be the time", "name the right one t_ms or time_s"),
     };
     Err(table.header_error(problem, fix))
 }

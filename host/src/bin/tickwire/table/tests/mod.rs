@@ -3,20 +3,28 @@
 mod track;
 
 use std::fmt::Debug;
-use std::path::PathBuf;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::NamedTempFile;
 
-use crate::table::{TableError, read_inputs, read_trace};
+use crate::table::{Source, TableError, read_inputs, read_trace};
 
 /// Reads `content` from a file, whose path appears in messages as `FILE`.
-fn read<T>(reader: fn(PathBuf) -> Result<T, TableError>, content: impl AsRef<[u8]>) -> Result<T, String> {
+fn read_named<T>(
+    reader: impl Fn(Source<'_>) -> Result<T, TableError>,
+    columns: &str,
+    content: impl AsRef<[u8]>,
+) -> Result<T, String> {
     let file = NamedTempFile::new().unwrap();
     std::fs::write(&file, content).unwrap();
-    reader(file.path().into())
+    let columns: Vec<_> = columns.split_terminator(',').map(String::from).collect();
+    reader(Source { path: file.path(), columns: &columns })
         .map_err(|error| error.to_string().replace(file.path().to_str().unwrap(), "FILE"))
+}
+
+fn read<T>(reader: fn(Source<'_>) -> Result<T, TableError>, content: impl AsRef<[u8]>) -> Result<T, String> {
+    read_named(reader, "", content)
 }
 
 fn trace_micros(content: impl AsRef<[u8]>) -> Result<Vec<(u128, u128)>, String> {
@@ -38,17 +46,23 @@ fn traces_read_the_same_however_they_are_saved() {
         "send_ms,rtt_ms\r0,34.5\r1250,20\r\x1a",
         "send_ms;rtt_ms\n0;34,5\n1.250;20\n",
         "send_ms\trtt_ms\n0\t34,500\n1 250,0\t20\n",
+        "send_ms,rtt_ms\r\r\n0,34.5\r\r\n1250,20\r\r\n",
+        "send_ms,rtt_ms\n1700000000000.25,34.5\n1700000001250.25,20\n",
+        "# send_ms and rtt_ms of a phone\n# on a train\n# send_ms rtt_ms\n    0  34.500\n# lost\n 1250\t20 \n",
+        "#send_ms rtt_ms\n0 34.5\n1250 20\n",
+        "#\tsend_ms\trtt_ms\n0\t34.5\n1250\t20\n",
+        "#,send_ms,rtt_ms\n1,0,34.5\n2,1250,20\n",
+        "# send_ms,rtt_ms\n0.0e+00 3.45e+01\n1.25e+03 2.0e+01\n",
+        "The send_ms and rtt_ms of a phone\nsend_ms,rtt_ms\n0,34.5\n1250,20\n",
         "sep=:\nsend_ms:rtt_ms\n0:34.5\n1250:20\n",
         " \"Send ms\" , RTT (ms)\n 0 , \"34.5\" \n\"1,250\",2e1\n",
         "Ping \"log; send_ms\nsend_ms, by hand\n\nsend_ms,rtt_ms,,\n,,,\n0,34.5,,\n\n \n1250,20\n",
         "rtt_ms,note,send_ms\n34.500,\"two,\nlines\",0\n20,5\" mast,1250\n",
     ];
     let mut files: Vec<Vec<u8>> = texts.map(Vec::from).into();
-    files.push(b"Z\xfcrich\nsend_ms;rtt_ms\n0;34,5\n1\xa0250;20\n".into());
-    for text in [plain.to_owned(), format!("\u{feff}{plain}")] {
-        files.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-        files.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-    }
+    files.push(b"Z\xfcrich\nsend_ms;rtt_ms\n0;34,5\n1250;20\n".into());
+    files.push(format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect());
+    files.push(format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_be_bytes).collect());
     for file in files {
         assert_eq!(
             trace_micros(&file),
@@ -63,7 +77,7 @@ fn traces_read_the_same_however_they_are_saved() {
 fn a_message_names_the_file_the_line_the_value_and_the_fix() {
     assert_eq!(
         trace_micros("Title\r\n\r\nsend_ms,rtt_ms,note\r\n9,1,\"a\r\nb\"\r\n\r\n\r\n8,1\r\n").unwrap_err(),
-        r#"FILE, line 8: "8" in column "send_ms" is earlier than the time on line 4; sort the rows by send_ms"#
+        r#"FILE, line 8: "8" in column "send_ms" is earlier than the time on line 4; sort the rows by send time"#
     );
 }
 
@@ -78,7 +92,9 @@ fn bad_trace_rows_are_refused() {
         ("0", r#""" in column "rtt_ms" is not a number"#),
         ("0,-1", "is negative"),
         ("0,600000\n0,600001", r#"line 3: "600001" in column "rtt_ms" is over the limit of 10 minutes"#),
-        ("2592000000,1\n2592000001,1", r#"line 3: "2592000001" in column "send_ms" is over the limit of 30"#),
+        ("1,1\n2592000001,1\n2592000002,1", r#"line 4: "2592000002" in column "send_ms" is over the limit"#),
+        ("1.7E+12,20\n1.7E+12,30", "the same send time"),
+        ("0,1\r\r#N/A,1", r##"line 4: "#N/A""##),
         ("0,34,5", r#"line 2: "0,34,5" has more cells"#),
         ("0,\"1\n5,2\n", r#"line 2: "0,\"1\n5,2" opens a quote"#),
         ("0,\"1,234\"", "could mean 1.234 or 1234"),
@@ -99,7 +115,8 @@ fn bad_trace_files_are_refused() {
         ("send_ms,rtt_ms,RTT_MS\n0,1,2\n", "two columns are named rtt_ms"),
         ("send_ms;rtt_ms\n0;1.234\n", "could mean 1.234 or 1234"),
         ("send_ms;rtt_ms\n0;1,5\n1;1.5\n2;1,234\n", "line 4: \"1,234\""),
-        ("PK\x03\x04", "workbook"),
+        ("PK\x03\x04\x14\0", "not text"),
+        ("send_ms n rtt_ms n2\n0 20 1\n", "one cell for each word"),
     ] {
         assert_refused(trace_micros(file), expected);
     }
@@ -109,9 +126,28 @@ fn bad_trace_files_are_refused() {
 fn missing_and_huge_files_are_refused() {
     let file = NamedTempFile::new().unwrap();
     file.as_file().set_len((256 << 20) + 1).unwrap();
-    assert_refused(read_trace(&file).map_err(|error| error.to_string()), "limit of 256 MiB");
+    let read = |path| read_trace(Source { path, columns: &[] }).map_err(|error| error.to_string());
     let missing = file.path().with_extension("missing");
-    assert_refused(read_trace(missing).map_err(|error| error.to_string()), ".missing: cannot read");
+    assert_refused(read(file.path()), "limit of 256 MiB");
+    assert_refused(read(&missing), ".missing: cannot read");
+}
+
+#[test]
+fn columns_with_other_names_are_read_once_the_user_names_them() {
+    let expected = read(read_trace, "send_ms,rtt_ms\n0,34.5\n1250,20\n");
+    for (columns, file) in [
+        ("sent,delay(ms)", "delay(ms),sent\n34.5,0\n20,1250\n"),
+        ("stamp_s,RTT [us]", "stamp_s,RTT [us]\n1700000000,34500\n1700000001.25,20000\n"),
+    ] {
+        assert_refused(read(read_trace, file), "--trace-columns");
+        assert_eq!(read_named(read_trace, columns, file), expected, "{file}");
+    }
+    assert_refused(read_named(read_trace, "a", "a,b\n0,1\n"), "too few");
+    assert_refused(read_named(read_trace, "a,c", "a,b\n0,1\n"), "no column c");
+
+    let file = "frame,Ann,Bob\n0,0a,0b\n";
+    assert_refused(read(read_inputs, file), "--input-columns");
+    assert_eq!(read_named(read_inputs, "bob,ann", file), Ok(vec![vec![vec![0x0b], vec![0x0a]]]));
 }
 
 #[test]
@@ -120,6 +156,7 @@ fn inputs_read_the_same_however_they_are_saved() {
     for file in [
         "p0,p1\n00ff,1e05\n0001,abcd\n",
         "Match 3\nframe;P1;P0;ping;\n0;1E05;00FF;20;\n;;;;\n1;ABCD;0001;21;\n",
+        "# p0 p1\n00ff 1e05\n0001 abcd\n",
         "p0,p1\n0x00ff,1e 05\n=\"0001\",'abcd\n",
     ] {
         assert_eq!(read(read_inputs, file).as_ref(), Ok(&expected), "{file}");
@@ -134,7 +171,10 @@ fn bad_inputs_are_refused() {
         ("p0,p2\n00,00", "no column p1"),
         ("p0,p1,p1\n00,00,00", "two columns are named p1"),
         ("p0,p1\n00ff,0", r#"line 2: "0" in column "p1" has an odd number"#),
-        ("p0\n0010\n10", r#"line 3: "10" in column "p0" has 2 digits, but p0 on line 2 has 4"#),
+        (
+            "p0\n0010\n10",
+            r#"line 3: "10" in column "p0" has 2 digits, but the first input, on line 2, has 4"#,
+        ),
         ("p0;p1\n00;1,00E+05", "is scientific notation"),
         ("p0\n+1", "is not hex"),
         ("p0,p1\n00,", "is empty"),
@@ -163,7 +203,7 @@ proptest! {
 
     #[test]
     fn any_text_gives_data_or_one_printable_line(
-        file in "(sep=.\n)?(send_ms,rtt_ms,p0|p0;rtt_ms;send_ms)?\n[-01e.,,;\" \n\r\t\0é\u{feff}]{0,30}",
+        file in "(sep=.\n)?(# )?(send_ms,rtt_ms,p0|p0;rtt_ms;send_ms|p0 send_ms rtt_ms)?\n[-#01e.,,;\" \n\r\t\0é\u{feff}]{0,30}",
     ) {
         for message in [read(read_trace, &file).err(), read(read_inputs, &file).err()].into_iter().flatten() {
             assert!(message.starts_with("FILE") && !message.contains(char::is_control), "{message:?}");
