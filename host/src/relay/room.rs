@@ -108,10 +108,6 @@ impl Room {
         }
     }
 
-    pub fn peer_at(&self, address: Address) -> Option<PeerId> {
-        self.members.iter().find(|&(_, &at)| at == address).map(|(&peer, _)| peer)
-    }
-
     /// Passes on the relay's events. It keeps only a few, so this must follow every call that can make one.
     pub fn take_events(&mut self, now: Instant, routes: &mut Routes, outbox: &mut Outbox) {
         while let Some(event) = self.relay.poll_event() {
@@ -121,9 +117,9 @@ impl Room {
                     self.arrive(now, peer, routes)
                 }
                 RelayEvent::Left { peer, .. } => self.depart(now, peer, routes),
-                RelayEvent::Joined { peer, .. } | RelayEvent::BadSnapshot { peer, .. } => {
-                    self.members.get(&peer).copied()
-                }
+                RelayEvent::Joined { peer, .. }
+                | RelayEvent::BadSnapshot { peer, .. }
+                | RelayEvent::Adopted { peer, .. } => self.members.get(&peer).copied(),
                 _ => None,
             };
             outbox.report(&self.name, EventKind::Relay { event, address });

@@ -126,6 +126,7 @@ impl Rooms {
         let named = self.by_name.get(applicant.room_name()).copied();
         match named.filter(|id| !self.by_id[id].is_spent()) {
             Some(id) => self.enter(now, id, applicant)?,
+            None if applicant.is_resuming() => return Err(Refusal::NoSuchRoom.into()),
             None if applicant.is_returning() => return Err(Refusal::Expired.into()),
             None if applicant.seats() == 0 => return Err(Refusal::NoSuchRoom.into()),
             None => {
@@ -135,7 +136,7 @@ impl Rooms {
         }
         // An address holds one connection, so its seats in another room need not wait for the timeout.
         if let Some(former) = former.filter(|&former| self.routes.room_of(now, address) != Some(former)) {
-            self.visit(now, former, |room, _| room.peer_at(address).map(|peer| room.relay.kick(peer)));
+            self.visit(now, former, |room, _| room.relay.release(address));
         }
         Ok(())
     }

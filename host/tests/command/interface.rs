@@ -108,7 +108,7 @@ fn words() -> Vec<String> {
             "leave .reason",
             &[L::Quit, L::TimedOut, L::Kicked, L::Replaced, L::TooSlow, L::Misbehaved].map(names::leave),
         ),
-        ("end .reason", &[E::Finished, E::Abandoned, E::LogFull].map(names::end)),
+        ("end .reason", &[E::Finished, E::Abandoned, E::LogFull, E::Desync].map(names::end)),
         ("refuse .reason", &with_values.map(names::refusal)),
         ("refuse .reason", &plain.map(names::refusal)),
         (
@@ -166,12 +166,9 @@ fn no_name_has_gone_or_changed_and_each_new_one_is_pinned() {
     let (gone, new) = (lines(&pinned, &today), lines(&today, &pinned));
     assert!(
         gone.is_empty(),
-        "Users' scripts depend on these, which are gone or changed. Put them back:\n{gone}"
+        "These are gone or changed. Put them back, or give the upgrade step in CHANGELOG.md:\n{gone}"
     );
-    assert!(
-        new.is_empty(),
-        "These are new. To keep them for good, add them to host/tests/command/interface.txt:\n{new}"
-    );
+    assert!(new.is_empty(), "These are new. Add them to host/tests/command/interface.txt:\n{new}");
 }
 
 #[test]

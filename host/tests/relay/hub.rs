@@ -59,7 +59,7 @@ fn only_a_new_player_with_the_key_and_a_ticket_makes_a_room() {
     faster.room.tick_hz = 60;
     assert_eq!(bench.join(&faster), refused(Refusal::Differs { setting: Setting::TickHz, room: 20 }));
     (returning.room_name, returning.resume) = ("b", bench.seats[3].player.session.resume_token());
-    assert_eq!(bench.join(&returning), refused(Refusal::Expired));
+    assert_eq!(bench.join(&returning), refused(Refusal::NoSuchRoom));
     assert_eq!(bench.opened(), ["a"]);
 }
 
@@ -189,4 +189,22 @@ fn a_room_that_cannot_be_recorded_says_so_once_and_plays_on() {
     folder.close().unwrap();
     assert_eq!(bench.join(&config("a")), Status::Playing);
     assert_eq!(bench.events.iter().filter(|it| matches!(it.kind, EventKind::RecordingFailed(_))).count(), 1);
+}
+
+#[test]
+fn an_address_that_enters_another_room_is_replaced_in_the_first() {
+    let mut bench = Bench::new(|_| {});
+    let mut config = SessionConfig::new(RoomConfig::new(1, 1, 8));
+    for name in ["a", "b"] {
+        config.room_name = name;
+        bench.seats.iter_mut().for_each(|seat| seat.runs = false);
+        assert_eq!(bench.join_from("127.0.0.1:9", &config), Status::Playing);
+    }
+    let reasons = bench.events.iter().filter_map(|event| match event.kind {
+        EventKind::Relay { event: RelayEvent::Left { reason, .. }, .. } => {
+            Some((event.room.as_deref(), reason))
+        }
+        _ => None,
+    });
+    assert!(reasons.eq([(Some("a"), LeaveReason::Replaced)]));
 }

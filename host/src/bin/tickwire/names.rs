@@ -28,6 +28,7 @@ pub fn end(reason: EndReason) -> &'static str {
         EndReason::Finished => "finished",
         EndReason::Abandoned => "abandoned",
         EndReason::LogFull => "log_full",
+        EndReason::Desync => "desync",
         _ => "other",
     }
 }

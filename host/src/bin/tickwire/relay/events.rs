@@ -28,6 +28,7 @@ pub const CHECKPOINT: Kind<3> = kind("checkpoint", ["room", "frame", "digest"]);
 pub const SNAPSHOT: Kind<3> = kind("snapshot", ["room", "frame", "state_bytes"]);
 pub const BAD_SNAPSHOT: Kind<3> = kind("bad_snapshot", ["room", "peer", "address"]);
 pub const DESYNC: Kind<4> = kind("desync", ["room", "frame", "outvoted", "is_tie"]);
+pub const ADOPT: Kind<4> = kind("adopt", ["room", "frame", "peer", "address"]);
 pub const END: Kind<4> = kind("end", ["room", "frame", "digest", "reason"]);
 pub const RECORDING_FAILURE: Kind<2> = kind("recording_failure", ["room", "message"]);
 pub const CLOSE: Kind<2> = kind("close", ["room", "reason"]);
@@ -60,6 +61,7 @@ pub fn help() -> String {
         SNAPSHOT.row(),
         BAD_SNAPSHOT.row(),
         DESYNC.row(),
+        ADOPT.row(),
         END.row(),
         RECORDING_FAILURE.row(),
         CLOSE.row(),

@@ -145,6 +145,14 @@ fn of_peer(room: Option<&str>, event: RelayEvent, address: Option<Address>) -> O
                 who(peer)
             )
         }
+        RelayEvent::Adopted { frame, peer, .. } => {
+            event!(
+                ADOPT,
+                [room, frame.0, peer.0, address],
+                "everyone loads the state of {} at frame {frame}",
+                who(peer)
+            )
+        }
         RelayEvent::BadSnapshot { peer, .. } => {
             event!(
                 BAD_SNAPSHOT,

@@ -19,7 +19,8 @@ pub struct Survey<'f> {
     pub filled_inputs: u64,
     pub checkpoints: u64,
     pub snapshots: u64,
-    /// Those that the file has a checkpoint for.
+    pub adoptions: u64,
+    /// The snapshots that the file has a checkpoint for.
     pub snapshots_checked: u64,
     pub ending: Option<Ending>,
     /// Where the last whole record ends, if the file is not whole.
@@ -56,6 +57,7 @@ impl<'f> Survey<'f> {
 
     fn follow(&mut self, reader: &mut Reader<'f>) -> Result<(), ReplayError> {
         self.start = Some(reader.start());
+        self.adoptions = reader.adoptions().count() as u64;
         for (frame, state) in reader.snapshots() {
             self.snapshots += 1;
             self.unchecked_snapshots.entry(frame).or_default().push(Digest::of(state));

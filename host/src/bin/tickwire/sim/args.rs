@@ -105,7 +105,7 @@ pub struct InputsFile {
 }
 
 impl InputsFile {
-    pub fn as_ref(&self) -> Option<Source<'_>> {
+    pub fn source(&self) -> Option<Source<'_>> {
         Some(Source { path: self.inputs.as_deref()?, columns: &self.input_columns })
     }
 }
@@ -121,7 +121,7 @@ pub struct TraceFile {
 }
 
 impl TraceFile {
-    pub fn as_deref(&self) -> Option<Source<'_>> {
+    pub fn source(&self) -> Option<Source<'_>> {
         Some(Source { path: self.trace.as_deref()?, columns: &self.trace_columns })
     }
 }

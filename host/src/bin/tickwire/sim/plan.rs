@@ -37,9 +37,8 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(args: &'a Args) -> Result<Self> {
-        let inputs = args.inputs.as_ref().map(read_inputs).transpose().map_err(Failure::input)?;
-        let trace =
-            args.network.trace.as_deref().map(RoundTrips::read).transpose().map_err(Failure::input)?;
+        let inputs = args.inputs.source().map(read_inputs).transpose().map_err(Failure::input)?;
+        let trace = args.network.trace.source().map(RoundTrips::read).transpose().map_err(Failure::input)?;
         let players =
             args.players.or(inputs.as_ref().map(|rows| rows[0].len() as u8)).unwrap_or(DEFAULT_PLAYERS);
         let frames = match (args.frames, &inputs, &trace) {
