@@ -12,8 +12,8 @@ pub struct Outputs {
 impl Outputs {
     pub fn open(args: &Args) -> Result<Self> {
         let mut taken = vec![
-            ("--trace", args.network.trace.as_deref().map(|source| source.path)),
-            ("--inputs", args.inputs.as_ref().map(|source| source.path)),
+            ("--trace", args.network.trace.source().map(|source| source.path)),
+            ("--inputs", args.inputs.source().map(|source| source.path)),
         ];
         let record =
             args.record.as_deref().map(|path| Destination::open("--record", path, &taken)).transpose()?;
