@@ -1,7 +1,7 @@
 //! A client's own settings, and the memory that follows from them.
 
+use super::latch::Latch;
 use super::saves::Saves;
-use super::seats::OwnSeats;
 use crate::auth::Key;
 use crate::frame_sync::error::{ConfigError, Setting};
 use crate::frame_sync::link::MAX_WINDOW;
@@ -91,7 +91,7 @@ impl<'a> SessionConfig<'a> {
             table_bytes::<u8>(self.hello_bytes()),
             table_bytes::<u8>(self.inbox_bytes()),
             table_bytes::<u8>(self.outbox_bytes()),
-            OwnSeats::memory(self.local_layout()),
+            table_bytes::<u8>(self.own_inputs_bytes()),
         ])
     }
 
@@ -125,6 +125,12 @@ impl<'a> SessionConfig<'a> {
 
     pub(super) const fn local_layout(&self) -> Layout {
         Layout { seats: self.local_seats, input_bytes: self.room.input_bytes }
+    }
+
+    /// Holds two inputs and a latch for each local seat.
+    pub(super) const fn own_inputs_bytes(&self) -> usize {
+        let input_len = self.room.input_bytes as usize;
+        self.local_seats as usize * (2 * input_len + Latch::bytes(input_len))
     }
 
     pub(super) const fn hello_bytes(&self) -> usize {

@@ -9,7 +9,7 @@ use crate::frame_sync::log::{Ledger, Timeline};
 use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::inputs::{Advance, Inputs, Layout, assign};
 use crate::frame_sync::wire::order::Order;
-use crate::mem::{Arena, Table, row, row_mut, table_bytes};
+use crate::mem::{Arena, Table, row, row_mut};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Presence {
@@ -44,18 +44,9 @@ pub(super) struct OwnSeats<'m> {
 }
 
 impl<'m> OwnSeats<'m> {
-    const fn len(layout: Layout) -> usize {
-        let input_len = layout.input_bytes as usize;
-        layout.seats as usize * (2 * input_len + Latch::bytes(input_len))
-    }
-
-    pub(super) const fn memory(layout: Layout) -> usize {
-        table_bytes::<u8>(Self::len(layout))
-    }
-
     pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Option<Self> {
         let layout = config.local_layout();
-        let (inputs, input_len) = (arena.take(Self::len(layout))?, usize::from(layout.input_bytes));
+        let (inputs, input_len) = (arena.take(config.own_inputs_bytes())?, usize::from(layout.input_bytes));
         let (own, delay, played, presence) =
             (Seats::NONE, config.input_delay, Played::Never, Presence::Outside);
         let mut seats =
