@@ -37,17 +37,20 @@ impl PathMtu {
 
     pub(crate) fn begin_round(&mut self, ticks: u32, is_stalled: bool, throttle: &Throttle) {
         let second = u16::from(throttle.tick_hz());
+        let is_held_back = self.largest == self.limit && self.limit < self.full;
         if is_stalled {
             self.stalled_ticks += ticks as u16;
             let patience = second / 3 + u16::from(throttle.trip_rounds());
-            if self.stalled_ticks > if self.largest > SMALL_BYTES { patience } else { 3 * patience } {
+            // A search that has begun must be quick, since the relay soon gives up on a stalled upload.
+            let is_suspect = is_held_back || self.largest > SMALL_BYTES;
+            if self.stalled_ticks > if is_suspect { patience } else { 3 * patience } {
                 self.backoff = (self.backoff + core::mem::take(&mut self.has_risen)).min(MAX_BACKOFF);
                 self.limit = (self.largest / 2).max(MIN_PACKET_BYTES as u16);
                 (self.largest, self.used_ticks, self.stalled_ticks) = (0, 0, 0);
             }
             return;
         }
-        if self.largest == self.limit && self.limit < self.full {
+        if is_held_back {
             self.used_ticks += ticks as u16;
             if self.used_ticks >= second << self.backoff {
                 if core::mem::replace(&mut self.has_risen, 1) != 0 {
