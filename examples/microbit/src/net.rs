@@ -97,8 +97,14 @@ impl<'a> Network<'a> {
     }
 
     /// Sends what the session has to say, and gives the relay its turn.
-    #[inline(never)]
     pub fn send(&mut self, now: Instant, session: &mut Session<'_>) {
+        self.send_for_session(now, session);
+        self.run_relay(now, session);
+        let Ok(()) = self.link.transmit();
+    }
+
+    #[inline(never)]
+    fn send_for_session(&mut self, now: Instant, session: &mut Session<'_>) {
         let mut buffer = [0; PACKET_BYTES];
         while let Some(packet) = session.poll_transmit(now, &mut buffer) {
             match &mut self.relay {
@@ -106,16 +112,19 @@ impl<'a> Network<'a> {
                 None => send_or_lose(&mut self.link, packet),
             }
         }
-        if let Some(relay) = &mut self.relay {
-            relay.advance(now);
-            while let Some((to, packet)) = relay.poll_transmit(now, &mut buffer) {
-                match to.to_link() {
-                    Some(OWN) => session.handle_packet(now, packet),
-                    _ => send_or_lose(&mut self.link, packet),
-                }
+    }
+
+    #[inline(never)]
+    fn run_relay(&mut self, now: Instant, session: &mut Session<'_>) {
+        let Some(relay) = &mut self.relay else { return };
+        let mut buffer = [0; PACKET_BYTES];
+        relay.advance(now);
+        while let Some((to, packet)) = relay.poll_transmit(now, &mut buffer) {
+            match to.to_link() {
+                Some(OWN) => session.handle_packet(now, packet),
+                _ => send_or_lose(&mut self.link, packet),
             }
         }
-        let Ok(()) = self.link.transmit();
     }
 
     pub fn has_work(&mut self) -> bool {
