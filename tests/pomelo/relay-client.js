@@ -9,6 +9,7 @@ const net = require('node:net');
 const { Message, Package } = require('pomelo-protocol');
 const WebSocket = require('ws');
 
+const VERSION = 2;
 const NONCE = Buffer.from('a1b2c3d4e5f60718', 'hex');
 const ECHO = NONCE.subarray(0, 4);
 
@@ -122,7 +123,8 @@ function hello(room) {
   const sizesAndTimes = [1024, 32, 500, 2000, 10000, 15000, 250, 1000].flatMap(varint);
   const rules = concat([littleEndian(room.game_id, 4), [room.tick_hz, 1, room.seats, 1, 0], sizesAndTimes, [0, 0, 0]]);
   const link = [...littleEndian(1200, 2), ...littleEndian(4096, 2), ...littleEndian(100000, 4)];
-  return concat([[0, 1, 0], NONCE, [0], link, counted(Buffer.from(room.name)), counted(rules), [0, 0], Buffer.alloc(8)]);
+  const head = concat([[0, VERSION, 0], NONCE, [0], link]);
+  return concat([head, counted(Buffer.from(room.name)), counted(rules), [0, 0], Buffer.alloc(8)]);
 }
 
 /**
@@ -130,8 +132,8 @@ function hello(room) {
  * @param {Room} room
  */
 async function watch(client, room) {
-  const challenge = await client.exchange([0x01], ECHO, [1, 1], Buffer.alloc(9));
-  assert.deepEqual(challenge.subarray(0, 6), concat([[0x02], ECHO, [1]]));
+  const challenge = await client.exchange([0x01], ECHO, [VERSION, VERSION], Buffer.alloc(9));
+  assert.deepEqual(challenge.subarray(0, 6), concat([[0x02], ECHO, [VERSION]]));
   const greeting = hello(room);
   const accept = await client.exchange([0x03], challenge.subarray(6), littleEndian(greeting.length, 2), [0], greeting);
   assert.deepEqual(accept.subarray(0, 5), concat([[0x04], ECHO]));
