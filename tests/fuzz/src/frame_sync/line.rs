@@ -9,7 +9,7 @@ use crate::Tape;
 
 /// The first byte, the cookie, the total length and the offset.
 pub const HELLO_HEAD_BYTES: usize = 12;
-pub const KNOCK: &[u8] = b"\x01echo\x01\x01\0\0\0\0\0\0\0\0\0";
+pub const KNOCK: &[u8] = b"\x01echo\x02\x02\0\0\0\0\0\0\0\0\0";
 const TAG_BYTES: usize = 8;
 const EPOCH: u8 = 2;
 
