@@ -63,7 +63,10 @@ impl Hub {
     /// A setting is past its limit, the folder for recordings takes no files, or the system gives no randomness.
     pub fn new(config: &HubConfig) -> Result<Self, ConfigError> {
         config.check()?;
-        let folder = config.record_folder.as_deref().map(|path| RecordFolder::open(path, config));
+        let folder = config
+            .record_folder
+            .as_deref()
+            .map(|path| RecordFolder::open(path, config.max_recording_bytes, config.max_record_folder_bytes));
         let folder = folder.transpose().map_err(ConfigError::RecordFolder)?;
         let secret = random_key().map_err(ConfigError::Entropy)?;
         let mut gate = GateConfig::new();

@@ -7,8 +7,6 @@ use std::time::SystemTime;
 
 use tickwire::time::{Duration, Instant};
 
-use super::config::HubConfig;
-
 /// What a file counts beside its length. Without it, tiny files could use up the disk's blocks and inodes.
 const FILE_OVERHEAD_BYTES: u64 = 4096;
 /// The folder is measured again and again, so that files that are moved away free their space.
@@ -29,15 +27,15 @@ pub(super) struct RecordFolder {
 
 impl RecordFolder {
     /// Makes the folder, proves that it takes files, and measures those that it has.
-    pub fn open(path: &Path, config: &HubConfig) -> io::Result<Self> {
+    pub fn open(path: &Path, max_file_bytes: u64, max_bytes: u64) -> io::Result<Self> {
         let failure = |cause| failure(path, cause);
         fs::create_dir_all(path).map_err(failure)?;
         let (probe, _) = create_file(path, "probe")?;
         fs::remove_file(probe)?;
         let mut folder = Self {
             path: path.into(),
-            max_file_bytes: config.max_recording_bytes,
-            max_bytes: config.max_record_folder_bytes,
+            max_file_bytes,
+            max_bytes,
             used_bytes: 0,
             scan: Some(fs::read_dir(path).map_err(failure)?),
             scanned_bytes: 0,
