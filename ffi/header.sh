@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Writes include/tickwire.h, or the file given. On first use it builds the pinned cbindgen into target/.
+# It needs Python, a 64-bit host and the Rust target thumbv6m-none-eabi.
 set -euo pipefail
 output=$(realpath "${1:-$(dirname "$0")/../include/tickwire.h}")
 cd "$(dirname "$0")"
@@ -11,5 +12,19 @@ if [[ $(cbindgen --version 2>/dev/null) != "cbindgen $version" ]]; then
   CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --root "$root" "cbindgen@$version"
 fi
 
+# layouts [CARGO_FLAG...]: the compiler's sizes of the objects. That flag is unstable, and prints only what was
+# not cached. A new folder for the compiler's cache makes Cargo run it again too.
+cache=$(mktemp -d)
+trap 'rm -rf "$cache"' EXIT
+layouts() {
+  RUSTC_BOOTSTRAP=tickwire_ffi cargo rustc --quiet --locked --package tickwire-ffi --profile check --crate-type rlib "$@" \
+    -- -Zprint-type-sizes -Cincremental="$cache" | grep 'type: `object::Block<'
+}
+# The core's feature `std`, which another crate of a workspace may turn on, makes objects larger.
+wide=$(layouts --features tickwire/std)
+narrow=$(layouts --target thumbv6m-none-eabi)
+
 declarations=$(cbindgen --quiet --config cbindgen.toml src/lib.rs)
-printf '%s\n\n' "$(<header/rules.h)" "$declarations" | cat - header/macros.h >"$output"
+sizes=$(python3 -B header/sizes.py "$narrow" "$wide")
+printf '%s\n\n' "$(<header/rules.h)" "$declarations" "$(<header/macros.h)" "$sizes" >"$output"
+echo "#endif // TICKWIRE_H" >>"$output"

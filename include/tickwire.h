@@ -48,11 +48,35 @@
 // Log level: every checkpoint and dropped packet.
 #define TKW_LOG_TRACE 5
 
-// For `TKW_CLOCK_SYNC_BYTES`.
-#define TKW_CLOCK_SYNC_WORDS 48
+// A link that the caller numbers, such as a serial port. A server takes any security mode from one.
+#define TKW_ADDRESS_LINK 0
 
-// For `TKW_SCHEDULER_BYTES`.
-#define TKW_SCHEDULER_WORDS 56
+// An IPv4 socket.
+#define TKW_ADDRESS_IPV4 4
+
+// An IPv6 socket.
+#define TKW_ADDRESS_IPV6 6
+
+// Let the applicant in.
+#define TKW_ADMIT 1
+
+// Let it in, and on a relay let its digests overrule all others. It may also pause, kick and end.
+#define TKW_TRUST 2
+
+// Turn it down.
+#define TKW_REFUSE 3
+
+// Neither outsiders nor fellow players can read, forge or replay a packet.
+#define TKW_SECURITY_ENCRYPTED 0
+
+// A tag under a shared key stops outsiders from forging packets. For a radio or a cable, on slow chips.
+#define TKW_SECURITY_TAGGED 1
+
+// No protection. For a cable, tests and benchmarks.
+#define TKW_SECURITY_PLAIN 2
+
+// The longest text of a connect token.
+#define TKW_MAX_TOKEN_BYTES 412
 
 // The count of a job that runs until it is cancelled.
 #define TKW_FOREVER -1
@@ -62,9 +86,6 @@
 
 // One run is made for them all, and the job keeps to its beat. For drawing and sampling.
 #define TKW_MISSED_SKIP 1
-
-// For `TKW_SERIAL_DECODER_BYTES`.
-#define TKW_SERIAL_DECODER_WORDS 24
 
 // In place of a seat: nobody, or the relay as a command's author.
 #define TKW_NO_SEAT 255
@@ -153,6 +174,21 @@
 // There is no room of that name, and neither a spectator nor a resume token makes one.
 #define TKW_REFUSED_NO_SUCH_ROOM 11
 
+// The relay does not take this security mode from this address, or from a client that had another.
+#define TKW_REFUSED_SECURITY 12
+
+// The relay's key is not the pinned one.
+#define TKW_REFUSED_RELAY_KEY 13
+
+// The connect token is missing or forged, or the relay does not have its key.
+#define TKW_REFUSED_TOKEN 14
+
+// The connect token has expired, or the relay has not been told the Unix time.
+#define TKW_REFUSED_TOKEN_EXPIRED 15
+
+// The connect token is for another room.
+#define TKW_REFUSED_TOKEN_ROOM 16
+
 // In a refusal: the room's `game_id`.
 #define TKW_SETTING_GAME_ID 1
 
@@ -174,7 +210,7 @@
 // In a refusal: the room's `command_bytes`.
 #define TKW_SETTING_COMMAND_BYTES 7
 
-// In a refusal: the `local_seats` of the session whose resume token this is.
+// In a refusal: the `local_seats` of the session whose resume token this is, or that a connect token allows.
 #define TKW_SETTING_LOCAL_SEATS 17
 
 // In a refusal: the session's `ticket_len`.
@@ -183,17 +219,8 @@
 // In a refusal: the room's seats and spectators together.
 #define TKW_SETTING_CONNECTIONS 24
 
-// For `TKW_RELAY_BYTES`.
-#define TKW_RELAY_WORDS 712
-
-// A link that the caller numbers, such as a serial port.
-#define TKW_ADDRESS_LINK 0
-
-// An IPv4 socket.
-#define TKW_ADDRESS_IPV4 4
-
-// An IPv6 socket.
-#define TKW_ADDRESS_IPV6 6
+// In a refusal: the room's `mode`, which is a match, and the client's build has no lobbies.
+#define TKW_SETTING_MODE 28
 
 // `peer` was let in and is loading, with `seats` kept for it.
 #define TKW_RELAY_EVENT_ADMITTED 1
@@ -233,21 +260,6 @@
 
 // Reloading did not break a tie, so everyone loads the state of `peer` at `frame`.
 #define TKW_RELAY_EVENT_ADOPTED 13
-
-// Let the applicant in.
-#define TKW_ADMIT 1
-
-// Let it in, and let its digests overrule all others. It may also pause, kick and end.
-#define TKW_TRUST 2
-
-// Turn it down.
-#define TKW_REFUSE 3
-
-// For `TKW_REPLAY_READER_BYTES`.
-#define TKW_REPLAY_READER_WORDS 80
-
-// For `TKW_REPLAY_WRITER_BYTES`.
-#define TKW_REPLAY_WRITER_WORDS 36
 
 // Set up the first state from `seed` and `settings`, forgetting any earlier one.
 #define TKW_REQUEST_START 1
@@ -327,9 +339,6 @@
 // A room that gathers players in a lobby, starts when all are ready, and ends.
 #define TKW_MODE_MATCH 1
 
-// For `TKW_SESSION_BYTES`.
-#define TKW_SESSION_WORDS 408
-
 // Waiting for the relay to let it in.
 #define TKW_STATUS_CONNECTING 1
 
@@ -375,9 +384,6 @@
 // The relay is heard, but the log arrives too late or too slowly to play.
 #define TKW_EVENT_SLOW_LINK 8
 
-// For `TKW_SYNC_TEST_BYTES`.
-#define TKW_SYNC_TEST_WORDS 128
-
 // Stepping the frame again gave another state: the step reads something that is not saved, or that differs
 // between clients, such as whether an input is predicted.
 #define TKW_MISMATCH_STEP 1
@@ -412,20 +418,11 @@
 // The end of the innermost of those. It needs no name.
 #define TKW_POMELO_ITEM_END 7
 
-// For `TKW_POMELO_CATALOG_BYTES`.
-#define TKW_POMELO_CATALOG_WORDS 68
-
 // The side that sends responses and pushes: pomelo's `serverProtos.json`.
 #define TKW_POMELO_FROM_SERVER 0
 
 // The side that sends requests and notifies: `clientProtos.json`.
 #define TKW_POMELO_FROM_CLIENT 1
-
-// For `TKW_POMELO_CLIENT_BYTES`.
-#define TKW_POMELO_CLIENT_WORDS 180
-
-// For `TKW_POMELO_CONNECTION_BYTES`.
-#define TKW_POMELO_CONNECTION_WORDS 120
 
 // Client: open a transport, then call `_handle_open`, or `_handle_close` if that fails.
 #define TKW_POMELO_EVENT_DIAL 1
@@ -481,12 +478,6 @@
 
 // The other end broke the protocol, or its handshake did not fit: see `error`.
 #define TKW_POMELO_CLOSED_FAULT 7
-
-// For `TKW_POMELO_HANDLERS_BYTES`.
-#define TKW_POMELO_HANDLERS_WORDS 24
-
-// For `TKW_POMELO_DECODER_BYTES`.
-#define TKW_POMELO_DECODER_WORDS 24
 
 // The client's hello or the server's answer, as JSON.
 #define TKW_POMELO_PACKAGE_HANDSHAKE 1
@@ -560,9 +551,6 @@
 // A buffer of this size holds any PDU of any format.
 #define TKW_MAX_PDU_BYTES 96
 
-// For `TKW_REPLICAS_BYTES`.
-#define TKW_REPLICAS_WORDS 108
-
 // Jumps onto a new path. The most accurate, and what a server wants.
 #define TKW_SMOOTHER_SNAP 0
 
@@ -614,12 +602,6 @@
 // Dropped: the table has no room for another replica.
 #define TKW_PDU_FULL -7
 
-// For `TKW_SENDER_BYTES`.
-#define TKW_SENDER_WORDS 348
-
-// For `TKW_TRACER_BYTES`.
-#define TKW_TRACER_WORDS 84
-
 // The two began to touch.
 #define TKW_CONTACT_ENTER 1
 
@@ -634,9 +616,6 @@
 
 // In place of a client's number: the server, as an actor, a sender or a destination.
 #define TKW_ACTION_SERVER 65535
-
-// For `TKW_ACTION_CLIENT_BYTES`.
-#define TKW_ACTION_CLIENT_WORDS 228
 
 // Begin the action of `client`, whoever that is.
 #define TKW_ACTION_EVENT_START 1
@@ -680,6 +659,9 @@
 // Server: `witness` says that it got an action from `client`, who reported otherwise.
 #define TKW_ACTION_EVENT_DISPUTED 14
 
+// Server: `client` has restarted, and is back with its status and lists. Send it what a newcomer gets.
+#define TKW_ACTION_EVENT_RETURNED 15
+
 // The client left.
 #define TKW_ACTION_CLOSED_QUIT 1
 
@@ -707,23 +689,44 @@
 // The server does not know the connection. It may have restarted.
 #define TKW_ACTION_CLOSED_EXPIRED 9
 
-// The most that a datagram's packet adds to the game's bytes.
-#define TKW_DATAGRAM_OVERHEAD_BYTES 7
+// The client lacks the server's key, or has another.
+#define TKW_ACTION_CLOSED_KEY 10
 
-// There is nothing to do: a client took the packet, or it was dropped and counted.
+// The server's game turned the ticket down. `tkw_action_client_refusal_code` says why.
+#define TKW_ACTION_CLOSED_TICKET 11
+
+// The ticket is longer than the server takes.
+#define TKW_ACTION_CLOSED_LONG_TICKET 12
+
+// The server does not take this security mode from this address.
+#define TKW_ACTION_CLOSED_SECURITY 13
+
+// The server's public key is not the pinned one.
+#define TKW_ACTION_CLOSED_SERVER_KEY 14
+
+// The connect token is missing, or not one of this server's.
+#define TKW_ACTION_CLOSED_TOKEN 15
+
+// The connect token has expired, or the server has not been told the Unix time.
+#define TKW_ACTION_CLOSED_TOKEN_EXPIRED 16
+
+// The connect token is for a server of another name.
+#define TKW_ACTION_CLOSED_TOKEN_ROOM 17
+
+// The most that a datagram's packet adds to the game's bytes.
+#define TKW_DATAGRAM_OVERHEAD_BYTES 21
+
+// There is nothing to do: the packet was taken, or dropped and counted.
 #define TKW_RECEIPT_NOTHING 0
 
 // It holds the game's own `bytes`, from `sender`. They may be lost, repeated or reordered.
 #define TKW_RECEIPT_DATAGRAM 1
 
-// Server: a new caller is `sender`. From now on, send its packets to where this one came from.
-#define TKW_RECEIPT_CALLER 2
+// Screening: an applicant waits for a decision. It asks five times a second.
+#define TKW_RECEIPT_APPLICANT 2
 
-// Server: it came from `sender`.
-#define TKW_RECEIPT_TAKEN 3
-
-// Server: it was turned away. Send `reply` back to where it came from.
-#define TKW_RECEIPT_REPLY 4
+// Screening: the applicant was let in as `sender`, and joins once its clock is measured.
+#define TKW_RECEIPT_ADMITTED 3
 
 // The actor starts at once, and the server may refuse afterwards.
 #define TKW_POLICY_PREDICT 0
@@ -746,9 +749,6 @@
 // Those who follow from afar, such as a party. It is filled the same way.
 #define TKW_LIST_REMOTE 2
 
-// For `TKW_ACTION_SERVER_BYTES`.
-#define TKW_ACTION_SERVER_WORDS 140
-
 // Every client.
 #define TKW_AUDIENCE_EVERYONE 0
 
@@ -770,7 +770,7 @@ typedef struct tkw_action_client tkw_action_client;
 // Judges the actions of many clients, and keeps their clocks, lists and status tables. Each time round the
 // loop, with a clock that never runs backwards:
 //
-// 1. `tkw_action_server_handle_packet` for every packet, heeding its receipt;
+// 1. `tkw_action_server_handle_packet` for every packet;
 // 2. `_poll_event`, answering each request, and then `_poll_transmit`, each until `TKW_EMPTY`;
 // 3. sleep until a packet or `_next_deadline`.
 typedef struct tkw_action_server tkw_action_server;
@@ -853,7 +853,7 @@ typedef struct tkw_tracer tkw_tracer;
 // `TKW_OK`, `TKW_EMPTY`, or a negative `TKW_ERROR_*`.
 typedef int32_t tkw_result;
 
-// A 128-bit secret. It authenticates packets; nothing is encrypted.
+// A 128-bit secret that everyone in a room shares, and that a newcomer must prove.
 typedef struct {
     // Random, or from `tkw_key_from_phrase`.
     uint8_t bytes[16];
@@ -964,6 +964,50 @@ typedef struct {
     tkw_duration jitter;
 } tkw_clock_stats;
 
+// The X25519 key of a relay or an action server.
+typedef struct {
+    // Random, and secret. All zeros get `TKW_ERROR_ENTROPY`.
+    uint8_t bytes[32];
+} tkw_private_key;
+
+// The half of a server's key that clients pin.
+typedef struct {
+    // In the order of its text.
+    uint8_t bytes[32];
+} tkw_public_key;
+
+// What an object's keys come from. All zeros get `TKW_ERROR_ENTROPY`.
+typedef struct {
+    // Unpredictable, and new for each object: from `tkw_entropy_from_system`, or a hardware generator.
+    uint8_t bytes[32];
+} tkw_entropy;
+
+// The secret that a backend shares with its servers.
+typedef struct {
+    // Tells it from the key that it replaces, while tokens of both are about: up to 255.
+    uint32_t number;
+    // Random. All zeros get `TKW_ERROR_ENTROPY`.
+    uint8_t secret[32];
+} tkw_token_key;
+
+// What a connect token allows. Anyone on the path can read it.
+typedef struct {
+    // The Unix time, in seconds, from which it opens nothing. A connection that is open by then stays.
+    uint64_t expires_at;
+    // The most seats that the client may take: up to 255. Default 1.
+    uint32_t seats;
+    // Whether the client is trusted, as by `TKW_TRUST`. Default no.
+    tkw_bool is_trusted;
+    // The length of `room`.
+    uint32_t room_len;
+    // The length of `player`.
+    uint32_t player_len;
+    // The only room that it opens, in UTF-8.
+    uint8_t room[64];
+    // The backend's name for the player, in UTF-8. A room holds one connection for each.
+    uint8_t player[64];
+} tkw_claims;
+
 // The limits and settings of a `tkw_scheduler`.
 typedef struct {
     // `sizeof` this struct.
@@ -1030,8 +1074,8 @@ typedef struct {
     uint32_t seats;
     // How early or late an input may reach the relay: 50 to 2000. Default 500.
     uint32_t window_ms;
-    // Room for one seat's commands: 8 to 8192. Each takes 6 bytes more than its length, until half a second
-    // after its frame. A command is at most 255 bytes long. Default 32.
+    // Room for one seat's commands: up to 8192. Each takes 6 bytes more than its length, until half a second
+    // after its frame. A command is at most 255 bytes long. Default 32, or 0 without the feature `commands`.
     uint32_t command_bytes;
     // How often clients compare digests: up to 1 minute; zero means every frame. Default 2000.
     uint32_t checkpoint_interval_ms;
@@ -1081,8 +1125,23 @@ typedef struct {
     uint32_t ticket_bytes;
     // Whether `tkw_relay_poll_request` gives the confirmed history. Default no.
     tkw_bool record;
-    // Unless null, every packet must prove that its sender has this key.
+    // Unless null, a newcomer must prove that it has this key.
     const tkw_key *key;
+    // The key whose public half clients can pin. Default (null): a new one, from the entropy.
+    const tkw_private_key *private_key;
+    // If there is one, a newcomer needs a connect token under it, and no `key`. A second is for the time that one
+    // replaces another. Default none.
+    const tkw_token_key *token_keys;
+    // The room that a connect token must name. Default empty.
+    const char *name;
+    // Up to 2.
+    uint32_t token_key_count;
+    // Up to 64.
+    uint32_t name_len;
+    // The weakest `TKW_SECURITY_*` that is taken from a socket's address. A link may use any. Default encrypted.
+    uint32_t socket_security;
+    // Zero.
+    uint32_t reserved;
 } tkw_relay_config;
 
 // Where a packet comes from or goes to. An address holds one connection at a time.
@@ -1225,18 +1284,26 @@ typedef struct {
     tkw_digest digest;
 } tkw_relay_event;
 
-// A client that has proved its address, suits the room and has its key.
+// A client that has proved its address, suits the room and has its key or a connect token.
 typedef struct {
     // `sizeof` this struct.
     uint32_t struct_size;
-    // How many seats it wants; none for a spectator.
+    // How many seats it wants; none for a spectator, and on an action server.
     uint32_t seats;
-    // Stands for its address, seats and ticket together.
+    // Stands for all the other fields together.
     tkw_digest id;
     // Where it is.
     tkw_address address;
+    // Its `TKW_SECURITY_*`.
+    uint32_t security;
+    // Whether it came with a connect token, which the library has checked.
+    tkw_bool has_claims;
     // The length of `ticket`.
     uint32_t ticket_len;
+    // Zero.
+    uint32_t reserved;
+    // What its token allows; empty without one.
+    tkw_claims claims;
     // Its ticket.
     uint8_t ticket[2048];
 } tkw_applicant;
@@ -1263,7 +1330,7 @@ typedef struct {
     uint32_t seat;
 } tkw_command;
 
-// Gets a client's seats back after a restart. Store it as soon as the session has one, and keep it secret.
+// Gets a client's place back after a restart. Store it as soon as the client has one, and keep it secret.
 typedef struct {
     // The token.
     uint8_t bytes[16];
@@ -1277,7 +1344,7 @@ typedef struct {
     uint32_t local_seats;
     // Frames between reading an input and stepping it: less than the window. Default 0.
     uint32_t input_delay;
-    // How many frames the game may run ahead of the sealed one. Zero is lockstep. The default, 65535, gives
+    // Maximum prediction, in frames past the last frame with all inputs. Zero is lockstep. The default, 65535, gives
     // the most: two windows.
     uint32_t max_prediction;
     // States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.
@@ -1290,13 +1357,14 @@ typedef struct {
     // The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are
     // tried.
     uint32_t packet_bytes;
-    // The most bytes a second in either direction: at least 32 for each tick. Default 250000.
+    // Bandwidth limit in bytes per second, each way: at least 32 for each tick. Default 250000.
     uint32_t link_rate;
     // Whether the game gets its confirmed history as `TKW_REQUEST_RECORD`. Default no.
     tkw_bool record;
-    // Which room, on a relay that has many. Default empty.
+    // Which room, on a relay that has many. Anyone on the path can read it. Default (empty): the connect token's
+    // room, if there is one.
     const char *room_name;
-    // Bytes for the host to admit or refuse this client by. They travel in the clear.
+    // Bytes for the host to admit or refuse this client by. Only the encrypted mode hides them.
     const uint8_t *ticket;
     // The room's key, or null if it has none.
     const tkw_key *key;
@@ -1305,6 +1373,15 @@ typedef struct {
     // The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The
     // other bits are always the latest. Default (empty): a whole input that comes and goes is sent once.
     const uint8_t *buttons;
+    // The relay's key, to refuse any other. Default (null): the connect token's, or else whichever the relay shows,
+    // which stops only eavesdroppers.
+    const tkw_public_key *relay_key;
+    // A connect token from the game's backend, if the relay asks for one. Default empty.
+    const char *token;
+    // A `TKW_SECURITY_*`. The session never falls back to a weaker mode. Default encrypted.
+    uint32_t security;
+    // The length of `token`.
+    uint32_t token_len;
     // Up to 64.
     uint32_t room_name_len;
     // Up to 2048.
@@ -1848,7 +1925,7 @@ typedef struct {
     uint32_t struct_size;
     // The time between pings: 10 to 2000. Default 125.
     uint32_t ping_interval_ms;
-    // The time after which unacknowledged messages go out again: 1 to 2000. Default 25.
+    // The time between the repeats of an unacknowledged message: 1 to 2000. Default 25.
     uint32_t resend_interval_ms;
     // The silence that ends the connection: 100 ms to an hour. Default 10000.
     uint32_t timeout_ms;
@@ -1876,6 +1953,28 @@ typedef struct {
     // A peer that acknowledges nothing for this long is reached through the server. With zero, every peer
     // always is. Default 1000.
     uint32_t detour_delay_ms;
+    // Bandwidth limit of each connection in bytes per second, each way, datagrams aside: at least 500. Default
+    // 1000000.
+    uint32_t link_rate;
+    // The server's public key, to refuse any other. Default (null): the connect token's, or else whichever the server
+    // shows, which stops only eavesdroppers.
+    const tkw_public_key *server_key;
+    // The server's `key`, or null if it has none.
+    const tkw_key *key;
+    // A connect token from the game's backend, which stands in for the key. Default empty.
+    const char *token;
+    // Bytes for the server's game to admit or refuse this client by. Default empty.
+    const uint8_t *ticket;
+    // The token of an earlier client whose place this one takes, or null.
+    const tkw_resume_token *resume;
+    // The length of `token`.
+    uint32_t token_len;
+    // Up to 2048.
+    uint32_t ticket_len;
+    // A `TKW_SECURITY_*`. The client never falls back to a weaker mode. Default encrypted.
+    uint32_t security;
+    // Zero.
+    uint32_t reserved;
 } tkw_action_client_config;
 
 // When an action happens, on this machine's clock. It is always shown from its beginning; if it came late,
@@ -1934,12 +2033,10 @@ typedef struct {
     uint32_t kind;
     // A client's number, or `TKW_ACTION_SERVER`.
     uint32_t sender;
-    // The length of `bytes` or `reply`.
+    // The length of `bytes`.
     uint32_t len;
     // A datagram, within the packet.
     const uint8_t *bytes;
-    // A packet that tells a stranger why it was turned away.
-    uint8_t reply[32];
 } tkw_receipt;
 
 // An entry of a client's status table.
@@ -1968,7 +2065,7 @@ typedef struct {
     uint32_t struct_size;
     // The time between pings: 10 to 2000. Default 125.
     uint32_t ping_interval_ms;
-    // The time after which unacknowledged messages go out again: 1 to 2000. Default 25.
+    // The time between the repeats of an unacknowledged message: 1 to 2000. Default 25.
     uint32_t resend_interval_ms;
     // The silence that ends a connection: 100 ms to an hour. Default 10000.
     uint32_t timeout_ms;
@@ -1989,6 +2086,27 @@ typedef struct {
     uint32_t roster_interval_ms;
     // The most time between challenges of a cache. Default 2000.
     uint32_t challenge_interval_ms;
+    // Hellos that can be pieced together at once: 1 to 1024. Others wait their turn. Default 2.
+    uint32_t handshakes;
+    // The longest ticket: up to 2048. Default 256.
+    uint32_t ticket_bytes;
+    // Unless null, a newcomer must prove that it has this key.
+    const tkw_key *key;
+    // The key whose public half clients can pin. Default (null): a new one, from the entropy.
+    const tkw_private_key *private_key;
+    // If there is one, a newcomer needs a connect token under it, and no `key`. A second is for the time that one
+    // replaces another. Default none.
+    const tkw_token_key *token_keys;
+    // The room that a connect token must name. Default empty.
+    const char *name;
+    // Up to 2.
+    uint32_t token_key_count;
+    // Up to 64.
+    uint32_t name_len;
+    // The weakest `TKW_SECURITY_*` that is taken from a socket's address. A link may use any. Default encrypted.
+    uint32_t socket_security;
+    // Zero.
+    uint32_t reserved;
 } tkw_action_server_config;
 
 // Done.
@@ -2125,6 +2243,15 @@ typedef struct {
 
 // The position is outside the range of the PDU format.
 #define TKW_ERROR_OUTSIDE_FORMAT -43
+
+// The entropy or a secret key is all zeros, or the system gave no random bytes.
+#define TKW_ERROR_ENTROPY -44
+
+// The security mode, the keys and the connect token do not go together, or the token is damaged.
+#define TKW_ERROR_CREDENTIALS -45
+
+// The text is not a key.
+#define TKW_ERROR_NOT_A_KEY -46
 
 // 90 degrees: along the y axis.
 #define TKW_QUARTER_TURN 1073741824
@@ -2421,6 +2548,47 @@ tkw_result tkw_clock_sync_remote_time(const tkw_clock_sync *sync, tkw_instant no
 // Measurements so far.
 tkw_result tkw_clock_sync_stats(const tkw_clock_sync *sync, tkw_clock_stats *stats);
 
+// Reads 64 hexadecimal digits, and ignores white space at their ends.
+tkw_result tkw_private_key_parse(const char *text, uint32_t len, tkw_private_key *key);
+
+// The secret itself as text, to store it.
+tkw_result tkw_private_key_text(const tkw_private_key *key, tkw_text *text);
+
+// The key for clients to pin.
+tkw_result tkw_private_key_public_key(const tkw_private_key *key, tkw_public_key *public_key);
+
+// Reads 64 hexadecimal digits, and ignores white space at their ends.
+tkw_result tkw_public_key_parse(const char *text, uint32_t len, tkw_public_key *key);
+
+// The key as 64 hexadecimal digits.
+tkw_result tkw_public_key_text(const tkw_public_key *key, tkw_text *text);
+
+// Asks the operating system's secure generator. On bare metal there is none: `TKW_ERROR_UNSUPPORTED`.
+tkw_result tkw_entropy_from_system(tkw_entropy *entropy);
+
+// Reads 64 hexadecimal digits, after a number and a colon unless the number is 0.
+tkw_result tkw_token_key_parse(const char *text, uint32_t len, tkw_token_key *key);
+
+// The secret itself as text, to store it.
+tkw_result tkw_token_key_text(const tkw_token_key *key, tkw_text *text);
+
+// The claims for one seat. `room` and `player` are up to 64 bytes each.
+tkw_result tkw_claims_for(const char *room,
+                          uint32_t room_len,
+                          const char *player,
+                          uint32_t player_len,
+                          uint64_t expires_at,
+                          tkw_claims *claims);
+
+// Writes a connect token's text, with no zero after it. Its client pins `server_key`, which may be null. `buffer`
+// must hold `TKW_MAX_TOKEN_BYTES`.
+tkw_result tkw_token_key_mint(const tkw_token_key *key,
+                              const tkw_claims *claims,
+                              const tkw_public_key *server_key,
+                              char *buffer,
+                              uint32_t capacity,
+                              uint32_t *len);
+
 // Fills in the defaults for `jobs` simple jobs. `struct_size` is `sizeof *config`.
 tkw_result tkw_scheduler_config_defaults(tkw_scheduler_config *config, uint32_t struct_size, uint32_t jobs);
 
@@ -2538,19 +2706,19 @@ tkw_result tkw_serial_decoder_traffic(const tkw_serial_decoder *decoder, tkw_ser
 // The size of the block that `tkw_relay_init` needs.
 tkw_result tkw_relay_bytes(const tkw_room_config *room, const tkw_relay_config *config, uint32_t *bytes);
 
-// Makes an empty room. `secret` must be random and new for each run: the game's seed, connection ids and
-// resume tokens come from it.
+// Makes an empty room. The game's seed and every connection's keys come from `entropy`.
 tkw_result tkw_relay_init(void *memory,
                           uint32_t memory_bytes,
                           const tkw_room_config *room,
                           const tkw_relay_config *config,
-                          const tkw_key *secret,
+                          const tkw_entropy *entropy,
                           tkw_relay **relay);
 
 // Gives the block back to the caller. It tells the clients nothing: see `tkw_relay_shut_down`.
 tkw_result tkw_relay_finish(tkw_relay *relay);
 
-// Takes a packet, and lets in anyone who suits the room and has its key. A bad packet is dropped and counted.
+// Takes a packet, and lets in anyone who suits the room and has its key or a connect token. A bad packet is
+// dropped and counted.
 tkw_result tkw_relay_handle_packet(tkw_relay *relay,
                                    tkw_instant now,
                                    const tkw_address *from,
@@ -2618,6 +2786,15 @@ tkw_result tkw_relay_traffic(const tkw_relay *relay, tkw_traffic *traffic);
 
 // The next piece of news, or `TKW_EMPTY`. Reading is optional: the latest 12 are kept.
 tkw_result tkw_relay_poll_event(tkw_relay *relay, tkw_relay_event *event);
+
+// The key for clients to pin.
+tkw_result tkw_relay_public_key(const tkw_relay *relay, tkw_public_key *key);
+
+// Tells the Unix time at `now`, by which connect tokens expire. Until then, all count as expired. Call it again if
+// the system's clock is set.
+tkw_result tkw_relay_set_unix_time(tkw_relay *relay,
+                                   tkw_instant now,
+                                   uint64_t seconds);
 
 // Takes a packet like `tkw_relay_handle_packet`, but lets nobody in without a `tkw_relay_decide`. It gives
 // `TKW_OK` and an applicant if the packet asks for a decision, and otherwise `TKW_EMPTY`. An applicant asks
@@ -2714,13 +2891,12 @@ tkw_result tkw_room_config_check(const tkw_room_config *room, tkw_text *why);
 tkw_result tkw_session_bytes(const tkw_room_config *room, const tkw_session_config *config, uint32_t *bytes);
 
 // Makes a session, which connects as soon as it is advanced. `room` is the rules if this client makes the
-// room, and otherwise the largest room that it can join. `entropy` should be random: it is part of the
-// connection's name, its key and its resume token.
+// room, and otherwise the largest room that it can join. Its keys come from `entropy`.
 tkw_result tkw_session_init(void *memory,
                             uint32_t memory_bytes,
                             const tkw_room_config *room,
                             const tkw_session_config *config,
-                            uint64_t entropy,
+                            const tkw_entropy *entropy,
                             tkw_session **session);
 
 // Gives the block back to the caller. It tells the relay nothing: see `tkw_session_leave`.
@@ -3509,12 +3685,12 @@ tkw_result tkw_action_client_bytes(const tkw_action_rules *rules,
                                    const tkw_action_client_config *config,
                                    uint32_t *bytes);
 
-// Makes a client that begins to call its server. `entropy` must be random.
+// Makes a client that begins to connect to its server. Its keys come from `entropy`.
 tkw_result tkw_action_client_init(void *memory,
                                   uint32_t memory_bytes,
                                   const tkw_action_rules *rules,
                                   const tkw_action_client_config *config,
-                                  uint64_t entropy,
+                                  const tkw_entropy *entropy,
                                   tkw_action_client **client);
 
 // Gives the block back to the caller. It tells the server nothing: see `tkw_action_client_leave`.
@@ -3545,6 +3721,12 @@ tkw_result tkw_action_client_policy(const tkw_action_client *client, uint32_t ac
 // This client's number; `TKW_EMPTY` while it is not connected.
 tkw_result tkw_action_client_id(const tkw_action_client *client, uint32_t *id);
 
+// What a restarted client needs to take this one's place; `TKW_EMPTY` until the server has accepted it.
+tkw_result tkw_action_client_resume_token(const tkw_action_client *client, tkw_resume_token *token);
+
+// The code that the server's game gave, after `TKW_ACTION_CLOSED_TICKET`; otherwise `TKW_EMPTY`.
+tkw_result tkw_action_client_refusal_code(const tkw_action_client *client, uint32_t *code);
+
 // How many of this client's actions the server has yet to decide on or to start.
 tkw_result tkw_action_client_unverified(const tkw_action_client *client, uint32_t *count);
 
@@ -3561,7 +3743,8 @@ tkw_result tkw_action_client_config_defaults(tkw_action_client_config *config,
                                              uint32_t struct_size,
                                              uint32_t state_bytes);
 
-// Checks the rules and the settings. With `TKW_ERROR_CONFIG`, `why` names one and its limits. `why` may be null.
+// Checks the rules and the settings. `why` names one that is outside its limits or does not suit.
+// `why` may be null.
 tkw_result tkw_action_client_config_check(const tkw_action_rules *rules,
                                           const tkw_action_client_config *config,
                                           tkw_text *why);
@@ -3576,10 +3759,11 @@ tkw_duration tkw_timing_elapsed(tkw_timing timing, tkw_instant now);
 tkw_fixed tkw_timing_progress(tkw_timing timing, tkw_instant now);
 
 // Takes a packet from the server or a peer. A packet names its sender, so its address is not needed.
-// Datagrams come once the clock is measured, which is just before `TKW_ACTION_EVENT_CONNECTED`.
+// A datagram is decrypted into `packet`. Datagrams come once the clock is measured, which is just
+// before `TKW_ACTION_EVENT_CONNECTED`.
 tkw_result tkw_action_client_handle_packet(tkw_action_client *client,
                                            tkw_instant now,
-                                           const uint8_t *packet,
+                                           uint8_t *packet,
                                            uint32_t len,
                                            tkw_receipt *receipt);
 
@@ -3602,33 +3786,35 @@ tkw_result tkw_action_client_write_datagram(tkw_action_client *client,
                                             uint32_t capacity,
                                             uint32_t *len);
 
-// The counters, for the server and the peers together. Missed, forged and replayed packets are not told apart.
-tkw_result tkw_action_client_traffic(const tkw_action_client *client,
-                                     tkw_traffic *traffic);
+// The counters, for the server and the peers together.
+tkw_result tkw_action_client_traffic(const tkw_action_client *client, tkw_traffic *traffic);
 
-// Takes a packet from anywhere. The receipt says whose address it came from, or what to send back.
+// Takes a packet from anywhere, and lets in anyone who has the rules and the key or a connect token. A datagram is
+// decrypted into `packet`.
 tkw_result tkw_action_server_handle_packet(tkw_action_server *server,
                                            tkw_instant now,
-                                           const uint8_t *packet,
+                                           const tkw_address *from,
+                                           uint8_t *packet,
                                            uint32_t len,
                                            tkw_receipt *receipt);
 
-// The next packet and the client that it is for, or `TKW_EMPTY`. `capacity` is the packet limit.
+// The next packet and where it goes, or `TKW_EMPTY`. `capacity` is the packet limit.
 tkw_result tkw_action_server_poll_transmit(tkw_action_server *server,
                                            tkw_instant now,
                                            uint8_t *buffer,
                                            uint32_t capacity,
                                            uint32_t *len,
-                                           uint32_t *to);
+                                           tkw_address *to);
 
-// Like `tkw_action_client_write_datagram`, for a client.
+// Like `tkw_action_client_write_datagram`, for a client. It also gives where the packet goes.
 tkw_result tkw_action_server_write_datagram(tkw_action_server *server,
-                                            uint32_t to,
+                                            uint32_t client,
                                             const uint8_t *bytes,
                                             uint32_t bytes_len,
                                             uint8_t *buffer,
                                             uint32_t capacity,
-                                            uint32_t *len);
+                                            uint32_t *len,
+                                            tkw_address *to);
 
 // The counters, for all clients together.
 tkw_result tkw_action_server_traffic(const tkw_action_server *server, tkw_traffic *traffic);
@@ -3651,17 +3837,39 @@ tkw_result tkw_action_rules_is_important(const tkw_action_rules *rules,
                                          uint32_t action_kind,
                                          tkw_bool *is_important);
 
+// The key for clients to pin.
+tkw_result tkw_action_server_public_key(const tkw_action_server *server, tkw_public_key *key);
+
+// Tells the Unix time at `now`, by which connect tokens expire. Until then, all count as expired.
+tkw_result tkw_action_server_set_unix_time(tkw_action_server *server, tkw_instant now, uint64_t seconds);
+
+// Takes a packet like `tkw_action_server_handle_packet`, but lets nobody in without a `tkw_action_server_decide`.
+// It sets `applicant` only with `TKW_RECEIPT_APPLICANT` and `TKW_RECEIPT_ADMITTED`.
+tkw_result tkw_action_server_screen_packet(tkw_action_server *server,
+                                           tkw_instant now,
+                                           const tkw_address *from,
+                                           uint8_t *packet,
+                                           uint32_t len,
+                                           tkw_receipt *receipt,
+                                           tkw_applicant *applicant);
+
+// Answers an applicant, like `tkw_relay_decide`.
+tkw_result tkw_action_server_decide(tkw_action_server *server,
+                                    const tkw_digest *id,
+                                    uint32_t decision,
+                                    uint32_t code);
+
 // The size of the block that `tkw_action_server_init` needs.
 tkw_result tkw_action_server_bytes(const tkw_action_rules *rules,
                                    const tkw_action_server_config *config,
                                    uint32_t *bytes);
 
-// Makes a server with no clients. Tokens and challenges come from `secret`, which must be random and new.
+// Makes a server with no clients. Its keys and challenges come from `entropy`.
 tkw_result tkw_action_server_init(void *memory,
                                   uint32_t memory_bytes,
                                   const tkw_action_rules *rules,
                                   const tkw_action_server_config *config,
-                                  const tkw_key *secret,
+                                  const tkw_entropy *entropy,
                                   tkw_action_server **server);
 
 // Gives the block back to the caller.
@@ -3675,6 +3883,9 @@ tkw_result tkw_action_server_next_deadline(const tkw_action_server *server, tkw_
 
 // The clients that have joined and not left, from index 0 until `TKW_EMPTY`.
 tkw_result tkw_action_server_client_at(const tkw_action_server *server, uint32_t index, uint32_t *client);
+
+// Where a client is now.
+tkw_result tkw_action_server_address(const tkw_action_server *server, uint32_t client, tkw_address *address);
 
 // The measurements of a client's clock, and its ping.
 tkw_result tkw_action_server_clock(const tkw_action_server *server, uint32_t client, tkw_clock_stats *stats);
@@ -3770,119 +3981,339 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 
 // Sizes of blocks. Arguments are the configurations' fields of the same names. A short form is for the
 // defaults of the fields that only its long form, _FOR, takes. Fields that neither takes may be anything.
+// They are for this version of the library: with a shared one that may be newer, ask tkw_X_bytes.
 
-#define TKW_CLOCK_SYNC_BYTES TKW_OBJECT_(TKW_CLOCK_SYNC_WORDS)
-
-#define TKW_SESSION_BYTES(seats, input_bytes, state_bytes, tick_hz) \
-    TKW_SESSION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, 4, 0)
+#define TKW_CLOCK_SYNC_BYTES TKW_BY_POINTER_(128, 128)
+#define TKW_SESSION_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_SESSION_BYTES_FOR(seats, \
+    input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, 4, 0)
 #define TKW_SESSION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-                              command_bytes, local_seats, save_slots, ticket_len) \
-    TKW_SESSION_(TKW_U_(seats), TKW_U_(input_bytes), TKW_U_(state_bytes), TKW_WINDOW_(window_ms, tick_hz), \
-                 TKW_BALLOTS_(window_ms, checkpoint_ms, tick_hz), TKW_U_(command_bytes), TKW_U_(local_seats), \
-                 TKW_U_(save_slots), TKW_U_(ticket_len))
-
-// In the long form, give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
-#define TKW_RELAY_BYTES(seats, input_bytes, state_bytes, tick_hz) \
-    TKW_RELAY_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, 500, 2000, 32, 4, \
-                        TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, 500, 2000, 32, 10000), \
-                        2, 256, 0)
+    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(1920, 2144) + \
+    TKW_SESSION_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
+    seats, state_bytes, tick_hz, ticket_len, window_ms))
+#define TKW_RELAY_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_RELAY_BYTES_FOR(seats, input_bytes, \
+    state_bytes, tick_hz, 500, 2000, 32, 4, TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, \
+    500, 2000, 32, 10000), 2, 256, 0)
+// Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_RELAY_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-                            command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) \
-    (TKW_RELAY_(TKW_U_(seats), TKW_U_(input_bytes), TKW_U_(state_bytes), TKW_WINDOW_(window_ms, tick_hz), \
-                TKW_BALLOTS_(window_ms, checkpoint_ms, tick_hz), TKW_U_(command_bytes), \
-                TKW_U_(seats) + TKW_U_(spectators), TKW_U_((record) != 0)) + \
-     TKW_U_(log_bytes) + TKW_U_(handshakes) * (432 + TKW_U_(ticket_bytes)))
+    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2432, 3008) + \
+    TKW_RELAY_TABLE_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, record, seats, \
+    spectators, state_bytes, tick_hz, ticket_bytes, window_ms))
 #define TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-                            command_bytes, snapshot_ms) \
-    TKW_LOG_(TKW_U_(seats), TKW_U_(input_bytes), TKW_U_(command_bytes), TKW_U_(tick_hz), \
-             TKW_CHECKPOINT_(checkpoint_ms, tick_hz), \
-             TKW_CHECKPOINT_(checkpoint_ms, tick_hz) + TKW_PATIENCE_(window_ms, tick_hz) + \
-                 3 * (TKW_WINDOW_(window_ms, tick_hz) + TKW_FRAMES_(snapshot_ms, tick_hz)) + \
-                 TKW_U_(state_bytes) / 32768 * TKW_U_(tick_hz))
-
-#define TKW_SYNC_TEST_BYTES(seats, input_bytes, state_bytes, command_bytes) \
-    (TKW_OBJECT_(TKW_SYNC_TEST_WORDS) + 3 * TKW_U_(state_bytes) + 48 + \
-     (TKW_U_(seats) + 1) * (5 + 2 * TKW_U_(input_bytes) + TKW_U_(command_bytes)))
-
-#define TKW_REPLAY_WRITER_BYTES(seats, input_bytes, state_bytes, command_bytes) \
-    (TKW_OBJECT_(TKW_REPLAY_WRITER_WORDS) + TKW_U_(state_bytes) + 960 + \
-     2 * (TKW_U_(seats) + 1) * (2 + 2 * TKW_CHANGE_(TKW_U_(input_bytes)) + TKW_U_(command_bytes)))
-
-#define TKW_REPLAY_READER_BYTES(seats, input_bytes) \
-    (TKW_OBJECT_(TKW_REPLAY_READER_WORDS) + TKW_U_(seats) * (1 + TKW_U_(input_bytes)))
-
-#define TKW_SCHEDULER_BYTES(jobs, cron_jobs) \
-    (TKW_OBJECT_(TKW_SCHEDULER_WORDS) + 36 * TKW_U_(jobs) + 104 * TKW_U_(cron_jobs) + 16)
-
-#define TKW_SERIAL_DECODER_BYTES(packet_bytes) (TKW_OBJECT_(TKW_SERIAL_DECODER_WORDS) + TKW_U_(packet_bytes) + 4)
+    command_bytes, snapshot_ms) TKW_RELAY_CONFIG_LOG_FOR_(checkpoint_ms, command_bytes, input_bytes, seats, \
+    snapshot_ms, state_bytes, tick_hz, window_ms)
+#define TKW_SYNC_TEST_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(352, 480) + \
+    TKW_SYNC_TEST_MEMORY_BYTES_(command_bytes, input_bytes, seats, state_bytes))
+#define TKW_REPLAY_WRITER_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(96, 128) + \
+    TKW_WRITER_TABLE_BYTES_(command_bytes, input_bytes, seats, state_bytes))
+#define TKW_REPLAY_READER_BYTES(seats, input_bytes) (TKW_BY_POINTER_(224, 384) + TKW_U_(seats) + \
+    TKW_U_(seats) * TKW_U_(input_bytes))
+#define TKW_SCHEDULER_BYTES(jobs, cron_jobs) (TKW_BY_POINTER_(160, 224) + \
+    TKW_SCHEDULER_CONFIG_MEMORY_BYTES_(cron_jobs, jobs))
+#define TKW_SERIAL_DECODER_BYTES(packet_bytes) (TKW_BY_POINTER_(64, 96) + TKW_U_(packet_bytes) + 4)
 // Not a block, but the buffer for tkw_serial_encode.
-#define TKW_SERIAL_FRAME_BYTES(packet_len) ((packet_len) + 7 + ((packet_len) + 4) / 254)
-
-#define TKW_POMELO_CATALOG_BYTES(catalog_bytes) (TKW_OBJECT_(TKW_POMELO_CATALOG_WORDS) + TKW_U_(catalog_bytes))
-#define TKW_POMELO_DECODER_BYTES(body_bytes) (TKW_OBJECT_(TKW_POMELO_DECODER_WORDS) + TKW_U_(body_bytes))
-#define TKW_POMELO_HANDLERS_BYTES(entries, name_bytes) \
-    (TKW_OBJECT_(TKW_POMELO_HANDLERS_WORDS) + TKW_U_(entries) * (16 + TKW_U_(name_bytes)) + 16)
-#define TKW_POMELO_CONNECTION_BYTES(receive_bytes, send_bytes) \
-    (TKW_OBJECT_(TKW_POMELO_CONNECTION_WORDS) + TKW_U_(receive_bytes) + TKW_U_(send_bytes) + 24)
+#define TKW_SERIAL_FRAME_BYTES(packet_len) TKW_FRAME_BYTES_(packet_len)
+#define TKW_POMELO_CATALOG_BYTES(catalog_bytes) (TKW_BY_POINTER_(192, 224) + TKW_U_(catalog_bytes))
+#define TKW_POMELO_DECODER_BYTES(body_bytes) (TKW_BY_POINTER_(64, 96) + TKW_U_(body_bytes))
+#define TKW_POMELO_HANDLERS_BYTES(entries, name_bytes) (TKW_BY_POINTER_(64, 96) + \
+    TKW_HANDLERS_CONFIG_MEMORY_BYTES_(entries, name_bytes))
+#define TKW_POMELO_CONNECTION_BYTES(receive_bytes, send_bytes) (TKW_BY_POINTER_(320, 352) + \
+    TKW_CONNECTION_CONFIG_MEMORY_BYTES_(receive_bytes, send_bytes))
 #define TKW_POMELO_CLIENT_BYTES(receive_bytes, send_bytes, catalog_bytes, requests, name_bytes) \
-    (TKW_OBJECT_(TKW_POMELO_CLIENT_WORDS) + TKW_U_(receive_bytes) + TKW_U_(send_bytes) + \
-     TKW_U_(catalog_bytes) + (TKW_U_(requests) + 1) * (24 + TKW_U_(name_bytes)) + 56)
-
-#define TKW_SENDER_BYTES TKW_OBJECT_(TKW_SENDER_WORDS)
-#define TKW_REPLICAS_BYTES(replicas, payload_bytes) \
-    (TKW_OBJECT_(TKW_REPLICAS_WORDS) + TKW_U_(replicas) * (320 + TKW_U_(payload_bytes)) + 32)
-#define TKW_TRACER_BYTES(movers, pairs, corrections) \
-    (TKW_OBJECT_(TKW_TRACER_WORDS) + 368 * TKW_U_(movers) + 24 * TKW_U_(pairs) + 152 * TKW_U_(corrections) + \
-     1024)
-
-// These allow for kinds of every policy. In the server's long form, give 4 * clients for 0 scheduled_actions.
+    (TKW_BY_POINTER_(480, 640) + TKW_CLIENT_CONFIG_MEMORY_BYTES_(catalog_bytes, name_bytes, receive_bytes, \
+    requests, send_bytes))
+#define TKW_SENDER_BYTES TKW_BY_POINTER_(960, 960)
+#define TKW_REPLICAS_BYTES(replicas, payload_bytes) (TKW_BY_POINTER_(288, 384) + \
+    TKW_REPLICAS_CONFIG_MEMORY_BYTES_(payload_bytes, replicas))
+#define TKW_TRACER_BYTES(movers, pairs, corrections) (TKW_BY_POINTER_(160, 352) + \
+    TKW_TRACER_CONFIG_MEMORY_BYTES_(corrections, movers, pairs))
+// The macros for actions allow for kinds of every policy.
 #define TKW_ACTION_CLIENT_BYTES(kind_count, clients, payload_bytes, state_bytes) \
-    TKW_ACTION_CLIENT_BYTES_FOR(kind_count, clients, payload_bytes, 32, 16, 4096, state_bytes, 16, 16, 512)
+    TKW_ACTION_CLIENT_BYTES_FOR(kind_count, clients, payload_bytes, 32, 16, 4096, state_bytes, 16, 16, 512, \
+    0)
 #define TKW_ACTION_CLIENT_BYTES_FOR(kind_count, clients, payload_bytes, status_bytes, cached_actions, \
-                                    stream_bytes, state_bytes, unverified_actions, scheduled_actions, \
-                                    peer_bytes) \
-    (TKW_OBJECT_(TKW_ACTION_CLIENT_WORDS) + 16 * TKW_U_(kind_count) + 160 + \
-     TKW_STREAM_(stream_bytes, 4, payload_bytes, status_bytes) + \
-     TKW_U_(clients) * (64 + TKW_U_(status_bytes) + TKW_STREAM_(peer_bytes, 2, payload_bytes, status_bytes)) + \
-     (2 * TKW_U_(cached_actions) + TKW_U_(unverified_actions) + TKW_U_(scheduled_actions)) * \
-         (40 + TKW_U_(payload_bytes)) + \
-     TKW_U_(unverified_actions) * TKW_U_(state_bytes))
-#define TKW_ACTION_SERVER_BYTES(kind_count, clients, payload_bytes) \
-    TKW_ACTION_SERVER_BYTES_FOR(kind_count, clients, payload_bytes, 32, 16, 4096, 4 * (clients))
+    stream_bytes, state_bytes, unverified_actions, scheduled_actions, peer_bytes, ticket_len) \
+    (TKW_BY_POINTER_(1600, 2016) + TKW_CLIENT_CONFIG_MEMORY_BYTES_2_(cached_actions, clients, kind_count, \
+    payload_bytes, peer_bytes, scheduled_actions, state_bytes, status_bytes, stream_bytes, ticket_len, \
+    unverified_actions))
+#define TKW_ACTION_SERVER_BYTES(kind_count, clients, payload_bytes) TKW_ACTION_SERVER_BYTES_FOR(kind_count, \
+    clients, payload_bytes, 32, 16, 4096, TKW_U_(clients) * 4, 2, 256)
+// Give 4 * clients for 0 scheduled_actions.
 #define TKW_ACTION_SERVER_BYTES_FOR(kind_count, clients, payload_bytes, status_bytes, cached_actions, \
-                                    stream_bytes, scheduled_actions) \
-    (TKW_OBJECT_(TKW_ACTION_SERVER_WORDS) + 16 * TKW_U_(kind_count) + 160 + \
-     TKW_U_(clients) * (400 + TKW_U_(clients) + TKW_U_(status_bytes) + 64 * TKW_U_(cached_actions) + \
-                        TKW_STREAM_(stream_bytes, 4, payload_bytes, status_bytes)) + \
-     TKW_U_(scheduled_actions) * (40 + TKW_U_(payload_bytes)))
+    stream_bytes, scheduled_actions, handshakes, ticket_bytes) (TKW_BY_POINTER_(1184, 1472) + \
+    TKW_SERVER_CONFIG_MEMORY_BYTES_(cached_actions, clients, handshakes, kind_count, payload_bytes, \
+    scheduled_actions, status_bytes, stream_bytes, ticket_bytes))
 
-// Names that end in an underscore are the workings of the macros above, and may change. Their arguments are
-// seats, input bytes, state bytes, window frames, ballots, command bytes and local seats.
+// Names that end in an underscore are the workings of the macros above, and may change.
 #define TKW_U_(value) ((uint64_t)(value))
-#define TKW_MAX_(a, b) ((a) > (b) ? (a) : (b))
-#define TKW_OBJECT_(words) (TKW_U_(words) * (sizeof(void *) == 4 ? 4 : 6))
-#define TKW_STREAM_(bytes, messages, payload, status) \
-    (64 + 2 * TKW_MAX_(TKW_U_(bytes), (messages) * (TKW_MAX_(TKW_U_(payload), TKW_U_(status)) + 68)))
-#define TKW_FRAMES_(ms, hz) ((TKW_U_(ms) * TKW_U_(hz) + 999) / 1000)
-#define TKW_WINDOW_(ms, hz) TKW_MAX_(TKW_FRAMES_(ms, hz), 2)
-#define TKW_CHECKPOINT_(ms, hz) TKW_MAX_(TKW_FRAMES_(ms, hz), 1)
-#define TKW_PATIENCE_(window_ms, hz) TKW_MAX_(4 * TKW_FRAMES_(window_ms, hz), 2 * TKW_U_(hz))
-#define TKW_BALLOTS_(window_ms, ms, hz) (TKW_PATIENCE_(window_ms, hz) / TKW_CHECKPOINT_(ms, hz) + 2)
-#define TKW_CHANGE_(i) ((i) + ((i) > 2 ? ((i) + 7) / 8 : 0))
-#define TKW_RECORD_(s, i) (1 + 3 * (((s) + 7) / 8) + (s) * TKW_CHANGE_(i))
-#define TKW_LEDGER_(s, i) ((s) * (4 + (i)) + 14)
-#define TKW_TIMELINE_(s, i, w, c, l) \
-    (TKW_LEDGER_(s, i) + (2 * (w) + 4) * (s) * (1 + (i)) + ((s) + 1 + (l)) * (c) + 28)
-#define TKW_SESSION_(s, i, b, w, v, c, l, slots, ticket) \
-    (TKW_OBJECT_(TKW_SESSION_WORDS) + TKW_TIMELINE_(s, i, w, c, l) + (slots) * (16 + (b)) + (ticket) + \
-     TKW_LEDGER_(s, i) + TKW_RECORD_(s, i) * (w) + (b) / 8 + 2 * (w) * (2 + (l) * TKW_CHANGE_(i)) + \
-     ((l) + 1) * ((c) + 7 * (i) + 1) + 27 * (v) + 400)
-#define TKW_RELAY_(s, i, b, w, v, c, connections, record) \
-    (TKW_OBJECT_(TKW_RELAY_WORDS) + 6 * TKW_LEDGER_(s, i) + 2 * (b) + ((s) + 1) * (c) + 8 * (s) + 2 * (i) + \
-     (connections) * (360 + 20 * (v) + TKW_RECORD_(s, i) + (c) + (w) * (1 + (i))) + 24 * (v) + 400 + \
-     (record) * TKW_TIMELINE_(s, i, w, c, 0))
-#define TKW_LOG_(s, i, c, hz, checkpoint, frames) \
-    (((frames) + 2) * TKW_RECORD_(s, i) + ((frames) / (checkpoint) + 1) * 40 + \
-     ((frames) / ((hz) / 2) + 3) * ((s) + 1) * (c) + 176)
+#define TKW_MIN_(a, b) (TKW_U_(a) < TKW_U_(b) ? TKW_U_(a) : TKW_U_(b))
+#define TKW_MAX_(a, b) (TKW_U_(a) > TKW_U_(b) ? TKW_U_(a) : TKW_U_(b))
+#define TKW_BY_POINTER_(narrow, wide) TKW_U_(sizeof(void *) == 4 ? (narrow) : (wide))
+#define TKW_POWER_OF_TWO_(n) (1 + ((n) > 1 ? TKW_U_(1) : 0) + ((n) > 2 ? TKW_U_(2) : 0) + ((n) > 4 ? \
+    TKW_U_(4) : 0) + ((n) > 8 ? TKW_U_(8) : 0) + ((n) > 16 ? TKW_U_(16) : 0) + ((n) > 32 ? TKW_U_(32) : 0) + \
+    ((n) > 64 ? TKW_U_(64) : 0) + ((n) > 128 ? TKW_U_(128) : 0) + ((n) > 256 ? TKW_U_(256) : 0) + ((n) > 512 \
+    ? TKW_U_(512) : 0) + ((n) > 1024 ? TKW_U_(1024) : 0) + ((n) > 2048 ? TKW_U_(2048) : 0) + ((n) > 4096 ? \
+    TKW_U_(4096) : 0) + ((n) > 8192 ? TKW_U_(8192) : 0) + ((n) > 16384 ? TKW_U_(16384) : 0) + ((n) > 32768 ? \
+    TKW_U_(32768) : 0) + ((n) > 65536 ? TKW_U_(65536) : 0) + ((n) > 131072 ? TKW_U_(131072) : 0) + ((n) > \
+    262144 ? TKW_U_(262144) : 0) + ((n) > 524288 ? TKW_U_(524288) : 0) + ((n) > 1048576 ? TKW_U_(1048576) : \
+    0) + ((n) > 2097152 ? TKW_U_(2097152) : 0) + ((n) > 4194304 ? TKW_U_(4194304) : 0) + ((n) > 8388608 ? \
+    TKW_U_(8388608) : 0))
+#define TKW_LAYOUT_CHANGE_BYTES_(input_bytes) ((TKW_U_(input_bytes) <= 2) ? TKW_U_(input_bytes) : \
+    (TKW_U_(input_bytes) + ((TKW_U_(input_bytes) + 7) / 8)))
+#define TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats) (((TKW_U_(seats) + 7) / 8) * 3 + 1 + TKW_U_(seats) * \
+    TKW_LAYOUT_CHANGE_BYTES_(input_bytes))
+#define TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats) (((TKW_U_(seats) + 7) / 8) * 4 + 81 + TKW_U_(seats) \
+    * 4 + TKW_U_(seats) * TKW_U_(input_bytes))
+#define TKW_ROOM_PARAMS_COMMAND_LEN_(command_bytes) TKW_MIN_((TKW_U_(command_bytes) > 6) ? \
+    (TKW_U_(command_bytes) - 6) : 0, 255)
+#define TKW_ROOM_PARAMS_TEXT_RECORD_BYTES_(command_bytes) \
+    (TKW_MAX_(TKW_ROOM_PARAMS_COMMAND_LEN_(command_bytes), 64) + 7)
+#define TKW_ROOM_CONFIG_FRAMES_(tick_hz, window_ms) ((TKW_MIN_(window_ms, 3600000) * TKW_U_(tick_hz) + 999) \
+    / 1000)
+#define TKW_SESSION_CONFIG_INBOX_BYTES_(command_bytes, input_bytes, seats, state_bytes, tick_hz, window_ms) \
+    TKW_MAX_(TKW_MAX_(TKW_MAX_(TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats), \
+    TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats)), TKW_ROOM_PARAMS_TEXT_RECORD_BYTES_(command_bytes)), \
+    TKW_MIN_(TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats) * \
+    TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, window_ms), 2), TKW_U_(state_bytes) / 8), 16384))
+#define TKW_CLIENT_CONFIG_PAYLOAD_BYTES_(input_bytes, ticket_len) (TKW_U_(ticket_len) + 10 + \
+    TKW_U_(input_bytes) + 40 + TKW_U_(input_bytes) + 68)
+#define TKW_CLIENT_CONFIG_BUFFER_BYTES_(input_bytes, ticket_len) \
+    (TKW_CLIENT_CONFIG_PAYLOAD_BYTES_(input_bytes, ticket_len) * 2 + 343)
+#define TKW_HANDSHAKER_MEMORY_(input_bytes, ticket_len) ((TKW_CLIENT_CONFIG_BUFFER_BYTES_(input_bytes, \
+    ticket_len) + 7) & ~TKW_U_(7))
+#define TKW_ROOM_PARAMS_VOTE_TIMEOUT_(tick_hz, window_ms) TKW_MAX_(TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
+    window_ms), 2) * 4, TKW_U_(tick_hz) * 2)
+#define TKW_ROOM_CONFIG_FRAMES_2_(checkpoint_ms, tick_hz) ((TKW_MIN_(checkpoint_ms, 3600000) * \
+    TKW_U_(tick_hz) + 999) / 1000)
+#define TKW_ROOM_PARAMS_OPEN_CHECKPOINTS_(checkpoint_ms, tick_hz, window_ms) \
+    ((TKW_ROOM_PARAMS_VOTE_TIMEOUT_(tick_hz, window_ms) / \
+    TKW_MAX_(TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_2_(checkpoint_ms, tick_hz), 1), 1)) + 1)
+#define TKW_SESSION_CONFIG_OUTBOX_BYTES_(checkpoint_ms, command_bytes, input_bytes, local_seats, tick_hz, \
+    window_ms) (TKW_MAX_((TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, window_ms), 2) * 2) * \
+    (((TKW_U_(local_seats) <= 4) ? 1 : 2) + TKW_U_(local_seats) * TKW_LAYOUT_CHANGE_BYTES_(input_bytes)) + \
+    TKW_U_(local_seats) * TKW_U_(command_bytes) + TKW_MAX_(TKW_ROOM_PARAMS_OPEN_CHECKPOINTS_(checkpoint_ms, \
+    tick_hz, window_ms) - 1, 1) * 27, 64) + 6)
+#define TKW_STREAMS_MEMORY_(checkpoint_ms, command_bytes, input_bytes, local_seats, seats, state_bytes, \
+    tick_hz, window_ms) (((TKW_SESSION_CONFIG_INBOX_BYTES_(command_bytes, input_bytes, seats, state_bytes, \
+    tick_hz, window_ms) + TKW_SESSION_CONFIG_OUTBOX_BYTES_(checkpoint_ms, command_bytes, input_bytes, \
+    local_seats, tick_hz, window_ms) + 7) & ~TKW_U_(7)) + 48)
+#define TKW_LINK_MEMORY_(checkpoint_ms, command_bytes, input_bytes, local_seats, seats, state_bytes, \
+    tick_hz, ticket_len, window_ms) (TKW_HANDSHAKER_MEMORY_(input_bytes, ticket_len) + \
+    TKW_STREAMS_MEMORY_(checkpoint_ms, command_bytes, input_bytes, local_seats, seats, state_bytes, tick_hz, \
+    window_ms))
+#define TKW_ROOM_STATE_MEMORY_(input_bytes, seats) (((TKW_U_(seats) * 4 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) \
+    * TKW_U_(input_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_ROW_COUNT_(tick_hz, window_ms) (TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, window_ms), 2) * 2 + \
+    4)
+#define TKW_ROWS_LEN_(input_bytes, seats, tick_hz, window_ms) (TKW_ROW_COUNT_(tick_hz, window_ms) * \
+    (TKW_U_(seats) + TKW_U_(seats) * TKW_U_(input_bytes)))
+#define TKW_COMMANDS_MEMORY_(command_bytes, seats) (((TKW_U_(seats) + 1) * TKW_U_(command_bytes) + 7) & \
+    ~TKW_U_(7))
+#define TKW_COMMANDS_MEMORY_2_(command_bytes, local_seats) ((TKW_U_(local_seats) * TKW_U_(command_bytes) + \
+    7) & ~TKW_U_(7))
+#define TKW_TIMELINE_MEMORY_(command_bytes, input_bytes, local_seats, seats, tick_hz, window_ms) \
+    (TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + ((TKW_ROWS_LEN_(input_bytes, seats, tick_hz, window_ms) + \
+    7) & ~TKW_U_(7)) + TKW_COMMANDS_MEMORY_(command_bytes, seats) + TKW_COMMANDS_MEMORY_2_(command_bytes, \
+    local_seats))
+#define TKW_SAVES_MEMORY_(save_slots, state_bytes) (((TKW_U_(save_slots) * 8 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(save_slots) * TKW_U_(state_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_ROLLBACK_MEMORY_(command_bytes, input_bytes, local_seats, save_slots, seats, state_bytes, \
+    tick_hz, window_ms) (TKW_TIMELINE_MEMORY_(command_bytes, input_bytes, local_seats, seats, tick_hz, \
+    window_ms) + TKW_SAVES_MEMORY_(save_slots, state_bytes))
+#define TKW_LOCAL_INPUTS_LEN_(input_bytes, local_seats) (TKW_U_(local_seats) * (TKW_U_(input_bytes) * 2 + \
+    TKW_U_(input_bytes) * 5 + 1))
+#define TKW_LOCAL_INPUTS_MEMORY_(input_bytes, local_seats) ((TKW_LOCAL_INPUTS_LEN_(input_bytes, local_seats) \
+    + 7) & ~TKW_U_(7))
+#define TKW_SESSION_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
+    seats, state_bytes, tick_hz, ticket_len, window_ms) (TKW_LINK_MEMORY_(checkpoint_ms, command_bytes, \
+    input_bytes, local_seats, seats, state_bytes, tick_hz, ticket_len, window_ms) + 7 + \
+    TKW_ROLLBACK_MEMORY_(command_bytes, input_bytes, local_seats, save_slots, seats, state_bytes, tick_hz, \
+    window_ms) + TKW_LOCAL_INPUTS_MEMORY_(input_bytes, local_seats))
+#define TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) ((TKW_U_(handshakes) == 0) ? 0 : (TKW_U_(ticket_bytes) \
+    + 246))
+#define TKW_REASSEMBLY_MEMORY_(handshakes, ticket_bytes) (((TKW_U_(handshakes) * 80 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(handshakes) * (TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) + 279) + 7) & ~TKW_U_(7)))
+#define TKW_GATE_MEMORY_(handshakes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_(handshakes, ticket_bytes) + \
+    ((TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_SEATING_MEMORY_(input_bytes, seats) (((TKW_U_(seats) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * \
+    TKW_U_(input_bytes) + 7) & ~TKW_U_(7)) * 2 + ((TKW_U_(input_bytes) * 2 + 7) & ~TKW_U_(7)))
+#define TKW_BUFFER_BYTES_(input_bytes, seats, state_bytes) (TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats) \
+    + 66 + TKW_U_(state_bytes))
+#define TKW_STORE_MEMORY_(input_bytes, log_bytes, seats, spectators, state_bytes) (((TKW_U_(log_bytes) + 7) \
+    & ~TKW_U_(7)) + ((TKW_BUFFER_BYTES_(input_bytes, seats, state_bytes) * 2 + 7) & ~TKW_U_(7)) + \
+    TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + (((TKW_U_(seats) + TKW_U_(spectators)) * 12 + 7) & \
+    ~TKW_U_(7)))
+#define TKW_LOG_MEMORY_(command_bytes, input_bytes, log_bytes, seats, spectators, state_bytes) \
+    (TKW_STORE_MEMORY_(input_bytes, log_bytes, seats, spectators, state_bytes) + \
+    TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + TKW_SEATING_MEMORY_(input_bytes, seats) + \
+    TKW_COMMANDS_MEMORY_(command_bytes, seats))
+#define TKW_PEERS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 440 + 7) & ~TKW_U_(7))
+#define TKW_LAYOUT_RECORD_BYTES_2_(input_bytes, seats) (((TKW_MIN_(seats, 8) + 7) / 8) * 3 + 1 + \
+    TKW_MIN_(seats, 8) * TKW_LAYOUT_CHANGE_BYTES_(input_bytes))
+#define TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
+    (TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_2_(input_bytes, seats), \
+    TKW_ROOM_PARAMS_TEXT_RECORD_BYTES_(command_bytes)) + TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
+    window_ms), 2) * (TKW_U_(input_bytes) + 1))
+#define TKW_STREAMS_MEMORY_2_(command_bytes, input_bytes, seats, spectators, tick_hz, window_ms) \
+    ((((TKW_U_(seats) + TKW_U_(spectators)) * 44 + 7) & ~TKW_U_(7)) + (((TKW_U_(seats) + TKW_U_(spectators)) \
+    * TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) + 7) & ~TKW_U_(7)))
+#define TKW_CONNECTIONS_MEMORY_(command_bytes, input_bytes, seats, spectators, tick_hz, window_ms) \
+    (TKW_PEERS_MEMORY_(seats, spectators) + TKW_STREAMS_MEMORY_2_(command_bytes, input_bytes, seats, \
+    spectators, tick_hz, window_ms))
+#define TKW_MEMBERS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 36 + 7) & \
+    ~TKW_U_(7))
+#define TKW_RING_LEN_(checkpoint_ms, tick_hz, window_ms) (TKW_ROOM_PARAMS_OPEN_CHECKPOINTS_(checkpoint_ms, \
+    tick_hz, window_ms) + 1)
+#define TKW_BALLOTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms) \
+    (((TKW_RING_LEN_(checkpoint_ms, tick_hz, window_ms) * 24 + 7) & ~TKW_U_(7)) + \
+    (((TKW_RING_LEN_(checkpoint_ms, tick_hz, window_ms) * (TKW_U_(seats) + TKW_U_(spectators))) * 24 + 7) & \
+    ~TKW_U_(7)))
+#define TKW_CHECKPOINTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms) \
+    (TKW_BALLOTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms) + (((TKW_U_(seats) + \
+    TKW_U_(spectators)) * 2 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) + TKW_U_(spectators) + 7) & ~TKW_U_(7)))
+#define TKW_ROOM_MEMORY_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, spectators, \
+    state_bytes, tick_hz, window_ms) (TKW_LOG_MEMORY_(command_bytes, input_bytes, log_bytes, seats, \
+    spectators, state_bytes) + TKW_CONNECTIONS_MEMORY_(command_bytes, input_bytes, seats, spectators, \
+    tick_hz, window_ms) + TKW_MEMBERS_MEMORY_(seats, spectators) + TKW_CHECKPOINTS_MEMORY_(checkpoint_ms, \
+    seats, spectators, tick_hz, window_ms))
+#define TKW_RELAY_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, \
+    seats, spectators, state_bytes, tick_hz, ticket_bytes, window_ms) (TKW_GATE_MEMORY_(handshakes, \
+    ticket_bytes) + 7 + TKW_ROOM_MEMORY_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, \
+    spectators, state_bytes, tick_hz, window_ms))
+#define TKW_TIMELINE_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
+    (TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + ((TKW_ROWS_LEN_(input_bytes, seats, tick_hz, window_ms) + \
+    7) & ~TKW_U_(7)) + TKW_COMMANDS_MEMORY_(command_bytes, seats))
+#define TKW_TAP_MEMORY_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
+    (TKW_TIMELINE_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) + 7)
+#define TKW_RELAY_TABLE_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, record, \
+    seats, spectators, state_bytes, tick_hz, ticket_bytes, window_ms) \
+    (TKW_RELAY_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, seats, \
+    spectators, state_bytes, tick_hz, ticket_bytes, window_ms) + ((TKW_U_(record) != 0) ? \
+    TKW_TAP_MEMORY_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) : 0))
+#define TKW_ROOM_CONFIG_FRAMES_3_(snapshot_ms, tick_hz) ((TKW_MIN_(snapshot_ms, 3600000) * TKW_U_(tick_hz) + \
+    999) / 1000)
+#define TKW_STORE_HEADROOM_(command_bytes, input_bytes, seats) \
+    (TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats), \
+    TKW_ROOM_PARAMS_TEXT_RECORD_BYTES_(command_bytes)) + 16)
+#define TKW_RELAY_CONFIG_LOG_FOR_(checkpoint_ms, command_bytes, input_bytes, seats, snapshot_ms, \
+    state_bytes, tick_hz, window_ms) TKW_MIN_((TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_2_(checkpoint_ms, tick_hz), \
+    1) + TKW_ROOM_PARAMS_VOTE_TIMEOUT_(tick_hz, window_ms) + TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
+    window_ms), 2) * 3 + TKW_ROOM_CONFIG_FRAMES_3_(snapshot_ms, tick_hz) * 3 + (TKW_U_(state_bytes) / 32768) \
+    * TKW_U_(tick_hz)) * TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats) + \
+    (((TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_2_(checkpoint_ms, tick_hz), 1) + \
+    TKW_ROOM_PARAMS_VOTE_TIMEOUT_(tick_hz, window_ms) + TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
+    window_ms), 2) * 3 + TKW_ROOM_CONFIG_FRAMES_3_(snapshot_ms, tick_hz) * 3 + (TKW_U_(state_bytes) / 32768) \
+    * TKW_U_(tick_hz)) / TKW_MAX_(TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_2_(checkpoint_ms, tick_hz), 1), 1)) + 1) * \
+    40 + ((((TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_2_(checkpoint_ms, tick_hz), 1) + \
+    TKW_ROOM_PARAMS_VOTE_TIMEOUT_(tick_hz, window_ms) + TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
+    window_ms), 2) * 3 + TKW_ROOM_CONFIG_FRAMES_3_(snapshot_ms, tick_hz) * 3 + (TKW_U_(state_bytes) / 32768) \
+    * TKW_U_(tick_hz)) / TKW_MAX_(TKW_U_(tick_hz) / 2, 1)) + 2) * (TKW_U_(seats) + 1)) * \
+    TKW_U_(command_bytes) + TKW_STORE_HEADROOM_(command_bytes, input_bytes, seats) * 2, 268435456)
+#define TKW_SYNC_TEST_MEMORY_BYTES_(command_bytes, input_bytes, seats, state_bytes) \
+    (TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + 7 + ((TKW_U_(seats) + TKW_U_(seats) * TKW_U_(input_bytes) \
+    + 7) & ~TKW_U_(7)) + TKW_COMMANDS_MEMORY_(command_bytes, seats) + ((TKW_U_(state_bytes) * 3 + 7) & \
+    ~TKW_U_(7)))
+#define TKW_BLOCK_BYTES_(command_bytes, input_bytes, seats) (TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats) + \
+    16 + TKW_U_(seats) + (TKW_U_(seats) + 1) * TKW_U_(command_bytes) + 256)
+#define TKW_WRITER_MEMORY_BYTES_(command_bytes, input_bytes, seats) (((TKW_U_(seats) + TKW_U_(seats) * \
+    TKW_U_(input_bytes) + 7) & ~TKW_U_(7)) + 7 + ((TKW_BLOCK_BYTES_(command_bytes, input_bytes, seats) + 7) \
+    & ~TKW_U_(7)))
+#define TKW_WRITER_TABLE_BYTES_(command_bytes, input_bytes, seats, state_bytes) \
+    (TKW_WRITER_MEMORY_BYTES_(command_bytes, input_bytes, seats) * 2 + TKW_U_(state_bytes) + 320)
+#define TKW_HEAP_TABLE_BYTES_(jobs) (((TKW_U_(jobs) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(jobs) * 4 + 7) & \
+    ~TKW_U_(7)))
+#define TKW_SCHEDULER_CONFIG_MEMORY_BYTES_(cron_jobs, jobs) (TKW_HEAP_TABLE_BYTES_(jobs) + 7 + \
+    ((TKW_U_(jobs) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(cron_jobs) * 104 + 7) & ~TKW_U_(7)))
+#define TKW_FRAME_BYTES_(packet_len) (TKW_U_(packet_len) + 4 + (((TKW_U_(packet_len) + 4) < 254) ? 0 : \
+    ((TKW_U_(packet_len) + 4) / 254)) + 3)
+#define TKW_HANDLERS_CONFIG_MEMORY_BYTES_(entries, name_bytes) (((TKW_U_(entries) * 16 + 7) & ~TKW_U_(7)) + \
+    7 + ((TKW_U_(entries) * TKW_U_(name_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_CONNECTION_CONFIG_MEMORY_BYTES_(receive_bytes, send_bytes) (((TKW_U_(receive_bytes) + 7) & \
+    ~TKW_U_(7)) + 7 + ((TKW_U_(send_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_REQUESTS_MEMORY_(name_bytes, requests) (((TKW_U_(requests) * 16 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(requests) * TKW_U_(name_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_CLIENT_CONFIG_MEMORY_BYTES_(catalog_bytes, name_bytes, receive_bytes, requests, send_bytes) \
+    (((TKW_U_(receive_bytes) + 7) & ~TKW_U_(7)) + 7 + ((TKW_U_(send_bytes) + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(catalog_bytes) + 7) & ~TKW_U_(7)) + ((TKW_MAX_(name_bytes, 32) + 7) & ~TKW_U_(7)) + \
+    TKW_REQUESTS_MEMORY_(name_bytes, requests))
+#define TKW_DIRECTORY_MEMORY_(replicas) (((TKW_POWER_OF_TWO_(replicas) * 4 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(replicas) * 16 + 7) & ~TKW_U_(7)))
+#define TKW_BATCH_MEMORY_(replicas) ((((TKW_U_(replicas) / 16) * 656 + 7) & ~TKW_U_(7)) + \
+    (((TKW_U_(replicas) / 16) * 256 + 7) & ~TKW_U_(7)))
+#define TKW_REPLICAS_CONFIG_MEMORY_BYTES_(payload_bytes, replicas) (((TKW_U_(replicas) * 224 + 7) & \
+    ~TKW_U_(7)) + 7 + ((TKW_U_(replicas) * TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)) + \
+    TKW_DIRECTORY_MEMORY_(replicas) + TKW_BATCH_MEMORY_(replicas))
+#define TKW_HEAP_TABLE_BYTES_2_(movers) (((TKW_U_(movers) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(movers) * 4 + \
+    7) & ~TKW_U_(7)))
+#define TKW_GRID_TABLE_BYTES_(movers) (((TKW_U_(movers) * 24 + 7) & ~TKW_U_(7)) + ((((TKW_U_(movers) > 32) ? \
+    TKW_POWER_OF_TWO_(TKW_U_(movers) * 2) : 0) * 4 + 7) & ~TKW_U_(7)) + ((((TKW_U_(movers) > 32) ? 8 : 0) * \
+    40 + 7) & ~TKW_U_(7)))
+#define TKW_TOUCHING_TABLE_BYTES_(movers, pairs) (((TKW_U_(movers) * 4 + 7) & ~TKW_U_(7)) + ((TKW_U_(pairs) \
+    * 24 + 7) & ~TKW_U_(7)))
+#define TKW_WAITING_TABLE_BYTES_(corrections, movers) (((TKW_U_(movers) * 4 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(corrections) * 144 + 7) & ~TKW_U_(7)))
+#define TKW_TRACER_CONFIG_MEMORY_BYTES_(corrections, movers, pairs) (((TKW_U_(movers) * 128 + 63) & \
+    ~TKW_U_(7)) + 7 + ((TKW_U_(movers) * 160 + 31) & ~TKW_U_(7)) + TKW_HEAP_TABLE_BYTES_2_(movers) + \
+    TKW_GRID_TABLE_BYTES_(movers) + TKW_TOUCHING_TABLE_BYTES_(movers, pairs) + \
+    TKW_WAITING_TABLE_BYTES_(corrections, movers))
+#define TKW_ACTION_QUEUE_MEMORY_(cached_actions, payload_bytes) (((TKW_U_(cached_actions) * 24 + 7) & \
+    ~TKW_U_(7)) + ((TKW_U_(cached_actions) * TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) TKW_MAX_(stream_bytes, \
+    (TKW_MAX_(TKW_MAX_(payload_bytes, status_bytes), 48) + 36) * 4)
+#define TKW_STREAMS_MEMORY_3_(payload_bytes, status_bytes, stream_bytes) \
+    (((TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) + \
+    TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) + 7) & ~TKW_U_(7)) + 48)
+#define TKW_MESSAGE_STREAMS_MEMORY_(payload_bytes, status_bytes, stream_bytes) \
+    (TKW_STREAMS_MEMORY_3_(payload_bytes, status_bytes, stream_bytes) + 16)
+#define TKW_SERVER_LINK_MEMORY_(payload_bytes, status_bytes, stream_bytes, ticket_len) \
+    ((((TKW_U_(ticket_len) + 15) * 2 + 286) & ~TKW_U_(7)) + TKW_MESSAGE_STREAMS_MEMORY_(payload_bytes, \
+    status_bytes, stream_bytes))
+#define TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes) TKW_MAX_(peer_bytes, \
+    (TKW_MAX_(TKW_MAX_(payload_bytes, status_bytes), 48) + 36) * 2)
+#define TKW_STREAMS_MEMORY_4_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 44 + 7) \
+    & ~TKW_U_(7)) + ((TKW_U_(clients) * (TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes) + \
+    TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes)) + 7) & ~TKW_U_(7)))
+#define TKW_MESSAGE_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * \
+    16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_4_(clients, payload_bytes, peer_bytes, status_bytes))
+#define TKW_PEERS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 352 + 7) \
+    & ~TKW_U_(7)) + ((TKW_U_(clients) * TKW_U_(status_bytes) + 7) & ~TKW_U_(7)) + \
+    TKW_MESSAGE_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes))
+#define TKW_ACTION_QUEUE_MEMORY_2_(payload_bytes, state_bytes, unverified_actions) \
+    (((TKW_U_(unverified_actions) * 24 + 7) & ~TKW_U_(7)) + ((TKW_U_(unverified_actions) * \
+    (TKW_U_(payload_bytes) + TKW_U_(state_bytes)) + 7) & ~TKW_U_(7)))
+#define TKW_ACTION_QUEUE_MEMORY_3_(payload_bytes, scheduled_actions) (((TKW_U_(scheduled_actions) * 24 + 7) \
+    & ~TKW_U_(7)) + ((TKW_U_(scheduled_actions) * TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_CLIENT_CONFIG_MEMORY_BYTES_2_(cached_actions, clients, kind_count, payload_bytes, peer_bytes, \
+    scheduled_actions, state_bytes, status_bytes, stream_bytes, ticket_len, unverified_actions) \
+    (((TKW_U_(kind_count) * 8 + 7) & ~TKW_U_(7)) + 7 + TKW_SERVER_LINK_MEMORY_(payload_bytes, status_bytes, \
+    stream_bytes, ticket_len) + TKW_PEERS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) + \
+    TKW_ACTION_QUEUE_MEMORY_2_(payload_bytes, state_bytes, unverified_actions) + \
+    TKW_ACTION_QUEUE_MEMORY_3_(payload_bytes, scheduled_actions) + TKW_ACTION_QUEUE_MEMORY_(cached_actions, \
+    payload_bytes) + TKW_ACTION_QUEUE_MEMORY_(cached_actions, payload_bytes))
+#define TKW_PAYLOAD_BYTES_2_(handshakes, ticket_bytes) ((TKW_U_(handshakes) == 0) ? 0 : \
+    (TKW_U_(ticket_bytes) + 15))
+#define TKW_REASSEMBLY_MEMORY_2_(handshakes, ticket_bytes) (((TKW_U_(handshakes) * 80 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(handshakes) * (TKW_PAYLOAD_BYTES_2_(handshakes, ticket_bytes) + 279) + 7) & ~TKW_U_(7)))
+#define TKW_GATE_MEMORY_2_(handshakes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_2_(handshakes, ticket_bytes) + \
+    ((TKW_PAYLOAD_BYTES_2_(handshakes, ticket_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_STREAMS_MEMORY_5_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) * 44 + \
+    7) & ~TKW_U_(7)) + ((TKW_U_(clients) * (TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, \
+    stream_bytes) + TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes)) + 7) & \
+    ~TKW_U_(7)))
+#define TKW_MESSAGE_STREAMS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) \
+    * 16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_5_(clients, payload_bytes, status_bytes, stream_bytes))
+#define TKW_CONNECTIONS_MEMORY_2_(clients, payload_bytes, status_bytes, stream_bytes) \
+    (TKW_MESSAGE_STREAMS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) + ((TKW_U_(clients) * \
+    48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 440 + 7) & ~TKW_U_(7)))
+#define TKW_ROSTER_MEMORY_(clients, status_bytes) (((TKW_U_(clients) * TKW_U_(clients) + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(clients) * 24 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * TKW_U_(status_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_AUDIT_MEMORY_(cached_actions, clients) (((((TKW_U_(cached_actions) > 0) ? TKW_U_(clients) : 0) * \
+    56 + 7) & ~TKW_U_(7)) + ((((((TKW_U_(cached_actions) > 0) ? TKW_U_(clients) : 0) * 2) * \
+    TKW_U_(cached_actions)) * 16 + 7) & ~TKW_U_(7)))
+#define TKW_SERVER_CONFIG_MEMORY_BYTES_(cached_actions, clients, handshakes, kind_count, payload_bytes, \
+    scheduled_actions, status_bytes, stream_bytes, ticket_bytes) (((TKW_U_(kind_count) * 8 + 7) & \
+    ~TKW_U_(7)) + 7 + TKW_GATE_MEMORY_2_(handshakes, ticket_bytes) + TKW_CONNECTIONS_MEMORY_2_(clients, \
+    payload_bytes, status_bytes, stream_bytes) + TKW_ROSTER_MEMORY_(clients, status_bytes) + \
+    TKW_AUDIT_MEMORY_(cached_actions, clients) + TKW_ACTION_QUEUE_MEMORY_3_(payload_bytes, \
+    scheduled_actions))
 
 #endif // TICKWIRE_H

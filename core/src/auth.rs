@@ -10,8 +10,8 @@ use siphasher::sip::SipHasher24;
 /// The length of a packet's tag.
 pub(crate) const TAG_BYTES: usize = 8;
 
-/// A 128-bit secret. It authenticates packets; nothing is encrypted.
-#[derive(Clone, Copy)]
+/// A 128-bit secret that all who may enter a room share.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Key([u8; 16]);
 
 impl Key {
@@ -25,7 +25,7 @@ impl Key {
         self.0
     }
 
-    /// The digest of a phrase, as a key. An eavesdropper can test guesses quickly, so make it long.
+    /// The digest of a phrase, as a key. Guesses can be tested quickly, so make it long.
     pub fn from_phrase(phrase: &str) -> Self {
         Self(Digest::of(phrase.as_bytes()).0)
     }
@@ -38,26 +38,9 @@ impl Key {
         hasher.write(message);
         hasher.finish()
     }
-
-    /// A key of its own for `message`.
-    pub(crate) fn derive(&self, message: &[u8]) -> Self {
-        let halves = [self.tag(b"K0", message).to_le_bytes(), self.tag(b"K1", message).to_le_bytes()];
-        Self(bytemuck::cast(halves))
-    }
 }
 
-impl fmt::Debug for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Key(..)")
-    }
-}
-
-#[cfg(feature = "defmt")]
-impl defmt::Format for Key {
-    fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "Key(..)");
-    }
-}
+secret!(Key);
 
 /// A 128-bit BLAKE2s digest. It displays as hex, and is plain bytes, so a game's state can hold one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -67,9 +50,16 @@ pub struct Digest(pub [u8; 16]);
 
 impl Digest {
     /// The digest of `bytes`.
-    #[inline(never)]
     pub fn of(bytes: &[u8]) -> Self {
-        Self(blake2::Blake2s::<U16>::digest(bytes).into())
+        Self::of_parts(&[bytes])
+    }
+
+    /// The digest of all the parts together.
+    #[inline(never)]
+    pub(crate) fn of_parts(parts: &[&[u8]]) -> Self {
+        let mut hasher = blake2::Blake2s::<U16>::new();
+        parts.iter().for_each(|part| hasher.update(part));
+        Self(hasher.finalize().into())
     }
 }
 

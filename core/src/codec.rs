@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Fills a slice from the front. Running out of room shows only in [`Writer::finish`].
+/// Fills a slice from the front. Running out of space shows only in [`Writer::finish`].
 pub(crate) struct Writer<'a> {
     buffer: &'a mut [u8],
     /// What was asked for, which may be more than fits.
@@ -102,14 +102,14 @@ impl<'a> Writer<'a> {
         (self.len <= self.buffer.len()).then_some(self.len)
     }
 
-    /// The length written, where the caller has made sure of the room.
-    pub(crate) fn finish_within_room(self) -> usize {
+    /// The length written, where the caller has made sure of the space.
+    pub(crate) fn finish_reserved(self) -> usize {
         let len = self.finish();
         debug_assert!(len.is_some(), "what did not fit was dropped");
         len.unwrap_or(0)
     }
 
-    pub(crate) fn room(&self) -> usize {
+    pub(crate) fn remaining(&self) -> usize {
         self.buffer.len().saturating_sub(self.len)
     }
 

@@ -39,3 +39,51 @@ macro_rules! summary {
         }
     };
 }
+
+/// Implements `Debug` and `defmt::Format` so that they show nothing.
+macro_rules! secret {
+    ($Type:ident) => {
+        impl core::fmt::Debug for $Type {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.write_str(concat!(stringify!($Type), "(..)"))
+            }
+        }
+
+        #[cfg(feature = "defmt")]
+        impl defmt::Format for $Type {
+            fn format(&self, f: defmt::Formatter<'_>) {
+                defmt::write!(f, "{=str}(..)", stringify!($Type));
+            }
+        }
+    };
+}
+
+/// Declares an enum whose variants have a byte on the wire and a text for people.
+macro_rules! coded {
+    ($(#[$meta:meta])* $name:ident, else $fallback:ident { $($variant:ident = $code:literal, $text:literal;)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+        #[non_exhaustive]
+        pub enum $name {
+            $(#[doc = $text] $variant = $code,)*
+        }
+
+        impl $name {
+            pub(crate) fn from_code(code: u8) -> Self {
+                match code {
+                    $($code => Self::$variant,)*
+                    _ => Self::$fallback,
+                }
+            }
+        }
+
+        impl core::fmt::Display for $name {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.write_str(match self {
+                    $(Self::$variant => $text,)*
+                })
+            }
+        }
+    };
+}

@@ -7,6 +7,7 @@
 //! | [`schedule`] | Jobs on simple and cron triggers, behind one deadline |
 //! | [`serial`] | Packets over a noisy stream of bytes |
 //! | [`auth`] | Keys and digests |
+//! | [`net`] | The encrypted connection that frame sync and actions run on: its keys, tokens and addresses |
 //! | [`pomelo`] | The protocol of pomelo and pinus servers: both ends, and their protobuf |
 //! | [`frame_sync`] | Rollback and lockstep through a relay, with late join and replays |
 //! | [`state_sync`] | Dead reckoning, contacts and actions, for games that are not deterministic |
@@ -23,6 +24,8 @@
 //!
 //! # Features
 //!
+//! - `encryption`, `tags`, `lobbies`, `commands`, `recording`: all on by default. Firmware can leave any out to save flash
+//!   and RAM. A configuration that needs a missing one is refused; none is ever weakened.
 //! - `std`: the `owned` constructors and `sim`.
 //! - `hal`: drivers on `embedded-io` and `embedded-hal`.
 //! - `log`, `defmt`: where log messages go; with neither, nowhere. A message's category is its module's path, such as
@@ -42,6 +45,7 @@ extern crate std;
 #[macro_use]
 mod fmt;
 mod codec;
+mod features;
 mod heap;
 mod mem;
 
@@ -50,6 +54,7 @@ pub mod frame_sync;
 #[cfg(feature = "hal")]
 pub mod hal;
 pub mod math;
+pub mod net;
 pub mod pomelo;
 pub mod schedule;
 pub mod serial;

@@ -1,6 +1,6 @@
 //! Tables carved from a block that the caller lends, and slice helpers that cannot panic.
 
-use bytemuck::Pod;
+use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 use core::cell::Cell;
 use core::ops::{Deref, DerefMut, Range};
 #[cfg(feature = "std")]
@@ -50,7 +50,7 @@ pub(crate) enum Table<'m, T> {
 }
 
 #[cfg(feature = "std")]
-impl<T: Pod> Table<'_, T> {
+impl<T: Copy + Zeroable> Table<'_, T> {
     pub(crate) fn owned(count: usize) -> Self {
         Self::Owned(std::vec![T::zeroed(); count].into())
     }
@@ -92,14 +92,17 @@ impl<'m> Arena<'m> {
     }
 
     /// Takes `count` zeroed values, or `None` when the block is used up.
-    pub(crate) fn take<T: Pod>(&mut self, count: usize) -> Option<Table<'m, T>> {
+    pub(crate) fn take<T: CheckedBitPattern + NoUninit + Zeroable>(
+        &mut self,
+        count: usize,
+    ) -> Option<Table<'m, T>> {
         match self {
             Self::Lent(block) => {
                 let bytes = block.split_off_mut(..table_bytes::<T>(count))?;
                 bytes.fill(0);
                 let padding = bytes.as_ptr().addr().wrapping_neg() & extra_alignment::<T>();
                 let bytes = bytes.get_mut(padding..)?.get_mut(..size_of::<T>().saturating_mul(count))?;
-                bytemuck::try_cast_slice_mut(bytes).ok().map(Table::Lent)
+                bytemuck::checked::try_cast_slice_mut(bytes).ok().map(Table::Lent)
             }
             #[cfg(feature = "std")]
             Self::Heap => Some(Table::owned(count)),
@@ -132,13 +135,13 @@ fn shift_bytewise(bytes: &mut [u8], range: Range<usize>, to: usize) {
 }
 
 /// Up to `len` bytes from `start`.
-pub(crate) fn part(bytes: &[u8], start: usize, len: usize) -> &[u8] {
+pub(crate) fn clamped(bytes: &[u8], start: usize, len: usize) -> &[u8] {
     let rest = bytes.get(start..).unwrap_or_default();
     rest.get(..len).unwrap_or(rest)
 }
 
 /// Up to `len` bytes from `start`.
-pub(crate) fn part_mut(bytes: &mut [u8], start: usize, len: usize) -> &mut [u8] {
+pub(crate) fn clamped_mut(bytes: &mut [u8], start: usize, len: usize) -> &mut [u8] {
     let rest = bytes.get_mut(start..).unwrap_or_default();
     let len = len.min(rest.len());
     rest.get_mut(..len).unwrap_or_default()

@@ -9,6 +9,7 @@ elseif(NOT BOARD STREQUAL "microbit")
   message(FATAL_ERROR "BOARD must be microbit or mps2-an386, not ${BOARD}")
 endif()
 set(CMAKE_TOOLCHAIN_FILE "${CMAKE_CURRENT_SOURCE_DIR}/../../ffi/cmake/arm-none-eabi.cmake" CACHE FILEPATH "")
+set(TICKWIRE_FEATURES "" CACHE STRING "This game needs none of the optional parts")
 set(CMAKE_BUILD_TYPE MinSizeRel CACHE STRING "")
 
 project(coins LANGUAGES C)

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Globalization;
+using Tickwire;
 
 namespace Planes
 {
@@ -8,9 +9,10 @@ namespace Planes
     internal sealed class Options
     {
         public const string Usage = "Usage: planes --connect HOST:PORT [FLAGS]\n"
-            + "A bot that plays planes on a relay, over UDP.\n\n"
+            + "A bot that plays planes on a relay, over UDP. KEY@ before the host pins its public key.\n\n"
             + "  --room NAME   The room to join or make\n"
             + "  --key PHRASE  The room's key\n"
+            + "  --token TEXT  A connect token, which also names the room\n"
             + "  --frames N    Leave after N confirmed frames of play [default: 600]\n"
             + "  --loss P      Lose this fraction of packets each way, such as 0.05\n"
             + "  --json        Print one JSON object a line";
@@ -20,6 +22,10 @@ namespace Planes
         public string Room { get; private set; } = "";
 
         public string? Key { get; private set; }
+
+        public string Token { get; private set; } = "";
+
+        public ServerPublicKey? RelayKey { get; private set; }
 
         public int Frames { get; private set; } = 600;
 
@@ -48,13 +54,17 @@ namespace Planes
             switch (flag)
             {
                 case "--connect":
-                    Address = value();
+                    var parts = value().Split('@', 2);
+                    (RelayKey, Address) = (parts.Length == 2 ? ServerPublicKey.Parse(parts[0]) : null, parts[^1]);
                     break;
                 case "--room":
                     Room = value();
                     break;
                 case "--key":
                     Key = value();
+                    break;
+                case "--token":
+                    Token = value();
                     break;
                 case "--frames":
                     Frames = int.TryParse(value(), CultureInfo.InvariantCulture, out var frames) && frames > 0

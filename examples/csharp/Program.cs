@@ -28,7 +28,8 @@ namespace Planes
             {
                 return Fly(Options.Parse(arguments)) is { } error ? Fail(error, 1) : 0;
             }
-            catch (Exception error) when (error is FormatException or TickwireException { Code: ErrorCode.Config })
+            catch (Exception error) when (error is FormatException
+                or TickwireException { Code: ErrorCode.Config or ErrorCode.Credentials or ErrorCode.NotAKey })
             {
                 return Fail($"{error.Message}\nTry --help.", 2);
             }
@@ -41,8 +42,13 @@ namespace Planes
         /// <summary>Plays until the session closes, and gives what went wrong, if anything.</summary>
         private static string? Fly(Options options)
         {
-            var key = options.Key is null ? null : SecretKey.FromPhrase(options.Key);
-            using var session = new Session(Dogfight.Room(), new SessionConfig { RoomName = options.Room, Key = key });
+            using var session = new Session(Dogfight.Room(), new SessionConfig
+            {
+                RoomName = options.Room,
+                Key = options.Key is null ? null : SecretKey.FromPhrase(options.Key),
+                Token = options.Token,
+                RelayKey = options.RelayKey,
+            });
             using var socket = new UdpTransport(options.Address);
             var transport = new LossyTransport(socket, options.Loss);
             var game = new Dogfight();

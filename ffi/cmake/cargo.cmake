@@ -26,11 +26,13 @@ else()
   set(rust_archive "${TICKWIRE_CARGO_TARGET_DIR}/${folder}/libtickwire_ffi.a")
 endif()
 
+list(JOIN TICKWIRE_FEATURES , features)
+
 # Cargo runs in every build, since only it knows what the archive depends on.
 add_custom_target(tickwire_cargo
   COMMAND "${TICKWIRE_CARGO}" rustc --locked --package tickwire-ffi --crate-type staticlib
           --config "${CMAKE_CURRENT_LIST_DIR}/profiles.toml" --profile "${profile}"
-          ${target_flag} --target-dir "${TICKWIRE_CARGO_TARGET_DIR}"
+          --no-default-features "--features=${features}" ${target_flag} --target-dir "${TICKWIRE_CARGO_TARGET_DIR}"
   BYPRODUCTS "${CMAKE_CURRENT_BINARY_DIR}/rust${CMAKE_STATIC_LIBRARY_SUFFIX}"
   # A copy, so that cleaning this build leaves alone a Cargo folder that others share.
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${rust_archive}"

@@ -30,6 +30,7 @@ mod logging;
 mod math;
 mod time;
 
+mod net;
 mod schedule;
 mod serial;
 
@@ -42,9 +43,11 @@ mod contact;
 
 mod action;
 
+mod sizes;
+
 pub use {
-    action::*, auth::*, contact::*, frame_sync::*, logging::*, math::*, pomelo::*, reckon::*, result::*,
-    schedule::*, serial::*, text::*, time::*,
+    action::*, auth::*, contact::*, frame_sync::*, logging::*, math::*, net::*, pomelo::*, reckon::*,
+    result::*, schedule::*, serial::*, text::*, time::*,
 };
 
 /// What the modules that export functions have in common.

@@ -6,16 +6,10 @@ use core::slice;
 use crate::pointer::{Out, check_pointer, out};
 use crate::result::*;
 
-/// The unit of [`Object::WORDS`], as in the header's `TKW_OBJECT_`. Only a part of an object grows with pointers.
-const WORD_BYTES: usize = if size_of::<usize>() == 4 { 4 } else { 6 };
-
 /// What a handle points at.
 pub(crate) trait Object: Sized {
     /// Tells this kind of object from the others.
     const KIND: [u8; 4];
-    /// What the header's macro allows for the object itself. Users' programs have it compiled in, so it never changes,
-    /// and starts a quarter above the need. The build fails if the object outgrows it.
-    const WORDS: u32;
 }
 
 #[repr(C, align(8))]
@@ -43,7 +37,6 @@ pub(crate) const fn header_bytes<T>() -> usize {
 
 /// The size of a block with `table_bytes` of tables.
 pub(crate) fn bytes<T: Object>(table_bytes: usize) -> Outcome<u32> {
-    const { assert!(size_of::<Block<T>>() <= T::WORDS as usize * WORD_BYTES, "it has outgrown its TKW_*_WORDS") };
     let bytes = table_bytes.checked_add(header_bytes::<T>()).and_then(|sum| isize::try_from(sum).ok());
     bytes.and_then(|bytes| bytes.try_into().ok()).ok_or(Failure(TKW_ERROR_MEMORY))
 }

@@ -57,6 +57,15 @@ pub(crate) unsafe fn array<'a, T>(pointer: *const T, len: u32) -> Outcome<&'a [T
     Ok(unsafe { slice::from_raw_parts(pointer, len as usize) })
 }
 
+/// Borrows an array that the caller has filled and the library may change.
+pub(crate) unsafe fn array_mut<'a, T>(pointer: *mut T, len: u32) -> Outcome<&'a mut [T]> {
+    if len == 0 {
+        return Ok(&mut []);
+    }
+    check_array(pointer, len)?;
+    Ok(unsafe { slice::from_raw_parts_mut(pointer, len as usize) })
+}
+
 pub(crate) unsafe fn utf8<'a>(pointer: *const c_char, len: u32) -> Outcome<&'a str> {
     str::from_utf8(unsafe { array(pointer.cast(), len)? }).map_err(|_| Failure(TKW_ERROR_UTF8))
 }

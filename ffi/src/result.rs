@@ -97,6 +97,12 @@ pub const TKW_ERROR_OUTDATED: tkw_result = -41;
 pub const TKW_ERROR_INPUT_LENGTH: tkw_result = -42;
 /// The position is outside the range of the PDU format.
 pub const TKW_ERROR_OUTSIDE_FORMAT: tkw_result = -43;
+/// The entropy or a secret key is all zeros, or the system gave no random bytes.
+pub const TKW_ERROR_ENTROPY: tkw_result = -44;
+/// The security mode, the keys and the connect token do not go together, or the token is damaged.
+pub const TKW_ERROR_CREDENTIALS: tkw_result = -45;
+/// The text is not a key.
+pub const TKW_ERROR_NOT_A_KEY: tkw_result = -46;
 
 /// A sentence for any result code. The text is static.
 #[unsafe(no_mangle)]
@@ -147,6 +153,11 @@ pub extern "C" fn tkw_result_message(result: tkw_result) -> *const c_char {
         TKW_ERROR_OUTDATED => c"the correction is older than the path in force",
         TKW_ERROR_INPUT_LENGTH => c"the input's length is not the room's input size",
         TKW_ERROR_OUTSIDE_FORMAT => c"the position is outside the range of the PDU format",
+        TKW_ERROR_ENTROPY => c"the entropy or a secret key is all zeros, or the system gave no random bytes",
+        TKW_ERROR_CREDENTIALS => {
+            c"the security mode, keys and token do not suit; the configuration's check says why"
+        }
+        TKW_ERROR_NOT_A_KEY => c"not a key, which is 64 hexadecimal digits",
         _ => c"an unknown result code",
     };
     message.as_ptr()

@@ -4,15 +4,11 @@ use tickwire::serial::{Decoder, encode, frame_bytes};
 
 use crate::prelude::*;
 
-/// For `TKW_SERIAL_DECODER_BYTES`.
-pub const TKW_SERIAL_DECODER_WORDS: u32 = 24;
-
 /// Finds the packets in a stream of bytes, however it is cut up and after any noise.
 pub struct tkw_serial_decoder(Decoder<'static>);
 
 impl Object for tkw_serial_decoder {
     const KIND: [u8; 4] = *b"SERL";
-    const WORDS: u32 = TKW_SERIAL_DECODER_WORDS;
 }
 
 /// What a `tkw_serial_decoder` has seen. Counters wrap.

@@ -17,9 +17,16 @@ impl tkw_text {
     pub(crate) fn new(message: impl fmt::Display) -> Self {
         let mut chars = [0; 256];
         let [rest @ .., _] = &mut chars;
-        _ = write!(Cursor(rest), "{message}");
+        write_text(rest, message);
         Self { chars: bytemuck::cast(chars) }
     }
+}
+
+/// Writes as many whole characters of `message` as fit, and gives their length.
+pub(crate) fn write_text(buffer: &mut [u8], message: impl fmt::Display) -> usize {
+    let (capacity, mut cursor) = (buffer.len(), Cursor(buffer));
+    _ = write!(cursor, "{message}");
+    capacity - cursor.0.len()
 }
 
 struct Cursor<'a>(&'a mut [u8]);

@@ -11,15 +11,11 @@ pub type tkw_duration = u64;
 
 /// The deadline of an object that waits for nothing.
 pub const TKW_NEVER: tkw_instant = 0xFFFF_FFFF_FFFF_FFFF;
-/// For `TKW_CLOCK_SYNC_BYTES`.
-pub const TKW_CLOCK_SYNC_WORDS: u32 = 48;
-
 /// Estimates another machine's clock from its pongs. It follows a drift of up to 2%.
 pub struct tkw_clock_sync(ClockSync);
 
 impl Object for tkw_clock_sync {
     const KIND: [u8; 4] = *b"CLCK";
-    const WORDS: u32 = TKW_CLOCK_SYNC_WORDS;
 }
 
 /// What a `tkw_clock_sync` has measured.

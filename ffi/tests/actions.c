@@ -5,9 +5,12 @@ enum { PREDICTED, VERIFIED, MAJOR, MINOR };
 enum { ACCEPTED = 1, AMENDED = 2, REFUSED = 4, AMENDMENT = 8 };
 
 static tkw_action_server *server;
+static tkw_action_rules rules;
 static tkw_instant now;
+static uint32_t returns;
 static struct player {
     tkw_action_client *client;
+    tkw_address address;
     uint32_t id, events;
     uint8_t purse;
     tkw_action_event last_start;
@@ -15,18 +18,27 @@ static struct player {
 
 #define SAW(p, kind) CHECK((p)->events >> TKW_ACTION_EVENT_##kind & 1)
 
-static void deliver(uint32_t to, const uint8_t *packet, uint32_t len) {
+static void deliver(const struct player *p, uint8_t *packet, uint32_t len) {
     tkw_receipt receipt = TKW_SIZED(tkw_receipt);
-    for (const struct player *p = players; p < players + COUNT(players); p++) {
-        if (p->id == to) {
-            OK(tkw_action_client_handle_packet(p->client, now, packet, len, &receipt));
-        }
+    OK(tkw_action_client_handle_packet(p->client, now, packet, len, &receipt));
+}
+
+// Any ticket is refused.
+static void screen(struct player *p, uint8_t *packet, uint32_t len) {
+    static tkw_applicant applicant = TKW_SIZED(tkw_applicant);
+    tkw_receipt receipt = TKW_SIZED(tkw_receipt);
+    OK(tkw_action_server_screen_packet(server, now, &p->address, packet, len, &receipt, &applicant));
+    if (receipt.kind == TKW_RECEIPT_APPLICANT) {
+        OK(tkw_action_server_decide(server, &applicant.id, applicant.ticket_len ? TKW_REFUSE : TKW_ADMIT,
+                                    403));
+    } else if (receipt.kind == TKW_RECEIPT_ADMITTED) {
+        EQUAL(applicant.address.link, p->address.link);
+        p->id = receipt.sender;
     }
 }
 
 static void turn_client(struct player *p) {
     tkw_action_event event = TKW_SIZED(tkw_action_event);
-    tkw_receipt receipt = TKW_SIZED(tkw_receipt);
     uint8_t packet[TKW_MAX_PACKET_BYTES];
     uint32_t len = 0, to = 0;
     while (GOT(tkw_action_client_poll_event(p->client, now, &event))) {
@@ -43,12 +55,11 @@ static void turn_client(struct player *p) {
         }
     }
     while (GOT(tkw_action_client_poll_transmit(p->client, now, packet, sizeof packet, &len, &to))) {
-        if (to != TKW_ACTION_SERVER) {
-            deliver(to, packet, len);
-            continue;
+        if (to == TKW_ACTION_SERVER) {
+            screen(p, packet, len);
+        } else {
+            deliver(&players[players[1].id == to], packet, len);
         }
-        OK(tkw_action_server_handle_packet(server, now, packet, len, &receipt));
-        p->id = receipt.kind == TKW_RECEIPT_CALLER ? receipt.sender : p->id;
     }
 }
 
@@ -57,8 +68,10 @@ static void turn_server(void) {
     tkw_action_event event = TKW_SIZED(tkw_action_event);
     tkw_instant start = 0;
     uint8_t packet[TKW_MAX_PACKET_BYTES];
-    uint32_t len = 0, to = 0;
+    uint32_t len = 0;
+    tkw_address to;
     while (GOT(tkw_action_server_poll_event(server, now, &event))) {
+        returns += event.kind == TKW_ACTION_EVENT_RETURNED;
         if (event.kind == TKW_ACTION_EVENT_JOINED) {
             OK(tkw_action_server_set_status(server, event.client, BYTES("here")));
         } else if (event.kind == TKW_ACTION_EVENT_REQUEST) {
@@ -69,7 +82,7 @@ static void turn_server(void) {
         }
     }
     while (GOT(tkw_action_server_poll_transmit(server, now, packet, sizeof packet, &len, &to))) {
-        deliver(to, packet, len);
+        deliver(&players[to.link], packet, len);
     }
 }
 
@@ -81,14 +94,19 @@ static void play(tkw_duration span) {
     }
 }
 
+static void start(struct player *p, const tkw_action_client_config *config) {
+    p->address.link = (uint32_t)(p - players);
+    MAKE(tkw_action_client_bytes(&rules, config, &bytes), tkw_action_client_init, &rules, config, entropy(),
+         &p->client);
+}
+
 static void connect_all(void) {
     // More than 16 kinds take another path through the library.
     static const tkw_action_kind kinds[17] = {{TKW_POLICY_PREDICT, 1000, 0, TKW_LIST_GLOBAL},
                                               {TKW_POLICY_VERIFY, 1000, 0, TKW_LIST_GLOBAL},
                                               {TKW_POLICY_COMBINED, 0, 0, TKW_LIST_GLOBAL},
                                               {TKW_POLICY_COMBINED, 0, 1, TKW_LIST_GLOBAL}};
-    const tkw_key secret = {{1}};
-    tkw_action_rules rules;
+    tkw_public_key pin;
     tkw_action_client_config client;
     tkw_action_server_config own;
     tkw_text why;
@@ -102,13 +120,28 @@ static void connect_all(void) {
     client.state_bytes = 1;
     OK(tkw_action_client_config_check(&rules, &client, NULL));
     OK(tkw_action_server_config_check(&rules, &own, NULL));
-    MAKE(tkw_action_server_bytes(&rules, &own, &bytes), tkw_action_server_init, &rules, &own, &secret,
+    MAKE(tkw_action_server_bytes(&rules, &own, &bytes), tkw_action_server_init, &rules, &own, entropy(),
          &server);
-    for (uint32_t index = 0; index < COUNT(players); index++) {
-        MAKE(tkw_action_client_bytes(&rules, &client, &bytes), tkw_action_client_init, &rules, &client,
-             index + 1, &players[index].client);
-    }
+    OK(tkw_action_server_set_unix_time(server, now, 1));
+    OK(tkw_action_server_public_key(server, &pin));
+    client.server_key = &pin;
+    start(&players[0], &client);
+    client.ticket = (const uint8_t *)"forged";
+    client.ticket_len = 6;
+    start(&players[1], &client);
     play(2 * SECOND);
+    GIVES(uint32_t, tkw_action_client_refusal_code(players[1].client, &value), 403);
+    client.ticket_len = 0;
+    start(&players[1], &client);
+    play(2 * SECOND);
+
+    tkw_resume_token token;
+    OK(tkw_action_client_resume_token(players[1].client, &token));
+    client.resume = &token;
+    start(&players[1], &client);
+    play(2 * SECOND);
+    EQUAL(returns, 1);
+    players[1].events = 0;
 }
 
 static void check_tables(const struct player *a, const struct player *b) {
@@ -144,11 +177,14 @@ static void check_datagrams(const struct player *p) {
     tkw_traffic up = TKW_SIZED(tkw_traffic), down = up;
     uint8_t packet[3 + TKW_DATAGRAM_OVERHEAD_BYTES];
     uint32_t len = 0;
+    tkw_address to, known;
     OK(tkw_action_client_write_datagram(p->client, TKW_ACTION_SERVER, BYTES("pdu"), packet, sizeof packet,
                                         &len));
-    OK(tkw_action_server_handle_packet(server, now, packet, len, &receipt));
+    OK(tkw_action_server_handle_packet(server, now, &p->address, packet, len, &receipt));
     CHECK(receipt.kind == TKW_RECEIPT_DATAGRAM && receipt.sender == p->id);
-    OK(tkw_action_server_write_datagram(server, p->id, BYTES("udp"), packet, sizeof packet, &len));
+    OK(tkw_action_server_write_datagram(server, p->id, BYTES("udp"), packet, sizeof packet, &len, &to));
+    OK(tkw_action_server_address(server, p->id, &known));
+    CHECK(to.link == p->address.link && known.link == to.link);
     OK(tkw_action_client_handle_packet(p->client, now, packet, len, &receipt));
     CHECK(receipt.kind == TKW_RECEIPT_DATAGRAM && receipt.sender == TKW_ACTION_SERVER);
     SAME(receipt.bytes, receipt.len, "udp");
@@ -196,7 +232,7 @@ void test_actions(void) {
     tkw_text text;
     OK(tkw_action_closed_text(TKW_ACTION_CLOSED_KICKED, &text));
     CHECK(!strcmp(text.chars, "removed by the server"));
-    EQUAL(tkw_action_closed_text(TKW_ACTION_CLOSED_EXPIRED + 1, &text), TKW_ERROR_ENUM);
+    EQUAL(tkw_action_closed_text(TKW_ACTION_CLOSED_TOKEN_ROOM + 1, &text), TKW_ERROR_ENUM);
     OK(tkw_action_client_finish(a->client));
     OK(tkw_action_server_finish(server));
 }

@@ -44,6 +44,14 @@ uint32_t random_bits(void) {
     return (uint32_t)(random_state >> 32);
 }
 
+const tkw_entropy *entropy(void) {
+    static tkw_entropy next;
+    static uint32_t count;
+    count++;
+    memcpy(next.bytes, &count, sizeof count);
+    return &next;
+}
+
 const uint8_t *script;
 size_t script_len;
 

@@ -60,6 +60,8 @@ void free_blocks(void);
 void seed_random(uint64_t seed);
 uint32_t random_bits(void);
 uint32_t between(uint32_t least, uint32_t most);
+// Other bytes each time, and the same in each run.
+const tkw_entropy *entropy(void);
 // A fuzzer's bytes, which `between` uses up before it turns to the seed.
 extern const uint8_t *script;
 extern size_t script_len;

@@ -192,7 +192,7 @@ static void the_log_keeps_its_latest_lines(void) {
     for (int count = 0; count < 64; count++) {
         OK(tkw_log_poll(&line));
         CHECK(line.level == TKW_LOG_TRACE && line.lost == (count ? 0 : 6));
-        CHECK(strstr(line.category.chars, "frame_sync") && strstr(line.message.chars, "dropped"));
+        CHECK(strstr(line.category.chars, "tickwire") && strstr(line.message.chars, "dropped"));
     }
     EQUAL(tkw_log_poll(&line), TKW_EMPTY);
 }

@@ -3,6 +3,7 @@
 Usage: list_abi.py HEADER
 """
 
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +17,11 @@ def type_of(variable: Variable) -> str:
 
 
 def facts(header: Header) -> Iterator[str]:
-    yield from (f"#define {macro}" for macro in header.macros)
+    for macro in header.macros:
+        # A size macro's value follows the library's formula, so only its name and arguments are promised.
+        head = re.split(r"(?<!,) ", macro)[0]
+        if not head.split("(")[0].endswith("_"):
+            yield f"#define {head if re.search('_BYTES(_FOR)?[(]', head) or 'TKW_BY_POINTER_' in macro else macro}"
     yield from (f"handle {name}" for name in header.handles)
     yield from (f"typedef {name}: {base}" for name, base in header.aliases.items())
     for name, fields in header.structs.items():

@@ -9,6 +9,7 @@ void test_pomelo(void);
 void test_random_calls(void);
 void test_reckon(void);
 void test_replays(void);
+void test_security(void);
 void test_sizes(void);
 void test_timers(void);
 
@@ -29,6 +30,7 @@ int main(void) {
     run(test_math);
     run(test_timers);
     run(test_frame_sync);
+    run(test_security);
     run(test_replays);
     run(test_pomelo);
     run(test_reckon);

@@ -47,7 +47,7 @@ static void spoil_number(const function *f, argument *arguments, size_t at) {
 static void spoil_pointer(const function *f, argument *arguments, size_t at) {
     const parameter *p = &f->parameters[at];
     char *good = arguments[at].pointer;
-    expect(f, arguments, at, pointer(NULL), TKW_ERROR_NULL);
+    expect(f, arguments, at, pointer(NULL), is_named(p, "server_key") ? TKW_OK : TKW_ERROR_NULL);
     if (p->alignment > 1) {
         expect(f, arguments, at, pointer(good + p->alignment / 2), TKW_ERROR_ALIGNMENT);
     }

@@ -17,6 +17,10 @@ static size_t scrambled_bytes(const parameter *p) {
         return offsetof(tkw_session_config, room_name);
     } else if (!strcmp(p->type, "tkw_relay_config")) {
         return offsetof(tkw_relay_config, key);
+    } else if (!strcmp(p->type, "tkw_action_client_config")) {
+        return offsetof(tkw_action_client_config, server_key);
+    } else if (!strcmp(p->type, "tkw_action_server_config")) {
+        return offsetof(tkw_action_server_config, key);
     } else if (!strcmp(p->type, "tkw_action_rules")) {
         return offsetof(tkw_action_rules, kind_count);
     }

@@ -9,7 +9,7 @@ room *open_room(tkw_room_config config) {
     own.key = &r->key;
     r->config = config;
     OK(tkw_relay_config_check(&config, &own, NULL));
-    MAKE(tkw_relay_bytes(&config, &own, &bytes), tkw_relay_init, &config, &own, &r->key, &r->relay);
+    MAKE(tkw_relay_bytes(&config, &own, &bytes), tkw_relay_init, &config, &own, entropy(), &r->relay);
     MAKE(tkw_replay_writer_bytes(&config, &bytes), tkw_replay_writer_init, &config, &r->writer);
     return r;
 }
@@ -29,7 +29,7 @@ player *join(room *r, const char *ticket, const tkw_resume_token *resume) {
     own.resume = resume;
     own.record = 1;
     OK(tkw_session_config_check(&r->config, &own, NULL));
-    MAKE(tkw_session_bytes(&r->config, &own, &bytes), tkw_session_init, &r->config, &own, r->player_count,
+    MAKE(tkw_session_bytes(&r->config, &own, &bytes), tkw_session_init, &r->config, &own, entropy(),
          &p->session);
     return p;
 }

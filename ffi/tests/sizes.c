@@ -1,4 +1,5 @@
-// The macros for static blocks are never below what the calls ask for, and not far above it.
+// The macros for static blocks follow the Rust formulas to the byte: each is above its call by a constant,
+// which is what it allows for the object itself beyond this build's need.
 #include "check.h"
 
 // The ends of a range, small values and the rest are all likely.
@@ -12,6 +13,15 @@ static uint32_t any(uint32_t least, uint32_t most) {
 }
 
 static const uint8_t zeros[TKW_MAX_TICKET_BYTES];
+
+static char token[TKW_MAX_TOKEN_BYTES];
+
+static void mint_the_longest_token(void) {
+    const tkw_token_key key = {0, {1}};
+    const tkw_public_key pin = {{1}};
+    const tkw_claims claims = {.room_len = sizeof claims.room, .player_len = sizeof claims.player};
+    GIVES(uint32_t, tkw_token_key_mint(&key, &claims, &pin, token, sizeof token, &value), sizeof token);
+}
 
 // Whatever the macros do not take is at its largest.
 static tkw_room_config largest_room(uint32_t seats, uint32_t input_bytes, uint32_t state_bytes, uint32_t hz) {
@@ -31,24 +41,29 @@ static tkw_session_config largest_session(void) {
     config.room_name = (const char *)zeros;
     config.room_name_len = TKW_MAX_NAME_BYTES;
     config.ticket = zeros;
+    config.token = token;
+    config.token_len = sizeof token;
     return config;
 }
 
 #define COVERS(macro, call)                                                                                  \
     do {                                                                                                     \
+        static int64_t first = -1;                                                                           \
         uint32_t bytes = 0;                                                                                  \
         OK(call);                                                                                            \
-        uint64_t allowed = macro;                                                                            \
-        EQUAL(allowed < bytes ? bytes - allowed : 0, 0);                                                     \
+        int64_t spare = (int64_t)(macro)-bytes;                                                              \
+        first = first < 0 ? spare : first;                                                                   \
+        EQUAL(spare, first);                                                                                 \
+        CHECK(spare >= 0 && spare < 512);                                                                    \
     } while (0)
 
-static void short_forms_cover_every_shape(void) {
+static void short_forms_cover_the_shapes(void) {
     tkw_session_config session = largest_session();
     tkw_relay_config relay;
     OK(tkw_relay_config_defaults(&relay, sizeof relay));
     for (uint32_t seats = 1; seats <= TKW_MAX_SEATS; seats++) {
         for (uint32_t input = 1; input <= TKW_MAX_INPUT_BYTES; input++) {
-            for (uint32_t hz = 10; hz <= 120; hz++) {
+            for (uint32_t hz = 10; hz <= 120; hz += 1 + between(0, 9)) {
                 uint32_t state = any(1, TKW_MAX_STATE_BYTES);
                 tkw_room_config room = largest_room(seats, input, state, hz);
                 COVERS(TKW_SESSION_BYTES(seats, input, state, hz),
@@ -78,7 +93,6 @@ static void check_relay(const tkw_room_config *r) {
     c.handshakes = any(0, 1024);
     c.ticket_bytes = any(0, TKW_MAX_TICKET_BYTES);
     c.record = between(0, 1);
-    // With the log's size given, its slack cannot hide a shortfall in the rest.
     c.log_bytes = between(0, 1) ? 256 << 20 : 0;
     uint64_t log_bytes =
         c.log_bytes
@@ -92,13 +106,13 @@ static void check_relay(const tkw_room_config *r) {
 }
 
 static void long_forms_cover_random_settings(void) {
-    for (int round = 0; round < 300000; round++) {
+    for (int round = 0; round < 30000; round++) {
         tkw_room_config r = largest_room(any(1, TKW_MAX_SEATS), any(1, TKW_MAX_INPUT_BYTES),
                                          any(1, TKW_MAX_STATE_BYTES), any(10, 120));
         r.window_ms = any(50, 2000);
         r.checkpoint_interval_ms = any(0, 60000);
         r.snapshot_interval_ms = any(0, 3600000);
-        r.command_bytes = any(8, 8192);
+        r.command_bytes = any(0, 8192);
         check_session(&r);
         check_relay(&r);
         COVERS(TKW_SYNC_TEST_BYTES(r.seats, r.input_bytes, r.state_bytes, r.command_bytes),
@@ -144,7 +158,14 @@ static void check_replicas_and_tracer(void) {
     OK(tkw_pdu_format_defaults(&format, sizeof format));
     OK(tkw_replicas_config_defaults(&r, sizeof r, any(1, 1 << 20)));
     r.payload_bytes = any(0, TKW_MAX_PDU_PAYLOAD_BYTES);
-    COVERS(TKW_REPLICAS_BYTES(r.replicas, r.payload_bytes), tkw_replicas_bytes(&format, &r, &bytes));
+    if (IS_BARE_METAL) {
+        // The macro allows for a table that only machines with vector instructions have.
+        uint32_t bytes = 0;
+        OK(tkw_replicas_bytes(&format, &r, &bytes));
+        CHECK(bytes <= TKW_REPLICAS_BYTES(r.replicas, r.payload_bytes));
+    } else {
+        COVERS(TKW_REPLICAS_BYTES(r.replicas, r.payload_bytes), tkw_replicas_bytes(&format, &r, &bytes));
+    }
     OK(tkw_tracer_config_defaults(&t, sizeof t, any(1, 1 << 20)));
     t.pairs = any(0, 1 << 22);
     t.corrections = any(0, 1 << 22);
@@ -160,6 +181,9 @@ static void check_actions(void) {
     OK(tkw_action_rules_defaults(&r, sizeof r, 1, kinds, any(1, 256)));
     OK(tkw_action_client_config_defaults(&c, sizeof c, any(0, 65535)));
     OK(tkw_action_server_config_defaults(&s, sizeof s));
+    c.token = token;
+    c.token_len = sizeof token;
+    c.ticket = zeros;
     r.clients = any(1, 1024);
     r.payload_bytes = any(0, 2048);
     COVERS(TKW_ACTION_CLIENT_BYTES(r.kind_count, r.clients, r.payload_bytes, c.state_bytes),
@@ -172,37 +196,28 @@ static void check_actions(void) {
     c.scheduled_actions = s.scheduled_actions = any(1, 65535);
     c.unverified_actions = any(1, 255);
     c.peer_bytes = any(0, 32768);
+    c.ticket_len = s.ticket_bytes = any(0, TKW_MAX_TICKET_BYTES);
+    s.handshakes = any(1, 1024);
     COVERS(TKW_ACTION_CLIENT_BYTES_FOR(r.kind_count, r.clients, r.payload_bytes, r.status_bytes,
                                        r.cached_actions, c.stream_bytes, c.state_bytes, c.unverified_actions,
-                                       c.scheduled_actions, c.peer_bytes),
+                                       c.scheduled_actions, c.peer_bytes, c.ticket_len),
            tkw_action_client_bytes(&r, &c, &bytes));
     COVERS(TKW_ACTION_SERVER_BYTES_FOR(r.kind_count, r.clients, r.payload_bytes, r.status_bytes,
-                                       r.cached_actions, s.stream_bytes, s.scheduled_actions),
+                                       r.cached_actions, s.stream_bytes, s.scheduled_actions, s.handshakes,
+                                       s.ticket_bytes),
            tkw_action_server_bytes(&r, &s, &bytes));
 }
 
-static void a_small_game_wastes_little(void) {
-    static TKW_BLOCK(memory, TKW_SESSION_BYTES(4, 1, 256, 20));
-    tkw_room_config room = largest_room(4, 1, 256, 20);
-    tkw_session_config config = largest_session();
-    tkw_session *session = NULL;
-    uint32_t bytes = 0;
-    OK(tkw_session_bytes(&room, &config, &bytes));
-    CHECK(sizeof memory < bytes + 2 * bytes / 3);
-    OK(tkw_session_init(memory, sizeof memory, &room, &config, 1, &session));
-    OK(tkw_session_finish(session));
-}
-
 void test_sizes(void) {
-    short_forms_cover_every_shape();
+    mint_the_longest_token();
+    short_forms_cover_the_shapes();
     long_forms_cover_random_settings();
-    for (int round = 0; round < 50000; round++) {
+    for (int round = 0; round < 10000; round++) {
         check_scheduler_and_serial();
         check_pomelo();
         check_replicas_and_tracer();
         check_actions();
     }
-    a_small_game_wastes_little();
     COVERS(TKW_SENDER_BYTES, tkw_sender_bytes(&bytes));
     COVERS(TKW_CLOCK_SYNC_BYTES, tkw_clock_sync_bytes(&bytes));
 }

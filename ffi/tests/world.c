@@ -42,7 +42,7 @@ void *handle_of(const char *type) {
 static uint8_t file[256], saved_catalog[256];
 static uint32_t file_len, saved_catalog_len;
 
-static void make_frame_sync(const tkw_key *key) {
+static void make_frame_sync(const tkw_entropy *seed) {
     DEFAULTS_FOR(tkw_room_config, room, 1, 1, 16);
     DEFAULTS(tkw_session_config, session);
     DEFAULTS(tkw_relay_config, relay);
@@ -50,8 +50,8 @@ static void make_frame_sync(const tkw_key *key) {
     address->link = 1;
     room->checkpoint_interval_ms = room->snapshot_interval_ms = 200;
     session->record = relay->record = 1;
-    OBJECT(tkw_session, room, session, 1);
-    OBJECT(tkw_relay, room, relay, key);
+    OBJECT(tkw_session, room, session, seed);
+    OBJECT(tkw_relay, room, relay, seed);
     OBJECT(tkw_sync_test, room, 1);
     OBJECT(tkw_replay_writer, room);
     const uint8_t *bytes = NULL;
@@ -79,7 +79,7 @@ static void make_pomelo(void) {
     *item = (tkw_pomelo_item){.kind = TKW_POMELO_ITEM_UNSIGNED, .name = "x", .name_len = 1};
 }
 
-static void make_state_sync(const tkw_key *key) {
+static void make_state_sync(const tkw_entropy *seed) {
     static const tkw_action_kind kinds[] = {{TKW_POLICY_PREDICT, 100, 0, 0},
                                             {TKW_POLICY_COMBINED, 100, 0, 0},
                                             {TKW_POLICY_VERIFY, 0, 0, 0},
@@ -94,8 +94,8 @@ static void make_state_sync(const tkw_key *key) {
     OBJECT(tkw_sender, format, sender);
     OBJECT(tkw_replicas, format, replicas);
     OBJECT(tkw_tracer, tracer);
-    OBJECT(tkw_action_client, rules, client, 1);
-    OBJECT(tkw_action_server, rules, server, key);
+    OBJECT(tkw_action_client, rules, client, seed);
+    OBJECT(tkw_action_server, rules, server, seed);
     SAMPLE(tkw_motion, motion);
     SAMPLE(tkw_path, path);
     SAMPLE(tkw_body, body);
@@ -109,7 +109,10 @@ static void make_state_sync(const tkw_key *key) {
 void make_world(void) {
     sample_count = 0;
     world_now = 0;
-    SAMPLE(tkw_key, key);
+    SAMPLE(tkw_entropy, seed);
+    SAMPLE(tkw_private_key, private_key);
+    SAMPLE(tkw_token_key, token_key);
+    seed->bytes[0] = private_key->bytes[0] = token_key->secret[0] = 1;
     DEFAULTS_FOR(tkw_scheduler_config, scheduler, 8);
     scheduler->cron_jobs = 2;
     OBJECT(tkw_scheduler, scheduler);
@@ -117,9 +120,9 @@ void make_world(void) {
     tkw_clock_sync *sync = NULL;
     OK(tkw_clock_sync_init(block(MEMORY_BYTES), MEMORY_BYTES, &sync));
     keep("tkw_clock_sync", sync);
-    make_frame_sync(key);
+    make_frame_sync(seed);
     make_pomelo();
-    make_state_sync(key);
+    make_state_sync(seed);
 }
 
 void open_request(uint32_t kind) {
@@ -155,13 +158,14 @@ static void turn_actions(void) {
     tkw_action_event event = TKW_SIZED(tkw_action_event);
     tkw_receipt receipt = TKW_SIZED(tkw_receipt);
     uint8_t packet[TKW_MAX_PACKET_BYTES];
+    tkw_address address;
     uint32_t len = 0, to = 0;
     (void)GOT(tkw_action_client_poll_event(client, world_now, &event));
     (void)GOT(tkw_action_server_poll_event(server, world_now, &event));
     while (GOT(tkw_action_client_poll_transmit(client, world_now, packet, sizeof packet, &len, &to))) {
-        OK(tkw_action_server_handle_packet(server, world_now, packet, len, &receipt));
+        OK(tkw_action_server_handle_packet(server, world_now, THE(tkw_address), packet, len, &receipt));
     }
-    while (GOT(tkw_action_server_poll_transmit(server, world_now, packet, sizeof packet, &len, &to))) {
+    while (GOT(tkw_action_server_poll_transmit(server, world_now, packet, sizeof packet, &len, &address))) {
         OK(tkw_action_client_handle_packet(client, world_now, packet, len, &receipt));
     }
 }
@@ -221,6 +225,9 @@ static void good_array(const parameter *p, argument *pair) {
     if (is_named(p, "file") || is_named(p, "saved")) {
         contents = is_named(p, "file") ? file : saved_catalog;
         pair[1].number = is_named(p, "file") ? file_len : saved_catalog_len;
+    } else if (is_named(p, "text")) {
+        contents = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef";
+        pair[1].number = strlen(contents);
     } else if (p->role == INPUT &&
                (p->size == 1 && (!strcmp(p->type, "char") || is_named(p, "body") || is_named(p, "bytes")))) {
         contents = is_named(p, "expression") ? "* * * * * *"

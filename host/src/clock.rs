@@ -15,3 +15,8 @@ impl Clock {
         Instant::ZERO + self.0.elapsed().into()
     }
 }
+
+/// Seconds since 1970 on the system's clock, which may be set at any time.
+pub(crate) fn unix_seconds() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}

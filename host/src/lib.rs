@@ -2,9 +2,12 @@
 
 pub mod client;
 mod clock;
+mod entropy;
 mod pomelo_routes;
 pub mod relay;
 pub mod replay;
 mod socket;
 pub mod stream;
 pub mod udp;
+
+pub use entropy::entropy;

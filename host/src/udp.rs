@@ -9,7 +9,7 @@
 //! client.send_to(b"ping", address)?;
 //! // Each time round the loop:
 //! while let Some((packet, from)) = server.recv_from()? {
-//!     assert_eq!((packet, from), (&b"ping"[..], client.local_addr()?));
+//!     assert_eq!((&*packet, from), (&b"ping"[..], client.local_addr()?));
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -66,12 +66,12 @@ impl UdpSocket {
         self.inner.send_to(packet, to).map(drop)
     }
 
-    /// The next datagram and its sender, or `None` if none is waiting.
+    /// The next datagram and its sender, or `None` if none is waiting. It may be decrypted in place.
     ///
     /// An error is the local system's, such as a network that is down. The socket can still be used later.
-    pub fn recv_from(&mut self) -> io::Result<Option<(&[u8], SocketAddr)>> {
+    pub fn recv_from(&mut self) -> io::Result<Option<(&mut [u8], SocketAddr)>> {
         let received = self.read(|error| log::trace!("a packet was lost: {error}"))?;
-        Ok(received.map(|(len, from)| (self.packet(len), from)))
+        Ok(received.map(|(len, from)| (&mut self.buffer[..len], from)))
     }
 
     /// Like [`recv_from`](Self::recv_from), but gives a length for [`packet`](Self::packet), and reports the errors
@@ -155,8 +155,8 @@ mod tests {
         client.send_to(&[7; 9000], address).unwrap();
         loop {
             assert!(start.elapsed() < Duration::from_secs(60));
-            if let Some(received) = server.recv_from().unwrap() {
-                break assert_eq!(received, (&[7; 9000][..], client.local_addr().unwrap()));
+            if let Some((packet, from)) = server.recv_from().unwrap() {
+                break assert_eq!((&*packet, from), (&[7; 9000][..], client.local_addr().unwrap()));
             }
         }
     }

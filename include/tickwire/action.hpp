@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fixed.hpp"
-#include "library.hpp"
+#include "net.hpp"
 #include "time.hpp"
 
 namespace tickwire::action {
@@ -41,8 +41,6 @@ struct Receipt : tkw_receipt {
 
     /// The game's own bytes, within the packet. Empty unless it held a datagram.
     Bytes datagram() const { return {bytes, kind == TKW_RECEIPT_DATAGRAM ? len : 0}; }
-    /// What to send back, within this receipt. Empty unless the packet was turned away.
-    Bytes reply() const { return Bytes(tkw_receipt::reply).first(kind == TKW_RECEIPT_REPLY ? len : 0); }
 };
 
 /// What a client or server asks of its game, or tells it.
@@ -65,7 +63,7 @@ struct Event : tkw_action_event {
 
 /// A packet, and the client or `TKW_ACTION_SERVER` that it is for.
 struct Transmit {
-    Bytes packet;
+    Buffer packet;
     uint32_t to = 0;
 };
 
@@ -84,6 +82,14 @@ struct ClientConfig : tkw_action_client_config {
     explicit ClientConfig(uint32_t state_size) : tkw_action_client_config{} {
         tkw_action_client_config_defaults(this, sizeof(tkw_action_client_config), state_size);
     }
+    void set_token(std::string_view text) {
+        token = text.data();
+        token_len = detail::len(text);
+    }
+    void set_ticket(Bytes bytes) {
+        ticket = bytes.data();
+        ticket_len = detail::len(bytes);
+    }
     Result<> check(const Rules &rules, Text *why = nullptr) const {
         return tkw_action_client_config_check(&rules, this, why);
     }
@@ -95,12 +101,16 @@ public:
     static Result<uint32_t> bytes(const Rules &rules, const ClientConfig &config) {
         return detail::fetch<uint32_t>(tkw_action_client_bytes, &rules, &config);
     }
-    static Result<Client> create(const Rules &rules, const ClientConfig &config, uint64_t entropy,
+    static Result<Client> create(const Rules &rules, const ClientConfig &config, Memory memory = {}) {
+        const Result<Entropy> entropy = system_entropy();
+        return entropy ? create(rules, config, *entropy, memory) : Result<Client>(entropy.code(), {});
+    }
+    static Result<Client> create(const Rules &rules, const ClientConfig &config, const Entropy &entropy,
                                  Memory memory = {}) {
-        return make(memory, bytes(rules, config), tkw_action_client_init, &rules, &config, entropy);
+        return make(memory, bytes(rules, config), tkw_action_client_init, &rules, &config, &entropy);
     }
 
-    Result<Receipt> handle_packet(Instant now, Bytes packet) {
+    Result<Receipt> handle_packet(Instant now, Buffer packet) {
         return fetch<Receipt>(tkw_action_client_handle_packet, to_micros(now), packet.data(),
                               detail::len(packet));
     }
@@ -117,14 +127,17 @@ public:
                                         detail::len(buffer), &size);
         return {to.code(), {buffer.first(size), *to}};
     }
-    Result<Bytes> write_datagram(uint32_t to, Bytes datagram, Buffer buffer) {
-        return detail::fill(buffer, tkw_action_client_write_datagram, get(), to, datagram.data(),
-                            detail::len(datagram));
+    Result<Buffer> write_datagram(uint32_t to, Bytes datagram, Buffer buffer) {
+        const auto size = fetch<uint32_t>(tkw_action_client_write_datagram, to, datagram.data(),
+                                          detail::len(datagram), buffer.data(), detail::len(buffer));
+        return {size.code(), buffer.first(*size)};
     }
     Result<> leave(Instant now) { return tkw_action_client_leave(get(), to_micros(now)); }
     Instant next_deadline() const { return detail::deadline(tkw_action_client_next_deadline, get()); }
 
     Result<uint32_t> id() const { return fetch<uint32_t>(tkw_action_client_id); }
+    Result<ResumeToken> resume_token() const { return fetch<ResumeToken>(tkw_action_client_resume_token); }
+    Result<uint32_t> refusal_code() const { return fetch<uint32_t>(tkw_action_client_refusal_code); }
     Result<uint32_t> policy(uint32_t kind) const { return fetch<uint32_t>(tkw_action_client_policy, kind); }
     uint32_t unverified() const { return *fetch<uint32_t>(tkw_action_client_unverified); }
     Result<Peer> peer(uint32_t client) const { return fetch<Peer>(tkw_action_client_peer, client); }
@@ -141,6 +154,14 @@ struct ServerConfig : tkw_action_server_config {
     ServerConfig() : tkw_action_server_config{} {
         tkw_action_server_config_defaults(this, sizeof(tkw_action_server_config));
     }
+    void set_name(std::string_view text) {
+        name = text.data();
+        name_len = detail::len(text);
+    }
+    void set_token_keys(Span<const TokenKey> keys) {
+        token_keys = keys.data();
+        token_key_count = detail::len(keys);
+    }
     Result<> check(const Rules &rules, Text *why = nullptr) const {
         return tkw_action_server_config_check(&rules, this, why);
     }
@@ -149,30 +170,56 @@ struct ServerConfig : tkw_action_server_config {
 /// Judges the actions of many clients.
 class Server : public detail::Object<Server, tkw_action_server, tkw_action_server_finish> {
 public:
+    /// A packet, and where it goes.
+    struct Transmit {
+        Buffer packet;
+        Address to;
+    };
+
     static Result<uint32_t> bytes(const Rules &rules, const ServerConfig &config) {
         return detail::fetch<uint32_t>(tkw_action_server_bytes, &rules, &config);
     }
-    static Result<Server> create(const Rules &rules, const ServerConfig &config, const Key &secret,
+    static Result<Server> create(const Rules &rules, const ServerConfig &config, Memory memory = {}) {
+        const Result<Entropy> entropy = system_entropy();
+        return entropy ? create(rules, config, *entropy, memory) : Result<Server>(entropy.code(), {});
+    }
+    static Result<Server> create(const Rules &rules, const ServerConfig &config, const Entropy &entropy,
                                  Memory memory = {}) {
-        return make(memory, bytes(rules, config), tkw_action_server_init, &rules, &config, &secret);
+        return make(memory, bytes(rules, config), tkw_action_server_init, &rules, &config, &entropy);
     }
 
-    Result<Receipt> handle_packet(Instant now, Bytes packet) {
-        return fetch<Receipt>(tkw_action_server_handle_packet, to_micros(now), packet.data(),
+    Result<Receipt> handle_packet(Instant now, const Address &from, Buffer packet) {
+        return fetch<Receipt>(tkw_action_server_handle_packet, to_micros(now), &from, packet.data(),
                               detail::len(packet));
     }
+    Result<Receipt> screen_packet(Instant now, const Address &from, Buffer packet, Applicant &applicant) {
+        Receipt receipt;
+        applicant.struct_size = sizeof applicant;
+        const tkw_result code = tkw_action_server_screen_packet(get(), to_micros(now), &from, packet.data(),
+                                                                detail::len(packet), &receipt, &applicant);
+        return {code, receipt};
+    }
+    Result<> decide(const Digest &applicant, uint32_t decision, uint32_t code = 0) {
+        return tkw_action_server_decide(get(), &applicant, decision, code);
+    }
+    Result<> set_unix_time(Instant now, uint64_t seconds) {
+        return tkw_action_server_set_unix_time(get(), to_micros(now), seconds);
+    }
+    Result<PublicKey> public_key() const { return fetch<PublicKey>(tkw_action_server_public_key); }
     Result<Event> poll_event(Instant now) {
         return fetch<Event>(tkw_action_server_poll_event, to_micros(now));
     }
     Result<Transmit> poll_transmit(Instant now, Buffer buffer) {
         uint32_t size = 0;
-        const auto to = fetch<uint32_t>(tkw_action_server_poll_transmit, to_micros(now), buffer.data(),
-                                        detail::len(buffer), &size);
+        const auto to = fetch<Address>(tkw_action_server_poll_transmit, to_micros(now), buffer.data(),
+                                       detail::len(buffer), &size);
         return {to.code(), {buffer.first(size), *to}};
     }
-    Result<Bytes> write_datagram(uint32_t to, Bytes datagram, Buffer buffer) {
-        return detail::fill(buffer, tkw_action_server_write_datagram, get(), to, datagram.data(),
-                            detail::len(datagram));
+    Result<Transmit> write_datagram(uint32_t client, Bytes datagram, Buffer buffer) {
+        uint32_t size = 0;
+        const auto to = fetch<Address>(tkw_action_server_write_datagram, client, datagram.data(),
+                                       detail::len(datagram), buffer.data(), detail::len(buffer), &size);
+        return {to.code(), {buffer.first(size), *to}};
     }
     Instant next_deadline() const { return detail::deadline(tkw_action_server_next_deadline, get()); }
 
@@ -204,6 +251,9 @@ public:
     }
     Result<uint32_t> client_at(uint32_t index) const {
         return fetch<uint32_t>(tkw_action_server_client_at, index);
+    }
+    Result<Address> address(uint32_t client) const {
+        return fetch<Address>(tkw_action_server_address, client);
     }
     Result<ClockStats> clock(uint32_t client) const {
         return fetch<ClockStats>(tkw_action_server_clock, client);

@@ -2,22 +2,25 @@
 #pragma once
 
 #include "game.hpp"
-#include "library.hpp"
+#include "net.hpp"
 #include "time.hpp"
 
 namespace tickwire {
 
-using Address = tkw_address;
-using Applicant = tkw_applicant;
 using Peer = tkw_peer;
 using RelayEvent = tkw_relay_event;
-
-/// The address of a link that the caller numbers, such as a serial port.
-constexpr Address link_address(uint32_t link) { return {TKW_ADDRESS_LINK, 0, link, {}}; }
 
 /// The settings of a `Relay`.
 struct RelayConfig : tkw_relay_config {
     RelayConfig() : tkw_relay_config{} { tkw_relay_config_defaults(this, sizeof(tkw_relay_config)); }
+    void set_name(std::string_view text) {
+        name = text.data();
+        name_len = detail::len(text);
+    }
+    void set_token_keys(Span<const TokenKey> keys) {
+        token_keys = keys.data();
+        token_key_count = detail::len(keys);
+    }
     Result<> check(const RoomConfig &room, Text *why = nullptr) const {
         return tkw_relay_config_check(&room, this, why);
     }
@@ -35,9 +38,13 @@ public:
     static Result<uint32_t> bytes(const RoomConfig &room, const RelayConfig &config) {
         return detail::fetch<uint32_t>(tkw_relay_bytes, &room, &config);
     }
-    static Result<Relay> create(const RoomConfig &room, const RelayConfig &config, const Key &secret,
+    static Result<Relay> create(const RoomConfig &room, const RelayConfig &config, Memory memory = {}) {
+        const Result<Entropy> entropy = system_entropy();
+        return entropy ? create(room, config, *entropy, memory) : Result<Relay>(entropy.code(), {});
+    }
+    static Result<Relay> create(const RoomConfig &room, const RelayConfig &config, const Entropy &entropy,
                                 Memory memory = {}) {
-        return make(memory, bytes(room, config), tkw_relay_init, &room, &config, &secret);
+        return make(memory, bytes(room, config), tkw_relay_init, &room, &config, &entropy);
     }
 
     Result<> handle_packet(Instant now, const Address &from, Bytes packet) {
@@ -50,6 +57,10 @@ public:
     Result<> decide(const Digest &applicant, uint32_t decision, uint32_t code = 0) {
         return tkw_relay_decide(get(), &applicant, decision, code);
     }
+    Result<> set_unix_time(Instant now, uint64_t seconds) {
+        return tkw_relay_set_unix_time(get(), to_micros(now), seconds);
+    }
+    Result<PublicKey> public_key() const { return fetch<PublicKey>(tkw_relay_public_key); }
     Result<> advance(Instant now) { return tkw_relay_advance(get(), to_micros(now)); }
     Result<Transmit> poll_transmit(Instant now, Buffer buffer) {
         uint32_t size = 0;

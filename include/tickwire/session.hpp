@@ -3,13 +3,12 @@
 
 #include "fixed.hpp"
 #include "game.hpp"
-#include "library.hpp"
+#include "net.hpp"
 #include "time.hpp"
 
 namespace tickwire {
 
 using Event = tkw_event;
-using ResumeToken = tkw_resume_token;
 using Roster = tkw_roster;
 using Stats = tkw_stats;
 using Status = tkw_status;
@@ -20,6 +19,10 @@ struct SessionConfig : tkw_session_config {
     void set_room_name(std::string_view name) {
         room_name = name.data();
         room_name_len = detail::len(name);
+    }
+    void set_token(std::string_view text) {
+        token = text.data();
+        token_len = detail::len(text);
     }
     void set_ticket(Bytes bytes) {
         ticket = bytes.data();
@@ -41,9 +44,13 @@ public:
     static Result<uint32_t> bytes(const RoomConfig &room, const SessionConfig &config) {
         return detail::fetch<uint32_t>(tkw_session_bytes, &room, &config);
     }
-    static Result<Session> create(const RoomConfig &room, const SessionConfig &config, uint64_t entropy,
+    static Result<Session> create(const RoomConfig &room, const SessionConfig &config, Memory memory = {}) {
+        const Result<Entropy> entropy = system_entropy();
+        return entropy ? create(room, config, *entropy, memory) : Result<Session>(entropy.code(), {});
+    }
+    static Result<Session> create(const RoomConfig &room, const SessionConfig &config, const Entropy &entropy,
                                   Memory memory = {}) {
-        return make(memory, bytes(room, config), tkw_session_init, &room, &config, entropy);
+        return make(memory, bytes(room, config), tkw_session_init, &room, &config, &entropy);
     }
 
     Result<> handle_packet(Instant now, Bytes packet) {

@@ -38,6 +38,18 @@ fn a_dropped_client_keeps_its_seat_for_its_token_and_one_that_left_does_not() {
 }
 
 #[test]
+fn a_key_in_the_address_is_pinned() {
+    let (relay, other) = (LocalRelay::start().unwrap(), LocalRelay::start().unwrap());
+    for (scheme, place) in
+        [("", &relay.address), ("tcp://", &relay.stream_address), ("ws://", &relay.stream_address)]
+    {
+        enter(&format!("{scheme}{}@{place}", relay.public_key), &CONFIG).unwrap();
+        let error = enter(&format!("{scheme}{}@{place}", other.public_key), &CONFIG).unwrap_err();
+        assert_eq!(error.reason(), CloseReason::Refused(Refusal::RelayKey));
+    }
+}
+
+#[test]
 fn a_relay_that_never_answers_is_an_error() {
     let (mute, mut config) = (UdpSocket::bind("127.0.0.1:0").unwrap(), CONFIG);
     config.room.timeout = Duration::from_secs(1);

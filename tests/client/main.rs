@@ -3,3 +3,4 @@
 mod driver;
 mod readme;
 mod recorder;
+mod transport;

@@ -36,5 +36,6 @@ constexpr Instant at(Duration since_start) { return Instant(since_start); }
 void test_math();
 void test_basics();
 void test_frame_sync();
+void test_security();
 void test_pomelo();
 void test_state_sync();

@@ -50,6 +50,7 @@ struct Recorded : Tally {
 /// A match on virtual time. The relay runs the game too, and admits whoever has the ticket.
 struct Match {
     RoomConfig room{1, 1, sizeof(Tally::state)};
+    const Key key = TAKE(key_from_phrase("open sesame"));
     Relay relay;
     Tally referee;
     std::vector<Session> sessions;
@@ -60,13 +61,15 @@ struct Match {
         room.mode = TKW_MODE_MATCH;
         room.set_settings(as_bytes("lake"));
         RelayConfig config;
+        config.key = &key;
         config.record = true;
         CHECK(room.check() && config.check(room));
-        relay = TAKE(Relay::create(room, config, TAKE(key_from_phrase("secret"))));
+        relay = TAKE(Relay::create(room, config, Entropy{{1}}));
     }
 
     void join(std::string_view ticket) {
         SessionConfig config;
+        config.key = &key;
         config.record = true;
         config.set_ticket(as_bytes(ticket));
         config.set_buttons(as_bytes("ab"));
@@ -74,7 +77,8 @@ struct Match {
         config.set_buttons(as_bytes("\x0F"));
         CHECK(config.check(room));
         games.at(sessions.size()).writer = TAKE(ReplayWriter::create(room));
-        sessions.push_back(TAKE(Session::create(room, config, sessions.size() + 1)));
+        sessions.push_back(
+            TAKE(Session::create(room, config, Entropy{{2, static_cast<uint8_t>(sessions.size())}})));
         run(1s);
     }
 

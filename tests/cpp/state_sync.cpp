@@ -101,11 +101,12 @@ void a_walker_crosses_a_region() {
 struct Duel {
     static constexpr action::Kind kinds[] = {{TKW_POLICY_PREDICT, 1s}, {TKW_POLICY_COMBINED, 0s}};
     action::Rules rules{1, kinds};
-    action::Server server = TAKE(action::Server::create(rules, {}, TAKE(key_from_phrase("secret"))));
-    action::Client client = TAKE(action::Client::create(rules, action::ClientConfig(1), 1));
+    action::Server server = TAKE(action::Server::create(rules, {}, Entropy{{1}}));
+    action::Client client = TAKE(action::Client::create(rules, action::ClientConfig(1), Entropy{{2}}));
     Instant now = at(1s);
     /// What the client has shown, of which the length is the state that is saved.
     std::string shown;
+    action::Event last;
 
     void judge(const action::Event &event) {
         if (as_text(event.payload()) == "bad") {
@@ -117,6 +118,7 @@ struct Duel {
     }
 
     void show(const action::Event &event) {
+        last = event;
         if (event.kind == TKW_ACTION_EVENT_SAVE) {
             event.save_buffer()[0] = static_cast<uint8_t>(shown.size());
         } else if (event.kind == TKW_ACTION_EVENT_LOAD) {
@@ -135,7 +137,8 @@ struct Duel {
                 show(*event);
             }
             while (const auto transmit = client.poll_transmit(now, buffer)) {
-                CHECK(transmit->to == TKW_ACTION_SERVER && server.handle_packet(now, transmit->packet));
+                CHECK(transmit->to == TKW_ACTION_SERVER &&
+                      server.handle_packet(now, link_address(0), transmit->packet));
             }
             while (const auto event = server.poll_event(now)) {
                 if (event->kind == TKW_ACTION_EVENT_REQUEST) {
@@ -156,14 +159,9 @@ void other_rules_are_turned_away() {
     CHECK(action::ServerConfig().check({1, {&endless, 1}}).code() == TKW_ERROR_CONFIG);
 
     Duel duel;
-    action::Client client = TAKE(action::Client::create({1, {&whisper, 1}}, action::ClientConfig(0), 1));
-    uint8_t buffer[TKW_MAX_PACKET_BYTES] = {};
-    const auto receipt =
-        TAKE(duel.server.handle_packet(duel.now, TAKE(client.poll_transmit(duel.now, buffer)).packet));
-    CHECK(receipt.datagram().empty() && client.handle_packet(duel.now, receipt.reply()));
-    const action::Event closed = TAKE(client.poll_event(duel.now));
-    CHECK(closed.reason == TKW_ACTION_CLOSED_RULES);
-    CHECK(std::string_view(closed.reason_text().chars).find("another game") != std::string_view::npos);
+    duel.client = TAKE(action::Client::create({1, {&whisper, 1}}, action::ClientConfig(0)));
+    duel.run(2s);
+    CHECK(duel.last.reason == TKW_ACTION_CLOSED_RULES && says(duel.last.reason_text(), "another game"));
 }
 
 void actions_are_judged() {
@@ -194,10 +192,10 @@ void actions_are_judged() {
 
     uint8_t buffer[32];
     const auto up = TAKE(server.handle_packet(
-        duel.now, TAKE(client.write_datagram(TKW_ACTION_SERVER, as_bytes("up"), buffer))));
-    CHECK(as_text(up.datagram()) == "up" && up.reply().empty());
-    const auto down =
-        TAKE(client.handle_packet(duel.now, TAKE(server.write_datagram(id, as_bytes("down"), buffer))));
+        duel.now, link_address(0), TAKE(client.write_datagram(TKW_ACTION_SERVER, as_bytes("up"), buffer))));
+    CHECK(as_text(up.datagram()) == "up");
+    const auto down = TAKE(
+        client.handle_packet(duel.now, TAKE(server.write_datagram(id, as_bytes("down"), buffer)).packet));
     CHECK(as_text(down.datagram()) == "down" && client.leave(duel.now) && server.kick(id));
 }
 

@@ -33,7 +33,7 @@ fn both_have_scored(state: &str) -> bool {
 #[test]
 #[ignore = "needs what .ci/cpp builds"]
 fn a_cortex_m0_and_a_cortex_m4f_play_coins_and_agree() {
-    let (_relay, address) = Program::relay(&[]);
+    let (_relay, address) = Program::relay(crate::FOR_BOARDS);
     let mut boards = ["microbit", "mps2-an386"].map(|machine| boot(machine, address));
     wait_until("both boards to score and agree", || {
         let reports = boards.each_mut().map(checkpoints);

@@ -31,6 +31,10 @@ fn it_plays_its_frames_in_a_locked_room_and_leaves() {
     let (status, lines, error) = run(&[&connect, "--key", "open barley"]);
     assert_eq!((status, &lines.last().unwrap()["ok"]), (Some(1), &false.into()));
     assert!(error.contains("key"), "{error}");
+
+    let (status, _, error) =
+        run(&["--connect", &format!("{}@{address}", "1".repeat(64)), "--key", "open sesame"]);
+    assert!(status == Some(1) && error.contains("not the pinned one"), "{error}");
 }
 
 #[test]
@@ -48,6 +52,8 @@ fn a_bad_flag_is_named() {
         (&[&connect, "--frames", "99999999999"], "--frames must be"),
         (&[&connect, "--loss", "5%"], "--loss must be"),
         (&[&connect, "--loss", "nan"], "--loss must be"),
+        (&["--connect", "abc@127.0.0.1:1"], "not a key"),
+        (&[&connect, "--token", "abc"], "connect token is cut short"),
         (&[&connect, "--room", &long_name], "64"),
         (&[&connect, "--\x1b[2J"], r#"unknown argument "--\u001b[2J""#),
     ] {

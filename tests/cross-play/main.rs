@@ -16,6 +16,8 @@ use tickwire::math::Rng;
 use crate::program::{Checkpoints, Program, agreed_frames, built, wait_until};
 
 const FRAMES: u32 = 600;
+/// The boards do not encrypt, and their cables reach the relay through a socket.
+const FOR_BOARDS: &[&str] = &["--socket-security", "plain"];
 
 fn fly(name: &'static str, mut planes: Command, relay: SocketAddr) -> Program {
     planes.args(["--connect", &relay.to_string(), "--json", "--loss", "0.05", "--frames", "1000000"]);
@@ -39,7 +41,7 @@ fn assert_no_desync(relay: &mut Program) {
 #[ignore = "needs what .ci/cpp builds"]
 fn rust_cpp_csharp_and_a_microbit_agree_with_loss_and_late_joins() {
     let image = Image::build().unwrap();
-    let (mut relay, address) = Program::relay(&[]);
+    let (mut relay, address) = Program::relay(FOR_BOARDS);
     let mut players = vec![
         fly("Rust", Command::new(built("debug/planes")), address),
         fly("C++", Command::new(built("cpp/planes/planes")), address),

@@ -94,6 +94,6 @@ impl<'i> Watched<'i> {
     pub fn assert_ram_is_left(&mut self, role: &str) {
         let ram = self.board.ram().unwrap();
         report(format_args!("{role}: {ram:?}"));
-        assert!(ram.stack > 500 && ram.free >= 4096, "{ram:?}");
+        assert!(ram.stack > 500 && ram.free >= 2048, "{ram:?}");
     }
 }

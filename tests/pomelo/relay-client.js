@@ -1,5 +1,5 @@
 // A client of `tickwire relay --tcp`, written from docs/wire.md on the pomelo-protocol package.
-// It lists the rooms, enters the first as a spectator, and reads the start of its log.
+// It lists the rooms, enters the first as a spectator in plain mode, and reads the start of its log.
 //
 // Usage: node relay-client.js tcp://HOST:PORT | ws://HOST:PORT
 
@@ -9,9 +9,8 @@ const net = require('node:net');
 const { Message, Package } = require('pomelo-protocol');
 const WebSocket = require('ws');
 
-const VERSION = 2;
 const NONCE = Buffer.from('a1b2c3d4e5f60718', 'hex');
-const ECHO = NONCE.subarray(0, 4);
+const ECHO = Buffer.from('0badf00d', 'hex');
 
 /** @typedef {{ name: string, game_id: number, tick_hz: number, seats: number }} Room */
 
@@ -123,8 +122,9 @@ function hello(room) {
   const sizesAndTimes = [1024, 32, 500, 2000, 10000, 15000, 250, 1000].flatMap(varint);
   const rules = concat([littleEndian(room.game_id, 4), [room.tick_hz, 1, room.seats, 1, 0], sizesAndTimes, [0, 0, 0]]);
   const link = [...littleEndian(1200, 2), ...littleEndian(4096, 2), ...littleEndian(100000, 4)];
-  const head = concat([[0, VERSION, 0], NONCE, [0], link]);
-  return concat([head, counted(Buffer.from(room.name)), counted(rules), [0, 0], Buffer.alloc(8)]);
+  // Plain mode, a newcomer, and no claims. Then no ticket, no seats, and a build with lobbies.
+  const prefix = concat([ECHO, [0, 0], Buffer.alloc(8), NONCE, counted(Buffer.from(room.name)), [0]]);
+  return concat([prefix, link, [0], [0, 1], counted(rules)]);
 }
 
 /**
@@ -132,15 +132,16 @@ function hello(room) {
  * @param {Room} room
  */
 async function watch(client, room) {
-  const challenge = await client.exchange([0x01], ECHO, [VERSION, VERSION], Buffer.alloc(9));
-  assert.deepEqual(challenge.subarray(0, 6), concat([[0x02], ECHO, [VERSION]]));
+  const challenge = await client.exchange([0x01], ECHO, [2, 2], Buffer.alloc(9));
+  assert.deepEqual(challenge.subarray(0, 6), concat([[0x02], ECHO, [2]]));
   const greeting = hello(room);
-  const accept = await client.exchange([0x03], challenge.subarray(6), littleEndian(greeting.length, 2), [0], greeting);
-  assert.deepEqual(accept.subarray(0, 5), concat([[0x04], ECHO]));
+  const accept = await client.exchange([0x03], challenge.subarray(6, 14), littleEndian(greeting.length, 2), [0], greeting);
+  assert.deepEqual(accept.subarray(0, 6), concat([[0x04], ECHO, [0]]));
 
-  const [id, offset] = [accept.subarray(5, 7), accept.subarray(9, 11)];
-  const log = await client.exchange([0x40], id, littleEndian(accept.readUInt16LE(7) + 1, 2), offset, offset);
-  assert.deepEqual([log[0] & 0xf0, log.subarray(1, 3), log.subarray(7, 9)], [0x80, id, offset]);
+  // The id follows the relay's nonce. Packets count from 1, and both streams from 0.
+  const id = accept.subarray(14, 16);
+  const log = await client.exchange([0x80], id, littleEndian(1, 2), Buffer.alloc(4));
+  assert.deepEqual([log[0] & 0xf3, log.subarray(1, 3), log.readUInt16LE(7)], [0xc0, id, 0]);
   // Empty settings, then the begin record.
   assert.deepEqual([...log.subarray(9, 12)], [0x87, 0, 0x80]);
 }

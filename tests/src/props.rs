@@ -5,6 +5,7 @@ use std::{env, fs, io};
 
 use tempfile::{NamedTempFile, TempDir};
 use tickwire::frame_sync::{Game, RelayConfig, RoomConfig, Session, SessionConfig, Start, StateError, Step};
+use tickwire::net::PublicKey;
 use tickwire::sim::{Bot, LinkProfile, Sim};
 use tickwire::time::Duration;
 use tickwire_host::relay::{Hub, HubConfig, Server, Stopper};
@@ -52,6 +53,8 @@ pub struct LocalRelay {
     pub address: String,
     /// Its address for TCP and WebSocket, without a scheme.
     pub stream_address: String,
+    /// The key for clients to pin.
+    pub public_key: PublicKey,
     stopper: Stopper,
     thread: Option<JoinHandle<io::Result<()>>>,
 }
@@ -59,11 +62,11 @@ pub struct LocalRelay {
 impl LocalRelay {
     /// It listens when this returns.
     pub fn start() -> io::Result<Self> {
-        let (mut server, any_port) = (
-            Server::new(Hub::new(&HubConfig::default()).map_err(io::Error::other)?)?,
-            ([127, 0, 0, 1], 0).into(),
-        );
+        let hub = Hub::new(&HubConfig::default()).map_err(io::Error::other)?;
+        let (public_key, mut server, any_port) =
+            (hub.public_key(), Server::new(hub)?, ([127, 0, 0, 1], 0).into());
         Ok(Self {
+            public_key,
             address: server.listen_udp(any_port)?.to_string(),
             stream_address: server.listen_tcp(any_port)?.to_string(),
             stopper: server.stopper(),

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use tickwire::auth::Key;
 use tickwire::frame_sync::{Address, Game, Relay, RelayConfig, RoomConfig, Start, StateError, Step};
 use tickwire::serial::{Decoder, encode, frame_bytes};
 use tickwire::time::Instant;
@@ -35,7 +34,7 @@ pub struct Uart {
 
 impl Uart {
     pub fn new(room: RoomConfig<'_>) -> Self {
-        let relay = Relay::owned(&RelayConfig::new(room), Key::from_bytes([1; 16])).unwrap();
+        let relay = Relay::owned(&RelayConfig::new(room), [1; 32]).unwrap();
         Self { relay, decoder: Decoder::owned(PACKET_BYTES as u16), arrived: VecDeque::new() }
     }
 }

@@ -1,36 +1,8 @@
-//! What can go wrong: in a configuration, in a call, at the door, and later.
+//! Configuration errors, call errors, refusals and close reasons.
 
 use core::fmt;
 
-/// Declares an enum whose variants have a byte on the wire and a text for people.
-macro_rules! coded {
-    ($(#[$meta:meta])* $name:ident, else $fallback:ident { $($variant:ident = $code:literal, $text:literal;)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-        #[non_exhaustive]
-        pub enum $name {
-            $(#[doc = $text] $variant = $code,)*
-        }
-
-        impl $name {
-            pub(crate) fn from_code(code: u8) -> Self {
-                match code {
-                    $($code => Self::$variant,)*
-                    _ => Self::$fallback,
-                }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(match self {
-                    $(Self::$variant => $text,)*
-                })
-            }
-        }
-    };
-}
+use crate::net::{self, CredentialError};
 
 coded! {
     /// The name of a setting, in an error or a refusal.
@@ -63,6 +35,7 @@ coded! {
         LogBytes = 25, "the log size in bytes";
         Handshakes = 26, "the number of handshakes at once";
         Buttons = 27, "the length of the mask of buttons";
+        Mode = 28, "the mode, which is 1 for a match,";
     }
 }
 
@@ -109,9 +82,26 @@ pub enum ConfigError {
         /// The size that it must have.
         needed: usize,
     },
+    /// The configuration needs this Cargo feature, and the build lacks it.
+    Feature(&'static str),
+    /// The mode, the keys and the connect token do not go together, for this reason.
+    Credentials(&'static str),
+}
+
+impl From<CredentialError> for ConfigError {
+    fn from(error: CredentialError) -> Self {
+        match error {
+            CredentialError::Feature(name) => Self::Feature(name),
+            CredentialError::Mismatch(why) => Self::Credentials(why),
+        }
+    }
 }
 
 impl ConfigError {
+    pub(crate) fn need(is_met: bool, feature: &'static str) -> Result<(), Self> {
+        if is_met { Ok(()) } else { Err(Self::Feature(feature)) }
+    }
+
     pub(crate) fn check(setting: Setting, value: u64, min: u32, max: u32) -> Result<(), Self> {
         let fits = (u64::from(min)..=u64::from(max)).contains(&value);
         if fits { Ok(()) } else { Err(Self::OutOfRange { setting, min, max }) }
@@ -123,6 +113,8 @@ impl fmt::Display for ConfigError {
         match self {
             Self::OutOfRange { setting, min, max } => write!(f, "{setting} must be from {min} to {max}"),
             Self::Memory { needed } => write!(f, "the memory block must hold {needed} bytes"),
+            Self::Feature(name) => write!(f, "this build of tickwire lacks the feature `{name}`"),
+            Self::Credentials(why) => f.write_str(why),
         }
     }
 }
@@ -197,8 +189,67 @@ pub enum Refusal {
     Expired,
     /// There is no room of that name, and neither a spectator nor a resume token makes one.
     NoSuchRoom,
+    /// The relay does not take this [mode](super::Security) from this address, or from a client that had another.
+    Security,
+    /// The relay's key is not the one that the client has pinned.
+    RelayKey,
+    /// The connect token is missing or forged, or the relay does not have its key.
+    Token,
+    /// The connect token has expired.
+    TokenExpired,
+    /// The connect token is for another room.
+    TokenRoom,
     /// A reason unknown to this version.
     Other,
+}
+
+impl Refusal {
+    /// Those that carry no value, with their codes on the wire.
+    const PLAIN: [(Self, net::Refusal); 13] = [
+        (Self::Version, net::Refusal::VERSION),
+        (Self::Key, net::Refusal::KEY),
+        (Self::RoomFull, net::Refusal::FULL),
+        (Self::RelayFull, net::Refusal::of(7)),
+        (Self::Started, net::Refusal::of(8)),
+        (Self::Ended, net::Refusal::of(9)),
+        (Self::Expired, net::Refusal::EXPIRED),
+        (Self::NoSuchRoom, net::Refusal::NO_SUCH_ROOM),
+        (Self::Security, net::Refusal::SECURITY),
+        (Self::RelayKey, net::Refusal::SERVER_KEY),
+        (Self::Token, net::Refusal::TOKEN),
+        (Self::TokenExpired, net::Refusal::TOKEN_EXPIRED),
+        (Self::TokenRoom, net::Refusal::TOKEN_ROOM),
+    ];
+}
+
+impl From<Refusal> for net::Refusal {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Differs { setting, room } => {
+                Self { detail: setting as u8, value: room, ..Self::DIFFERS }
+            }
+            Refusal::OverLimit { setting, limit } => {
+                Self { detail: setting as u8, value: limit, ..Self::LONG_TICKET }
+            }
+            Refusal::Ticket(value) => Self { value, ..Self::TICKET },
+            _ => Refusal::PLAIN.iter().find(|it| it.0 == refusal).map_or(Self::OTHER, |it| it.1),
+        }
+    }
+}
+
+impl From<net::Refusal> for Refusal {
+    fn from(net::Refusal { code, detail, value }: net::Refusal) -> Self {
+        match code {
+            _ if code == net::Refusal::DIFFERS.code => {
+                Self::Differs { setting: Setting::from_code(detail), room: value }
+            }
+            _ if code == net::Refusal::LONG_TICKET.code => {
+                Self::OverLimit { setting: Setting::from_code(detail), limit: value }
+            }
+            _ if code == net::Refusal::TICKET.code => Self::Ticket(value),
+            _ => Self::PLAIN.iter().find(|it| it.1.code == code).map_or(Self::Other, |it| it.0),
+        }
+    }
 }
 
 impl fmt::Display for Refusal {
@@ -220,6 +271,11 @@ impl fmt::Display for Refusal {
             Self::Ended => "the game is over",
             Self::Expired => "the relay no longer holds this connection's seats",
             Self::NoSuchRoom => "there is no such room",
+            Self::Security => "the relay does not take this security mode",
+            Self::RelayKey => "the relay's key is not the pinned one",
+            Self::Token => "the connect token is missing or not valid for this relay",
+            Self::TokenExpired => "the connect token has expired",
+            Self::TokenRoom => "the connect token is for another room",
             Self::Other => "for a reason unknown to this version",
         })
     }

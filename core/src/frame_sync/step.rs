@@ -1,8 +1,8 @@
 //! What the game gets for one frame.
 
+use super::config::COMMAND_OVERHEAD;
 use super::error::LeaveReason;
 use super::frame::Frame;
-use super::room::COMMAND_OVERHEAD;
 use crate::codec::Reader;
 
 /// The first byte of a cell; the input follows. Zero is an empty seat.
@@ -11,12 +11,12 @@ pub(crate) mod cell {
     pub const JOINED: u8 = 0x02;
     pub const FILLED: u8 = 0x04;
     /// Predicted.
-    pub const GUESS: u8 = 0x08;
+    pub const PREDICTED: u8 = 0x08;
     /// Given here, and not yet seen in the log.
     pub const LOCAL: u8 = 0x10;
     /// The top bits hold a leave's reason.
     pub const REASON_SHIFT: u32 = 5;
-    pub const UNCONFIRMED: u8 = GUESS | LOCAL;
+    pub const UNCONFIRMED: u8 = PREDICTED | LOCAL;
 }
 
 /// The author of the relay's own commands.
@@ -128,9 +128,9 @@ impl<'a> Input<'a> {
         self.flags & cell::FILLED != 0
     }
 
-    /// Whether this is a guess at a remote player's input. It differs between clients.
+    /// Whether this is a prediction of a remote player's input. It differs between clients.
     pub fn is_predicted(&self) -> bool {
-        self.flags & cell::GUESS != 0
+        self.flags & cell::PREDICTED != 0
     }
 }
 

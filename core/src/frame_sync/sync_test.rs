@@ -2,13 +2,13 @@
 
 use core::fmt;
 
+use super::config::RoomConfig;
 use super::error::{CallError, ConfigError, LeaveReason};
 use super::frame::{Frame, Seats};
 use super::game::{Answer, Game, Load, Request, Save};
-use super::log::{Commands, Ledger};
-use super::room::RoomConfig;
+use super::log::{Commands, RoomState};
 use super::step::{Command, Pass, Step, cell};
-use crate::mem::{Arena, Table, copy, part, row, row_mut, table_bytes, total};
+use crate::mem::{Arena, Table, clamped, copy, row, row_mut, table_bytes, total};
 
 /// Every so many frames the game is also started afresh before it loads, as a late joiner's is.
 const RESTART_INTERVAL: u32 = 16;
@@ -83,7 +83,7 @@ enum Move {
     Compare(usize, MismatchKind),
 }
 
-/// What happens for each frame. The second step stands for a wrong guess, whose traces the load must remove.
+/// What happens for each frame. The second step stands for a wrong prediction, whose traces the load must remove.
 /// The frame's two runs differ in all that a state must not depend on: the first is predicted, the other confirmed.
 const MOVES: [Move; 12] = [
     Move::Start,
@@ -104,7 +104,7 @@ const MOVES: [Move; 12] = [
 ///
 /// Set inputs and commands, then call [`SyncTest::step`]; or drain [`SyncTest::poll_request`] once for each frame.
 pub struct SyncTest<'m> {
-    ledger: Ledger<'m>,
+    room: RoomState<'m>,
     cells: Table<'m, u8>,
     /// The seats with a player on this frame, and on the one before.
     taken: Seats,
@@ -130,12 +130,12 @@ impl SyncTest<'static> {
 impl<'m> SyncTest<'m> {
     /// The size of the block that [`SyncTest::new`] needs. It may have any alignment.
     pub const fn memory_bytes(room: &RoomConfig<'_>) -> usize {
-        let shape = room.shape();
+        let params = room.params();
         total(&[
-            Ledger::memory(&shape),
-            table_bytes::<u8>(shape.cells_len()),
-            Commands::memory(&shape, shape.seat_count() + 1),
-            table_bytes::<u8>((shape.state_bytes as usize).saturating_mul(3)),
+            RoomState::memory(&params),
+            table_bytes::<u8>(params.cells_len()),
+            Commands::memory(&params, params.seat_count() + 1),
+            table_bytes::<u8>((params.state_bytes as usize).saturating_mul(3)),
         ])
     }
 
@@ -146,16 +146,16 @@ impl<'m> SyncTest<'m> {
 
     fn build(room: &RoomConfig<'_>, seed: u64, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         room.check()?;
-        let (shape, too_small) = (room.shape(), ConfigError::Memory { needed: Self::memory_bytes(room) });
-        let mut ledger = Ledger::new(&mut arena, shape, Frame(0), room.settings).ok_or(too_small)?;
-        ledger.start(seed);
+        let (params, too_small) = (room.params(), ConfigError::Memory { needed: Self::memory_bytes(room) });
+        let mut room = RoomState::new(&mut arena, params, Frame(0), room.settings).ok_or(too_small)?;
+        room.start(seed);
         Ok(Self {
-            ledger,
-            cells: arena.take(shape.cells_len()).ok_or(too_small)?,
+            room,
+            cells: arena.take(params.cells_len()).ok_or(too_small)?,
             taken: Seats::NONE,
             taken_before: Seats::NONE,
-            commands: Commands::new(&mut arena, &shape, shape.seat_count() + 1).ok_or(too_small)?,
-            states: arena.take(3 * shape.state_bytes as usize).ok_or(too_small)?,
+            commands: Commands::new(&mut arena, &params, params.seat_count() + 1).ok_or(too_small)?,
+            states: arena.take(3 * params.state_bytes as usize).ok_or(too_small)?,
             lens: [0; 3],
             frame: Frame(0),
             next_move: 0,
@@ -166,7 +166,7 @@ impl<'m> SyncTest<'m> {
     }
 
     fn cell_len(&self) -> usize {
-        1 + self.ledger.shape.input_len()
+        1 + self.room.params.input_len()
     }
 
     /// Sets a seat's input from the next frame on. The first input joins the seat, and `None` makes it leave.
@@ -185,10 +185,10 @@ impl<'m> SyncTest<'m> {
 
     /// Adds a command to the next frame, from a seat or else from the relay.
     pub fn send_command(&mut self, seat: Option<u8>, bytes: &[u8]) -> Result<(), CallError> {
-        let (command, shape) = (Command { seat, bytes }, &self.ledger.shape);
-        if seat.is_some_and(|seat| seat >= shape.seats) {
+        let (command, params) = (Command { seat, bytes }, &self.room.params);
+        if seat.is_some_and(|seat| seat >= params.seats) {
             return Err(CallError::NotFound);
-        } else if bytes.len() > shape.command_len() {
+        } else if bytes.len() > params.command_len() {
             return Err(CallError::Length);
         } else if !self.commands.fits(command) {
             return Err(CallError::Full);
@@ -218,14 +218,14 @@ impl<'m> SyncTest<'m> {
 
     fn state(&self, index: usize) -> &[u8] {
         let len = self.lens.get(index).copied().unwrap_or(0);
-        part(row(&self.states, index, self.ledger.shape.state_bytes as usize), 0, len as usize)
+        clamped(row(&self.states, index, self.room.params.state_bytes as usize), 0, len as usize)
     }
 
     /// The next thing for the game to do. `None` ends a frame.
     pub fn poll_request(&mut self) -> Option<Request<'_>> {
         self.take_answer();
         let (frame, cell_len, state_bytes) =
-            (self.frame, self.cell_len(), self.ledger.shape.state_bytes as usize);
+            (self.frame, self.cell_len(), self.room.params.state_bytes as usize);
         while self.mismatch.is_none() {
             let Some(&next) = MOVES.get(self.next_move) else {
                 self.finish_frame();
@@ -235,7 +235,7 @@ impl<'m> SyncTest<'m> {
             self.asked = Some(next);
             return Some(match next {
                 Move::Restart if !(frame + 1).0.is_multiple_of(RESTART_INTERVAL) => continue,
-                Move::Start | Move::Restart => Request::Start(self.ledger.game_start(frame)),
+                Move::Start | Move::Restart => Request::Start(self.room.game_start(frame)),
                 Move::Save { index, ahead } => Request::Save(Save {
                     frame: frame + ahead,
                     buffer: row_mut(&mut self.states, index, state_bytes),
@@ -250,7 +250,7 @@ impl<'m> SyncTest<'m> {
                     let [len, ..] = self.lens;
                     Request::Load(Load {
                         frame,
-                        state: part(&self.states, 0, len as usize),
+                        state: clamped(&self.states, 0, len as usize),
                         answer: &mut self.answer,
                     })
                 }
@@ -268,7 +268,7 @@ impl<'m> SyncTest<'m> {
     /// Marks who is in each seat, and who has come or gone since a frame on which `before` were taken.
     fn set_flags(&mut self, before: Seats, pass: Pass) {
         let cell_len = self.cell_len();
-        let present = if pass == Pass::First { cell::PRESENT | cell::GUESS } else { cell::PRESENT };
+        let present = if pass == Pass::First { cell::PRESENT | cell::PREDICTED } else { cell::PRESENT };
         for (flags, seat) in self.cells.iter_mut().step_by(cell_len.max(1)).zip(0..=u8::MAX) {
             *flags = match (before.contains(seat), self.taken.contains(seat)) {
                 (true, true) => present,

@@ -6,7 +6,7 @@ use core::ops::Range;
 use embedded_io::{Read, ReadReady, Write, WriteReady};
 
 use super::{ConfigError, SendError};
-use crate::mem::{part, shift};
+use crate::mem::{clamped, shift};
 use crate::serial::{self, Decoder, Traffic, frame_bytes};
 
 const CHUNK_BYTES: usize = 16;
@@ -93,7 +93,7 @@ impl<'m, U: Read + ReadReady + Write + WriteReady> Link<'m, U> {
                 }
                 self.unread = 0..self.uart.read(&mut self.chunk)?;
             }
-            let mut bytes = part(&self.chunk, self.unread.start, self.unread.len());
+            let mut bytes = clamped(&self.chunk, self.unread.start, self.unread.len());
             let found = self.decoder.scan(&mut bytes);
             self.unread.start = self.unread.end - bytes.len();
             if let Some(len) = found {
@@ -123,7 +123,7 @@ impl<'m, U: Read + ReadReady + Write + WriteReady> Link<'m, U> {
     /// Gives the UART as much of the queue as it takes at once.
     pub fn transmit(&mut self) -> Result<(), U::Error> {
         while !self.unsent.is_empty() && self.uart.write_ready()? {
-            match self.uart.write(part(self.queue, self.unsent.start, self.unsent.len()))? {
+            match self.uart.write(clamped(self.queue, self.unsent.start, self.unsent.len()))? {
                 0 => break,
                 count => self.unsent.start += count.min(self.unsent.len()),
             }

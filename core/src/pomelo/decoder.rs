@@ -133,7 +133,7 @@ impl<'m> Decoder<'m> {
         if piece.len() == len && len <= self.buffer.len() {
             return Some(Body::Input(piece));
         }
-        mem::copy(mem::part_mut(&mut self.buffer, seen, piece.len()), piece);
+        mem::copy(mem::clamped_mut(&mut self.buffer, seen, piece.len()), piece);
         last.then_some(Body::Buffered(len))
     }
 

@@ -147,7 +147,7 @@ impl<'a> Message<'a> {
             None => {}
         }
         put(&mut rest, self.body);
-        Ok(mem::part(buffer, 0, len))
+        Ok(mem::clamped(buffer, 0, len))
     }
 
     /// Writes the message inside a data package, at the start of `buffer`.
@@ -157,7 +157,7 @@ impl<'a> Message<'a> {
         let (front, rest) = buffer.split_first_chunk_mut().ok_or(Error::BufferTooSmall)?;
         let len = self.encode(rest)?.len();
         *front = header;
-        Ok(mem::part(buffer, 0, Package::HEADER_BYTES + len))
+        Ok(mem::clamped(buffer, 0, Package::HEADER_BYTES + len))
     }
 }
 

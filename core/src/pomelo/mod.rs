@@ -43,6 +43,6 @@ fn text(bytes: &[u8]) -> Result<&str, Error> {
 /// As much of `bytes` as is UTF-8, for text that may have been cut inside a character.
 fn valid_start(bytes: &[u8]) -> &str {
     str::from_utf8(bytes)
-        .or_else(|error| str::from_utf8(crate::mem::part(bytes, 0, error.valid_up_to())))
+        .or_else(|error| str::from_utf8(crate::mem::clamped(bytes, 0, error.valid_up_to())))
         .unwrap_or_default()
 }

@@ -77,7 +77,7 @@ impl<'a> Package<'a> {
         let (front, rest) = buffer.split_first_chunk_mut().ok_or(Error::BufferTooSmall)?;
         let len = mem::copy(rest.get_mut(..self.body.len()).ok_or(Error::BufferTooSmall)?, self.body);
         *front = header;
-        Ok(mem::part(buffer, 0, Self::HEADER_BYTES + len))
+        Ok(mem::clamped(buffer, 0, Self::HEADER_BYTES + len))
     }
 
     #[inline]

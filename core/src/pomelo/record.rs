@@ -202,7 +202,7 @@ impl<'a> Field<'a> {
 
     /// The schema of a message field.
     pub(crate) fn target<'c>(&self, catalog: &'c [u8]) -> Option<Record<'c>> {
-        let at = Reader::new(mem::part(self.record.payload, Self::TARGET_AT, 3)).uint(3)?;
+        let at = Reader::new(mem::clamped(self.record.payload, Self::TARGET_AT, 3)).uint(3)?;
         Record::read(catalog, at as usize).filter(Record::is_message)
     }
 

@@ -8,7 +8,6 @@ use super::Bot;
 use super::audit::Referee;
 use super::client::Client;
 use super::link::LinkProfile;
-use crate::auth::Key;
 use crate::frame_sync::{
     Address, Admission, Applicant, ConfigError, Entry, MAX_PACKET_BYTES, Relay, RelayConfig, RelayEvent,
     Session, SessionConfig, Tap,
@@ -60,7 +59,7 @@ impl<G: Bot> Sim<G> {
     /// A relay with no clients, at time zero.
     pub fn new(config: &RelayConfig<'_>, seed: u64) -> Result<Self, ConfigError> {
         Ok(Self {
-            relay: Relay::owned(config, Key::from_bytes(u128::from(seed).to_le_bytes()))?,
+            relay: Relay::owned(config, entropy(seed))?,
             clients: Vec::new(),
             events: Vec::new(),
             captured: None,
@@ -106,7 +105,7 @@ impl<G: Bot> Sim<G> {
         game: G,
     ) -> Result<usize, ConfigError> {
         let seed = u64::from(self.rng.next_u32()) << 32 | u64::from(self.rng.next_u32());
-        let (index, session) = (self.clients.len(), Session::owned(config, seed)?);
+        let (index, session) = (self.clients.len(), Session::owned(config, entropy(seed))?);
         self.clients.push(Client::new(session, game, link, Address::link(self.added), self.now, seed));
         self.added += 1;
         Ok(index)
@@ -206,4 +205,9 @@ fn capture(captured: &mut Option<Vec<Captured>>, client: usize, is_up: bool, pac
     if let Some(captured) = captured {
         captured.push(Captured { client, is_up, bytes: packet.into() });
     }
+}
+
+/// A simulation must repeat, so its keys are no secret.
+fn entropy(seed: u64) -> [u8; 32] {
+    bytemuck::cast([seed.to_le_bytes(); 4])
 }

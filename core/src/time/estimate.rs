@@ -49,7 +49,7 @@ const STALL_MICROS: u32 = 250_000;
 const STALL_SAMPLES: u8 = 60;
 
 /// The state of a [`ClockSync`](super::ClockSync), in a form that a table can hold.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Estimate {
     /// The local time at which the offset and both bounds hold.

@@ -4,13 +4,13 @@
 //! [`Pod`], so a game state can hold them.
 
 mod estimate;
+mod monotonic;
 mod ping;
-mod steady;
 mod sync;
 
 pub(crate) use estimate::Estimate;
+pub(crate) use monotonic::MonotonicClock;
 pub use ping::{Ping, Pong};
-pub(crate) use steady::Steady;
 pub use sync::ClockSync;
 
 use bytemuck::{Pod, Zeroable};

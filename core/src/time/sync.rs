@@ -52,10 +52,6 @@ impl ClockSync {
     pub fn drift_ppm(&self) -> i32 {
         self.0.drift_ppm()
     }
-
-    pub(crate) fn samples(&self) -> u8 {
-        self.0.samples()
-    }
 }
 
 impl Default for ClockSync {

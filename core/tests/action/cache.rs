@@ -9,7 +9,7 @@ const LIE: u32 = 0x2222_2222;
 
 /// Makes player 0 a cheat that swaps the truth for the lie on one of its paths.
 fn cheat_on(path: impl Fn(&World) -> Option<Destination>, seed: u64) -> World {
-    let mut world = World::new(seed, [rough(30), rough(30)]);
+    let mut world = World::of(PLAIN, seed, [rough(30), rough(30)]);
     let path = path(&world);
     world.players[0].meddler = Some(Box::new(move |to, packet| {
         let place = packet.windows(4).position(|bytes| bytes == TRUTH.to_le_bytes());
@@ -64,8 +64,7 @@ fn a_client_that_stays_connected_but_never_answers_is_dropped() {
     world.players[0].is_frozen = true;
     for _ in 0..230 {
         let datagram = world.players[0].client.write_datagram(Destination::Server, &[], &mut buffer).unwrap();
-        // A bare acknowledgement, with the number and token of a datagram.
-        world.send(0, HOST, &[&[0xB0], &datagram[1..], &[0; 3]].concat());
+        world.send(0, HOST, datagram);
         world.run(100);
     }
     assert_eq!(world.incidents(), [ServerEvent::Left(world.id(0), CloseReason::TooSlow)]);

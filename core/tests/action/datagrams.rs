@@ -9,7 +9,7 @@ use crate::world::*;
 #[test]
 fn datagrams_go_every_way_and_name_their_sender() {
     let mut world = World::new(1, [clean(10), clean(10)]);
-    let ([first, second], mut buffer) = ([0, 1].map(|player| world.id(player)), [0; 16]);
+    let ([first, second], mut buffer) = ([0, 1].map(|player| world.id(player)), [0; 32]);
     for (destination, to, bytes) in
         [(Destination::Server, HOST, b"up"), (Destination::Peer(second), 1, b"by")]
     {
@@ -17,7 +17,7 @@ fn datagrams_go_every_way_and_name_their_sender() {
         world.send(0, to, packet);
     }
     world.run(50);
-    let packet = world.server.write_datagram(second, b"down", &mut buffer).unwrap();
+    let (_, packet) = world.server.write_datagram(second, b"down", &mut buffer).unwrap();
     world.send(HOST, 1, packet);
     world.send(HOST, 0, packet);
     world.run(50);
@@ -33,7 +33,7 @@ fn what_the_server_sends_as_a_client_joins_arrives() {
         world.add(CLIENT, clean(delay));
         world.run_until(|world| world.server.clients().count() == 1);
         // It overtakes the packet that connects the client, as it does when a game sends it on `Joined`.
-        let packet = world.server.write_datagram(ClientId(0), b"world", &mut [0; 16]).unwrap().to_vec();
+        let packet = world.server.write_datagram(ClientId(0), b"world", &mut [0; 32]).unwrap().1.to_vec();
         world.run(delay - 1);
         assert_eq!(world.players[0].client.id(), None);
         world.players[0].receive(world.now, packet);
@@ -42,7 +42,7 @@ fn what_the_server_sends_as_a_client_joins_arrives() {
 }
 
 #[test]
-fn a_datagram_needs_a_connection_and_room() {
+fn a_datagram_needs_a_connection_and_space() {
     let mut world = World::new(2, [clean(10)]);
     let (id, mut buffer) = (world.id(0), [0; 2000]);
     let mut write =
@@ -52,7 +52,7 @@ fn a_datagram_needs_a_connection_and_room() {
     assert_eq!(write(client, Destination::Server, MAX_PACKET_BYTES), Err(CallError::Length));
     assert_eq!(write(client, Destination::Peer(id), 1), Err(CallError::NotFound));
     assert_eq!(
-        write(&mut Client::owned(&CLIENT, 0).unwrap(), Destination::Server, 1),
+        write(&mut Client::owned(&CLIENT, ENTROPY).unwrap(), Destination::Server, 1),
         Err(CallError::NotNow)
     );
     assert_eq!(world.server.write_datagram(ClientId(1), &[], &mut buffer), Err(CallError::NotFound));
@@ -69,7 +69,7 @@ fn pdus_on_the_servers_clock_put_a_replica_where_its_owner_is() {
         |world: &World, player: usize| world.players[player].client.server_time(world.local_now(player));
     // Ten units a second, which the links' delay alone would put 1.2 behind.
     let east = |sixteenths: i32| Vec3::new(Fixed::from_bits(sixteenths << 12), Fixed::ZERO, Fixed::ZERO);
-    let (mut bytes, mut buffer) = ([0; 64], [0; 80]);
+    let (mut bytes, mut buffer) = ([0; 64], [0; 96]);
 
     for tick in 0..200 {
         let truth = Motion::new(east(8 * tick), east(160), Vec3::ZERO);
@@ -80,7 +80,7 @@ fn pdus_on_the_servers_clock_put_a_replica_where_its_owner_is() {
             world.send(0, HOST, packet);
         }
         for (_, pdu) in std::mem::take(&mut world.datagrams) {
-            let packet = world.server.write_datagram(world.id(1), &pdu, &mut buffer).unwrap();
+            let (_, packet) = world.server.write_datagram(world.id(1), &pdu, &mut buffer).unwrap();
             world.send(HOST, 1, packet);
         }
         let now = shared_now(&world, 1);

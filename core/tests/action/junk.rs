@@ -24,15 +24,15 @@ fn damage(rng: &mut Rng, packet: &mut Vec<u8>) {
 fn strangers_junk_is_counted_and_disturbs_nothing() {
     let mut world = World::new(1, [clean(10), clean(10)]);
     let mut rng = Rng::new(1);
-    let dropped = |traffic: Traffic| traffic.malformed + traffic.strangers;
+    let dropped = |traffic: Traffic| traffic.malformed + traffic.strangers + traffic.forged;
     let before = [world.server.traffic(), world.players[0].client.traffic()].map(dropped);
     for round in 0..20_000 {
-        let kind = [0xA1 + rng.below(6), 0xB0 + rng.below(16), rng.below(256)][round % 3] as u8;
+        let kind = [1 + rng.below(6), 0x80 + rng.below(128), rng.below(256)][round % 3] as u8;
         let packet = [vec![kind, rng.below(3) as u8], noise(&mut rng, 40)].concat();
-        match world.server.handle_packet(world.server_now(), &packet) {
-            Receipt::Reply(reply) => assert!(reply.as_bytes().len() < packet.len()),
-            receipt => assert_eq!(receipt, Receipt::Dropped),
-        }
+        assert_eq!(
+            world.server.handle_packet(world.server_now(), Address::link(9), &mut packet.clone()),
+            None
+        );
         world.players[0].receive(world.now, packet);
         if round % 200 == 0 {
             world.act(0, WALK, 1);
@@ -40,7 +40,8 @@ fn strangers_junk_is_counted_and_disturbs_nothing() {
         }
     }
     let after = [world.server.traffic(), world.players[0].client.traffic()].map(dropped);
-    assert_eq!(after, before.map(|count| count + 20_000));
+    // The server takes a long enough packet of the first kind for a request.
+    assert!(after[0] > before[0] + 18_000 && after[1] == before[1] + 20_000, "{after:?}");
     assert_eq!((world.players[1].started.len(), world.incidents()), (100, vec![]));
     assert_eq!(world.players[0].datagrams, []);
 }
@@ -51,7 +52,7 @@ fn a_client_whose_own_packets_are_damaged_harms_only_itself() {
     for seed in 0..150 {
         let mut world = World::empty(SERVER, seed);
         for _ in 0..3 {
-            world.add(CLIENT, clean(10));
+            world.add(PLAIN, clean(10));
         }
         world.run(1000);
         let mut rng = Rng::new(seed);
@@ -85,7 +86,7 @@ fn a_client_whose_own_packets_are_damaged_harms_only_itself() {
 #[test]
 fn a_client_cannot_choose_a_laxer_policy() {
     for laxer in [Policy::Predict, Policy::Mutual] {
-        let mut world = World::new(2, [clean(10), clean(10)]);
+        let mut world = World::of(PLAIN, 2, [clean(10), clean(10)]);
         world.players[0].meddler = Some(Box::new(move |_, packet| {
             // The length, type, kind and id of the action.
             if let Some(place) = packet.windows(5).position(|bytes| bytes == [12, 1, CAST, 0, 0]) {
@@ -101,7 +102,7 @@ fn a_client_cannot_choose_a_laxer_policy() {
 
 #[test]
 fn nor_tell_a_peer_of_an_action_that_needs_the_server() {
-    let mut world = World::new(3, [clean(10), clean(10)]);
+    let mut world = World::of(PLAIN, 3, [clean(10), clean(10)]);
     world.players[0].meddler = Some(Box::new(|_, packet| {
         if let Some(place) = packet.windows(5).position(|bytes| bytes == [12, 2, WAVE, 0, 0]) {
             packet[place + 2] = STRIKE;

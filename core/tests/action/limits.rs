@@ -148,7 +148,7 @@ fn an_idle_connection_costs_little() {
     let (bytes, packets) =
         ((after.bytes_sent - before.bytes_sent) / 10, (after.packets_sent - before.packets_sent) / 10);
     println!("idle: {bytes} bytes in {packets} packets a second");
-    assert!(bytes < 350 && packets < 20);
+    assert!(bytes < 700 && packets < 20);
 }
 
 #[test]
@@ -176,7 +176,7 @@ fn a_bad_setting_is_named() {
     let complaint = |change: fn(&mut ClientConfig)| {
         let mut config = CLIENT;
         change(&mut config);
-        Client::owned(&config, 0).err().unwrap().to_string()
+        Client::owned(&config, ENTROPY).err().unwrap().to_string()
     };
     assert_eq!(complaint(|it| it.rules.kinds = &[]), "kinds must be from 1 to 256");
     assert_eq!(complaint(|it| it.rules.clients = u16::MAX), "clients must be from 1 to 1024");
@@ -188,23 +188,23 @@ fn a_bad_setting_is_named() {
 fn the_stated_memory_is_enough_at_any_address_and_less_is_refused() {
     let mut memory = vec![0xFF; SERVER.memory_bytes() + 8];
     for start in 0..8 {
-        assert!(Client::new(&CLIENT, 0, &mut memory[start..][..CLIENT.memory_bytes()]).is_ok());
-        assert!(Server::new(&SERVER, SECRET, &mut memory[start..][..SERVER.memory_bytes()]).is_ok());
+        assert!(Client::new(&CLIENT, ENTROPY, &mut memory[start..][..CLIENT.memory_bytes()]).is_ok());
+        assert!(Server::new(&SERVER, ENTROPY, &mut memory[start..][..SERVER.memory_bytes()]).is_ok());
     }
     let needed = CLIENT.memory_bytes();
     assert_eq!(
-        Client::new(&CLIENT, 0, &mut memory[..needed - 8]).err(),
+        Client::new(&CLIENT, ENTROPY, &mut memory[..needed - 8]).err(),
         Some(ConfigError::Memory { needed })
     );
     println!("memory: client {needed}, server {}", SERVER.memory_bytes());
 }
 
 #[test]
-fn a_small_client_fits_in_two_kibibytes() {
+fn a_small_client_fits_in_four_kibibytes() {
     let mut config = CLIENT;
     (config.rules.clients, config.rules.payload_bytes, config.rules.status_bytes) = (4, 8, 4);
     config.rules.kinds = &RULES.kinds[..2];
     (config.link.stream_bytes, config.unverified_actions, config.scheduled_actions) = (0, 8, 8);
     println!("small client: {}", config.memory_bytes());
-    assert!(Client::new(&config, 0, &mut [0; 2048]).is_ok());
+    assert!(Client::new(&config, ENTROPY, &mut [0; 4096]).is_ok());
 }

@@ -85,7 +85,7 @@ impl Player {
 
     pub fn receive(&mut self, ms: u64, mut packet: Vec<u8>) {
         self.meddle(None, &mut packet);
-        if let Some(datagram) = self.client.handle_packet(self.clock.at(ms), &packet) {
+        if let Some(datagram) = self.client.handle_packet(self.clock.at(ms), &mut packet) {
             self.datagrams.push((datagram.sender, datagram.bytes.to_vec()));
         }
     }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tickwire::auth::Key;
 use tickwire::math::Rng;
+use tickwire::net::Security;
 use tickwire::sim::{LinkProfile, Pipe};
 use tickwire::state_sync::action::*;
 use tickwire::time::{Duration, Instant};
@@ -34,8 +34,14 @@ const KINDS: [Kind; 10] = [
 ];
 pub const RULES: Rules = Rules::new(7, &KINDS);
 pub const CLIENT: ClientConfig = ClientConfig::new(RULES, 8);
+/// For tests that read or write packets.
+pub const PLAIN: ClientConfig = {
+    let mut config = CLIENT;
+    config.security = Security::Plain;
+    config
+};
 pub const SERVER: ServerConfig = ServerConfig::new(RULES);
-pub const SECRET: Key = Key::from_bytes([7; 16]);
+pub const ENTROPY: [u8; 32] = [7; 32];
 /// The code of every refusal.
 pub const NO: u8 = 42;
 /// The server's place among the players' indices.
@@ -83,7 +89,10 @@ pub struct World {
     pub datagrams: Vec<(ClientId, Vec<u8>)>,
     /// By receiver, then sender.
     pipes: BTreeMap<(usize, usize), Pipe>,
+    /// Which player has which number, as status tables would tell.
     addresses: BTreeMap<ClientId, usize>,
+    /// The tickets that the server has seen. It refuses `b"no"`.
+    pub tickets: Vec<(ClientId, Vec<u8>)>,
     /// Players that have just been called, and so poll whatever their deadlines.
     stirred: BTreeSet<usize>,
 }
@@ -93,7 +102,7 @@ impl World {
         Self {
             now: 0,
             rng: Rng::new(seed),
-            server: Server::owned(&config, SECRET).unwrap(),
+            server: Server::owned(&config, ENTROPY).unwrap(),
             clock: Clock { origin_micros: 1_000_000_000, drift_ppm: 0 },
             players: Vec::new(),
             packet_bytes: MAX_PACKET_BYTES,
@@ -106,14 +115,19 @@ impl World {
             datagrams: Vec::new(),
             pipes: BTreeMap::new(),
             addresses: BTreeMap::new(),
+            tickets: Vec::new(),
             stirred: BTreeSet::new(),
         }
     }
 
     /// A player on each link, with the default settings and time to have found each other.
     pub fn new(seed: u64, links: impl IntoIterator<Item = LinkProfile>) -> Self {
+        Self::of(CLIENT, seed, links)
+    }
+
+    pub fn of(config: ClientConfig, seed: u64, links: impl IntoIterator<Item = LinkProfile>) -> Self {
         let mut world = Self::empty(SERVER, seed);
-        links.into_iter().for_each(|link| _ = world.join(CLIENT, link));
+        links.into_iter().for_each(|link| _ = world.join(config, link));
         world.run(5000);
         world
     }
@@ -123,7 +137,8 @@ impl World {
         let origin_micros = u64::from(self.rng.below(86_400_000)) * 1001;
         let clock = Clock { origin_micros, drift_ppm: self.rng.range(-200..201).into() };
         let player = self.players.len();
-        self.players.push(Player::new(Client::owned(&config, self.rng.next_u32().into()).unwrap(), clock));
+        let entropy = bytemuck::cast([self.rng.next_u32(); 8]);
+        self.players.push(Player::new(Client::owned(&config, entropy).unwrap(), clock));
         (0..player).chain([HOST]).for_each(|other| self.connect(player, other, link.clone()));
         player
     }
@@ -228,18 +243,21 @@ impl World {
         if packets.is_empty() && now < self.server.next_deadline() {
             return;
         }
-        for (from, packet) in packets {
-            match self.server.handle_packet(now, &packet) {
-                Receipt::Caller(client) => _ = self.addresses.insert(client, from),
-                Receipt::Datagram(client, bytes) => self.datagrams.push((client, bytes.to_vec())),
-                Receipt::Reply(reply) => self.send(HOST, from, reply.as_bytes()),
-                _ => {}
-            }
+        for (from, mut packet) in packets {
+            let screen = |client, applicant: &Applicant| {
+                self.tickets.push((client, applicant.ticket().into()));
+                if applicant.ticket() == b"no" { Admission::Refuse(NO.into()) } else { Admission::Admit }
+            };
+            let datagram =
+                self.server.handle_packet_screened(now, Address::link(from as u32), &mut packet, screen);
+            self.datagrams.extend(datagram.map(|(client, bytes)| (client, bytes.to_vec())));
         }
         self.serve(now);
+        let index = |client| self.server.address(client).unwrap().to_link().unwrap() as usize;
+        self.addresses.extend(self.server.clients().map(|client| (client, index(client))));
         let mut buffer = vec![0; self.packet_bytes];
-        while let Some((client, packet)) = self.server.poll_transmit(now, &mut buffer) {
-            self.send(HOST, self.addresses.get(&client).copied().unwrap_or(HOST), packet);
+        while let Some((to, packet)) = self.server.poll_transmit(now, &mut buffer) {
+            self.send(HOST, to.to_link().unwrap() as usize, packet);
         }
     }
 
@@ -260,6 +278,7 @@ impl World {
                 }
                 Start(action) => self.started.push(Started::new(self.now, &action)),
                 Joined(client) => self.events.push(Joined(client)),
+                Returned(client) => self.events.push(Returned(client)),
                 Tampered(client) => self.events.push(Tampered(client)),
                 Disputed { actor, witness, .. } => self.disputes.push((actor, witness)),
                 Left(client, reason) => self.events.push(Left(client, reason)),

@@ -121,7 +121,7 @@ fn a_relay_that_never_answers_closes_the_session() {
 fn a_bad_setting_is_named_with_its_limits() {
     let mut config = SessionConfig::new(arena(4, 20));
     config.room.state_bytes = (4 << 20) + 1;
-    let error = Session::owned(&config, 1).unwrap_err();
+    let error = Session::owned(&config, [1; 32]).unwrap_err();
     assert_eq!(error.to_string(), "the state size in bytes must be from 1 to 4194304");
 
     let mut relay = RelayConfig::new(arena(4, 20));
@@ -133,8 +133,8 @@ fn a_bad_setting_is_named_with_its_limits() {
 fn the_stated_memory_is_enough_for_a_relay_and_a_tap() {
     const CONFIG: RelayConfig = RelayConfig::new(RoomConfig::new(1, 3, 100));
     let mut memory = vec![0xAA; CONFIG.memory_bytes() + 1];
-    assert!(Relay::new(&CONFIG, Key::from_phrase("s"), &mut memory[1..]).is_ok());
-    let error = Relay::new(&CONFIG, Key::from_phrase("s"), &mut memory[32..]).unwrap_err();
+    assert!(Relay::new(&CONFIG, [1; 32], &mut memory[1..]).is_ok());
+    let error = Relay::new(&CONFIG, [1; 32], &mut memory[32..]).unwrap_err();
     assert_eq!(error, ConfigError::Memory { needed: CONFIG.memory_bytes() });
     assert!(Tap::new(&CONFIG.room, &mut memory[1..=Tap::memory_bytes(&CONFIG.room)]).is_ok());
 }

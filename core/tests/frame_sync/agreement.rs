@@ -158,18 +158,18 @@ fn two_slots_cost_little_more_than_a_full_ring() {
 }
 
 #[test]
-fn a_four_player_session_needs_about_2_kib_beyond_its_save_slots() {
+fn a_four_player_session_needs_about_3_kib_beyond_its_save_slots() {
     const CONFIG: SessionConfig = SessionConfig::new(RoomConfig::new(GAME_ID, 2, 256));
     let mut memory = [0; CONFIG.memory_bytes()];
     let beyond = size_of::<Session>() + memory.len() - 256 * usize::from(CONFIG.save_slots);
     println!("{} in the session, {beyond} in all", size_of::<Session>());
-    // Pointers take more here than on a Cortex-M, which `tests/firmware/limits` holds to 2048.
-    assert!(beyond <= 2112, "{beyond} bytes");
+    // Most of it is keys and the handshake. `tests/firmware/limits` has the figures for a Cortex-M.
+    assert!(beyond <= 3100, "{beyond} bytes");
 
     let needed = memory.len();
     assert_eq!(
-        Session::new(&CONFIG, 1, &mut memory[..needed - 16]).unwrap_err(),
+        Session::new(&CONFIG, [1; 32], &mut memory[..needed - 16]).unwrap_err(),
         ConfigError::Memory { needed }
     );
-    assert!(Session::new(&CONFIG, 1, &mut memory).is_ok());
+    assert!(Session::new(&CONFIG, [1; 32], &mut memory).is_ok());
 }

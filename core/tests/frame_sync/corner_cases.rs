@@ -11,7 +11,7 @@ fn ending(stage: &Stage) -> Option<Ending> {
     stage.relay_events().find_map(|it| if let RelayEvent::Ended(end) = it { Some(end) } else { None })
 }
 
-/// Kills a client of a room with no key, and returns a way to give orders on its connection.
+/// Kills a plain client, and returns a way to send messages on its connection.
 fn take_over(stage: &mut Stage, client: usize) -> impl FnMut(&mut Stage, &[u8]) + use<> {
     stage.captured = Some(Vec::new());
     stage.run_for(ms(700));
@@ -25,7 +25,7 @@ fn take_over(stage: &mut Stage, client: usize) -> impl FnMut(&mut Stage, &[u8]) 
     move |stage, orders| {
         sequence = sequence.wrapping_add(1);
         let (id, ack) = (&up.bytes[1..3], &up.bytes[5..7]);
-        let packet = [&[0x40], id, &sequence.to_le_bytes(), ack, &offset.to_le_bytes(), orders].concat();
+        let packet = [&[0x80], id, &sequence.to_le_bytes(), ack, &offset.to_le_bytes(), orders].concat();
         offset = offset.wrapping_add(orders.len() as u16);
         stage.deliver(&up, &packet);
     }
@@ -41,8 +41,8 @@ struct Bench {
 
 impl Bench {
     fn new(room: RoomConfig<'static>, drains: &[bool]) -> Self {
-        let relay = Relay::owned(&RelayConfig::new(room), Key::from_phrase("bench")).unwrap();
-        let session = |entropy| Session::owned(&SessionConfig::new(room), entropy).unwrap();
+        let relay = Relay::owned(&RelayConfig::new(room), [9; 32]).unwrap();
+        let session = |entropy| Session::owned(&SessionConfig::new(room), [entropy; 32]).unwrap();
         let clients = (1..).zip(drains).map(|(n, drains)| (session(n), drains.then(|| Tally::new(&room, 1))));
         Self { relay, clients: clients.collect(), now: Instant::ZERO }
     }
@@ -75,7 +75,7 @@ impl Bench {
 
 #[test]
 fn an_input_half_a_wrap_away_does_not_end_the_room() {
-    let mut stage = Stage::playing(arena(3, 20), 3, &link(10, 0, 0.0), 1);
+    let mut stage = Stage::playing_plain(arena(3, 20), 3);
     stage.run_for(secs(2));
     let mut order = take_over(&mut stage, 2);
     let input_for = |frame: u32| [&[0x80, 4][..], &frame.to_le_bytes(), &[0]].concat();
@@ -160,7 +160,7 @@ fn one_slow_uploader_does_not_end_the_room() {
 fn orders_within_their_rate_do_not_fill_the_log_in_a_pause() {
     let (enter, resume_and_pause) = ([0x83, 0], [0x88, 1, 0, 0x88, 1, 1]);
     for orders in [&enter[..], &resume_and_pause] {
-        let mut stage = Stage::playing(a_match(3, 3, 20), 3, &link(10, 0, 0.0), 1);
+        let mut stage = Stage::playing_plain(a_match(3, 3, 20), 3);
         stage.relay.set_paused(true).unwrap();
         stage.wait_for_all(Status::Paused);
         let mut order = take_over(&mut stage, 2);
@@ -174,7 +174,7 @@ fn orders_within_their_rate_do_not_fill_the_log_in_a_pause() {
 
 #[test]
 fn a_flood_of_control_orders_does_not_delay_the_leave_behind_it() {
-    let mut stage = Stage::playing(a_match(3, 3, 20), 3, &link(10, 0, 0.0), 1);
+    let mut stage = Stage::playing_plain(a_match(3, 3, 20), 3);
     let mut order = take_over(&mut stage, 2);
     order(&mut stage, &[[0x88, 1, 1, 0x88, 1, 0, 0x84, 0].repeat(100), vec![0x85, 0]].concat());
     stage.run_for(ms(150));
@@ -184,7 +184,8 @@ fn a_flood_of_control_orders_does_not_delay_the_leave_behind_it() {
 #[test]
 fn sessions_with_the_same_entropy_get_seats_of_their_own() {
     let room = arena(2, 20);
-    let player = || (Session::owned(&SessionConfig::new(room), 42).unwrap(), Some(Tally::new(&room, 1)));
+    let player =
+        || (Session::owned(&SessionConfig::new(room), [42; 32]).unwrap(), Some(Tally::new(&room, 1)));
     let mut bench = Bench::new(room, &[]);
     for _ in 0..2 {
         bench.clients.push(player());

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use tickwire::auth::Key;
 use tickwire::frame_sync::*;
 use tickwire::math::Rng;
+use tickwire::net::Security;
 use tickwire::time::Instant;
 
 use crate::support::*;
@@ -12,6 +13,24 @@ use crate::support::*;
 struct Door {
     gate: Gate<'static>,
     now: Instant,
+}
+
+/// Rooms that only look at who comes.
+struct Listener<F>(F);
+
+impl<F: FnMut(&Applicant<'_>)> Rooms for Listener<F> {
+    fn key(&self, _: &str) -> Option<Key> {
+        None
+    }
+
+    fn relay(&self, _: &str) -> Option<&Relay<'_>> {
+        None
+    }
+
+    fn admit(&mut self, applicant: &Applicant<'_>) -> Result<(), Refusal> {
+        self.0(applicant);
+        Ok(())
+    }
 }
 
 struct Caller {
@@ -23,17 +42,17 @@ struct Caller {
 impl Caller {
     fn new(socket: &str, packet_bytes: u16) -> Self {
         let mut config = SessionConfig::new(arena(2, 20));
-        config.packet_bytes = packet_bytes;
+        (config.packet_bytes, config.security) = (packet_bytes, Security::Plain);
         let address = socket.parse::<SocketAddr>().unwrap().into();
-        Self { address, session: Session::owned(&config, 1).unwrap(), is_heard: false }
+        Self { address, session: Session::owned(&config, [1; 32]).unwrap(), is_heard: false }
     }
 }
 
 impl Door {
     fn new(handshakes: u16) -> Self {
         let mut config = GateConfig::new();
-        config.handshakes = handshakes;
-        Self { gate: Gate::owned(&config, Key::from_phrase("gate")).unwrap(), now: Instant::ZERO }
+        (config.handshakes, config.socket_security) = (handshakes, Security::Plain);
+        Self { gate: Gate::owned(&config, [2; 32]).unwrap(), now: Instant::ZERO }
     }
 
     /// Passes on the caller's next packet, if it has one, and the answer.
@@ -41,17 +60,19 @@ impl Door {
         let mut buffer = [0; MAX_PACKET_BYTES];
         caller.session.advance(self.now);
         let Some(packet) = caller.session.poll_transmit(self.now, &mut buffer) else { return false };
-        self.gate.handle_packet(self.now, caller.address, packet, |_| {
-            caller.is_heard = true;
-            Ok(())
-        });
+        self.gate.handle_packet(
+            self.now,
+            caller.address,
+            packet,
+            &mut Listener(|_: &Applicant<'_>| caller.is_heard = true),
+        );
         if let Some((_, answer)) = self.gate.poll_transmit(&mut buffer) {
             caller.session.handle_packet(self.now, answer);
         }
         true
     }
 
-    /// Knocks with a new cookie, and sends only the start of a hello.
+    /// Asks for a new cookie, and sends only the start of a hello.
     fn squat(&mut self, socket: &str) {
         let mut squatter = Caller::new(socket, 32);
         assert!(self.exchange(&mut squatter) && self.exchange(&mut squatter) && !squatter.is_heard);
@@ -124,10 +145,10 @@ fn an_answer_waits_for_a_buffer_that_holds_it() {
     let (mut door, mut caller) = (Door::new(2), Caller::new("192.0.2.1:1", 1200));
     let mut buffer = [0; MAX_PACKET_BYTES];
     caller.session.advance(door.now);
-    let knock = caller.session.poll_transmit(door.now, &mut buffer).unwrap();
-    door.gate.handle_packet(door.now, caller.address, knock, |_| Ok(()));
+    let request = caller.session.poll_transmit(door.now, &mut buffer).unwrap();
+    door.gate.handle_packet(door.now, caller.address, request, &mut Listener(|_: &Applicant<'_>| {}));
     assert_eq!(door.gate.poll_transmit(&mut buffer[..8]), None);
-    assert_eq!(door.gate.poll_transmit(&mut buffer).map(|(_, challenge)| challenge.len()), Some(14));
+    assert_eq!(door.gate.poll_transmit(&mut buffer).map(|(_, challenge)| challenge.len()), Some(16));
 }
 
 #[test]
@@ -173,17 +194,21 @@ fn a_damaged_hello_with_a_good_cookie_is_dropped_refused_or_within_its_limits() 
         }
         let total = (packet.len() - HEAD_BYTES) as u16;
         packet[9..11].copy_from_slice(&total.to_le_bytes());
-        door.gate.handle_packet(door.now, caller.address, &packet, |applicant| {
-            let mut config = SessionConfig::new(applicant.room());
-            (config.room_name, config.ticket) = (applicant.room_name(), applicant.ticket());
-            assert_eq!(
-                (config.check(), RelayConfig::new(config.room).check()),
-                (Ok(()), Ok(())),
-                "{packet:?}"
-            );
-            heard += 1;
-            Ok(())
-        });
+        door.gate.handle_packet(
+            door.now,
+            caller.address,
+            &packet,
+            &mut Listener(|applicant: &Applicant<'_>| {
+                let mut config = SessionConfig::new(applicant.room());
+                (config.room_name, config.ticket) = (applicant.room_name(), applicant.ticket());
+                assert_eq!(
+                    (config.check(), RelayConfig::new(config.room).check()),
+                    (Ok(()), Ok(())),
+                    "{packet:?}"
+                );
+                heard += 1;
+            }),
+        );
         if let Some((_, answer)) = door.gate.poll_transmit(&mut buffer) {
             assert!(answer[0] == 5 && answer.len() < packet.len());
             refused += 1;

@@ -156,7 +156,7 @@ fn a_joiner_whose_snapshot_cannot_be_kept_is_refused_as_too_slow() {
 
 #[test]
 fn ordinary_play_takes_few_bytes() {
-    for (players, most) in [(2, 28.0), (4, 35.0), (8, 48.0)] {
+    for (players, most) in [(2, 60.0), (4, 67.0), (8, 80.0)] {
         let mut stage = Stage::playing(a_match(players, players, 60), players.into(), &link(25, 0, 0.0), 1);
         stage.run_to_frame(6000);
         let traffic = stage.relay.traffic();

@@ -13,6 +13,7 @@ mod pacing;
 mod relay_events;
 mod replays;
 mod returning;
+mod security;
 mod soak;
 mod soak_desyncs;
 mod support;

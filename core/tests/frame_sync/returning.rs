@@ -104,7 +104,7 @@ fn a_token_or_a_connection_that_has_timed_out_is_refused_as_expired() {
 #[test]
 fn a_client_learns_that_its_relay_has_restarted() {
     let mut stage = Stage::playing(arena(2, 20), 1, &link(20, 0, 0.0), 1);
-    stage.relay = Relay::owned(&RelayConfig::new(stage.room), Key::from_phrase("another run")).unwrap();
+    stage.relay = Relay::owned(&RelayConfig::new(stage.room), [9; 32]).unwrap();
     stage.run_for(secs(2));
     assert_eq!(stage.status(0), Status::Closed(CloseReason::Refused(Refusal::Expired)));
 }

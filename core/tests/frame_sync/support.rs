@@ -5,6 +5,7 @@ use std::io::Write;
 
 use tickwire::frame_sync::*;
 use tickwire::math::Rng;
+use tickwire::net::Security;
 use tickwire::sim::{Bot, Captured, LinkProfile, Sim};
 use tickwire::time::Duration;
 
@@ -263,6 +264,8 @@ impl Bot for Tally {
 pub struct Stage {
     pub sim: Sim<Tally>,
     pub room: RoomConfig<'static>,
+    /// That of the clients who join.
+    pub security: Security,
 }
 
 impl std::ops::Deref for Stage {
@@ -289,7 +292,12 @@ impl Stage {
         let mut referee = Tally::new(&config.room, 0);
         referee.writer = Some(replay::Writer::owned(&config.room).unwrap());
         sim.audit(referee);
-        Self { sim, room: config.room }
+        Self { sim, room: config.room, security: Security::Encrypted }
+    }
+
+    /// A stage whose packets a test can read and write.
+    pub fn plain(room: RoomConfig<'static>, seed: u64) -> Self {
+        Self { security: Security::Plain, ..Self::new(room, seed) }
     }
 
     /// A stage whose players have all begun to play.
@@ -300,12 +308,20 @@ impl Stage {
         stage
     }
 
+    pub fn playing_plain(room: RoomConfig<'static>, players: usize) -> Self {
+        let mut stage = Self::plain(room, 1);
+        (0..players).for_each(|_| _ = stage.join(&link(10, 0, 0.0)));
+        stage.wait_for_all(Status::Playing);
+        stage
+    }
+
     pub fn join(&mut self, link: &LinkProfile) -> usize {
         self.join_as(link, |_| {})
     }
 
     pub fn join_as<'a>(&mut self, link: &LinkProfile, change: impl FnOnce(&mut SessionConfig<'a>)) -> usize {
         let mut config = SessionConfig::new(self.room);
+        config.security = self.security;
         change(&mut config);
         let mut game = Tally::new(&self.room, self.clients.len() as u32 + 1);
         game.writer = config.record.then(|| replay::Writer::owned(&self.room).unwrap());

@@ -3,6 +3,7 @@
 use tickwire::auth::Key;
 use tickwire::frame_sync::*;
 use tickwire::math::Rng;
+use tickwire::net::Security;
 use tickwire::sim::{Captured, Sim};
 
 use crate::support::*;
@@ -16,14 +17,14 @@ fn all_drops(stage: &Stage) -> u32 {
 }
 
 /// Plays a keyed game with an upload and a late join. `meddle` sees each packet, and returns how many it injected.
-fn keyed_game(mut meddle: impl FnMut(&mut Stage, Captured) -> u32) -> (Stage, u32) {
+fn keyed_game(security: Security, mut meddle: impl FnMut(&mut Stage, Captured) -> u32) -> (Stage, u32) {
     let mut config = RelayConfig::new(arena(3, 20));
     config.key = Some(Key::from_phrase("tamper"));
     let mut stage = Stage::with_relay(config, 1);
     let mut injected = 0;
     for tick in 0..1600 {
         if [0, 100, 1200].contains(&tick) {
-            stage.join_as(&link(20, 0, 0.0), |it| it.key = config.key);
+            stage.join_as(&link(20, 0, 0.0), |it| (it.key, it.security) = (config.key, security));
         }
         stage.captured = Some(Vec::new());
         stage.run_for(ms(10));
@@ -35,23 +36,26 @@ fn keyed_game(mut meddle: impl FnMut(&mut Stage, Captured) -> u32) -> (Stage, u3
 }
 
 #[track_caller]
-fn check_unharmed((mut stage, injected): (Stage, u32)) {
-    assert!(injected > 1000);
-    assert!(all_drops(&stage) >= injected);
-    let (mut clean, _) = keyed_game(|_, _| 0);
-    assert!(stage.log() == clean.log() && stage.events == clean.events);
-    assert_eq!(stage.finish(0..3), clean.finish(0..3));
+fn check_unharmed(meddle: impl FnMut(&mut Stage, Captured) -> u32 + Clone) {
+    for security in [Security::Tagged, Security::Encrypted] {
+        let (mut stage, injected) = keyed_game(security, meddle.clone());
+        assert!(injected > 1000);
+        assert!(all_drops(&stage) >= injected);
+        let (mut clean, _) = keyed_game(security, |_, _| 0);
+        assert!(stage.log() == clean.log() && stage.events == clean.events);
+        assert_eq!(stage.finish(0..3), clean.finish(0..3));
+    }
 }
 
-fn is_sealed(packet: &Captured) -> bool {
+fn is_data(packet: &Captured) -> bool {
     !Gate::is_handshake(&packet.bytes)
 }
 
 #[test]
 fn a_packet_with_any_bit_flipped_or_its_end_cut_off_is_dropped() {
     let mut rng = Rng::new(1);
-    check_unharmed(keyed_game(|stage, packet| {
-        if !is_sealed(&packet) {
+    check_unharmed(move |stage, packet| {
+        if !is_data(&packet) {
             return 0;
         }
         let bit = rng.below(packet.bytes.len() as u32 * 8) as usize;
@@ -60,24 +64,24 @@ fn a_packet_with_any_bit_flipped_or_its_end_cut_off_is_dropped() {
         stage.deliver(&packet, &altered);
         stage.deliver(&packet, &packet.bytes[..bit / 8]);
         2
-    }));
+    });
 }
 
 #[test]
 fn a_replayed_packet_is_dropped_soon_or_long_after() {
     let mut seen = Vec::<Captured>::new();
-    check_unharmed(keyed_game(|stage, packet| {
-        seen.extend(Some(packet).filter(is_sealed));
+    check_unharmed(move |stage, packet| {
+        seen.extend(Some(packet).filter(is_data));
         let old = [15, 400].into_iter().filter_map(|age| seen.get(seen.len().checked_sub(age)?));
         old.map(|old| stage.deliver(old, &old.bytes)).count() as u32
-    }));
+    });
 }
 
 #[test]
 fn a_packet_passed_off_as_anothers_is_dropped() {
     let mut ids = [None; 3];
-    check_unharmed(keyed_game(|stage, packet| {
-        if !is_sealed(&packet) {
+    check_unharmed(move |stage, packet| {
+        if !is_data(&packet) {
             return 0;
         }
         ids[packet.client] = Some([packet.bytes[1], packet.bytes[2]]);
@@ -89,39 +93,44 @@ fn a_packet_passed_off_as_anothers_is_dropped() {
         stage.deliver(&forged, &forged.bytes);
         stage.deliver(&forged, &packet.bytes);
         2
-    }));
+    });
 }
 
 #[test]
 fn an_altered_or_replayed_handshake_changes_nothing() {
-    let (mut rng, mut seen) = (Rng::new(1), Vec::<Captured>::new());
-    let (mut stage, _) = keyed_game(|stage, packet| {
-        if !is_sealed(&packet) {
-            // A knock or a challenge carries no tag, so altering one costs the client a retry.
-            for _ in (0..200).filter(|_| packet.bytes[0] > 2) {
-                let mut altered = packet.bytes.clone();
-                altered[rng.below(packet.bytes.len() as u32) as usize] ^= 1 << rng.below(8);
-                stage.deliver(&packet, &altered);
+    for security in [Security::Tagged, Security::Encrypted] {
+        let (mut rng, mut seen) = (Rng::new(1), Vec::<Captured>::new());
+        let (mut stage, _) = keyed_game(security, |stage, packet| {
+            if !is_data(&packet) {
+                // A request or a challenge carries no tag, so altering one costs the client a retry.
+                for _ in (0..200).filter(|_| packet.bytes[0] > 2) {
+                    let mut altered = packet.bytes.clone();
+                    altered[rng.below(packet.bytes.len() as u32) as usize] ^= 1 << rng.below(8);
+                    stage.deliver(&packet, &altered);
+                }
+                seen.push(packet);
+            } else {
+                let old = &seen[rng.below(seen.len() as u32) as usize];
+                stage.deliver(old, &old.bytes);
+                let now = stage.now();
+                stage.relay.handle_packet(now, Address::link(99), &old.bytes);
             }
-            seen.push(packet);
-        } else {
-            let old = &seen[rng.below(seen.len() as u32) as usize];
-            stage.deliver(old, &old.bytes);
-            let now = stage.now();
-            stage.relay.handle_packet(now, Address::link(99), &old.bytes);
-        }
-        0
-    });
-    stage.finish_clean();
-    let comings = |event: &RelayEvent| {
-        matches!(event, RelayEvent::Admitted { .. } | RelayEvent::Returned { .. } | RelayEvent::Left { .. })
-    };
-    assert_eq!(stage.relay_events().filter(comings).count(), 3);
-    let traffic = stage.relay.traffic();
-    assert!(traffic.forged > 300 && traffic.replayed > 40, "{traffic:?}");
+            0
+        });
+        stage.finish_clean();
+        let comings = |event: &RelayEvent| {
+            matches!(
+                event,
+                RelayEvent::Admitted { .. } | RelayEvent::Returned { .. } | RelayEvent::Left { .. }
+            )
+        };
+        assert_eq!(stage.relay_events().filter(comings).count(), 3);
+        let traffic = stage.relay.traffic();
+        assert!(traffic.forged > 300 && traffic.replayed > 40, "{traffic:?}");
+    }
 }
 
-/// Speaks for a client of a room with no key, by the book of `docs/wire.md`.
+/// Speaks for a client on a plain connection, by the book of `docs/wire.md`.
 struct Impostor {
     like: Captured,
     sequence: u16,
@@ -143,25 +152,25 @@ impl Impostor {
         Self { sequence: word(&last(true), 3), offset: word(&last(false), 5), like: last(true) }
     }
 
-    fn order(&mut self, stage: &mut Stage, orders: &[u8]) {
+    fn send(&mut self, stage: &mut Stage, messages: &[u8]) {
         self.sequence = self.sequence.wrapping_add(1);
         let old = &self.like.bytes;
         let packet = [
-            &[0x40],
+            &[0x80],
             &old[1..3],
             &self.sequence.to_le_bytes(),
             &old[5..7],
             &self.offset.to_le_bytes(),
-            orders,
+            messages,
         ];
-        self.offset = self.offset.wrapping_add(orders.len() as u16);
+        self.offset = self.offset.wrapping_add(messages.len() as u16);
         stage.deliver(&self.like.clone(), &packet.concat());
     }
 }
 
 #[test]
-fn orders_for_anothers_seat_or_beyond_ones_rights_are_dropped() {
-    let mut stage = Stage::new(a_match(2, 2, 20), 1);
+fn messages_for_anothers_seat_or_beyond_ones_rights_are_dropped() {
+    let mut stage = Stage::plain(a_match(2, 2, 20), 1);
     for _ in 0..2 {
         stage.join(&link(10, 0, 0.0));
         stage.run_for(secs(2));
@@ -171,7 +180,7 @@ fn orders_for_anothers_seat_or_beyond_ones_rights_are_dropped() {
     let picked_seats = [0x40, 0b10];
     let second_seats_command = [0x81, 3, 1, 0xEE, 0xEE];
     let (kick_the_owner, end) = ([0x89, 4, 0, 0, 0, 0], [0x8A, 0]);
-    impostor.order(
+    impostor.send(
         &mut stage,
         &[&second_seats_input[..], &picked_seats, &second_seats_command, &kick_the_owner, &end].concat(),
     );
@@ -181,18 +190,18 @@ fn orders_for_anothers_seat_or_beyond_ones_rights_are_dropped() {
     assert!(stage.referee().unwrap().logged_commands.is_empty());
     stage.check_log();
 
-    impostor.order(&mut stage, &[0x80, 1, 0]);
+    impostor.send(&mut stage, &[0x80, 1, 0]);
     stage.run_for(secs(1));
     assert_eq!(stage.log().iter().find_map(|cell| cell.left), Some(LeaveReason::Misbehaved));
     stage.finish([0]);
 }
 
 #[test]
-fn whatever_one_player_orders_the_others_play_on_and_agree() {
+fn whatever_one_player_sends_the_others_play_on_and_agree() {
     let (mut forbidden, mut removed) = (0, 0);
     for seed in 0..40 {
         let room = if seed % 2 == 0 { arena(3, 20) } else { a_match(3, 3, 20) };
-        let mut stage = Stage::new(room, seed);
+        let mut stage = Stage::plain(room, seed);
         for _ in 0..3 {
             stage.join(&link(10, 0, 0.0));
             stage.run_for(ms(500));
@@ -206,7 +215,7 @@ fn whatever_one_player_orders_the_others_play_on_and_agree() {
             body.resize_with(if rng.below(30) == 0 { 2 } else { 22 }, || rng.below(3) as u8);
             // Any kind but a leave, and then an input.
             let kind = 0x80 + [0, 1, 2, 2, 3, 4, 6, 7, 8, 9, 10, 11][rng.below(12) as usize];
-            impostor.order(&mut stage, &[&[kind, body.len() as u8], &body[..], &[1, 7, 7]].concat());
+            impostor.send(&mut stage, &[&[kind, body.len() as u8], &body[..], &[1, 7, 7]].concat());
             stage.run_for(ms(rng.below(100).into()));
         }
         _ = stage.relay.set_paused(false);
@@ -224,13 +233,13 @@ fn whatever_one_player_orders_the_others_play_on_and_agree() {
 
 #[test]
 fn a_snapshot_that_does_not_match_its_vote_is_never_served() {
-    let mut stage = Stage::playing(arena(3, 20), 2, &link(10, 0, 0.0), 1);
-    // With no key, a copy that overtakes an upload's packet is taken for it.
+    let mut stage = Stage::playing_plain(arena(3, 20), 2);
+    // With no tag, a copy that overtakes an upload's packet is taken for it.
     let mut spoiled = 0;
     while spoiled == 0 {
         stage.captured = Some(Vec::new());
         stage.run_for(ms(5));
-        for upload in stage.captured.take().unwrap().into_iter().filter(|packet| packet.bytes[0] == 0x20) {
+        for upload in stage.captured.take().unwrap().into_iter().filter(|packet| packet.bytes[0] == 0x12) {
             let mut altered = upload.bytes.clone();
             altered[9] ^= 1;
             stage.deliver(&upload, &altered);
@@ -252,16 +261,16 @@ fn a_snapshot_that_does_not_match_its_vote_is_never_served() {
 fn a_log_that_leaps_ahead_does_not_hang_a_client_that_records() {
     const JOIN_FAR_AHEAD: [u8; 7] = [0x81, 5, 0, 0, 0, 0, 0x40];
     const CLOCK_WITH_NO_STOP: [u8; 8] = [0x85, 6, 0, 0, 0, 0, 0, 0];
-    let mut stage = Stage::new(arena(2, 20), 1);
+    let mut stage = Stage::plain(arena(2, 20), 1);
     stage.join_as(&link(10, 0, 0.0), |config| config.record = true);
     stage.captured = Some(Vec::new());
     let sent = |sim: &Sim<Tally>, is_kind: fn(u8) -> bool| {
         let mut packets = sim.captured.iter().flatten();
         packets.find(|it| is_kind(it.bytes[0])).cloned()
     };
-    assert!(stage.run_until(secs(1), |sim| sent(sim, |kind| kind >= 0x80).is_some()));
+    assert!(stage.run_until(secs(1), |sim| sent(sim, |kind| kind >= 0xC0).is_some()));
     let (accept, opening) =
-        (sent(&stage, |kind| kind == 4).unwrap(), sent(&stage, |kind| kind >= 0x80).unwrap());
+        (sent(&stage, |kind| kind == 4).unwrap(), sent(&stage, |kind| kind >= 0xC0).unwrap());
     stage.deliver(&accept, &accept.bytes);
     stage.deliver(&opening, &[&opening.bytes[..], &JOIN_FAR_AHEAD, &CLOCK_WITH_NO_STOP].concat());
 
@@ -300,7 +309,7 @@ fn an_unproven_address_never_gets_more_than_it_sent() {
     assert_eq!(stage.relay.peers().count(), 1);
 }
 
-/// With no key, mutated packets get through to the parsers and beyond. Whatever they do, nothing may panic or hang.
+/// On plain connections, mutated packets get through to the parsers and beyond. Whatever they do, nothing may panic or hang.
 #[test]
 fn mutated_packets_never_panic() {
     let mut outcomes = std::collections::HashSet::new();
@@ -313,7 +322,9 @@ fn mutated_packets_never_panic() {
             if tick % 200 == 0 {
                 let mut game = Tally::new(&room, tick);
                 game.command_odds = 9;
-                sim.add(&SessionConfig::new(room), link(20, 0, 0.0), game).unwrap();
+                let mut config = SessionConfig::new(room);
+                config.security = Security::Plain;
+                sim.add(&config, link(20, 0, 0.0), game).unwrap();
             }
             sim.captured = Some(Vec::new());
             sim.run_for(ms(10));

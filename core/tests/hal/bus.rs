@@ -106,8 +106,8 @@ fn a_session_plays_over_the_bus_with_no_input_filled() {
     let room = RoomConfig::new(1, 1, 1);
     let mut config = SessionConfig::new(room);
     (config.packet_bytes, config.link_rate) = (CONFIG.packet_bytes, 3000);
-    let mut session = Session::owned(&config, 1).unwrap();
-    let mut relay = Relay::owned(&RelayConfig::new(room), tickwire::auth::Key::from_bytes([1; 16])).unwrap();
+    let mut session = Session::owned(&config, [2; 32]).unwrap();
+    let mut relay = Relay::owned(&RelayConfig::new(room), [1; 32]).unwrap();
     let (ends, [mut near, mut far]) = (<[End; 2]>::default(), [[0; CONFIG.memory_bytes()]; 2]);
     let (mut player, mut host, mut buffer) = (ends[0].link(&mut near), ends[1].link(&mut far), [0; 64]);
 
@@ -128,7 +128,8 @@ fn a_session_plays_over_the_bus_with_no_input_filled() {
         }
         relay.advance(now);
         while let Some(packet) = session.poll_transmit(now, &mut buffer) {
-            player.send(packet).unwrap();
+            // The hello takes more packets than the queue holds.
+            assert!(player.send(packet).is_ok() || session.status() == Status::Connecting);
         }
         while let Some((_, packet)) = relay.poll_transmit(now, &mut buffer) {
             host.send(packet).unwrap();

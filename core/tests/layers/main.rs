@@ -36,10 +36,11 @@ fn the_modules_of_the_core_keep_to_their_layers() {
             ("serial", &["codec"]),
             ("schedule", &["heap", "time"]),
             ("pomelo", &["codec", "math", "time"]),
-            ("frame_sync", &["auth", "codec", "math", "time"]),
-            ("state_sync", &["auth", "codec", "heap", "math", "time"]),
+            ("net", &["auth", "codec", "time"]),
+            ("frame_sync", &["auth", "codec", "math", "net", "time"]),
+            ("state_sync", &["auth", "codec", "heap", "math", "net", "time"]),
             ("hal", &["serial", "time"]),
-            ("sim", &["auth", "frame_sync", "math", "time"]),
+            ("sim", &["frame_sync", "math", "time"]),
         ],
     );
     assert_layers("state_sync::", &[("reckon", &[]), ("action", &[]), ("contact", &["reckon"])]);
@@ -51,13 +52,13 @@ fn the_parts_of_frame_sync_keep_to_their_layers() {
         "frame_sync::",
         &[
             ("wire", &[]),
-            ("link", &["wire"]),
             ("log", &["wire"]),
-            ("gate", &["wire"]),
+            ("applicant", &["wire"]),
+            ("gate", &["applicant", "relay"]),
             ("replay", &["wire"]),
             ("sync_test", &["log"]),
-            ("session", &["wire", "link", "log"]),
-            ("relay", &["wire", "link", "log", "gate"]),
+            ("session", &["wire", "log"]),
+            ("relay", &["wire", "log", "applicant"]),
         ],
     );
 }

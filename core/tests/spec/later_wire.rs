@@ -1,8 +1,7 @@
 //! Today's relay and session on what "Room to grow" in `docs/wire.md` lets a later version send.
 //!
-//! A go-between rewrites their packets, so that each takes the other for a later version.
+//! A go-between rewrites their plain packets, so that each takes the other for a later version.
 
-use tickwire::auth::Key;
 use tickwire::frame_sync::*;
 use tickwire::time::Instant;
 
@@ -11,6 +10,9 @@ use crate::support::*;
 
 /// Settings whose record the go-between can find in a stream.
 const MARK: [u8; MAX_SETTINGS_BYTES] = [0xEE; MAX_SETTINGS_BYTES];
+
+/// Where a hello's packet has frame sync's flags: after its header, the prefix, the link, the ticket and the seats.
+const FLAGS: usize = 12 + 24 + 8 + 1 + 1;
 
 struct Pair {
     relay: Relay<'static>,
@@ -21,9 +23,11 @@ struct Pair {
 
 impl Pair {
     fn new(room: RoomConfig<'static>) -> Self {
+        let mut config = SessionConfig::new(room);
+        config.security = Security::Plain;
         Self {
-            relay: Relay::owned(&RelayConfig::new(room), Key::from_bytes([1; 16])).unwrap(),
-            session: Session::owned(&SessionConfig::new(room), 2).unwrap(),
+            relay: Relay::owned(&RelayConfig::new(room), [1; 32]).unwrap(),
+            session: Session::owned(&config, [2; 32]).unwrap(),
             game: Tally::new(&room, 0),
             now: Instant::ZERO,
         }
@@ -62,7 +66,7 @@ impl Pair {
     }
 }
 
-/// Where the settings record or order with [`MARK`] begins.
+/// Where the settings record or message with [`MARK`] begins.
 fn find_mark(packet: &[u8]) -> Option<usize> {
     packet.windows(2 + MARK.len()).position(|bytes| bytes[0] == 0x87 && bytes[2..] == MARK)
 }
@@ -82,14 +86,11 @@ fn a_range_of_versions_gets_version_2_if_it_holds_it() {
 }
 
 #[test]
-fn unknown_features_and_flags_are_ignored_and_none_is_claimed() {
+fn unknown_flags_are_ignored() {
     let mut pair = Pair::new(arena(2, 20));
     assert!(pair.run(|packet| match packet[0] {
-        3 => (packet[12], packet[14]) = (packet[12] | 0xFC, 0xFF),
-        4 => {
-            assert_eq!(packet[19], 0);
-            (packet[18], packet[19]) = (packet[18] | 0xFE, 0xFF);
-        }
+        3 => packet[FLAGS] |= 0xFE,
+        4 => *packet.last_mut().unwrap() |= 0xFE,
         _ => {}
     }));
     pair.assert_sound(Status::Playing);
@@ -99,14 +100,11 @@ fn unknown_features_and_flags_are_ignored_and_none_is_claimed() {
 fn added_fields_in_the_handshake_are_skipped() {
     let mut pair = Pair::new(arena(2, 20));
     assert!(pair.run(|packet| match packet[0] {
-        1 | 2 | 4 => packet.extend(b"more"),
+        1 => packet.extend(b"more"),
         3 => {
-            // The header, the fixed fields and an empty name come before the rules' length.
-            let (rules, tag) = (12 + 20 + 1, packet.len() - 8);
-            let rules_end = rules + 1 + usize::from(packet[rules]);
-            packet.splice(tag..tag, *b"more");
-            packet.splice(rules_end..rules_end, *b"more");
-            (packet[rules], packet[9]) = (packet[rules] + 4, packet[9] + 8);
+            // The rules come last, so they gain the first four bytes and the hello the others.
+            packet.extend(b"moremore");
+            (packet[FLAGS + 1], packet[9]) = (packet[FLAGS + 1] + 4, packet[9] + 8);
         }
         _ => {}
     }));
@@ -125,9 +123,9 @@ fn an_unknown_refusal_is_other() {
 }
 
 #[test]
-fn unknown_and_longer_records_and_orders_of_64_bytes_are_skipped() {
+fn unknown_and_longer_records_and_messages_of_64_bytes_are_skipped() {
     // The second pair are known kinds with few fields, which change nothing here: a seek, and the end of an upload.
-    for (order_kind, record_kind) in [(0xF0, 0xF0), (0x80, 0x8E)] {
+    for (message_kind, record_kind) in [(0xF0, 0xF0), (0x80, 0x8E)] {
         let mut room = a_match(1, 2, 20);
         room.settings = b"map";
         let mut pair = Pair::new(room);
@@ -136,7 +134,7 @@ fn unknown_and_longer_records_and_orders_of_64_bytes_are_skipped() {
             |kind| move |packet: &mut Vec<u8>| find_mark(packet).into_iter().for_each(|at| packet[at] = kind);
 
         pair.session.set_settings(&MARK).unwrap();
-        assert!(pair.run(turn_into(order_kind)));
+        assert!(pair.run(turn_into(message_kind)));
         pair.relay.set_settings(&MARK).unwrap();
         assert!(pair.run(turn_into(record_kind)));
         assert_eq!(pair.session.roster().settings, b"map");
@@ -150,7 +148,7 @@ fn unknown_and_longer_records_and_orders_of_64_bytes_are_skipped() {
 }
 
 #[test]
-fn added_fields_in_the_begin_record_and_its_shape_are_skipped() {
+fn added_fields_in_the_begin_record_and_its_parameters_are_skipped() {
     let mut room = arena(2, 20);
     room.settings = &MARK;
     let mut pair = Pair::new(room);
@@ -160,8 +158,8 @@ fn added_fields_in_the_begin_record_and_its_shape_are_skipped() {
         let (Some(0x80), Some(body)) = (rest.u8(), rest.counted()) else { panic!("{packet:02x?}") };
         let mut body = Bytes(body);
         let counted = |bytes: &[u8]| [&[bytes.len() as u8], bytes].concat();
-        let shape = counted(&[body.counted().unwrap(), b"more"].concat());
-        let begin = counted(&[&shape, body.rest(), b"more"].concat());
+        let parameters = counted(&[body.counted().unwrap(), b"more"].concat());
+        let begin = counted(&[&parameters, body.rest(), b"more"].concat());
         // The settings give up as many bytes as the record gains, so that the stream's offsets hold.
         *packet = [&packet[..=at], &counted(&MARK[8..]), &[0x80], &begin, rest.0].concat();
     }));

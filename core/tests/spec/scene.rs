@@ -29,7 +29,7 @@ pub struct Scene {
     pub ending: Ending,
 }
 
-/// Keyed with short inputs on clean links, and open with long inputs and two-byte masks on bad ones.
+/// Tagged with short inputs on clean links, and plain with long inputs and two-byte masks on bad ones.
 pub fn scenes() -> [Scene; 2] {
     [play(Some(Key::from_phrase(PHRASE)), 8, 2, 0.0), play(None, 12, 11, 0.1)]
 }
@@ -47,6 +47,7 @@ fn play(key: Option<Key>, seats: u8, input_bytes: u8, loss: f64) -> Scene {
     let mut join = |stage: &mut Stage, change: &dyn Fn(&mut SessionConfig<'static>)| {
         let client = stage.join_as(&link(30, 10, loss), |config| {
             (config.key, config.record, config.room_name) = (key, true, "café");
+            config.security = if key.is_some() { Security::Tagged } else { Security::Plain };
             change(config);
             configs.push(*config);
         });

@@ -4,39 +4,47 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tickwire::frame_sync::*;
 
-use crate::decoder::connection::Connection;
-use crate::decoder::handshake::Rules;
-use crate::decoder::log::{Log, Shape, Who};
+use crate::decoder::handshake::{MOVE, NEW, RESUME, Rules, resume_id};
+use crate::decoder::log::{Log, Parameters, Who};
+use crate::decoder::messages::Messages;
+use crate::decoder::modes::psk;
 use crate::decoder::notation::{Digest, digest, seats_of};
-use crate::decoder::orders::Orders;
+use crate::decoder::onlooker::Onlooker;
 use crate::decoder::replay::Replay;
 use crate::scene::*;
 use crate::support::*;
 
 struct Decoded {
-    connection: Connection,
+    seen: Onlooker,
     logs: Vec<Log>,
-    orders: Orders,
+    messages: Messages,
 }
 
 impl Decoded {
     fn who(&self, flips: usize) -> Who {
-        let accept = self.connection.accept.unwrap();
-        (accept.peer, accept.id().wrapping_add(flips as u16))
+        let accept = self.seen.accept.unwrap();
+        (accept.peer, accept.id.wrapping_add(flips as u16))
     }
 }
 
 fn decode(stage: &Stage, configs: &[SessionConfig<'_>]) -> Vec<Decoded> {
     let clients = configs.iter().enumerate().map(|(client, config)| {
-        let mut connection = Connection::new(config.key.map(|_| digest(PHRASE.as_bytes())));
+        let secret = config.resume.map(|token| token.0).or(config.key.map(|_| digest(PHRASE.as_bytes())));
+        let mut seen = Onlooker::new(psk(&secret.unwrap_or_default()));
         for packet in stage.captured.iter().flatten().filter(|it| it.client == client) {
-            connection.follow(packet.is_up, &packet.bytes);
+            seen.follow(packet.is_up, &packet.bytes);
         }
-        let logs = connection.logs.iter().filter_map(|stream| Log::read(stream)).collect();
-        let orders = Orders::read(&connection.orders, config.local_seats, config.room.input_bytes);
-        Decoded { connection, logs, orders }
+        let logs = seen.connection.logs.iter().filter_map(|stream| Log::read(stream)).collect();
+        let messages = Messages::read(&seen.connection.messages, config.local_seats, config.room.input_bytes);
+        Decoded { seen, logs, messages }
     });
     clients.collect()
+}
+
+fn plain(room: RoomConfig<'_>) -> SessionConfig<'_> {
+    let mut config = SessionConfig::new(room);
+    config.security = Security::Plain;
+    config
 }
 
 fn in_each_scene(check: impl Fn(&Scene, &[Decoded])) {
@@ -52,28 +60,28 @@ fn agreed(scene: &Scene) -> BTreeMap<u32, Option<Digest>> {
 }
 
 #[test]
-fn the_match_uses_every_packet_and_order_and_every_record_but_a_tie() {
+fn the_match_uses_every_packet_and_message_and_every_record_but_a_tie() {
     in_each_scene(|_, clients| {
-        let packets = clients.iter().flat_map(|it| it.connection.first_bytes.clone());
-        let (plain, flagged): (BTreeSet<_>, BTreeSet<_>) = packets.partition(|&first| first < 0x40);
-        assert_eq!(plain, [1, 2, 3, 4, 5, 6, 0x10, 0x20].into());
-        let flags = |kind: u8| flagged.iter().filter(|&it| it & kind != 0).fold(0, |all, it| all | it);
-        assert_eq!([0x40, 0x80].map(flags), [0x43, 0x8F]);
+        let packets = clients.iter().flat_map(|it| &it.seen.first_bytes | &it.seen.connection.first_bytes);
+        let (others, streams): (BTreeSet<_>, BTreeSet<_>) = packets.partition(|&first| first < 0x80);
+        assert_eq!(others, [1, 2, 3, 4, 5, 6, 0x12, 0x50].into());
+        let flags = |from: u8| streams.iter().filter(|&it| it & 0x40 == from).fold(0, |all, it| all | it);
+        assert_eq!([0, 0x40].map(|from| flags(from) & 0x1F), [0x0D, 0x1E]);
 
         let records = clients[OWNER].logs[0].first_bytes.iter().copied();
         let (inputs, kinds): (Vec<_>, Vec<_>) = records.partition(|&first| first < 0x80);
         assert_eq!(inputs.iter().fold(0, |all, it| all | it), 0x70);
         assert_eq!(kinds, Vec::from_iter(0x80..=0x8E));
-        let orders: BTreeSet<_> = clients.iter().flat_map(|it| it.orders.kinds.clone()).collect();
-        assert_eq!(orders, (0x80..=0x8A).collect());
+        let messages: BTreeSet<_> = clients.iter().flat_map(|it| it.messages.kinds.clone()).collect();
+        assert_eq!(messages, (0x80..=0x8A).collect());
     });
 }
 
 #[test]
 fn handshakes_carry_each_clients_configuration_and_fate() {
     in_each_scene(|scene, clients| {
-        for (client, (config, Decoded { connection, .. })) in scene.configs.iter().zip(clients).enumerate() {
-            let (hello, room) = (&connection.hellos[0], config.room);
+        for (client, (config, Decoded { seen, .. })) in scene.configs.iter().zip(clients).enumerate() {
+            let ((prefix, hello), connection, room) = (&seen.hellos[0], &seen.connection, config.room);
             let rules = Rules {
                 game_id: GAME_ID,
                 small: [room.tick_hz, room.input_bytes, room.seats, 3, 1 | 2],
@@ -85,19 +93,25 @@ fn handshakes_carry_each_clients_configuration_and_fate() {
             };
             assert_eq!(hello.rules, rules);
             assert_eq!((hello.seats, hello.packet_limit), (config.local_seats, config.packet_bytes));
-            assert_eq!((&hello.room_name[..], &hello.ticket[..]), ("café".as_bytes(), config.ticket));
-            assert_eq!(hello.token, if client == HEIR { clients[COUCH].connection.nonces() } else { vec![] });
-            assert_eq!(connection.hellos.iter().any(|it| it.is_moving), client == OWNER);
-            assert_eq!(connection.accept.is_some_and(|it| it.is_trusted), client == TRUSTED);
+            assert_eq!(
+                (hello.link_rate, hello.flags, &hello.ticket[..]),
+                (config.link_rate, 1, config.ticket)
+            );
+            assert_eq!((&prefix.room_name[..], prefix.mode), ("café".as_bytes(), config.security as u8));
+            let resumed = resume_id(&clients[COUCH].seen.connection.keys.secret());
+            assert_eq!(prefix.credential, if client == HEIR { (RESUME, resumed) } else { (NEW, 0) });
+            assert_eq!(seen.hellos.iter().any(|it| it.0.credential == (MOVE, prefix.nonce)), client == OWNER);
+            assert!(client != OWNER || seen.handshake.unknown == Some(connection.id));
+            assert_eq!(seen.accept.is_some_and(|it| it.is_trusted), client == TRUSTED);
             let seats = scene.stage.clients[client].session.seats().to_bits();
-            assert_eq!(connection.accept.map_or(0, |it| it.seats), seats);
+            assert_eq!(seen.accept.map_or(0, |it| it.seats), seats);
             assert!(connection.pongs.iter().all(|(ping, arrival, held)| {
                 connection.pings.contains(ping) && arrival + held <= scene.stage.now().as_micros()
             }));
         }
-        assert_eq!(clients[REFUSED].connection.refusal, Some((2, 2, 20)));
-        let farewells = [OWNER, LATE, KICKED].map(|client| clients[client].connection.farewell);
-        assert_eq!(farewells, [0, 1, 3].map(Some));
+        assert_eq!(clients[REFUSED].seen.handshake.refusal, Some((2, 2, 20)));
+        let closes = [OWNER, LATE, KICKED].map(|client| clients[client].seen.connection.close);
+        assert_eq!(closes, [0, 1, 3].map(Some));
     });
 }
 
@@ -106,14 +120,14 @@ fn every_log_gives_the_frames_that_the_games_were_given() {
     in_each_scene(|scene, clients| {
         let (referee, room) = (scene.stage.referee().unwrap(), scene.stage.room);
         let (given, agreed) = (frames_given(referee), agreed(scene));
-        let shape = Shape {
+        let parameters = Parameters {
             game_id: GAME_ID,
             small: [20, room.input_bytes, room.seats, 1],
             sizes: [256, 40],
             frames: [10, 40, 80, 300],
         };
         for log in clients.iter().flat_map(|it| &it.logs) {
-            assert_eq!((&log.shape, &log.settings[..]), (&shape, SETTINGS));
+            assert_eq!((&log.parameters, &log.settings[..]), (&parameters, SETTINGS));
             check_frames(&log.frames, &given);
             if let Some(state) = &log.snapshot {
                 assert_eq!(agreed[&log.first_frame], Some(digest(state)));
@@ -147,13 +161,14 @@ fn the_log_tells_of_the_lobby_the_pause_and_the_votes() {
         assert!((2_000_000..5_000_000).contains(&(resumed.micros - halted_at)));
 
         let mut uploads = 0;
-        for client in clients.iter().filter(|it| it.connection.accept.is_some()) {
-            let epochs: Vec<_> = (0..client.connection.logs.len()).map(|flips| client.who(flips)).collect();
-            let is_player = client.connection.hellos[0].seats > 0;
-            assert_eq!(client.orders.enters, if is_player { epochs.len() } else { 0 });
+        for client in clients.iter().filter(|it| it.seen.accept.is_some()) {
+            let epochs: Vec<_> =
+                (0..client.seen.connection.logs.len()).map(|flips| client.who(flips)).collect();
+            let is_player = client.seen.hellos[0].1.seats > 0;
+            assert_eq!(client.messages.enters, if is_player { epochs.len() } else { 0 });
             assert!(epochs.iter().all(|who| log.entered.contains(who) == is_player));
             for (frame, _, serial) in log.uploads.iter().filter(|(_, who, _)| epochs.contains(who)) {
-                let state = client.connection.uploads.get(serial);
+                let state = client.seen.connection.uploads.get(serial);
                 uploads += usize::from(state.map(|state| digest(state)) == agreed[frame]);
             }
         }
@@ -163,14 +178,14 @@ fn the_log_tells_of_the_lobby_the_pause_and_the_votes() {
 }
 
 #[test]
-fn orders_give_what_each_player_did() {
+fn messages_give_what_each_player_did() {
     in_each_scene(|scene, clients| {
         let (log, agreed) = (&clients[OWNER].logs[0], agreed(scene));
         for client in [OWNER, COUCH, KICKED, LATE, HEIR] {
-            let (orders, game) = (&clients[client].orders, &scene.stage.clients[client].game);
-            let seats: Vec<_> = seats_of(clients[client].connection.accept.unwrap().seats).collect();
+            let (messages, game) = (&clients[client].messages, &scene.stage.clients[client].game);
+            let seats: Vec<_> = seats_of(clients[client].seen.accept.unwrap().seats).collect();
             let mut compared = 0;
-            for (&frame, inputs) in &orders.inputs {
+            for (&frame, inputs) in &messages.inputs {
                 for (&seat, input) in seats.iter().zip(inputs) {
                     if let Some(given) = game.given.get(&(Frame(frame), seat)) {
                         assert_eq!(input, given, "seat {seat} on frame {frame}");
@@ -178,27 +193,25 @@ fn orders_give_what_each_player_did() {
                     }
                 }
             }
-            assert!(compared > 100 && orders.commands.len() > 3);
+            assert!(compared > 100 && messages.commands.len() > 3);
             let mut on_time = 0;
-            for (frame, own_seat, bytes) in &orders.commands {
+            for (frame, own_seat, bytes) in &messages.commands {
                 assert!(game.sent_commands.contains(bytes));
                 let command = (Some(seats[usize::from(*own_seat)]), bytes.clone());
                 on_time +=
                     usize::from(log.frames.get(frame).is_some_and(|it| it.commands.contains(&command)));
             }
-            assert!(on_time * 4 >= orders.commands.len() * 3, "{on_time} of {}", orders.commands.len());
-            for (frame, _, vote, state) in &orders.votes {
+            assert!(on_time * 4 >= messages.commands.len() * 3, "{on_time} of {}", messages.commands.len());
+            for (frame, _, vote, state) in &messages.votes {
                 assert!(agreed[frame] == Some(*vote) && matches!(state, 0 | 250..=257));
             }
         }
-        let (owner, couch) = (&clients[OWNER].orders, &clients[COUCH].orders);
+        let (owner, couch) = (&clients[OWNER].messages, &clients[COUCH].messages);
         assert_eq!(couch.readies, [(1, *digest(SETTINGS).first_chunk().unwrap())]);
         assert_eq!((&couch.pauses[..], &owner.pauses[..]), (&[1][..], &[0][..]));
         assert_eq!(owner.settings, [SETTINGS]);
         let [(seat, 0, offset)] = owner.kicks[..] else { panic!("{:?}", owner.kicks) };
-        let connection = &clients[OWNER].connection;
-        let read = offset.wrapping_sub(connection.accept.unwrap().first_offset());
-        let (seen, rest) = connection.logs[0].split_at(read.into());
+        let (seen, rest) = clients[OWNER].seen.connection.logs[0].split_at(offset.into());
         let has_leave = |log: &[u8]| log.windows(4).position(|record| record == [0x82, 2, seat, 3]);
         assert_eq!((seat, has_leave(seen)), (scene.stage.seat(KICKED), None));
         assert!(has_leave(rest).is_some_and(|distance| distance < 500), "{:?}", has_leave(rest));
@@ -207,7 +220,7 @@ fn orders_give_what_each_player_did() {
 
 #[test]
 fn an_arena_that_empties_and_fills_again_gives_the_same_frames() {
-    let mut configs = [SessionConfig::new(arena(2, 60)); 4];
+    let mut configs = [plain(arena(2, 60)); 4];
     configs[0].local_seats = 0;
     let mut stage = Stage::new(configs[0].room, 1);
     stage.captured = Some(Vec::new());
@@ -231,7 +244,7 @@ fn an_arena_that_empties_and_fills_again_gives_the_same_frames() {
 
 #[test]
 fn a_tie_brings_reloads_and_then_an_adoption() {
-    let mut configs = [SessionConfig::new(a_match(2, 2, 20)); 2];
+    let mut configs = [plain(a_match(2, 2, 20)); 2];
     configs[1].record = true;
     let mut stage = Stage::new(configs[0].room, 1);
     stage.captured = Some(Vec::new());
@@ -248,7 +261,7 @@ fn a_tie_brings_reloads_and_then_an_adoption() {
         assert_eq!((&first.ties[..], &second.ties[..]), (&[80][..], &[80, 80][..]));
         assert_eq!(first.dissents, [(80, clients[0].who(0), 1), (80, clients[1].who(0), 1)]);
         assert_eq!([first.adoptions, second.adoptions, third.adoptions], [0, 0, 1]);
-        let epochs = client.orders.votes.iter().filter(|vote| vote.0 == 80).map(|vote| vote.1);
+        let epochs = client.messages.votes.iter().filter(|vote| vote.0 == 80).map(|vote| vote.1);
         assert!(epochs.eq([0, 1]));
     }
     let adopted = clients[1].logs[2].snapshot.clone().unwrap();

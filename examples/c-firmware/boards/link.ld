@@ -14,8 +14,9 @@ SECTIONS {
         *(.text .text.* .rodata .rodata.*)
     } > FLASH
 
-    /* The stack comes first, so that an overflow faults instead of running into the statics. */
-    .stack (NOLOAD) : { . += 6K; stack_top = .; } > RAM
+    /* The stack comes first, so that an overflow faults instead of running into the statics.
+       tkw_session_init needs the most of it: about 10K if the library has every feature. */
+    .stack (NOLOAD) : { . += 11K; stack_top = .; } > RAM
     .data : ALIGN(8) { data_start = .; *(.data .data.*) data_end = .; } > RAM AT > FLASH
     .bss (NOLOAD) : ALIGN(8) { bss_start = .; *(.bss .bss.* COMMON) bss_end = .; } > RAM
     data_image = LOADADDR(.data);

@@ -67,18 +67,16 @@ uint64_t board_now(void) {
     return micros;
 }
 
-uint64_t board_entropy(void) {
-    uint64_t bits = 0;
+void board_entropy(uint8_t *bytes, uint32_t len) {
     RNG(REMOVE_BIAS) = 1;
     RNG(START) = 1;
-    for (int byte = 0; byte < 8; byte++) {
+    for (uint32_t index = 0; index < len; index++) {
         while (!RNG(VALUE_READY)) {
         }
-        bits = bits << 8 | RNG(VALUE);
+        bytes[index] = (uint8_t)RNG(VALUE);
         RNG(VALUE_READY) = 0;
     }
     RNG(STOP) = 1;
-    return bits;
 }
 
 void board_write(uint8_t byte) {

@@ -37,14 +37,12 @@ uint64_t board_now(void) {
     return cycles / MHZ;
 }
 
-// This board has no generator. QEMU's wake-ups jitter; a real board needs a noise source or a stored count.
-uint64_t board_entropy(void) {
-    uint64_t bits = 0;
-    for (int byte = 0; byte < 8; byte++) {
+// This board has no generator. QEMU's wake-ups jitter; that is too weak for encryption.
+void board_entropy(uint8_t *bytes, uint32_t len) {
+    for (uint32_t index = 0; index < len; index++) {
         __asm__ volatile("wfi");
-        bits = bits << 8 ^ STOPWATCH(VALUE);
+        bytes[index] = (uint8_t)STOPWATCH(VALUE);
     }
-    return bits;
 }
 
 void board_write(uint8_t byte) {

@@ -9,8 +9,8 @@
 void board_init(void);
 // Microseconds since then. Call it at least once a minute.
 uint64_t board_now(void);
-// A number that differs between boards and between starts.
-uint64_t board_entropy(void);
+// Random bytes. With encryption they must be unpredictable; without, only differ between boards and starts.
+void board_entropy(uint8_t *bytes, uint32_t len);
 // Takes a byte that the UART has received, if there is one.
 bool board_read(uint8_t *byte);
 void board_write(uint8_t byte);

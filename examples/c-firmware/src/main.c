@@ -33,11 +33,14 @@ static void join(void) {
     ok(tkw_room_config_defaults(&room, sizeof room, GAME_ID, INPUT_BYTES, sizeof state));
     room.seats = SEATS;
     room.tick_hz = TICK_HZ;
+    room.command_bytes = 0;
 
     tkw_session_config config;
     ok(tkw_session_config_defaults(&config, sizeof config));
     config.room_name = ROOM_NAME;
     config.room_name_len = sizeof ROOM_NAME - 1;
+    // Nobody else is on a cable, and a key exchange would take a Cortex-M0 seconds.
+    config.security = TKW_SECURITY_PLAIN;
     config.packet_bytes = PACKET_BYTES;
     // A fifth of the line, so that the UART's queue holds two ticks of it while the loop is busy.
     config.link_rate = 2000;
@@ -45,7 +48,9 @@ static void join(void) {
     if (session) {
         ok(tkw_session_finish(session));
     }
-    ok(tkw_session_init(session_block, sizeof session_block, &room, &config, board_entropy(), &session));
+    tkw_entropy entropy;
+    board_entropy(entropy.bytes, sizeof entropy.bytes);
+    ok(tkw_session_init(session_block, sizeof session_block, &room, &config, &entropy, &session));
 }
 
 static void steer(void) {

@@ -22,11 +22,6 @@ void require(tickwire::Result<> result) {
     }
 }
 
-uint64_t entropy() {
-    std::random_device device;
-    return std::uniform_int_distribution<uint64_t>()(device);
-}
-
 tickwire::Session open_session(const Options &options) {
     const tickwire::RoomConfig room = planes::Game::room();
     const auto key = tickwire::key_from_phrase(options.key.value_or(""));
@@ -35,12 +30,14 @@ tickwire::Session open_session(const Options &options) {
     }
     tickwire::SessionConfig config;
     config.set_room_name(options.room);
+    config.set_token(options.token);
+    config.relay_key = options.relay_key ? &*options.relay_key : nullptr;
     config.key = options.key ? &*key : nullptr;
     tickwire::Text why{};
     if (const auto checked = config.check(room, &why); !checked) {
-        throw UsageError(std::string("--room: ") + (why.chars[0] ? why.chars : checked.message()));
+        throw UsageError(why.chars[0] ? why.chars : checked.message());
     }
-    auto session = tickwire::Session::create(room, config, entropy());
+    auto session = tickwire::Session::create(room, config);
     require(session);
     return *std::move(session);
 }
@@ -137,7 +134,7 @@ private:
     planes::Game game_;
     Udp udp_;
     Report report_;
-    tickwire::Rng dice_{entropy()};
+    tickwire::Rng dice_{std::random_device()()};
     tickwire::Fixed loss_;
     uint32_t frames_wanted_;
     std::optional<tickwire::Frame> first_frame_;

@@ -9,9 +9,11 @@ const char *const Options::usage = R"(A bot that plays planes on a tickwire rela
 
 Usage: planes --connect HOST:PORT [OPTIONS]
 
-  --connect HOST:PORT  The relay's UDP address, such as 127.0.0.1:7777 or [::1]:7777
+  --connect HOST:PORT  The relay's UDP address, such as 127.0.0.1:7777 or [::1]:7777.
+                       KEY@ before the host pins its public key
   --room NAME          The room to join or make
   --key PHRASE         The room's key
+  --token TOKEN        A connect token, which also names the room
   --frames N           Leave after N confirmed frames of play [default: 600]
   --loss P             Lose this fraction of packets each way, such as 0.05
   --json               Print one JSON object a line
@@ -43,6 +45,14 @@ void set_address(Options &options, std::string_view address) {
     constexpr std::string_view scheme = "udp://";
     if (address.substr(0, scheme.size()) == scheme) {
         address.remove_prefix(scheme.size());
+    }
+    if (const size_t at = address.find('@'); at != address.npos && address.find("://") == address.npos) {
+        const auto key = tickwire::PublicKey::parse(address.substr(0, at));
+        if (!key) {
+            throw UsageError(std::string("--connect: before the @ is ") + key.message());
+        }
+        options.relay_key = *key;
+        address.remove_prefix(at + 1);
     }
     const size_t colon = address.rfind(':');
     if (colon == 0 || colon == address.npos || address.find("://") != address.npos) {
@@ -76,6 +86,8 @@ Options Options::parse(int count, const char *const *arguments) {
             options.room = value();
         } else if (flag == "--key") {
             options.key = value();
+        } else if (flag == "--token") {
+            options.token = value();
         } else if (flag == "--frames") {
             options.frames = whole_number(flag, value(), INT32_MAX);
         } else if (flag == "--loss") {

@@ -1,6 +1,8 @@
 // The command line.
 #pragma once
 
+#include <tickwire.hpp>
+
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -16,6 +18,8 @@ struct Options {
     std::string port;
     std::string room;
     std::optional<std::string> key;
+    std::string token;
+    std::optional<tickwire::PublicKey> relay_key;
     uint32_t frames = 600;
     double loss = 0;
     bool json = false;

@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "ADDR")]
     pub listen: Option<SocketAddr>,
 
-    /// Join the server at HOST:PORT
+    /// Join the server at HOST:PORT, or at KEY@HOST:PORT to pin its public key
     #[arg(long, value_name = "ADDR", conflicts_with = "listen")]
     pub connect: Option<String>,
 

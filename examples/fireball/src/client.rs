@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 
 use kit::error::{Error, Result};
 use tickwire::math::{Angle, Fixed, Vec2};
+use tickwire::net::{ENTROPY_BYTES, PublicKey};
 use tickwire::schedule::{self, Missed, Scheduler, Trigger};
 use tickwire::state_sync::action::{
     self, Action, ClientConfig, ClientEvent, ClientId, CloseReason, Destination, MAX_PACKET_BYTES, Policy,
@@ -66,9 +67,16 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(server: SocketAddr, policy: Policy, smoother: Smoother, entropy: u64) -> Result<Self> {
+    pub fn new(
+        (server, server_key): (SocketAddr, Option<PublicKey>),
+        policy: Policy,
+        smoother: Smoother,
+        entropy: [u8; ENTROPY_BYTES],
+    ) -> Result<Self> {
         let actions = with_rules(policy, |rules| {
-            action::Client::owned(&ClientConfig::new(rules, size_of::<Mana>() as u16), entropy)
+            let mut config = ClientConfig::new(rules, size_of::<Mana>() as u16);
+            config.server_key = server_key;
+            action::Client::owned(&config, entropy)
         });
         let mut config = ReplicasConfig::new(WIZARDS as u32);
         (config.format, config.smoother) = (FORMAT, smoother);
@@ -90,7 +98,7 @@ impl Client {
         })
     }
 
-    pub fn handle_packet(&mut self, now: Instant, packet: &[u8]) {
+    pub fn handle_packet(&mut self, now: Instant, packet: &mut [u8]) {
         let Some(mut datagram) = self.actions.handle_packet(now, packet).filter(|it| it.sender.is_none())
         else {
             return;

@@ -22,7 +22,8 @@ pub fn run(args: &Args) -> Result {
         party.add_player(args, true)?;
     }
     if args.listen.is_some() {
-        print(args, &json!({ "listening": party.server_address() }))?;
+        let key = party.server_key.map(|key| key.to_string());
+        print(args, &json!({ "listening": party.server_address(), "public_key": key }))?;
     }
     let timers = if args.is_alone() { None } else { Some(Timers::start()?) };
     let mut now = Instant::ZERO;

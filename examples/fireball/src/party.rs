@@ -4,10 +4,12 @@ use std::net::{Ipv4Addr, SocketAddr};
 
 use kit::error::{Error, Result};
 use kit::impairment::Impairment;
-use tickwire::auth::Key;
 use tickwire::math::Rng;
+use tickwire::net::{ENTROPY_BYTES, PublicKey};
 use tickwire::state_sync::action::{ClientId, CloseReason};
 use tickwire::time::{Duration, Instant};
+use tickwire_host::client::take_key;
+use tickwire_host::entropy;
 use tickwire_host::udp::{UdpSocket, resolve};
 
 use crate::bot::Bot;
@@ -29,6 +31,8 @@ pub struct Party {
     pub wires: Wires,
     server: Option<(Server, Port)>,
     server_address: SocketAddr,
+    /// The key that the players pin.
+    pub server_key: Option<PublicKey>,
     rng: Rng,
     is_virtual: bool,
 }
@@ -36,31 +40,32 @@ pub struct Party {
 impl Party {
     /// A server and no players on a virtual network, where the same seed gives the same match.
     pub fn imaginary(args: &Args) -> Result<Self> {
-        let (server, port) = (Server::new(args.policy.into(), Key::from_bytes([0; 16]))?, Port::imaginary(0));
+        let (server, port) = (Server::new(args.policy.into(), [0; ENTROPY_BYTES])?, Port::imaginary(0));
         Ok(Self { is_virtual: true, ..Self::new(args, port.address, Some((server, port)), args.seed) })
     }
 
     /// No players yet over UDP, with a server unless the flags name one to connect to.
     pub fn real(args: &Args) -> Result<Self> {
         if let Some(server) = &args.connect {
-            let address = resolve(server)
+            let mut server_key = None;
+            let address = take_key(server, &mut server_key)
+                .and_then(|place| resolve(&place))
                 .map_err(|error| Error::Input(format!("cannot use --connect {server:?}: {error}")))?;
-            return Ok(Self::new(args, address, None, getrandom::u64()?));
+            return Ok(Self { server_key, ..Self::new(args, address, None, getrandom::u64()?) });
         }
         let listen = args.listen.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
         let port = UdpSocket::bind(listen)
             .and_then(Port::new)
             .map_err(|error| Error::Fault(format!("cannot listen on {listen}: {error}")))?;
         let address = resolve(&port.address.to_string())?;
-        let mut secret = [0; 16];
-        getrandom::fill(&mut secret)?;
-        let server = Server::new(args.policy.into(), Key::from_bytes(secret))?;
+        let server = Server::new(args.policy.into(), entropy()?)?;
         Ok(Self::new(args, address, Some((server, port)), getrandom::u64()?))
     }
 
     fn new(args: &Args, server_address: SocketAddr, server: Option<(Server, Port)>, seed: u64) -> Self {
         let (wires, rng) = (Wires::new(args.impairment(), seed), Rng::new(!seed));
-        Self { players: Vec::new(), server, server_address, wires, rng, is_virtual: false }
+        let server_key = server.as_ref().map(|(server, _)| server.public_key());
+        Self { players: Vec::new(), server, server_address, server_key, wires, rng, is_virtual: false }
     }
 
     pub fn add_player(&mut self, args: &Args, is_bot: bool) -> Result {
@@ -69,12 +74,15 @@ impl Party {
             false => Port::new(UdpSocket::bind_for(self.server_address)?)?,
         };
         let rng = &mut self.rng;
+        // Keys come from this, so only a virtual match may take it from the seed.
+        let entropy =
+            if self.is_virtual { std::array::from_fn(|_| rng.next_u32() as u8) } else { entropy()? };
         self.players.push(Player {
             client: Client::new(
-                self.server_address,
+                (self.server_address, self.server_key),
                 args.policy.into(),
                 args.smoother.into(),
-                rng.next_u32().into(),
+                entropy,
             )?,
             bot: is_bot.then(|| Bot::new(rng.next_u32().into())),
             skew: Duration::from_secs(10) + Duration::from_micros(rng.next_u32().into()),

@@ -3,40 +3,39 @@
 use std::net::SocketAddr;
 
 use kit::error::{Error, Result};
-use tickwire::auth::Key;
+use tickwire::net::{Address, ENTROPY_BYTES, PublicKey};
 use tickwire::state_sync::action::{
-    self, Action, Audience, ClientId, MAX_PACKET_BYTES, Policy, Receipt, ServerConfig, ServerEvent,
+    self, Action, Audience, ClientId, MAX_PACKET_BYTES, Policy, ServerConfig, ServerEvent,
 };
 use tickwire::time::{Duration, Instant};
 
 use crate::messages::{CAST, Cast, NEWS, News, Outbox, Refusal, Status, TAUNT, with_rules};
 use crate::referee::Referee;
-use crate::rules::WIZARDS;
 
 pub struct Server {
     pub referee: Referee,
     pub outbox: Outbox,
     actions: action::Server<'static>,
-    addresses: [Option<SocketAddr>; WIZARDS],
 }
 
 impl Server {
-    pub fn new(policy: Policy, secret: Key) -> Result<Self> {
+    pub fn new(policy: Policy, entropy: [u8; ENTROPY_BYTES]) -> Result<Self> {
         let actions = with_rules(policy, |rules| {
             let mut config = ServerConfig::new(rules);
             // Health travels in the status table, and should not lag behind a hit.
             config.roster_interval = Duration::from_millis(20);
-            action::Server::owned(&config, secret).map_err(Error::fault)
+            action::Server::owned(&config, entropy).map_err(Error::fault)
         })?;
-        Ok(Self { referee: Referee::new()?, outbox: Vec::new(), actions, addresses: [None; WIZARDS] })
+        Ok(Self { referee: Referee::new()?, outbox: Vec::new(), actions })
     }
 
-    pub fn handle_packet(&mut self, now: Instant, from: SocketAddr, packet: &[u8]) {
-        match self.actions.handle_packet(now, packet) {
-            Receipt::Caller(client) => self.addresses[client.index()] = Some(from),
-            Receipt::Datagram(client, pdu) => self.referee.handle_pdu(now, client, pdu),
-            Receipt::Reply(reply) => self.outbox.push((from, reply.as_bytes().to_vec())),
-            _ => {}
+    pub fn public_key(&self) -> PublicKey {
+        self.actions.public_key()
+    }
+
+    pub fn handle_packet(&mut self, now: Instant, from: SocketAddr, packet: &mut [u8]) {
+        if let Some((client, pdu)) = self.actions.handle_packet(now, from.into(), packet) {
+            self.referee.handle_pdu(now, client, pdu);
         }
     }
 
@@ -68,19 +67,19 @@ impl Server {
         }
         let mut buffer = [0; MAX_PACKET_BYTES];
         for client in self.actions.clients().collect::<Vec<_>>() {
-            let Some(address) = self.addresses[client.index()] else { continue };
+            let Some(address) = self.actions.address(client).and_then(Address::to_socket) else { continue };
             let wizard = self.referee.wizards[client.index()];
             let status = Status { health: wizard.health, score: wizard.score, address };
             self.actions.set_status(client, &status.encode()).map_err(Error::fault)?;
             for (pdu, _) in self.referee.pdus.iter().filter(|(_, except)| *except != Some(client)) {
-                if let Ok(packet) = self.actions.write_datagram(client, pdu, &mut buffer) {
+                if let Ok((_, packet)) = self.actions.write_datagram(client, pdu, &mut buffer) {
                     self.outbox.push((address, packet.to_vec()));
                 }
             }
         }
         self.referee.pdus.clear();
-        while let Some((client, packet)) = self.actions.poll_transmit(now, &mut buffer) {
-            self.outbox.extend(self.addresses[client.index()].map(|address| (address, packet.to_vec())));
+        while let Some((to, packet)) = self.actions.poll_transmit(now, &mut buffer) {
+            self.outbox.extend(to.to_socket().map(|address| (address, packet.to_vec())));
         }
         Ok(())
     }

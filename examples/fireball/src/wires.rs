@@ -69,7 +69,7 @@ impl Wires {
         }
     }
 
-    pub fn receive(&mut self, now: Instant, port: &mut Port, mut handle: impl FnMut(SocketAddr, &[u8])) {
+    pub fn receive(&mut self, now: Instant, port: &mut Port, mut handle: impl FnMut(SocketAddr, &mut [u8])) {
         if let Some(socket) = &mut port.socket {
             for _ in 0..READS {
                 // A network that is away for now is just loss. The protocol decides when to give up.
@@ -80,7 +80,7 @@ impl Wires {
         }
         for ((from, _), pipe) in self.pipes.iter_mut().filter(|((_, to), _)| *to == port.address) {
             while let Some(packet) = pipe.receive(now) {
-                handle(*from, packet);
+                handle(*from, &mut packet.to_vec());
             }
         }
     }

@@ -1,54 +1,43 @@
 //! Stands in for a serial port, on any system and for any relay.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream, UdpSocket};
-use std::sync::{Arc, Weak};
+use std::net::{SocketAddr, TcpStream};
 use std::thread;
 use std::time::Duration;
 
 use tickwire::frame_sync::MAX_PACKET_BYTES;
 use tickwire::serial::{Decoder, encode, frame_bytes};
+use tickwire_host::client::{self, Transport};
 
-/// How soon a silent bridge sees that its board is gone.
-const LOOK_UP: Duration = Duration::from_millis(200);
+/// The longest that a packet from the relay waits while the board is silent.
+const POLL_PERIOD: Duration = Duration::from_millis(2);
 
 /// Carries packets between a board's [UART](crate::Board::uart) and a relay, until the board is dropped.
+///
+/// The relay sees a socket and not a cable, so its `socket_security` must allow the board's mode.
 pub fn bridge_to_udp(uart: TcpStream, relay: SocketAddr) -> io::Result<()> {
-    let local: IpAddr = match relay.ip() {
-        ip if ip.is_loopback() => ip,
-        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-    };
-    let socket = Arc::new(UdpSocket::bind((local, 0))?);
-    socket.connect(relay)?;
-    socket.set_read_timeout(Some(LOOK_UP))?;
-    let (to_board, from_relay) = (uart.try_clone()?, Arc::downgrade(&socket));
-    thread::spawn(move || carry_up(uart, &socket));
-    thread::spawn(move || carry_down(&from_relay, to_board));
+    let mut relay = client::connect(&relay.to_string())?;
+    uart.set_read_timeout(Some(POLL_PERIOD))?;
+    thread::spawn(move || carry(uart, &mut *relay));
     Ok(())
 }
 
-fn carry_up(mut uart: TcpStream, socket: &UdpSocket) -> io::Result<()> {
-    let (mut decoder, mut buffer) = (Decoder::owned(MAX_PACKET_BYTES as u16), [0; 256]);
+fn carry(mut uart: TcpStream, relay: &mut dyn Transport) -> io::Result<()> {
+    use ErrorKind::{Interrupted, TimedOut, WouldBlock};
+    let (mut decoder, mut buffer) =
+        (Decoder::owned(MAX_PACKET_BYTES as u16), [0; frame_bytes(MAX_PACKET_BYTES)]);
     loop {
         let mut bytes = match uart.read(&mut buffer) {
             Ok(0) => return Ok(()),
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => &[],
             len => &buffer[..len?],
         };
         while let Some(packet) = decoder.poll_packet(&mut bytes) {
-            // A relay that is not there yet loses packets, and the board tries again.
-            _ = socket.send(packet);
+            relay.send(packet);
+        }
+        while let Some(packet) = relay.receive() {
+            // A datagram that is too long to be a packet is lost.
+            uart.write_all(encode(packet, &mut buffer).unwrap_or_default())?;
         }
     }
-}
-
-fn carry_down(socket: &Weak<UdpSocket>, mut uart: TcpStream) -> io::Result<()> {
-    let (mut packet, mut frame) = ([0; MAX_PACKET_BYTES], [0; frame_bytes(MAX_PACKET_BYTES)]);
-    while let Some(socket) = socket.upgrade() {
-        if let Ok(len) = socket.recv(&mut packet) {
-            uart.write_all(encode(&packet[..len], &mut frame).map_err(io::Error::other)?)?;
-        }
-    }
-    Ok(())
 }

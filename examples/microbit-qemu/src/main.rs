@@ -12,6 +12,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::{Parser, value_parser};
 use microbit_qemu::{Board, Bot, Image, bridge_to_udp, parse_checkpoint};
+use tickwire::net::Security;
 use tickwire_host::relay::{Hub, HubConfig, Server};
 
 use crate::screen::Screen;
@@ -27,7 +28,7 @@ struct Args {
     #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:7777")]
     udp: SocketAddr,
 
-    /// Join this relay instead of starting one
+    /// Join this relay instead of starting one. It needs --socket-security plain
     #[arg(long, value_name = "IP:PORT", conflicts_with = "udp")]
     connect: Option<SocketAddr>,
 
@@ -81,7 +82,10 @@ fn run(args: &Args) -> Result<()> {
 }
 
 fn start_relay(address: SocketAddr) -> Result<SocketAddr> {
-    let mut server = Server::new(Hub::new(&HubConfig::new())?)?;
+    let mut config = HubConfig::new();
+    // The board does not encrypt, and its cable reaches the relay through a socket.
+    config.socket_security = Security::Plain;
+    let mut server = Server::new(Hub::new(&config)?)?;
     let advice =
         || format!("cannot listen on {address}; choose another --udp, or --connect to a relay there");
     let address = server.listen_udp(address).with_context(advice)?;

@@ -75,7 +75,7 @@ fn keep_playing(
     memory: &mut [u8; net::SESSION_BYTES],
 ) -> ! {
     loop {
-        match net::new_session(u64::from_le_bytes(entropy.bytes()), memory) {
+        match net::new_session(entropy.bytes(), memory) {
             Ok(ref mut session) => play(session, &mut network, &mut cockpit, clock),
             Err(_) => restart("the session's settings are wrong"),
         }

@@ -5,6 +5,7 @@ use planes_rules::ROOM;
 use tickwire::auth::Key;
 use tickwire::frame_sync::{Address, ConfigError, Relay, RelayConfig, Session, SessionConfig};
 use tickwire::hal::{Link, LinkConfig};
+use tickwire::net::{ENTROPY_BYTES, Security};
 use tickwire::time::Instant;
 
 use crate::board::Uart;
@@ -22,12 +23,16 @@ pub enum Role {
 const PACKET_BYTES: usize = 64;
 pub const LINK: LinkConfig = LinkConfig::new(PACKET_BYTES as u16);
 
+const KEY_PHRASE: Option<&str> = option_env!("PLANES_KEY");
+
 const SESSION: SessionConfig = {
     let mut config = SessionConfig::new(ROOM);
     if let Some(name) = option_env!("PLANES_ROOM") {
         assert!(name.len() <= tickwire::frame_sync::MAX_NAME_BYTES, "PLANES_ROOM is over 64 bytes long");
         config.room_name = name;
     }
+    // A key exchange would take this chip seconds.
+    config.security = if KEY_PHRASE.is_some() { Security::Tagged } else { Security::Plain };
     config.buttons = &[u8::MAX];
     config.packet_bytes = PACKET_BYTES as u16;
     // A fifth of the line, so that the UART's buffer holds four ticks of it while the loop is busy.
@@ -52,22 +57,28 @@ const OWN: u32 = 0;
 const GUEST: u32 = 1;
 
 fn key() -> Option<Key> {
-    option_env!("PLANES_KEY").map(Key::from_phrase)
+    KEY_PHRASE.map(Key::from_phrase)
 }
 
 // An object is built in pieces, and then moved. Out of line, those pieces leave the stack again.
 #[inline(never)]
-pub fn new_session(entropy: u64, memory: &mut [u8; SESSION_BYTES]) -> Result<Session<'_>, ConfigError> {
+pub fn new_session(
+    entropy: [u8; ENTROPY_BYTES],
+    memory: &mut [u8; SESSION_BYTES],
+) -> Result<Session<'_>, ConfigError> {
     let mut config = SESSION;
     config.key = key();
     Session::new(&config, entropy, memory)
 }
 
 #[inline(never)]
-pub fn new_relay(secret: [u8; 16], memory: &mut [u8; RELAY_BYTES]) -> Result<Relay<'_>, ConfigError> {
+pub fn new_relay(
+    entropy: [u8; ENTROPY_BYTES],
+    memory: &mut [u8; RELAY_BYTES],
+) -> Result<Relay<'_>, ConfigError> {
     let mut config = RELAY;
     config.key = key();
-    Relay::new(&config, Key::from_bytes(secret), memory)
+    Relay::new(&config, entropy, memory)
 }
 
 pub struct Network<'a> {

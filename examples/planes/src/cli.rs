@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, value_parser};
+use clap::{Parser, ValueEnum, value_parser};
 use kit::impairment::{MAX_LAG_MS, fraction};
+use tickwire::net;
 
 /// The length of a run that nobody can quit with a key.
 pub const HEADLESS_FRAMES: u32 = 600;
@@ -12,7 +13,7 @@ pub const HEADLESS_FRAMES: u32 = 600;
 #[derive(Debug, Parser)]
 #[command(version)]
 pub struct Args {
-    /// Join the relay at HOST:PORT (UDP), tcp://HOST:PORT or ws://HOST:PORT
+    /// Join the relay at HOST:PORT (UDP), tcp://HOST:PORT or ws://HOST:PORT. KEY@ before the host pins its public key
     #[arg(long, value_name = "ADDR")]
     pub connect: Option<String>,
 
@@ -23,6 +24,14 @@ pub struct Args {
     /// The phrase that the room's key is made from
     #[arg(long, value_name = "PHRASE", requires = "connect")]
     pub key: Option<String>,
+
+    /// A connect token from `tickwire token mint`, which also names the room
+    #[arg(long, value_name = "TOKEN", requires = "connect", conflicts_with = "key")]
+    pub token: Option<String>,
+
+    /// How packets are protected. For a weaker mode, the relay needs --socket-security
+    #[arg(long, value_name = "MODE", default_value = "encrypted", requires = "connect")]
+    pub security: Security,
 
     /// Watch without taking a seat
     #[arg(long, requires = "connect", conflicts_with = "bot")]
@@ -58,11 +67,28 @@ pub struct Args {
 
     /// Show a recording, and check its digests
     #[arg(long, value_name = "FILE")]
-    #[arg(conflicts_with_all = ["connect", "room", "key", "spectate", "resume", "bot"])]
+    #[arg(conflicts_with_all = ["connect", "room", "key", "token", "security", "spectate", "resume", "bot"])]
     #[arg(conflicts_with_all = ["frames", "lag_ms", "loss", "seed", "record"])]
     pub replay: Option<PathBuf>,
 
     /// Print one JSON object a line instead of drawing
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Security {
+    Encrypted,
+    Tagged,
+    Plain,
+}
+
+impl From<Security> for net::Security {
+    fn from(choice: Security) -> Self {
+        match choice {
+            Security::Encrypted => Self::Encrypted,
+            Security::Tagged => Self::Tagged,
+            Security::Plain => Self::Plain,
+        }
+    }
 }

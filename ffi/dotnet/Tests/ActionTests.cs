@@ -22,14 +22,17 @@ namespace Tickwire.Tests
             Equal("Save|Start cheat|Refused 9|Load saved", duel.Run());
             duel.Client.Act(duel.Now, Cast, Encode("fire"));
             Equal("Confirmed|Start FIRE", duel.Run());
-            Equal(Fixed.Half, duel.Timing.GetProgress(duel.Timing.Start + TimeSpan.FromMilliseconds(250)));
+            Equal(Fixed.Half, duel.Timing.GetProgress(duel.Timing.Shown + TimeSpan.FromMilliseconds(250)));
             duel.Server.Act(duel.Now, Swing, Encode("quake"));
             Equal("Start quake", duel.Run());
 
-            var packet = new byte[16];
+            var packet = new byte[3 + ActionClient.DatagramOverheadBytes];
             var datagram = duel.Client.WriteDatagram(ActionServer.Id, Encode("pdu"), packet);
-            var receipt = duel.Server.HandlePacket(duel.Now, datagram);
+            var receipt = duel.Server.HandlePacket(duel.Now, Duel.Address, datagram);
             Equal((ReceiptKind.Datagram, id, "pdu"), (receipt.Kind, receipt.Sender, Decode(receipt.Bytes)));
+            datagram = duel.Server.WriteDatagram(id, Encode("udp"), packet, out var to);
+            receipt = duel.Client.HandlePacket(duel.Now, datagram);
+            Equal((Duel.Address, Duel.Address, "udp"), (to, duel.Server.GetAddress(id), Decode(receipt.Bytes)));
             duel.Server.Kick(id);
             Equal("Closed Kicked: removed by the server", duel.Run());
         }
@@ -52,26 +55,57 @@ namespace Tickwire.Tests
             Equal(null, duel.Server.GetClientAt(0));
         }
 
+        public static void AServerScreensAndTakesAClientBack()
+        {
+            using var duel = new Duel();
+            duel.Restart(new ActionClientConfig(5) { Ticket = Encode("forged") });
+            Says("Closed Ticket", duel.Run());
+            Equal(403u, duel.Client.RefusalCode);
+            duel.Restart(new ActionClientConfig(5) { ServerKey = ServerPrivateKey.Generate().PublicKey });
+            Says("Closed ServerKey", duel.Run());
+            duel.Restart(new ActionClientConfig(5) { ServerKey = duel.Server.PublicKey });
+            Says("Connected", duel.Run());
+            duel.Restart(new ActionClientConfig(5) { ResumeToken = duel.Client.GetResumeToken() });
+            Says("Connected", duel.Run());
+            Equal(ActionEventKind.Returned, duel.LastOnServer);
+        }
+
+        public static void AServerAsksForTokens()
+        {
+            var backend = TokenKey.Generate(number: 0);
+            using var duel = new Duel(new ActionServerConfig { Name = "pit", TokenKeys = new[] { backend } });
+            Says("Closed Token", duel.Run());
+            var claims = new TokenClaims("pit", "ann", DateTimeOffset.UnixEpoch.AddHours(1));
+            duel.Server.SetUnixTime(duel.Now, DateTimeOffset.UnixEpoch);
+            duel.Restart(new ActionClientConfig(5) { Token = backend.Mint(claims) });
+            Says("Connected", duel.Run());
+            Equal((duel.Client.Id!.Value, "ann"), duel.Admitted);
+        }
+
         public static void BadRulesAreNamed() =>
             Says("kinds", Fails(ErrorCode.Config, () => _ = new ActionServer(new ActionRules(gameId: 1))));
 
         private sealed class Duel : IDisposable
         {
+            public static readonly PeerAddress Address = PeerAddress.FromLink(9);
+
             private readonly List<string> _heard = new();
 
-            public Duel()
+            public Duel(ActionServerConfig? config = null)
             {
-                var rules = new ActionRules(1, new ActionKind(ActionPolicy.Predict, TimeSpan.FromMilliseconds(300)),
-                    new ActionKind(ActionPolicy.Verify, TimeSpan.FromMilliseconds(500)));
-                (Server, Client) =
-                    (new ActionServer(rules), new ActionClient(rules, new ActionClientConfig(stateBytes: 5)));
+                Server = new ActionServer(Rules(), config ?? new ActionServerConfig());
+                Client = new ActionClient(Rules(), new ActionClientConfig(stateBytes: 5));
                 // Neither may point into the rules any longer.
                 GC.Collect();
             }
 
             public ActionServer Server { get; }
 
-            public ActionClient Client { get; }
+            public ActionClient Client { get; private set; }
+
+            public ActionEventKind LastOnServer { get; private set; }
+
+            public (uint Client, string? Player) Admitted { get; private set; }
 
             public Instant Now { get; private set; } = Ms(1000);
 
@@ -89,7 +123,7 @@ namespace Tickwire.Tests
                     }
                     while (Client.TryPollTransmit(Now, out var packet, out _))
                     {
-                        Server.HandlePacket(Now, packet);
+                        Screen(packet);
                     }
                     while (Server.TryPollEvent(Now, out var news))
                     {
@@ -104,10 +138,37 @@ namespace Tickwire.Tests
                 return string.Join("|", _heard);
             }
 
+            public void Restart(ActionClientConfig config)
+            {
+                Client.Dispose();
+                Client = new ActionClient(Rules(), config);
+            }
+
             public void Dispose()
             {
                 Server.Dispose();
                 Client.Dispose();
+            }
+
+            private static ActionRules Rules() => new(1,
+                new ActionKind(ActionPolicy.Predict, TimeSpan.FromMilliseconds(300)),
+                new ActionKind(ActionPolicy.Verify, TimeSpan.FromMilliseconds(500)));
+
+            private void Screen(ReadOnlySpan<byte> packet)
+            {
+                var receipt = Server.ScreenPacket(Now, Address, packet, out var applicant);
+                if (receipt.Kind == ReceiptKind.Admitted)
+                {
+                    Admitted = (receipt.Sender, applicant.Claims?.Player);
+                }
+                else if (receipt.Kind == ReceiptKind.Applicant && applicant.CopyTicketTo(new byte[8]).IsEmpty)
+                {
+                    Server.Admit(applicant.Id);
+                }
+                else if (receipt.Kind == ReceiptKind.Applicant)
+                {
+                    Server.Refuse(applicant.Id, code: 403);
+                }
             }
 
             private void Hear(in ActionEvent news)
@@ -128,6 +189,7 @@ namespace Tickwire.Tests
 
             private void Judge(in ActionEvent news)
             {
+                LastOnServer = news.Kind;
                 if (news.Kind == ActionEventKind.Joined)
                 {
                     Server.SetStatus(news.Client, Encode("mage"));

@@ -65,6 +65,8 @@ namespace Tickwire.Tests
 
         public static Instant Ms(int milliseconds) => new((ulong)milliseconds * 1000);
 
+        public static byte[] Seed(uint number) => Encode($"{number,32}");
+
         public static byte[] Encode(string text) => Encoding.UTF8.GetBytes(text);
 
         public static string Decode(ReadOnlySpan<byte> bytes) => Encoding.UTF8.GetString(bytes);

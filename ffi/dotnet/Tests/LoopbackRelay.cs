@@ -11,7 +11,7 @@ namespace Tickwire.Tests
     {
         private readonly UdpHostTransport _socket = new(new IPEndPoint(IPAddress.Loopback, 0));
 
-        public Relay Relay { get; } = new(Dogfight.Room(), new RelayConfig(), SecretKey.FromPhrase("a fixed seed"));
+        public Relay Relay { get; } = new(Dogfight.Room(), new RelayConfig(), Seed(0));
 
         public Instant Now { get; private set; } = Ms(1000);
 

@@ -17,7 +17,7 @@ namespace Tickwire.Tests
         {
             var examples = typeof(Race).Assembly.GetTypes().Where(it => it is { Namespace: "Manual", IsNested: false });
             var names = examples.Select(it => it.Name).OrderBy(name => name);
-            Equal("Host Matchmaker Player Race TugOfWar", string.Join(" ", names));
+            Equal("Backend Host Matchmaker Player Race TugOfWar", string.Join(" ", names));
         }
 
         public static void StrangersFindALobbyOnASharedRelayAndFinishAMatch()
@@ -31,6 +31,15 @@ namespace Tickwire.Tests
             using var second = new Player(relay.Udp, room);
             Eventually((Action)first.Update + second.Update, () => first.IsDone && second.IsDone);
             True(first.Result is not null && first.Result == second.Result && first.Session.Frame.Number >= 20);
+        }
+
+        public static void ABackendLetsAPlayerIn()
+        {
+            var backend = new Backend();
+            using var network = new Network(Race.Rules(), backend.RelaySettings("lake"));
+            network.Relay.SetUnixTime(network.Now, DateTimeOffset.UtcNow);
+            var player = network.Join(new SessionConfig { Token = backend.Invite("lake", "ann") }, new Race());
+            network.RunUntil(() => player.Is(SessionStatusKind.Lobby));
         }
 
         public static void APlayerHostsAMatch()

@@ -16,7 +16,7 @@ namespace Tickwire.Tests
         public Network(RoomConfig? room = null, RelayConfig? config = null)
         {
             _room = room ?? Dogfight.Room();
-            Relay = new Relay(_room, config ?? new RelayConfig(), SecretKey.FromPhrase("a fixed seed"));
+            Relay = new Relay(_room, config ?? new RelayConfig(), Seed(0));
         }
 
         public Relay Relay { get; }
@@ -31,7 +31,7 @@ namespace Tickwire.Tests
         public Player Join(SessionConfig? config = null, IGame? game = null)
         {
             var link = (uint)Players.Count;
-            var session = new Session(_room, config ?? new SessionConfig(), link + 1);
+            var session = new Session(_room, config ?? new SessionConfig(), Seed(link + 1));
             Players.Add(new Player(this, link, session, game ?? new Dogfight()));
             return Players[^1];
         }

@@ -5,9 +5,6 @@ use tickwire::state_sync::action::Client;
 use super::client_config::with_config;
 use super::*;
 
-/// For `TKW_ACTION_CLIENT_BYTES`.
-pub const TKW_ACTION_CLIENT_WORDS: u32 = 228;
-
 /// One player's connection to a `tkw_action_server`, and to the other clients. Each time round the loop, with
 /// a clock that never runs backwards:
 ///
@@ -19,7 +16,6 @@ pub struct tkw_action_client(pub(super) Client<'static>);
 
 impl Object for tkw_action_client {
     const KIND: [u8; 4] = *b"ACLI";
-    const WORDS: u32 = TKW_ACTION_CLIENT_WORDS;
 }
 
 /// The size of the block that `tkw_action_client_init` needs.
@@ -36,17 +32,18 @@ pub unsafe extern "C" fn tkw_action_client_bytes(
     })
 }
 
-/// Makes a client that begins to call its server. `entropy` must be random.
+/// Makes a client that begins to connect to its server. Its keys come from `entropy`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_init(
     memory: *mut c_void,
     memory_bytes: u32,
     rules: *const tkw_action_rules,
     config: *const tkw_action_client_config,
-    entropy: u64,
+    entropy: *const tkw_entropy,
     client: *mut *mut tkw_action_client,
 ) -> tkw_result {
     run(|| unsafe {
+        let entropy = read_entropy(entropy)?;
         with_config(rules, config, |config| {
             let (block, tables) = Reservation::new(memory, memory_bytes, config?.memory_bytes(), client)?;
             block.fill(tkw_action_client(Client::new(config?, entropy, tables)?))
@@ -129,6 +126,26 @@ pub unsafe extern "C" fn tkw_action_client_policy(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_id(client: *const tkw_action_client, id: *mut u32) -> tkw_result {
     run(|| unsafe { out(id)?.set(object::get(client)?.0.id().ok_or(TKW_EMPTY)?.0.into()) })
+}
+
+/// What a restarted client needs to take this one's place; `TKW_EMPTY` until the server has accepted it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_action_client_resume_token(
+    client: *const tkw_action_client,
+    token: *mut tkw_resume_token,
+) -> tkw_result {
+    run(|| unsafe {
+        out(token)?.set(tkw_resume_token { bytes: object::get(client)?.0.resume_token().ok_or(TKW_EMPTY)?.0 })
+    })
+}
+
+/// The code that the server's game gave, after `TKW_ACTION_CLOSED_TICKET`; otherwise `TKW_EMPTY`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_action_client_refusal_code(
+    client: *const tkw_action_client,
+    code: *mut u32,
+) -> tkw_result {
+    run(|| unsafe { out(code)?.set(object::get(client)?.0.refusal_code().ok_or(TKW_EMPTY)?) })
 }
 
 /// How many of this client's actions the server has yet to decide on or to start.

@@ -1,8 +1,11 @@
 //! A client's own settings.
 
-use tickwire::state_sync::action::{ClientConfig, ConfigError, Rules};
+use core::ptr::null;
+
+use tickwire::state_sync::action::{ClientConfig, ConfigError, ResumeToken, Rules};
 
 use super::rules::{Limits, tkw_action_rules, with_rules};
+use crate::net::*;
 use crate::prelude::*;
 
 /// The settings of a `tkw_action_client`.
@@ -13,7 +16,7 @@ pub struct tkw_action_client_config {
     pub struct_size: u32,
     /// The time between pings: 10 to 2000. Default 125.
     pub ping_interval_ms: u32,
-    /// The time after which unacknowledged messages go out again: 1 to 2000. Default 25.
+    /// The time between the repeats of an unacknowledged message: 1 to 2000. Default 25.
     pub resend_interval_ms: u32,
     /// The silence that ends the connection: 100 ms to an hour. Default 10000.
     pub timeout_ms: u32,
@@ -41,6 +44,28 @@ pub struct tkw_action_client_config {
     /// A peer that acknowledges nothing for this long is reached through the server. With zero, every peer
     /// always is. Default 1000.
     pub detour_delay_ms: u32,
+    /// Bandwidth limit of each connection in bytes per second, each way, datagrams aside: at least 500. Default
+    /// 1000000.
+    pub link_rate: u32,
+    /// The server's public key, to refuse any other. Default (null): the connect token's, or else whichever the server
+    /// shows, which stops only eavesdroppers.
+    pub server_key: *const tkw_public_key,
+    /// The server's `key`, or null if it has none.
+    pub key: *const tkw_key,
+    /// A connect token from the game's backend, which stands in for the key. Default empty.
+    pub token: *const c_char,
+    /// Bytes for the server's game to admit or refuse this client by. Default empty.
+    pub ticket: *const u8,
+    /// The token of an earlier client whose place this one takes, or null.
+    pub resume: *const tkw_resume_token,
+    /// The length of `token`.
+    pub token_len: u32,
+    /// Up to 2048.
+    pub ticket_len: u32,
+    /// A `TKW_SECURITY_*`. The client never falls back to a weaker mode. Default encrypted.
+    pub security: u32,
+    /// Zero.
+    pub reserved: u32,
 }
 
 /// Runs `task` on the core's form of both configurations, or on what is outside its limits.
@@ -65,6 +90,15 @@ pub(super) unsafe fn with_config(
         config.switch_delay = millis(from.switch_delay_ms);
         config.peer_bytes = narrow16(from.peer_bytes);
         config.detour_delay = millis(from.detour_delay_ms);
+        config.link_rate = from.link_rate;
+        config.security = read_security(from.security)?;
+        unsafe {
+            config.server_key = optional(from.server_key)?.map(Into::into);
+            config.key = optional(from.key)?.map(Into::into);
+            config.token = utf8(from.token, from.token_len)?;
+            config.ticket = array(from.ticket, from.ticket_len)?;
+            config.resume = optional(from.resume)?.map(|token| ResumeToken(token.bytes));
+        }
         task(limits.check().and(config.check()).map(|()| &config))
     };
     unsafe { with_rules(rules, &mut convert) }
@@ -95,11 +129,22 @@ pub unsafe extern "C" fn tkw_action_client_config_defaults(
             switch_delay_ms: to_millis(defaults.switch_delay),
             peer_bytes: defaults.peer_bytes.into(),
             detour_delay_ms: to_millis(defaults.detour_delay),
+            link_rate: defaults.link_rate,
+            server_key: null(),
+            key: null(),
+            token: null(),
+            ticket: null(),
+            resume: null(),
+            token_len: 0,
+            ticket_len: 0,
+            security: TKW_SECURITY_ENCRYPTED,
+            reserved: 0,
         })
     })
 }
 
-/// Checks the rules and the settings. With `TKW_ERROR_CONFIG`, `why` names one and its limits. `why` may be null.
+/// Checks the rules and the settings. `why` names one that is outside its limits or does not suit.
+/// `why` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_config_check(
     rules: *const tkw_action_rules,

@@ -33,6 +33,8 @@ pub const TKW_ACTION_EVENT_REQUEST: u32 = 12;
 pub const TKW_ACTION_EVENT_TAMPERED: u32 = 13;
 /// Server: `witness` says that it got an action from `client`, who reported otherwise.
 pub const TKW_ACTION_EVENT_DISPUTED: u32 = 14;
+/// Server: `client` has restarted, and is back with its status and lists. Send it what a newcomer gets.
+pub const TKW_ACTION_EVENT_RETURNED: u32 = 15;
 
 /// The client left.
 pub const TKW_ACTION_CLOSED_QUIT: u32 = 1;
@@ -52,6 +54,22 @@ pub const TKW_ACTION_CLOSED_RULES: u32 = 7;
 pub const TKW_ACTION_CLOSED_FULL: u32 = 8;
 /// The server does not know the connection. It may have restarted.
 pub const TKW_ACTION_CLOSED_EXPIRED: u32 = 9;
+/// The client lacks the server's key, or has another.
+pub const TKW_ACTION_CLOSED_KEY: u32 = 10;
+/// The server's game turned the ticket down. `tkw_action_client_refusal_code` says why.
+pub const TKW_ACTION_CLOSED_TICKET: u32 = 11;
+/// The ticket is longer than the server takes.
+pub const TKW_ACTION_CLOSED_LONG_TICKET: u32 = 12;
+/// The server does not take this security mode from this address.
+pub const TKW_ACTION_CLOSED_SECURITY: u32 = 13;
+/// The server's public key is not the pinned one.
+pub const TKW_ACTION_CLOSED_SERVER_KEY: u32 = 14;
+/// The connect token is missing, or not one of this server's.
+pub const TKW_ACTION_CLOSED_TOKEN: u32 = 15;
+/// The connect token has expired, or the server has not been told the Unix time.
+pub const TKW_ACTION_CLOSED_TOKEN_EXPIRED: u32 = 16;
+/// The connect token is for a server of another name.
+pub const TKW_ACTION_CLOSED_TOKEN_ROOM: u32 = 17;
 
 /// When an action happens, on this machine's clock. It is always shown from its beginning; if it came late,
 /// it runs fast until it meets the actor.
@@ -184,6 +202,7 @@ impl From<ServerEvent<'_>> for tkw_action_event {
     fn from(event: ServerEvent<'_>) -> Self {
         match event {
             ServerEvent::Joined(client) => Self::about(TKW_ACTION_EVENT_JOINED, client),
+            ServerEvent::Returned(client) => Self::about(TKW_ACTION_EVENT_RETURNED, client),
             ServerEvent::Request(_, action) => Self::action(TKW_ACTION_EVENT_REQUEST, action),
             ServerEvent::Start(action) => Self::action(TKW_ACTION_EVENT_START, action),
             ServerEvent::Tampered(client) => Self::about(TKW_ACTION_EVENT_TAMPERED, client),
@@ -204,7 +223,26 @@ pub unsafe extern "C" fn tkw_action_closed_text(reason: u32, text: *mut tkw_text
     use CloseReason::*;
     run(|| unsafe {
         let text = out(text)?;
-        let known = [Other, Quit, TimedOut, Kicked, TooSlow, Misbehaved, Version, Rules, Full, Expired];
+        let known = [
+            Other,
+            Quit,
+            TimedOut,
+            Kicked,
+            TooSlow,
+            Misbehaved,
+            Version,
+            Rules,
+            Full,
+            Expired,
+            Key,
+            Ticket,
+            LongTicket,
+            Security,
+            ServerKey,
+            Token,
+            TokenExpired,
+            TokenRoom,
+        ];
         text.set(tkw_text::new(known.into_iter().find(|it| *it as u32 == reason).ok_or(TKW_ERROR_ENUM)?))
     })
 }

@@ -6,17 +6,19 @@ mod event;
 mod packets;
 mod peers;
 mod rules;
+mod screen;
 mod server;
 mod server_config;
 mod verdicts;
 
 pub use {
-    client::*, client_config::*, event::*, packets::*, peers::*, rules::*, server::*, server_config::*,
-    verdicts::*,
+    client::*, client_config::*, event::*, packets::*, peers::*, rules::*, screen::*, server::*,
+    server_config::*, verdicts::*,
 };
 
 use tickwire::state_sync::action::{CallError, ClientId, ConfigError};
 
+use crate::net::*;
 use crate::prelude::*;
 
 /// In place of a client's number: the server, as an actor, a sender or a destination.
@@ -37,7 +39,12 @@ fn kind_index(action_kind: u32) -> Outcome<u8> {
 
 impl From<ConfigError> for Failure {
     fn from(error: ConfigError) -> Self {
-        Self(if matches!(error, ConfigError::Memory { .. }) { TKW_ERROR_MEMORY } else { TKW_ERROR_CONFIG })
+        Self(match error {
+            ConfigError::Memory { .. } => TKW_ERROR_MEMORY,
+            ConfigError::Feature(_) => TKW_ERROR_UNSUPPORTED,
+            ConfigError::Credentials(_) => TKW_ERROR_CREDENTIALS,
+            _ => TKW_ERROR_CONFIG,
+        })
     }
 }
 

@@ -3,14 +3,14 @@
 use core::ptr::null;
 
 use tickwire::state_sync::action::{
-    DATAGRAM_OVERHEAD_BYTES, Destination, MAX_PACKET_BYTES, MIN_PACKET_BYTES, Receipt, Traffic,
+    DATAGRAM_OVERHEAD_BYTES, Destination, MAX_PACKET_BYTES, MIN_PACKET_BYTES,
 };
 
 use super::*;
-use crate::frame_sync::{TKW_MAX_PACKET_BYTES, TKW_MIN_PACKET_BYTES, tkw_traffic};
+use crate::frame_sync::{TKW_MAX_PACKET_BYTES, TKW_MIN_PACKET_BYTES};
 
 /// The most that a datagram's packet adds to the game's bytes.
-pub const TKW_DATAGRAM_OVERHEAD_BYTES: u32 = 7;
+pub const TKW_DATAGRAM_OVERHEAD_BYTES: u32 = 21;
 
 const _: () = assert!(
     TKW_DATAGRAM_OVERHEAD_BYTES as usize == DATAGRAM_OVERHEAD_BYTES
@@ -18,16 +18,14 @@ const _: () = assert!(
         && TKW_MAX_PACKET_BYTES as usize == MAX_PACKET_BYTES
 );
 
-/// There is nothing to do: a client took the packet, or it was dropped and counted.
+/// There is nothing to do: the packet was taken, or dropped and counted.
 pub const TKW_RECEIPT_NOTHING: u32 = 0;
 /// It holds the game's own `bytes`, from `sender`. They may be lost, repeated or reordered.
 pub const TKW_RECEIPT_DATAGRAM: u32 = 1;
-/// Server: a new caller is `sender`. From now on, send its packets to where this one came from.
-pub const TKW_RECEIPT_CALLER: u32 = 2;
-/// Server: it came from `sender`.
-pub const TKW_RECEIPT_TAKEN: u32 = 3;
-/// Server: it was turned away. Send `reply` back to where it came from.
-pub const TKW_RECEIPT_REPLY: u32 = 4;
+/// Screening: an applicant waits for a decision. It asks five times a second.
+pub const TKW_RECEIPT_APPLICANT: u32 = 2;
+/// Screening: the applicant was let in as `sender`, and joins once its clock is measured.
+pub const TKW_RECEIPT_ADMITTED: u32 = 3;
 
 /// What a client or server made of a packet.
 #[derive(Clone, Copy)]
@@ -39,35 +37,24 @@ pub struct tkw_receipt {
     pub kind: u32,
     /// A client's number, or `TKW_ACTION_SERVER`.
     pub sender: u32,
-    /// The length of `bytes` or `reply`.
+    /// The length of `bytes`.
     pub len: u32,
     /// A datagram, within the packet.
     pub bytes: *const u8,
-    /// A packet that tells a stranger why it was turned away.
-    pub reply: [u8; 32],
 }
 
 impl tkw_receipt {
-    fn of(kind: u32, sender: u32) -> Self {
-        Self { struct_size: size::<Self>(), kind, sender, len: 0, bytes: null(), reply: [0; _] }
+    pub(super) const NOTHING: Self = Self::of(TKW_RECEIPT_NOTHING, 0);
+
+    pub(super) const fn of(kind: u32, sender: u32) -> Self {
+        Self { struct_size: size::<Self>(), kind, sender, len: 0, bytes: null() }
     }
 
-    fn datagram(sender: u32, bytes: &[u8]) -> Self {
-        Self { len: bytes.len() as u32, bytes: bytes.as_ptr(), ..Self::of(TKW_RECEIPT_DATAGRAM, sender) }
-    }
-}
-
-impl From<Traffic> for tkw_traffic {
-    fn from(traffic: Traffic) -> Self {
+    pub(super) fn datagram(sender: Option<ClientId>, bytes: &[u8]) -> Self {
         Self {
-            bytes_sent: traffic.bytes_sent,
-            bytes_received: traffic.bytes_received,
-            packets_sent: traffic.packets_sent,
-            packets_received: traffic.packets_received,
-            malformed: traffic.malformed,
-            strangers: traffic.strangers,
-            forbidden: traffic.forbidden,
-            ..tickwire::frame_sync::Traffic::default().into()
+            len: bytes.len() as u32,
+            bytes: bytes.as_ptr(),
+            ..Self::of(TKW_RECEIPT_DATAGRAM, number(sender))
         }
     }
 }
@@ -77,21 +64,20 @@ unsafe fn packet_buffer<'a>(buffer: *mut u8, capacity: u32) -> Outcome<&'a mut [
 }
 
 /// Takes a packet from the server or a peer. A packet names its sender, so its address is not needed.
-/// Datagrams come once the clock is measured, which is just before `TKW_ACTION_EVENT_CONNECTED`.
+/// A datagram is decrypted into `packet`. Datagrams come once the clock is measured, which is just
+/// before `TKW_ACTION_EVENT_CONNECTED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_handle_packet(
     client: *mut tkw_action_client,
     now: tkw_instant,
-    packet: *const u8,
+    packet: *mut u8,
     len: u32,
     receipt: *mut tkw_receipt,
 ) -> tkw_result {
     run(|| unsafe {
-        let (packet, receipt) = (array(packet, len)?, out_sized(receipt)?);
-        receipt.set(match object::get_mut(client)?.0.handle_packet(Instant::from_micros(now), packet) {
-            Some(datagram) => tkw_receipt::datagram(number(datagram.sender), datagram.bytes),
-            None => tkw_receipt::of(TKW_RECEIPT_NOTHING, 0),
-        })
+        let (packet, receipt) = (array_mut(packet, len)?, out_sized(receipt)?);
+        let datagram = object::get_mut(client)?.0.handle_packet(Instant::from_micros(now), packet);
+        receipt.set(datagram.map_or(tkw_receipt::NOTHING, |it| tkw_receipt::datagram(it.sender, it.bytes)))
     })
 }
 
@@ -135,7 +121,7 @@ pub unsafe extern "C" fn tkw_action_client_write_datagram(
     })
 }
 
-/// The counters, for the server and the peers together. Missed, forged and replayed packets are not told apart.
+/// The counters, for the server and the peers together.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_traffic(
     client: *const tkw_action_client,
@@ -144,32 +130,28 @@ pub unsafe extern "C" fn tkw_action_client_traffic(
     run(|| unsafe { out_sized(traffic)?.set(object::get(client)?.0.traffic().into()) })
 }
 
-/// Takes a packet from anywhere. The receipt says whose address it came from, or what to send back.
+/// Takes a packet from anywhere, and lets in anyone who has the rules and the key or a connect token. A datagram is
+/// decrypted into `packet`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_handle_packet(
     server: *mut tkw_action_server,
     now: tkw_instant,
-    packet: *const u8,
+    from: *const tkw_address,
+    packet: *mut u8,
     len: u32,
     receipt: *mut tkw_receipt,
 ) -> tkw_result {
     run(|| unsafe {
-        let (packet, receipt) = (array(packet, len)?, out_sized(receipt)?);
-        receipt.set(match object::get_mut(server)?.0.handle_packet(Instant::from_micros(now), packet) {
-            Receipt::Caller(client) => tkw_receipt::of(TKW_RECEIPT_CALLER, client.0.into()),
-            Receipt::Taken(client) => tkw_receipt::of(TKW_RECEIPT_TAKEN, client.0.into()),
-            Receipt::Datagram(client, bytes) => tkw_receipt::datagram(client.0.into(), bytes),
-            Receipt::Reply(reply) => tkw_receipt {
-                len: reply.as_bytes().len() as u32,
-                reply: padded(reply.as_bytes()),
-                ..tkw_receipt::of(TKW_RECEIPT_REPLY, 0)
-            },
-            _ => tkw_receipt::of(TKW_RECEIPT_NOTHING, 0),
-        })
+        let (from, packet, receipt) = (borrow(from)?.core()?, array_mut(packet, len)?, out_sized(receipt)?);
+        let datagram = object::get_mut(server)?.0.handle_packet(Instant::from_micros(now), from, packet);
+        receipt.set(
+            datagram
+                .map_or(tkw_receipt::NOTHING, |(client, bytes)| tkw_receipt::datagram(Some(client), bytes)),
+        )
     })
 }
 
-/// The next packet and the client that it is for, or `TKW_EMPTY`. `capacity` is the packet limit.
+/// The next packet and where it goes, or `TKW_EMPTY`. `capacity` is the packet limit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_poll_transmit(
     server: *mut tkw_action_server,
@@ -177,32 +159,36 @@ pub unsafe extern "C" fn tkw_action_server_poll_transmit(
     buffer: *mut u8,
     capacity: u32,
     len: *mut u32,
-    to: *mut u32,
+    to: *mut tkw_address,
 ) -> tkw_result {
     run(|| unsafe {
         let (len, to, buffer) = (out(len)?, out(to)?, packet_buffer(buffer, capacity)?);
-        let (client, packet) =
+        let (address, packet) =
             object::get_mut(server)?.0.poll_transmit(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?;
-        to.set(client.0.into())?;
+        to.set(address.into())?;
         len.set(packet.len() as u32)
     })
 }
 
-/// Like `tkw_action_client_write_datagram`, for a client.
+/// Like `tkw_action_client_write_datagram`, for a client. It also gives where the packet goes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_write_datagram(
     server: *mut tkw_action_server,
-    to: u32,
+    client: u32,
     bytes: *const u8,
     bytes_len: u32,
     buffer: *mut u8,
     capacity: u32,
     len: *mut u32,
+    to: *mut tkw_address,
 ) -> tkw_result {
     run(|| unsafe {
-        let (bytes, len) = (array(bytes, bytes_len)?, out(len)?);
+        let (bytes, len, to) = (array(bytes, bytes_len)?, out(len)?, out(to)?);
         let buffer = scratch(buffer, capacity, bytes.len() + DATAGRAM_OVERHEAD_BYTES)?;
-        len.set(object::get_mut(server)?.0.write_datagram(client_id(to), bytes, buffer)?.len() as u32)
+        let (address, packet) =
+            object::get_mut(server)?.0.write_datagram(client_id(client), bytes, buffer)?;
+        to.set(address.into())?;
+        len.set(packet.len() as u32)
     })
 }
 

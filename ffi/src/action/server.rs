@@ -6,20 +6,16 @@ use super::rules::read_list;
 use super::server_config::with_config;
 use super::*;
 
-/// For `TKW_ACTION_SERVER_BYTES`.
-pub const TKW_ACTION_SERVER_WORDS: u32 = 140;
-
 /// Judges the actions of many clients, and keeps their clocks, lists and status tables. Each time round the
 /// loop, with a clock that never runs backwards:
 ///
-/// 1. `tkw_action_server_handle_packet` for every packet, heeding its receipt;
+/// 1. `tkw_action_server_handle_packet` for every packet;
 /// 2. `_poll_event`, answering each request, and then `_poll_transmit`, each until `TKW_EMPTY`;
 /// 3. sleep until a packet or `_next_deadline`.
-pub struct tkw_action_server(pub(super) Server<'static>);
+pub struct tkw_action_server(pub(super) Server<'static>, pub(super) Decisions);
 
 impl Object for tkw_action_server {
     const KIND: [u8; 4] = *b"ASRV";
-    const WORDS: u32 = TKW_ACTION_SERVER_WORDS;
 }
 
 /// The size of the block that `tkw_action_server_init` needs.
@@ -36,21 +32,21 @@ pub unsafe extern "C" fn tkw_action_server_bytes(
     })
 }
 
-/// Makes a server with no clients. Tokens and challenges come from `secret`, which must be random and new.
+/// Makes a server with no clients. Its keys and challenges come from `entropy`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_init(
     memory: *mut c_void,
     memory_bytes: u32,
     rules: *const tkw_action_rules,
     config: *const tkw_action_server_config,
-    secret: *const tkw_key,
+    entropy: *const tkw_entropy,
     server: *mut *mut tkw_action_server,
 ) -> tkw_result {
     run(|| unsafe {
-        let secret = borrow(secret)?.into();
+        let entropy = read_entropy(entropy)?;
         with_config(rules, config, |config| {
             let (block, tables) = Reservation::new(memory, memory_bytes, config?.memory_bytes(), server)?;
-            block.fill(tkw_action_server(Server::new(config?, secret, tables)?))
+            block.fill(tkw_action_server(Server::new(config?, entropy, tables)?, Decisions::default()))
         })
     })
 }
@@ -92,6 +88,19 @@ pub unsafe extern "C" fn tkw_action_server_client_at(
 ) -> tkw_result {
     run(|| unsafe {
         out(client)?.set(object::get(server)?.0.clients().nth(index as usize).ok_or(TKW_EMPTY)?.0.into())
+    })
+}
+
+/// Where a client is now.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_action_server_address(
+    server: *const tkw_action_server,
+    client: u32,
+    address: *mut tkw_address,
+) -> tkw_result {
+    run(|| unsafe {
+        out(address)?
+            .set(object::get(server)?.0.address(client_id(client)).ok_or(TKW_ERROR_NOT_FOUND)?.into())
     })
 }
 

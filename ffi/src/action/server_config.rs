@@ -1,8 +1,11 @@
 //! A server's own settings.
 
+use core::ptr::null;
+
 use tickwire::state_sync::action::{ConfigError, Rules, ServerConfig};
 
 use super::rules::{Limits, tkw_action_rules, with_rules};
+use crate::net::*;
 use crate::prelude::*;
 
 /// The settings of a `tkw_action_server`.
@@ -13,7 +16,7 @@ pub struct tkw_action_server_config {
     pub struct_size: u32,
     /// The time between pings: 10 to 2000. Default 125.
     pub ping_interval_ms: u32,
-    /// The time after which unacknowledged messages go out again: 1 to 2000. Default 25.
+    /// The time between the repeats of an unacknowledged message: 1 to 2000. Default 25.
     pub resend_interval_ms: u32,
     /// The silence that ends a connection: 100 ms to an hour. Default 10000.
     pub timeout_ms: u32,
@@ -34,6 +37,27 @@ pub struct tkw_action_server_config {
     pub roster_interval_ms: u32,
     /// The most time between challenges of a cache. Default 2000.
     pub challenge_interval_ms: u32,
+    /// Hellos that can be pieced together at once: 1 to 1024. Others wait their turn. Default 2.
+    pub handshakes: u32,
+    /// The longest ticket: up to 2048. Default 256.
+    pub ticket_bytes: u32,
+    /// Unless null, a newcomer must prove that it has this key.
+    pub key: *const tkw_key,
+    /// The key whose public half clients can pin. Default (null): a new one, from the entropy.
+    pub private_key: *const tkw_private_key,
+    /// If there is one, a newcomer needs a connect token under it, and no `key`. A second is for the time that one
+    /// replaces another. Default none.
+    pub token_keys: *const tkw_token_key,
+    /// The room that a connect token must name. Default empty.
+    pub name: *const c_char,
+    /// Up to 2.
+    pub token_key_count: u32,
+    /// Up to 64.
+    pub name_len: u32,
+    /// The weakest `TKW_SECURITY_*` that is taken from a socket's address. A link may use any. Default encrypted.
+    pub socket_security: u32,
+    /// Zero.
+    pub reserved: u32,
 }
 
 /// Runs `task` on the core's form of both configurations, or on what is outside its limits.
@@ -58,6 +82,12 @@ pub(super) unsafe fn with_config(
         config.max_message_rate = limits.word("max_message_rate", from.max_message_rate, 1);
         config.roster_interval = millis(from.roster_interval_ms);
         config.challenge_interval = millis(from.challenge_interval_ms);
+        unsafe {
+            let limits = [from.handshakes, from.ticket_bytes, from.socket_security];
+            config.gate = read_gate(limits, from.private_key, (from.token_keys, from.token_key_count))?;
+            config.key = optional(from.key)?.map(Into::into);
+            config.name = utf8(from.name, from.name_len)?;
+        }
         task(limits.check().and(config.check()).map(|()| &config))
     };
     unsafe { with_rules(rules, &mut convert) }
@@ -84,6 +114,16 @@ pub unsafe extern "C" fn tkw_action_server_config_defaults(
             max_message_rate: defaults.max_message_rate.into(),
             roster_interval_ms: to_millis(defaults.roster_interval),
             challenge_interval_ms: to_millis(defaults.challenge_interval),
+            handshakes: defaults.gate.handshakes.into(),
+            ticket_bytes: defaults.gate.ticket_bytes.into(),
+            key: null(),
+            private_key: null(),
+            token_keys: null(),
+            name: null(),
+            token_key_count: 0,
+            name_len: 0,
+            socket_security: TKW_SECURITY_ENCRYPTED,
+            reserved: 0,
         })
     })
 }

@@ -8,9 +8,6 @@ use tickwire::state_sync::contact::{ConfigError, EventKind, Tracer, TracerConfig
 
 use crate::prelude::*;
 
-/// For `TKW_TRACER_BYTES`.
-pub const TKW_TRACER_WORDS: u32 = 84;
-
 /// The two began to touch.
 pub const TKW_CONTACT_ENTER: u32 = 1;
 /// The two no longer touch, for whatever reason. One of these follows each entry.
@@ -25,7 +22,6 @@ pub struct tkw_tracer(Tracer<'static>);
 
 impl Object for tkw_tracer {
     const KIND: [u8; 4] = *b"TRAC";
-    const WORDS: u32 = TKW_TRACER_WORDS;
 }
 
 /// The settings of a `tkw_tracer`.

@@ -7,9 +7,8 @@ mod request;
 mod room;
 mod session;
 mod sync_test;
-mod traffic;
 
-pub use {reasons::*, relay::*, replay::*, request::*, room::*, session::*, sync_test::*, traffic::*};
+pub use {reasons::*, relay::*, replay::*, request::*, room::*, session::*, sync_test::*};
 
 use tickwire::frame_sync::{CallError, ConfigError};
 
@@ -26,7 +25,12 @@ pub const TKW_NO_SEAT: u32 = 255;
 
 impl From<ConfigError> for Failure {
     fn from(error: ConfigError) -> Self {
-        Self(if matches!(error, ConfigError::Memory { .. }) { TKW_ERROR_MEMORY } else { TKW_ERROR_CONFIG })
+        Self(match error {
+            ConfigError::Memory { .. } => TKW_ERROR_MEMORY,
+            ConfigError::Feature(_) => TKW_ERROR_UNSUPPORTED,
+            ConfigError::Credentials(_) => TKW_ERROR_CREDENTIALS,
+            _ => TKW_ERROR_CONFIG,
+        })
     }
 }
 

@@ -61,6 +61,16 @@ pub const TKW_REFUSED_ENDED: u32 = 9;
 pub const TKW_REFUSED_EXPIRED: u32 = 10;
 /// There is no room of that name, and neither a spectator nor a resume token makes one.
 pub const TKW_REFUSED_NO_SUCH_ROOM: u32 = 11;
+/// The relay does not take this security mode from this address, or from a client that had another.
+pub const TKW_REFUSED_SECURITY: u32 = 12;
+/// The relay's key is not the pinned one.
+pub const TKW_REFUSED_RELAY_KEY: u32 = 13;
+/// The connect token is missing or forged, or the relay does not have its key.
+pub const TKW_REFUSED_TOKEN: u32 = 14;
+/// The connect token has expired, or the relay has not been told the Unix time.
+pub const TKW_REFUSED_TOKEN_EXPIRED: u32 = 15;
+/// The connect token is for another room.
+pub const TKW_REFUSED_TOKEN_ROOM: u32 = 16;
 
 /// In a refusal: the room's `game_id`.
 pub const TKW_SETTING_GAME_ID: u32 = 1;
@@ -76,12 +86,14 @@ pub const TKW_SETTING_STATE_BYTES: u32 = 5;
 pub const TKW_SETTING_WINDOW_MS: u32 = 6;
 /// In a refusal: the room's `command_bytes`.
 pub const TKW_SETTING_COMMAND_BYTES: u32 = 7;
-/// In a refusal: the `local_seats` of the session whose resume token this is.
+/// In a refusal: the `local_seats` of the session whose resume token this is, or that a connect token allows.
 pub const TKW_SETTING_LOCAL_SEATS: u32 = 17;
 /// In a refusal: the session's `ticket_len`.
 pub const TKW_SETTING_TICKET: u32 = 23;
 /// In a refusal: the room's seats and spectators together.
 pub const TKW_SETTING_CONNECTIONS: u32 = 24;
+/// In a refusal: the room's `mode`, which is a match, and the client's build has no lobbies.
+pub const TKW_SETTING_MODE: u32 = 28;
 
 /// The `reason`, `detail`, `setting` and `value` of a closed session's status.
 pub(super) fn close_codes(reason: CloseReason) -> [u32; 4] {
@@ -110,6 +122,11 @@ fn refusal_codes(refusal: Refusal) -> [u32; 3] {
         Refusal::Ended => TKW_REFUSED_ENDED,
         Refusal::Expired => TKW_REFUSED_EXPIRED,
         Refusal::NoSuchRoom => TKW_REFUSED_NO_SUCH_ROOM,
+        Refusal::Security => TKW_REFUSED_SECURITY,
+        Refusal::RelayKey => TKW_REFUSED_RELAY_KEY,
+        Refusal::Token => TKW_REFUSED_TOKEN,
+        Refusal::TokenExpired => TKW_REFUSED_TOKEN_EXPIRED,
+        Refusal::TokenRoom => TKW_REFUSED_TOKEN_ROOM,
         _ => 0,
     };
     [detail, 0, 0]
@@ -131,5 +148,7 @@ const _: () = {
     assert!(TKW_SETTING_SEATS == Setting::Seats as u32 && TKW_SETTING_WINDOW_MS == Setting::Window as u32);
     assert!(TKW_SETTING_LOCAL_SEATS == Setting::LocalSeats as u32);
     assert!(TKW_SETTING_TICKET == Setting::Ticket as u32);
-    assert!(TKW_SETTING_CONNECTIONS == Setting::Connections as u32);
+    assert!(
+        TKW_SETTING_CONNECTIONS == Setting::Connections as u32 && TKW_SETTING_MODE == Setting::Mode as u32
+    );
 };

@@ -63,8 +63,8 @@ pub struct tkw_room_config {
     pub seats: u32,
     /// How early or late an input may reach the relay: 50 to 2000. Default 500.
     pub window_ms: u32,
-    /// Room for one seat's commands: 8 to 8192. Each takes 6 bytes more than its length, until half a second
-    /// after its frame. A command is at most 255 bytes long. Default 32.
+    /// Room for one seat's commands: up to 8192. Each takes 6 bytes more than its length, until half a second
+    /// after its frame. A command is at most 255 bytes long. Default 32, or 0 without the feature `commands`.
     pub command_bytes: u32,
     /// How often clients compare digests: up to 1 minute; zero means every frame. Default 2000.
     pub checkpoint_interval_ms: u32,

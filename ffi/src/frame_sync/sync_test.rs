@@ -7,9 +7,6 @@ use super::room::{checked_room, tkw_room_config};
 use super::{TKW_NO_SEAT, tkw_frame, tkw_request};
 use crate::prelude::*;
 
-/// For `TKW_SYNC_TEST_BYTES`.
-pub const TKW_SYNC_TEST_WORDS: u32 = 128;
-
 /// Stepping the frame again gave another state: the step reads something that is not saved, or that differs
 /// between clients, such as whether an input is predicted.
 pub const TKW_MISMATCH_STEP: u32 = 1;
@@ -29,7 +26,6 @@ pub struct tkw_sync_test {
 
 impl Object for tkw_sync_test {
     const KIND: [u8; 4] = *b"TEST";
-    const WORDS: u32 = TKW_SYNC_TEST_WORDS;
 }
 
 /// The first thing that a `tkw_sync_test` found wrong.

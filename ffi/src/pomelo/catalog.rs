@@ -5,8 +5,6 @@ use tickwire::pomelo::{Catalog, CatalogBuilder, Side};
 use super::tkw_pomelo_client;
 use crate::prelude::*;
 
-/// For `TKW_POMELO_CATALOG_BYTES`.
-pub const TKW_POMELO_CATALOG_WORDS: u32 = 68;
 /// The side that sends responses and pushes: pomelo's `serverProtos.json`.
 pub const TKW_POMELO_FROM_SERVER: u32 = 0;
 /// The side that sends requests and notifies: `clientProtos.json`.
@@ -21,7 +19,6 @@ pub struct tkw_pomelo_catalog {
 
 impl Object for tkw_pomelo_catalog {
     const KIND: [u8; 4] = *b"PCAT";
-    const WORDS: u32 = TKW_POMELO_CATALOG_WORDS;
 }
 
 /// A client's handle serves as that of its catalog.

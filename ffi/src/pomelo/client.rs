@@ -6,9 +6,6 @@ use super::client_config::read_config;
 use super::{tkw_pomelo_catalog, tkw_pomelo_client_config, tkw_pomelo_event, tkw_pomelo_traffic};
 use crate::prelude::*;
 
-/// For `TKW_POMELO_CLIENT_BYTES`.
-pub const TKW_POMELO_CLIENT_WORDS: u32 = 180;
-
 /// A pomelo client, without the socket.
 ///
 /// 1. Call `tkw_pomelo_client_poll_event` until `TKW_EMPTY`: at the start, with whatever bytes arrive, and at
@@ -20,7 +17,6 @@ pub struct tkw_pomelo_client(pub(super) Client<'static>);
 
 impl Object for tkw_pomelo_client {
     const KIND: [u8; 4] = *b"PCLI";
-    const WORDS: u32 = TKW_POMELO_CLIENT_WORDS;
 }
 
 /// The size of the block that `tkw_pomelo_client_init` needs.

@@ -6,9 +6,6 @@ use super::catalog::view;
 use super::{read_code, tkw_pomelo_catalog, tkw_pomelo_event, tkw_pomelo_traffic};
 use crate::prelude::*;
 
-/// For `TKW_POMELO_CONNECTION_BYTES`.
-pub const TKW_POMELO_CONNECTION_WORDS: u32 = 120;
-
 /// The server's end of one connection, without the socket. Call `tkw_pomelo_connection_poll_event` until
 /// `TKW_EMPTY`, with whatever bytes arrive and at `_next_deadline`. After any call, send what
 /// `_poll_transmit` gives. All connections can share one catalog; give a connection the same one each time.
@@ -16,7 +13,6 @@ pub struct tkw_pomelo_connection(Connection<'static>);
 
 impl Object for tkw_pomelo_connection {
     const KIND: [u8; 4] = *b"PCON";
-    const WORDS: u32 = TKW_POMELO_CONNECTION_WORDS;
 }
 
 /// The settings of a `tkw_pomelo_connection`.

@@ -5,16 +5,12 @@ use tickwire::pomelo::{Handlers, HandlersConfig, Route};
 use super::{read_code, tkw_pomelo_event, tkw_pomelo_route};
 use crate::prelude::*;
 
-/// For `TKW_POMELO_HANDLERS_BYTES`.
-pub const TKW_POMELO_HANDLERS_WORDS: u32 = 24;
-
 /// A table from a route's name or code to a number of the game's, such as an index or a pointer. It calls
 /// nothing, so a handler is free to change it.
 pub struct tkw_pomelo_handlers(Handlers<'static>);
 
 impl Object for tkw_pomelo_handlers {
     const KIND: [u8; 4] = *b"PHAN";
-    const WORDS: u32 = TKW_POMELO_HANDLERS_WORDS;
 }
 
 fn read_config(entries: u32, name_bytes: u32) -> Outcome<HandlersConfig> {

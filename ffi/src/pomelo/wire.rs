@@ -7,9 +7,6 @@ use tickwire::pomelo::{Decoder, Message, MessageKind, Package, PackageKind, Rout
 use super::read_code;
 use crate::prelude::*;
 
-/// For `TKW_POMELO_DECODER_BYTES`.
-pub const TKW_POMELO_DECODER_WORDS: u32 = 24;
-
 /// The client's hello or the server's answer, as JSON.
 pub const TKW_POMELO_PACKAGE_HANDSHAKE: u32 = 1;
 /// The client has read the server's answer.
@@ -35,7 +32,6 @@ pub struct tkw_pomelo_decoder(Decoder<'static>);
 
 impl Object for tkw_pomelo_decoder {
     const KIND: [u8; 4] = *b"PDEC";
-    const WORDS: u32 = TKW_POMELO_DECODER_WORDS;
 }
 
 /// A package, or the news that one was dropped.

@@ -6,9 +6,6 @@ use super::motion::{read_model, tkw_motion};
 use super::pdu::{read_format, read_pdu, tkw_pdu, tkw_pdu_format};
 use crate::prelude::*;
 
-/// For `TKW_REPLICAS_BYTES`.
-pub const TKW_REPLICAS_WORDS: u32 = 108;
-
 /// Jumps onto a new path. The most accurate, and what a server wants.
 pub const TKW_SMOOTHER_SNAP: u32 = 0;
 /// Goes straight to where the path will be.
@@ -58,7 +55,6 @@ pub struct tkw_replicas {
 
 impl Object for tkw_replicas {
     const KIND: [u8; 4] = *b"REPL";
-    const WORDS: u32 = TKW_REPLICAS_WORDS;
 }
 
 /// The settings of a `tkw_replicas`.

@@ -7,16 +7,12 @@ use super::pdu::{read_format, read_pdu, tkw_pdu, tkw_pdu_format};
 use super::tkw_path;
 use crate::prelude::*;
 
-/// For `TKW_SENDER_BYTES`.
-pub const TKW_SENDER_WORDS: u32 = 348;
-
 /// Decides when one object needs a PDU. Call `tkw_sender_poll_pdu` on every tick, and send what it gives to
 /// everyone. It needs no replies.
 pub struct tkw_sender(Sender);
 
 impl Object for tkw_sender {
     const KIND: [u8; 4] = *b"SEND";
-    const WORDS: u32 = TKW_SENDER_WORDS;
 }
 
 /// The settings of a `tkw_sender`.

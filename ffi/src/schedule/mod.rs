@@ -9,9 +9,6 @@ use tickwire::schedule::{ConfigError, Scheduler, SchedulerConfig};
 
 use crate::prelude::*;
 
-/// For `TKW_SCHEDULER_BYTES`.
-pub const TKW_SCHEDULER_WORDS: u32 = 56;
-
 /// Jobs, ordered by when they are due and then by when they were added. Call `tkw_scheduler_poll_run` until
 /// `TKW_EMPTY`, then sleep until `tkw_scheduler_next_deadline`. Jobs may be added and cancelled between any
 /// two calls.
@@ -19,7 +16,6 @@ pub struct tkw_scheduler(Scheduler<'static>);
 
 impl Object for tkw_scheduler {
     const KIND: [u8; 4] = *b"SCHD";
-    const WORDS: u32 = TKW_SCHEDULER_WORDS;
 }
 
 /// The limits and settings of a `tkw_scheduler`.

@@ -79,7 +79,10 @@ namespace Tickwire.Unity
             {
                 return;
             }
-            relay.Update(Clock(), transport);
+            var now = Clock();
+            // Connect tokens expire by the date, which may be set while the game runs.
+            relay.SetUnixTime(now, DateTimeOffset.UtcNow);
+            relay.Update(now, transport);
             // Any handler may shut it down.
             while (!relay.IsDisposed && relay.TryPollEvent(out var news))
             {

@@ -7,6 +7,7 @@ use tickwire::frame_sync::{
 };
 use tickwire::time::Instant;
 
+use super::address::{connect, take_key};
 use super::transport::Transport;
 use crate::clock::Clock;
 
@@ -18,26 +19,37 @@ const UPDATE_PACKETS: usize = 1024;
 /// Each time round the game's loop, set the input on [`session_mut`](Self::session_mut), call
 /// [`update`](Self::update), and then draw or [`wait`](Self::wait). Dropping it tells the relay nothing, so its seats
 /// stay open to a resume token until the room's timeout; [`leave`](Self::leave) gives them up.
-#[derive(Debug)]
 pub struct Client {
     session: Session<'static>,
-    transport: Transport,
-    address: String,
+    transport: Box<dyn Transport + Send>,
+    address: Option<String>,
     clock: Clock,
 }
 
 impl Client {
-    /// Starts to connect to a relay, at any address that [`Transport::connect`] takes.
+    /// Starts to connect to a relay, at any address that [`connect`] takes. A public key before the host, as in
+    /// `KEY@HOST:PORT`, is [pinned](SessionConfig::relay_key).
     ///
     /// # Errors
     ///
-    /// Those of [`Transport::connect`], and [`InvalidInput`](io::ErrorKind::InvalidInput) around a
-    /// [`ConfigError`](tickwire::frame_sync::ConfigError). The relay's answer comes later, from [`Client::update`].
+    /// Those of [`take_key`], [`connect`] and [`Client::over`]. The relay's answer comes later, from [`Client::update`].
     pub fn connect(address: &str, config: &SessionConfig<'_>) -> io::Result<Self> {
-        let session = Session::owned(config, getrandom::u64()?)
+        let mut config = *config;
+        let address = take_key(address, &mut config.relay_key)?;
+        let client = Self::over(connect(&address)?, &config)?;
+        Ok(Self { address: Some(address), ..client })
+    }
+
+    /// Starts to connect over a transport of your own.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidInput`](io::ErrorKind::InvalidInput) around a [`ConfigError`](tickwire::frame_sync::ConfigError). Any other
+    /// kind if the system gives no randomness.
+    pub fn over(transport: Box<dyn Transport + Send>, config: &SessionConfig<'_>) -> io::Result<Self> {
+        let session = Session::owned(config, crate::entropy()?)
             .map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
-        let transport = Transport::connect(address)?;
-        Ok(Self { session, transport, address: address.trim().into(), clock: Clock::start() })
+        Ok(Self { session, transport, address: None, clock: Clock::start() })
     }
 
     /// Takes the packets that have come, has `game` do whatever is due, and sends. It never blocks.
@@ -56,6 +68,7 @@ impl Client {
         while let Some(packet) = self.session.poll_transmit(self.now(), &mut buffer) {
             self.transport.send(packet);
         }
+        self.transport.advance(self.now());
         match self.session.status() {
             Status::Closed(reason) if reason != CloseReason::Left(LeaveReason::Quit) => {
                 let trouble = self.transport.trouble().filter(|_| reason == CloseReason::NoAnswer);
@@ -77,7 +90,8 @@ impl Client {
     /// Like [`wait`](Self::wait), but not past `limit`, such as the time of the next picture.
     pub fn wait_until(&mut self, limit: Instant) {
         if !matches!(self.session.status(), Status::Closed(_)) {
-            self.transport.wait((self.session.next_deadline().min(limit) - self.now()).into());
+            let deadline = self.session.next_deadline().min(self.transport.next_deadline());
+            self.transport.wait((deadline.min(limit) - self.now()).into());
         }
     }
 
@@ -110,11 +124,20 @@ impl Client {
     }
 }
 
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("session", &self.session)
+            .field("address", &self.address)
+            .finish_non_exhaustive()
+    }
+}
+
 /// A [`Client`] was refused, was removed, or lost its relay.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Closed {
     reason: CloseReason,
-    relay: String,
+    relay: Option<String>,
     /// The socket's last error, if that explains the reason.
     trouble: Option<String>,
 }
@@ -129,8 +152,8 @@ impl Closed {
 impl fmt::Display for Closed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.reason.fmt(f)?;
-        if self.reason == CloseReason::NoAnswer {
-            write!(f, " at {}", self.relay)?;
+        if let (CloseReason::NoAnswer, Some(relay)) = (self.reason, &self.relay) {
+            write!(f, " at {relay}")?;
         }
         self.trouble.iter().try_for_each(|trouble| write!(f, ": {trouble}"))
     }

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use tickwire::pomelo::{Client, ClientConfig, ClientEvent, CloseReason, Hello};
 use tickwire::time::{Duration, Instant};
 
-use super::carrier::Carrier;
+use super::transport::Transport;
 use crate::clock::Clock;
 use crate::pomelo_routes::{PACKET_DOWN, PACKET_UP};
 use crate::stream::{Address, Stream};
@@ -15,13 +15,13 @@ use crate::stream::{Address, Stream};
 const HELLO: Hello<'_> = Hello::new("tickwire", env!("CARGO_PKG_VERSION"));
 const BUFFER_BYTES: u32 = 4 << 10;
 /// Short enough that a dead connection is replaced within a room's usual timeout.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
 /// How often a wait looks whether the host's name has been found.
 const LOOK_UP_POLL: std::time::Duration = std::time::Duration::from_millis(2);
 
-enum Line {
+enum SocketState {
     Down,
     /// Made by `connect`, for the first dial.
     Ready(Stream),
@@ -32,13 +32,13 @@ enum Line {
 
 pub(super) struct Pomelo {
     address: Address,
-    line: Line,
-    talk: Talk,
+    socket: SocketState,
+    protocol: Protocol,
     packet: Vec<u8>,
 }
 
 /// All but the socket.
-struct Talk {
+struct Protocol {
     client: Client<'static>,
     clock: Clock,
     arrived: VecDeque<Vec<u8>>,
@@ -47,8 +47,8 @@ struct Talk {
     trouble: Option<io::Error>,
 }
 
-/// What the client wants done with its line.
-enum Wish {
+/// What the client wants done with its socket.
+enum Action {
     Dial,
     HangUp,
 }
@@ -58,51 +58,53 @@ impl Pomelo {
         let mut config = ClientConfig::new();
         (config.receive_bytes, config.send_bytes, config.catalog_bytes) =
             (BUFFER_BYTES, BUFFER_BYTES, BUFFER_BYTES);
-        (config.handshake_timeout, config.heartbeat_timeout) = (PATIENCE, PATIENCE);
+        (config.handshake_timeout, config.heartbeat_timeout) = (TIMEOUT, TIMEOUT);
         (config.retry_wait, config.max_retry_wait, config.requests) = (FIRST_RETRY, LONGEST_RETRY, 1);
         let client = Client::owned(&config, getrandom::u64()?).map_err(io::Error::other)?;
-        let line = match Stream::connect(&address) {
-            Ok(stream) => Line::Ready(stream),
+        let socket = match Stream::connect(&address) {
+            Ok(stream) => SocketState::Ready(stream),
             // Some systems know this at once, and others only later.
-            Err(error) if error.kind() == io::ErrorKind::ConnectionRefused => Line::Down,
+            Err(error) if error.kind() == io::ErrorKind::ConnectionRefused => SocketState::Down,
             Err(error) => return Err(error),
         };
         let (clock, arrived) = (Clock::start(), VecDeque::new());
-        let talk = Talk { client, clock, arrived, dismissed_until: None, trouble: None };
-        Ok(Self { address, line, talk, packet: Vec::new() })
+        let protocol = Protocol { client, clock, arrived, dismissed_until: None, trouble: None };
+        Ok(Self { address, socket, protocol, packet: Vec::new() })
     }
 
     /// Reads once, or else lets time pass. Says whether to do so again.
     fn pump(&mut self) -> bool {
-        if matches!(&self.line, Line::LookingUp(thread) if thread.is_finished())
-            && let Line::LookingUp(thread) = std::mem::replace(&mut self.line, Line::Down)
+        if matches!(&self.socket, SocketState::LookingUp(thread) if thread.is_finished())
+            && let SocketState::LookingUp(thread) = std::mem::replace(&mut self.socket, SocketState::Down)
         {
             self.open(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
-        let bytes = if let Line::Up(stream) = &mut self.line { stream.receive() } else { Ok(None) };
+        let bytes = if let SocketState::Up(stream) = &mut self.socket { stream.receive() } else { Ok(None) };
         let bytes = bytes.unwrap_or_else(|error| {
-            self.talk.fail(error);
+            self.protocol.fail(error);
             None
         });
-        let (has_read, wish) = (bytes.is_some(), self.talk.hear(bytes.unwrap_or_default()));
-        match wish {
-            Some(Wish::Dial) => self.dial(),
-            Some(Wish::HangUp) if matches!(self.line, Line::Up(_)) => self.line = Line::Down,
+        let (has_read, action) = (bytes.is_some(), self.protocol.handle_bytes(bytes.unwrap_or_default()));
+        match action {
+            Some(Action::Dial) => self.dial(),
+            Some(Action::HangUp) if matches!(self.socket, SocketState::Up(_)) => {
+                self.socket = SocketState::Down
+            }
             _ => {}
         }
         self.transmit();
-        has_read || wish.is_some()
+        has_read || action.is_some()
     }
 
     fn dial(&mut self) {
-        match std::mem::replace(&mut self.line, Line::Down) {
-            Line::Ready(stream) => self.open(Ok(stream)),
-            slow @ Line::LookingUp(_) => self.line = slow,
+        match std::mem::replace(&mut self.socket, SocketState::Down) {
+            SocketState::Ready(stream) => self.open(Ok(stream)),
+            slow @ SocketState::LookingUp(_) => self.socket = slow,
             _ => {
                 let address = self.address.clone();
                 match thread::Builder::new().name("dial".into()).spawn(move || Stream::connect(&address)) {
-                    Ok(thread) => self.line = Line::LookingUp(thread),
-                    Err(error) => self.talk.fail(error),
+                    Ok(thread) => self.socket = SocketState::LookingUp(thread),
+                    Err(error) => self.protocol.fail(error),
                 }
             }
         }
@@ -110,23 +112,27 @@ impl Pomelo {
 
     fn open(&mut self, stream: io::Result<Stream>) {
         match stream {
-            Ok(stream) if self.talk.client.handle_open(&HELLO).is_ok() => self.line = Line::Up(stream),
+            Ok(stream) if self.protocol.client.handle_open(&HELLO).is_ok() => {
+                self.socket = SocketState::Up(stream)
+            }
             // The dial that asked for it has timed out.
-            Ok(stream) => self.line = Line::Ready(stream),
-            Err(error) => self.talk.fail(error),
+            Ok(stream) => self.socket = SocketState::Ready(stream),
+            Err(error) => self.protocol.fail(error),
         }
     }
 
     fn transmit(&mut self) {
-        while let (Line::Up(stream), Some(package)) = (&mut self.line, self.talk.client.poll_transmit()) {
+        while let (SocketState::Up(stream), Some(package)) =
+            (&mut self.socket, self.protocol.client.poll_transmit())
+        {
             if let Err(error) = stream.send(package) {
-                self.talk.fail(error);
+                self.protocol.fail(error);
             }
         }
     }
 }
 
-impl Talk {
+impl Protocol {
     fn now(&self) -> Instant {
         self.clock.now()
     }
@@ -136,7 +142,7 @@ impl Talk {
         self.client.handle_close();
     }
 
-    fn hear(&mut self, mut bytes: &[u8]) -> Option<Wish> {
+    fn handle_bytes(&mut self, mut bytes: &[u8]) -> Option<Action> {
         let now = self.now();
         while let Some(event) = self.client.poll_event(now, &mut bytes) {
             match event {
@@ -147,13 +153,13 @@ impl Talk {
                 ClientEvent::Kicked(reason) => {
                     self.trouble = Some(io::Error::other(format!("kicked: {reason:?}")))
                 }
-                ClientEvent::Dial => return Some(Wish::Dial),
+                ClientEvent::Dial => return Some(Action::Dial),
                 ClientEvent::Closed { reason, retry, .. } => {
                     if !matches!(reason, CloseReason::Transport | CloseReason::Kicked) {
                         self.trouble = Some(io::Error::other(reason.to_string()));
                     }
                     self.dismissed_until = retry.is_none().then_some(now + LONGEST_RETRY);
-                    return Some(Wish::HangUp);
+                    return Some(Action::HangUp);
                 }
                 _ => {}
             }
@@ -162,15 +168,15 @@ impl Talk {
     }
 }
 
-impl Carrier for Pomelo {
+impl Transport for Pomelo {
     fn send(&mut self, packet: &[u8]) {
-        let now = self.talk.now();
-        if self.talk.dismissed_until.take_if(|until| *until <= now).is_some() {
-            self.talk.client.reconnect();
+        let now = self.protocol.now();
+        if self.protocol.dismissed_until.take_if(|until| *until <= now).is_some() {
+            self.protocol.client.reconnect();
         }
         // A packet that had to queue would be stale by the time that it left.
-        if matches!(&self.line, Line::Up(stream) if stream.is_flushed())
-            && self.talk.client.notify(PACKET_UP, packet).is_ok()
+        if matches!(&self.socket, SocketState::Up(stream) if stream.is_flushed())
+            && self.protocol.client.notify(PACKET_UP, packet).is_ok()
         {
             self.transmit();
         }
@@ -179,26 +185,26 @@ impl Carrier for Pomelo {
     fn receive(&mut self) -> Option<&[u8]> {
         // A server that sends anything but packets must not hold the game here.
         for _ in 0..64 {
-            if !self.talk.arrived.is_empty() || !self.pump() {
+            if !self.protocol.arrived.is_empty() || !self.pump() {
                 break;
             }
         }
-        self.packet = self.talk.arrived.pop_front()?;
+        self.packet = self.protocol.arrived.pop_front()?;
         Some(&self.packet)
     }
 
     fn wait(&mut self, timeout: std::time::Duration) {
-        let due = self.talk.client.next_deadline();
-        let timeout = timeout.min((due - self.talk.now()).into());
-        match &mut self.line {
-            _ if !self.talk.arrived.is_empty() => {}
-            Line::Up(stream) => stream.wait(timeout).unwrap_or_else(|error| self.talk.fail(error)),
-            Line::LookingUp(_) => thread::sleep(timeout.min(LOOK_UP_POLL)),
+        let due = self.protocol.client.next_deadline();
+        let timeout = timeout.min((due - self.protocol.now()).into());
+        match &mut self.socket {
+            _ if !self.protocol.arrived.is_empty() => {}
+            SocketState::Up(stream) => stream.wait(timeout).unwrap_or_else(|error| self.protocol.fail(error)),
+            SocketState::LookingUp(_) => thread::sleep(timeout.min(LOOK_UP_POLL)),
             _ => thread::sleep(timeout),
         }
     }
 
     fn trouble(&self) -> Option<&io::Error> {
-        self.talk.trouble.as_ref()
+        self.protocol.trouble.as_ref()
     }
 }

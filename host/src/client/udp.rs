@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use mio::{Events, Interest, Poll, Token};
 
-use super::carrier::Carrier;
+use super::transport::Transport;
 use crate::udp::{UdpSocket, resolve};
 
 const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
@@ -49,7 +49,7 @@ fn open(relay: SocketAddr, poll: &Poll) -> io::Result<UdpSocket> {
     Ok(socket)
 }
 
-impl Carrier for Udp {
+impl Transport for Udp {
     fn send(&mut self, packet: &[u8]) {
         match self.socket.inner.send(packet) {
             Err(error) if error.kind() != ErrorKind::WouldBlock => self.note(error),

@@ -47,33 +47,33 @@ impl Capacity {
     pub fn add(&mut self, room: &Room) {
         self.used.rooms += 1;
         self.used.bytes += room.memory_bytes;
-        self.rooms_by_ip.add(room.founder, 1);
-        self.bytes_by_ip.add(room.founder, room.memory_bytes);
+        self.rooms_by_ip.add(room.creator, 1);
+        self.bytes_by_ip.add(room.creator, room.memory_bytes);
     }
 
     pub fn remove(&mut self, room: &Room) {
         self.used.subtract(room);
-        self.rooms_by_ip.remove(room.founder, 1);
-        self.bytes_by_ip.remove(room.founder, room.memory_bytes);
+        self.rooms_by_ip.remove(room.creator, 1);
+        self.bytes_by_ip.remove(room.creator, room.memory_bytes);
     }
 
-    /// Whether `founder` could make a room of `bytes` if the rooms in `without` were gone.
+    /// Whether `creator` could make a room of `bytes` if the rooms in `without` were gone.
     pub fn check<'a>(
         &self,
-        founder: Address,
+        creator: Address,
         bytes: usize,
         without: impl IntoIterator<Item = &'a Room>,
     ) -> Result<(), Denial> {
         let mut all = self.used;
-        let mut own = Usage { rooms: self.rooms_by_ip.held(founder), bytes: self.bytes_by_ip.held(founder) };
+        let mut own = Usage { rooms: self.rooms_by_ip.held(creator), bytes: self.bytes_by_ip.held(creator) };
         for room in without {
             all.subtract(room);
-            if is_made_by(room, founder) {
+            if is_made_by(room, creator) {
                 own.subtract(room);
             }
         }
-        let share = self.bytes_by_ip.limit(founder).unwrap_or(usize::MAX);
-        if let Some(limit) = self.rooms_by_ip.limit(founder).filter(|&limit| own.rooms >= limit) {
+        let share = self.bytes_by_ip.limit(creator).unwrap_or(usize::MAX);
+        if let Some(limit) = self.rooms_by_ip.limit(creator).filter(|&limit| own.rooms >= limit) {
             Err(Denial::per_ip(limit))
         } else if own.rooms > 0 && bytes > share.saturating_sub(own.bytes) {
             Err(Denial::full(Limit::MemoryPerIp))
@@ -88,19 +88,19 @@ impl Capacity {
         }
     }
 
-    /// The one of the `empty` rooms to close when `founder` has met `denial`. Taking from the address that holds most
+    /// The one of the `empty` rooms to close when `creator` has met `denial`. Taking from the address that holds most
     /// keeps one who makes room after room from pushing out everyone else's.
     pub fn choose_eviction<'a>(
         &self,
-        founder: Address,
+        creator: Address,
         denial: Denial,
         empty: impl Iterator<Item = &'a Room>,
     ) -> Option<&'a Room> {
         let is_own_limit = matches!(denial.1, Some(Limit::PerIp | Limit::MemoryPerIp));
-        empty.filter(|room| !is_own_limit || is_made_by(room, founder)).max_by_key(|room| {
+        empty.filter(|room| !is_own_limit || is_made_by(room, creator)).max_by_key(|room| {
             (
                 room.is_spent(),
-                self.bytes_by_ip.held(room.founder),
+                self.bytes_by_ip.held(room.creator),
                 room.memory_bytes,
                 Reverse(room.last_leave),
             )
@@ -109,5 +109,5 @@ impl Capacity {
 }
 
 fn is_made_by(room: &Room, address: Address) -> bool {
-    subscriber(address).is_some_and(|ip| subscriber(room.founder) == Some(ip))
+    subscriber(address).is_some_and(|ip| subscriber(room.creator) == Some(ip))
 }

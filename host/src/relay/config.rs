@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use tickwire::auth::Key;
 use tickwire::frame_sync::{MAX_STATE_BYTES, RelayConfig, RoomConfig};
+use tickwire::net::{PrivateKey, Security, TokenKey};
 use tickwire::time::Duration;
 
 use super::error::{ConfigError, MAX_SPECTATORS};
@@ -19,6 +20,13 @@ const MIN_LOG_BYTES: u32 = 256 << 10;
 pub struct HubConfig {
     /// If set, every client must have this key.
     pub key: Option<Key>,
+    /// If there is one, every newcomer must have a connect token under it; `key` must then be unset. The second place is
+    /// for the time that one replaces another. Default none.
+    pub token_keys: [Option<TokenKey>; 2],
+    /// The key whose public half clients can pin. Default: a new one for each hub.
+    pub private_key: Option<PrivateKey>,
+    /// The weakest mode that is taken over UDP, TCP and WebSocket. A serial link may use any. Default encrypted.
+    pub socket_security: Security,
     /// The most rooms at once. Default 1000.
     pub max_rooms: u32,
     /// The most that all rooms take together, by [`RelayConfig::memory_bytes`] and what their recorders need.
@@ -32,7 +40,8 @@ pub struct HubConfig {
     /// The most spectators in a room: up to [`HubConfig::MAX_SPECTATORS`]. Default 16.
     pub max_spectators: u8,
     /// The most that one IP address, or one /64 of IPv6, may have of each: connections in rooms, TCP connections,
-    /// and rooms that it made. Default (`None`): 256, but no limit for loopback, where a proxy brings everyone.
+    /// and rooms that it made. It also gets twice as many handshakes per second, and at least 50.
+    /// Default (`None`): 256, but no limit for loopback, where a proxy brings everyone.
     pub max_per_ip: Option<u32>,
     /// The most TCP and WebSocket connections of a [`Server`](super::Server). Default 8192.
     pub max_tcp_connections: u32,
@@ -50,8 +59,8 @@ pub struct HubConfig {
     /// The size of all `.tkw` files in the folder, old ones included, at which recordings stop. Each file counts 4 KiB
     /// more than its length. Default 8 GiB.
     pub max_record_folder_bytes: u64,
-    /// Whether anyone who connects over TCP may ask for the rooms, with no key or ticket. Default (`None`): yes,
-    /// unless the hub has a key or a [screen](super::Hub::screen).
+    /// Whether anyone who connects over TCP may ask for the rooms, with no key or token. Default (`None`): yes,
+    /// unless the hub has a key, token keys or a [screen](super::Hub::screen).
     pub list_rooms: Option<bool>,
     /// The origins, such as `https://example.com`, whose pages may open a WebSocket; `*` allows all. A client that
     /// names no origin is no browser, and is let in. Default (`None`): only pages from `localhost` or a loopback
@@ -73,6 +82,9 @@ impl HubConfig {
     pub const fn new() -> Self {
         Self {
             key: None,
+            token_keys: [None; 2],
+            private_key: None,
+            socket_security: Security::Encrypted,
             max_rooms: 1000,
             max_memory_bytes: 1 << 30,
             max_memory_per_ip_bytes: None,
@@ -98,12 +110,20 @@ impl HubConfig {
             Err(ConfigError::Spectators)
         } else if self.max_packet_rate == 0 {
             Err(ConfigError::PacketRate)
+        } else if self.key.is_some() && self.needs_tokens() {
+            Err(ConfigError::KeyAndTokens)
+        } else if matches!(self.token_keys, [Some(first), Some(second)] if first.number == second.number) {
+            Err(ConfigError::TokenKeyNumbers)
         } else if let Some(text) = self.allowed_origins.iter().flatten().find(|text| !origin::is_valid(text))
         {
             Err(ConfigError::Origin(text.clone()))
         } else {
             Ok(())
         }
+    }
+
+    pub(super) fn needs_tokens(&self) -> bool {
+        self.token_keys.iter().any(Option::is_some)
     }
 
     pub(super) fn room_bytes(&self, room: &RelayConfig<'_>) -> usize {

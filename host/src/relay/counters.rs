@@ -58,6 +58,11 @@ impl Counters {
         old == new || before.forbidden != after.forbidden
     }
 
+    pub fn count_received(&mut self, packet: &[u8]) {
+        self.packets_received += 1;
+        self.bytes_received += packet.len() as u64;
+    }
+
     pub fn count_oversized(&mut self) {
         let [malformed, ..] = &mut self.faults;
         *malformed += 1;

@@ -14,6 +14,10 @@ pub enum ConfigError {
     Spectators,
     /// `max_packet_rate` is zero.
     PacketRate,
+    /// Both `key` and `token_keys` are set, and the key would let nobody in.
+    KeyAndTokens,
+    /// Both `token_keys` have the same number, so a token could not name the second.
+    TokenKeyNumbers,
     /// This one of `allowed_origins` is neither `*` nor as a browser would send it.
     Origin(String),
     /// `record_folder` cannot be made, or takes no files.
@@ -30,6 +34,10 @@ impl fmt::Display for ConfigError {
             Self::StateBytes => write!(f, "the largest state must be from 1 to {MAX_STATE_BYTES} bytes"),
             Self::Spectators => write!(f, "a room holds at most {MAX_SPECTATORS} spectators"),
             Self::PacketRate => f.write_str("the packet rate must not be zero"),
+            Self::KeyAndTokens => {
+                f.write_str("a relay asks for a room key or for connect tokens, not for both")
+            }
+            Self::TokenKeyNumbers => f.write_str("the two token keys must have different numbers"),
             Self::Origin(text) => write!(
                 f,
                 "{text:?} is not an origin; write a scheme and a host in ASCII, with a port only if it is not \

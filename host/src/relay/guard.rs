@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::net::{IpAddr, Ipv6Addr};
 
 use tickwire::frame_sync::Address;
@@ -11,7 +11,9 @@ use tickwire::time::{Duration, Instant};
 use super::config::HubConfig;
 
 const SECOND_NANOS: u64 = 1_000_000_000;
-const STRANGER_BUDGETS: usize = 4096;
+const SHARED_BUDGETS: usize = 4096;
+/// Leaves space for repeated hellos where an address may have only a few connections.
+const MIN_HELLO_RATE: u32 = 50;
 const DEFAULT_PER_IP: usize = 256;
 /// An eighth of the default memory holds that many small rooms.
 const DEFAULT_MEMORY_SHARES: usize = 8;
@@ -50,23 +52,40 @@ fn nanos(now: Instant) -> u64 {
     now.as_micros().saturating_mul(1000)
 }
 
-/// The budgets of addresses that may be made up, and so get no memory of their own. They share by a secret hash.
-pub(super) struct Strangers {
-    budgets: Vec<Budget>,
+/// The budgets of addresses that are in no room, and so get no memory of their own. They share by a secret hash.
+pub(super) struct HandshakeLimiter {
+    packets: Vec<Budget>,
+    /// By IP address, since a host has many ports. Only a proven address spends these, so nobody can spend another's.
+    hellos: Vec<Budget>,
     hasher: RandomState,
     rate: Rate,
 }
 
-impl Strangers {
+impl HandshakeLimiter {
     pub fn new(rate: Rate) -> Self {
-        Self { budgets: vec![Budget::default(); STRANGER_BUDGETS], hasher: RandomState::new(), rate }
+        let budgets = vec![Budget::default(); SHARED_BUDGETS];
+        Self { packets: budgets.clone(), hellos: budgets, hasher: RandomState::new(), rate }
+    }
+
+    fn index(&self, key: impl Hash) -> usize {
+        self.hasher.hash_one(key) as usize % SHARED_BUDGETS
     }
 
     pub fn admit_packet(&mut self, now: Instant, from: Address) -> bool {
-        let budget = &mut self.budgets[self.hasher.hash_one(from) as usize % STRANGER_BUDGETS];
-        let is_allowed = !budget.is_spent(now);
-        budget.spend(now, self.rate, is_allowed.into());
+        let (port, ip) = (self.index(from), self.index(subscriber(from)));
+        let is_allowed = !self.packets[port].is_spent(now) && !self.hellos[ip].is_spent(now);
+        self.packets[port].spend(now, self.rate, is_allowed.into());
         is_allowed
+    }
+
+    /// A hello costs a key exchange on the thread that runs every room. An IP address gets two a second for each
+    /// connection that `quota` allows it.
+    pub fn count_hello(&mut self, now: Instant, from: Address, quota: &Quota) {
+        if let Some(connections) = quota.limit(from) {
+            let rate = Rate::per_second((connections as u32).saturating_mul(2).max(MIN_HELLO_RATE));
+            let ip = self.index(subscriber(from));
+            self.hellos[ip].spend(now, rate, 1);
+        }
     }
 }
 

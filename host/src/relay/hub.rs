@@ -7,15 +7,17 @@ use std::sync::Arc;
 use tickwire::frame_sync::{
     Address, Admission, Applicant, Gate, GateConfig, MAX_PACKET_BYTES, MAX_TICKET_BYTES,
 };
+use tickwire::net::PublicKey;
 use tickwire::time::{Duration, Instant};
 
 use super::config::HubConfig;
 use super::denial::Denial;
+use super::door::Door;
 use super::error::ConfigError;
 use super::event::{Event, EventKind};
-use super::guard::{Strangers, Sweep};
+use super::guard::{HandshakeLimiter, Sweep};
 use super::record_folder::RecordFolder;
-use super::rooms::{Rooms, random_key};
+use super::rooms::Rooms;
 
 /// Only a hello that spans packets takes a slot.
 const HANDSHAKES: u16 = 128;
@@ -39,7 +41,7 @@ const MAX_REFUSED: usize = 4096;
 pub struct Hub {
     gate: Gate<'static>,
     pub(super) rooms: Rooms,
-    strangers: Strangers,
+    limiter: HandshakeLimiter,
     refused: HashMap<Address, Refused>,
     /// Keeps a page that retries from flooding the events.
     pub(super) origin_reports: Sweep,
@@ -68,13 +70,15 @@ impl Hub {
             .as_deref()
             .map(|path| RecordFolder::open(path, config.max_recording_bytes, config.max_record_folder_bytes));
         let folder = folder.transpose().map_err(ConfigError::RecordFolder)?;
-        let secret = random_key().map_err(ConfigError::Entropy)?;
+        let entropy = crate::entropy().map_err(ConfigError::Entropy)?;
         let mut gate = GateConfig::new();
         (gate.handshakes, gate.ticket_bytes) = (HANDSHAKES, MAX_TICKET_BYTES as u16);
+        gate.socket_security = config.socket_security;
+        (gate.private_key, gate.token_keys) = (config.private_key, config.token_keys);
         let rooms = Rooms::new(config.clone(), folder);
         Ok(Self {
-            gate: Gate::owned(&gate, secret).expect("its settings are constants within their limits"),
-            strangers: Strangers::new(rooms.rate),
+            gate: Gate::owned(&gate, entropy).expect("its settings are constants within their limits"),
+            limiter: HandshakeLimiter::new(rooms.rate),
             rooms,
             refused: HashMap::new(),
             origin_reports: Sweep::default(),
@@ -84,22 +88,32 @@ impl Hub {
         })
     }
 
-    /// Asks `screen` about each newcomer who has the key and would fit. Without one, all of them are let in.
+    /// Asks `screen` about each newcomer who has the key or a connect token, and would fit. Without one, all of them are let in.
     pub fn screen(&mut self, screen: impl FnMut(&Applicant<'_>) -> Admission + Send + 'static) {
         self.rooms.screen = Box::new(screen);
         self.is_screened = true;
     }
 
+    /// The key for clients to pin.
+    pub fn public_key(&self) -> PublicKey {
+        self.gate.public_key()
+    }
+
+    /// Tells the Unix time in seconds, by which connect tokens expire. Until then, all count as expired. Call it again if
+    /// the system's clock is set. A [`Server`](super::Server) does both.
+    pub fn set_unix_time(&mut self, now: Instant, seconds: u64) {
+        self.gate.set_unix_time(now, seconds);
+    }
+
     pub(super) fn lists_rooms(&self) -> bool {
         let config = &self.rooms.config;
-        config.list_rooms.unwrap_or(config.key.is_none() && !self.is_screened)
+        config.list_rooms.unwrap_or(config.key.is_none() && !config.needs_tokens() && !self.is_screened)
     }
 
     /// Takes a packet.
     pub fn handle_packet(&mut self, now: Instant, from: Address, packet: &[u8]) {
         let counters = &mut self.rooms.outbox.counters;
-        counters.packets_received += 1;
-        counters.bytes_received += packet.len() as u64;
+        counters.count_received(packet);
         if packet.len() > MAX_PACKET_BYTES {
             counters.count_oversized();
         } else if !self.is_stopped && (Gate::is_handshake(packet) || !self.rooms.deliver(now, from, packet)) {
@@ -108,22 +122,21 @@ impl Hub {
     }
 
     fn handle_stranger(&mut self, now: Instant, from: Address, packet: &[u8]) {
-        if !self.strangers.admit_packet(now, from) {
+        if !self.limiter.admit_packet(now, from) {
             self.rooms.outbox.counters.over_rate += 1;
             return;
         }
-        let (before, mut refused) = (self.gate.traffic(), None);
-        self.gate.handle_packet(now, from, packet, |applicant| {
-            self.rooms.admit(now, applicant).map_err(|denial| {
-                refused = Some(Refused { room: applicant.room_name().into(), denial, at: now });
-                denial.0
-            })
-        });
+        let (before, mut door) = (self.gate.traffic(), Door::new(&mut self.rooms, now));
+        self.gate.handle_packet(now, from, packet, &mut door);
+        let Door { has_hello, refused, .. } = door;
+        if has_hello {
+            self.limiter.count_hello(now, from, &self.rooms.routes.quota);
+        }
+        if let Some((room, denial)) = refused {
+            self.report_once(from, Refused { room, denial, at: now });
+        }
         self.rooms.outbox.counters.count_faults(before, self.gate.traffic());
         self.rooms.outbox.collect(|buffer| self.gate.poll_transmit(buffer));
-        if let Some(refused) = refused {
-            self.report_once(from, refused);
-        }
     }
 
     fn report_once(&mut self, address: Address, new: Refused) {

@@ -10,8 +10,8 @@ use tickwire::time::{Duration, Instant};
 use super::http::{self, BadRequest, TEXT};
 use super::listener::{Duplex, Listener};
 use super::metrics::{self, Metrics};
+use super::port::{Inbox, Port};
 use super::rooms::Rooms;
-use super::transport::{Inbox, Transport};
 
 /// The port's and all its connections'.
 const TOKEN: Token = Token(1);
@@ -45,7 +45,7 @@ impl Monitor {
     }
 }
 
-impl Transport for Monitor {
+impl Port for Monitor {
     fn wake(&mut self, token: Token) {
         if token == TOKEN {
             (self.is_woken, self.listener.due) = (true, Instant::ZERO);

@@ -22,7 +22,7 @@ pub(super) struct Room {
     pub is_started: bool,
     pub memory_bytes: usize,
     /// Whose quota it counts against.
-    pub founder: Address,
+    pub creator: Address,
     /// Whether the next advance visits it.
     pub is_awake: bool,
     /// The time of its live entry in the deadline heap.
@@ -37,13 +37,13 @@ pub(super) struct Room {
 impl Room {
     pub fn open(
         id: RoomId,
-        founder: &Applicant<'_>,
+        creator: &Applicant<'_>,
         relay: Relay<'static>,
         memory_bytes: usize,
         folder: Option<&mut RecordFolder>,
         outbox: &mut Outbox,
     ) -> Self {
-        let (name, rules) = (Arc::<str>::from(founder.room_name()), &founder.room());
+        let (name, rules) = (Arc::<str>::from(creator.room_name()), &creator.room());
         let (recording, failure) = match folder.map(|folder| Recording::create(folder, &name, rules)) {
             Some(Ok(recording)) => (Some(recording), None),
             Some(Err(error)) => (None, Some(error)),
@@ -71,7 +71,7 @@ impl Room {
             seats,
             is_started: mode == Mode::Arena,
             memory_bytes,
-            founder: founder.address(),
+            creator: creator.address(),
             is_awake: false,
             due: Instant::MAX,
             id,

@@ -6,7 +6,6 @@ use std::io;
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
-use tickwire::auth::Key;
 use tickwire::frame_sync::{Address, Admission, Applicant, Refusal, Relay, Setting};
 use tickwire::time::Instant;
 
@@ -19,6 +18,7 @@ use super::outbox::Outbox;
 use super::record_folder::RecordFolder;
 use super::room::Room;
 use super::routes::{RoomId, Routes};
+use crate::entropy;
 
 pub(super) type Screen = Box<dyn FnMut(&Applicant<'_>) -> Admission + Send>;
 
@@ -37,12 +37,6 @@ pub(super) struct Rooms {
     /// The rooms that the next advance must visit.
     awake: Vec<RoomId>,
     opened: u64,
-}
-
-pub(super) fn random_key() -> io::Result<Key> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes)?;
-    Ok(Key::from_bytes(bytes))
 }
 
 impl Rooms {
@@ -69,6 +63,10 @@ impl Rooms {
 
     pub fn iter(&self) -> impl Iterator<Item = &Room> {
         self.by_id.values().map(Box::as_ref)
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Room> {
+        self.by_name.get(name).map(|id| &*self.by_id[id])
     }
 
     /// In the order of their names' bytes.
@@ -111,9 +109,6 @@ impl Rooms {
     }
 
     pub fn admit(&mut self, now: Instant, applicant: &Applicant<'_>) -> Result<(), Denial> {
-        if !applicant.has_key(self.config.key.as_ref()) {
-            return Err(Refusal::Key.into());
-        }
         let address = applicant.address();
         // One who returns may still be counted at its old port.
         let times = if applicant.is_returning() { 2 } else { 1 };
@@ -124,14 +119,16 @@ impl Rooms {
         }
         let former = self.routes.room_of(now, address);
         let named = self.by_name.get(applicant.room_name()).copied();
+        let elsewhere = former.filter(|&former| Some(former) != named).and_then(|id| self.by_id.get(&id));
+        if elsewhere.is_some_and(|room| room.relay.is_in_use(address)) {
+            return Ok(());
+        }
         match named.filter(|id| !self.by_id[id].is_spent()) {
             Some(id) => self.enter(now, id, applicant)?,
-            None if applicant.is_resuming() => return Err(Refusal::NoSuchRoom.into()),
-            None if applicant.is_returning() => return Err(Refusal::Expired.into()),
             None if applicant.seats() == 0 => return Err(Refusal::NoSuchRoom.into()),
             None => {
                 named.into_iter().for_each(|spent| self.close(now, spent, CloseReason::Finished));
-                self.found(now, applicant)?;
+                self.create(now, applicant)?;
             }
         }
         // An address holds one connection, so its seats in another room need not wait for the timeout.
@@ -155,9 +152,9 @@ impl Rooms {
     }
 
     /// Makes a room for its first player. One who is not let in leaves no trace.
-    fn found(&mut self, now: Instant, applicant: &Applicant<'_>) -> Result<(), Denial> {
+    fn create(&mut self, now: Instant, applicant: &Applicant<'_>) -> Result<(), Denial> {
         let config = self.config.for_room(applicant.room());
-        let (founder, bytes) = (applicant.address(), self.config.room_bytes(&config));
+        let (creator, bytes) = (applicant.address(), self.config.room_bytes(&config));
         let limit = self.config.max_state_bytes;
         if config.room.state_bytes > limit {
             return Err(Denial(
@@ -165,15 +162,15 @@ impl Rooms {
                 Some(Limit::StateBytes),
             ));
         }
-        let fits = self.capacity.check(founder, bytes, []);
-        fits.or_else(|_| self.capacity.check(founder, bytes, self.empty_rooms()))?;
+        let fits = self.capacity.check(creator, bytes, []);
+        fits.or_else(|_| self.capacity.check(creator, bytes, self.empty_rooms()))?;
         let admission = match (self.screen)(applicant) {
             Admission::Later => return Ok(()),
             Admission::Refuse(code) => return Err(Refusal::Ticket(code).into()),
             admission => admission,
         };
-        fits.or_else(|_| self.evict_for(now, founder, bytes))?;
-        let relay = random_key().and_then(|secret| Relay::owned(&config, secret).map_err(io::Error::other));
+        fits.or_else(|_| self.evict_for(now, creator, bytes))?;
+        let relay = entropy().and_then(|entropy| Relay::owned(&config, entropy).map_err(io::Error::other));
         let mut relay = relay.map_err(|error| {
             log::error!("cannot make a room: {error}");
             Refusal::Other
@@ -194,10 +191,10 @@ impl Rooms {
         self.iter().filter(|room| room.connections() == 0)
     }
 
-    /// Closes empty rooms until `founder` can make one of `bytes`.
-    fn evict_for(&mut self, now: Instant, founder: Address, bytes: usize) -> Result<(), Denial> {
-        while let Err(denial) = self.capacity.check(founder, bytes, []) {
-            let room = self.capacity.choose_eviction(founder, denial, self.empty_rooms()).ok_or(denial)?;
+    /// Closes empty rooms until `creator` can make one of `bytes`.
+    fn evict_for(&mut self, now: Instant, creator: Address, bytes: usize) -> Result<(), Denial> {
+        while let Err(denial) = self.capacity.check(creator, bytes, []) {
+            let room = self.capacity.choose_eviction(creator, denial, self.empty_rooms()).ok_or(denial)?;
             self.close(
                 now,
                 room.id,

@@ -13,7 +13,7 @@ use tickwire::frame_sync::{Address, MAX_PACKET_BYTES};
 use tickwire::serial::{Decoder, encode, frame_bytes};
 
 use super::event::EventKind;
-use super::transport::{Inbox, Transport};
+use super::port::{Inbox, Port};
 
 /// Packets that may wait in each direction. Later ones to the port are lost, as on a congested network.
 const QUEUED_PACKETS: usize = 64;
@@ -23,7 +23,7 @@ const WINDOWS_POLL: Duration = Duration::from_millis(1);
 /// How long a read or a write waits. On Windows the handles share one time-out.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-type Port = Box<dyn SerialPort>;
+type Device = Box<dyn SerialPort>;
 
 enum Arrival {
     Packet(Vec<u8>),
@@ -52,7 +52,7 @@ impl Serial {
     }
 }
 
-impl Transport for Serial {
+impl Port for Serial {
     fn receive(&mut self, inbox: &mut Inbox<'_>) {
         // Each later arrival wakes the server again.
         for arrival in self.arrivals.try_iter().take(QUEUED_PACKETS) {
@@ -91,7 +91,7 @@ struct Line {
 
 impl Line {
     /// Gives a handle to read from and one to write to.
-    fn open(&self) -> io::Result<(Port, Port)> {
+    fn open(&self) -> io::Result<(Device, Device)> {
         // macOS refuses to set the speed of a pty, and 0 leaves it alone.
         let is_mac_pty = cfg!(target_os = "macos")
             && std::fs::canonicalize(&*self.name)
@@ -103,7 +103,7 @@ impl Line {
         Ok((reader, writer))
     }
 
-    fn run(&self, mut ends: (Port, Port), queue: &Receiver<Vec<u8>>) {
+    fn run(&self, mut ends: (Device, Device), queue: &Receiver<Vec<u8>>) {
         loop {
             self.deliver(Arrival::News(EventKind::Plugged {
                 port: self.name.clone(),
@@ -117,7 +117,7 @@ impl Line {
     }
 
     /// Tries until the port is back or the server hangs up, and loses the packets for it meanwhile.
-    fn reopen(&self, queue: &Receiver<Vec<u8>>) -> Option<(Port, Port)> {
+    fn reopen(&self, queue: &Receiver<Vec<u8>>) -> Option<(Device, Device)> {
         loop {
             thread::sleep(RETRY_INTERVAL);
             queue.try_iter().for_each(drop);
@@ -130,7 +130,7 @@ impl Line {
     }
 
     /// Carries packets until the server hangs up, or until the port fails either way.
-    fn serve(&self, (reader, writer): (Port, Port), queue: &Receiver<Vec<u8>>) -> io::Result<()> {
+    fn serve(&self, (reader, writer): (Device, Device), queue: &Receiver<Vec<u8>>) -> io::Result<()> {
         let is_over = AtomicBool::new(false);
         let finish = |result| {
             is_over.store(true, Ordering::Relaxed);
@@ -144,7 +144,7 @@ impl Line {
         })
     }
 
-    fn read(&self, mut port: Port, is_over: &AtomicBool) -> io::Result<()> {
+    fn read(&self, mut port: Device, is_over: &AtomicBool) -> io::Result<()> {
         let (mut decoder, mut buffer) = (Decoder::owned(MAX_PACKET_BYTES as u16), [0; 1024]);
         while !is_over.load(Ordering::Relaxed) {
             if cfg!(windows) && port.bytes_to_read()? == 0 {
@@ -179,7 +179,7 @@ impl Line {
     }
 }
 
-fn write(mut port: Port, queue: &Receiver<Vec<u8>>, is_over: &AtomicBool) -> io::Result<()> {
+fn write(mut port: Device, queue: &Receiver<Vec<u8>>, is_over: &AtomicBool) -> io::Result<()> {
     let mut buffer = [0; frame_bytes(MAX_PACKET_BYTES)];
     while !is_over.load(Ordering::Relaxed) {
         let packet = match queue.recv_timeout(RETRY_INTERVAL) {

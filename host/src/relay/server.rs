@@ -1,4 +1,4 @@
-//! The loop that gives a hub its transports and its clock.
+//! The loop that gives a hub its ports and its clock.
 
 use std::io;
 use std::net::SocketAddr;
@@ -12,11 +12,11 @@ use tickwire::time::{Duration, Instant};
 use super::event::Event;
 use super::hub::Hub;
 use super::monitor::Monitor;
+use super::port::{ANY, Inbox, Port};
 use super::serial::Serial;
 use super::tcp::Tcp;
-use super::transport::{ANY, Inbox, Transport};
 use super::udp::Udp;
-use crate::clock::Clock;
+use crate::clock::{Clock, unix_seconds};
 
 /// Sockets that one wake-up can name. The rest wait for the next.
 const READY_SOCKETS: usize = 1024;
@@ -28,9 +28,9 @@ const WIND_DOWN: Duration = Duration::from_secs(1);
 pub struct Server {
     hub: Hub,
     poll: Poll,
-    transports: Vec<Box<dyn Transport>>,
+    ports: Vec<Box<dyn Port>>,
     /// The kinds of port that it listens on.
-    ports: Vec<&'static str>,
+    kinds: Vec<&'static str>,
     /// Serial ports are the links from 0 to below [`Server::MAX_SERIAL_PORTS`].
     serial_ports: u32,
     stopper: Stopper,
@@ -70,8 +70,8 @@ impl Server {
         Ok(Self {
             hub,
             poll,
-            transports: Vec::new(),
             ports: Vec::new(),
+            kinds: Vec::new(),
             serial_ports: 0,
             stopper,
             clock: Clock::start(),
@@ -102,14 +102,14 @@ impl Server {
         &mut self,
         kind: &'static str,
         address: SocketAddr,
-        transport: impl Transport + 'static,
+        port: impl Port + 'static,
     ) -> io::Result<SocketAddr> {
-        if self.ports.contains(&kind) {
+        if self.kinds.contains(&kind) {
             let problem = format!("the server already has a port for {kind}");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
         }
-        self.ports.push(kind);
-        self.transports.push(Box::new(transport));
+        self.kinds.push(kind);
+        self.ports.push(Box::new(port));
         Ok(address)
     }
 
@@ -123,7 +123,7 @@ impl Server {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
         }
         let address = Address::link(self.serial_ports);
-        self.transports.push(Box::new(Serial::open(port, baud, address, self.stopper.waker.clone())?));
+        self.ports.push(Box::new(Serial::open(port, baud, address, self.stopper.waker.clone())?));
         self.serial_ports += 1;
         Ok(address)
     }
@@ -154,7 +154,7 @@ impl Server {
 
     /// Sleeps until there is work, or until `latest`.
     fn wait(&mut self, ready: &mut Events, latest: Instant) -> io::Result<()> {
-        let deadlines = self.transports.iter().map(|transport| transport.next_deadline());
+        let deadlines = self.ports.iter().map(|port| port.next_deadline());
         let deadline = deadlines.fold(latest.min(self.hub.next_deadline()), Instant::min);
         let timeout = (deadline < Instant::MAX).then(|| (deadline - self.clock.now()).into());
         match self.poll.poll(ready, timeout) {
@@ -162,28 +162,30 @@ impl Server {
             _ => {}
         }
         for event in ready.iter() {
-            self.transports.iter_mut().for_each(|transport| transport.wake(event.token()));
+            self.ports.iter_mut().for_each(|port| port.wake(event.token()));
         }
         Ok(())
     }
 
     fn turn(&mut self, report: &mut impl FnMut(Event)) {
-        let inbox = &mut Inbox { hub: &mut self.hub, clock: self.clock, report };
+        self.hub.set_unix_time(self.clock.now(), unix_seconds());
+        let inbox =
+            &mut Inbox { hub: &mut self.hub, clock: self.clock, report, handshake_time: Duration::ZERO };
         // Packets come first, so that no input is filled in while it waits in a socket.
-        self.transports.iter_mut().for_each(|transport| transport.receive(inbox));
+        self.ports.iter_mut().for_each(|port| port.receive(inbox));
         inbox.hub.advance(self.clock.now());
         while let Some((to, packet)) = inbox.hub.poll_transmit() {
-            if !self.transports.iter_mut().any(|transport| transport.send(to, packet)) {
-                log::debug!("no transport reaches {to}");
+            if !self.ports.iter_mut().any(|port| port.send(to, packet)) {
+                log::debug!("no port reaches {to}");
             }
         }
-        self.transports.iter_mut().for_each(|transport| transport.flush(inbox));
+        self.ports.iter_mut().for_each(|port| port.flush(inbox));
         while let Some(event) = inbox.hub.poll_event() {
             (inbox.report)(event);
         }
     }
 
     fn wind_down(&mut self) -> bool {
-        self.transports.iter_mut().fold(false, |is_busy, transport| transport.wind_down() | is_busy)
+        self.ports.iter_mut().fold(false, |is_busy, port| port.wind_down() | is_busy)
     }
 }

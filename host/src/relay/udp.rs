@@ -8,7 +8,7 @@ use socket2::Type;
 use tickwire::frame_sync::Address;
 use tickwire::time::{Duration, Instant};
 
-use super::transport::{ANY, Inbox, Transport};
+use super::port::{ANY, Inbox, Port};
 use crate::socket;
 use crate::udp::UdpSocket;
 
@@ -56,7 +56,7 @@ impl Udp {
     }
 }
 
-impl Transport for Udp {
+impl Port for Udp {
     fn receive(&mut self, inbox: &mut Inbox<'_>) {
         self.due = self.read(inbox);
     }

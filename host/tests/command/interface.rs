@@ -48,6 +48,19 @@ fn flags(command: &str, help: &str) -> Vec<String> {
     items
 }
 
+fn commands(help: &str) -> impl Iterator<Item = &str> {
+    let names = section(help, "Commands").filter_map(|line| line.split(' ').next());
+    names.filter(|name| !["", "help"].contains(name))
+}
+
+/// The flags of a command, or those of its subcommands, which are named as `token/mint`.
+fn flags_below(command: &str, help: &dyn Fn(&str) -> String) -> Vec<String> {
+    let own = help(&format!("{} -h", command.replace('/', " ")));
+    let below: Vec<_> =
+        commands(&own).flat_map(|name| flags_below(&format!("{command}/{name}"), help)).collect();
+    if below.is_empty() { flags(command, &own) } else { below }
+}
+
 /// The path and the type of each value that is not null.
 fn keys(path: &str, value: &Value) -> Vec<String> {
     let kind = match value {
@@ -75,7 +88,9 @@ fn reports(shell: &Shell) -> Vec<String> {
     let inspected = inspect.stdin(std::fs::File::open(shell.path("packages")).unwrap()).output().unwrap();
     let sim = shell.json("sim --frames 50 --record whole.tkw");
     shell.write("cut.tkw", shell.read("whole.tkw").split_last().unwrap().1);
+    shell.run("token new-key key").exits(0, "");
     let reports = [
+        ("token/mint", shell.json("token mint --token-key-file key --room a --player b")),
         ("sim", sim),
         ("replay", shell.json("replay whole.tkw")),
         ("replay", shell.json("replay cut.tkw")),
@@ -102,6 +117,7 @@ fn words() -> Vec<String> {
     let (setting, limit) = (Setting::Seats, 1);
     let with_values = [R::Differs { setting, room: limit }, R::OverLimit { setting, limit }, R::Ticket(1)];
     let plain = [R::Key, R::RoomFull, R::RelayFull, R::Started, R::Ended, R::Expired, R::NoSuchRoom];
+    let of_security = [R::Security, R::Token, R::TokenExpired, R::TokenRoom];
     let lists: [(_, &[_]); _] = [
         ("open .mode", &[Mode::Arena, Mode::Match].map(names::mode)),
         (
@@ -110,6 +126,7 @@ fn words() -> Vec<String> {
         ),
         ("end .reason", &[E::Finished, E::Abandoned, E::LogFull, E::Desync].map(names::end)),
         ("refuse .reason", &with_values.map(names::refusal)),
+        ("refuse .reason", &of_security.map(names::refusal)),
         ("refuse .reason", &plain.map(names::refusal)),
         (
             "refuse .limit",
@@ -146,10 +163,8 @@ fn todays_names() -> BTreeSet<String> {
     let shell = Shell::new();
     let help = |line: &str| shell.run(line).exits(0, "").text().to_owned();
     let overview = help("--help");
-    let commands = section(&overview, "Commands").filter_map(|line| line.split(' ').next());
-    let commands = commands.filter(|command| !["", "help"].contains(command));
     let statuses = overview.lines().filter(|line| line.starts_with("Exit status")).map(String::from);
-    let flags = commands.flat_map(|command| flags(command, &help(&format!("{command} -h"))));
+    let flags = commands(&overview).flat_map(|command| flags_below(command, &help));
     let others = [reports(&shell), events(&help("relay --help")), words(), from_a_relay(&shell)];
     statuses.chain(flags).chain(others.into_iter().flatten()).collect()
 }

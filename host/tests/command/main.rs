@@ -10,6 +10,7 @@ mod manual;
 mod reckon;
 mod replay;
 mod sim;
+mod token;
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};

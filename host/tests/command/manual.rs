@@ -73,7 +73,10 @@ fn follow(page: &str) -> usize {
                 }
             }
             other => {
-                assert!(["csv", "text"].contains(&other) || other.starts_with("rust"), "a block of {other:?}")
+                assert!(
+                    ["csv", "js", "text"].contains(&other) || other.starts_with("rust"),
+                    "a block of {other:?}"
+                )
             }
         }
     }

@@ -127,6 +127,9 @@ fn a_dead_network_is_a_fault() {
 #[test]
 fn the_smallest_packets_carry_a_keyed_game_and_a_joiner() {
     let flags = "--frames 800 --delay-ms 50 --loss 0.1 --join-at 300 --key";
+    for mode in ["tagged", "plain"] {
+        assert_all_agree(&sim(&format!("--loss 0.1 --packet-bytes 32 --security {mode}")), 4);
+    }
     let report = sim(&format!("{flags} --packet-bytes 32"));
     assert_all_agree(&report, 5);
     assert!(each(&report, "frames")[4] > 300);
@@ -143,7 +146,10 @@ fn session_flags_take_effect() {
     assert_eq!(of("--input-delay-frames 4", "rollbacks"), 0);
     assert_eq!(of("--drift 0.01", "off_pace_ticks"), 0);
     assert!(of("--drift 0.01 --no-trim", "off_pace_ticks") > 0);
-    assert!(of("--key", "bytes_up") > of("--seed 1", "bytes_up") + 8 * 1200);
+    let [plain, tagged, usual] =
+        ["--security plain", "--security tagged", "--seed 1"].map(|it| of(it, "bytes_up"));
+    assert!(usual > tagged + 7 * 1200 && tagged > plain + 7 * 1200, "{plain} {tagged} {usual}");
+    Shell::new().run("sim --security plain --key").exits(2, "cannot prove a --key");
     assert!(of("--state-bytes 50000", "bytes_up") > 5 * 50_000);
     assert!(sim("--bit-rate 40000")["players"][0]["ping_ms"].as_f64() > Some(60.0));
 }

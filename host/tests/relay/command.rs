@@ -59,7 +59,7 @@ fn a_relay_killed_in_mid_game_leaves_a_recording_and_its_clients_with_a_reason()
         relay.skipped += std::time::Duration::from_millis(100);
         relay.players.iter().all(|player| player.session.status() == Status::Closed(CloseReason::NoAnswer))
     });
-    assert!(relay.transports.iter().all(|transport| transport.trouble().is_some()), "{:?}", relay.transports);
+    assert!(relay.transports.iter().all(|transport| transport.trouble().is_some()));
     let summary = summary_of_recording(folder.path(), &room);
     assert!(summary["is_cut_off"] == true && summary["frames"].as_u64() > Some(0), "{summary}");
 }
@@ -92,34 +92,21 @@ fn the_metrics_port_tells_health_and_counts() {
 }
 
 #[test]
-fn keys_and_tickets_decide_who_comes_in_and_who_is_trusted() {
+fn a_room_key_decides_who_comes_in() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("key"), "\u{feff}open sesame\r\n").unwrap();
-    fs::write(folder.path().join("tickets"), "# players\r\nalice\r\n\r\nserver\tTrusted\r\n").unwrap();
-    let mut relay = Running::start(folder.path(), "--key-file key --tickets tickets --max-rooms 1");
-    let holder = |room, ticket| {
-        config_with(room, |it| (it.key, it.ticket) = (Some(Key::from_phrase("open sesame")), ticket))
-    };
-    let (alice, server) = (relay.add(&holder("a", b"alice")), relay.add(&holder("a", b"server")));
-    relay.wait_for(alice, Status::Playing);
-    relay.wait_for(server, Status::Playing);
-    for (config, refusal) in [
-        (config("a"), Refusal::Key),
-        (holder("a", b"mallory"), Refusal::Ticket(1)),
-        (holder("b", b"alice"), Refusal::RelayFull),
+    let mut relay = Running::start(folder.path(), "--key-file key --max-rooms 1");
+    let holder = |room, phrase| config_with(room, |it| it.key = Some(Key::from_phrase(phrase)));
+    for (config, status) in [
+        (holder("a", "open sesame"), Status::Playing),
+        (config("a"), refused(Refusal::Key)),
+        (holder("a", "open barley"), refused(Refusal::Key)),
+        (holder("b", "open sesame"), refused(Refusal::RelayFull)),
     ] {
-        let stranger = relay.add(&config);
-        relay.wait_for(stranger, refused(refusal));
+        let player = relay.add(&config);
+        relay.wait_for(player, status);
     }
     relay.wait_until(|relay| relay.events_of("refuse").iter().any(|event| event["limit"] == "--max-rooms"));
-
-    assert_eq!(relay.players[alice].session.set_paused(true), Err(CallError::NotAllowed));
-    relay.players[server].session.set_paused(true).unwrap();
-    relay.wait_for_event("pause");
-    relay.players[server].session.set_paused(false).unwrap();
-    relay.wait_for_event("resume");
-    relay.players[server].session.end().unwrap();
-    assert_eq!(relay.wait_for_event("end")["reason"], "finished");
 }
 
 #[cfg(unix)]
@@ -161,7 +148,7 @@ fn a_failed_write_is_reported_once_and_the_room_plays_on() {
 fn bad_usage_names_its_cause() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("empty"), "\n").unwrap();
-    fs::write(folder.path().join("typo"), "alice\nbob trustd\n").unwrap();
+    crate::security::run(folder.path(), "token new-key k");
     let taken = UdpSocket::bind("127.0.0.1:0").unwrap();
     let taken_tcp = TcpListener::bind("127.0.0.1:0").unwrap();
     // With the port taken, a flag that wrongly passes fails the test instead of hanging it.
@@ -172,8 +159,15 @@ fn bad_usage_names_its_cause() {
         (format!("{udp} --key a --key-file empty"), "cannot be used with"),
         (format!("{udp} --key-file empty"), "holds no phrase"),
         (format!("{udp} --key-file missing"), "cannot read \"missing\""),
-        (format!("{udp} --tickets empty"), "lists no tickets"),
-        (format!("{udp} --tickets typo"), "line 2"),
+        (format!("{udp} --tickets empty"), "tickwire token"),
+        (format!("{udp} --token-key-file empty"), "not a token key"),
+        (format!("{udp} --token-key-file k --key a"), "cannot be used with"),
+        (format!("{udp}{}", " --token-key-file k".repeat(2)), "different numbers"),
+        (format!("{udp}{}", " --token-key-file k".repeat(3)), "at most twice"),
+        (format!("{udp} --private-key-file empty"), "not a private key"),
+        (format!("{udp} --private-key-file k"), "not a private key"),
+        (format!("{udp} --private-key-file no/such/folder"), "cannot write"),
+        (format!("{udp} --socket-security none"), "encrypted, tagged, plain"),
         (format!("{udp} --record empty"), "cannot record to \"empty\""),
         (format!("{udp} --list-rooms yes"), "--tcp"),
         (format!("{udp} --max-per-ip 0"), "--max-per-ip"),

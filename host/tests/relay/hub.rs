@@ -3,6 +3,7 @@ use std::fs;
 use tickwire::auth::Key;
 use tickwire::frame_sync::replay::Reader;
 use tickwire::frame_sync::*;
+use tickwire::net::{Claims, TokenKey};
 use tickwire::time::{Duration, Instant};
 use tickwire_host::relay::{CloseReason as RoomCloseReason, EventKind, Limit};
 
@@ -158,6 +159,18 @@ fn an_address_that_enters_another_room_leaves_the_first() {
 }
 
 #[test]
+fn a_hello_from_a_players_address_waits_while_that_player_is_heard() {
+    for room in ["a", "b"] {
+        let mut bench = Bench::new(|_| {});
+        bench.join(&config("a"));
+        let forger = bench.add(&config(room));
+        bench.seats[forger].address = bench.seats[0].address;
+        bench.run(3);
+        assert_eq!([0, forger].map(|seat| bench.status(seat)), [Status::Playing, Status::Connecting]);
+    }
+}
+
+#[test]
 fn every_game_gets_a_file_of_its_own_inside_the_folder() {
     let folder = tempfile::tempdir().unwrap();
     let mut bench = Bench::new(|config| config.record_folder = Some(folder.path().join("new")));
@@ -207,4 +220,19 @@ fn an_address_that_enters_another_room_is_replaced_in_the_first() {
         _ => None,
     });
     assert!(reasons.eq([(Some("a"), LeaveReason::Replaced)]));
+}
+
+#[test]
+fn a_token_expires_for_newcomers_but_not_for_a_player_who_is_in() {
+    let key = TokenKey { number: 1, secret: [7; 32] };
+    let token = key.mint(&Claims::new("a", "ann", 1010), None).unwrap().to_string();
+    let (mut bench, mut config) = (Bench::new(|it| it.token_keys[0] = Some(key)), config(""));
+    config.token = &token;
+    assert_eq!(bench.join(&config), refused(Refusal::TokenExpired), "it does not know the time yet");
+    bench.hub.set_unix_time(bench.now, 1000);
+    assert_eq!(bench.join(&config), Status::Playing);
+    bench.run(10);
+    assert_eq!((bench.join(&config), bench.status(1)), (refused(Refusal::TokenExpired), Status::Playing));
+    (config.resume, bench.seats[1].runs) = (bench.seats[1].player.session.resume_token(), false);
+    assert_eq!(bench.join(&config), Status::Playing);
 }

@@ -3,13 +3,15 @@
 use std::io::Write;
 use std::net::SocketAddr;
 
+use tickwire::auth::Key;
 use tickwire::frame_sync::*;
 use tickwire::math::Rng;
+use tickwire::net::TokenKey;
 use tickwire::time::Duration;
 use tickwire_host::relay::{ConfigError as HubError, Hub, HubConfig, Limit};
 
 use crate::bench::Bench;
-use crate::player::{config, refused};
+use crate::player::{config, config_with, refused};
 use crate::process::Running;
 use crate::raw::{self, Pomelo};
 
@@ -56,12 +58,25 @@ fn only_loopback_has_no_limit_by_default() {
 #[test]
 fn a_stranger_is_answered_only_at_the_packet_rate() {
     let mut bench = Bench::new(|config| config.max_packet_rate = 100);
-    let knock = [1, 0, 0, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+    let request = [1, 0, 0, 0, 0, 2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0];
     for (wait_ms, answers) in [(0, 100), (250, 25), (60_000, 100)] {
         bench.now += Duration::from_millis(wait_ms);
-        (0..1000).for_each(|_| bench.hub.handle_packet(bench.now, Address::link(9), &knock));
+        (0..1000).for_each(|_| bench.hub.handle_packet(bench.now, Address::link(9), &request));
         assert_eq!(std::iter::from_fn(|| bench.hub.poll_transmit().map(drop)).count(), answers);
     }
+}
+
+#[test]
+fn an_ip_address_gets_only_so_many_key_exchanges_whatever_its_ports() {
+    let mut bench = Bench::new(|config| config.max_per_ip = Some(1));
+    for port in 1..=80 {
+        let index = bench.add(&config_with("a", |it| it.key = Some(Key::from_phrase("wrong"))));
+        bench.seats[index].address = SocketAddr::from(([192, 0, 2, 1], port)).into();
+    }
+    bench.run_for(Duration::from_millis(100));
+    assert!((50..=56).contains(&bench.refusals().len()), "{}", bench.refusals().len());
+    bench.run(10);
+    assert!((0..80).all(|index| bench.status(index) == refused(Refusal::Key)));
 }
 
 #[test]
@@ -82,10 +97,9 @@ fn junk_in_a_players_name_does_not_use_up_its_rate() {
     for _ in 0..100 {
         for _ in 0..500 {
             let junk: Vec<_> = (0..rng.below(40)).map(|_| rng.next_u32() as u8).collect();
-            // A packet without a key that hits the connection's id is as good as its own.
-            if junk.get(1..3) != bench.seats[0].last_packet.get(1..3) {
-                bench.hub.handle_packet(bench.now, bench.seats[0].address, &junk);
-            }
+            // Half of it has the header of the player's own packets.
+            let header = &bench.seats[0].last_packet[..3 * (junk.len() % 2)];
+            bench.hub.handle_packet(bench.now, bench.seats[0].address, &[header, &junk].concat());
         }
         bench.run_for(Duration::from_millis(50));
     }
@@ -133,6 +147,11 @@ fn a_bad_setting_is_named() {
     assert!(matches!(error(&|it| it.max_state_bytes = 0), Some(HubError::StateBytes)));
     assert!(matches!(error(&|it| it.max_spectators = 224), Some(HubError::Spectators)));
     assert!(matches!(error(&|it| it.max_packet_rate = 0), Some(HubError::PacketRate)));
+    let both = |it: &mut HubConfig| {
+        (it.key, it.token_keys[1]) =
+            (Some(Key::from_phrase("k")), Some(TokenKey { number: 1, secret: [1; 32] }))
+    };
+    assert!(matches!(error(&both), Some(HubError::KeyAndTokens)));
     let file = tempfile::NamedTempFile::new().unwrap();
     assert!(matches!(
         error(&|it| it.record_folder = Some(file.path().into())),

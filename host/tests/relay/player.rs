@@ -56,8 +56,10 @@ pub struct Player {
 
 impl Player {
     pub fn new(config: &SessionConfig<'_>) -> Self {
-        static ENTROPY: AtomicU64 = AtomicU64::new(0);
-        let session = Session::owned(config, ENTROPY.fetch_add(1, Ordering::Relaxed)).unwrap();
+        static PLAYERS: AtomicU64 = AtomicU64::new(0);
+        let mut entropy = [0; 32];
+        entropy[..8].copy_from_slice(&PLAYERS.fetch_add(1, Ordering::Relaxed).to_le_bytes());
+        let session = Session::owned(config, entropy).unwrap();
         Self { session, digests: Vec::new(), game: Sum(0), input_bytes: config.room.input_bytes.into() }
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tickwire::frame_sync::{SessionConfig, Status};
 use tickwire::time::Instant;
-use tickwire_host::client::Transport;
+use tickwire_host::client::{self, Transport};
 
 use crate::player::Player;
 use crate::raw;
@@ -27,7 +27,7 @@ pub struct Running {
     pub child: Child,
     pub players: Vec<Player>,
     pub events: Vec<Value>,
-    pub transports: Vec<Transport>,
+    pub transports: Vec<Box<dyn Transport>>,
     /// How far the players' clock is ahead of real time.
     pub skipped: Duration,
     lines: Receiver<String>,
@@ -78,7 +78,7 @@ impl Running {
     }
 
     pub fn add_at(&mut self, address: &str, config: &SessionConfig<'_>) -> usize {
-        self.transports.push(Transport::connect(address).unwrap());
+        self.transports.push(client::connect(address).unwrap());
         self.players.push(Player::new(config));
         self.players.len() - 1
     }

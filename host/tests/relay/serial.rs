@@ -9,7 +9,7 @@ use tickwire::frame_sync::*;
 use tickwire::serial::{Decoder, encode, frame_bytes};
 use tickwire::time::Instant;
 
-use crate::player::{Player, config};
+use crate::player::{Player, config, config_with};
 use crate::process::{Running, tickwire};
 
 /// A player at the far end of a cable.
@@ -21,8 +21,9 @@ struct Device {
 }
 
 impl Device {
-    fn at(path: &Path) -> Self {
-        let (player, decoder) = (Player::new(&config("")), Decoder::owned(MAX_PACKET_BYTES as u16));
+    fn at(path: &Path, security: Security) -> Self {
+        let config = config_with("", |it| it.security = security);
+        let (player, decoder) = (Player::new(&config), Decoder::owned(MAX_PACKET_BYTES as u16));
         let mut device = Self { player, cable: None, decoder, origin: std::time::Instant::now() };
         device.plug_in(path);
         device
@@ -75,7 +76,8 @@ fn close_on_exec(port: &mut TTYPort) {
 fn two_ports_share_a_room_with_udp_and_survive_unplugging() {
     let folder = tempfile::tempdir().unwrap();
     let paths = ["left", "right"].map(|name| folder.path().join(name));
-    let [mut left, mut right] = paths.each_ref().map(|path| Device::at(path));
+    let (mut left, mut right) =
+        (Device::at(&paths[0], Security::Plain), Device::at(&paths[1], Security::Encrypted));
     let mut relay = Running::start(folder.path(), "--serial left --serial right");
     relay.add(&config(""));
     right.agree_with_the_udp_player(&mut relay);
@@ -105,7 +107,7 @@ fn two_ports_share_a_room_with_udp_and_survive_unplugging() {
 fn a_port_that_cannot_be_used_is_named() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("notes.txt"), "kept").unwrap();
-    let _device = Device::at(&folder.path().join("port"));
+    let _device = Device::at(&folder.path().join("port"), Security::Plain);
     for (flags, cause) in [
         ("--serial missing", "cannot open the serial port \"missing\""),
         ("--serial notes.txt", "cannot open the serial port \"notes.txt\""),

@@ -7,7 +7,7 @@ use std::thread;
 
 use serde_json::json;
 use tickwire::frame_sync::*;
-use tickwire_host::client::Transport;
+use tickwire_host::client;
 
 use crate::player::{config, config_with, refused};
 use crate::process::Running;
@@ -179,8 +179,15 @@ fn only_pages_from_allowed_origins_may_open_a_websocket() {
 
 #[test]
 fn a_relay_with_a_key_lists_its_rooms_only_if_told_to() {
-    for (flags, code) in [("--key k", 403), ("--key k --list-rooms yes", 200), ("--list-rooms no", 403)] {
-        let relay = Running::serve(flags);
+    let folder = tempfile::tempdir().unwrap();
+    crate::security::run(folder.path(), "token new-key k");
+    for (flags, code) in [
+        ("--key k", 403),
+        ("--token-key-file k", 403),
+        ("--key k --list-rooms yes", 200),
+        ("--list-rooms no", 403),
+    ] {
+        let relay = Running::start(folder.path(), &format!("--tcp 127.0.0.1:0 {flags}"));
         assert_eq!(Pomelo::open(&relay.port("tcp")).unwrap().ask(LIST, "{}")["code"], code, "{flags}");
     }
 }
@@ -214,7 +221,7 @@ fn a_bad_address_names_its_fault() {
         ("wss://127.0.0.1:1", "TLS"),
         ("http://127.0.0.1:1", "udp://, tcp:// or ws://"),
     ] {
-        let error = Transport::connect(address).unwrap_err();
+        let error = client::connect(address).err().unwrap();
         assert!(error.kind() == io::ErrorKind::InvalidInput && error.to_string().contains(cause), "{error}");
     }
 }

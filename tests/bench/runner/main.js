@@ -10,7 +10,7 @@ import { table } from "./figures.js";
 import { checkLimits } from "./limits.js";
 import { Failure, ROOT, output } from "./programs.js";
 import { firmware } from "./rows/firmware.js";
-import { frameSync, recorded, sim } from "./rows/frame-sync.js";
+import { encrypted, frameSync, recorded, sim } from "./rows/frame-sync.js";
 import { pomelo } from "./rows/pomelo.js";
 import { reckon } from "./rows/reckon.js";
 import { relay } from "./rows/relay.js";
@@ -21,7 +21,7 @@ import { tracer } from "./rows/tracer.js";
 /** @import { Result } from "./figures.js" */
 /** @typedef {{machine: string, rows: Result[]}} Results */
 
-const ROWS = [frameSync, sim, recorded, firmware, reckon, tracer, pomelo, schedule, relay, scale, scaleHost];
+const ROWS = [frameSync, encrypted, sim, recorded, firmware, reckon, tracer, pomelo, schedule, relay, scale, scaleHost];
 const PAGE = join(ROOT, "docs/performance.md");
 
 const USAGE = `Usage: tests/bench/run [OPTION...] [ROW...]

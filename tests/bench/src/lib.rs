@@ -9,3 +9,10 @@ pub mod frame_sync;
 pub mod lcg;
 pub mod meter;
 pub mod scene;
+
+/// Entropy that is the same in every run, and so only fit for a benchmark.
+pub fn entropy(number: usize) -> [u8; 32] {
+    let mut bytes = [0; 32];
+    bytes[..8].copy_from_slice(&(number as u64).to_le_bytes());
+    bytes
+}

@@ -1,6 +1,8 @@
 //! The client that is measured: one of four players, on a serial line, with every other setting at its default.
+//! It is encrypted in a build that can be, and otherwise plain.
 
 use tickwire::frame_sync::{Event, Game, RoomConfig, Session, SessionConfig};
+use tickwire::net::{ENTROPY_BYTES, Security};
 use tickwire::serial::{Decoder, encode, frame_bytes};
 use tickwire::time::Instant;
 
@@ -12,6 +14,7 @@ pub const CONFIG: SessionConfig<'static> = {
     config.packet_bytes = PACKET_BYTES as u16;
     // 115200 baud.
     config.link_rate = 11_520;
+    config.security = if cfg!(feature = "encryption") { Security::Encrypted } else { Security::Plain };
     config
 };
 pub const DECODER_BYTES: usize = Decoder::memory_bytes(PACKET_BYTES as u16);
@@ -30,9 +33,13 @@ pub struct Client<'m> {
 }
 
 impl<'m> Client<'m> {
-    pub fn new(entropy: u64, memory: &'m mut [u8; MEMORY_BYTES]) -> Option<Self> {
-        let (line, rest) = memory.split_at_mut(DECODER_BYTES);
-        Some(Self { session: Session::new(&CONFIG, entropy, rest).ok()?, decoder: Decoder::new(line) })
+    pub fn new(
+        config: &SessionConfig<'_>,
+        entropy: [u8; ENTROPY_BYTES],
+        memory: &'m mut [u8],
+    ) -> Option<Self> {
+        let (line, rest) = memory.split_at_mut_checked(DECODER_BYTES)?;
+        Some(Self { session: Session::new(config, entropy, rest).ok()?, decoder: Decoder::new(line) })
     }
 
     /// Goes once round the game loop, and says when to do so again if no bytes arrive.

@@ -1,12 +1,13 @@
 //! A server of actions with three clients, one of whose links is tapped.
 
-use tickwire::auth::Key;
+use tickwire::net::{Address, Security};
 use tickwire::state_sync::action::{
-    Client, ClientConfig, ClientEvent, ClientId, Destination, Kind, MAX_PACKET_BYTES, Policy, Receipt, Rules,
-    Server, ServerConfig, ServerEvent,
+    Client, ClientConfig, ClientEvent, ClientId, Destination, Kind, MAX_PACKET_BYTES, Policy, Rules, Server,
+    ServerConfig, ServerEvent,
 };
 use tickwire::time::{Duration, Instant};
 
+use crate::line::{FROM_SERVER, Line};
 use crate::{Fuel, Tape, join, note_depth, parts};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -21,18 +22,22 @@ const KINDS: [Kind; 5] = [
 /// Places: the honest clients are 0 and 1.
 const TAPPED: usize = 2;
 const SERVER: usize = 3;
-const OFFSET_BYTES: usize = 3;
+const FORGED: &[u8] = &[99];
 
 /// The tapped client's packets with the server and with an honest peer, in one direction or the other.
 pub fn run(input: &[u8], is_outgoing: bool) {
     let mut world = World::new();
     for mut part in parts(input).take(24) {
         let choice = part.byte();
-        let other = if choice & 8 == 0 { SERVER } else { 1 };
+        let other = if choice & 8 == 0 { SERVER } else { usize::from(is_outgoing) };
         let (from, to) = if is_outgoing { (TAPPED, other) } else { (other, TAPPED) };
         match choice % 8 {
             0 => world.tamper(from, to, part),
-            1 => world.deliver(from, to, part.0),
+            1 if choice & 16 == 0 => world.deliver(from, to, part.0),
+            1 => {
+                let packet = world.line(from, to).packet(from < to, part.byte(), part.0);
+                world.deliver(from, to, &packet);
+            }
             2 => world.speak(from, to, part.0),
             3 | 4 => world.speak(from, to, &[&[part.0.len() as u8 % 128], part.0].concat()),
             5 => _ = world.clients[TAPPED].act(world.now, part.byte() % 5, part.0),
@@ -63,44 +68,30 @@ pub fn seeds(is_outgoing: bool) -> Vec<Vec<u8>> {
             b"\x46\x03",
             b"\x07\x1F",
         ]),
-        join([&b"\x41\xA1\x01\x01\x00abcdefgh\0\0\0\0"[..], b"\x00\x03\x00\xA5", b"\x43\x0E\x01abcd\0\0\0x"]),
+        join([
+            &b"\x41\xA1\x01\x01\x00abcdefgh\0\0\0\0"[..],
+            b"\x51\x11data",
+            b"\x59\x11data",
+            b"\x00\x03\x00\x10",
+            b"\x43\x0E\x01abcd\0\0x",
+        ]),
     ];
-    for (choice, other) in [(0x43, SERVER), (0x4B, 1)] {
-        let line = if is_outgoing { &world.lines[TAPPED][other] } else { &world.lines[other][TAPPED] };
-        let (mut stream, mut messages) = (Tape(&line.stream), Vec::new());
+    for (choice, other) in [(0x43, SERVER), (0x4B, usize::from(is_outgoing))] {
+        let is_up = is_outgoing == (TAPPED < other);
+        let (mut stream, mut messages) =
+            (Tape(&world.line(TAPPED, other).streams[usize::from(is_up)]), Vec::new());
         while let len @ 1.. = stream.byte() {
-            messages.push([&[choice], stream.take(len.into())].concat());
+            let mut message = [&[choice], stream.take(len.into())].concat();
+            // The first types are actions, which end with their payload.
+            if message[1] < 8 {
+                message.splice(message.len() - 1.., FORGED.iter().copied());
+            }
+            messages.push(message);
         }
         let acts = (0..5).map(|kind| vec![5, kind, kind + 5]);
         seeds.extend(messages.chunks(6).map(|some| join(acts.clone().chain(some.iter().cloned()))));
     }
     seeds
-}
-
-/// One direction between two places.
-#[derive(Default)]
-struct Line {
-    /// The first byte, the client and the token of its data packets.
-    head: Vec<u8>,
-    /// Its stream so far.
-    stream: Vec<u8>,
-    /// Whether the fuzzer speaks on it, and its true sender is cut off.
-    is_taken: bool,
-}
-
-impl Line {
-    fn watch(&mut self, packet: &[u8]) {
-        let (kind @ 0xB0..=0xBF, mut tape) = (packet[0], Tape(packet)) else { return };
-        self.head = tape.take(6).into();
-        tape.take(OFFSET_BYTES + if kind & 1 == 0 { 0 } else { 4 });
-        if kind & 2 != 0 {
-            tape.take(4);
-            (0..2).for_each(|_| while tape.byte() >= 0x80 {});
-        }
-        let offset = tape.take(OFFSET_BYTES).iter().rfold(0, |high, &low| high << 8 | usize::from(low));
-        let known = self.stream.len().checked_sub(offset);
-        self.stream.extend(known.and_then(|known| tape.0.get(known..)).unwrap_or_default());
-    }
 }
 
 struct World {
@@ -109,8 +100,10 @@ struct World {
     clients: [Client<'static>; 3],
     /// Each client's number, once it has one.
     ids: [Option<ClientId>; 3],
-    /// By sender, then receiver.
+    /// By the lower place, then the higher.
     lines: [[Line; 4]; 4],
+    /// By sender, then receiver: whether the fuzzer speaks there, and the true sender is cut off.
+    is_taken: [[bool; 4]; 4],
     in_flight: Vec<(usize, usize, Vec<u8>)>,
     /// How many actions client 0 has done, and how many of them client 1 has seen.
     done: u32,
@@ -123,12 +116,15 @@ impl World {
         (rules.clients, rules.important_percent) = (4, 50);
         let mut config = ServerConfig::new(rules);
         (config.challenge_interval, config.roster_interval) = (SECOND, STEP);
+        let mut client = ClientConfig::new(rules, 1);
+        client.security = Security::Plain;
         let mut world = Self {
             now: Instant::from_secs(100),
-            server: Server::owned(&config, Key::from_bytes([7; 16])).unwrap(),
-            clients: [1, 2, 3].map(|entropy| Client::owned(&ClientConfig::new(rules, 1), entropy).unwrap()),
+            server: Server::owned(&config, [7; 32]).unwrap(),
+            clients: [1, 2, 3].map(|entropy| Client::owned(&client, [entropy; 32]).unwrap()),
             ids: [None; 3],
             lines: Default::default(),
+            is_taken: Default::default(),
             in_flight: Vec::new(),
             done: 0,
             seen: 0,
@@ -157,44 +153,32 @@ impl World {
 
     /// Has a stream go on with `bytes`.
     fn speak(&mut self, from: usize, to: usize, bytes: &[u8]) {
-        let [ack, offset] =
-            [&self.lines[to][from], &self.lines[from][to]].map(|it| it.stream.len().to_le_bytes());
-        let line = &mut self.lines[from][to];
-        let mut packet = [&line.head, &ack[..OFFSET_BYTES], &offset[..OFFSET_BYTES], bytes].concat();
-        packet[0] = packet[0] & !3 | 4;
-        line.stream.extend(bytes);
-        line.is_taken = true;
+        let packet = self.line(from, to).stream(from < to, 0, &[], bytes);
+        self.is_taken[from][to] = true;
         self.deliver(from, to, &packet);
     }
 
+    fn line(&mut self, one: usize, other: usize) -> &mut Line {
+        &mut self.lines[one.min(other)][one.max(other)]
+    }
+
     fn deliver(&mut self, from: usize, to: usize, packet: &[u8]) {
-        // Packets are not signed, so one that names an honest client is not the tapped one's to make up.
-        let is_honest = |id: &Option<ClientId>| id.is_some_and(|id| packet.get(1) == Some(&(id.0 as u8)));
-        if from == TAPPED && packet.first() != Some(&0xA1) && self.ids[..TAPPED].iter().any(is_honest) {
+        let packet = &mut packet.to_vec();
+        if to == SERVER {
+            self.server.handle_packet(self.now, Address::link(from as u32), packet);
             return;
         }
-        if to != SERVER {
+        // A plain packet proves nothing, so the tapped client may not make up the server's or another client's.
+        let [kind, low, high] = Tape(packet).array();
+        let sender = ClientId(u16::from_le_bytes([low, high]) & 0x3FF);
+        if from != TAPPED || (kind >= 0x10 && kind & FROM_SERVER == 0 && Some(sender) == self.ids[TAPPED]) {
             self.clients[to].handle_packet(self.now, packet);
-            return;
-        }
-        match self.server.handle_packet(self.now, packet) {
-            Receipt::Caller(id) => _ = self.ids[from].get_or_insert(id),
-            Receipt::Reply(reply) => {
-                assert!(reply.as_bytes().len() <= packet.len());
-                self.in_flight.push((SERVER, from, reply.as_bytes().into()));
-            }
-            _ => {}
         }
     }
 
-    fn send(&mut self, from: usize, to: Destination, packet: &[u8]) {
-        let to = match to {
-            Destination::Server => Some(SERVER),
-            Destination::Peer(id) => self.ids.iter().position(|it| *it == Some(id)),
-            _ => None,
-        };
-        if let Some(to) = to.filter(|&to| !self.lines[from][to].is_taken) {
-            self.lines[from][to].watch(packet);
+    fn send(&mut self, from: usize, to: Option<usize>, packet: &[u8]) {
+        if let Some(to) = to.filter(|&to| !self.is_taken[from][to]) {
+            self.line(from, to).watch(from < to, packet);
             self.in_flight.push((from, to, packet.into()));
         }
     }
@@ -216,13 +200,10 @@ impl World {
                 ClientEvent::Connected(id) => self.ids[place] = Some(id),
                 ClientEvent::Start(action) => {
                     _ = action.timing.progress(self.now);
-                    // A line that is taken carries only what the fuzzer says.
-                    let is_forged = self.lines[TAPPED][SERVER].is_taken && action.actor == self.ids[TAPPED];
-                    note_depth(if place == TAPPED {
-                        self.lines[SERVER][TAPPED].is_taken && action.actor == self.ids[0]
-                    } else {
-                        is_forged && action.payload == [5 + action.kind]
-                    });
+                    // Only the fuzzer sends an action with this payload.
+                    let is_forged = action.payload == FORGED;
+                    note_depth(is_forged && action.policy == Policy::Mutual);
+                    note_depth(is_forged && action.policy != Policy::Mutual);
                     self.seen += u32::from(place == 1 && action.actor == self.ids[0]);
                 }
                 ClientEvent::Closed(reason) => assert_eq!(place, TAPPED, "{reason:?}"),
@@ -231,6 +212,10 @@ impl World {
         }
         while let Some((to, packet)) = self.clients[place].poll_transmit(self.now, &mut buffer) {
             fuel.burn();
+            let to = match to {
+                Destination::Peer(id) => self.ids.iter().position(|it| *it == Some(id)),
+                _ => Some(SERVER),
+            };
             self.send(place, to, packet);
         }
         assert!(self.clients[place].next_deadline() > self.now, "client {place} would spin");
@@ -252,9 +237,9 @@ impl World {
                 _ => {}
             }
         }
-        while let Some((client, packet)) = self.server.poll_transmit(now, &mut buffer) {
+        while let Some((to, packet)) = self.server.poll_transmit(now, &mut buffer) {
             fuel.burn();
-            self.send(SERVER, Destination::Peer(client), packet);
+            self.send(SERVER, to.to_link().map(|link| link as usize), packet);
         }
         assert!(self.server.next_deadline() > now, "the server would spin");
     }

@@ -2,18 +2,22 @@
 
 pub mod actions;
 pub mod frame_sync;
+pub mod line;
 pub mod pomelo;
 mod tape;
 
 pub use tape::{Tape, join, parts};
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::collections::BTreeMap;
+use std::panic::Location;
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// Far more than any input needs. It is CPU time, so a busy machine does not reach it.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
 
-static WAS_DEEP: AtomicBool = AtomicBool::new(false);
+/// For each call of [`note_depth`], whether any input has been deep there.
+static DEPTHS: Mutex<BTreeMap<&Location, bool>> = Mutex::new(BTreeMap::new());
 
 /// Makes a target of `fn run(&[u8])` and `fn seeds() -> Vec<Vec<u8>>`.
 #[macro_export]
@@ -25,19 +29,25 @@ macro_rules! target {
 
 /// Writes the seeds into the folder that `FUZZ_SEEDS` names, before libFuzzer reads it.
 ///
-/// One of them must get deep. Otherwise a change of format could leave the target knocking at a checksum, and passing.
+/// They must get deep wherever that is noted. Otherwise a change of format could leave the target stuck at a checksum,
+/// and passing.
 pub fn plant(run: fn(&[u8]), seeds: fn() -> Vec<Vec<u8>>) {
     let Some(folder) = std::env::var_os("FUZZ_SEEDS") else { return };
     for (index, seed) in seeds().iter().enumerate() {
         std::fs::write(std::path::Path::new(&folder).join(format!("seed-{index}")), seed).unwrap();
         run(seed);
     }
-    assert!(WAS_DEEP.load(Relaxed), "no seed gets past the parser's outer checks");
+    let depths = DEPTHS.lock().unwrap();
+    assert!(
+        !depths.is_empty() && depths.values().all(|&it| it),
+        "no seed gets past some outer check: {depths:?}"
+    );
 }
 
 /// Tells whether the fuzzer's own bytes were believed.
+#[track_caller]
 pub fn note_depth(is_deep: bool) {
-    WAS_DEEP.fetch_or(is_deep, Relaxed);
+    *DEPTHS.lock().unwrap().entry(Location::caller()).or_default() |= is_deep;
 }
 
 pub fn timed(run: fn(&[u8]), input: &[u8]) {

@@ -1,10 +1,11 @@
 //! Commands that wait for their frame to be confirmed, or still count against their author's share.
 
 use crate::codec::Writer;
+use crate::features::COMMANDS;
 use crate::frame_sync::frame::Frame;
-use crate::frame_sync::shape::Shape;
+use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::{Command, entries};
-use crate::mem::{Arena, Table, part, part_mut, shift, table_bytes};
+use crate::mem::{Arena, Table, clamped, clamped_mut, shift, table_bytes};
 
 pub(crate) struct Commands<'m> {
     bytes: Table<'m, u8>,
@@ -12,17 +13,17 @@ pub(crate) struct Commands<'m> {
 }
 
 impl<'m> Commands<'m> {
-    pub(crate) const fn memory(shape: &Shape, authors: usize) -> usize {
-        table_bytes::<u8>(authors * shape.command_bytes as usize)
+    pub(crate) const fn memory(params: &RoomParams, authors: usize) -> usize {
+        table_bytes::<u8>(authors * params.command_bytes as usize)
     }
 
     /// A queue with a full share for each of `authors`.
-    pub(crate) fn new(arena: &mut Arena<'m>, shape: &Shape, authors: usize) -> Option<Self> {
-        Some(Self { bytes: arena.take(authors * usize::from(shape.command_bytes))?, len: 0 })
+    pub(crate) fn new(arena: &mut Arena<'m>, params: &RoomParams, authors: usize) -> Option<Self> {
+        Some(Self { bytes: arena.take(authors * usize::from(params.command_bytes))?, len: 0 })
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
-        part(&self.bytes, 0, self.len)
+        if COMMANDS { clamped(&self.bytes, 0, self.len) } else { &[] }
     }
 
     pub(crate) fn capacity(&self) -> usize {
@@ -30,7 +31,7 @@ impl<'m> Commands<'m> {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.len == 0
+        !COMMANDS || self.len == 0
     }
 
     pub(crate) fn fits(&self, command: Command<'_>) -> bool {
@@ -45,23 +46,23 @@ impl<'m> Commands<'m> {
 
     /// Adds a command that [fits](Self::fits).
     pub(crate) fn push(&mut self, frame: Frame, command: Command<'_>) {
-        let mut out = Writer::new(part_mut(&mut self.bytes, self.len, usize::MAX));
+        let mut out = Writer::new(clamped_mut(&mut self.bytes, self.len, usize::MAX));
         command.write_entry(&mut out, frame);
-        self.len += out.finish_within_room();
+        self.len += out.finish_reserved();
     }
 
     /// Gives each entry the frame that `change` returns for its frame and author, or removes it on `None`.
     pub(crate) fn update(&mut self, change: &mut dyn FnMut(Frame, u8) -> Option<Frame>) {
         let (mut read, mut kept) = (0, 0);
         loop {
-            let entry = entries(part(self.as_bytes(), read, usize::MAX)).next();
+            let entry = entries(clamped(self.as_bytes(), read, usize::MAX)).next();
             let Some((frame, author, len)) = entry.map(|(frame, it)| (frame, it.author(), it.entry_len()))
             else {
                 break;
             };
             if let Some(frame) = change(frame, author) {
                 shift(&mut self.bytes, read..read + len, kept);
-                Writer::new(part_mut(&mut self.bytes, kept, len)).u32(frame.0);
+                Writer::new(clamped_mut(&mut self.bytes, kept, len)).u32(frame.0);
                 kept += len;
             }
             read += len;

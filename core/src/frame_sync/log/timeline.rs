@@ -1,12 +1,13 @@
-//! The log rearranged by frame, with guesses where it has not arrived.
+//! The log rearranged by frame, with predictions where it has not arrived.
 
-use super::{Commands, Ledger, Opening};
+use super::{Commands, Opening, RoomState};
+use crate::features::COMMANDS;
 use crate::frame_sync::frame::Frame;
-use crate::frame_sync::shape::Shape;
+use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::{Command, Pass, Step, cell, entries};
 use crate::frame_sync::wire::inputs::{assign, same};
 use crate::frame_sync::wire::record::Record;
-use crate::mem::{Arena, Table, part, part_mut, row_mut, table_bytes};
+use crate::mem::{Arena, Table, clamped, clamped_mut, row_mut, table_bytes};
 
 /// A ring of rows, one a frame, with a cell for each seat.
 struct Rows<'m> {
@@ -15,19 +16,19 @@ struct Rows<'m> {
     row_len: u16,
     cell_len: u16,
     /// The oldest frame, and its place in the ring.
-    floor: Frame,
-    floor_index: u16,
+    oldest: Frame,
+    oldest_index: u16,
     /// The frame that the game's state is at.
     cursor: Frame,
     /// The first frame that was stepped with something that has since changed.
-    stale: Option<Frame>,
+    first_incorrect: Option<Frame>,
 }
 
 impl Rows<'_> {
     /// Where the row of `frame` starts, if the ring holds it.
     fn start(&self, frame: Frame) -> Option<usize> {
-        let (distance, count) = ((frame - self.floor) as u32, u32::from(self.count));
-        let index = u32::from(self.floor_index) + (distance < count).then_some(distance)?;
+        let (distance, count) = ((frame - self.oldest) as u32, u32::from(self.count));
+        let index = u32::from(self.oldest_index) + (distance < count).then_some(distance)?;
         Some(index.checked_sub(count).unwrap_or(index) as usize * usize::from(self.row_len))
     }
 
@@ -37,14 +38,14 @@ impl Rows<'_> {
         self.bytes.get_mut(start..start + usize::from(self.cell_len))?.split_first_mut()
     }
 
-    fn spoil(&mut self, frame: Frame) {
-        if frame < self.cursor && frame >= self.floor {
-            self.stale = Some(frame.up_to(self.stale));
+    fn mark_mispredicted(&mut self, frame: Frame) {
+        if frame < self.cursor && frame >= self.oldest {
+            self.first_incorrect = Some(frame.up_to(self.first_incorrect));
         }
     }
 
-    /// The leave itself spoils the frames that were stepped with these.
-    fn forget_guesses(&mut self, seat: u8) {
+    /// The leave itself marks the frames that were stepped with these as mispredicted.
+    fn forget_predictions(&mut self, seat: u8) {
         for index in 0..self.count {
             let cells = row_mut(&mut self.bytes, index.into(), self.row_len.into());
             let cell = row_mut(cells, seat.into(), self.cell_len.into());
@@ -62,96 +63,97 @@ impl Rows<'_> {
         *old_flags = flags;
         if !unchanged {
             assign(old, input);
-            self.spoil(frame);
+            self.mark_mispredicted(frame);
         }
     }
 }
 
 pub(crate) struct Timeline<'m> {
-    pub ledger: Ledger<'m>,
+    pub room: RoomState<'m>,
     rows: Rows<'m>,
     commands: Commands<'m>,
     /// Our own commands that are not in the log yet, on the frames that they should get.
     sent: Commands<'m>,
 }
 
-/// The log spans at most two windows from the sealed frame, and so does prediction.
-const fn row_count(shape: &Shape) -> usize {
-    2 * shape.window as usize + 4
+/// The log spans at most two windows from the first incomplete frame, and so does prediction.
+const fn row_count(params: &RoomParams) -> usize {
+    2 * params.window as usize + 4
 }
 
-const fn rows_len(shape: &Shape) -> usize {
-    row_count(shape) * shape.cells_len()
+const fn rows_len(params: &RoomParams) -> usize {
+    row_count(params) * params.cells_len()
 }
 
 impl<'m> Timeline<'m> {
-    pub(crate) const fn memory(shape: &Shape, local_seats: usize) -> usize {
-        Ledger::memory(shape)
-            + table_bytes::<u8>(rows_len(shape))
-            + Commands::memory(shape, shape.seat_count() + 1)
-            + Commands::memory(shape, local_seats)
+    pub(crate) const fn memory(params: &RoomParams, local_seats: usize) -> usize {
+        RoomState::memory(params)
+            + table_bytes::<u8>(rows_len(params))
+            + Commands::memory(params, params.seat_count() + 1)
+            + Commands::memory(params, local_seats)
     }
 
-    pub(crate) fn new(arena: &mut Arena<'m>, shape: Shape, local_seats: usize) -> Option<Self> {
+    pub(crate) fn new(arena: &mut Arena<'m>, params: RoomParams, local_seats: usize) -> Option<Self> {
         let first = Frame::default();
         Some(Self {
-            ledger: Ledger::new(arena, shape, first, &[])?,
+            room: RoomState::new(arena, params, first, &[])?,
             rows: Rows {
-                bytes: arena.take(rows_len(&shape))?,
+                bytes: arena.take(rows_len(&params))?,
                 count: 0,
                 row_len: 0,
-                cell_len: 1 + u16::from(shape.input_bytes),
-                floor: first,
-                floor_index: 0,
+                cell_len: 1 + u16::from(params.input_bytes),
+                oldest: first,
+                oldest_index: 0,
                 cursor: first,
-                stale: None,
+                first_incorrect: None,
             },
-            commands: Commands::new(arena, &shape, shape.seat_count() + 1)?,
-            sent: Commands::new(arena, &shape, local_seats)?,
+            commands: Commands::new(arena, &params, params.seat_count() + 1)?,
+            sent: Commands::new(arena, &params, local_seats)?,
         })
     }
 
     /// Starts over from the body of a begin record, if its room fits.
     pub(crate) fn begin(&mut self, body: &[u8]) -> Option<Opening> {
-        let opening = self.ledger.read_begin(body)?;
-        let shape = &self.ledger.shape;
-        let command_bytes = (shape.seat_count() + 1) * usize::from(shape.command_bytes);
-        if rows_len(shape) > self.rows.bytes.len() || command_bytes > self.commands.capacity() {
+        let opening = self.room.read_begin(body)?;
+        let params = &self.room.params;
+        let command_bytes = (params.seat_count() + 1) * usize::from(params.command_bytes);
+        if rows_len(params) > self.rows.bytes.len() || command_bytes > self.commands.capacity() {
             return None;
         }
         let rows = &mut self.rows;
         rows.bytes.fill(0);
-        (rows.count, rows.row_len) = (row_count(shape) as u16, u16::from(shape.seats) * rows.cell_len);
-        (rows.floor, rows.floor_index, rows.cursor, rows.stale) = (opening.frame, 0, opening.frame, None);
+        (rows.count, rows.row_len) = (row_count(params) as u16, u16::from(params.seats) * rows.cell_len);
+        (rows.oldest, rows.oldest_index, rows.cursor, rows.first_incorrect) =
+            (opening.frame, 0, opening.frame, None);
         self.commands.clear();
         self.sent.clear();
         Some(opening)
     }
 
-    pub(crate) fn floor(&self) -> Frame {
-        self.rows.floor
+    pub(crate) fn oldest(&self) -> Frame {
+        self.rows.oldest
     }
 
     pub(crate) fn cursor(&self) -> Frame {
         self.rows.cursor
     }
 
-    pub(crate) fn stale(&self) -> Option<Frame> {
-        self.rows.stale
+    pub(crate) fn first_incorrect(&self) -> Option<Frame> {
+        self.rows.first_incorrect
     }
 
     pub(crate) fn holds(&self, frame: Frame) -> bool {
         self.rows.start(frame).is_some()
     }
 
-    pub(crate) fn has_room_for_frame(&self, frame: Frame) -> bool {
-        frame - self.rows.floor < i32::from(self.rows.count)
+    pub(crate) fn has_space_for_frame(&self, frame: Frame) -> bool {
+        frame - self.rows.oldest < i32::from(self.rows.count)
     }
 
     /// Whether `record` can be applied before older frames are released.
-    pub(crate) fn has_room_for(&self, record: &Record<'_>) -> bool {
+    pub(crate) fn has_space_for(&self, record: &Record<'_>) -> bool {
         match *record {
-            Record::Inputs(_) | Record::Leave { .. } => self.has_room_for_frame(self.ledger.highest),
+            Record::Inputs(_) | Record::Leave { .. } => self.has_space_for_frame(self.room.highest),
             Record::Command { bytes, .. } | Record::RelayCommand { bytes, .. } => {
                 self.commands.fits(Command { seat: None, bytes })
             }
@@ -159,92 +161,94 @@ impl<'m> Timeline<'m> {
         }
     }
 
-    /// Takes in a record that there is room for. Returns `None` if it cannot follow what came before.
+    /// Takes in a record that there is space for. Returns `None` if it cannot follow what came before.
     pub(crate) fn apply(&mut self, record: &Record<'_>) -> Option<()> {
-        let Self { ledger, rows, sent, .. } = self;
-        ledger.apply(record, |frame, seat, flags, input| {
+        let Self { room, rows, sent, .. } = self;
+        room.apply(record, |frame, seat, flags, input| {
             rows.write(frame, seat, flags, input);
             if !sent.is_empty() {
                 // A command of ours that is not in the log by now has missed this frame.
                 sent.update(&mut |due, author| {
                     let missed = author == seat && due <= frame;
-                    missed.then(|| rows.spoil(due));
+                    missed.then(|| rows.mark_mispredicted(due));
                     Some(if missed { frame + 1 } else { due })
                 });
             }
         })?;
         match *record {
-            Record::Command { seat, bytes } => {
-                self.log(self.ledger.next(seat), Command { seat: Some(seat), bytes })
+            Record::Command { seat, bytes } if COMMANDS => {
+                self.push_command(self.room.next(seat), Command { seat: Some(seat), bytes })
             }
-            Record::Leave { seat, .. } => self.rows.forget_guesses(seat),
-            Record::RelayCommand { frame, bytes } => self.log(frame, Command { seat: None, bytes }),
+            Record::Leave { seat, .. } => self.rows.forget_predictions(seat),
+            Record::RelayCommand { frame, bytes } if COMMANDS => {
+                self.push_command(frame, Command { seat: None, bytes })
+            }
             _ => {}
         }
         Some(())
     }
 
-    fn log(&mut self, frame: Frame, command: Command<'_>) {
+    fn push_command(&mut self, frame: Frame, command: Command<'_>) {
         let oldest_sent = entries(self.sent.as_bytes()).next();
         let expected = oldest_sent.filter(|(_, sent)| sent.seat == command.seat).map(|(due, _)| due);
         if let Some(due) = expected {
             let mut first = true;
             self.sent.update(&mut |due, _| (!core::mem::take(&mut first)).then_some(due));
             if due != frame {
-                self.rows.spoil(due);
+                self.rows.mark_mispredicted(due);
             }
         }
         if expected != Some(frame) {
-            self.rows.spoil(frame);
+            self.rows.mark_mispredicted(frame);
         }
-        if frame >= self.rows.floor {
+        if frame >= self.rows.oldest {
             self.commands.push(frame, command);
         }
     }
 
-    /// Whether one of our seats has room in its share for `command`.
+    /// Whether one of our seats has space in its share for `command`.
     pub(crate) fn may_send(&self, command: Command<'_>) -> bool {
-        let (author, since) = (command.author(), self.ledger.playable() - self.ledger.shape.command_frames());
+        let (author, since) = (command.author(), self.room.playable() - self.room.params.command_frames());
         let used = self.commands.used_by(author, since) + self.sent.used_by(author, since);
-        used + command.entry_len() <= usize::from(self.ledger.shape.command_bytes) && self.sent.fits(command)
+        used + command.entry_len() <= usize::from(self.room.params.command_bytes) && self.sent.fits(command)
     }
 
     /// Expects a command of ours to run on `frame`.
     pub(crate) fn expect_command(&mut self, frame: Frame, command: Command<'_>) {
         self.sent.push(frame, command);
-        self.rows.spoil(frame);
+        self.rows.mark_mispredicted(frame);
     }
 
     /// Expects an input of ours to be taken, unless the log has settled that frame already.
     pub(crate) fn expect_input(&mut self, frame: Frame, seat: u8, input: &[u8]) {
-        if self.ledger.taken.contains(seat) && frame >= self.ledger.next(seat) {
-            let flags = self.ledger.expected_flags(frame, seat) & !cell::FILLED;
+        if self.room.taken.contains(seat) && frame >= self.room.next(seat) {
+            let flags = self.room.expected_flags(frame, seat) & !cell::FILLED;
             self.rows.write(frame, seat, flags | cell::LOCAL, input);
         }
     }
 
-    /// Moves the cursor one frame on, guessing that every missing input stays as it was.
+    /// Moves the cursor one frame on, predicting that every missing input stays as it was.
     pub(crate) fn step(&mut self, pass: Pass) -> Step<'_> {
         let frame = self.rows.cursor;
-        if frame >= self.ledger.sealed {
-            self.guess(frame);
+        if frame >= self.room.complete {
+            self.predict(frame);
         }
         self.rows.cursor += 1;
         Step { pass, ..self.view(frame) }
     }
 
-    fn guess(&mut self, frame: Frame) {
-        let Self { ledger, rows, .. } = self;
+    fn predict(&mut self, frame: Frame) {
+        let Self { room, rows, .. } = self;
         let Some(start) = rows.start(frame) else { return };
         let (mut cells, mut inputs) =
-            (part_mut(&mut rows.bytes, start, rows.row_len.into()), ledger.inputs());
-        let (input_len, mut seat) = (ledger.shape.input_len(), 0);
-        while let Some([flags, guess @ ..]) = cells.split_off_mut(..1 + input_len)
+            (clamped_mut(&mut rows.bytes, start, rows.row_len.into()), room.inputs());
+        let (input_len, mut seat) = (room.params.input_len(), 0);
+        while let Some([flags, predict @ ..]) = cells.split_off_mut(..1 + input_len)
             && let Some(latest) = inputs.split_off(..input_len)
         {
-            if *flags & cell::LOCAL == 0 && ledger.taken.contains(seat) && frame >= ledger.next(seat) {
-                *flags = ledger.expected_flags(frame, seat) | cell::GUESS;
-                assign(guess, latest);
+            if *flags & cell::LOCAL == 0 && room.taken.contains(seat) && frame >= room.next(seat) {
+                *flags = room.expected_flags(frame, seat) | cell::PREDICTED;
+                assign(predict, latest);
             }
             seat += 1;
         }
@@ -254,7 +258,7 @@ impl<'m> Timeline<'m> {
         let rows = &self.rows;
         Step {
             frame,
-            cells: rows.start(frame).map_or(&[], |start| part(&rows.bytes, start, rows.row_len.into())),
+            cells: rows.start(frame).map_or(&[], |start| clamped(&rows.bytes, start, rows.row_len.into())),
             cell_len: rows.cell_len.into(),
             commands: [self.commands.as_bytes(), self.sent.as_bytes()],
             pass: Pass::First,
@@ -263,17 +267,17 @@ impl<'m> Timeline<'m> {
 
     /// Notes that the game has loaded its state at `frame`.
     pub(crate) fn rewind(&mut self, frame: Frame) {
-        (self.rows.cursor, self.rows.stale) = (frame, None);
+        (self.rows.cursor, self.rows.first_incorrect) = (frame, None);
     }
 
-    /// Frees every frame before `floor`, which is at most the cursor.
-    pub(crate) fn release(&mut self, floor: Frame) {
+    /// Frees every frame before `oldest`, which is at most the cursor.
+    pub(crate) fn release(&mut self, oldest: Frame) {
         let rows = &mut self.rows;
-        while rows.floor < floor {
-            row_mut(&mut rows.bytes, rows.floor_index.into(), rows.row_len.into()).fill(0);
-            rows.floor += 1;
-            rows.floor_index = if rows.floor_index + 1 < rows.count { rows.floor_index + 1 } else { 0 };
+        while rows.oldest < oldest {
+            row_mut(&mut rows.bytes, rows.oldest_index.into(), rows.row_len.into()).fill(0);
+            rows.oldest += 1;
+            rows.oldest_index = if rows.oldest_index + 1 < rows.count { rows.oldest_index + 1 } else { 0 };
         }
-        self.commands.drop_before(floor - self.ledger.shape.command_frames());
+        self.commands.drop_before(oldest - self.room.params.command_frames());
     }
 }

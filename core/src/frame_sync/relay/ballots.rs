@@ -1,13 +1,11 @@
 //! The latest checkpoints, and the votes on each.
-//!
-//! The voters are the trusted connections if there are any, and otherwise all seated players, silent or not.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
-use super::connection::{Connection, flag};
+use super::members::Members;
 use crate::auth::Digest;
 use crate::frame_sync::frame::Frame;
-use crate::frame_sync::shape::Shape;
+use crate::frame_sync::params::RoomParams;
 use crate::mem::{Arena, Table, table_bytes};
 
 /// Where a ballot stands.
@@ -20,54 +18,51 @@ pub(super) enum Count {
     Agreed(Digest),
 }
 
-const WAITING: u16 = 0;
-const TIE: u16 = 1;
-const AGREED: u16 = 2;
+/// A [`Count`] without its digest.
+#[derive(Clone, Copy, Debug, PartialEq, CheckedBitPattern, NoUninit, Zeroable)]
+#[repr(u16)]
+enum State {
+    Waiting = 0,
+    Tie = 1,
+    Agreed = 2,
+}
 
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 pub(super) struct Ballot {
     pub frame: Frame,
     digest: Digest,
     pub age_ticks: u16,
-    state: u16,
+    state: State,
 }
 
 impl Ballot {
     pub(super) fn count(&self) -> Count {
         match self.state {
-            TIE => Count::Tie,
-            AGREED => Count::Agreed(self.digest),
-            _ => Count::Waiting,
+            State::Tie => Count::Tie,
+            State::Agreed => Count::Agreed(self.digest),
+            State::Waiting => Count::Waiting,
         }
     }
 
     fn set_count(&mut self, count: Count) {
         (self.state, self.digest) = match count {
-            Count::Waiting => (WAITING, self.digest),
-            Count::Tie => (TIE, self.digest),
-            Count::Agreed(digest) => (AGREED, digest),
+            Count::Waiting => (State::Waiting, self.digest),
+            Count::Tie => (State::Tie, self.digest),
+            Count::Agreed(digest) => (State::Agreed, digest),
         };
     }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
-pub(super) struct Vote {
+struct Vote {
     digest: Digest,
-    /// 0 if there is no vote, 1 if the voter does not hold the state, and otherwise its length plus 2.
-    held: u32,
-}
-
-impl Vote {
-    pub(super) fn digest(&self) -> Option<Digest> {
-        (self.held > 0).then_some(self.digest)
-    }
-
-    /// The length of the state, if the voter keeps it ready for upload.
-    pub(super) fn held(&self) -> Option<u32> {
-        self.held.checked_sub(2)
-    }
+    state_len: u32,
+    is_cast: bool,
+    /// The voter keeps the state ready for upload.
+    is_held: bool,
+    padding: [u8; 2],
 }
 
 /// A ring of the latest ballots. Closed ones stay a while, so that late votes are still checked.
@@ -82,24 +77,29 @@ pub(super) struct Ballots<'m> {
     pub next: Option<Frame>,
 }
 
-const fn ring_len(shape: &Shape) -> usize {
-    shape.open_checkpoints() + 1
+const fn ring_len(params: &RoomParams) -> usize {
+    params.open_checkpoints() + 1
 }
 
 impl<'m> Ballots<'m> {
-    pub(super) const fn memory(shape: &Shape, voters: usize) -> usize {
-        table_bytes::<Ballot>(ring_len(shape)) + table_bytes::<Vote>(ring_len(shape) * voters)
+    pub(super) const fn memory(params: &RoomParams, voters: usize) -> usize {
+        table_bytes::<Ballot>(ring_len(params)) + table_bytes::<Vote>(ring_len(params) * voters)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, shape: &Shape, voters: usize, first: Frame) -> Option<Self> {
-        let (ring, votes) = (arena.take(ring_len(shape))?, arena.take(ring_len(shape) * voters)?);
+    pub(super) fn new(
+        arena: &mut Arena<'m>,
+        params: &RoomParams,
+        voters: usize,
+        first: Frame,
+    ) -> Option<Self> {
+        let (ring, votes) = (arena.take(ring_len(params))?, arena.take(ring_len(params) * voters)?);
         Some(Self {
             ring,
             votes,
             voters,
             oldest_open: 0,
             open_count: 0,
-            next: Some(first + shape.checkpoint),
+            next: Some(first + params.checkpoint),
         })
     }
 
@@ -123,15 +123,27 @@ impl<'m> Ballots<'m> {
 
     /// Whether any open ballot has all the votes that it needs.
     pub(super) fn has_result(&self) -> bool {
-        self.open_places().any(|index| self.ring.get(index).is_some_and(|ballot| ballot.state != WAITING))
+        self.open_places()
+            .any(|index| self.ring.get(index).is_some_and(|ballot| ballot.state != State::Waiting))
     }
 
     pub(super) fn has_open_vote(&self, peer: u8) -> bool {
-        self.open_places().any(|index| self.votes(index).get(usize::from(peer)).is_some_and(|it| it.held > 0))
+        self.open_places().any(|index| self.vote(index, peer).is_some())
     }
 
-    pub(super) fn votes(&self, index: usize) -> &[Vote] {
-        self.votes.get(index * self.voters..(index + 1) * self.voters).unwrap_or_default()
+    /// The trusted connections if there are any, and otherwise all seated players, silent or not.
+    pub(super) fn voters(members: &Members<'_>) -> impl Iterator<Item = u8> {
+        let has_trusted = members.iter().any(|(_, member)| member.is_trusted);
+        members
+            .iter()
+            .filter(move |(_, it)| if has_trusted { it.is_trusted } else { it.is_seated })
+            .map(|(peer, _)| peer)
+    }
+
+    /// A connection's digest, and the length of the state if it keeps that.
+    pub(super) fn vote(&self, index: usize, peer: u8) -> Option<(Digest, Option<u32>)> {
+        let vote = self.votes.get(index * self.voters + usize::from(peer)).filter(|vote| vote.is_cast)?;
+        Some((vote.digest, vote.is_held.then_some(vote.state_len)))
     }
 
     fn votes_mut(&mut self, index: usize) -> &mut [Vote] {
@@ -159,7 +171,7 @@ impl<'m> Ballots<'m> {
         if let Some(ballot) = self.ring.get_mut(index) {
             *ballot = Ballot { frame, ..Ballot::zeroed() };
         }
-        self.votes_mut(index).iter_mut().for_each(|vote| vote.held = 0);
+        self.votes_mut(index).iter_mut().for_each(|vote| vote.is_cast = false);
     }
 
     pub(super) fn close_oldest(&mut self) {
@@ -186,15 +198,21 @@ impl<'m> Ballots<'m> {
         peer: u8,
         frame: Frame,
         (digest, held): (Digest, Option<u32>),
-        connections: &[Connection],
+        members: &Members<'_>,
     ) -> Option<Digest> {
         let open = self.open_places().find(|&index| self.ring.get(index).is_some_and(|it| it.frame == frame));
         let index =
-            open.or_else(|| self.ring.iter().position(|it| it.state == AGREED && it.frame == frame))?;
-        let vote = self.votes_mut(index).get_mut(usize::from(peer)).filter(|vote| vote.held == 0)?;
-        *vote = Vote { digest, held: held.map_or(1, |len| len + 2) };
+            open.or_else(|| self.ring.iter().position(|it| it.state == State::Agreed && it.frame == frame))?;
+        let vote = self.votes_mut(index).get_mut(usize::from(peer)).filter(|vote| !vote.is_cast)?;
+        *vote = Vote {
+            digest,
+            state_len: held.unwrap_or(0),
+            is_cast: true,
+            is_held: held.is_some(),
+            padding: [0; 2],
+        };
         if open.is_some() {
-            self.recount(index, connections);
+            self.recount(index, members);
             return None;
         }
         self.ring.get(index).map(|ballot| ballot.digest)
@@ -203,7 +221,7 @@ impl<'m> Ballots<'m> {
     /// Notes that a voter cannot be asked for its state again.
     pub(super) fn release(&mut self, index: usize, peer: u8) {
         if let Some(vote) = self.votes_mut(index).get_mut(usize::from(peer)) {
-            vote.held = vote.held.min(1);
+            vote.is_held = false;
         }
     }
 
@@ -212,35 +230,33 @@ impl<'m> Ballots<'m> {
         let all = (self.oldest_open..self.ring.len()).chain(0..self.oldest_open);
         for index in all.take(if closed_too { usize::MAX } else { self.open_count }) {
             if let Some(vote) = self.votes_mut(index).get_mut(usize::from(peer)) {
-                vote.held = 0;
+                vote.is_cast = false;
             }
         }
     }
 
     /// Counts the open ballots again, after a change of voters.
-    pub(super) fn recount_all(&mut self, connections: &[Connection]) {
-        self.open_places().for_each(|index| self.recount(index, connections));
+    pub(super) fn recount_all(&mut self, members: &Members<'_>) {
+        self.open_places().for_each(|index| self.recount(index, members));
     }
 
-    fn recount(&mut self, index: usize, connections: &[Connection]) {
+    fn recount(&mut self, index: usize, members: &Members<'_>) {
         let Some(old) = self.ring.get(index).map(Ballot::count) else { return };
-        let votes_of = |role| {
-            let voters = self.votes(index).iter().zip(connections);
-            voters.filter(move |(_, voter)| voter.has(role)).map(|(vote, _)| vote.digest())
-        };
-        let count = if let Some(digest) = votes_of(flag::TRUSTED).flatten().next() {
-            Count::Agreed(digest)
-        } else if let Count::Agreed(_) = old {
+        let cast =
+            || Self::voters(members).filter_map(|peer| self.vote(index, peer)).map(|(digest, _)| digest);
+        let has_trusted = members.iter().any(|(_, member)| member.is_trusted);
+        let count = match (cast().next(), old) {
+            (Some(digest), _) if has_trusted => Count::Agreed(digest),
             // A majority stands even if its voters leave before the ballot closes.
-            old
-        } else if votes_of(flag::TRUSTED).next().is_some() {
-            Count::Waiting
-        } else {
-            let (cast, voters) = (|| votes_of(flag::SEATED).flatten(), votes_of(flag::SEATED).count());
-            match cast().find(|&digest| 2 * cast().filter(|&other| other == digest).count() > voters) {
-                Some(digest) => Count::Agreed(digest),
-                None if voters > 0 && cast().count() == voters => Count::Tie,
-                None => Count::Waiting,
+            (_, Count::Agreed(_)) => old,
+            (None, _) => Count::Waiting,
+            (Some(_), _) => {
+                let voters = Self::voters(members).count();
+                match cast().find(|&digest| 2 * cast().filter(|&other| other == digest).count() > voters) {
+                    Some(digest) => Count::Agreed(digest),
+                    None if cast().count() == voters => Count::Tie,
+                    None => Count::Waiting,
+                }
             }
         };
         if let Some(ballot) = self.ring.get_mut(index) {

@@ -1,18 +1,21 @@
 //! A relay's own settings, and the memory that follows from them.
 
-use super::ballots::Ballots;
-use super::connection::Connection;
-use super::seating::Seating;
 use super::store::Store;
 use crate::auth::Key;
+use crate::features::ENCRYPTION;
+use crate::frame_sync::config::{MAX_INPUT_BYTES, MAX_LOCAL_SEATS, MAX_SETTINGS_BYTES, RoomConfig};
 use crate::frame_sync::error::{ConfigError, Setting};
 use crate::frame_sync::frame::Frame;
-use crate::frame_sync::gate::GateConfig;
-use crate::frame_sync::log::{Commands, Ledger};
-use crate::frame_sync::room::{MAX_LOCAL_SEATS, RoomConfig};
-use crate::frame_sync::shape::Shape;
+use crate::frame_sync::params::RoomParams;
+use crate::frame_sync::wire::hello::Hello;
 use crate::frame_sync::wire::inputs::Layout;
-use crate::mem::{larger, smaller, table_bytes, total};
+use crate::mem::{larger, smaller};
+use crate::net::{Gate, GateConfig, MAX_TICKET_BYTES};
+
+/// The most that frame sync adds to a hello.
+pub(crate) const HELLO_BYTES: usize =
+    Hello::max_bytes(&RoomConfig::new(0, 1, 1)) + 2 * MAX_INPUT_BYTES as usize + MAX_SETTINGS_BYTES;
+const _: () = assert!(HELLO_BYTES <= Gate::MAX_APP_BYTES);
 
 const MAX_LOG_BYTES: u32 = 256 << 20;
 
@@ -28,9 +31,11 @@ pub struct RelayConfig<'a> {
     /// The space for the log since the last snapshot: from [`RelayConfig::min_log_bytes`] to 256 MiB.
     /// Default (`None`): three snapshot intervals of the busiest play.
     pub log_bytes: Option<u32>,
-    /// The limits of the relay's own gate. With no handshakes, clients come only through [`Relay::admit`](super::Relay::admit).
+    /// The room that a connect token must name. Default empty.
+    pub name: &'a str,
+    /// Whom the relay's own gate lets in. With no handshakes, clients come only through [`Relay::admit`](super::Relay::admit).
     pub gate: GateConfig,
-    /// If set, every packet must prove that its sender has this key.
+    /// If set, a newcomer must prove that it has this key.
     pub key: Option<Key>,
     /// The number of the first frame, so that tests can reach the wrap.
     #[doc(hidden)]
@@ -44,25 +49,11 @@ impl<'a> RelayConfig<'a> {
             room,
             spectators: 4,
             log_bytes: None,
+            name: "",
             gate: GateConfig::new(),
             key: None,
             first_frame: Frame(0),
         }
-    }
-
-    /// The size of the block that [`Relay::new`](super::Relay::new) needs. It may have any alignment.
-    pub const fn memory_bytes(&self) -> usize {
-        let (shape, connections) = (self.room.shape(), self.connections());
-        total(&[
-            self.gate.memory_bytes(),
-            Ledger::memory(&shape),
-            Store::memory(&shape, self.log_len()),
-            Seating::memory(&shape),
-            Commands::memory(&shape, shape.seat_count() + 1),
-            Ballots::memory(&shape, connections),
-            table_bytes::<Connection>(connections),
-            table_bytes::<u8>(connections * inbox_bytes(&shape)),
-        ])
     }
 
     /// The smallest log: it lasts from one checkpoint to the next and through the vote on it, if snapshots
@@ -74,7 +65,7 @@ impl<'a> RelayConfig<'a> {
     /// Names the first setting that is outside its limits.
     pub fn check(&self) -> Result<(), ConfigError> {
         self.room.check()?;
-        self.gate.check()?;
+        check_gate(&self.gate)?;
         ConfigError::check(Setting::Connections, self.connections() as u64, 1, 255)?;
         ConfigError::check(Setting::LogBytes, self.log_len() as u64, self.min_log_bytes(), MAX_LOG_BYTES)
     }
@@ -83,10 +74,11 @@ impl<'a> RelayConfig<'a> {
         self.room.seats as usize + self.spectators as usize
     }
 
-    pub(super) const fn log_len(&self) -> usize {
+    /// The size of the log: [`log_bytes`](Self::log_bytes), or what its default comes to.
+    pub const fn log_len(&self) -> usize {
         match self.log_bytes {
             Some(bytes) => bytes as usize,
-            None => self.log_for(3 * self.room.shape().snapshot as usize + self.transfer_frames()),
+            None => self.log_for(3 * self.room.params().snapshot as usize + self.transfer_frames()),
         }
     }
 
@@ -102,24 +94,31 @@ impl<'a> RelayConfig<'a> {
 
     const fn log_for(&self, extra_frames: usize) -> usize {
         const CHECKPOINT_BYTES: usize = 40;
-        let shape = self.room.shape();
-        let layout = Layout::of(&shape);
-        let frames = (shape.checkpoint + shape.patience() + 3 * shape.window()) as usize + extra_frames;
-        let checkpoints = frames / larger(shape.checkpoint as usize, 1) + 1;
-        let shares = (frames / larger(shape.command_frames() as usize, 1) + 2) * (shape.seat_count() + 1);
-        let commands = shares.saturating_mul(shape.command_bytes as usize);
+        let params = self.room.params();
+        let layout = Layout::of(&params);
+        let frames =
+            (params.checkpoint + params.vote_timeout() + 3 * params.window()) as usize + extra_frames;
+        let checkpoints = frames / larger(params.checkpoint as usize, 1) + 1;
+        let shares = (frames / larger(params.command_frames() as usize, 1) + 2) * (params.seat_count() + 1);
+        let commands = shares.saturating_mul(params.command_bytes as usize);
         let records =
             frames.saturating_mul(layout.record_bytes()).saturating_add(checkpoints * CHECKPOINT_BYTES);
         smaller(
-            records.saturating_add(commands).saturating_add(2 * Store::headroom(&shape)),
+            records.saturating_add(commands).saturating_add(2 * Store::headroom(&params)),
             MAX_LOG_BYTES as usize,
         )
     }
 }
 
-/// Holds any one order, and a few that come out of turn.
-pub(super) const fn inbox_bytes(shape: &Shape) -> usize {
-    let seats = smaller(shape.seat_count(), MAX_LOCAL_SEATS as usize) as u8;
-    let inputs = Layout { seats, input_bytes: shape.input_bytes }.record_bytes();
-    larger(inputs, shape.text_record_bytes()) + shape.window as usize * (1 + shape.input_len())
+pub(crate) fn check_gate(config: &GateConfig) -> Result<(), ConfigError> {
+    ConfigError::need(ENCRYPTION || !config.needs_encryption(), "encryption")?;
+    ConfigError::check(Setting::Ticket, config.ticket_bytes.into(), 0, MAX_TICKET_BYTES as u32)?;
+    ConfigError::check(Setting::Handshakes, config.handshakes.into(), 0, GateConfig::MAX_HANDSHAKES)
+}
+
+/// Holds any one message, and a few that come out of turn.
+pub(super) const fn inbox_bytes(params: &RoomParams) -> usize {
+    let seats = smaller(params.seat_count(), MAX_LOCAL_SEATS as usize) as u8;
+    let inputs = Layout { seats, input_bytes: params.input_bytes }.record_bytes();
+    larger(inputs, params.text_record_bytes()) + params.window as usize * (1 + params.input_len())
 }

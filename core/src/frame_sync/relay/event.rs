@@ -1,10 +1,10 @@
 //! What a relay tells its host, and what it asks.
 
 use crate::auth::Digest;
-use crate::frame_sync::address::Address;
 use crate::frame_sync::error::LeaveReason;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::Ending;
+use crate::net::Address;
 use crate::time::Duration;
 
 /// Names a connection in its room until it leaves. A later connection may get the same number.
@@ -27,21 +27,6 @@ pub struct Peer {
     pub round_trip: Duration,
 }
 
-/// A host's answer to an [`Applicant`](crate::frame_sync::Applicant).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum Admission {
-    /// Let it in.
-    Admit,
-    /// Let it in, and let its digests overrule all others. It may also pause, kick and end.
-    Trust,
-    /// Do not answer yet. The question comes again in a fifth of a second.
-    Later,
-    /// Turn it down, with a code for the client.
-    Refuse(u32),
-}
-
 /// News from a relay. The latest 12 are kept, and no one call makes more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -50,21 +35,21 @@ pub enum RelayEvent {
     /// A player or spectator was let in, and is loading.
     #[non_exhaustive]
     Admitted {
-        /// Who.
+        /// PeerRef.
         peer: PeerId,
         /// The seats kept for it.
         seats: Seats,
     },
-    /// A connection came back from a new address or with its resume token.
+    /// A connection came back from a new address, with its resume token, or with a connect token for the same player.
     #[non_exhaustive]
     Returned {
-        /// Who.
+        /// PeerRef.
         peer: PeerId,
     },
     /// A player has caught up and takes its seats.
     #[non_exhaustive]
     Joined {
-        /// Who.
+        /// PeerRef.
         peer: PeerId,
         /// Its seats.
         seats: Seats,
@@ -74,7 +59,7 @@ pub enum RelayEvent {
     /// A connection is over.
     #[non_exhaustive]
     Left {
-        /// Who.
+        /// PeerRef.
         peer: PeerId,
         /// The seats that it had.
         seats: Seats,
@@ -128,7 +113,7 @@ pub enum RelayEvent {
     /// An upload did not match the agreed digest, and was thrown away.
     #[non_exhaustive]
     BadSnapshot {
-        /// Who sent it.
+        /// PeerRef sent it.
         peer: PeerId,
     },
     /// The game is over. Connections stay until they leave.

@@ -1,16 +1,18 @@
 //! The server of one room. It runs no game logic.
 //!
-//! `room` holds the state, in the tables of `ballots`, `connection`, `requests`, `seating`, `store`, `ties` and `upload`. What
-//! a room does is in `members`, `receive`, `inputs`, `control`, `verdicts` and `snapshots`.
+//! `room` composes the parts: `connections`, `members`, `log`, `course` and `checkpoints`.
 
+mod admission;
 mod ballots;
+mod checkpoints;
 mod config;
-mod connection;
-mod control;
+mod connections;
+mod context;
+mod course;
 mod event;
-mod inputs;
+mod log;
 mod members;
-mod receive;
+mod readers;
 mod requests;
 mod room;
 mod seating;
@@ -18,26 +20,24 @@ mod snapshots;
 mod store;
 mod tap;
 mod ties;
-mod upload;
-mod verdicts;
 
 pub use config::RelayConfig;
-pub use event::{Admission, Peer, PeerId, RelayEvent};
+pub use event::{Peer, PeerId, RelayEvent};
 pub use tap::Tap;
 
-use self::connection::{Connection, flag};
+pub(super) use config::{HELLO_BYTES, check_gate};
+
 use self::room::Room;
-use super::address::Address;
+use super::applicant::Applicant;
 use super::error::{CallError, ConfigError, LeaveReason, Refusal};
 use super::frame::Frame;
-use super::gate::{Applicant, Gate};
-use super::room::MIN_PACKET_BYTES;
 use super::step::Command;
-use super::traffic::Traffic;
-use super::wire::packet::{connection_id, is_from_client};
 use crate::auth::Key;
-use crate::mem::Arena;
-use crate::time::{Instant, Steady};
+use crate::mem::{Arena, total};
+use crate::net::{
+    self, Address, Admission, ENTROPY_BYTES, Gate, Host, MIN_PACKET_BYTES, Random, Returning, Traffic,
+};
+use crate::time::{Instant, MonotonicClock};
 
 /// Puts the inputs of one room into one log, and keeps a snapshot for those who join late.
 ///
@@ -50,41 +50,95 @@ use crate::time::{Instant, Steady};
 pub struct Relay<'m> {
     gate: Gate<'m>,
     room: Room<'m>,
-    clock: Steady,
+    clock: MonotonicClock,
+}
+
+/// A room, as its own gate sees it.
+struct Door<'a, 'm, S>(&'a mut Room<'m>, Option<S>);
+
+impl<S: FnOnce(&Applicant<'_>) -> Admission> Host for Door<'_, '_, S> {
+    fn key(&self, _: &str) -> Option<Key> {
+        self.0.key
+    }
+
+    fn secret(&self, returning: &Returning<'_>) -> Result<[u8; 16], net::Refusal> {
+        self.0.connections.peers.secret(returning)
+    }
+
+    fn admit(&mut self, applicant: &net::Applicant<'_>) -> Result<(), net::Refusal> {
+        Ok(self.0.admit(&Applicant::read(applicant)?, self.1.take().ok_or(Refusal::Other)?)?)
+    }
+}
+
+impl RelayConfig<'_> {
+    /// The size of the block that [`Relay::new`] needs. It may have any alignment.
+    pub const fn memory_bytes(&self) -> usize {
+        total(&[Gate::memory(&self.gate, HELLO_BYTES), Room::memory(self)])
+    }
 }
 
 #[cfg(feature = "std")]
 impl Relay<'static> {
     /// Like [`Relay::new`], with memory of its own.
-    pub fn owned(config: &RelayConfig<'_>, secret: Key) -> Result<Self, ConfigError> {
-        Self::build(config, secret, Arena::Heap)
+    pub fn owned(config: &RelayConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
+        Self::new_in(config, entropy, Arena::Heap)
     }
 }
 
 impl<'m> Relay<'m> {
     /// An empty room.
     ///
-    /// `secret` must be random and new for each run: the game's seed, connection ids and resume tokens come from
-    /// it. `memory` must hold [`RelayConfig::memory_bytes`].
-    pub fn new(config: &RelayConfig<'_>, secret: Key, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
-        Self::build(config, secret, Arena::new(memory))
+    /// `entropy` must be random and new for each run: the game's seed and every connection's keys come from it.
+    /// `memory` must hold [`RelayConfig::memory_bytes`].
+    pub fn new(
+        config: &RelayConfig<'_>,
+        entropy: [u8; ENTROPY_BYTES],
+        memory: &'m mut [u8],
+    ) -> Result<Self, ConfigError> {
+        Self::new_in(config, entropy, Arena::new(memory))
     }
 
-    fn build(config: &RelayConfig<'_>, secret: Key, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
+    fn new_in(
+        config: &RelayConfig<'_>,
+        entropy: [u8; ENTROPY_BYTES],
+        mut arena: Arena<'m>,
+    ) -> Result<Self, ConfigError> {
         config.check()?;
-        let too_small = ConfigError::Memory { needed: config.memory_bytes() };
-        let room = Room::new(&mut arena, config, secret).ok_or(too_small)?;
-        let gate = Gate::build(&config.gate, secret, &mut arena).map_err(|_| too_small)?;
-        let mut relay = Self { gate, room, clock: Steady::default() };
-        if !relay.room.ledger.shape.is_match {
-            relay.room.start();
-        }
-        Ok(relay)
+        let (mut random, too_small) =
+            (Random::new(entropy), ConfigError::Memory { needed: config.memory_bytes() });
+        Ok(Self {
+            gate: Gate::new(&mut arena, &config.gate, (HELLO_BYTES, Some(config.name)), &mut random)
+                .ok_or(too_small)?,
+            room: Room::new(&mut arena, config, random).ok_or(too_small)?,
+            clock: MonotonicClock::default(),
+        })
+    }
+
+    /// The room, at the start of a call.
+    fn room(&mut self) -> &mut Room<'m> {
+        self.room.events.begin_call();
+        &mut self.room
     }
 
     fn room_at(&mut self, now: Instant) -> &mut Room<'m> {
-        (self.room.now, self.room.call_events) = (self.clock.read(now), 0);
-        &mut self.room
+        self.room.now = self.clock.read(now);
+        self.room()
+    }
+
+    pub(super) fn secret(&self, returning: &Returning<'_>) -> Result<[u8; 16], net::Refusal> {
+        self.room.connections.peers.secret(returning)
+    }
+
+    /// The key for clients to pin.
+    #[cfg(feature = "encryption")]
+    pub fn public_key(&self) -> net::PublicKey {
+        self.gate.public_key()
+    }
+
+    /// Tells the Unix time in seconds, by which connect tokens expire. Until then, all count as expired. Call it again if
+    /// the system's clock is set.
+    pub fn set_unix_time(&mut self, now: Instant, seconds: u64) {
+        self.gate.set_unix_time(self.clock.read(now), seconds);
     }
 
     /// Takes a packet, and lets in anyone who suits the room and has its key.
@@ -101,20 +155,15 @@ impl<'m> Relay<'m> {
         screen: impl FnOnce(&Applicant<'_>) -> Admission,
     ) {
         let room = self.room_at(now);
-        let id = connection_id(packet).filter(|_| packet.first().is_some_and(|&kind| is_from_client(kind)));
-        let is_sender = |it: &Connection| Some(it.link.id()) == id && it.flags != 0 && it.address == from.0;
-        match room.connections.iter().position(is_sender) {
-            Some(peer) => {
-                room.traffic.count_received(packet.len());
-                if let Err(fault) = room.receive(peer as u8, packet) {
-                    room.traffic.count_fault(fault);
-                }
+        match room.connections.peers.find(from, packet) {
+            Some(slot) => room.receive(slot, packet),
+            None => {
+                self.gate.handle_packet(self.room.now, from, packet, &mut Door(&mut self.room, Some(screen)))
             }
-            None => self.gate.handle_packet(self.room.now, from, packet, |it| self.room.admit(it, screen)),
         }
     }
 
-    /// Decides on an applicant from a [`Gate`] in front of this relay. All of them must come from the same gate.
+    /// Decides on an applicant from a [`Gate`](super::Gate) in front of this relay. All of them must come from the same gate.
     pub fn admit(
         &mut self,
         now: Instant,
@@ -127,14 +176,14 @@ impl<'m> Relay<'m> {
     /// Lets time pass: counts frames, fills overdue inputs, decides checkpoints and drops the silent.
     pub fn advance(&mut self, now: Instant) {
         let room = self.room_at(now);
-        if room.now >= room.next_tick {
+        if room.now >= room.course.next_tick {
             room.tick();
         }
     }
 
     /// When to call [`Relay::advance`] again, if no packet comes first.
     pub fn next_deadline(&self) -> Instant {
-        self.clock.to_callers(self.room.next_tick)
+        self.clock.to_callers(self.room.course.next_tick)
     }
 
     /// The next packet and where it goes, written into `buffer`. A buffer below
@@ -145,99 +194,88 @@ impl<'m> Relay<'m> {
         } else if self.gate.has_answer() {
             return self.gate.poll_transmit(buffer);
         }
-        let room = self.room_at(now);
-        while room.next_sender < room.used_slots {
-            let peer = room.next_sender;
-            let connection = room.connections.get_mut(usize::from(peer))?;
-            if connection.is_quiet() {
-                room.next_sender += 1;
-                continue;
-            }
-            let upload_ack =
-                room.upload.as_ref().filter(|upload| upload.peer == peer).map(|upload| upload.ack());
-            if let Some(len) = connection.poll_transmit(room.now, peer, &room.store, upload_ack, buffer) {
-                room.traffic.count_sent(len);
-                return Some((Address(connection.address), buffer.get(..len)?));
-            }
-            room.next_sender += 1;
-        }
-        None
+        let Room { now, connections, log, members, .. } = self.room_at(now);
+        connections.poll_transmit(*now, (&log.store, members.slots().end), buffer)
     }
 
-    /// The next piece of news. Reading it is optional. To miss none, drain it after each packet and each advance.
+    /// The next event. Reading it is optional. To miss none, drain it after each packet and each advance.
     pub fn poll_event(&mut self) -> Option<RelayEvent> {
-        self.room.events.pop_front()
+        self.room.events.pop().or_else(|| self.room.log.ending.take().map(RelayEvent::Ended))
     }
 
     /// Adds a command of the relay's own, which runs exactly once for everyone on the next open frame.
     pub fn send_command(&mut self, bytes: &[u8]) -> Result<(), CallError> {
-        self.room.log_command(Command { seat: None, bytes })
+        self.room.log.command(Command { seat: None, bytes })
     }
 
     /// In a lobby, replaces the game's settings. If they differ, that makes everyone unready.
     pub fn set_settings(&mut self, settings: &[u8]) -> Result<(), CallError> {
-        self.room.set_settings(settings, None)
+        course::set_settings(settings, None, &mut self.room().course().1)
     }
 
     /// Pauses the game, about a round trip from now, or resumes it after the countdown.
     pub fn set_paused(&mut self, paused: bool) -> Result<(), CallError> {
-        self.room.set_paused(paused)
+        let (course, mut cx) = self.room().course();
+        course.set_paused(paused, &mut cx)
     }
 
     /// Removes a connection.
     pub fn kick(&mut self, peer: PeerId) -> Result<(), CallError> {
-        self.room.connection(peer.0).ok_or(CallError::NotFound)?;
-        self.room.remove(peer.0, LeaveReason::Kicked);
+        self.room.members.get(peer.0).ok_or(CallError::NotFound)?;
+        self.room().remove(peer.0, LeaveReason::Kicked);
         Ok(())
+    }
+
+    /// Whether a connection at `address` has proved itself within the last second. A host of many rooms must then leave
+    /// a hello from there for another room unanswered, since an address can be forged.
+    pub fn is_in_use(&self, address: Address) -> bool {
+        self.room.connections.peers.is_in_use(address, None)
     }
 
     /// Removes the connection at `address`, if there is one, as [replaced](LeaveReason::Replaced). For a host of many
     /// rooms, when that address has entered another.
     pub fn release(&mut self, address: Address) {
-        self.room.evict_address(address, None);
+        self.room().release(address, None);
     }
 
     /// Ends the game with a last checkpoint, as soon as every player can stop on the same frame.
     pub fn end(&mut self) -> Result<(), CallError> {
-        self.room.end()
+        let (course, mut cx) = self.room().course();
+        course.end(&mut cx)
     }
 
     /// Ends the game when it reaches `frame`, or as soon as it can if that is too near. An end can only be
     /// brought forward.
     pub fn end_at(&mut self, frame: Frame) -> Result<(), CallError> {
-        self.room.end_at(frame)
+        course::end_at(frame, &mut self.room().course().1)
     }
 
     /// Tells every client that the relay is stopping, and lets no more in. Drain the packets afterwards.
     pub fn shut_down(&mut self) {
-        let room = &mut self.room;
-        room.connections.iter_mut().filter(|it| it.has(flag::OPEN)).for_each(|it| it.close(0));
-        (room.is_over, room.upload, room.next_sender) = (true, None, 0);
+        self.room.shut_down();
     }
 
     /// The open connections.
     pub fn peers(&self) -> impl Iterator<Item = Peer> {
-        self.room.open().map(|(peer, it)| Peer {
-            id: PeerId(peer),
-            address: Address(it.address),
-            seats: it.seats,
-            round_trip: it.round_trip(),
+        self.room.members.iter().filter_map(|(peer, member)| {
+            let address = self.room.connections.peers.address(peer.into())?;
+            Some(Peer { id: PeerId(peer), address, seats: member.seats, round_trip: member.round_trip() })
         })
     }
 
     /// How many frames have begun.
     pub fn frame(&self) -> Frame {
-        self.room.frame
+        self.room.log.frame
     }
 
     /// Whether the game has ended or the relay has shut down.
     pub fn is_over(&self) -> bool {
-        self.room.is_over
+        self.room.log.is_closed
     }
 
     /// What has passed through this relay.
     pub fn traffic(&self) -> Traffic {
-        self.room.traffic.plus(self.gate.traffic())
+        self.room.connections.peers.traffic.plus(self.gate.traffic)
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) enum Request {
     Pause,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Requests {
     /// What the requests so far have cost, in ticks that have yet to pass.

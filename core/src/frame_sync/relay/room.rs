@@ -1,305 +1,476 @@
-//! A room's state, its clock, and the one way into its log.
+//! A room: it lets members in and out, and passes their messages and the time to its parts, which own their state.
 
-use super::ballots::Ballots;
-use super::config::{RelayConfig, inbox_bytes};
-use super::connection::{Connection, flag};
-use super::event::RelayEvent;
-use super::seating::Seating;
-use super::store::Store;
-use super::ties::Ties;
-use super::upload::Upload;
+use super::admission::{check_rules, find_seats};
+use super::checkpoints::Checkpoints;
+use super::config::RelayConfig;
+use super::connections::Connections;
+use super::context::{Context, Events};
+use super::course::Course;
+use super::event::{PeerId, RelayEvent};
+use super::log::Log;
+use super::members::{Member, Members, Presence};
+use super::requests::Request;
 use crate::auth::Key;
-use crate::frame_sync::error::{EndReason, LeaveReason};
-use crate::frame_sync::frame::Frame;
-use crate::frame_sync::game::Ending;
-use crate::frame_sync::log::{Commands, Ledger, Opening};
-use crate::frame_sync::room::MAX_SETTINGS_BYTES;
-use crate::frame_sync::traffic::Traffic;
-use crate::frame_sync::wire::record::{Clock, Record};
-use crate::mem::{Arena, Table};
+use crate::features::LOBBIES;
+use crate::frame_sync::applicant::Applicant;
+use crate::frame_sync::error::{CallError, LeaveReason, Refusal, Setting};
+use crate::frame_sync::frame::Seats;
+use crate::frame_sync::log::Opening;
+use crate::frame_sync::step::Command;
+use crate::frame_sync::wire::ParseError;
+use crate::frame_sync::wire::hello::Welcome;
+use crate::frame_sync::wire::inputs::Layout;
+use crate::frame_sync::wire::message::ClientMessage;
+use crate::frame_sync::wire::record::Record;
+use crate::mem::Arena;
+use crate::net::{Address, Admission, Claim, DropReason, Random, Received, Segment, Streams, Tuning};
 use crate::time::{Duration, Instant};
 
-/// A relay that was stopped for longer than this carries on where it was, instead of filling the gap.
-const MAX_STALL: Duration = Duration::from_secs(1);
-/// The clock is restated this often, so that frame differences stay small.
-const RESTATE_SECS: u32 = 3600;
-const HANDSHAKE_SECS: u32 = 5;
-/// How often in a row a seated player may lose its place in the log. A joiner is refused the first time.
-const MAX_EVICTIONS: u8 = 3;
-const KEPT_EVENTS: usize = 12;
-/// After this many events in one call, work that could make any number more waits. The rest of a tick still fits.
-const CALL_EVENTS: u8 = 4;
+/// How long a newcomer has to show that it got our accept.
+const HANDSHAKE_MICROS: u32 = 5_000_000;
+
+enum Progress {
+    Done,
+    Wait,
+}
 
 pub(super) struct Room<'m> {
-    pub ledger: Ledger<'m>,
-    pub store: Store<'m>,
-    pub seating: Seating<'m>,
-    pub commands: Commands<'m>,
-    pub ballots: Ballots<'m>,
-    pub ties: Ties,
-    pub upload: Option<Upload>,
-    /// The latest settings that a connection has asked for.
-    pub wanted_settings: heapless::Vec<u8, MAX_SETTINGS_BYTES, u8>,
-    pub connections: Table<'m, Connection>,
-    /// How many slots of `connections` have ever been used. They fill from the front.
-    pub used_slots: u8,
-    pub inboxes: Table<'m, u8>,
-    pub inbox_bytes: usize,
-    pub events: heapless::Deque<RelayEvent, KEPT_EVENTS>,
-    /// How many the host's current call has made.
-    pub call_events: u8,
-    pub traffic: Traffic,
-    pub key: Option<Key>,
-    secret: Key,
     pub now: Instant,
-    pub next_tick: Instant,
-    pub countdown: Duration,
-    /// The relay's frame: how many have begun.
-    pub frame: Frame,
-    /// Counts random numbers drawn, and so also orders joins.
-    pub serial: u32,
-    /// The first connection that may have a packet to send.
-    pub next_sender: u8,
-    pub min_players: u8,
-    pub late_join: bool,
-    pub is_paused: bool,
-    /// The game is running out its last frames, and takes no more players or pauses.
-    pub is_ending: bool,
-    /// The last checkpoint has its verdict, and the log is closed.
-    pub is_over: bool,
+    pub connections: Connections<'m>,
+    pub members: Members<'m>,
+    pub log: Log<'m>,
+    pub course: Course,
+    checkpoints: Checkpoints<'m>,
+    pub events: Events,
+    pub key: Option<Key>,
+    random: Random,
 }
 
 impl<'m> Room<'m> {
-    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>, secret: Key) -> Option<Self> {
-        let (shape, first, connections) = (config.room.shape(), config.first_frame, config.connections());
-        let ledger = Ledger::new(arena, shape, first, config.room.settings)?;
+    pub(super) const fn memory(config: &RelayConfig<'_>) -> usize {
+        Log::memory(config).saturating_add(
+            Connections::memory(config) + Members::memory(config.connections()) + Checkpoints::memory(config),
+        )
+    }
+
+    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>, mut random: Random) -> Option<Self> {
+        let mut log = Log::new(arena, config)?;
         Some(Self {
-            store: Store::new(arena, &ledger, config.log_len(), config.log_reserve())?,
-            ledger,
-            seating: Seating::new(arena, &config.room, first)?,
-            commands: Commands::new(arena, &shape, shape.seat_count() + 1)?,
-            ballots: Ballots::new(arena, &shape, connections, first)?,
-            ties: Ties::new(!config.room.end_on_desync),
-            upload: None,
-            wanted_settings: heapless::Vec::new(),
-            connections: arena.take(connections)?,
-            used_slots: 0,
-            inboxes: arena.take(connections * inbox_bytes(&shape))?,
-            inbox_bytes: inbox_bytes(&shape),
-            events: heapless::Deque::new(),
-            call_events: 0,
-            traffic: Traffic::default(),
-            key: config.key,
-            secret,
             now: Instant::ZERO,
-            next_tick: Instant::ZERO,
-            countdown: config.room.countdown,
-            frame: first,
-            serial: 0,
-            next_sender: 0,
-            min_players: config.room.min_players,
-            late_join: config.room.late_join,
-            is_paused: false,
-            is_ending: false,
-            is_over: false,
+            connections: Connections::new(arena, config)?,
+            members: Members::new(arena, config.connections())?,
+            course: Course::new(&config.room, random.u64(), &mut log),
+            log,
+            checkpoints: Checkpoints::new(arena, config)?,
+            events: Events::default(),
+            key: config.key,
+            random,
         })
     }
 
-    pub(super) fn random(&mut self) -> u64 {
-        self.serial = self.serial.wrapping_add(1);
-        self.secret.tag(&self.serial.to_le_bytes(), &self.now.as_micros().to_le_bytes())
+    pub(super) fn course(&mut self) -> (&mut Course, Context<'_, 'm>) {
+        let Self { now, log, members, events, course, .. } = self;
+        (course, Context { now: *now, log, members, events })
     }
 
-    pub(super) fn report(&mut self, event: RelayEvent) {
-        info!("{:?}", event);
-        if self.events.is_full() {
-            self.events.pop_front();
-        }
-        self.events.push_back(event).ok();
-        self.call_events = self.call_events.saturating_add(1);
+    fn checkpoints(&mut self) -> (&mut Checkpoints<'m>, Context<'_, 'm>) {
+        let Self { now, log, members, events, checkpoints, .. } = self;
+        (checkpoints, Context { now: *now, log, members, events })
     }
 
-    pub(super) fn has_reported_enough(&self) -> bool {
-        self.call_events >= CALL_EVENTS
-    }
-
-    pub(super) fn peers(&self) -> core::ops::Range<u8> {
-        0..self.used_slots
-    }
-
-    pub(super) fn open(&self) -> impl Iterator<Item = (u8, &Connection)> {
-        (0..=u8::MAX).zip(self.connections.iter()).filter(|(_, connection)| connection.has(flag::OPEN))
-    }
-
-    pub(super) fn connection(&mut self, peer: u8) -> Option<&mut Connection> {
-        self.connections.get_mut(usize::from(peer)).filter(|connection| connection.has(flag::OPEN))
-    }
-
-    /// Greater for a player who has been here longer.
-    pub(super) fn standing(&self, player: &Connection) -> u32 {
-        self.serial.wrapping_sub(player.seniority)
-    }
-
-    /// Whether the count has reached a pause or the end.
-    pub(super) fn is_halted(&self) -> bool {
-        self.ledger.stop().is_some_and(|stop| self.frame >= stop)
-    }
-
-    /// Appends any record but inputs, after the inputs that came before it.
-    pub(super) fn append(&mut self, record: Record<'_>) {
-        self.flush_inputs();
-        if self.make_room() {
-            self.write(record);
-        }
-    }
-
-    fn write(&mut self, record: Record<'_>) {
-        self.store.append(|out| record.write(out));
-        let applied = self.ledger.apply(&record, |_, _, _, _| {});
-        debug_assert!(applied.is_some(), "{record:?} cannot follow the log");
-    }
-
-    /// Makes sure that the log can take a record. If it cannot, the game is over.
-    pub(super) fn make_room(&mut self) -> bool {
-        if !self.is_over && !self.store.has_room() {
-            self.trim_log();
-            if self.store.is_nearly_full() {
-                let since_cut = self.store.behind(self.store.current().cut);
-                self.evict(|connection, store| store.behind(connection.log_position()) > since_cut);
-                self.trim_log();
+    pub(super) fn admit(
+        &mut self,
+        applicant: &Applicant<'_>,
+        screen: impl FnOnce(&Applicant<'_>) -> Admission,
+    ) -> Result<(), Refusal> {
+        applicant.has_key(self.key.as_ref()).then_some(()).ok_or(Refusal::Key)?;
+        self.connections.wake();
+        let (address, wanted) = (applicant.address(), applicant.seats());
+        let predecessor = match self.connections.peers.claim(&applicant.net)? {
+            Claim::Settled => return Ok(()),
+            Claim::Moved(slot) => {
+                self.release(address, Some(slot));
+                self.events.report(RelayEvent::Returned { peer: PeerId(slot as u8) });
+                return Ok(());
             }
-            if !self.store.has_room() {
-                self.abort(EndReason::LogFull);
-            }
-        }
-        !self.is_over
-    }
-
-    /// Ends the game where it is, with no agreed state. The log always has room for that.
-    pub(super) fn abort(&mut self, reason: EndReason) {
-        if !self.is_over {
-            let frame = self.ledger.playable();
-            self.write(Record::End { frame, reason });
-            self.write(Record::Verdict { frame, digest: None });
-            self.finish(Ending { frame, digest: None, reason });
-        }
-    }
-
-    pub(super) fn finish(&mut self, ending: Ending) {
-        if !core::mem::replace(&mut self.is_over, true) {
-            self.upload = None;
-            self.report(RelayEvent::Ended(ending));
-        }
-    }
-
-    /// Drops the part of the log that neither a joiner nor any reader needs.
-    pub(super) fn trim_log(&mut self) {
-        let readers = self.connections.iter().filter(|connection| connection.is_reading());
-        let needed = readers.map(|connection| self.store.behind(connection.log_position()));
-        self.store.keep_last(needed.fold(self.store.behind(self.store.current().cut), usize::max));
-    }
-
-    /// Stops the streams that hold up space. They begin again from the snapshot.
-    pub(super) fn evict(&mut self, holds_space: impl Fn(&Connection, &Store<'_>) -> bool) {
-        for connection in self.connections.iter_mut().filter(|it| it.is_reading()) {
-            if holds_space(connection, &self.store) {
-                let is_joining = connection.has(flag::LOADING) && !connection.has(flag::SEATED);
-                connection.evictions =
-                    if is_joining { u8::MAX } else { connection.evictions.saturating_add(1) };
-                connection.set(flag::STALE, true);
-            }
-        }
-    }
-
-    /// Frees the spare snapshot buffer, if nobody is loading from it or the log cannot wait for them.
-    pub(super) fn claim_spare_snapshot(&mut self) -> bool {
-        let loads_spare = |connection: &Connection, store: &Store<'_>| {
-            connection.has(flag::LOADING) && connection.has(flag::SECOND_SNAPSHOT) != store.current_is_second
+            Claim::Returning(slot) => Some(slot),
+            Claim::New => None,
         };
-        if self.store.is_pressed() {
-            self.evict(loads_spare);
+        check_rules(&self.log.room.params, &applicant.hello)?;
+        let trust = || match screen(applicant) {
+            Admission::Admit => Ok(Some(applicant.claims().is_some_and(|claims| claims.is_trusted))),
+            Admission::Trust => Ok(Some(true)),
+            Admission::Later => Ok(None),
+            Admission::Refuse(code) => Err(Refusal::Ticket(code)),
+        };
+        if let Some((peer, old)) =
+            predecessor.and_then(|slot| Some((slot as u8, *self.members.get(slot as u8)?)))
+        {
+            if old.seats.len() == wanted {
+                // A new connect token brings its own rights.
+                let is_trusted = if applicant.is_returning() { Some(old.is_trusted) } else { trust()? };
+                let Some(is_trusted) = is_trusted else { return Ok(()) };
+                self.connect(peer, applicant, Member { is_trusted, ..old.resumed() }, predecessor)?;
+                self.events.report(RelayEvent::Returned { peer: PeerId(peer) });
+                return Ok(());
+            } else if applicant.is_returning() {
+                return Err(Refusal::Differs { setting: Setting::LocalSeats, room: old.seats.len().into() });
+            }
         }
-        !self
-            .connections
-            .iter()
-            .any(|connection| connection.is_reading() && loads_spare(connection, &self.store))
+
+        let room = &self.log.room;
+        if self.log.is_closed || self.course.is_ending {
+            return Err(Refusal::Ended);
+        } else if wanted > 0 && room.params.is_match() && room.is_started() && !self.course.late_join {
+            return Err(Refusal::Started);
+        }
+        let replaced = [self.connections.peers.at(address, None), predecessor];
+        let seats = find_seats(&room.params, &self.members, wanted, replaced)?;
+        let is_free = |slot| replaced.contains(&Some(slot)) || self.members.get(slot as u8).is_none();
+        let peer = self.connections.peers.vacancy(is_free).ok_or(Refusal::RoomFull)? as u8;
+        let Some(is_trusted) = trust()? else { return Ok(()) };
+        predecessor.into_iter().for_each(|slot| self.remove(slot as u8, LeaveReason::Replaced));
+        self.connect(peer, applicant, Member::new(seats, is_trusted), None)?;
+        self.events.report(RelayEvent::Admitted { peer: PeerId(peer), seats });
+        Ok(())
+    }
+
+    /// Opens a connection, in place of `predecessor` and of any other at its address.
+    fn connect(
+        &mut self,
+        peer: u8,
+        applicant: &Applicant<'_>,
+        member: Member,
+        predecessor: Option<usize>,
+    ) -> Result<(), Refusal> {
+        self.release(applicant.address(), predecessor);
+        let welcome = Welcome { peer, seats: member.seats, is_trusted: member.is_trusted }.to_bytes();
+        let tuning = Tuning { round_micros: self.log.room.params.tick_micros(), is_eager: false };
+        let generation = self.connections.peers.connect(
+            peer.into(),
+            &applicant.net,
+            (welcome, tuning),
+            &mut self.random,
+        )?;
+        self.connections.inboxes.reset(peer.into());
+        self.members.insert(peer, Member { generation, ..member });
+        self.log.seating.forget_given(member.seats);
+        self.log.store.open_reader(peer, member.is_seated);
+        let (checkpoints, mut cx) = self.checkpoints();
+        checkpoints.forget(peer, &mut cx);
+        Ok(())
+    }
+
+    /// An address holds one connection, so a board that was reset does not wait for its old self to time out.
+    pub(super) fn release(&mut self, address: Address, but: Option<usize>) {
+        if let Some(slot) = self.connections.peers.at(address, but) {
+            self.remove(slot as u8, LeaveReason::Replaced);
+        }
+    }
+
+    /// Lets in a member that has caught up, unless it must wait. The first time, its seats join the game.
+    fn enter(&mut self, peer: u8) {
+        let must_wait = self.log.is_closed || (self.course.is_paused && self.log.store.is_half_full());
+        let Some(&member) = self.members.get(peer).filter(|_| !must_wait) else { return };
+        if !member.is_seated {
+            let lead = self.log.room.params.frames_in(member.round_trip());
+            let Some(frame) = self.log.join(member.seats, lead) else { return };
+            self.members.seat(peer);
+            self.log.store.seat_reader(peer);
+            self.checkpoints.recount(&self.members);
+            self.events.report(RelayEvent::Joined { peer: PeerId(peer), seats: member.seats, frame });
+            let (course, mut cx) = self.course();
+            course.roster_changed(member.round_trip(), &mut cx);
+        }
+        self.log.append(Record::Entered(member.name(peer)));
+        self.members.get_mut(peer).into_iter().for_each(|member| member.presence = Presence::Entered);
+    }
+
+    pub(super) fn remove(&mut self, peer: u8, reason: LeaveReason) {
+        let Some(Member { seats, is_seated, .. }) = self.members.remove(peer) else { return };
+        self.connections.close(peer, reason as u8);
+        self.log.store.close_reader(peer);
+        let (checkpoints, mut cx) = self.checkpoints();
+        checkpoints.forget(peer, &mut cx);
+        seats.iter().filter(|_| is_seated).for_each(|seat| self.log.leave(seat, reason));
+        self.events.report(RelayEvent::Left { peer: PeerId(peer), seats, reason });
+        if !seats.is_empty() {
+            let (course, mut cx) = self.course();
+            course.roster_changed(Duration::ZERO, &mut cx);
+        }
+    }
+
+    pub(super) fn shut_down(&mut self) {
+        for peer in self.members.slots() {
+            self.members.remove(peer);
+            self.connections.close(peer, 0);
+        }
+        self.log.is_closed = true;
     }
 
     pub(super) fn tick(&mut self) {
-        let (shape, now) = (self.ledger.shape, self.now);
-        let is_counting = !self.is_halted() && now > self.ledger.clock.at;
-        if is_counting && now - self.next_tick > MAX_STALL {
-            warning!("the relay stalled for {:?}", now - self.next_tick);
-            self.append(Record::Clock(Clock { frame: self.frame, at: now, ..self.ledger.clock }));
-        }
-        let late_micros = (now - self.next_tick).min(MAX_STALL).as_micros() as u32;
-        let ticks = 1 + late_micros / shape.tick_micros().max(1);
-        let clock = self.ledger.clock;
-        let count = clock.frame_at(now, shape.tick_hz);
-        self.frame = count.up_to(self.ledger.stop());
-        let next_frame = clock.time_of(count + 1, shape.tick_hz);
-        let latest = now + Duration::from_micros(u64::from(shape.tick_micros()) + 1);
-        self.next_tick = if next_frame > now { next_frame.min(latest) } else { latest };
-
-        let hour = RESTATE_SECS * u32::from(shape.tick_hz);
-        if is_counting && self.frame - clock.frame >= hour as i32 {
-            let at = clock.at + Duration::from_secs(RESTATE_SECS.into());
-            self.append(Record::Clock(Clock { frame: clock.frame + hour, at, ..clock }));
-        }
-        self.fill_overdue(count);
-        self.tend_connections(ticks);
-        self.flush_inputs();
-        self.tend_checkpoints(ticks);
-        self.tend_upload(ticks);
-        if !self.ledger.is_started() && self.store.is_pressed() && self.claim_spare_snapshot() {
+        let ticks = self.course.tick(self.now, &mut self.log);
+        let micros = ticks * self.log.room.params.tick_micros();
+        self.poll_members(ticks, micros);
+        self.log.flush_inputs();
+        let (checkpoints, mut cx) = self.checkpoints();
+        checkpoints.tick(ticks, &mut cx);
+        self.remove_silent_voter();
+        if !self.log.room.is_started()
+            && self.log.store.needs_snapshot()
+            && self.log.store.claim_spare_snapshot()
+        {
             // A lobby has no state, so its log can be cut anywhere.
-            self.store.publish(Opening { frame: self.frame, state_len: None });
+            self.log.store.publish(Opening { frame: self.log.frame, state_len: None }, false);
         }
-        let used = self.connections.get_mut(..self.used_slots.into()).unwrap_or_default();
-        for connection in used.iter_mut().filter(|it| it.has(flag::OPEN) && it.has(flag::CONFIRMED)) {
-            connection.begin_round(ticks);
-        }
-        self.next_sender = 0;
-        debug_assert!(usize::from(self.call_events) <= KEPT_EVENTS, "an event was dropped");
+        self.connections.begin_rounds(self.members.slots(), micros);
     }
 
-    fn tend_connections(&mut self, ticks: u32) {
-        let (shape, is_lobby) = (self.ledger.shape, !self.ledger.is_started());
-        let (mut overdue, mut knocking) = (None, None);
-        for peer in self.peers() {
-            let Some(connection) = self.connections.get_mut(usize::from(peer)) else { break };
-            connection.silent_ticks = connection.silent_ticks.saturating_add(ticks);
-            if !connection.has(flag::OPEN) {
-                continue;
-            }
-            connection.requests.pass_time(ticks);
-            connection.age_ticks = connection.age_ticks.saturating_add(ticks);
-            let holds_up_start = is_lobby && !connection.seats.is_empty() && !connection.has(flag::SEATED);
-            let is_known = connection.has(flag::CONFIRMED | flag::SEATED);
-            let patience = if is_known { shape.timeout } else { HANDSHAKE_SECS * u32::from(shape.tick_hz) };
-            let has_requests = !connection.requests.is_empty();
-            if connection.has(flag::KICKED) {
+    fn remove_silent_voter(&mut self) {
+        let Self { now, log, members, events, checkpoints, connections, .. } = self;
+        let cx = Context { now: *now, log, members, events };
+        let silence = |&peer: &u8| connections.peers.connection(peer.into()).map(|it| it.silent_micros);
+        if let Some(peer) = checkpoints.silent(&cx).max_by_key(silence).filter(|_| !cx.events.has_enough()) {
+            self.remove(peer, LeaveReason::TooSlow);
+        }
+    }
+
+    fn poll_members(&mut self, ticks: u32, micros: u32) {
+        let (params, is_lobby) = (self.log.room.params, !self.log.room.is_started());
+        let (mut overdue, mut entering) = (None, None);
+        for peer in self.members.slots() {
+            let silent_micros = self.connections.peers.pass_time(peer.into(), micros);
+            let Some(member) = self.members.get_mut(peer) else { continue };
+            member.requests.pass_time(ticks);
+            member.age_ticks = member.age_ticks.saturating_add(ticks);
+            let is_known = member.is_seated || self.connections.peers.is_confirmed(peer.into());
+            let holds_up_start = is_lobby
+                && !member.seats.is_empty()
+                && !member.is_seated
+                && member.age_ticks > params.timeout;
+            let has_requests = !member.requests.is_empty();
+            if member.is_kicked {
                 overdue = Some((peer, LeaveReason::Kicked));
-            } else if connection.silent_ticks > patience {
-                overdue = Some((peer, LeaveReason::TimedOut));
-            } else if connection.evictions > MAX_EVICTIONS
-                || (holds_up_start && connection.age_ticks > shape.timeout)
+            } else if silent_micros
+                > if is_known { params.timeout * params.tick_micros() } else { HANDSHAKE_MICROS }
             {
+                overdue = Some((peer, LeaveReason::TimedOut));
+            } else if holds_up_start || self.log.store.reader(peer).is_too_slow() {
                 overdue = Some((peer, LeaveReason::TooSlow));
-            } else if connection.has(flag::BLOCKED) {
-                self.read_orders(peer);
-            } else if connection.has(flag::KNOCKING) {
-                knocking = Some(peer);
+            } else if member.is_blocked {
+                self.read_messages(peer);
+            } else if member.presence == Presence::EnterRequested {
+                entering = Some(peer);
             }
             if has_requests {
-                self.serve_requests(peer);
+                let (course, mut cx) = self.course();
+                course.serve_requests(peer, &mut cx);
             }
         }
         // One a tick bounds the events that a call can make.
         if let Some((peer, reason)) = overdue {
             self.remove(peer, reason);
-        } else if let Some(peer) = knocking {
+        } else if let Some(peer) = entering {
             self.enter(peer);
+        }
+    }
+
+    pub(super) fn receive(&mut self, slot: usize, packet: &[u8]) {
+        let (peer, mut scratch) = (slot as u8, None);
+        let received = self.connections.peers.receive(self.now, slot, (packet, &mut scratch));
+        let (Some(connection), Some(member)) =
+            (self.connections.peers.connection_mut(slot), self.members.get_mut(peer))
+        else {
+            return self.connections.wake();
+        };
+        match received {
+            Some(Received::Bulk(serial, segment)) => {
+                let ack = self.checkpoints.snapshots.receive((peer, serial), segment, &mut self.log);
+                ack.into_iter().for_each(|ack| connection.ack_bulk(serial, ack));
+            }
+            Some(Received::Stream { segment, settled, .. }) => {
+                (member.round_trip_micros, member.link_speed) =
+                    (connection.reported_round_trip_micros(), connection.speed());
+                settled
+                    .into_iter()
+                    .for_each(|settled| self.log.store.acknowledge(peer, settled, connection.in_flight()));
+                self.take_segment(peer, segment);
+                if settled.is_some() && self.log.store.reader(peer).may_restart() {
+                    self.restart(peer);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Begins a member's stream again from the snapshot.
+    fn restart(&mut self, peer: u8) {
+        debug!("peer {} reloads", peer);
+        let (checkpoints, mut cx) = self.checkpoints();
+        checkpoints.on_restart(peer, &mut cx);
+        if let (Some(connection), Some(member)) =
+            (self.connections.peers.connection_mut(peer.into()), self.members.get_mut(peer))
+        {
+            connection.restart_stream();
+            (member.generation, member.presence) = (member.generation.wrapping_add(1), Presence::Joining);
+            member.requests.cancel(Request::Reload);
+            self.log.store.restart_reader(peer);
+        }
+    }
+
+    fn take_segment(&mut self, peer: u8, segment: Segment<'_>) {
+        // Reading makes space, so a segment may be larger than the inbox.
+        while !segment.bytes.is_empty() && self.connections.inboxes.store(peer.into(), segment) {
+            let is_all = self.connections.inboxes.ends_with(peer.into(), segment);
+            self.read_messages(peer);
+            if is_all {
+                break;
+            }
+        }
+    }
+
+    fn read_messages(&mut self, peer: u8) {
+        let Some(member) = self.members.get(peer) else { return };
+        let layout = Layout { seats: member.seats.len(), input_bytes: self.log.room.params.input_bytes };
+        // The messages borrow from the inboxes while the rest of the room acts on them.
+        let inboxes = core::mem::replace(&mut self.connections.inboxes, Streams::empty());
+        let (unread, mut taken, mut is_blocked) = (inboxes.unread(peer.into()), 0, false);
+        while let Some(rest @ [_, ..]) = unread.get(taken..)
+            && !is_blocked
+        {
+            match ClientMessage::read(rest, layout) {
+                Ok((message, len)) => match self.handle_message(peer, message, layout) {
+                    Ok(Progress::Wait) => is_blocked = true,
+                    result => {
+                        self.connections.peers.traffic.count_result(result.map(drop));
+                        taken += len;
+                    }
+                },
+                Err(ParseError::Incomplete) if rest.len() < inboxes.inbox_len() => break,
+                Err(_) if self.members.get(peer).is_none() => break,
+                Err(_) => {
+                    self.connections.peers.traffic.count_drop(DropReason::Malformed);
+                    self.remove(peer, LeaveReason::Misbehaved);
+                    break;
+                }
+            }
+        }
+        self.connections.inboxes = inboxes;
+        self.connections.inboxes.consume(peer.into(), taken);
+        self.members.get_mut(peer).into_iter().for_each(|member| member.is_blocked = is_blocked);
+    }
+
+    fn handle_message(
+        &mut self,
+        peer: u8,
+        message: ClientMessage<'_>,
+        layout: Layout,
+    ) -> Result<Progress, DropReason> {
+        // An earlier message may have closed the connection.
+        let Some(member) = self.members.get_mut(peer) else { return Ok(Progress::Wait) };
+        let seats = if member.is_seated { member.seats } else { Seats::NONE };
+        match message {
+            ClientMessage::Inputs(inputs) => {
+                let is_own = inputs.changed.is_within(Seats::first(layout.seats)) && !seats.is_empty();
+                if !is_own || inputs.advance.is_some() || !inputs.filled.is_empty() {
+                    return Err(DropReason::Forbidden);
+                } else if !self.log.take_inputs(seats, member.input_frame, &inputs) {
+                    return Ok(Progress::Wait);
+                }
+                member.input_frame += 1;
+            }
+            ClientMessage::Seek(frame) => member.input_frame = frame,
+            ClientMessage::Command { local, bytes } => {
+                let seat = seats.iter().nth(local.into()).ok_or(DropReason::Forbidden)?;
+                match self.log.command(Command { seat: Some(seat), bytes }) {
+                    Err(CallError::Full) => return Ok(Progress::Wait),
+                    Err(CallError::Length) => return Err(DropReason::Forbidden),
+                    _ => {}
+                }
+            }
+            ClientMessage::Vote { frame, epoch, digest, held } => {
+                // A vote from before a reload is about a state that is gone.
+                let is_current =
+                    self.connections.peers.connection(peer.into()).is_some_and(|it| it.epoch == epoch);
+                let (checkpoints, mut cx) = self.checkpoints();
+                if is_current && !checkpoints.vote(peer, (frame, digest, held), &mut cx) {
+                    return Ok(Progress::Wait);
+                }
+            }
+            ClientMessage::Enter if !member.seats.is_empty() && member.presence != Presence::Entered => {
+                member.presence = Presence::EnterRequested;
+                if !self.events.has_enough() {
+                    self.enter(peer);
+                }
+            }
+            ClientMessage::Leave if self.events.has_enough() => return Ok(Progress::Wait),
+            ClientMessage::Leave => self.remove(peer, LeaveReason::Quit),
+            ClientMessage::Unknown => {}
+            _ => self.handle_control(peer, seats, message)?,
+        }
+        Ok(Progress::Done)
+    }
+
+    /// Never waits. Those messages that could be repeated without end go through the member's [`Request`]s.
+    fn handle_control(
+        &mut self,
+        peer: u8,
+        seats: Seats,
+        message: ClientMessage<'_>,
+    ) -> Result<(), DropReason> {
+        let (room, member) = (&self.log.room, self.members.get_mut(peer).ok_or(DropReason::UnknownPeer)?);
+        let (is_player, is_trusted) =
+            (room.params.is_match() && !seats.is_empty(), LOBBIES && member.is_trusted);
+        let is_in_charge = is_trusted || (is_player && seats.contains(room.owner));
+        // A message that has been overtaken, such as a pause after the end, is no fault.
+        match message {
+            ClientMessage::Reload => member.requests.put(Request::Reload, true),
+            ClientMessage::Ready { is_ready, settings } if is_player => {
+                let is_author = member.is_author || member.requests.has(Request::Settings);
+                member
+                    .requests
+                    .put(Request::Ready, is_ready && (is_author || settings == room.settings_mark()));
+            }
+            ClientMessage::Pause(paused) if is_player || is_trusted => {
+                member.requests.put(Request::Pause, paused)
+            }
+            ClientMessage::Settings(settings) if is_in_charge => {
+                self.course.want_settings(settings).ok_or(DropReason::Forbidden)?;
+                member.requests.put(Request::Settings, true);
+                if settings != room.settings.as_slice() {
+                    member.requests.cancel(Request::Ready);
+                }
+            }
+            ClientMessage::End if is_in_charge => {
+                let (course, mut cx) = self.course();
+                _ = course.end(&mut cx);
+            }
+            ClientMessage::Kick { seat, epoch, read } if is_in_charge => {
+                if let Some(connection) =
+                    self.connections.peers.connection(peer.into()).filter(|it| it.epoch == epoch)
+                {
+                    self.kick(seat, self.log.store.reader(peer).log_offset(connection.distance_to(read)));
+                }
+            }
+            _ => return Err(DropReason::Forbidden),
+        }
+        let (course, mut cx) = self.course();
+        course.serve_requests(peer, &mut cx);
+        Ok(())
+    }
+
+    /// Removes the player who held `seat` where the log was at `offset`, if it still does.
+    fn kick(&mut self, seat: u8, offset: u32) {
+        let store = &self.log.store;
+        let was_seen =
+            self.log.seating.joined_at(seat).is_some_and(|at| store.behind(at) >= store.behind(offset));
+        let holder =
+            self.members.iter_mut().find(|(_, it)| was_seen && it.is_seated && it.seats.contains(seat));
+        if let Some((peer, member)) = holder {
+            member.is_kicked = true;
+            if !self.events.has_enough() {
+                self.remove(peer, LeaveReason::Kicked);
+            }
         }
     }
 }

@@ -1,102 +1,153 @@
-//! Taking a snapshot from one client.
+//! Takes a snapshot from one client at a time.
 
-use super::connection::flag;
+use bytemuck::Zeroable;
+
+use super::context::Context;
 use super::event::{PeerId, RelayEvent};
-use super::room::Room;
-use super::upload::Upload;
+use super::log::Log;
 use crate::auth::Digest;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::log::Opening;
-use crate::frame_sync::wire::packet::Piece;
 use crate::frame_sync::wire::record::Record;
+use crate::mem::{Arena, Table, table_bytes};
+use crate::net::{Assembler, Segment};
 
-/// An upload must average this many bytes a second, or it could hold up snapshots for ever.
+/// An upload must average this many bytes per second, or it could hold up snapshots for ever.
 const MIN_RATE: u32 = 64;
 
-impl Room<'_> {
-    pub(super) fn may_upload(&mut self) -> bool {
-        self.upload.is_none() && self.claim_spare_snapshot()
+/// A state that a client holds.
+#[derive(Clone, Copy)]
+pub(super) struct Offer {
+    pub peer: u8,
+    pub frame: Frame,
+    pub digest: Digest,
+    pub len: u32,
+    /// No majority agreed on it, and it is to replace everyone's.
+    pub is_adoption: bool,
+}
+
+struct Upload {
+    offer: Offer,
+    received: u32,
+    assembler: Assembler,
+    /// What `received` and the end of the log were at the last check of progress, and the ticks since.
+    checked: u32,
+    checked_log: u32,
+    ticks: u32,
+}
+
+pub(super) struct Snapshots<'m> {
+    upload: Option<Upload>,
+    serial: u8,
+    /// For each connection.
+    failures: Table<'m, u8>,
+}
+
+impl<'m> Snapshots<'m> {
+    pub(super) const fn memory(connections: usize) -> usize {
+        table_bytes::<u8>(connections)
     }
 
-    pub(super) fn begin_upload(&mut self, upload: Upload) {
-        let Upload { peer, frame, .. } = upload;
-        let Some(who) = self.connection(peer).map(|connection| connection.who(peer)) else { return };
-        self.serial = self.serial.wrapping_add(1);
-        let serial = self.serial as u8;
-        self.upload = Some(Upload { serial, ..upload });
-        self.append(Record::Upload { frame, who, serial });
+    pub(super) fn new(arena: &mut Arena<'m>, connections: usize) -> Option<Self> {
+        Some(Self { upload: None, serial: 0, failures: arena.take(connections)? })
     }
 
-    pub(super) fn take_upload(&mut self, peer: u8, serial: u8, piece: Piece<'_>) {
-        if let Some(upload) =
-            self.upload.as_mut().filter(|upload| (upload.peer, upload.serial) == (peer, serial))
-        {
-            let space =
-                self.store.spare_state(upload.len).get_mut(upload.received as usize..).unwrap_or_default();
-            upload.received += upload.flow.store(piece, space) as u32;
+    pub(super) fn current(&self) -> Option<Offer> {
+        self.upload.as_ref().map(|upload| upload.offer)
+    }
+
+    pub(super) fn failures(&self, peer: u8) -> u8 {
+        self.failures.get(usize::from(peer)).copied().unwrap_or(0)
+    }
+
+    pub(super) fn set_failures(&mut self, peer: u8, count: u8) {
+        if let Some(failures) = self.failures.get_mut(usize::from(peer)) {
+            *failures = count;
         }
     }
 
-    pub(super) fn tend_upload(&mut self, ticks: u32) {
-        let Some(upload) = &mut self.upload else { return };
-        let Upload { peer, frame, digest, len, is_adoption, .. } = *upload;
+    pub(super) fn may_begin(&self, log: &mut Log<'_>) -> bool {
+        self.upload.is_none() && log.store.claim_spare_snapshot()
+    }
+
+    pub(super) fn begin(&mut self, offer: Offer, cx: &mut Context<'_, '_>) {
+        let Some(who) = cx.members.get(offer.peer).map(|member| member.name(offer.peer)) else { return };
+        self.serial = self.serial.wrapping_add(1);
+        self.upload = Some(Upload {
+            offer,
+            received: 0,
+            assembler: Assembler::zeroed(),
+            checked: 0,
+            checked_log: 0,
+            ticks: 0,
+        });
+        cx.log.append(Record::Upload { frame: offer.frame, who, serial: self.serial });
+    }
+
+    /// Gives the acknowledgement, if the segment is of the upload under way.
+    pub(super) fn receive(
+        &mut self,
+        (peer, serial): (u8, u8),
+        segment: Segment<'_>,
+        log: &mut Log<'_>,
+    ) -> Option<u16> {
+        let upload =
+            self.upload.as_mut().filter(|upload| (upload.offer.peer, self.serial) == (peer, serial))?;
+        let space =
+            log.store.spare_state(upload.offer.len).get_mut(upload.received as usize..).unwrap_or_default();
+        upload.received += upload.assembler.store(segment, space) as u32;
+        Some(upload.assembler.ack())
+    }
+
+    /// Publishes an upload that is whole and true, and gives it.
+    pub(super) fn tick(&mut self, ticks: u32, cx: &mut Context<'_, '_>) -> Option<Offer> {
+        let upload = self.upload.as_mut()?;
+        let offer @ Offer { peer, frame, len, .. } = upload.offer;
         upload.ticks += ticks;
         if upload.received < len {
-            if upload.ticks > self.ledger.shape.patience() {
-                self.check_progress();
+            if upload.ticks > cx.log.room.params.vote_timeout() {
+                self.check_progress(cx);
             }
-        } else if Digest::of(self.store.spare_state(len)) == digest {
-            self.upload = None;
-            if is_adoption {
-                self.adopt(peer, frame, digest);
-            }
-            self.store.publish(Opening { frame, state_len: Some(len) });
-            self.append(Record::UploadOver);
-            self.report(RelayEvent::Snapshot { frame, state_bytes: len });
-        } else {
-            self.report(RelayEvent::BadSnapshot { peer: PeerId(peer) });
-            self.cancel_upload(peer);
+            return None;
+        } else if Digest::of(cx.log.store.spare_state(len)) != offer.digest {
+            cx.events.report(RelayEvent::BadSnapshot { peer: PeerId(peer) });
+            self.cancel(peer, cx.log);
+            return None;
         }
-    }
-
-    /// Makes everyone load the snapshot that is about to be published. That includes its sender, whose game may keep
-    /// something that it does not save.
-    fn adopt(&mut self, peer: u8, frame: Frame, digest: Digest) {
-        self.store.count_adoption();
-        self.ties.note_agreement();
-        self.ballots.reopen(Some((frame, digest)));
-        for connection in self.connections.iter_mut().filter(|it| it.has(flag::OPEN)) {
-            connection.set(flag::STALE | flag::DISSENTING, true);
-        }
-        self.report(RelayEvent::Adopted { frame, peer: PeerId(peer) });
+        cx.log.store.publish(Opening { frame, state_len: Some(len) }, offer.is_adoption);
+        self.end(cx.log);
+        cx.events.report(RelayEvent::Snapshot { frame, state_bytes: len });
+        Some(offer)
     }
 
     /// Gives up on an upload that has stalled, or that the log would not outlast while someone else might do better.
-    fn check_progress(&mut self) {
+    fn check_progress(&mut self, Context { log, members, .. }: &mut Context<'_, '_>) {
         let Some(upload) = &mut self.upload else { return };
-        let Upload { peer, len, received, checked, checked_log, .. } = *upload;
-        (upload.checked, upload.checked_log, upload.ticks) = (received, self.store.end(), 0);
+        let Upload { offer: Offer { peer, len, .. }, received, checked, checked_log, .. } = *upload;
+        (upload.checked, upload.checked_log, upload.ticks) = (received, log.store.end(), 0);
         let progress = received - checked;
         let checks_left = ((len - received) / progress.max(1)) as usize;
         // The first interval says little, since the sender is still speeding up.
-        let is_doomed = checked > 0
-            && self.store.behind(checked_log).saturating_mul(checks_left) > self.store.spare_log();
-        let failures = self.connection(peer).map_or(0, |it| it.failed_uploads);
-        let has_rival = self.open().any(|(other, it)| {
-            other != peer && it.has(flag::SEATED | flag::TRUSTED) && it.failed_uploads <= failures
-        });
+        let is_doomed =
+            checked > 0 && log.store.behind(checked_log).saturating_mul(checks_left) > log.store.spare_log();
+        let has_rival = members
+            .iter()
+            .any(|(other, it)| other != peer && it.is_voter() && self.failures(other) <= self.failures(peer));
         if progress < 2 * MIN_RATE || (is_doomed && has_rival) {
-            self.cancel_upload(peer);
+            self.cancel(peer, log);
         }
     }
 
     /// Gives up on the upload, if it is `peer`'s. Others are asked first from now on.
-    pub(super) fn cancel_upload(&mut self, peer: u8) {
-        if self.upload.take_if(|upload| upload.peer == peer).is_some() {
-            if let Some(connection) = self.connection(peer) {
-                connection.failed_uploads = connection.failed_uploads.saturating_add(1);
-            }
-            self.append(Record::UploadOver);
+    pub(super) fn cancel(&mut self, peer: u8, log: &mut Log<'_>) {
+        if self.current().is_some_and(|offer| offer.peer == peer) {
+            self.set_failures(peer, self.failures(peer).saturating_add(1));
+            self.end(log);
         }
+    }
+
+    pub(super) fn end(&mut self, log: &mut Log<'_>) {
+        self.upload = None;
+        log.append(Record::UploadOver);
     }
 }

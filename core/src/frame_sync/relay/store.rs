@@ -1,15 +1,18 @@
-//! The snapshot that joiners start from, and the log since.
+//! The snapshot that joiners start from, the log since, and how far each connection has read them.
 
+use bytemuck::Zeroable;
+
+use super::readers::{Reader, Reading};
 use crate::codec::Writer;
 use crate::frame_sync::frame::Frame;
-use crate::frame_sync::log::{Ledger, Opening};
-use crate::frame_sync::shape::Shape;
+use crate::frame_sync::log::{Opening, RoomState};
+use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::wire::inputs::Layout;
 use crate::frame_sync::wire::record::Record;
-use crate::mem::{Arena, Table, larger, part, part_mut, row, row_mut, shift, table_bytes};
+use crate::mem::{Arena, Table, clamped, clamped_mut, larger, row, row_mut, shift, table_bytes};
 
 /// Kept free for the records that end a game whose log is full.
-const LAST_WORDS_BYTES: usize = 16;
+const END_RESERVE_BYTES: usize = 16;
 /// Just below the wrap, so that every long game exercises it.
 const FIRST_OFFSET: u32 = 0xFFFF_F000;
 
@@ -31,49 +34,53 @@ pub(super) struct Store<'m> {
     headroom: usize,
     /// How much the log can grow while a snapshot is agreed on and uploaded.
     reserve: usize,
-    /// The ledger at the current snapshot's cut.
-    at_cut: Ledger<'m>,
+    /// The room at the current snapshot's cut.
+    at_cut: RoomState<'m>,
     /// Two buffers, each with opening records that end where its state starts. The spare one takes uploads, once
     /// nobody is loading from it.
     buffers: Table<'m, u8>,
     snapshots: [Snapshot; 2],
-    pub current_is_second: bool,
+    current_is_second: bool,
+    readers: Table<'m, Reader>,
 }
 
-const fn buffer_bytes(shape: &Shape) -> usize {
-    Ledger::opening_bytes(shape).saturating_add(shape.state_bytes as usize)
+const fn buffer_bytes(params: &RoomParams) -> usize {
+    RoomState::opening_bytes(params).saturating_add(params.state_bytes as usize)
 }
 
 impl<'m> Store<'m> {
-    pub(super) const fn memory(shape: &Shape, log_bytes: usize) -> usize {
-        let buffers = table_bytes::<u8>(buffer_bytes(shape).saturating_mul(2));
-        table_bytes::<u8>(log_bytes).saturating_add(buffers).saturating_add(Ledger::memory(shape))
+    pub(super) const fn memory(params: &RoomParams, log_bytes: usize, readers: usize) -> usize {
+        let buffers = table_bytes::<u8>(buffer_bytes(params).saturating_mul(2));
+        table_bytes::<u8>(log_bytes)
+            .saturating_add(buffers)
+            .saturating_add(RoomState::memory(params) + table_bytes::<Reader>(readers))
     }
 
     /// What must be free before any record is appended.
-    pub(super) const fn headroom(shape: &Shape) -> usize {
-        let inputs = Layout::of(shape).record_bytes();
-        larger(inputs, shape.text_record_bytes()) + LAST_WORDS_BYTES
+    pub(super) const fn headroom(params: &RoomParams) -> usize {
+        let inputs = Layout::of(params).record_bytes();
+        larger(inputs, params.text_record_bytes()) + END_RESERVE_BYTES
     }
 
     pub(super) fn new(
         arena: &mut Arena<'m>,
-        first: &Ledger<'_>,
-        log_bytes: usize,
-        reserve: usize,
+        first: &RoomState<'_>,
+        (log_bytes, reserve): (usize, usize),
+        readers: usize,
     ) -> Option<Self> {
         let mut store = Self {
             log: arena.take(log_bytes)?,
             log_len: 0,
             log_start: FIRST_OFFSET,
-            headroom: Self::headroom(&first.shape),
+            headroom: Self::headroom(&first.params),
             reserve: reserve.min(log_bytes / 2),
-            at_cut: Ledger::new(arena, first.shape, first.sealed, &first.settings)?,
-            buffers: arena.take(2 * buffer_bytes(&first.shape))?,
+            at_cut: RoomState::new(arena, first.params, first.complete, &first.settings)?,
+            buffers: arena.take(2 * buffer_bytes(&first.params))?,
             snapshots: [Snapshot { cut: FIRST_OFFSET, ..Snapshot::default() }; 2],
             current_is_second: false,
+            readers: arena.take(readers)?,
         };
-        store.publish(Opening { frame: first.sealed, state_len: None });
+        store.publish(Opening { frame: first.complete, state_len: None }, false);
         Some(store)
     }
 
@@ -87,23 +94,22 @@ impl<'m> Store<'m> {
     }
 
     /// How a stream opens: the settings, the begin record, then the state.
-    pub(super) fn opening(&self, second: bool) -> &[u8] {
-        let (shape, snapshot) = (&self.at_cut.shape, self.snapshot(second));
-        let start = Ledger::opening_bytes(shape).saturating_sub(snapshot.records_len);
+    pub(super) fn current_opening(&self) -> &[u8] {
+        self.opening(self.current_is_second)
+    }
+
+    fn opening(&self, second: bool) -> &[u8] {
+        let (params, snapshot) = (&self.at_cut.params, self.snapshot(second));
+        let start = RoomState::opening_bytes(params).saturating_sub(snapshot.records_len);
         let len = snapshot.records_len + snapshot.state_len.unwrap_or(0) as usize;
-        part(row(&self.buffers, second.into(), buffer_bytes(shape)), start, len)
+        clamped(row(&self.buffers, second.into(), buffer_bytes(params)), start, len)
     }
 
     /// Where an upload of `len` bytes goes.
     pub(super) fn spare_state(&mut self, len: u32) -> &mut [u8] {
-        let shape = &self.at_cut.shape;
-        let buffer = row_mut(&mut self.buffers, (!self.current_is_second).into(), buffer_bytes(shape));
-        part_mut(buffer, Ledger::opening_bytes(shape), len as usize)
-    }
-
-    /// Marks the next snapshot as one that no majority agreed on.
-    pub(super) fn count_adoption(&mut self) {
-        self.at_cut.adoptions = self.at_cut.adoptions.wrapping_add(1);
+        let params = &self.at_cut.params;
+        let buffer = row_mut(&mut self.buffers, (!self.current_is_second).into(), buffer_bytes(params));
+        clamped_mut(buffer, RoomState::opening_bytes(params), len as usize)
     }
 
     pub(super) fn adoptions(&self) -> u8 {
@@ -111,11 +117,15 @@ impl<'m> Store<'m> {
     }
 
     /// Makes the spare buffer the current snapshot, and moves the cut up to it.
-    pub(super) fn publish(&mut self, opening: Opening) {
+    pub(super) fn publish(&mut self, opening: Opening, is_adoption: bool) {
+        self.at_cut.adoptions = self.at_cut.adoptions.wrapping_add(is_adoption.into());
         let mut cut = self.current().cut;
         loop {
-            let rest =
-                part(part(&self.log, 0, self.log_len), cut.wrapping_sub(self.log_start) as usize, usize::MAX);
+            let rest = clamped(
+                clamped(&self.log, 0, self.log_len),
+                cut.wrapping_sub(self.log_start) as usize,
+                usize::MAX,
+            );
             match Record::read_into(&mut None, rest, self.at_cut.layout()) {
                 Ok(&(ref record, len)) if !self.at_cut.may_concern(record, opening.frame) => {
                     let applied = self.at_cut.apply(record, |_, _, _, _| {});
@@ -126,13 +136,13 @@ impl<'m> Store<'m> {
             }
         }
         self.current_is_second = !self.current_is_second;
-        let shape = &self.at_cut.shape;
-        let buffer = row_mut(&mut self.buffers, self.current_is_second.into(), buffer_bytes(shape));
-        let front = part_mut(buffer, 0, Ledger::opening_bytes(shape));
+        let params = &self.at_cut.params;
+        let buffer = row_mut(&mut self.buffers, self.current_is_second.into(), buffer_bytes(params));
+        let front = clamped_mut(buffer, 0, RoomState::opening_bytes(params));
         let mut out = Writer::new(front);
         self.at_cut.write_opening(&mut out, opening);
-        let records_len = out.finish_within_room();
-        shift(front, 0..records_len, Ledger::opening_bytes(shape) - records_len);
+        let records_len = out.finish_reserved();
+        shift(front, 0..records_len, RoomState::opening_bytes(params) - records_len);
         let [first, second] = &mut self.snapshots;
         *(if self.current_is_second { second } else { first }) =
             Snapshot { frame: opening.frame, state_len: opening.state_len, cut, records_len };
@@ -153,21 +163,21 @@ impl<'m> Store<'m> {
         self.end().wrapping_sub(offset) as usize
     }
 
-    pub(super) fn has_room(&self) -> bool {
+    fn has_space(&self) -> bool {
         self.log_len + self.headroom <= self.log.len()
     }
 
-    pub(super) fn is_nearly_full(&self) -> bool {
+    fn is_nearly_full(&self) -> bool {
         self.log_len + self.headroom + self.log.len() / 8 > self.log.len()
     }
 
     /// Whether a new snapshot is needed soon, whatever the interval.
-    pub(super) fn is_pressed(&self) -> bool {
+    pub(super) fn needs_snapshot(&self) -> bool {
         self.behind(self.current().cut) > self.log.len() / 4
     }
 
     /// Whether what is left must be kept for the frames that lead to a new snapshot.
-    pub(super) fn is_tight(&self) -> bool {
+    pub(super) fn is_half_full(&self) -> bool {
         self.behind(self.current().cut) > self.log.len() / 2
     }
 
@@ -181,8 +191,46 @@ impl<'m> Store<'m> {
         (self.log.len() - self.log.len() / 8).saturating_sub(self.behind(self.current().cut))
     }
 
-    /// Keeps only the last `len` bytes of the log.
-    pub(super) fn keep_last(&mut self, len: usize) {
+    /// Makes space for a record, at the expense of slow readers if it must, and says whether there is.
+    pub(super) fn reserve(&mut self) -> bool {
+        if !self.has_space() {
+            self.trim();
+            if self.is_nearly_full() {
+                let (end, cut) = (self.end(), self.current().cut);
+                self.evict(|reader| end.wrapping_sub(reader.position) > end.wrapping_sub(cut));
+                self.trim();
+            }
+        }
+        self.has_space()
+    }
+
+    /// Stops the streams that hold up space. They begin again from the snapshot.
+    fn evict(&mut self, holds_space: impl Fn(&Reader) -> bool) {
+        self.readers
+            .iter_mut()
+            .filter(|reader| reader.is_reading() && holds_space(reader))
+            .for_each(Reader::evict);
+    }
+
+    /// Frees the spare snapshot buffer, if nobody is loading from it or the log cannot wait for them.
+    pub(super) fn claim_spare_snapshot(&mut self) -> bool {
+        let current_is_second = self.current_is_second;
+        let loads_spare =
+            |reader: &Reader| reader.state == Reading::Snapshot && reader.is_second != current_is_second;
+        if self.needs_snapshot() {
+            self.evict(loads_spare);
+        }
+        !self.readers.iter().any(loads_spare)
+    }
+
+    /// Drops the part of the log that neither a joiner nor any reader needs.
+    fn trim(&mut self) {
+        let needed = self
+            .readers
+            .iter()
+            .filter(|reader| reader.is_reading())
+            .map(|reader| self.behind(reader.position));
+        let len = needed.fold(self.behind(self.current().cut), usize::max);
         let dropped = self.log_len.saturating_sub(len);
         if dropped > 0 {
             shift(&mut self.log, dropped..self.log_len, 0);
@@ -194,10 +242,76 @@ impl<'m> Store<'m> {
     /// Appends what `write` produces, and returns it.
     pub(super) fn append(&mut self, write: impl FnOnce(&mut Writer<'_>)) -> &[u8] {
         let start = self.log_len;
-        let mut out = Writer::new(part_mut(&mut self.log, start, usize::MAX));
+        let mut out = Writer::new(clamped_mut(&mut self.log, start, usize::MAX));
         write(&mut out);
-        let len = out.finish_within_room();
+        let len = out.finish_reserved();
         self.log_len += len;
-        part(&self.log, start, len)
+        clamped(&self.log, start, len)
+    }
+
+    pub(super) fn reader(&self, peer: u8) -> Reader {
+        self.readers.get(usize::from(peer)).copied().unwrap_or(Reader::zeroed())
+    }
+
+    fn change_reader(&mut self, peer: u8, change: impl FnOnce(&mut Reader)) {
+        if let Some(reader) = self.readers.get_mut(usize::from(peer)) {
+            change(reader);
+        }
+    }
+
+    pub(super) fn open_reader(&mut self, peer: u8, is_seated: bool) {
+        self.change_reader(peer, |reader| *reader = Reader { is_seated, ..Reader::zeroed() });
+        self.restart_reader(peer);
+    }
+
+    /// Starts a stream from the current snapshot.
+    pub(super) fn restart_reader(&mut self, peer: u8) {
+        let (position, snapshot_left, is_second) =
+            (self.current().cut, self.current_opening().len() as u32, self.current_is_second);
+        self.change_reader(peer, |reader| {
+            *reader = Reader { position, snapshot_left, is_second, state: Reading::Snapshot, ..*reader }
+        });
+    }
+
+    pub(super) fn seat_reader(&mut self, peer: u8) {
+        self.change_reader(peer, |reader| reader.is_seated = true);
+    }
+
+    pub(super) fn stop_reader(&mut self, peer: u8) {
+        self.change_reader(peer, |reader| {
+            reader.state = if reader.is_reading() { Reading::Stopped } else { reader.state }
+        });
+    }
+
+    pub(super) fn close_reader(&mut self, peer: u8) {
+        self.change_reader(peer, |reader| *reader = Reader::zeroed());
+    }
+
+    /// Moves a reader on by `settled` bytes, beyond which `in_flight` have been sent.
+    pub(super) fn acknowledge(&mut self, peer: u8, settled: usize, in_flight: usize) {
+        let end = self.end();
+        self.change_reader(peer, |reader| {
+            if reader.is_reading() {
+                reader.acknowledge(settled as u32);
+                if reader.state == Reading::Log && reader.position.wrapping_add(in_flight as u32) == end {
+                    reader.evictions = 0;
+                }
+            } else {
+                // A kick still names a place in the stream that has stopped.
+                reader.position = reader.position.wrapping_add(settled as u32);
+            }
+        });
+    }
+
+    /// A reader's stream from its first unacknowledged byte, unless it has stopped.
+    pub(super) fn unacked(&self, peer: u8) -> Option<[&[u8]; 2]> {
+        let reader = self.readers.get(usize::from(peer)).filter(|reader| reader.is_reading())?;
+        let log = self.log_from(reader.position);
+        debug_assert!(log.is_some(), "the log was trimmed under a reader");
+        if reader.snapshot_left == 0 {
+            return Some([log?, &[]]);
+        }
+        let opening = self.opening(reader.is_second);
+        Some([opening.get(opening.len().checked_sub(reader.snapshot_left as usize)?..)?, log?])
     }
 }

@@ -1,11 +1,11 @@
 //! Reading a relay's log as the game's history.
 
 use super::Relay;
+use crate::frame_sync::config::RoomConfig;
 use crate::frame_sync::error::ConfigError;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::game::{Ending, Entry};
 use crate::frame_sync::log::Timeline;
-use crate::frame_sync::room::RoomConfig;
 use crate::frame_sync::step::Pass;
 use crate::frame_sync::wire::record::Record;
 use crate::mem::{Arena, total};
@@ -30,24 +30,24 @@ pub struct Tap<'m> {
 impl Tap<'static> {
     /// Like [`Tap::new`], with memory of its own.
     pub fn owned(room: &RoomConfig<'_>) -> Result<Self, ConfigError> {
-        Self::build(room, Arena::Heap)
+        Self::new_in(room, Arena::Heap)
     }
 }
 
 impl<'m> Tap<'m> {
     /// The size of the block that [`Tap::new`] needs. It may have any alignment.
     pub const fn memory_bytes(room: &RoomConfig<'_>) -> usize {
-        total(&[Timeline::memory(&room.shape(), 0)])
+        total(&[Timeline::memory(&room.params(), 0)])
     }
 
     /// A tap for a relay with these rules.
     pub fn new(room: &RoomConfig<'_>, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
-        Self::build(room, Arena::new(memory))
+        Self::new_in(room, Arena::new(memory))
     }
 
-    fn build(room: &RoomConfig<'_>, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
+    fn new_in(room: &RoomConfig<'_>, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         room.check()?;
-        let timeline = Timeline::new(&mut arena, room.shape(), 0);
+        let timeline = Timeline::new(&mut arena, room.params(), 0);
         let timeline = timeline.ok_or(ConfigError::Memory { needed: Self::memory_bytes(room) })?;
         Ok(Self { timeline, offset: None, has_started: false, snapshot: None, adoptions: 0, ending: None })
     }
@@ -55,8 +55,8 @@ impl<'m> Tap<'m> {
     /// The next entry. A snapshot that is ahead of the steps so far, or before the first, must be loaded; the
     /// others, like checkpoints and adoptions, come a little after their frame.
     pub fn poll_entry<'a>(&'a mut self, relay: &'a Relay<'_>) -> Option<Entry<'a>> {
-        let store = &relay.room.store;
-        let (current, opening) = (store.current(), store.opening(store.current_is_second));
+        let store = &relay.room.log.store;
+        let (current, opening) = (store.current(), store.current_opening());
         let state = opening.get(opening.len() - current.state_len.unwrap_or(0) as usize..)?;
         if core::mem::replace(&mut self.adoptions, store.adoptions()) != store.adoptions() && self.has_started
         {
@@ -68,16 +68,16 @@ impl<'m> Tap<'m> {
             let timeline = &mut self.timeline;
             let Some((offset, log)) = self.offset.and_then(|offset| Some((offset, store.log_from(offset)?)))
             else {
-                let (settings, len) = Record::read(opening, timeline.ledger.layout()).ok()?;
+                let (settings, len) = Record::read(opening, timeline.room.layout()).ok()?;
                 let (Record::Begin(body), _) =
-                    Record::read(opening.get(len..)?, timeline.ledger.layout()).ok()?
+                    Record::read(opening.get(len..)?, timeline.room.layout()).ok()?
                 else {
                     return None;
                 };
                 timeline.apply(&settings)?;
                 timeline.begin(body)?;
                 if new_snapshot && !core::mem::replace(&mut self.has_started, true) {
-                    return Some(Entry::Start(self.timeline.ledger.game_start(current.frame)));
+                    return Some(Entry::Start(self.timeline.room.game_start(current.frame)));
                 }
                 self.offset = Some(current.cut);
                 if new_snapshot {
@@ -87,14 +87,14 @@ impl<'m> Tap<'m> {
             };
             let cursor = timeline.cursor();
             timeline.release(cursor);
-            if timeline.ledger.is_started() && !core::mem::replace(&mut self.has_started, true) {
-                return Some(Entry::Start(self.timeline.ledger.game_start(cursor)));
-            } else if cursor < timeline.ledger.playable() {
+            if timeline.room.is_started() && !core::mem::replace(&mut self.has_started, true) {
+                return Some(Entry::Start(self.timeline.room.game_start(cursor)));
+            } else if cursor < timeline.room.playable() {
                 return Some(Entry::Step(self.timeline.step(Pass::First)));
             } else if let Some(ending) = self.ending.take() {
                 return Some(Entry::End(ending));
             }
-            let Ok((record, len)) = Record::read(log, timeline.ledger.layout()) else {
+            let Ok((record, len)) = Record::read(log, timeline.room.layout()) else {
                 new_snapshot.then_some(())?;
                 break;
             };
@@ -103,9 +103,9 @@ impl<'m> Tap<'m> {
             applied?;
             self.offset = Some(offset.wrapping_add(len as u32));
             if let Record::Verdict { frame, digest } = record {
-                let is_last = len == log.len() && relay.room.is_over;
+                let is_last = len == log.len() && relay.room.log.is_closed;
                 self.ending = timeline
-                    .ledger
+                    .room
                     .end
                     .filter(|&(last, _)| is_last && last == frame)
                     .map(|(frame, reason)| Ending { frame, digest, reason });

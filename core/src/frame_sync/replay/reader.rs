@@ -6,10 +6,10 @@ use super::format::{
 };
 use crate::auth::Digest;
 use crate::codec;
+use crate::frame_sync::config::{MAX_INPUT_BYTES, MAX_SEATS, RoomConfig};
 use crate::frame_sync::error::EndReason;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::{Ending, Entry, Start};
-use crate::frame_sync::room::{MAX_INPUT_BYTES, MAX_SEATS, RoomConfig};
 use crate::frame_sync::step::{Command, Pass, Step, cell, entries};
 use crate::frame_sync::wire::inputs::read_change;
 use crate::frame_sync::wire::record::read_frame;
@@ -42,7 +42,7 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// The size of the block that [`Reader::new`] needs for a game with these rules, or a smaller one.
     pub const fn memory_bytes(room: &RoomConfig<'_>) -> usize {
-        room.shape().cells_len()
+        room.params().cells_len()
     }
 
     /// Opens `file`. `memory` must hold [`Reader::memory_bytes`].

@@ -4,14 +4,14 @@ use core::fmt;
 
 use super::format::{ADOPTED, CHECKPOINT, CLOSE, END, FRAMES, MAGIC, SNAPSHOT, START, VERSION, checksum};
 use crate::codec;
+use crate::frame_sync::config::RoomConfig;
 use crate::frame_sync::error::ConfigError;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::{Entry, Start};
-use crate::frame_sync::room::RoomConfig;
-use crate::frame_sync::shape::Shape;
+use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::{Step, cell};
 use crate::frame_sync::wire::inputs::{Layout, write_change};
-use crate::mem::{Arena, Table, copy, part, part_mut, row, table_bytes, total};
+use crate::mem::{Arena, Table, clamped, clamped_mut, copy, row, table_bytes, total};
 
 type Sink<'s> = &'s mut dyn FnMut(&[u8]);
 
@@ -60,9 +60,9 @@ pub struct Writer<'m> {
 }
 
 /// Room for the largest frame, and for a second's worth of usual ones.
-const fn block_bytes(shape: &Shape) -> usize {
-    let inputs = Layout::of(shape).record_bytes();
-    16 + inputs + shape.seat_count() + (shape.seat_count() + 1) * shape.command_bytes as usize + 256
+const fn block_bytes(params: &RoomParams) -> usize {
+    let inputs = Layout::of(params).record_bytes();
+    16 + inputs + params.seat_count() + (params.seat_count() + 1) * params.command_bytes as usize + 256
 }
 
 #[cfg(feature = "std")]
@@ -76,8 +76,8 @@ impl Writer<'static> {
 impl<'m> Writer<'m> {
     /// The size of the block that [`Writer::new`] needs. It may have any alignment.
     pub const fn memory_bytes(room: &RoomConfig<'_>) -> usize {
-        let shape = room.shape();
-        total(&[table_bytes::<u8>(shape.cells_len()), table_bytes::<u8>(block_bytes(&shape))])
+        let params = room.params();
+        total(&[table_bytes::<u8>(params.cells_len()), table_bytes::<u8>(block_bytes(&params))])
     }
 
     /// A writer for a game with these rules, or a smaller one.
@@ -87,14 +87,14 @@ impl<'m> Writer<'m> {
 
     fn build(room: &RoomConfig<'_>, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         room.check()?;
-        let (shape, too_small) = (room.shape(), ConfigError::Memory { needed: Self::memory_bytes(room) });
+        let (params, too_small) = (room.params(), ConfigError::Memory { needed: Self::memory_bytes(room) });
         Ok(Self {
-            cells: arena.take(shape.cells_len()).ok_or(too_small)?,
-            block: arena.take(block_bytes(&shape)).ok_or(too_small)?,
+            cells: arena.take(params.cells_len()).ok_or(too_small)?,
+            block: arena.take(block_bytes(&params)).ok_or(too_small)?,
             block_len: 0,
             block_frames: 0,
-            tick_hz: shape.tick_hz,
-            layout: Layout::of(&shape),
+            tick_hz: params.tick_hz,
+            layout: Layout::of(&params),
             next: None,
             is_closed: false,
             chain: [0; 4],
@@ -198,7 +198,7 @@ impl<'m> Writer<'m> {
     }
 
     fn add_frame(&mut self, step: Step<'_>) -> bool {
-        let mut out = codec::Writer::new(part_mut(&mut self.block, self.block_len, usize::MAX));
+        let mut out = codec::Writer::new(clamped_mut(&mut self.block, self.block_len, usize::MAX));
         if self.block_len == 0 {
             // Each record stands alone, so that a reader can seek to it.
             self.cells.fill(0);
@@ -229,7 +229,7 @@ impl<'m> Writer<'m> {
 
     fn flush(&mut self, sink: Sink<'_>) {
         if self.block_len > 0 {
-            self.chain = emit(self.chain, FRAMES, part(&self.block, 0, self.block_len), &[], sink);
+            self.chain = emit(self.chain, FRAMES, clamped(&self.block, 0, self.block_len), &[], sink);
             (self.block_len, self.block_frames) = (0, 0);
         }
     }

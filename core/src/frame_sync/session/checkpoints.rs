@@ -1,13 +1,17 @@
 //! The client's side of checkpoints: digests, votes, uploads and reloads.
 
-use super::Session;
-use super::saves::{Kept, Purpose};
+use super::event::PendingEvents;
+use super::link::Link;
+use super::rollback::Rollback;
+use super::saves::{Kept, Purpose, Saves};
 use crate::auth::Digest;
 use crate::frame_sync::frame::Frame;
-use crate::frame_sync::wire::order::Order;
+use crate::frame_sync::log::RoomState;
+use crate::frame_sync::wire::message::ClientMessage;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reload {
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Reload {
+    #[default]
     No,
     /// Once the upload that is under way has given the relay a fresh snapshot.
     Soon,
@@ -15,173 +19,201 @@ pub(super) enum Reload {
     Asked,
 }
 
+#[derive(Default)]
 pub(super) struct Checkpoints {
     /// The next regular checkpoint.
-    pub next: Frame,
+    next: Frame,
     /// The newest checkpoint with a verdict.
-    pub decided: Frame,
-    pub own: Option<(Frame, Digest)>,
-    pub agreed: Option<(Frame, Digest)>,
-    pub owes_vote: bool,
-    pub last_is_digested: bool,
-    pub last_is_decided: bool,
+    decided: Frame,
+    own: Option<(Frame, Digest)>,
+    agreed: Option<(Frame, Digest)>,
+    owes_vote: bool,
+    last_is_digested: bool,
+    last_is_decided: bool,
     /// The last checkpoint has caused a reload, which a game that differs every time must not repeat.
     last_is_doubted: bool,
     /// Somebody is uploading a snapshot.
-    pub uploading: bool,
-    pub reload: Reload,
+    is_uploading: bool,
+    reload: Reload,
 }
 
 impl Checkpoints {
-    pub(super) const NEW: Self = Self {
-        next: Frame(0),
-        decided: Frame(0),
-        own: None,
-        agreed: None,
-        owes_vote: false,
-        last_is_digested: false,
-        last_is_decided: false,
-        last_is_doubted: false,
-        uploading: false,
-        reload: Reload::No,
-    };
-}
+    pub(super) fn own(&self) -> Option<(Frame, Digest)> {
+        self.own
+    }
 
-impl Session<'_> {
+    pub(super) fn agreed(&self) -> Option<(Frame, Digest)> {
+        self.agreed
+    }
+
+    /// Whether the last checkpoint has its verdict, and this client's state stands.
+    pub(super) fn is_final(&self) -> bool {
+        self.last_is_decided && self.reload == Reload::No
+    }
+
     /// The first checkpoint that is not yet digested. The game is never confirmed past it.
-    pub(super) fn due_checkpoint(&self) -> Option<Frame> {
-        let due = self.checkpoints.next.up_to(self.timeline.ledger.last_frame());
-        (!self.checkpoints.last_is_digested).then_some(due)
+    pub(super) fn due(&self, room: &RoomState<'_>) -> Option<Frame> {
+        (!self.last_is_digested).then(|| self.next.up_to(room.last_frame()))
+    }
+
+    pub(super) fn open(&mut self, frame: Frame, is_reload: bool, room: &RoomState<'_>) {
+        self.decided = if is_reload { self.decided.max(frame) } else { frame };
+        (self.next, self.last_is_digested) = (frame + room.params.checkpoint, false);
+    }
+
+    pub(super) fn restart(&mut self, saves: &mut Saves<'_>, link: &mut Link<'_>) {
+        (self.reload, self.owes_vote) = (Reload::No, false);
+        self.end_upload(saves, link);
+        saves.release_kept(|kept| kept.purpose == Purpose::Vote);
     }
 
     /// Digests the confirmed state at `frame` and votes. With no slot, the game failed to save it.
-    pub(super) fn pass_checkpoint(&mut self, frame: Frame, slot: Option<u8>) {
-        let ledger = &self.timeline.ledger;
-        self.checkpoints.next = frame + ledger.shape.checkpoint;
-        self.checkpoints.last_is_digested = ledger.last_frame() == Some(frame);
-        let Some(slot) = slot else { return };
-        let digest = Digest::of(self.saves.state(slot));
+    pub(super) fn pass(
+        &mut self,
+        (frame, slot): (Frame, Option<u8>),
+        rollback: &mut Rollback<'_>,
+        link: &mut Link<'_>,
+        events: &mut PendingEvents,
+    ) {
+        let (params, last) = (rollback.room().params, rollback.room().last_frame());
+        (self.next, self.last_is_digested) = (frame + params.checkpoint, last == Some(frame));
+        let (Some(slot), saves) = (slot, &mut rollback.saves) else { return };
+        let digest = Digest::of(saves.state(slot));
         trace!("checkpoint {:?}: {:?}", frame, digest);
-        self.checkpoints.own = Some((frame, digest));
-        self.news.checkpoint = true;
+        (self.own, events.checkpoint) = (Some((frame, digest)), true);
 
-        let busy = self.saves.kept.is_some_and(|kept| match kept.purpose {
+        let is_busy = saves.kept.is_some_and(|kept| match kept.purpose {
             Purpose::Upload => true,
             // After a reload, the relay may ask for the state that this vote is on.
             _ if kept.frame == frame => false,
             Purpose::Vote => true,
-            Purpose::Evidence => {
-                self.news.desync.is_some() && frame < kept.frame + 2 * ledger.shape.patience()
-            }
+            Purpose::Evidence => events.desync.is_some() && frame < kept.frame + 2 * params.vote_timeout(),
             Purpose::Spare => false,
         });
-        if !busy {
-            let purpose = if frame > self.checkpoints.decided { Purpose::Vote } else { Purpose::Spare };
-            self.saves.kept = Some(Kept { slot, frame, purpose });
-            self.offer_keyframe();
+        if !is_busy {
+            let purpose = if frame > self.decided { Purpose::Vote } else { Purpose::Spare };
+            saves.kept = Some(Kept { slot, frame, purpose });
         }
         // The relay still checks a late vote, unless it is for a checkpoint long past.
-        let is_recent = frame + self.timeline.ledger.shape.patience() > self.checkpoints.decided;
-        self.checkpoints.owes_vote = is_recent;
-        self.vote();
-        self.check_last();
+        self.owes_vote = frame + params.vote_timeout() > self.decided;
+        self.send(saves, link);
+        self.check_last(rollback, link, events);
     }
 
     /// The log closes with the last verdict, so a client that votes after it has to find its own dissent.
-    fn check_last(&mut self) {
-        if let Checkpoints { own: Some(own), agreed: Some(agreed), last_is_doubted: false, .. } =
-            self.checkpoints
+    fn check_last(&mut self, rollback: &mut Rollback<'_>, link: &Link<'_>, events: &mut PendingEvents) {
+        if let (Some(own), Some(agreed), false) =
+            (self.own, self.agreed, self.last_is_doubted || link.is_trusted)
             && own.0 == agreed.0
-            && self.timeline.ledger.last_frame() == Some(own.0)
+            && rollback.room().last_frame() == Some(own.0)
             && own.1 != agreed.1
-            && !self.is_trusted
         {
-            self.handle_dissent(own.0, true);
+            self.handle_dissent(own.0, true, rollback, events);
         }
     }
 
-    /// Sends the latest digest, if it is owed and there is room.
-    pub(super) fn vote(&mut self) {
-        if let Checkpoints { owes_vote: true, own: Some((frame, digest)), reload, .. } = self.checkpoints {
-            let kept = self.saves.kept.filter(|kept| kept.frame == frame && kept.purpose == Purpose::Vote);
-            let held = kept.map(|_| self.saves.kept_state().len() as u32);
-            self.checkpoints.owes_vote = reload == Reload::No
-                && !self.channel.send(Order::Vote { frame, epoch: self.channel.epoch, digest, held });
+    /// Sends the latest digest and any request to reload, if there is space.
+    pub(super) fn send(&mut self, saves: &Saves<'_>, link: &mut Link<'_>) {
+        if let (true, Some((frame, digest))) = (self.owes_vote, self.own) {
+            let kept = saves.kept.filter(|kept| kept.frame == frame && kept.purpose == Purpose::Vote);
+            let vote = ClientMessage::Vote {
+                frame,
+                epoch: link.epoch(),
+                digest,
+                held: kept.map(|_| saves.kept_state().len() as u32),
+            };
+            self.owes_vote = self.reload == Reload::No && !link.send(vote);
+        }
+        if (self.reload == Reload::Now || (self.reload == Reload::Soon && !self.is_uploading))
+            && link.send(ClientMessage::Reload)
+        {
+            self.reload = Reload::Asked;
         }
     }
 
-    pub(super) fn handle_verdict(&mut self, frame: Frame, digest: Option<Digest>) {
-        let mut is_new = frame > self.checkpoints.decided;
-        if self.timeline.ledger.last_frame() == Some(frame) {
-            // After an adoption on the last frame, the stream opens there.
-            is_new |= !core::mem::replace(&mut self.checkpoints.last_is_decided, true);
-            self.end_upload();
+    /// Says whether it is news of an agreed digest.
+    pub(super) fn handle_verdict(
+        &mut self,
+        (frame, digest): (Frame, Option<Digest>),
+        rollback: &mut Rollback<'_>,
+        link: &mut Link<'_>,
+        events: &mut PendingEvents,
+    ) -> bool {
+        let mut is_new = frame > self.decided;
+        if rollback.room().last_frame() == Some(frame) {
+            // After an adoption on the last frame, the log opens there.
+            is_new |= !core::mem::replace(&mut self.last_is_decided, true);
+            self.end_upload(&mut rollback.saves, link);
         }
         if !is_new {
-            return;
+            return false;
         }
-        self.checkpoints.decided = frame;
-        if let Some(kept) =
-            self.saves.kept.as_mut().filter(|kept| kept.purpose == Purpose::Vote && kept.frame <= frame)
-        {
-            kept.purpose = Purpose::Spare;
-        }
-        if let Some(digest) = digest {
-            self.checkpoints.agreed = Some((frame, digest));
-            self.news.agreed = true;
-            self.tape.note_agreement();
-            self.offer_keyframe();
-            self.check_last();
+        self.decided = frame;
+        rollback.saves.release_kept(|kept| kept.purpose == Purpose::Vote && kept.frame <= frame);
+        let Some(digest) = digest else { return false };
+        (self.agreed, events.agreed) = (Some((frame, digest)), true);
+        self.check_last(rollback, link, events);
+        true
+    }
+
+    pub(super) fn handle_dissent(
+        &mut self,
+        frame: Frame,
+        was_outvoted: bool,
+        rollback: &mut Rollback<'_>,
+        events: &mut PendingEvents,
+    ) {
+        report_desync(frame, was_outvoted, &mut rollback.saves, events);
+        self.last_is_doubted |= was_outvoted && rollback.room().last_frame() == Some(frame);
+        if self.reload == Reload::No {
+            self.reload = Reload::Soon;
         }
     }
 
-    pub(super) fn handle_dissent(&mut self, frame: Frame, was_outvoted: bool) {
-        self.report_desync(frame, was_outvoted);
-        self.checkpoints.last_is_doubted |= was_outvoted && self.timeline.ledger.last_frame() == Some(frame);
-        if self.checkpoints.reload == Reload::No {
-            self.checkpoints.reload = Reload::Soon;
+    pub(super) fn reload_now(&mut self) {
+        if self.reload != Reload::Asked {
+            self.reload = Reload::Now;
         }
     }
 
-    pub(super) fn report_desync(&mut self, frame: Frame, was_outvoted: bool) {
-        warning!("desync at frame {:?}", frame);
-        self.news.desync = Some((frame, was_outvoted));
-        if let Some(kept) = self.saves.kept.as_mut().filter(|kept| kept.frame == frame) {
-            kept.purpose = Purpose::Evidence;
-        }
-    }
-
-    pub(super) fn begin_upload(&mut self, frame: Frame, serial: u8) {
-        if let Some(kept) = self.saves.kept.as_mut().filter(|kept| kept.frame == frame) {
+    /// With a serial, the upload is this client's.
+    pub(super) fn begin_upload(
+        &mut self,
+        frame: Frame,
+        serial: Option<u8>,
+        saves: &mut Saves<'_>,
+        link: &mut Link<'_>,
+    ) {
+        self.is_uploading = true;
+        if let Some(kept) = saves.kept.as_mut().filter(|kept| kept.frame == frame && serial.is_some()) {
             kept.purpose = Purpose::Upload;
-            self.channel.begin_upload(serial);
+            link.set_upload(serial);
         }
     }
 
-    pub(super) fn end_upload(&mut self) {
-        self.checkpoints.uploading = false;
-        self.channel.end_upload();
-        if let Some(kept) = self.saves.kept.as_mut().filter(|kept| kept.purpose == Purpose::Upload) {
-            kept.purpose = Purpose::Spare;
-        }
+    pub(super) fn end_upload(&mut self, saves: &mut Saves<'_>, link: &mut Link<'_>) {
+        self.is_uploading = false;
+        link.set_upload(None);
+        saves.release_kept(|kept| kept.purpose == Purpose::Upload);
     }
 
-    pub(super) fn ask_for_reload(&mut self) {
-        let Checkpoints { reload, uploading, .. } = &mut self.checkpoints;
-        if (*reload == Reload::Now || (*reload == Reload::Soon && !*uploading))
-            && self.channel.send(Order::Reload)
-        {
-            *reload = Reload::Asked;
-        }
+    /// The kept state, if it is the agreed one.
+    pub(super) fn agreed_state(&self, saves: &Saves<'_>) -> Option<Kept> {
+        saves
+            .kept
+            .filter(|kept| self.agreed == self.own && self.own.is_some_and(|(frame, _)| frame == kept.frame))
     }
+}
 
-    /// Lets a recording have the kept state, if it is the agreed one.
-    fn offer_keyframe(&mut self) {
-        if let Some(kept) = self.saves.kept
-            && self.checkpoints.agreed == self.checkpoints.own
-            && self.checkpoints.own.is_some_and(|(frame, _)| frame == kept.frame)
-        {
-            self.tape.offer_keyframe(kept.slot, kept.frame, self.timeline.ledger.shape.snapshot);
-        }
+pub(super) fn report_desync(
+    frame: Frame,
+    was_outvoted: bool,
+    saves: &mut Saves<'_>,
+    events: &mut PendingEvents,
+) {
+    warning!("desync at frame {:?}", frame);
+    events.desync = Some((frame, was_outvoted));
+    if let Some(kept) = saves.kept.as_mut().filter(|kept| kept.frame == frame) {
+        kept.purpose = Purpose::Evidence;
     }
 }

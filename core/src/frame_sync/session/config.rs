@@ -1,28 +1,26 @@
 //! A client's own settings, and the memory that follows from them.
 
-use super::latch::Latch;
-use super::saves::Saves;
 use crate::auth::Key;
+use crate::features::RECORDING;
+use crate::frame_sync::config::{MAX_LOCAL_SEATS, MAX_SETTINGS_BYTES, RoomConfig};
 use crate::frame_sync::error::{ConfigError, Setting};
-use crate::frame_sync::link::MAX_WINDOW;
-use crate::frame_sync::log::{Ledger, Timeline};
-use crate::frame_sync::room::{
-    MAX_LOCAL_SEATS, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_SETTINGS_BYTES, MAX_TICKET_BYTES,
-    MIN_PACKET_BYTES, RoomConfig,
-};
-use crate::frame_sync::token::ResumeToken;
-use crate::frame_sync::wire::handshake::Hello;
+use crate::frame_sync::log::RoomState;
 use crate::frame_sync::wire::inputs::Layout;
-use crate::frame_sync::wire::order::{SEEK_BYTES, VOTE_BYTES};
-use crate::mem::{larger, smaller, table_bytes, total};
+use crate::frame_sync::wire::message::{SEEK_BYTES, VOTE_BYTES};
+use crate::mem::{larger, smaller};
+use crate::net::{
+    ClientConfig, LinkParams, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_TICKET_BYTES, MAX_WINDOW,
+    MIN_PACKET_BYTES, PublicKey, ResumeToken, Security,
+};
 
-/// The settings of a [`Session`](super::Session). `Debug` hides the key, the ticket and the token.
+/// The settings of a [`Session`](super::Session). `Debug` hides the key, the ticket and the tokens.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct SessionConfig<'a> {
     /// The rules of the room, if this client makes it; otherwise the largest room that it can join.
     pub room: RoomConfig<'a>,
-    /// Which room, on a relay that has many: up to 64 bytes. Default empty.
+    /// Which room, on a relay that has many: up to 64 bytes. Anyone on the path can read it. Default
+    /// (empty): the connect token's room, if there is one.
     pub room_name: &'a str,
     /// Players on this connection: up to 8, or 0 for a spectator. Default 1.
     pub local_seats: u8,
@@ -31,7 +29,8 @@ pub struct SessionConfig<'a> {
     /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The other
     /// bits are always the latest. Default (empty): a whole input that comes and goes between two ticks is sent once.
     pub buttons: &'a [u8],
-    /// How many frames the game may run ahead of the sealed one. Zero is lockstep. Default and most: two windows.
+    /// Maximum prediction, in frames past the last frame with all inputs. 0 is lockstep. The default and maximum is twice
+    /// [`RoomConfig::window`].
     pub max_prediction: u16,
     /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.
     pub save_slots: u8,
@@ -41,11 +40,18 @@ pub struct SessionConfig<'a> {
     pub trim: bool,
     /// The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are tried.
     pub packet_bytes: u16,
-    /// The most bytes a second in either direction: at least 32 for each tick. Default 250,000.
+    /// Bandwidth limit in bytes per second, each way: at least 32 for each tick. Default 250,000.
     pub link_rate: u32,
+    /// How packets are protected. The session never falls back to a weaker mode. Default encrypted.
+    pub security: Security,
+    /// The relay's key, to refuse any other. Default: the connect token's, or else whichever the relay shows, which stops
+    /// only eavesdroppers.
+    pub relay_key: Option<PublicKey>,
+    /// A connect token from the game's backend, if the relay asks for one. Default empty.
+    pub token: &'a str,
     /// The room's key, if it has one.
     pub key: Option<Key>,
-    /// Up to 2048 bytes for the host to admit or refuse this client by. They travel in the clear.
+    /// Up to 2048 bytes for the host to admit or refuse this client by.
     pub ticket: &'a [u8],
     /// The token of an earlier session whose seats this one takes over.
     pub resume: Option<ResumeToken>,
@@ -56,7 +62,8 @@ pub struct SessionConfig<'a> {
 summary!(SessionConfig<'_>, |it|
     room: it.room, room_name: it.room_name, local_seats: it.local_seats, input_delay: it.input_delay, buttons: it.buttons,
     max_prediction: it.max_prediction, save_slots: it.save_slots, step_budget: it.step_budget, trim: it.trim,
-    packet_bytes: it.packet_bytes, link_rate: it.link_rate, key: it.key, ticket_bytes: it.ticket.len(),
+    packet_bytes: it.packet_bytes, link_rate: it.link_rate, security: it.security, relay_key: it.relay_key,
+    token_bytes: it.token.len(), key: it.key, ticket_bytes: it.ticket.len(),
     resume: it.resume, record: it.record,
 );
 
@@ -75,6 +82,9 @@ impl<'a> SessionConfig<'a> {
             trim: true,
             packet_bytes: MAX_PACKET_BYTES as u16,
             link_rate: 250_000,
+            security: Security::Encrypted,
+            relay_key: None,
+            token: "",
             key: None,
             ticket: &[],
             resume: None,
@@ -82,26 +92,15 @@ impl<'a> SessionConfig<'a> {
         }
     }
 
-    /// The size of the block that [`Session::new`](super::Session::new) needs. It may have any alignment.
-    pub const fn memory_bytes(&self) -> usize {
-        let shape = self.room.shape();
-        total(&[
-            Timeline::memory(&shape, self.local_seats as usize),
-            Saves::memory(self.save_slots, shape.state_bytes),
-            table_bytes::<u8>(self.hello_bytes()),
-            table_bytes::<u8>(self.inbox_bytes()),
-            table_bytes::<u8>(self.outbox_bytes()),
-            table_bytes::<u8>(self.own_inputs_bytes()),
-        ])
-    }
-
     /// Names the first setting that is outside its limits.
     pub fn check(&self) -> Result<(), ConfigError> {
         self.room.check()?;
+        self.net().check()?;
+        ConfigError::need(RECORDING || !self.record, "recording")?;
         let check = ConfigError::check;
         check(Setting::RoomName, self.room_name.len() as u64, 0, MAX_NAME_BYTES as u32)?;
         check(Setting::LocalSeats, self.local_seats.into(), 0, MAX_LOCAL_SEATS.min(self.room.seats).into())?;
-        check(Setting::InputDelay, self.input_delay.into(), 0, self.room.shape().window() - 1)?;
+        check(Setting::InputDelay, self.input_delay.into(), 0, self.room.params().window() - 1)?;
         if !self.buttons.is_empty() {
             let input_bytes = self.room.input_bytes.into();
             check(Setting::Buttons, self.buttons.len() as u64, input_bytes, input_bytes)?;
@@ -127,34 +126,32 @@ impl<'a> SessionConfig<'a> {
         Layout { seats: self.local_seats, input_bytes: self.room.input_bytes }
     }
 
-    /// Holds two inputs and a latch for each local seat.
-    pub(super) const fn own_inputs_bytes(&self) -> usize {
-        let input_len = self.room.input_bytes as usize;
-        self.local_seats as usize * (2 * input_len + Latch::bytes(input_len))
-    }
-
-    pub(super) const fn hello_bytes(&self) -> usize {
-        Hello::FIXED_BYTES + self.room_name.len() + self.room.wire_bytes() + self.ticket.len()
+    pub(super) const fn net(&self) -> ClientConfig<'a> {
+        let Self { security, relay_key: server_key, key, token, ticket, resume, room_name: room, .. } = *self;
+        // Bytes that arrive in order pass straight through the inbox.
+        let receive_window = smaller(4 * self.inbox_bytes(), MAX_WINDOW) as u16;
+        let link = LinkParams { packet_bytes: self.packet_bytes, receive_window, rate: self.link_rate };
+        ClientConfig { security, server_key, key, token, ticket, resume, room, link }
     }
 
     /// Holds any one record, and grows with the log's rate and the snapshot's size.
     pub(super) const fn inbox_bytes(&self) -> usize {
-        let shape = self.room.shape();
-        let inputs = Layout::of(&shape).record_bytes();
-        let record = larger(larger(Ledger::begin_bytes(&shape), inputs), shape.text_record_bytes());
-        let flow = larger(inputs * shape.window as usize, shape.state_bytes as usize / 8);
+        let params = self.room.params();
+        let inputs = Layout::of(&params).record_bytes();
+        let record = larger(larger(RoomState::begin_bytes(&params), inputs), params.text_record_bytes());
+        let flow = larger(inputs * params.window as usize, params.state_bytes as usize / 8);
         larger(record, smaller(flow, MAX_WINDOW))
     }
 
     /// Holds all that can be unacknowledged before prediction reaches its limit.
     pub(super) const fn outbox_bytes(&self) -> usize {
-        let shape = self.room.shape();
+        let params = self.room.params();
         let head = if self.local_seats <= 4 { 1 } else { 2 };
         let inputs = 2
-            * shape.window as usize
+            * params.window as usize
             * (head + self.local_seats as usize * self.local_layout().change_bytes());
-        let commands = self.local_seats as usize * shape.command_bytes as usize;
-        let votes = larger(shape.open_checkpoints() - 1, 1) * VOTE_BYTES;
+        let commands = self.local_seats as usize * params.command_bytes as usize;
+        let votes = larger(params.open_checkpoints() - 1, 1) * VOTE_BYTES;
         // In a lobby nothing else is waiting, so the settings need no room of their own.
         larger(inputs + commands + votes, MAX_SETTINGS_BYTES) + SEEK_BYTES
     }

@@ -27,8 +27,9 @@ pub enum Status {
 }
 
 /// A [`Status`] without its details, in one byte.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Phase {
+    #[default]
     Connecting,
     Joining,
     Lobby,
@@ -52,7 +53,7 @@ impl Status {
     }
 }
 
-/// News from a session. Unread events of one kind merge into the latest, so they never pile up.
+/// News from a session. ParseError events of one kind merge into the latest, so they never pile up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -93,24 +94,25 @@ pub enum Event {
     },
     /// The game failed to save. Until it succeeds, the session neither predicts nor votes.
     SaveFailed,
-    /// The relay is heard, but the log arrives too late or too slowly to play.
+    /// The connection is up, but too slow to keep up with the game.
     SlowLink,
 }
 
 /// The events that wait to be read.
 #[derive(Clone, Copy, Default)]
-pub(super) struct News {
+pub(super) struct PendingEvents {
+    /// The status that the last event gave.
+    pub reported: Phase,
     pub roster: bool,
     pub checkpoint: bool,
     pub agreed: bool,
     pub save_failed: bool,
     pub slow_link: bool,
     pub desync: Option<(Frame, bool)>,
-    pub reloaded: bool,
-    pub reloaded_at: Frame,
+    pub reloaded: Option<Frame>,
 }
 
-/// Who is in the room, as of the latest news from the relay. The game's rules must use
+/// PeerRef is in the room, as of the latest news from the relay. The game's rules must use
 /// [`Step`](crate::frame_sync::Step) instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]

@@ -1,11 +1,14 @@
 //! When the next frame is due. Pacing never affects what is in a frame.
 
 use crate::frame_sync::frame::Frame;
-use crate::frame_sync::log::Ledger;
-use crate::frame_sync::traffic::bump;
+use crate::frame_sync::log::RoomState;
 use crate::math::Fixed;
-use crate::time::{Duration, Instant};
+use crate::net::bump;
+use crate::time::{Duration, Estimate, Instant};
 
+/// Inputs aim to reach the relay this long before it sends, plus the jitter up to `MAX_JITTER`.
+const MARGIN: Duration = Duration::from_millis(2);
+const MAX_JITTER: Duration = Duration::from_millis(40);
 /// Within this gap, a tick has its usual length.
 const BAND_MICROS: i32 = 250_000;
 /// Further ahead than this, the game holds.
@@ -13,9 +16,11 @@ const HOLD_MICROS: i32 = 1_000_000;
 
 /// What the pacer aims at.
 pub(super) struct Target<'a, 'm> {
-    pub ledger: &'a Ledger<'m>,
+    pub room: &'a RoomState<'m>,
     /// The relay's clock, moved on by the time that an input takes to get there.
     pub time: Instant,
+    /// How far the game may predict.
+    pub prediction: u32,
     /// Whether the log has been read to its end, so that predicting beyond it is of use.
     pub has_whole_log: bool,
 }
@@ -57,6 +62,26 @@ impl Pacer {
         }
     }
 
+    /// Takes the first frame of a log.
+    pub(super) fn open(&mut self, frame: Frame, is_reload: bool) {
+        self.head = if is_reload { self.head.max(frame) } else { frame };
+        self.seek();
+    }
+
+    /// The relay's time that this client's frames should follow.
+    pub(super) fn target_time(&self, now: Instant, clock: &Estimate, is_spectator: bool) -> Option<Instant> {
+        let relay_now = clock.remote_time(now)?;
+        let path = Duration::from_micros(clock.best_round_trip().as_micros() / 2)
+            + clock.jitter().min(MAX_JITTER)
+            + MARGIN;
+        // A player runs ahead so that inputs arrive in time; a spectator, behind, so that frames have arrived.
+        Some(if is_spectator {
+            relay_now - path - Duration::from_micros((2 * self.usual_micros).into())
+        } else {
+            relay_now + path
+        })
+    }
+
     /// Makes the next advance go straight to the target.
     pub(super) fn seek(&mut self) {
         self.seeking = true;
@@ -81,24 +106,24 @@ impl Pacer {
     }
 
     pub(super) fn advance(&mut self, now: Instant, target: &Target<'_, '_>) {
-        let Ledger { shape, clock, sealed, .. } = target.ledger;
-        let window_micros = (shape.window() * self.usual_micros) as i32;
-        let band = BAND_MICROS.min(window_micros / 2);
+        let RoomState { params, clock, complete, .. } = target.room;
+        let window_micros = (params.window() * self.usual_micros) as i32;
+        let (band, ticks) = (BAND_MICROS.min(window_micros / 2), self.ticks);
         // A game that polls slowly still gets every tick, but a real hitch is made up gently.
         if now.offset_from(self.next_tick) > i64::from(BAND_MICROS) {
             self.next_tick = now;
         }
         while !self.seeking && now >= self.next_tick {
-            let due = clock.time_with(self.head + 1, shape.tick_hz, self.usual_micros);
+            let due = clock.time_with(self.head + 1, params.tick_hz, self.usual_micros);
             self.gap_micros = saturate((target.time - (now - self.next_tick)).offset_from(due));
             // After a hold the picture has stood still already, so gentleness would gain nothing.
             let gentle_micros = if self.holding { band } else { window_micros };
-            if self.gap_micros > gentle_micros || target.ledger.stop().is_some_and(|stop| self.head >= stop) {
+            if self.gap_micros > gentle_micros || target.room.stop().is_some_and(|stop| self.head >= stop) {
                 self.seeking = true;
                 break;
             }
-            self.holding = self.head >= *sealed + 2 * shape.window() || self.gap_micros < -HOLD_MICROS;
-            self.tick_micros = self.usual_tick(shape.tick_hz);
+            self.holding = self.head >= *complete + 2 * params.window() || self.gap_micros < -HOLD_MICROS;
+            self.tick_micros = self.usual_tick(params.tick_hz);
             if self.holding {
                 bump(&mut self.stalls);
             } else {
@@ -108,6 +133,9 @@ impl Pacer {
         }
         if self.seeking {
             self.run_to(now, target);
+        }
+        if self.ticks != ticks && self.head > *complete + target.prediction {
+            bump(&mut self.stalls);
         }
     }
 
@@ -139,15 +167,15 @@ impl Pacer {
     }
 
     fn run_to(&mut self, now: Instant, target: &Target<'_, '_>) {
-        let Ledger { shape, clock, sealed, .. } = target.ledger;
-        let wanted = clock.frame_at(target.time, shape.tick_hz).up_to(target.ledger.stop());
-        let reach = wanted.min(*sealed + if target.has_whole_log { 2 * shape.window() } else { 0 });
+        let RoomState { params, clock, complete, .. } = target.room;
+        let wanted = clock.frame_at(target.time, params.tick_hz).up_to(target.room.stop());
+        let reach = wanted.min(*complete + if target.has_whole_log { 2 * params.window() } else { 0 });
         self.seeking = reach != wanted || wanted <= self.head;
         self.head = self.head.max(reach);
         self.holding = false;
         self.tick_micros = self.usual_micros;
-        let wait = clock.time_with(self.head + 1, shape.tick_hz, self.usual_micros).offset_from(target.time);
-        let halted = target.ledger.stop().is_some_and(|stop| self.head >= stop);
+        let wait = clock.time_with(self.head + 1, params.tick_hz, self.usual_micros).offset_from(target.time);
+        let halted = target.room.stop().is_some_and(|stop| self.head >= stop);
         self.gap_micros = if halted || !self.seeking { 0 } else { saturate(wait.saturating_neg()) };
         self.next_tick =
             if self.seeking && (halted || wait <= 0) { Instant::MAX } else { now.offset_by(wait.max(1)) };
@@ -172,11 +200,11 @@ mod tests {
         let mut room = RoomConfig::new(0, 1, 1);
         room.tick_hz = tick_hz;
         let mut memory = [0; 64];
-        let mut ledger = Ledger::new(&mut Arena::new(&mut memory), room.shape(), Frame(0), &[]).unwrap();
-        (ledger.clock, ledger.sealed) = (Clock::default(), Frame(100_000));
-        let mut pacer = Pacer::new(room.shape().tick_micros(), trim);
-        let target = |time| Target { ledger: &ledger, time, has_whole_log: true };
-        let start = ledger.clock.time_of(Frame(100), tick_hz);
+        let mut room = RoomState::new(&mut Arena::new(&mut memory), room.params(), Frame(0), &[]).unwrap();
+        (room.clock, room.complete) = (Clock::default(), Frame(100_000));
+        let mut pacer = Pacer::new(room.params.tick_micros(), trim);
+        let target = |time| Target { room: &room, time, prediction: 0, has_whole_log: true };
+        let start = room.clock.time_of(Frame(100), tick_hz);
         pacer.advance(start, &target(start));
         let tick = |_| {
             let (now, head) = (pacer.next_deadline(), pacer.head);
@@ -198,18 +226,18 @@ mod tests {
     #[test]
     fn after_a_hold_it_jumps_a_gap_that_it_would_otherwise_close_gently() {
         let mut memory = [0; 64];
-        let shape = RoomConfig::new(0, 1, 1).shape();
-        let mut ledger = Ledger::new(&mut Arena::new(&mut memory), shape, Frame(0), &[]).unwrap();
-        ledger.clock = Clock::default();
-        let mut pacer = Pacer::new(shape.tick_micros(), false);
-        let mut head_at = |ledger: &Ledger<'_>, ms| {
+        let params = RoomConfig::new(0, 1, 1).params();
+        let mut room = RoomState::new(&mut Arena::new(&mut memory), params, Frame(0), &[]).unwrap();
+        room.clock = Clock::default();
+        let mut pacer = Pacer::new(params.tick_micros(), false);
+        let mut head_at = |room: &RoomState<'_>, ms| {
             let time = Instant::from_millis(ms);
-            pacer.advance(time, &Target { ledger, time, has_whole_log: true });
+            pacer.advance(time, &Target { room, time, prediction: 0, has_whole_log: true });
             pacer.head.0
         };
-        assert_eq!((1..=27).map(|tick| head_at(&ledger, tick * 50)).max(), Some(20));
-        ledger.sealed = Frame(25);
-        assert_eq!(head_at(&ledger, 1400), 28);
+        assert_eq!((1..=27).map(|tick| head_at(&room, tick * 50)).max(), Some(20));
+        room.complete = Frame(25);
+        assert_eq!(head_at(&room, 1400), 28);
     }
 
     #[test]

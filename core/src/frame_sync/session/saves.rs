@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::frame_sync::frame::Frame;
-use crate::mem::{Arena, Table, part, row, row_mut, table_bytes};
+use crate::mem::{Arena, Table, clamped, row, row_mut, table_bytes};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -82,7 +82,7 @@ impl<'m> Saves<'m> {
 
     pub(super) fn state(&self, slot: u8) -> &[u8] {
         let len = self.slots.get(usize::from(slot)).map_or(0, |slot| slot.bits & !Slot::USABLE);
-        part(row(&self.bytes, slot.into(), self.slot_bytes()), 0, len as usize)
+        clamped(row(&self.bytes, slot.into(), self.slot_bytes()), 0, len as usize)
     }
 
     pub(super) fn buffer(&mut self, slot: u8) -> &mut [u8] {
@@ -104,6 +104,18 @@ impl<'m> Saves<'m> {
             }
         }
         (least_age < 1 << 31).then_some((best, limit - least_age))
+    }
+
+    /// The slot with a usable state at `frame`.
+    pub(super) fn at(&self, frame: Frame) -> Option<u8> {
+        self.newest(frame).filter(|&(_, newest)| newest == frame).map(|(slot, _)| slot)
+    }
+
+    /// Lets the kept state go when its slot is needed, if `is_done` with it.
+    pub(super) fn release_kept(&mut self, is_done: impl FnOnce(&Kept) -> bool) {
+        if let Some(kept) = self.kept.as_mut().filter(|kept| is_done(kept)) {
+            kept.purpose = Purpose::Spare;
+        }
     }
 
     /// A slot to write into. A spare checkpoint gives way only when there are just two.

@@ -36,13 +36,3 @@ pub struct Stats {
     /// Reloads from the relay's snapshot.
     pub resyncs: u32,
 }
-
-/// The counters of [`Stats`] that the session itself keeps.
-#[derive(Default)]
-pub(super) struct Counters {
-    pub rollbacks: u32,
-    pub rollback_depth: u32,
-    pub replayed_steps: u32,
-    pub filled_inputs: u32,
-    pub resyncs: u32,
-}

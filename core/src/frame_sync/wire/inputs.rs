@@ -2,7 +2,7 @@
 
 use crate::codec::{Reader, Writer};
 use crate::frame_sync::frame::Seats;
-use crate::frame_sync::shape::Shape;
+use crate::frame_sync::params::RoomParams;
 use crate::mem::{copy, row, row_mut};
 
 const SOME_ADVANCE: u8 = 0x40;
@@ -24,8 +24,8 @@ pub(crate) struct Layout {
 impl Layout {
     /// That of all the seats in a room.
     #[inline]
-    pub(crate) const fn of(shape: &Shape) -> Self {
-        Self { seats: shape.seats, input_bytes: shape.input_bytes }
+    pub(crate) const fn of(params: &RoomParams) -> Self {
+        Self { seats: params.seats, input_bytes: params.input_bytes }
     }
 
     const fn mask_len(self) -> usize {

@@ -1,9 +1,8 @@
 //! The bytes of frame sync, checked once and turned into values. `docs/wire.md` is their specification.
 
-pub(crate) mod handshake;
+pub(crate) mod hello;
 pub(crate) mod inputs;
-pub(crate) mod order;
-pub(crate) mod packet;
+pub(crate) mod message;
 pub(crate) mod record;
 
 #[cfg(test)]
@@ -13,7 +12,7 @@ use crate::codec::{Reader, Writer};
 
 /// Why the front of a stream gave no record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unread {
+pub(crate) enum ParseError {
     /// More bytes are needed.
     Incomplete,
     Malformed,
@@ -28,13 +27,13 @@ enum Item<'a> {
 }
 
 /// Cuts the first item off a stream, and says how long it was.
-fn split(stream: &[u8], layout: inputs::Layout) -> Result<(Item<'_>, usize), Unread> {
+fn split(stream: &[u8], layout: inputs::Layout) -> Result<(Item<'_>, usize), ParseError> {
     let mut reader = Reader::new(stream);
-    let item = match reader.u8().ok_or(Unread::Incomplete)? {
+    let item = match reader.u8().ok_or(ParseError::Incomplete)? {
         tag @ ..FIRST_KIND => inputs::Inputs::read(tag, &mut reader, layout).map(Item::Inputs),
         kind => reader.counted().map(|body| Item::Other { kind, body: Reader::new(body) }),
     };
-    Ok((item.ok_or(Unread::Incomplete)?, stream.len() - reader.rest().len()))
+    Ok((item.ok_or(ParseError::Incomplete)?, stream.len() - reader.rest().len()))
 }
 
 /// Adds an item that is not inputs to a stream. `write_body` returns its kind, so it first runs with nowhere to write.

@@ -1,9 +1,10 @@
 //! The records of the log, which flows from the relay to every client.
 
 use super::inputs::{Inputs, Layout};
-use super::{Item, Unread};
+use super::{Item, ParseError};
 use crate::auth::Digest;
 use crate::codec::{Reader, Writer};
+use crate::features::COMMANDS;
 use crate::frame_sync::error::{EndReason, LeaveReason};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::time::Instant;
@@ -27,9 +28,9 @@ const TIE: u8 = 0x8F;
 
 /// Names a connection in the log. Each reload gives it a new name, so it ignores what it reads twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Who {
+pub(crate) struct PeerRef {
     pub peer: u8,
-    pub turn: u16,
+    pub generation: u16,
 }
 
 /// Frame `frame` begins at `at` on the relay's clock, and counting halts at `stop`.
@@ -43,7 +44,7 @@ pub(crate) struct Clock {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Record<'a> {
     Inputs(Inputs<'a>),
-    /// Opens a stream. The ledger reads its body.
+    /// Opens a stream. `RoomState` reads its body.
     Begin(&'a [u8]),
     Join {
         seat: u8,
@@ -77,7 +78,7 @@ pub(crate) enum Record<'a> {
         reason: EndReason,
     },
     /// Everything that this connection sent before asking to enter is in the log above.
-    Entered(Who),
+    Entered(PeerRef),
     /// Closes a checkpoint. There is no digest if none had a majority.
     Verdict {
         frame: Frame,
@@ -90,13 +91,13 @@ pub(crate) enum Record<'a> {
     /// Tells a connection to reload.
     Dissent {
         frame: Frame,
-        who: Who,
+        who: PeerRef,
         is_tie: bool,
     },
     /// Asks for the state at the checkpoint whose verdict follows.
     Upload {
         frame: Frame,
-        who: Who,
+        who: PeerRef,
         serial: u8,
     },
     UploadOver,
@@ -111,7 +112,7 @@ impl<'a> Record<'a> {
         place: &'p mut Option<(Self, usize)>,
         stream: &'a [u8],
         layout: Layout,
-    ) -> Result<&'p (Self, usize), Unread> {
+    ) -> Result<&'p (Self, usize), ParseError> {
         match stream {
             [0, ..] => Ok(&const { (Self::Inputs(Inputs::UNCHANGED), 1) }),
             _ => Ok(place.insert(Self::read(stream, layout)?)),
@@ -119,11 +120,13 @@ impl<'a> Record<'a> {
     }
 
     /// The first record of `stream`, and its length.
-    pub(crate) fn read(stream: &'a [u8], layout: Layout) -> Result<(Self, usize), Unread> {
+    pub(crate) fn read(stream: &'a [u8], layout: Layout) -> Result<(Self, usize), ParseError> {
         let (item, len) = super::split(stream, layout)?;
         match item {
             Item::Inputs(inputs) => Ok((Self::Inputs(inputs), len)),
-            Item::Other { kind, body } => Ok((Self::read_body(kind, body).ok_or(Unread::Malformed)?, len)),
+            Item::Other { kind, body } => {
+                Ok((Self::read_body(kind, body).ok_or(ParseError::Malformed)?, len))
+            }
         }
     }
 
@@ -133,6 +136,7 @@ impl<'a> Record<'a> {
             BEGIN => Self::Begin(body.rest()),
             JOIN => Self::Join { seat: body.u8()?, frame: read_frame(body)? },
             LEAVE => Self::Leave { seat: body.u8()?, reason: LeaveReason::from_code(body.u8()?) },
+            COMMAND | RELAY_COMMAND if !COMMANDS => return None,
             COMMAND => Self::Command { seat: body.u8()?, bytes: body.rest() },
             RELAY_COMMAND => Self::RelayCommand { frame: read_frame(body)?, bytes: body.rest() },
             CLOCK => Self::Clock(Clock::read(body)?),
@@ -140,16 +144,18 @@ impl<'a> Record<'a> {
             SETTINGS => Self::Settings(body.rest()),
             START => Self::Start { seed: body.u64()? },
             END => Self::End { frame: read_frame(body)?, reason: EndReason::from_code(body.u8()?) },
-            ENTERED => Self::Entered(Who::read(body)?),
+            ENTERED => Self::Entered(PeerRef::read(body)?),
             VERDICT => Self::Verdict {
                 frame: read_frame(body)?,
                 digest: if body.u8()? == 0 { None } else { Some(Digest(body.array()?)) },
             },
             TIE => Self::Tie { frame: read_frame(body)? },
             DISSENT => {
-                Self::Dissent { frame: read_frame(body)?, who: Who::read(body)?, is_tie: body.u8()? != 0 }
+                Self::Dissent { frame: read_frame(body)?, who: PeerRef::read(body)?, is_tie: body.u8()? != 0 }
             }
-            UPLOAD => Self::Upload { frame: read_frame(body)?, who: Who::read(body)?, serial: body.u8()? },
+            UPLOAD => {
+                Self::Upload { frame: read_frame(body)?, who: PeerRef::read(body)?, serial: body.u8()? }
+            }
             UPLOAD_OVER => Self::UploadOver,
             _ => Self::Unknown,
         })
@@ -192,13 +198,13 @@ pub(crate) fn read_frame(reader: &mut Reader<'_>) -> Option<Frame> {
     reader.u32().map(Frame)
 }
 
-impl Who {
+impl PeerRef {
     fn read(reader: &mut Reader<'_>) -> Option<Self> {
-        Some(Self { peer: reader.u8()?, turn: reader.u16()? })
+        Some(Self { peer: reader.u8()?, generation: reader.u16()? })
     }
 
     fn write<'w, 'b>(self, out: &'w mut Writer<'b>) -> &'w mut Writer<'b> {
-        out.u8(self.peer).u16(self.turn)
+        out.u8(self.peer).u16(self.generation)
     }
 }
 

@@ -30,7 +30,7 @@ impl CatalogBuilder<'static> {
 impl<'m> CatalogBuilder<'m> {
     /// An empty catalog that can grow to fill `memory`.
     pub fn new(memory: &'m mut [u8]) -> Self {
-        Self::over(Table::Lent(mem::part_mut(memory, 0, Field::NOWHERE)))
+        Self::over(Table::Lent(mem::clamped_mut(memory, 0, Field::NOWHERE)))
     }
 
     pub(crate) fn carve(arena: &mut Arena<'m>, bytes: usize) -> Option<Self> {
@@ -43,7 +43,7 @@ impl<'m> CatalogBuilder<'m> {
 
     /// What has been added.
     pub fn catalog(&self) -> Catalog<'_> {
-        Catalog { bytes: mem::part(&self.bytes, 0, self.len) }
+        Catalog { bytes: mem::clamped(&self.bytes, 0, self.len) }
     }
 
     /// Gives `route` the next code, counting from 1, unless it has one. Returns its code.
@@ -135,7 +135,7 @@ impl<'m> CatalogBuilder<'m> {
     /// Adds to the innermost open record.
     pub(super) fn extend(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.make_room(bytes.len())?;
-        self.len += mem::copy(mem::part_mut(&mut self.bytes, self.len, bytes.len()), bytes);
+        self.len += mem::copy(mem::clamped_mut(&mut self.bytes, self.len, bytes.len()), bytes);
         self.resize_open();
         Ok(())
     }
@@ -154,13 +154,13 @@ impl<'m> CatalogBuilder<'m> {
 
     /// Overwrites `len` bytes with a number.
     pub(super) fn patch(&mut self, at: usize, value: u32, len: usize) {
-        Writer::new(mem::part_mut(&mut self.bytes, at, len)).uint(value, len);
+        Writer::new(mem::clamped_mut(&mut self.bytes, at, len)).uint(value, len);
     }
 
     /// Keeps the sizes of open records true, so that the catalog can be read at any time.
     fn resize_open(&mut self) {
         for &at in &self.open {
-            Writer::new(mem::part_mut(&mut self.bytes, at as usize + 1, 3)).uint(self.len as u32 - at, 3);
+            Writer::new(mem::clamped_mut(&mut self.bytes, at as usize + 1, 3)).uint(self.len as u32 - at, 3);
         }
     }
 

@@ -50,7 +50,7 @@ impl<'a> Catalog<'a> {
     pub fn save<'b>(&self, buffer: &'b mut [u8]) -> Result<&'b [u8], Error> {
         let mut writer = Writer::new(buffer.get_mut(..self.saved_len()).ok_or(Error::BufferTooSmall)?);
         writer.bytes(SIGNATURE).u32(CRC.checksum(self.bytes)).u32(self.bytes.len() as u32).bytes(self.bytes);
-        Ok(mem::part(buffer, 0, self.saved_len()))
+        Ok(mem::clamped(buffer, 0, self.saved_len()))
     }
 
     /// The code of a route.
@@ -87,7 +87,7 @@ impl<'a> Catalog<'a> {
     /// The records of the names to keep.
     fn kept_names(&self) -> &'a [u8] {
         let last = self.records().take_while(|record| record.kind == record::KEEP).last();
-        mem::part(self.bytes, 0, last.as_ref().map_or(0, Record::end))
+        mem::clamped(self.bytes, 0, last.as_ref().map_or(0, Record::end))
     }
 
     /// Whether a handshake's entry of this name is worth keeping.

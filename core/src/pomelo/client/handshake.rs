@@ -95,7 +95,7 @@ impl Handshake {
             let token = self.lexer.next(&mut piece, word)?;
             if self.key == Key::User {
                 let len = before.len() - piece.len();
-                mem::copy(mem::part_mut(user, self.user_len, len), before);
+                mem::copy(mem::clamped_mut(user, self.user_len, len), before);
                 self.user_len += len;
             }
             let Some(token) = token else { return Ok(()) };

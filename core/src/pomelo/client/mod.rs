@@ -3,7 +3,7 @@
 mod config;
 mod event;
 mod handshake;
-mod pulse;
+mod heartbeat;
 mod receive;
 mod requests;
 mod send;
@@ -12,13 +12,13 @@ pub use config::ClientConfig;
 pub use event::ClientEvent;
 
 use self::handshake::Handshake;
-use self::pulse::Pulse;
+use self::heartbeat::Heartbeat;
 use self::requests::Requests;
 use super::outbox::Outbox;
 use super::{Catalog, CatalogBuilder, CloseReason, ConfigError, Decoder, Error, Traffic};
 use crate::math::Rng;
 use crate::mem::{Arena, Table};
-use crate::time::{Duration, Instant, Steady};
+use crate::time::{Duration, Instant, MonotonicClock};
 
 /// A pomelo client, without the socket.
 ///
@@ -30,7 +30,7 @@ use crate::time::{Duration, Instant, Steady};
 /// 4. After any of these, send what [`poll_transmit`](Self::poll_transmit) gives.
 pub struct Client<'m> {
     config: ClientConfig,
-    clock: Steady,
+    clock: MonotonicClock,
     rng: Rng,
     state: State,
     retries: u32,
@@ -55,7 +55,7 @@ enum State {
         handshake: Handshake,
     },
     Connected {
-        pulse: Pulse,
+        pulse: Heartbeat,
         ack_due: bool,
     },
     /// The caller has yet to be told. `redial` is set if it has already asked to connect again.
@@ -86,7 +86,7 @@ impl<'m> Client<'m> {
         let short = ConfigError::Memory { needed: config.memory_bytes() };
         Ok(Self {
             config: *config,
-            clock: Steady::default(),
+            clock: MonotonicClock::default(),
             rng: Rng::new(entropy),
             state: State::Waiting { until: Instant::ZERO },
             retries: 0,

@@ -1,6 +1,6 @@
 //! Turns bytes and the passing of time into events.
 
-use super::pulse::Pulse;
+use super::heartbeat::Heartbeat;
 use super::{Client, ClientEvent, State};
 use crate::pomelo::decoder::Body;
 use crate::pomelo::{
@@ -102,7 +102,7 @@ impl Client<'_> {
             user_len: handshake.user_len,
             has_new_catalog: handshake.has_changed_catalog(),
         };
-        let pulse = Pulse::new(now, handshake.heartbeat, self.config.heartbeat_timeout);
+        let pulse = Heartbeat::new(now, handshake.heartbeat, self.config.heartbeat_timeout);
         (self.state, self.retries) = (State::Connected { pulse, ack_due: true }, 0);
         info!("connected");
         Ok(Some(arrival))

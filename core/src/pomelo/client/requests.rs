@@ -83,7 +83,7 @@ impl<'m> Requests<'m> {
         *self.entries.get_mut(last_index)? = removed;
         self.len = last_index;
         let row = mem::row(&self.routes, removed.row.into(), self.name_bytes);
-        Some(valid_start(mem::part(row, 0, removed.route_len.into())))
+        Some(valid_start(mem::clamped(row, 0, removed.route_len.into())))
     }
 
     /// The one whose time runs out first.

@@ -111,7 +111,7 @@ impl Client<'_> {
         };
         self.outbox.push(PackageKind::Data, &|buffer| {
             let head = Message::new(kind, &[]).encode(buffer)?.len();
-            Ok(head + schema.encode_json(json, mem::part_mut(buffer, head, usize::MAX))?.len())
+            Ok(head + schema.encode_json(json, mem::clamped_mut(buffer, head, usize::MAX))?.len())
         })
     }
 }

@@ -71,7 +71,7 @@ impl<'a> Items<'a> {
             for name in ENTRY {
                 read_value(schema, &schema.field(name).ok_or(Error::Schema)?, &mut reader)?;
             }
-            let rest = mem::part(start, 0, start.len() - reader.rest().len());
+            let rest = mem::clamped(start, 0, start.len() - reader.rest().len());
             Value::Message(Self { schema, rest, ahead: Ahead::Entry(0) })
         } else {
             read_value(self.schema, &field, &mut reader)?

@@ -87,7 +87,7 @@ impl<'a, 'b> Encoder<'a, 'b> {
             return Err(Error::NotNow);
         }
         self.check_required()?;
-        Ok(mem::part(self.buffer, 0, self.len))
+        Ok(mem::clamped(self.buffer, 0, self.len))
     }
 
     pub(super) fn schema(&self) -> Schema<'a> {
@@ -183,7 +183,7 @@ impl<'a, 'b> Encoder<'a, 'b> {
             mem::shift(self.buffer, at + old_len..self.len, at + new_len);
             self.len += new_len - old_len;
         }
-        Writer::new(mem::part_mut(self.buffer, at, new_len)).varint(value);
+        Writer::new(mem::clamped_mut(self.buffer, at, new_len)).varint(value);
         Ok(())
     }
 

@@ -13,7 +13,7 @@ pub(super) fn convert<'b>(items: Items<'_>, buffer: &'b mut [u8]) -> Result<&'b 
     let mut writer = Writer::new(buffer);
     write_value(Value::Message(items), &mut writer, MAX_DEPTH)?;
     let len = writer.finish().ok_or(Error::BufferTooSmall)?;
-    text(mem::part(buffer, 0, len))
+    text(mem::clamped(buffer, 0, len))
 }
 
 fn write_message(mut items: Items<'_>, writer: &mut Writer<'_>, depth: usize) -> Result<(), Error> {

@@ -12,7 +12,7 @@ use super::outbox::Outbox;
 use super::package::HEARTBEAT;
 use super::{Catalog, CloseReason, ConfigError, Decoder, Error, Message, MessageKind, PackageKind, Traffic};
 use crate::mem::Arena;
-use crate::time::{Duration, Instant, Steady};
+use crate::time::{Duration, Instant, MonotonicClock};
 
 /// The server's end of one connection, without the socket.
 ///
@@ -27,7 +27,7 @@ use crate::time::{Duration, Instant, Steady};
 pub struct Connection<'m> {
     heartbeat_ms: u32,
     silence: Duration,
-    clock: Steady,
+    clock: MonotonicClock,
     state: State,
     deadline: Instant,
     beat_due: bool,
@@ -68,7 +68,7 @@ impl<'m> Connection<'m> {
     fn carve(config: &ConnectionConfig, now: Instant, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         config.check()?;
         let short = ConfigError::Memory { needed: config.memory_bytes() };
-        let mut clock = Steady::default();
+        let mut clock = MonotonicClock::default();
         Ok(Self {
             heartbeat_ms: config.heartbeat.as_millis() as u32,
             silence: config.silence(),

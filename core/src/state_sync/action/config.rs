@@ -2,7 +2,13 @@
 
 use super::error::ConfigError;
 use super::rules::Rules;
-use crate::mem::larger;
+use crate::auth::Key;
+use crate::features::ENCRYPTION;
+use crate::mem::smaller;
+use crate::net::{
+    self, GateConfig, LinkParams, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_TICKET_BYTES, MAX_WINDOW, PublicKey,
+    ResumeToken, Security, Tuning,
+};
 use crate::time::Duration;
 
 const MAX_STREAM_BYTES: u32 = 32 << 10;
@@ -14,7 +20,7 @@ const MAX_STREAM_BYTES: u32 = 32 << 10;
 pub struct LinkConfig {
     /// The time between pings: 10 ms to 2 s. Fewer pings give a rougher clock offset. Default 125 ms.
     pub ping_interval: Duration,
-    /// The time between the four repeats of an unacknowledged message: 1 ms to 2 s. After six intervals with no
+    /// The time between the four repeats of an unacknowledged message: 1 ms to 2 s. When a round trip passes with no
     /// acknowledgement, everything goes out again. Default 25 ms.
     pub resend_interval: Duration,
     /// The silence that ends a connection: 100 ms to an hour. Default 10 s.
@@ -43,8 +49,8 @@ impl LinkConfig {
         ConfigError::check("stream_bytes", self.stream_bytes.into(), 0, MAX_STREAM_BYTES)
     }
 
-    pub(super) const fn capacity(&self, rules: &Rules<'_>) -> usize {
-        larger(self.stream_bytes as usize, 4 * rules.message_bytes())
+    pub(super) fn tuning(&self) -> Tuning {
+        Tuning { round_micros: self.resend_interval.as_micros() as u32, is_eager: true }
     }
 }
 
@@ -55,8 +61,7 @@ impl Default for LinkConfig {
 }
 
 /// The settings of a [`Client`](super::Client).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ClientConfig<'a> {
     /// The same as the server's.
@@ -85,7 +90,25 @@ pub struct ClientConfig<'a> {
     /// A peer that acknowledges nothing for this long is reached through the server until it answers again.
     /// With zero, every peer always is. Default 1 s.
     pub detour_delay: Duration,
+    /// The most bytes a second that each connection carries each way, datagrams aside: at least 500. It sends less
+    /// while packets queue. Default 1,000,000.
+    pub link_rate: u32,
+    /// How packets are protected. The client never falls back to a weaker mode. Default encrypted.
+    pub security: Security,
+    /// The public key that the server must prove. Default: that in the connect token, or any.
+    pub server_key: Option<PublicKey>,
+    /// The server's [`key`](ServerConfig::key), if it has one.
+    pub key: Option<Key>,
+    /// A connect token, which stands in for the key. Default empty.
+    pub token: &'a str,
+    /// Bytes for the server's game to screen: up to 2048. Default empty.
+    pub ticket: &'a [u8],
+    /// Takes back the place of an earlier client, from [`Client::resume_token`](super::Client::resume_token).
+    pub resume: Option<ResumeToken>,
 }
+
+// The credentials must stay out of logs.
+summary!(ClientConfig<'_>, |it| rules: it.rules, link: it.link, state_bytes: it.state_bytes, security: it.security);
 
 impl<'a> ClientConfig<'a> {
     /// The defaults for a game whose predicted state takes `state_bytes`.
@@ -103,7 +126,21 @@ impl<'a> ClientConfig<'a> {
             switch_delay: Duration::from_secs(2),
             peer_bytes: 512,
             detour_delay: Duration::from_secs(1),
+            link_rate: 1_000_000,
+            security: Security::Encrypted,
+            server_key: None,
+            key: None,
+            token: "",
+            ticket: &[],
+            resume: None,
         }
+    }
+
+    pub(super) const fn net(&self) -> net::ClientConfig<'a> {
+        let Self { security, server_key, key, token, ticket, resume, .. } = *self;
+        let receive_window = smaller(self.link.capacity(&self.rules), MAX_WINDOW) as u16;
+        let link = LinkParams { packet_bytes: MAX_PACKET_BYTES as u16, receive_window, rate: self.link_rate };
+        net::ClientConfig { security, server_key, key, token, ticket, resume, room: "", link }
     }
 
     /// Names the first setting that is outside its limits.
@@ -115,6 +152,9 @@ impl<'a> ClientConfig<'a> {
         ConfigError::check("hurry_percent", self.hurry_percent.into(), 110, 10_000)?;
         ConfigError::check_span("low_ping in ms", self.low_ping, 0, 60_000)?;
         ConfigError::check_span("high_ping in ms", self.high_ping, self.low_ping.as_millis() as u32, 60_000)?;
+        ConfigError::check("link_rate", self.link_rate.into(), 500, u32::MAX)?;
+        ConfigError::check("ticket", self.ticket.len() as u64, 0, MAX_TICKET_BYTES as u32)?;
+        self.net().check()?;
         ConfigError::check("peer_bytes", self.peer_bytes.into(), 0, MAX_STREAM_BYTES)
     }
 }
@@ -145,6 +185,12 @@ pub struct ServerConfig<'a> {
     pub roster_interval: Duration,
     /// The most time between challenges of a cache. One also comes when half of it is new. Default 2 s.
     pub challenge_interval: Duration,
+    /// The key that a newcomer must have. Default none.
+    pub key: Option<Key>,
+    /// The room that connect tokens must name: up to 64 bytes. Default empty.
+    pub name: &'a str,
+    /// The server's own keys, and the limits of its handshakes.
+    pub gate: GateConfig,
 }
 
 impl<'a> ServerConfig<'a> {
@@ -160,6 +206,9 @@ impl<'a> ServerConfig<'a> {
             max_message_rate: 100,
             roster_interval: Duration::from_millis(500),
             challenge_interval: Duration::from_secs(2),
+            key: None,
+            name: "",
+            gate: GateConfig::new(),
         }
     }
 
@@ -170,6 +219,12 @@ impl<'a> ServerConfig<'a> {
         ConfigError::check("scheduled_actions", self.scheduled_actions.into(), 1, u16::MAX.into())?;
         ConfigError::check_span("max_lead in ms", self.max_lead, 0, 10_000)?;
         ConfigError::check_span("max_age in ms", self.max_age, 0, 60_000)?;
+        ConfigError::check("name", self.name.len() as u64, 0, MAX_NAME_BYTES as u32)?;
+        ConfigError::check("ticket_bytes", self.gate.ticket_bytes.into(), 0, MAX_TICKET_BYTES as u32)?;
+        ConfigError::check("handshakes", self.gate.handshakes.into(), 1, GateConfig::MAX_HANDSHAKES)?;
+        (ENCRYPTION || !self.gate.needs_encryption())
+            .then_some(())
+            .ok_or(ConfigError::Feature("encryption"))?;
         ConfigError::check("max_message_rate", self.max_message_rate.into(), 1, u16::MAX.into())
     }
 }

@@ -1,7 +1,7 @@
 //! The hashes behind the cache challenge.
 
 use super::ids::ClientId;
-use super::wire::Deed;
+use super::wire::WireAction;
 use crate::auth::Key;
 use crate::codec::Writer;
 
@@ -11,11 +11,11 @@ pub(super) fn hash(first: &[u8], second: &[u8]) -> u64 {
 }
 
 /// Stands for one cached action.
-pub(super) fn mark(actor: Option<ClientId>, deed: &Deed<'_>) -> u64 {
+pub(super) fn mark(actor: Option<ClientId>, wire: &WireAction<'_>) -> u64 {
     let mut head = [0; 10];
     let mut out = Writer::new(&mut head);
-    out.u16(ClientId::code(actor)).u8(deed.policy as u8).u8(deed.kind).u16(deed.id.0).u32(deed.stamp.0);
-    hash(&head, deed.payload)
+    out.u16(ClientId::code(actor)).u8(wire.policy as u8).u8(wire.kind).u16(wire.id.0).u32(wire.stamp.0);
+    hash(&head, wire.payload)
 }
 
 /// Answers a challenge over one half of a cache. It is a sum, so a ring may be read from any point.

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use crate::net::{CredentialError, Refusal};
 use crate::time::Duration;
 
 /// Why a client or a server could not be made.
@@ -23,6 +24,19 @@ pub enum ConfigError {
         /// The size that it must have.
         needed: usize,
     },
+    /// The settings need this Cargo feature, which the build lacks.
+    Feature(&'static str),
+    /// The mode, the keys and the connect token do not go together, for this reason.
+    Credentials(&'static str),
+}
+
+impl From<CredentialError> for ConfigError {
+    fn from(error: CredentialError) -> Self {
+        match error {
+            CredentialError::Feature(name) => Self::Feature(name),
+            CredentialError::Mismatch(why) => Self::Credentials(why),
+        }
+    }
 }
 
 impl ConfigError {
@@ -43,6 +57,8 @@ impl fmt::Display for ConfigError {
         match self {
             Self::OutOfRange { setting, min, max } => write!(f, "{setting} must be from {min} to {max}"),
             Self::Memory { needed } => write!(f, "the memory block must hold {needed} bytes"),
+            Self::Feature(name) => write!(f, "this build of tickwire lacks the feature `{name}`"),
+            Self::Credentials(why) => f.write_str(why),
         }
     }
 }
@@ -56,7 +72,7 @@ pub enum CallError {
     NotFound,
     /// The payload or status is longer than the rules allow, or the datagram than a packet.
     Length,
-    /// There is no room now. Try again on a later tick.
+    /// There is no space now. Try again on a later tick.
     Full,
     /// The client is not connected yet, or no longer.
     NotNow,
@@ -69,62 +85,54 @@ impl fmt::Display for CallError {
         f.write_str(match self {
             Self::NotFound => "there is no such kind, client or open request",
             Self::Length => "the bytes are longer than the rules or the packet allow",
-            Self::Full => "there is no room until earlier actions are settled",
+            Self::Full => "there is no space until earlier actions are settled",
             Self::NotNow => "the client is not connected",
             Self::NotAllowed => "the global list always holds everyone",
         })
     }
 }
 
-/// Why a connection ended, or never began.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum CloseReason {
-    /// A reason unknown to this version.
-    Other = 0,
-    /// The client left.
-    Quit = 1,
-    /// The other side never answered, or fell silent.
-    TimedOut = 2,
-    /// The server's game removed the client.
-    Kicked = 3,
-    /// The client could not keep up with what the server sent, or left a challenge unanswered.
-    TooSlow = 4,
-    /// A message broke the protocol or the rules.
-    Misbehaved = 5,
-    /// The two sides share no protocol version.
-    Version = 6,
-    /// The two sides have different [`Rules`](super::Rules).
-    Rules = 7,
-    /// The server has no room for another client.
-    Full = 8,
-    /// The server does not know the connection. It may have restarted.
-    Expired = 9,
-}
-
-impl CloseReason {
-    pub(super) fn from_code(code: u8) -> Self {
-        use CloseReason::*;
-        let known = [Quit, TimedOut, Kicked, TooSlow, Misbehaved, Version, Rules, Full, Expired];
-        known.into_iter().find(|reason| *reason as u8 == code).unwrap_or(Other)
+coded! {
+    /// Why a connection ended, or never began. After `Ticket`, [`Client::refusal_code`](super::Client::refusal_code) says more.
+    CloseReason, else Other {
+        Other = 0, "closed for a reason unknown to this version";
+        Quit = 1, "the client left";
+        TimedOut = 2, "no answer from the other side";
+        Kicked = 3, "removed by the server";
+        TooSlow = 4, "the client could not keep up with the server";
+        Misbehaved = 5, "a message broke the protocol";
+        Version = 6, "the server speaks another protocol version";
+        Rules = 7, "the server has another game, or other kinds of action";
+        Full = 8, "the server is full";
+        Expired = 9, "the server no longer knows this connection";
+        Key = 10, "the key is wrong or missing";
+        Ticket = 11, "the server refused the ticket";
+        LongTicket = 12, "the ticket is longer than the server takes";
+        Security = 13, "the server does not take this mode of security";
+        ServerKey = 14, "the server's key is not the pinned one";
+        Token = 15, "the connect token is missing, or not one of this server's";
+        TokenExpired = 16, "the connect token has expired";
+        TokenRoom = 17, "the connect token is for another server";
     }
 }
 
-impl fmt::Display for CloseReason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Other => "closed for a reason unknown to this version",
-            Self::Quit => "the client left",
-            Self::TimedOut => "no answer from the other side",
-            Self::Kicked => "removed by the server",
-            Self::TooSlow => "the client could not keep up with the server",
-            Self::Misbehaved => "a message broke the protocol",
-            Self::Version => "the server speaks another protocol version",
-            Self::Rules => "the server has another game, or other kinds of action",
-            Self::Full => "the server is full",
-            Self::Expired => "the server no longer knows this connection",
-        })
+impl From<Refusal> for CloseReason {
+    fn from(refusal: Refusal) -> Self {
+        match Refusal::of(refusal.code) {
+            Refusal::VERSION => Self::Version,
+            Refusal::DIFFERS => Self::Rules,
+            Refusal::KEY => Self::Key,
+            Refusal::TICKET => Self::Ticket,
+            Refusal::FULL => Self::Full,
+            Refusal::EXPIRED => Self::Expired,
+            Refusal::SECURITY => Self::Security,
+            Refusal::SERVER_KEY => Self::ServerKey,
+            Refusal::TOKEN => Self::Token,
+            Refusal::TOKEN_EXPIRED => Self::TokenExpired,
+            Refusal::TOKEN_ROOM => Self::TokenRoom,
+            _ if refusal.code == Refusal::LONG_TICKET.code => Self::LongTicket,
+            _ => Self::Other,
+        }
     }
 }
 

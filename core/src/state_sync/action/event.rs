@@ -4,7 +4,7 @@ use super::error::CloseReason;
 use super::ids::{ActionId, ClientId};
 use super::policy::Policy;
 use super::timing::Timing;
-use super::wire::{CLOSE_BYTES, Deed};
+use super::wire::WireAction;
 
 /// Something that a client or the server does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,8 +28,8 @@ pub struct Action<'a> {
 }
 
 impl<'a> Action<'a> {
-    pub(super) fn new(actor: Option<ClientId>, deed: Deed<'a>, timing: Timing) -> Self {
-        let Deed { policy, kind, id, payload, .. } = deed;
+    pub(super) fn new(actor: Option<ClientId>, wire: WireAction<'a>, timing: Timing) -> Self {
+        let WireAction { policy, kind, id, payload, .. } = wire;
         Self { actor, id, kind, policy, timing, is_replay: false, payload }
     }
 }
@@ -78,6 +78,9 @@ pub enum ClientEvent<'a> {
 pub enum ServerEvent<'a> {
     /// A client has proved its address, and its clock is measured.
     Joined(ClientId),
+    /// A client has restarted, and is back under its number with its status and lists. It knows nothing, so send it
+    /// what a newcomer gets. Its open request, if it had one, is gone.
+    Returned(ClientId),
     /// A client wants to act. Call `accept`, `amend` or `refuse`, now or later: nothing more is read from that
     /// client until then, so be quick. The action's start is when the client asked.
     Request(ClientId, Action<'a>),
@@ -139,35 +142,6 @@ pub enum Audience {
     Only(ClientId),
     /// Whoever would hear of it if this client were the actor.
     Around(ClientId),
-}
-
-/// What a server made of a packet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum Receipt<'a> {
-    /// A new caller has this number. From now on, send that client's packets to where this one came from.
-    Caller(ClientId),
-    /// It came from this client.
-    Taken(ClientId),
-    /// It holds the game's own bytes, from this client's [`write_datagram`](super::Client::write_datagram).
-    Datagram(ClientId, &'a [u8]),
-    /// It was turned away. Send this back to where it came from.
-    Reply(Reply),
-    /// It was dropped, and counted in [`Traffic`](super::Traffic).
-    Dropped,
-}
-
-/// A packet that tells a stranger why it was turned away. It is shorter than what the stranger sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Reply(pub(super) [u8; CLOSE_BYTES]);
-
-impl Reply {
-    /// The packet.
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.0
-    }
 }
 
 /// The game's own bytes, as a client gets them. They may have been lost, repeated or reordered on the way.

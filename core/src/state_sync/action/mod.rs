@@ -14,38 +14,34 @@
 //! datagrams, which are not resent and suit PDUs, and tells each client the server's time. `docs/actions.md` has an
 //! example, and `docs/action-wire.md` the bytes.
 
-mod catalog;
 mod client;
 mod config;
 mod digest;
 mod error;
 mod event;
 mod ids;
-mod pinger;
+mod kinds;
 mod policy;
-mod resend;
+mod queue;
 mod rules;
 mod server;
-mod shelf;
-mod stream;
+mod streams;
 mod timing;
-mod traffic;
 mod wire;
 
 pub use client::Client;
 pub use config::{ClientConfig, LinkConfig, ServerConfig};
 pub use error::{CallError, CloseReason, ConfigError};
-pub use event::{Action, Audience, ClientEvent, Datagram, Destination, Peer, Receipt, Reply, ServerEvent};
+pub use event::{Action, Audience, ClientEvent, Datagram, Destination, Peer, ServerEvent};
 pub use ids::{ActionId, ClientId};
 pub use policy::Policy;
 pub use rules::{Kind, List, Rules};
 pub use server::Server;
 pub use timing::Timing;
-pub use traffic::Traffic;
 
-/// The smallest buffer that `poll_transmit` can fill.
-pub const MIN_PACKET_BYTES: usize = 32;
-/// The most that `poll_transmit` writes, however large the buffer.
-pub const MAX_PACKET_BYTES: usize = 1200;
+pub use crate::net::{
+    Address, Admission, Applicant, MAX_PACKET_BYTES, MIN_PACKET_BYTES, ResumeToken, Traffic,
+};
+
 /// The most that `write_datagram` adds to the game's bytes.
-pub const DATAGRAM_OVERHEAD_BYTES: usize = 7;
+pub const DATAGRAM_OVERHEAD_BYTES: usize = crate::net::DATAGRAM_OVERHEAD_BYTES;

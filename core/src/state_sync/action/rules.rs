@@ -123,8 +123,8 @@ impl<'a> Rules<'a> {
     }
 
     /// How many links to peers a client needs.
-    pub(super) const fn peer_links(&self) -> usize {
-        if self.uses(Policy::Mutual) || self.uses(Policy::Combined) { self.clients as usize } else { 0 }
+    pub(super) const fn has_mutual(&self) -> bool {
+        self.uses(Policy::Mutual) || self.uses(Policy::Combined)
     }
 
     /// The entries in each half of a cache.

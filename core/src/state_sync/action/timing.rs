@@ -23,7 +23,7 @@ pub struct Timing {
 
 /// A client's settings for the hurry.
 #[derive(Clone, Copy)]
-pub(super) struct Haste {
+pub(super) struct CatchUp {
     pub allowed_error: Duration,
     pub percent: u16,
 }
@@ -33,10 +33,10 @@ impl Timing {
         Self { start, duration, shown: start, meet: None }
     }
 
-    pub(super) fn arriving(now: Instant, start: Instant, duration: Duration, haste: Haste) -> Self {
+    pub(super) fn arriving(now: Instant, start: Instant, duration: Duration, catch_up: CatchUp) -> Self {
         let late = now - start;
-        let meet = (late > haste.allowed_error).then(|| {
-            let gain = u64::from(haste.percent.saturating_sub(100)).max(1);
+        let meet = (late > catch_up.allowed_error).then(|| {
+            let gain = u64::from(catch_up.percent.saturating_sub(100)).max(1);
             let needed = late.as_micros().saturating_mul(100) / gain;
             let remaining = (start + duration - now).as_micros();
             now + Duration::from_micros(needed.min(remaining - remaining / 4))
@@ -70,9 +70,9 @@ mod tests {
 
     /// What shows at these times of a one-second action that began at zero and arrives at `late`.
     fn shown<const N: usize>(late: u64, times: [u64; N]) -> [u64; N] {
-        let haste = Haste { allowed_error: Duration::from_millis(50), percent: 200 };
+        let catch_up = CatchUp { allowed_error: Duration::from_millis(50), percent: 200 };
         let timing =
-            Timing::arriving(Instant::from_millis(late), Instant::ZERO, Duration::from_secs(1), haste);
+            Timing::arriving(Instant::from_millis(late), Instant::ZERO, Duration::from_secs(1), catch_up);
         times.map(|time| timing.elapsed(Instant::from_millis(time)).as_millis())
     }
 

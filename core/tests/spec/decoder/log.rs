@@ -10,7 +10,7 @@ use super::{Cell, Frames, Given};
 pub type Who = (u8, u16);
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Shape {
+pub struct Parameters {
     pub game_id: u32,
     /// Tick rate, input size, seats and flags.
     pub small: [u8; 4],
@@ -29,7 +29,7 @@ pub struct Clock {
 
 #[derive(Default)]
 pub struct Log {
-    pub shape: Shape,
+    pub parameters: Parameters,
     pub settings: Vec<u8>,
     pub first_frame: u32,
     pub snapshot: Option<Vec<u8>>,
@@ -48,14 +48,14 @@ pub struct Log {
     pub uploads: Vec<(u32, Who, u8)>,
     /// With the low four bits of inputs cleared.
     pub first_bytes: BTreeSet<u8>,
-    /// Those that are sealed, from the first frame to the end.
+    /// Those that are complete, from the first frame to the end.
     pub frames: Frames,
     /// Of each taken seat.
     next: BTreeMap<u8, u32>,
     inputs: Vec<Vec<u8>>,
     without_input: u32,
     highest: u32,
-    sealed: u32,
+    complete: u32,
 }
 
 impl Log {
@@ -70,36 +70,41 @@ impl Log {
         }
         log.first_bytes.extend([0x80, 0x87]);
         while log.record(it).is_some() {}
-        let frames = log.first_frame..log.end.map_or(u32::MAX, |end| end.0).min(log.sealed);
+        let frames = log.first_frame..log.end.map_or(u32::MAX, |end| end.0).min(log.complete);
         log.frames = frames.map(|frame| (frame, log.frames.remove(&frame).unwrap_or_default())).collect();
         Some(log)
     }
 
-    fn seal(&mut self) {
-        self.sealed = self.next.values().copied().min().unwrap_or(self.highest);
+    fn complete(&mut self) {
+        self.complete = self.next.values().copied().min().unwrap_or(self.highest);
     }
 
     fn open(&mut self, frame: u32) -> &mut Given {
-        assert!(frame >= self.sealed, "frame {frame} was sealed");
+        assert!(frame >= self.complete, "frame {frame} was complete");
         self.frames.entry(frame).or_default()
     }
 
     fn set_next(&mut self, seat: u8, frame: u32) {
         self.next.insert(seat, frame);
         self.highest = self.highest.max(frame);
-        self.seal();
+        self.complete();
     }
 
     /// Returns the state's length plus one.
     fn begin(&mut self, it: &mut Bytes<'_>) -> Option<u64> {
-        self.shape = whole(it.counted()?, |it| {
-            Some(Shape { game_id: it.u32()?, small: it.array()?, sizes: varints(it)?, frames: varints(it)? })
+        self.parameters = whole(it.counted()?, |it| {
+            Some(Parameters {
+                game_id: it.u32()?,
+                small: it.array()?,
+                sizes: varints(it)?,
+                frames: varints(it)?,
+            })
         });
-        let [_, input_bytes, seats, _] = self.shape.small;
+        let [_, input_bytes, seats, _] = self.parameters.small;
         self.inputs = vec![vec![0; input_bytes.into()]; seats.into()];
         self.first_frame = it.u32()?;
-        let (state, sealed, highest, owner) = (it.varint()?, it.u32()?, it.u32()?, it.u8()?);
-        (self.sealed, self.highest, self.adoptions) = (sealed, highest, it.u8()?);
+        let (state, complete, highest, owner) = (it.varint()?, it.u32()?, it.u32()?, it.u8()?);
+        (self.complete, self.highest, self.adoptions) = (complete, highest, it.u8()?);
         self.body(0x85, it)?;
         let flags = it.u8()?;
         for (flag, kind) in [(1, 0x88), (2, 0x89)] {
@@ -115,7 +120,7 @@ impl Log {
             self.next.insert(seat, it.u32()?);
             self.inputs[usize::from(seat)] = it.take(input_bytes.into())?.into();
         }
-        assert!(self.next.values().min().is_none_or(|&least| least == sealed));
+        assert!(self.next.values().min().is_none_or(|&least| least == complete));
         Some(state)
     }
 
@@ -187,7 +192,7 @@ impl Log {
         if self.seed.is_some() {
             self.open(frame).cells.insert(seat, Cell { left: reason, ..Cell::default() });
             self.highest = self.highest.max(frame + 1);
-            self.seal();
+            self.complete();
         }
     }
 }

@@ -3,8 +3,10 @@
 pub mod connection;
 pub mod handshake;
 pub mod log;
+pub mod messages;
+pub mod modes;
 pub mod notation;
-pub mod orders;
+pub mod onlooker;
 pub mod replay;
 
 use std::collections::BTreeMap;
@@ -28,3 +30,17 @@ pub struct Given {
 }
 
 pub type Frames = BTreeMap<u32, Given>;
+
+/// The position in `stream` that is nearest to its end and has these low bits.
+fn position(stream: &[u8], low_bits: u16) -> usize {
+    let ahead = low_bits.wrapping_sub(stream.len() as u16) as i16;
+    assert!(ahead <= 0, "{ahead} bytes past all that was sent");
+    stream.len().checked_add_signed(ahead.into()).unwrap()
+}
+
+fn place(stream: &mut Vec<u8>, low_bits: u16, bytes: &[u8]) {
+    let known = &stream[position(stream, low_bits)..];
+    let repeated = known.len().min(bytes.len());
+    assert_eq!(known[..repeated], bytes[..repeated], "repeated bytes differ");
+    stream.extend(&bytes[repeated..]);
+}

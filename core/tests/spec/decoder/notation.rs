@@ -11,14 +11,10 @@ pub fn digest(bytes: &[u8]) -> Digest {
     blake2::Blake2s::<blake2::digest::consts::U16>::digest(bytes).into()
 }
 
-pub fn tag(key: &Key, prefix: &[u8], bytes: &[u8]) -> [u8; 8] {
+fn tag(key: &Key, prefix: &[u8], bytes: &[u8]) -> [u8; 8] {
     let mut hasher = siphasher::sip::SipHasher24::new_with_key(key);
     hasher.write(&[prefix, bytes].concat());
     hasher.finish().to_le_bytes()
-}
-
-pub fn derive(key: &Key, bytes: &[u8]) -> Key {
-    [tag(key, b"K0", bytes), tag(key, b"K1", bytes)].concat().try_into().unwrap()
 }
 
 /// Checks the tag that ends `bytes`, and returns the rest.

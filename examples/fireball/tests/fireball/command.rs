@@ -77,12 +77,17 @@ fn bots_in_two_processes_hit_each_other_over_udp() {
     let flags = "--listen 127.0.0.1:0 --bots 2 --policy mutual --json";
     let mut server = Server(command(flags).stdout(Stdio::piped()).spawn().unwrap());
     let line = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-    let address = serde_json::from_str::<Value>(&line).unwrap()["listening"].as_str().unwrap().to_owned();
+    let line: Value = serde_json::from_str(&line).unwrap();
+    let [address, key] = ["listening", "public_key"].map(|name| line[name].as_str().unwrap());
 
     let (status, text) = run(&format!("--connect {address} --policy verify"));
     assert!(status == Some(1) && text.contains("the same --policy"), "{text}");
 
-    let args = args(&format!("--connect {address} --policy mutual"));
+    let (status, text) =
+        run(&format!("--connect {}@{address} --policy mutual --seconds 60", "09".repeat(32)));
+    assert!(status == Some(1) && text.contains("pinned"), "{text}");
+
+    let args = args(&format!("--connect {key}@{address} --policy mutual"));
     let (mut party, timers) = (Party::real(&args).unwrap(), Timers::start().unwrap());
     party.add_player(&args, true).unwrap();
     let has_seen_a_hit = |party: &Party| {

@@ -20,7 +20,7 @@ pub struct Client {
 impl Client {
     pub fn new(config: &SessionConfig<'_>, game: Dogfight, impairment: Impairment) -> Result<Self> {
         Ok(Self {
-            session: Session::owned(config, getrandom::u64()?)?,
+            session: Session::owned(config, tickwire_host::entropy()?)?,
             game,
             up: Pipe::new(impairment.link(), getrandom::u64()?),
             down: Pipe::new(impairment.link(), getrandom::u64()?),

@@ -1,14 +1,18 @@
 //! This process's own client, from joining to leaving, and whether that went well.
 
+use std::io::{self, ErrorKind};
+
 use kit::error::{Error, Result};
 use kit::impairment::Impairment;
 use planes_rules::ROOM;
 use tickwire::auth::Key;
 use tickwire::frame_sync::{CloseReason, Event, Frame, LeaveReason, Refusal, Session, SessionConfig, Status};
+use tickwire::net::PublicKey;
 use tickwire::time::Instant;
+use tickwire_host::client::{self, Transport};
 
+use super::Client;
 use super::resume::ResumeFile;
-use super::{Client, Transport};
 use crate::cli::Args;
 use crate::game::Dogfight;
 use crate::recorder::Recorder;
@@ -25,8 +29,27 @@ pub struct Player<'a> {
 }
 
 impl<'a> Player<'a> {
+    /// Joins a real relay, over UDP, TCP or WebSocket.
+    pub fn connect(args: &'a Args, address: &str) -> Result<Self> {
+        let failed = |error: io::Error| match error.kind() {
+            ErrorKind::NetworkUnreachable | ErrorKind::HostUnreachable | ErrorKind::NetworkDown => {
+                Error::Fault(format!("cannot reach {address:?}: {error}"))
+            }
+            _ => Error::Input(format!("cannot use --connect {address:?}: {error}")),
+        };
+        let mut relay_key = None;
+        let place = client::take_key(address, &mut relay_key).map_err(failed)?;
+        Self::open(args, client::connect(&place).map_err(failed)?, relay_key)
+    }
+
     pub fn new(args: &'a Args, transport: impl Transport + 'static) -> Result<Self> {
+        Self::open(args, Box::new(transport), None)
+    }
+
+    fn open(args: &'a Args, transport: Box<dyn Transport>, relay_key: Option<PublicKey>) -> Result<Self> {
         let mut config = SessionConfig::new(ROOM);
+        (config.security, config.relay_key) = (args.security.into(), relay_key);
+        config.token = args.token.as_deref().unwrap_or_default();
         config.room_name = args.room.as_deref().unwrap_or_default();
         config.key = args.key.as_deref().map(Key::from_phrase);
         config.local_seats = if args.spectate { 0 } else { 1 };
@@ -40,7 +63,7 @@ impl<'a> Player<'a> {
         let impairment = Impairment::default().with_flags(args.lag_ms, args.loss);
         Ok(Self {
             client: Client::new(&config, Dogfight::new(recorder), impairment)?,
-            transport: Box::new(transport),
+            transport,
             config,
             impairment,
             resume_file,
@@ -52,7 +75,13 @@ impl<'a> Player<'a> {
     /// Goes once round the loop. Set the input first, and drain [`Player::poll_event`] afterwards.
     pub fn update(&mut self, now: Instant) -> Result {
         self.client.update(now);
-        self.transport.exchange(now, &mut self.client.up, &mut self.client.down);
+        while let Some(packet) = self.client.up.receive(now) {
+            self.transport.send(packet);
+        }
+        self.transport.advance(now);
+        while let Some(packet) = self.transport.receive() {
+            self.client.down.send(now, packet);
+        }
 
         let session = &mut self.client.session;
         if let (Some(file), Some(token)) = (&mut self.resume_file, session.resume_token()) {
@@ -67,7 +96,7 @@ impl<'a> Player<'a> {
                 if self.config.resume.is_some() && session.resume_token().is_none() =>
             {
                 self.config.resume = None;
-                *session = Session::owned(&self.config, getrandom::u64()?)?;
+                *session = Session::owned(&self.config, tickwire_host::entropy()?)?;
             }
             Status::Ended(_) => session.leave(),
             _ => {}

@@ -6,29 +6,36 @@ use std::rc::Rc;
 use clap::Parser;
 use planes::cli::Args;
 use planes::game::own_seat;
-use planes::net::{Embedded, Player, Transport};
+use planes::net::{Embedded, Player};
 use tickwire::frame_sync::Event;
-use tickwire::sim::Pipe;
 use tickwire::time::{Duration, Instant};
+use tickwire_host::client::Transport;
 
 use crate::support::Folder;
 
 /// A room with one free seat, which outlives its players.
 #[derive(Clone)]
-struct Room(Rc<RefCell<Embedded>>);
+struct Room(Rc<RefCell<Embedded>>, Vec<u8>);
 
 impl Transport for Room {
-    fn exchange(&mut self, now: Instant, up: &mut Pipe, down: &mut Pipe) {
-        self.0.borrow_mut().exchange(now, up, down);
+    fn send(&mut self, packet: &[u8]) {
+        self.0.borrow_mut().send(packet);
     }
 
-    fn next_deadline(&self) -> Instant {
-        self.0.borrow().next_deadline()
+    fn receive(&mut self) -> Option<&[u8]> {
+        self.1 = self.0.borrow_mut().receive()?.into();
+        Some(&self.1)
+    }
+
+    fn wait(&mut self, _: std::time::Duration) {}
+
+    fn advance(&mut self, now: Instant) {
+        self.0.borrow_mut().advance(now);
     }
 }
 
 fn room() -> Room {
-    Room(Rc::new(RefCell::new(Embedded::new().unwrap())))
+    Room(Rc::new(RefCell::new(Embedded::new().unwrap())), Vec::new())
 }
 
 fn resuming(folder: &Folder) -> Args {

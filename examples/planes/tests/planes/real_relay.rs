@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tickwire::frame_sync::{LeaveReason, RelayEvent};
+use tickwire::net::{Claims, PublicKey, TokenKey};
 use tickwire_host::relay::{EventKind, Hub, HubConfig, Server};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -45,6 +46,31 @@ impl Drop for Pilot {
     fn drop(&mut self) {
         self.process.kill().and_then(|()| self.process.wait()).unwrap();
     }
+}
+
+#[test]
+fn the_flags_choose_the_token_the_pin_and_the_mode() {
+    let (mut config, key) = (HubConfig::new(), TokenKey { number: 1, secret: [7; 32] });
+    config.token_keys[0] = Some(key);
+    let hub = Hub::new(&config).unwrap();
+    let (own, other, mut server) = (hub.public_key(), PublicKey([9; 32]), Server::new(hub).unwrap());
+    let (udp, stopper) = (server.listen_udp(([127, 0, 0, 1], 0).into()).unwrap(), server.stopper());
+    let relay = std::thread::spawn(move || server.run(drop));
+    let token = key.mint(&Claims::new("sky", "ann", u64::MAX), None).unwrap();
+    for (flags, status, cause) in [
+        (format!("{own}@{udp} --token {token}"), 0, ""),
+        (format!("{other}@{udp} --token {token}"), 1, "not the pinned one"),
+        (format!("{udp} --token {token} --room sea"), 1, "another room"),
+        (format!("{udp} --security plain"), 1, "security mode"),
+        (format!("{udp} --token abc"), 2, "cut short or damaged"),
+    ] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_planes"));
+        let output = command.args(["--frames", "1", "--connect"]).args(flags.split(' ')).output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(status) && stderr.contains(cause), "{flags}: {stderr}");
+    }
+    stopper.stop();
+    relay.join().unwrap().unwrap();
 }
 
 #[test]

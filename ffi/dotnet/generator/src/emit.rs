@@ -34,7 +34,7 @@ fn enumeration(it: &Enum, header: &Header) -> Result<String> {
     let mut members = String::new();
     let mut has_zero = false;
     for constant in &header.constants {
-        if let Some(name) = constant.name.strip_prefix(it.prefix).filter(|name| !name.ends_with("WORDS")) {
+        if let Some(name) = constant.name.strip_prefix(it.prefix) {
             members += &summary(MEMBER, &constant.doc);
             writeln!(members, "{MEMBER}{} = {},", name.to_pascal_case(), constant.value)?;
             has_zero |= constant.value == "0";

@@ -74,6 +74,7 @@ const COMMON: Area = Area {
     enums: &[
         named("TKW_ERROR_", "ErrorCode", "Why a call failed."),
         named("TKW_LOG_", "LibraryLogLevel", "How much the library logs."),
+        named("TKW_SECURITY_", "SecurityMode", "How a connection's packets are protected."),
     ],
     records: &[view("log_line", "LogLine"), view("clock_stats", "ClockStats"), view("traffic", "Traffic")],
 };
@@ -98,7 +99,7 @@ const FRAME_SYNC: Area = Area {
     records: &[
         settings("room_config", "RoomConfig"),
         settings("session_config", "SessionConfig"),
-        settings("relay_config", "RelayConfig"),
+        settings("relay_config", "RelayConfig").hiding(&["token_key_count"]),
         view("request", "Request").hiding(&["source", "serial"]),
         view("status", "SessionStatus").hiding(&["reason", "detail"]).describing(&[
             "EndReason",
@@ -111,7 +112,7 @@ const FRAME_SYNC: Area = Area {
         view("roster", "Roster").hiding(&["owner"]),
         view("relay_event", "RelayEvent").hiding(&["reason"]).describing(&["LeaveReason", "EndReason"]),
         view("peer", "Peer"),
-        view("applicant", "Applicant"),
+        view("applicant", "Applicant").hiding(&["claims"]),
         view("mismatch", "Mismatch"),
     ],
 };
@@ -188,7 +189,7 @@ const ACTIONS: Area = Area {
     records: &[
         settings("action_rules", "ActionRules").hiding(&["kind_count"]),
         settings("action_client_config", "ActionClientConfig"),
-        settings("action_server_config", "ActionServerConfig"),
+        settings("action_server_config", "ActionServerConfig").hiding(&["token_key_count"]),
         value("action_kind", "ActionKind"),
         view("timing", "ActionTiming"),
         view("action_event", "ActionEvent"),

@@ -1,8 +1,11 @@
 //! A relay's own settings.
 
+use core::ptr::null;
+
 use tickwire::frame_sync::{RelayConfig, Tap};
 
 use crate::frame_sync::room::{SOME_ROOM, read_room, tkw_room_config};
+use crate::net::*;
 use crate::prelude::*;
 
 /// The settings of a `tkw_relay`.
@@ -22,8 +25,23 @@ pub struct tkw_relay_config {
     pub ticket_bytes: u32,
     /// Whether `tkw_relay_poll_request` gives the confirmed history. Default no.
     pub record: tkw_bool,
-    /// Unless null, every packet must prove that its sender has this key.
+    /// Unless null, a newcomer must prove that it has this key.
     pub key: *const tkw_key,
+    /// The key whose public half clients can pin. Default (null): a new one, from the entropy.
+    pub private_key: *const tkw_private_key,
+    /// If there is one, a newcomer needs a connect token under it, and no `key`. A second is for the time that one
+    /// replaces another. Default none.
+    pub token_keys: *const tkw_token_key,
+    /// The room that a connect token must name. Default empty.
+    pub name: *const c_char,
+    /// Up to 2.
+    pub token_key_count: u32,
+    /// Up to 64.
+    pub name_len: u32,
+    /// The weakest `TKW_SECURITY_*` that is taken from a socket's address. A link may use any. Default encrypted.
+    pub socket_security: u32,
+    /// Zero.
+    pub reserved: u32,
 }
 
 /// The core's form of both configurations.
@@ -40,15 +58,22 @@ impl Plan<'_> {
         let (mut config, from) = unsafe { (RelayConfig::new(read_room(room)?), borrow_sized(config)?) };
         config.spectators = narrow8(from.spectators);
         config.log_bytes = (from.log_bytes != 0).then_some(from.log_bytes);
-        config.gate.handshakes = narrow16(from.handshakes);
-        config.gate.ticket_bytes = narrow16(from.ticket_bytes);
-        config.key = unsafe { optional(from.key)? }.map(Into::into);
+        unsafe {
+            let limits = [from.handshakes, from.ticket_bytes, from.socket_security];
+            config.gate = read_gate(limits, from.private_key, (from.token_keys, from.token_key_count))?;
+            config.key = optional(from.key)?.map(Into::into);
+            config.name = utf8(from.name, from.name_len)?;
+        }
         Ok(Self { config, record: from.record != 0 })
     }
 
     pub(super) fn table_bytes(&self) -> usize {
-        self.config.memory_bytes() + if self.record { Tap::memory_bytes(&self.config.room) } else { 0 }
+        relay_table_bytes(&self.config, self.record)
     }
+}
+
+pub(crate) const fn relay_table_bytes(config: &RelayConfig<'_>, record: bool) -> usize {
+    config.memory_bytes() + if record { Tap::memory_bytes(&config.room) } else { 0 }
 }
 
 /// Fills in the defaults. `struct_size` is `sizeof *config`.
@@ -66,7 +91,14 @@ pub unsafe extern "C" fn tkw_relay_config_defaults(
             handshakes: defaults.gate.handshakes.into(),
             ticket_bytes: defaults.gate.ticket_bytes.into(),
             record: 0,
-            key: core::ptr::null(),
+            key: null(),
+            private_key: null(),
+            token_keys: null(),
+            name: null(),
+            token_key_count: 0,
+            name_len: 0,
+            socket_security: TKW_SECURITY_ENCRYPTED,
+            reserved: 0,
         })
     })
 }

@@ -2,8 +2,9 @@
 
 use tickwire::frame_sync::{Frame, PeerId};
 
-use super::{change, tkw_address, tkw_relay, view};
-use crate::frame_sync::{tkw_frame, tkw_seats, tkw_traffic};
+use super::{change, tkw_relay, view};
+use crate::frame_sync::{tkw_frame, tkw_seats};
+use crate::net::{tkw_address, tkw_traffic};
 use crate::prelude::*;
 
 /// An open connection.

@@ -1,21 +1,18 @@
 //! The server of one room.
 
-mod address;
 mod config;
 mod control;
 mod event;
 mod screen;
 
-pub use {address::*, config::*, control::*, event::*, screen::*};
+pub use {config::*, control::*, event::*, screen::*};
 
 use tickwire::frame_sync::{Entry, Frame, MAX_PACKET_BYTES, MIN_PACKET_BYTES, Relay, Tap};
 
 use super::request::RequestSlot;
 use super::{tkw_request, tkw_room_config};
+use crate::net::{Decisions, read_entropy, tkw_address, tkw_entropy};
 use crate::prelude::*;
-
-/// For `TKW_RELAY_BYTES`.
-pub const TKW_RELAY_WORDS: u32 = 712;
 
 /// Puts the inputs of one room into one log, and keeps a snapshot for those who join late. It runs no game
 /// logic. Each time round the host's loop:
@@ -35,7 +32,6 @@ pub struct tkw_relay {
 
 impl Object for tkw_relay {
     const KIND: [u8; 4] = *b"RLAY";
-    const WORDS: u32 = TKW_RELAY_WORDS;
 }
 
 unsafe fn view<'a>(relay: *const tkw_relay) -> Outcome<&'a Relay<'static>> {
@@ -62,25 +58,24 @@ pub unsafe extern "C" fn tkw_relay_bytes(
     })
 }
 
-/// Makes an empty room. `secret` must be random and new for each run: the game's seed, connection ids and
-/// resume tokens come from it.
+/// Makes an empty room. The game's seed and every connection's keys come from `entropy`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_init(
     memory: *mut c_void,
     memory_bytes: u32,
     room: *const tkw_room_config,
     config: *const tkw_relay_config,
-    secret: *const tkw_key,
+    entropy: *const tkw_entropy,
     relay: *mut *mut tkw_relay,
 ) -> tkw_result {
     run(|| unsafe {
-        let (plan, secret) = (Plan::read(room, config)?, borrow(secret)?.into());
+        let (plan, entropy) = (Plan::read(room, config)?, read_entropy(entropy)?);
         plan.config.check()?;
         let (block, tables) = Reservation::new(memory, memory_bytes, plan.table_bytes(), relay)?;
         let (tables, tap_tables) =
             tables.split_at_mut_checked(plan.config.memory_bytes()).ok_or(TKW_ERROR_MEMORY)?;
         block.fill(tkw_relay {
-            core: Relay::new(&plan.config, secret, tables)?,
+            core: Relay::new(&plan.config, entropy, tables)?,
             tap: plan.record.then(|| Tap::new(&plan.config.room, tap_tables)).transpose()?,
             tapped: None,
             slot: RequestSlot::default(),
@@ -95,7 +90,8 @@ pub unsafe extern "C" fn tkw_relay_finish(relay: *mut tkw_relay) -> tkw_result {
     run(|| unsafe { change(relay).and_then(|_| object::finish(relay)) })
 }
 
-/// Takes a packet, and lets in anyone who suits the room and has its key. A bad packet is dropped and counted.
+/// Takes a packet, and lets in anyone who suits the room and has its key or a connect token. A bad packet is
+/// dropped and counted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_handle_packet(
     relay: *mut tkw_relay,

@@ -7,9 +7,6 @@ use crate::frame_sync::request::RequestSlot;
 use crate::frame_sync::{tkw_frame, tkw_request};
 use crate::prelude::*;
 
-/// For `TKW_REPLAY_READER_BYTES`.
-pub const TKW_REPLAY_READER_WORDS: u32 = 80;
-
 /// Reads a replay in the order that a game needs it.
 pub struct tkw_replay_reader {
     core: Reader<'static>,
@@ -19,7 +16,6 @@ pub struct tkw_replay_reader {
 
 impl Object for tkw_replay_reader {
     const KIND: [u8; 4] = *b"READ";
-    const WORDS: u32 = TKW_REPLAY_READER_WORDS;
 }
 
 impl From<ReplayError> for Failure {

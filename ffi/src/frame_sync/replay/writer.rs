@@ -8,9 +8,6 @@ use crate::frame_sync::room::{checked_room, tkw_room_config};
 use crate::frame_sync::tkw_request;
 use crate::prelude::*;
 
-/// For `TKW_REPLAY_WRITER_BYTES`.
-pub const TKW_REPLAY_WRITER_WORDS: u32 = 36;
-
 /// The file's header, the framing of two records, and a start with the longest settings that a file can hold.
 const FRAMING_BYTES: usize = 320;
 
@@ -24,10 +21,9 @@ pub struct tkw_replay_writer {
 
 impl Object for tkw_replay_writer {
     const KIND: [u8; 4] = *b"WRIT";
-    const WORDS: u32 = TKW_REPLAY_WRITER_WORDS;
 }
 
-fn table_bytes(room: &RoomConfig<'_>) -> usize {
+pub(crate) const fn writer_table_bytes(room: &RoomConfig<'_>) -> usize {
     2 * Writer::memory_bytes(room) + room.state_bytes as usize + FRAMING_BYTES
 }
 
@@ -61,7 +57,9 @@ pub unsafe extern "C" fn tkw_replay_writer_bytes(
     room: *const tkw_room_config,
     bytes: *mut u32,
 ) -> tkw_result {
-    run(|| unsafe { out(bytes)?.set(object::bytes::<tkw_replay_writer>(table_bytes(&checked_room(room)?))?) })
+    run(|| unsafe {
+        out(bytes)?.set(object::bytes::<tkw_replay_writer>(writer_table_bytes(&checked_room(room)?))?)
+    })
 }
 
 /// Makes a writer for a game with these rules, or a smaller one.
@@ -74,7 +72,7 @@ pub unsafe extern "C" fn tkw_replay_writer_init(
 ) -> tkw_result {
     run(|| unsafe {
         let room = checked_room(room)?;
-        let (block, tables) = Reservation::new(memory, memory_bytes, table_bytes(&room), writer)?;
+        let (block, tables) = Reservation::new(memory, memory_bytes, writer_table_bytes(&room), writer)?;
         let (tables, output) =
             tables.split_at_mut_checked(Writer::memory_bytes(&room)).ok_or(TKW_ERROR_MEMORY)?;
         block.fill(tkw_replay_writer {

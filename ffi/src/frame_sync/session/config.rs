@@ -5,15 +5,8 @@ use core::ptr::null;
 use tickwire::frame_sync::{ResumeToken, SessionConfig};
 
 use crate::frame_sync::room::{SOME_ROOM, read_room, tkw_room_config};
+use crate::net::*;
 use crate::prelude::*;
-
-/// Gets a client's seats back after a restart. Store it as soon as the session has one, and keep it secret.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct tkw_resume_token {
-    /// The token.
-    pub bytes: [u8; 16],
-}
 
 /// The settings of a `tkw_session`.
 #[derive(Clone, Copy)]
@@ -25,7 +18,7 @@ pub struct tkw_session_config {
     pub local_seats: u32,
     /// Frames between reading an input and stepping it: less than the window. Default 0.
     pub input_delay: u32,
-    /// How many frames the game may run ahead of the sealed one. Zero is lockstep. The default, 65535, gives
+    /// Maximum prediction, in frames past the last frame with all inputs. Zero is lockstep. The default, 65535, gives
     /// the most: two windows.
     pub max_prediction: u32,
     /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.
@@ -38,13 +31,14 @@ pub struct tkw_session_config {
     /// The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are
     /// tried.
     pub packet_bytes: u32,
-    /// The most bytes a second in either direction: at least 32 for each tick. Default 250000.
+    /// Bandwidth limit in bytes per second, each way: at least 32 for each tick. Default 250000.
     pub link_rate: u32,
     /// Whether the game gets its confirmed history as `TKW_REQUEST_RECORD`. Default no.
     pub record: tkw_bool,
-    /// Which room, on a relay that has many. Default empty.
+    /// Which room, on a relay that has many. Anyone on the path can read it. Default (empty): the connect token's
+    /// room, if there is one.
     pub room_name: *const c_char,
-    /// Bytes for the host to admit or refuse this client by. They travel in the clear.
+    /// Bytes for the host to admit or refuse this client by. Only the encrypted mode hides them.
     pub ticket: *const u8,
     /// The room's key, or null if it has none.
     pub key: *const tkw_key,
@@ -53,6 +47,15 @@ pub struct tkw_session_config {
     /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The
     /// other bits are always the latest. Default (empty): a whole input that comes and goes is sent once.
     pub buttons: *const u8,
+    /// The relay's key, to refuse any other. Default (null): the connect token's, or else whichever the relay shows,
+    /// which stops only eavesdroppers.
+    pub relay_key: *const tkw_public_key,
+    /// A connect token from the game's backend, if the relay asks for one. Default empty.
+    pub token: *const c_char,
+    /// A `TKW_SECURITY_*`. The session never falls back to a weaker mode. Default encrypted.
+    pub security: u32,
+    /// The length of `token`.
+    pub token_len: u32,
     /// Up to 64.
     pub room_name_len: u32,
     /// Up to 2048.
@@ -79,7 +82,10 @@ pub(super) unsafe fn read_config<'a>(
     config.packet_bytes = narrow16(from.packet_bytes);
     config.link_rate = from.link_rate;
     config.record = from.record != 0;
+    config.security = read_security(from.security)?;
     unsafe {
+        config.relay_key = optional(from.relay_key)?.map(Into::into);
+        config.token = utf8(from.token, from.token_len)?;
         config.room_name = utf8(from.room_name, from.room_name_len)?;
         config.ticket = array(from.ticket, from.ticket_len)?;
         config.buttons = array(from.buttons, from.buttons_len)?;
@@ -113,6 +119,10 @@ pub unsafe extern "C" fn tkw_session_config_defaults(
             key: null(),
             resume: null(),
             buttons: null(),
+            relay_key: null(),
+            token: null(),
+            security: TKW_SECURITY_ENCRYPTED,
+            token_len: 0,
             room_name_len: 0,
             ticket_len: 0,
             buttons_len: 0,

@@ -11,10 +11,8 @@ use tickwire::frame_sync::Session;
 
 use super::request::RequestSlot;
 use super::{tkw_request, tkw_room_config};
+use crate::net::{read_entropy, tkw_entropy};
 use crate::prelude::*;
-
-/// For `TKW_SESSION_BYTES`.
-pub const TKW_SESSION_WORDS: u32 = 408;
 
 /// A connection to a relay that keeps one game in step with everyone else's. Each time round the game's loop:
 ///
@@ -30,7 +28,6 @@ pub struct tkw_session {
 
 impl Object for tkw_session {
     const KIND: [u8; 4] = *b"SESS";
-    const WORDS: u32 = TKW_SESSION_WORDS;
 }
 
 unsafe fn view<'a>(session: *const tkw_session) -> Outcome<&'a Session<'static>> {
@@ -58,19 +55,18 @@ pub unsafe extern "C" fn tkw_session_bytes(
 }
 
 /// Makes a session, which connects as soon as it is advanced. `room` is the rules if this client makes the
-/// room, and otherwise the largest room that it can join. `entropy` should be random: it is part of the
-/// connection's name, its key and its resume token.
+/// room, and otherwise the largest room that it can join. Its keys come from `entropy`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_init(
     memory: *mut c_void,
     memory_bytes: u32,
     room: *const tkw_room_config,
     config: *const tkw_session_config,
-    entropy: u64,
+    entropy: *const tkw_entropy,
     session: *mut *mut tkw_session,
 ) -> tkw_result {
     run(|| unsafe {
-        let config = read_config(room, config)?;
+        let (config, entropy) = (read_config(room, config)?, read_entropy(entropy)?);
         config.check()?;
         let (block, tables) = Reservation::new(memory, memory_bytes, config.memory_bytes(), session)?;
         block.fill(tkw_session {

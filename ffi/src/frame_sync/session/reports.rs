@@ -2,9 +2,10 @@
 
 use tickwire::frame_sync::Frame;
 
-use super::{tkw_resume_token, tkw_session, view};
+use super::{tkw_session, view};
 use crate::frame_sync::request::Pending;
-use crate::frame_sync::{TKW_NO_SEAT, tkw_frame, tkw_seats, tkw_traffic};
+use crate::frame_sync::{TKW_NO_SEAT, tkw_frame, tkw_seats};
+use crate::net::{tkw_resume_token, tkw_traffic};
 use crate::prelude::*;
 
 /// Who is in the room, as of the latest news from the relay. The game's rules must use steps instead.

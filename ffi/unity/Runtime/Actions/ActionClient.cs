@@ -17,21 +17,22 @@ namespace Tickwire.Actions
         public const int DatagramOverheadBytes = (int)TKW_DATAGRAM_OVERHEAD_BYTES;
 
         private readonly byte[] _packet = new byte[Packets.MaxBytes];
+        private readonly byte[] _received = new byte[Packets.MaxBytes];
 
-        /// <summary>A client that begins to call its server.</summary>
+        /// <summary>A client that begins to connect to its server.</summary>
         public ActionClient(ActionRules rules, ActionClientConfig config) : this(rules, config, Entropy()) { }
 
-        /// <summary>The same, with a number in place of the system's randomness, so that a test repeats.</summary>
-        public ActionClient(ActionRules rules, ActionClientConfig config, ulong entropy)
+        /// <summary>The same, with 32 bytes in place of the system's randomness, so that a test repeats.</summary>
+        public ActionClient(ActionRules rules, ActionClientConfig config, ReadOnlySpan<byte> entropy)
         {
             using var pins = new Pins();
             var rawRules = NotNull(rules, nameof(rules)).Pin(pins);
-            var raw = NotNull(config, nameof(config)).Raw;
-            config.Check(rules);
+            var raw = NotNull(config, nameof(config)).Checked(&rawRules, pins);
+            var seed = Exactly<tkw_entropy>(entropy, nameof(entropy));
             uint bytes;
             Check(tkw_action_client_bytes(&rawRules, &raw, &bytes));
             tkw_action_client* handle;
-            Adopt(tkw_action_client_init(Allocate(bytes), bytes, &rawRules, &raw, entropy, &handle), handle);
+            Adopt(tkw_action_client_init(Allocate(bytes), bytes, &rawRules, &raw, &seed, &handle), handle);
         }
 
         /// <summary>This client's number; null while it is not connected.</summary>
@@ -41,6 +42,16 @@ namespace Tickwire.Actions
             {
                 uint id;
                 return Found(tkw_action_client_id(Handle, &id)) ? id : default(uint?);
+            }
+        }
+
+        /// <summary>The code that the server's game gave, after <see cref="ActionCloseReason.Ticket"/>.</summary>
+        public uint? RefusalCode
+        {
+            get
+            {
+                uint code;
+                return Found(tkw_action_client_refusal_code(Handle, &code)) ? code : default(uint?);
             }
         }
 
@@ -92,13 +103,15 @@ namespace Tickwire.Actions
 
         /// <summary>
         /// Takes a packet from the server or a peer. A packet names its sender, so its address is not needed.
+        /// A datagram's bytes are good until the next packet.
         /// </summary>
         public Receipt HandlePacket(Instant now, ReadOnlySpan<byte> packet)
         {
             var raw = Sized<tkw_receipt>();
-            fixed (byte* start = packet)
+            var length = Packets.Copy(packet, _received);
+            fixed (byte* start = _received)
             {
-                Check(tkw_action_client_handle_packet(Handle, now.Raw, start, (uint)packet.Length, &raw));
+                Check(tkw_action_client_handle_packet(Handle, now.Raw, start, length, &raw));
                 return new Receipt(raw);
             }
         }
@@ -200,6 +213,15 @@ namespace Tickwire.Actions
             var found = Found(tkw_action_client_peer_at(Handle, Count(index), &raw));
             peer = new ActionPeer(raw);
             return found;
+        }
+
+        /// <summary>
+        /// What gets this client's place back after a restart; null until the server has accepted it. Keep it secret.
+        /// </summary>
+        public byte[]? GetResumeToken()
+        {
+            tkw_resume_token token;
+            return Found(tkw_action_client_resume_token(Handle, &token)) ? ToBytes(token) : null;
         }
 
         private protected override void Finish(void* handle) =>

@@ -8,35 +8,34 @@ namespace Tickwire.Actions
 {
     /// <summary>
     /// Judges the actions of many clients, and keeps their clocks, lists and status tables. Each time round the loop:
-    /// <see cref="HandlePacket"/> for every packet, heeding its receipt; then drain <see cref="TryPollEvent"/>,
+    /// <see cref="HandlePacket"/> for every packet; then drain <see cref="TryPollEvent"/>,
     /// answering each request, and <see cref="TryPollTransmit"/>.
     /// </summary>
-    public sealed unsafe class ActionServer : NativeObject
+    public sealed unsafe partial class ActionServer : NativeObject
     {
         /// <summary>In place of a client's number: the server, as an actor, a sender or a destination.</summary>
         public const uint Id = TKW_ACTION_SERVER;
 
         private readonly byte[] _packet = new byte[Packets.MaxBytes];
+        private readonly byte[] _received = new byte[Packets.MaxBytes];
 
         /// <summary>A server with no clients.</summary>
         public ActionServer(ActionRules rules) : this(rules, new ActionServerConfig()) { }
 
         /// <summary>The same, with settings.</summary>
-        public ActionServer(ActionRules rules, ActionServerConfig config)
-            : this(rules, config, SecretKey.Generate()) { }
+        public ActionServer(ActionRules rules, ActionServerConfig config) : this(rules, config, Entropy()) { }
 
-        /// <summary>The same, with the secret that tokens and challenges come from, so that a test repeats.</summary>
-        public ActionServer(ActionRules rules, ActionServerConfig config, SecretKey secret)
+        /// <summary>The same, with 32 bytes in place of the system's randomness, so that a test repeats.</summary>
+        public ActionServer(ActionRules rules, ActionServerConfig config, ReadOnlySpan<byte> entropy)
         {
             using var pins = new Pins();
             var rawRules = NotNull(rules, nameof(rules)).Pin(pins);
-            var raw = NotNull(config, nameof(config)).Raw;
-            var key = NotNull(secret, nameof(secret)).Raw;
-            config.Check(rules);
+            var raw = NotNull(config, nameof(config)).Checked(&rawRules, pins);
+            var seed = Exactly<tkw_entropy>(entropy, nameof(entropy));
             uint bytes;
             Check(tkw_action_server_bytes(&rawRules, &raw, &bytes));
             tkw_action_server* handle;
-            Adopt(tkw_action_server_init(Allocate(bytes), bytes, &rawRules, &raw, &key, &handle), handle);
+            Adopt(tkw_action_server_init(Allocate(bytes), bytes, &rawRules, &raw, &seed, &handle), handle);
         }
 
         /// <summary>When to poll again, if no packet comes first. It may be in the past.</summary>
@@ -64,14 +63,16 @@ namespace Tickwire.Actions
         private tkw_action_server* Handle => (tkw_action_server*)Pointer;
 
         /// <summary>
-        /// Takes a packet from anywhere. The receipt says whose address it came from, or what to send back.
+        /// Takes a packet from anywhere, and lets in anyone who has the rules and the key or a connect token. A
+        /// datagram's bytes are good until the next packet.
         /// </summary>
-        public Receipt HandlePacket(Instant now, ReadOnlySpan<byte> packet)
+        public Receipt HandlePacket(Instant now, PeerAddress from, ReadOnlySpan<byte> packet)
         {
-            var raw = Sized<tkw_receipt>();
-            fixed (byte* start = packet)
+            var (raw, address) = (Sized<tkw_receipt>(), from.Raw);
+            var length = Packets.Copy(packet, _received);
+            fixed (byte* start = _received)
             {
-                Check(tkw_action_server_handle_packet(Handle, now.Raw, start, (uint)packet.Length, &raw));
+                Check(tkw_action_server_handle_packet(Handle, now.Raw, &address, start, length, &raw));
                 return new Receipt(raw);
             }
         }
@@ -85,33 +86,37 @@ namespace Tickwire.Actions
             return found;
         }
 
-        /// <summary>The next packet, and the client that it is for.</summary>
-        public bool TryPollTransmit(Instant now, out ReadOnlySpan<byte> packet, out uint to) =>
+        /// <summary>The next packet, and where it goes.</summary>
+        public bool TryPollTransmit(Instant now, out ReadOnlySpan<byte> packet, out PeerAddress to) =>
             TryPollTransmit(now, Packets.MaxBytes, out packet, out to);
 
         /// <summary>The same for links that carry smaller packets: 32 to 1200 bytes.</summary>
-        public bool TryPollTransmit(Instant now, int packetBytes, out ReadOnlySpan<byte> packet, out uint to)
+        public bool TryPollTransmit(Instant now, int packetBytes, out ReadOnlySpan<byte> packet, out PeerAddress to)
         {
-            uint length = 0, client = 0;
+            uint length = 0;
+            tkw_address address = default;
             fixed (byte* start = _packet.AsSpan(0, packetBytes))
             {
                 var found = Found(tkw_action_server_poll_transmit(Handle, now.Raw, start, (uint)packetBytes,
-                    &length, &client));
+                    &length, &address));
                 packet = Bytes(start, length);
-                to = client;
+                to = new PeerAddress(address);
                 return found;
             }
         }
 
-        /// <summary>Like <see cref="ActionClient.WriteDatagram"/>, for a client.</summary>
-        public Span<byte> WriteDatagram(uint to, ReadOnlySpan<byte> bytes, Span<byte> destination)
+        /// <summary>Like <see cref="ActionClient.WriteDatagram"/>, for a client. It gives the address too.</summary>
+        public Span<byte> WriteDatagram(uint client, ReadOnlySpan<byte> bytes, Span<byte> destination,
+            out PeerAddress to)
         {
+            tkw_address address;
             uint length;
             fixed (byte* start = bytes, buffer = destination)
             {
-                Check(tkw_action_server_write_datagram(Handle, to, start, (uint)bytes.Length, buffer,
-                    (uint)destination.Length, &length));
+                Check(tkw_action_server_write_datagram(Handle, client, start, (uint)bytes.Length, buffer,
+                    (uint)destination.Length, &length, &address));
             }
+            to = new PeerAddress(address);
             return destination[..(int)length];
         }
 
@@ -160,6 +165,14 @@ namespace Tickwire.Actions
         {
             uint client;
             return Found(tkw_action_server_client_at(Handle, Count(index), &client)) ? client : default(uint?);
+        }
+
+        /// <summary>Where a client is now.</summary>
+        public PeerAddress GetAddress(uint client)
+        {
+            tkw_address address;
+            Check(tkw_action_server_address(Handle, client, &address));
+            return new PeerAddress(address);
         }
 
         /// <summary>The measurements of a client's clock, and its ping.</summary>

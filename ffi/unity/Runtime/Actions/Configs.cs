@@ -1,5 +1,6 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
 using Tickwire.Native;
 using static Tickwire.Native.Interop;
 using static Tickwire.Native.NativeMethods;
@@ -61,15 +62,46 @@ namespace Tickwire.Actions
             }
         }
 
+        /// <summary>
+        /// The server's public key, to refuse any other. Default (null): the connect token's, or else whichever the
+        /// server shows, which stops only eavesdroppers.
+        /// </summary>
+        public ServerPublicKey? ServerKey { get; set; }
+
+        /// <summary>A connect token from the game's backend, if the server asks for one. Default empty.</summary>
+        public string Token { get; set; } = "";
+
+        /// <summary>The server's <see cref="ActionServerConfig.Key"/>, or null if it has none.</summary>
+        public SecretKey? Key { get; set; }
+
+        /// <summary>Up to 2048 bytes for the server's game to admit or refuse this client by.</summary>
+        public ReadOnlyMemory<byte> Ticket { get; set; }
+
+        /// <summary>
+        /// What <see cref="ActionClient.GetResumeToken"/> gave in an earlier client, whose place this one takes.
+        /// </summary>
+        public ReadOnlyMemory<byte> ResumeToken { get; set; }
+
         /// <summary>Throws if a setting is outside its limits, as a constructor would.</summary>
         /// <exception cref="TickwireException">Its message names the setting.</exception>
         public void Check(ActionRules rules)
         {
             using var pins = new Pins();
             var rawRules = NotNull(rules, nameof(rules)).Pin(pins);
+            Checked(&rawRules, pins);
+        }
+
+        internal tkw_action_client_config Checked(tkw_action_rules* rules, Pins pins)
+        {
             var raw = Raw;
+            raw.token = pins.Add(Token, out raw.token_len);
+            raw.ticket = pins.Add(Ticket.Span, out raw.ticket_len);
+            raw.key = pins.AddOptional(Key?.Raw);
+            raw.server_key = pins.AddOptional(ServerKey?.Raw);
+            raw.resume = pins.AddResumeToken(ResumeToken.Span);
             tkw_text why = default;
-            Interop.Check(tkw_action_client_config_check(&rawRules, &raw, &why), &why);
+            Interop.Check(tkw_action_client_config_check(rules, &raw, &why), &why);
+            return raw;
         }
     }
 
@@ -84,15 +116,40 @@ namespace Tickwire.Actions
             }
         }
 
+        /// <summary>Unless null, a newcomer must prove that it has this key.</summary>
+        public SecretKey? Key { get; set; }
+
+        /// <summary>The key whose public half clients can pin. Default (null): a new one.</summary>
+        public ServerPrivateKey? PrivateKey { get; set; }
+
+        /// <summary>
+        /// If there is one, a newcomer needs a connect token under it, and no <see cref="Key"/>. A second is for the
+        /// time that one replaces another. Default none.
+        /// </summary>
+        public IReadOnlyList<TokenKey> TokenKeys { get; set; } = Array.Empty<TokenKey>();
+
+        /// <summary>The room that a connect token must name. Default empty.</summary>
+        public string Name { get; set; } = "";
+
         /// <summary>Throws if a setting is outside its limits, as a constructor would.</summary>
         /// <exception cref="TickwireException">Its message names the setting.</exception>
         public void Check(ActionRules rules)
         {
             using var pins = new Pins();
             var rawRules = NotNull(rules, nameof(rules)).Pin(pins);
+            Checked(&rawRules, pins);
+        }
+
+        internal tkw_action_server_config Checked(tkw_action_rules* rules, Pins pins)
+        {
             var raw = Raw;
+            raw.key = pins.AddOptional(Key?.Raw);
+            raw.private_key = pins.AddOptional(PrivateKey?.Raw);
+            raw.token_keys = pins.Add(TokenKeys, out raw.token_key_count);
+            raw.name = pins.Add(Name, out raw.name_len);
             tkw_text why = default;
-            Interop.Check(tkw_action_server_config_check(&rawRules, &raw, &why), &why);
+            Interop.Check(tkw_action_server_config_check(rules, &raw, &why), &why);
+            return raw;
         }
     }
 }

@@ -73,6 +73,8 @@ namespace Tickwire.Actions
         Tampered = 13,
         /// <summary>Server: <c>Witness</c> says that it got an action from <c>Client</c>, who reported otherwise.</summary>
         Disputed = 14,
+        /// <summary>Server: <c>Client</c> has restarted, and is back with its status and lists. Send it what a newcomer gets.</summary>
+        Returned = 15,
     }
 
     /// <summary>Why a client's connection ended.</summary>
@@ -98,21 +100,35 @@ namespace Tickwire.Actions
         Full = 8,
         /// <summary>The server does not know the connection. It may have restarted.</summary>
         Expired = 9,
+        /// <summary>The client lacks the server's key, or has another.</summary>
+        Key = 10,
+        /// <summary>The server's game turned the ticket down. <see cref="ActionClient.RefusalCode"/> says why.</summary>
+        Ticket = 11,
+        /// <summary>The ticket is longer than the server takes.</summary>
+        LongTicket = 12,
+        /// <summary>The server does not take this security mode from this address.</summary>
+        Security = 13,
+        /// <summary>The server's public key is not the pinned one.</summary>
+        ServerKey = 14,
+        /// <summary>The connect token is missing, or not one of this server's.</summary>
+        Token = 15,
+        /// <summary>The connect token has expired, or the server has not been told the Unix time.</summary>
+        TokenExpired = 16,
+        /// <summary>The connect token is for a server of another name.</summary>
+        TokenRoom = 17,
     }
 
     /// <summary>What a packet was.</summary>
     public enum ReceiptKind
     {
-        /// <summary>There is nothing to do: a client took the packet, or it was dropped and counted.</summary>
+        /// <summary>There is nothing to do: the packet was taken, or dropped and counted.</summary>
         Nothing = 0,
         /// <summary>It holds the game's own <c>Bytes</c>, from <c>Sender</c>. They may be lost, repeated or reordered.</summary>
         Datagram = 1,
-        /// <summary>Server: a new caller is <c>Sender</c>. From now on, send its packets to where this one came from.</summary>
-        Caller = 2,
-        /// <summary>Server: it came from <c>Sender</c>.</summary>
-        Taken = 3,
-        /// <summary>Server: it was turned away. Send <c>Reply</c> back to where it came from.</summary>
-        Reply = 4,
+        /// <summary>Screening: an applicant waits for a decision. It asks five times a second.</summary>
+        Applicant = 2,
+        /// <summary>Screening: the applicant was let in as <c>Sender</c>, and joins once its clock is measured.</summary>
+        Admitted = 3,
     }
 
     /// <summary>A game's actions and sizes. A server turns away a client whose rules differ.</summary>
@@ -147,7 +163,7 @@ namespace Tickwire.Actions
         /// <summary>The time between pings: 10 to 2000 ms. Default 125 ms.</summary>
         public TimeSpan PingInterval { get => Interop.FromMillis(Raw.ping_interval_ms); set => Raw.ping_interval_ms = Interop.Millis(value); }
 
-        /// <summary>The time after which unacknowledged messages go out again: 1 to 2000 ms. Default 25 ms.</summary>
+        /// <summary>The time between the repeats of an unacknowledged message: 1 to 2000 ms. Default 25 ms.</summary>
         public TimeSpan ResendInterval { get => Interop.FromMillis(Raw.resend_interval_ms); set => Raw.resend_interval_ms = Interop.Millis(value); }
 
         /// <summary>The silence that ends the connection: 100 ms to an hour. Default 10000 ms.</summary>
@@ -185,6 +201,12 @@ namespace Tickwire.Actions
 
         /// <summary>A peer that acknowledges nothing for this long is reached through the server. With zero, every peer always is. Default 1000 ms.</summary>
         public TimeSpan DetourDelay { get => Interop.FromMillis(Raw.detour_delay_ms); set => Raw.detour_delay_ms = Interop.Millis(value); }
+
+        /// <summary>Bandwidth limit of each connection in bytes per second, each way, datagrams aside: at least 500. Default 1000000.</summary>
+        public int LinkRate { get => (int)Raw.link_rate; set => Raw.link_rate = Interop.Count(value); }
+
+        /// <summary>A <see cref="SecurityMode"/>. The client never falls back to a weaker mode. Default encrypted.</summary>
+        public SecurityMode Security { get => (SecurityMode)Raw.security; set => Raw.security = (uint)value; }
     }
 
     /// <summary>The settings of a <see cref="ActionServer"/>.</summary>
@@ -195,7 +217,7 @@ namespace Tickwire.Actions
         /// <summary>The time between pings: 10 to 2000 ms. Default 125 ms.</summary>
         public TimeSpan PingInterval { get => Interop.FromMillis(Raw.ping_interval_ms); set => Raw.ping_interval_ms = Interop.Millis(value); }
 
-        /// <summary>The time after which unacknowledged messages go out again: 1 to 2000 ms. Default 25 ms.</summary>
+        /// <summary>The time between the repeats of an unacknowledged message: 1 to 2000 ms. Default 25 ms.</summary>
         public TimeSpan ResendInterval { get => Interop.FromMillis(Raw.resend_interval_ms); set => Raw.resend_interval_ms = Interop.Millis(value); }
 
         /// <summary>The silence that ends a connection: 100 ms to an hour. Default 10000 ms.</summary>
@@ -224,6 +246,15 @@ namespace Tickwire.Actions
 
         /// <summary>The most time between challenges of a cache. Default 2000 ms.</summary>
         public TimeSpan ChallengeInterval { get => Interop.FromMillis(Raw.challenge_interval_ms); set => Raw.challenge_interval_ms = Interop.Millis(value); }
+
+        /// <summary>Hellos that can be pieced together at once: 1 to 1024. Others wait their turn. Default 2.</summary>
+        public int Handshakes { get => (int)Raw.handshakes; set => Raw.handshakes = Interop.Count(value); }
+
+        /// <summary>The longest ticket: up to 2048. Default 256.</summary>
+        public int TicketBytes { get => (int)Raw.ticket_bytes; set => Raw.ticket_bytes = Interop.Count(value); }
+
+        /// <summary>The weakest <see cref="SecurityMode"/> that is taken from a socket's address. A link may use any. Default encrypted.</summary>
+        public SecurityMode SocketSecurity { get => (SecurityMode)Raw.socket_security; set => Raw.socket_security = (uint)value; }
     }
 
     /// <summary>A kind of action.</summary>
@@ -382,13 +413,6 @@ namespace Tickwire.Actions
 
         /// <summary>A datagram, within the packet.</summary>
         public ReadOnlySpan<byte> Bytes { get; }
-
-        /// <summary>A packet that tells a stranger why it was turned away. This copies it, and returns the copy.</summary>
-        public readonly Span<byte> CopyReplyTo(Span<byte> destination)
-        {
-            fixed (byte* bytes = Raw.reply)
-                return Interop.Copy(bytes, Raw.len, destination);
-        }
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Sender), Sender));

@@ -1,14 +1,12 @@
 #nullable enable
 using System;
-using System.Runtime.InteropServices;
-using System.Security.Cryptography;
 using Tickwire.Native;
 using static Tickwire.Native.Interop;
 using static Tickwire.Native.NativeMethods;
 
 namespace Tickwire
 {
-    /// <summary>A 128-bit secret. It authenticates packets; nothing is encrypted.</summary>
+    /// <summary>A 128-bit secret that everyone in a room shares, and that a newcomer must prove.</summary>
     public sealed unsafe class SecretKey
     {
         /// <summary>The length of a key.</summary>
@@ -17,19 +15,12 @@ namespace Tickwire
         internal readonly tkw_key Raw;
 
         /// <summary>The key with these 16 bytes.</summary>
-        public SecretKey(ReadOnlySpan<byte> bytes) => Raw = bytes.Length == Length
-            ? MemoryMarshal.Read<tkw_key>(bytes)
-            : throw new ArgumentException($"A key has {Length} bytes, not {bytes.Length}.", nameof(bytes));
+        public SecretKey(ReadOnlySpan<byte> bytes) => Raw = Exactly<tkw_key>(bytes, nameof(bytes));
 
         private SecretKey(tkw_key raw) => Raw = raw;
 
         /// <summary>A new key from the system's secure generator.</summary>
-        public static SecretKey Generate()
-        {
-            tkw_key raw;
-            RandomNumberGenerator.Fill(new Span<byte>(&raw, Length));
-            return new SecretKey(raw);
-        }
+        public static SecretKey Generate() => new(Entropy().AsSpan(0, Length));
 
         /// <summary>The key for a phrase. An eavesdropper can test guesses quickly, so make it long.</summary>
         public static SecretKey FromPhrase(string phrase)
@@ -44,12 +35,6 @@ namespace Tickwire
         }
 
         /// <summary>Its bytes, to hand to another machine.</summary>
-        public byte[] ToArray()
-        {
-            var raw = Raw;
-            return Bytes(raw.bytes, Length).ToArray();
-        }
-
-        internal tkw_key* Pin(Pins pins) => (tkw_key*)pins.Add(ToArray());
+        public byte[] ToArray() => ToBytes(Raw);
     }
 }

@@ -96,6 +96,12 @@ namespace Tickwire
         InputLength = -42,
         /// <summary>The position is outside the range of the PDU format.</summary>
         OutsideFormat = -43,
+        /// <summary>The entropy or a secret key is all zeros, or the system gave no random bytes.</summary>
+        Entropy = -44,
+        /// <summary>The security mode, the keys and the connect token do not go together, or the token is damaged.</summary>
+        Credentials = -45,
+        /// <summary>The text is not a key.</summary>
+        NotAKey = -46,
     }
 
     /// <summary>How much the library logs.</summary>
@@ -113,6 +119,17 @@ namespace Tickwire
         Debug = 4,
         /// <summary>Log level: every checkpoint and dropped packet.</summary>
         Trace = 5,
+    }
+
+    /// <summary>How a connection's packets are protected.</summary>
+    public enum SecurityMode
+    {
+        /// <summary>Neither outsiders nor fellow players can read, forge or replay a packet.</summary>
+        Encrypted = 0,
+        /// <summary>A tag under a shared key stops outsiders from forging packets. For a radio or a cable, on slow chips.</summary>
+        Tagged = 1,
+        /// <summary>No protection. For a cable, tests and benchmarks.</summary>
+        Plain = 2,
     }
 
     /// <summary>A line of the log.</summary>

@@ -1,6 +1,6 @@
 #nullable enable
 using System;
-using System.Text;
+using System.Collections.Generic;
 using Tickwire.Native;
 using static Tickwire.Native.Interop;
 using static Tickwire.Native.NativeMethods;
@@ -65,7 +65,7 @@ namespace Tickwire.FrameSync
         public string RoomName { get; set; } = "";
 
         /// <summary>
-        /// Up to 2048 bytes for the host to admit or refuse this client by. They travel in the clear.
+        /// Up to 2048 bytes for the host to admit or refuse this client by. Only encryption hides them.
         /// </summary>
         public ReadOnlyMemory<byte> Ticket { get; set; }
 
@@ -74,6 +74,15 @@ namespace Tickwire.FrameSync
         /// other bits are always the latest. Default (empty): a whole input that comes and goes is sent once.
         /// </summary>
         public ReadOnlyMemory<byte> Buttons { get; set; }
+
+        /// <summary>
+        /// The relay's public key, to refuse any other. Default (null): the connect token's, or else whichever the
+        /// relay shows, which stops only eavesdroppers.
+        /// </summary>
+        public ServerPublicKey? RelayKey { get; set; }
+
+        /// <summary>A connect token from the game's backend, if the relay asks for one. Default empty.</summary>
+        public string Token { get; set; } = "";
 
         /// <summary>The room's key, or null if it has none.</summary>
         public SecretKey? Key { get; set; }
@@ -94,17 +103,14 @@ namespace Tickwire.FrameSync
 
         internal tkw_session_config Checked(tkw_room_config* room, Pins pins)
         {
-            if (!ResumeToken.IsEmpty && ResumeToken.Length != sizeof(tkw_resume_token))
-            {
-                throw new TickwireException(ErrorCode.Config,
-                    $"a resume token has {sizeof(tkw_resume_token)} bytes, not {ResumeToken.Length}");
-            }
             var raw = Raw;
-            raw.room_name = pins.Add(Encoding.UTF8.GetBytes(RoomName), out raw.room_name_len);
+            raw.room_name = pins.Add(RoomName, out raw.room_name_len);
             raw.ticket = pins.Add(Ticket.Span, out raw.ticket_len);
             raw.buttons = pins.Add(Buttons.Span, out raw.buttons_len);
-            raw.key = Key is null ? null : Key.Pin(pins);
-            raw.resume = ResumeToken.IsEmpty ? null : (tkw_resume_token*)pins.Add(ResumeToken.Span, out _);
+            raw.token = pins.Add(Token, out raw.token_len);
+            raw.key = pins.AddOptional(Key?.Raw);
+            raw.relay_key = pins.AddOptional(RelayKey?.Raw);
+            raw.resume = pins.AddResumeToken(ResumeToken.Span);
             tkw_text why = default;
             Interop.Check(tkw_session_config_check(room, &raw, &why), &why);
             return raw;
@@ -122,8 +128,20 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>Unless null, every packet must prove that its sender has this key.</summary>
+        /// <summary>Unless null, a newcomer must prove that it has this key.</summary>
         public SecretKey? Key { get; set; }
+
+        /// <summary>The key whose public half clients can pin. Default (null): a new one.</summary>
+        public ServerPrivateKey? PrivateKey { get; set; }
+
+        /// <summary>
+        /// If there is one, a newcomer needs a connect token under it, and no <see cref="Key"/>. A second is for the
+        /// time that one replaces another. Default none.
+        /// </summary>
+        public IReadOnlyList<TokenKey> TokenKeys { get; set; } = Array.Empty<TokenKey>();
+
+        /// <summary>The room that a connect token must name. Default empty.</summary>
+        public string Name { get; set; } = "";
 
         /// <summary>Throws if a setting is outside its limits, as a constructor would.</summary>
         /// <exception cref="TickwireException">Its message names the setting.</exception>
@@ -137,7 +155,10 @@ namespace Tickwire.FrameSync
         internal tkw_relay_config Checked(tkw_room_config* room, Pins pins)
         {
             var raw = Raw;
-            raw.key = Key is null ? null : Key.Pin(pins);
+            raw.key = pins.AddOptional(Key?.Raw);
+            raw.private_key = pins.AddOptional(PrivateKey?.Raw);
+            raw.token_keys = pins.Add(TokenKeys, out raw.token_key_count);
+            raw.name = pins.Add(Name, out raw.name_len);
             tkw_text why = default;
             Interop.Check(tkw_relay_config_check(room, &raw, &why), &why);
             return raw;

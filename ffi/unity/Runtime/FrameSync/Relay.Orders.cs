@@ -8,6 +8,24 @@ namespace Tickwire.FrameSync
 {
     public sealed unsafe partial class Relay
     {
+        /// <summary>The key for clients to pin.</summary>
+        public ServerPublicKey PublicKey
+        {
+            get
+            {
+                tkw_public_key key;
+                Check(tkw_relay_public_key(Handle, &key));
+                return new ServerPublicKey(key);
+            }
+        }
+
+        /// <summary>
+        /// Tells the date, by which connect tokens expire. Until then, all count as expired. Call it again if the
+        /// system's clock is set.
+        /// </summary>
+        public void SetUnixTime(Instant now, DateTimeOffset time) =>
+            Check(tkw_relay_set_unix_time(Handle, now.Raw, UnixSeconds(time)));
+
         /// <summary>
         /// Like <see cref="HandlePacket"/>, but lets nobody in without <see cref="Admit"/>. It gives true if the packet
         /// asks for a decision. An applicant asks five times a second, so the host can take its time.

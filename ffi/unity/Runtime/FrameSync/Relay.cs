@@ -18,19 +18,19 @@ namespace Tickwire.FrameSync
         public Relay(RoomConfig room) : this(room, new RelayConfig()) { }
 
         /// <summary>The same, with settings such as a key.</summary>
-        public Relay(RoomConfig room, RelayConfig config) : this(room, config, SecretKey.Generate()) { }
+        public Relay(RoomConfig room, RelayConfig config) : this(room, config, Entropy()) { }
 
-        /// <summary>The same, with the secret that seeds and resume tokens come from, so that a test repeats.</summary>
-        public Relay(RoomConfig room, RelayConfig config, SecretKey secret)
+        /// <summary>The same, with 32 bytes in place of the system's randomness, so that a test repeats.</summary>
+        public Relay(RoomConfig room, RelayConfig config, ReadOnlySpan<byte> entropy)
         {
             using var pins = new Pins();
             var rawRoom = NotNull(room, nameof(room)).Checked(pins);
             var raw = NotNull(config, nameof(config)).Checked(&rawRoom, pins);
-            var key = NotNull(secret, nameof(secret)).Raw;
+            var seed = Exactly<tkw_entropy>(entropy, nameof(entropy));
             uint bytes;
             Check(tkw_relay_bytes(&rawRoom, &raw, &bytes));
             tkw_relay* handle;
-            Adopt(tkw_relay_init(Allocate(bytes), bytes, &rawRoom, &raw, &key, &handle), handle);
+            Adopt(tkw_relay_init(Allocate(bytes), bytes, &rawRoom, &raw, &seed, &handle), handle);
         }
 
         /// <summary>When to update again, if no packet comes first.</summary>
@@ -96,7 +96,8 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// Takes a packet, and lets in anyone who suits the room and has its key. A bad packet is dropped and counted.
+        /// Takes a packet, and lets in anyone who suits the room and has its key or a connect token. A bad packet is
+        /// dropped and counted.
         /// </summary>
         public void HandlePacket(Instant now, PeerAddress from, ReadOnlySpan<byte> packet)
         {

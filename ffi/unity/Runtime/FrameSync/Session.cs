@@ -23,16 +23,17 @@ namespace Tickwire.FrameSync
         /// <summary>The same, with settings such as the room's name.</summary>
         public Session(RoomConfig room, SessionConfig config) : this(room, config, Entropy()) { }
 
-        /// <summary>The same, with a number in place of the system's randomness, so that a test repeats.</summary>
-        public Session(RoomConfig room, SessionConfig config, ulong entropy)
+        /// <summary>The same, with 32 bytes in place of the system's randomness, so that a test repeats.</summary>
+        public Session(RoomConfig room, SessionConfig config, ReadOnlySpan<byte> entropy)
         {
             using var pins = new Pins();
             var rawRoom = NotNull(room, nameof(room)).Checked(pins);
             var raw = NotNull(config, nameof(config)).Checked(&rawRoom, pins);
+            var seed = Exactly<tkw_entropy>(entropy, nameof(entropy));
             uint bytes;
             Check(tkw_session_bytes(&rawRoom, &raw, &bytes));
             tkw_session* handle;
-            Adopt(tkw_session_init(Allocate(bytes), bytes, &rawRoom, &raw, entropy, &handle), handle);
+            Adopt(tkw_session_init(Allocate(bytes), bytes, &rawRoom, &raw, &seed, &handle), handle);
         }
 
         private tkw_session* Handle => (tkw_session*)Pointer;

@@ -176,6 +176,16 @@ namespace Tickwire.FrameSync
         Expired = 10,
         /// <summary>There is no room of that name, and neither a spectator nor a resume token makes one.</summary>
         NoSuchRoom = 11,
+        /// <summary>The relay does not take this security mode from this address, or from a client that had another.</summary>
+        Security = 12,
+        /// <summary>The relay's key is not the pinned one.</summary>
+        RelayKey = 13,
+        /// <summary>The connect token is missing or forged, or the relay does not have its key.</summary>
+        Token = 14,
+        /// <summary>The connect token has expired, or the relay has not been told the Unix time.</summary>
+        TokenExpired = 15,
+        /// <summary>The connect token is for another room.</summary>
+        TokenRoom = 16,
     }
 
     /// <summary>The setting that a refusal is about.</summary>
@@ -197,12 +207,14 @@ namespace Tickwire.FrameSync
         WindowMs = 6,
         /// <summary>In a refusal: the room's <c>CommandBytes</c>.</summary>
         CommandBytes = 7,
-        /// <summary>In a refusal: the <c>LocalSeats</c> of the session whose resume token this is.</summary>
+        /// <summary>In a refusal: the <c>LocalSeats</c> of the session whose resume token this is, or that a connect token allows.</summary>
         LocalSeats = 17,
         /// <summary>In a refusal: the session's <c>Ticket</c>.</summary>
         Ticket = 23,
         /// <summary>In a refusal: the room's seats and spectators together.</summary>
         Connections = 24,
+        /// <summary>In a refusal: the room's <c>Mode</c>, which is a match, and the client's build has no lobbies.</summary>
+        Mode = 28,
     }
 
     /// <summary>What a relay reports.</summary>
@@ -276,7 +288,7 @@ namespace Tickwire.FrameSync
         /// <summary>How early or late an input may reach the relay: 50 to 2000 ms. Default 500 ms.</summary>
         public TimeSpan Window { get => Interop.FromMillis(Raw.window_ms); set => Raw.window_ms = Interop.Millis(value); }
 
-        /// <summary>Room for one seat's commands: 8 to 8192. Each takes 6 bytes more than its length, until half a second after its frame. A command is at most 255 bytes long. Default 32.</summary>
+        /// <summary>Room for one seat's commands: up to 8192. Each takes 6 bytes more than its length, until half a second after its frame. A command is at most 255 bytes long. Default 32, or 0 without the feature <c>Commands</c>.</summary>
         public int CommandBytes { get => (int)Raw.command_bytes; set => Raw.command_bytes = Interop.Count(value); }
 
         /// <summary>How often clients compare digests: up to 1 minute; zero means every frame. Default 2000 ms.</summary>
@@ -318,7 +330,7 @@ namespace Tickwire.FrameSync
         /// <summary>Frames between reading an input and stepping it: less than the window. Default 0.</summary>
         public int InputDelay { get => (int)Raw.input_delay; set => Raw.input_delay = Interop.Count(value); }
 
-        /// <summary>How many frames the game may run ahead of the sealed one. Zero is lockstep. The default, 65535, gives the most: two windows.</summary>
+        /// <summary>Maximum prediction, in frames past the last frame with all inputs. Zero is lockstep. The default, 65535, gives the most: two windows.</summary>
         public int MaxPrediction { get => (int)Raw.max_prediction; set => Raw.max_prediction = Interop.Count(value); }
 
         /// <summary>States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.</summary>
@@ -333,11 +345,14 @@ namespace Tickwire.FrameSync
         /// <summary>The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are tried.</summary>
         public int PacketBytes { get => (int)Raw.packet_bytes; set => Raw.packet_bytes = Interop.Count(value); }
 
-        /// <summary>The most bytes a second in either direction: at least 32 for each tick. Default 250000.</summary>
+        /// <summary>Bandwidth limit in bytes per second, each way: at least 32 for each tick. Default 250000.</summary>
         public int LinkRate { get => (int)Raw.link_rate; set => Raw.link_rate = Interop.Count(value); }
 
         /// <summary>Whether the game gets its confirmed history as <see cref="RequestKind.Record"/>. Default no.</summary>
         public bool Record { get => Raw.record != 0; set => Raw.record = Interop.Bool(value); }
+
+        /// <summary>A <see cref="SecurityMode"/>. The session never falls back to a weaker mode. Default encrypted.</summary>
+        public SecurityMode Security { get => (SecurityMode)Raw.security; set => Raw.security = (uint)value; }
     }
 
     /// <summary>The settings of a <see cref="Relay"/>.</summary>
@@ -359,6 +374,9 @@ namespace Tickwire.FrameSync
 
         /// <summary>Whether <see cref="Relay.TryPollRequest"/> gives the confirmed history. Default no.</summary>
         public bool Record { get => Raw.record != 0; set => Raw.record = Interop.Bool(value); }
+
+        /// <summary>The weakest <see cref="SecurityMode"/> that is taken from a socket's address. A link may use any. Default encrypted.</summary>
+        public SecurityMode SocketSecurity { get => (SecurityMode)Raw.socket_security; set => Raw.socket_security = (uint)value; }
     }
 
     /// <summary>Something for the game to do before it polls again. Fields that its kind does not use are zero. It stays open until the next call that changes the object that gave it. After that its methods throw <see cref="ErrorCode.Stale"/>.</summary>
@@ -625,7 +643,7 @@ namespace Tickwire.FrameSync
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Id), Id), Describe.Part(nameof(RoundTrip), RoundTrip), Describe.Part(nameof(Address), Address), Describe.Part(nameof(Seats), Seats));
     }
 
-    /// <summary>A client that has proved its address, suits the room and has its key.</summary>
+    /// <summary>A client that has proved its address, suits the room and has its key or a connect token.</summary>
     public readonly unsafe partial struct Applicant
     {
         internal readonly tkw_applicant Raw;
@@ -635,14 +653,17 @@ namespace Tickwire.FrameSync
             Raw = raw;
         }
 
-        /// <summary>How many seats it wants; none for a spectator.</summary>
+        /// <summary>How many seats it wants; none for a spectator, and on an action server.</summary>
         public int Seats => (int)Raw.seats;
 
-        /// <summary>Stands for its address, seats and ticket together.</summary>
+        /// <summary>Stands for all the other fields together.</summary>
         public Digest Id => new Digest(Raw.id);
 
         /// <summary>Where it is.</summary>
         public PeerAddress Address => new PeerAddress(Raw.address);
+
+        /// <summary>Its <see cref="SecurityMode"/>.</summary>
+        public SecurityMode Security => (SecurityMode)Raw.security;
 
         /// <summary>Its ticket. This copies it, and returns the copy.</summary>
         public readonly Span<byte> CopyTicketTo(Span<byte> destination)
@@ -652,7 +673,7 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
-        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Seats), Seats), Describe.Part(nameof(Id), Id), Describe.Part(nameof(Address), Address));
+        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Seats), Seats), Describe.Part(nameof(Id), Id), Describe.Part(nameof(Address), Address), Describe.Part(nameof(Security), Security));
     }
 
     /// <summary>The first thing that a <see cref="SyncTest"/> found wrong.</summary>

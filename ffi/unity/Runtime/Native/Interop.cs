@@ -1,7 +1,6 @@
 #nullable enable
 using System;
 using System.Runtime.InteropServices;
-using System.Security.Cryptography;
 using System.Text;
 using static Tickwire.Native.NativeMethods;
 
@@ -86,11 +85,23 @@ namespace Tickwire.Native
         public static T NotNull<T>(T? value, string name) where T : class =>
             value ?? throw new ArgumentNullException(name);
 
-        public static ulong Entropy()
+        /// <summary>A struct that is only an array of bytes.</summary>
+        public static T Exactly<T>(ReadOnlySpan<byte> bytes, string name) where T : unmanaged =>
+            bytes.Length == sizeof(T)
+                ? MemoryMarshal.Read<T>(bytes)
+                : throw new ArgumentException($"It must have {sizeof(T)} bytes, not {bytes.Length}.", name);
+
+        public static byte[] ToBytes<T>(T value) where T : unmanaged => Bytes((byte*)&value, (uint)sizeof(T)).ToArray();
+
+        public static ulong UnixSeconds(DateTimeOffset time) => (ulong)Math.Max(time.ToUnixTimeSeconds(), 0);
+
+        public static byte[] Entropy()
         {
-            ulong value;
-            RandomNumberGenerator.Fill(new Span<byte>(&value, sizeof(ulong)));
-            return value;
+            // Constructors call this before their base can check.
+            Library.CheckVersion();
+            tkw_entropy entropy;
+            Check(tkw_entropy_from_system(&entropy));
+            return ToBytes(entropy);
         }
     }
 }

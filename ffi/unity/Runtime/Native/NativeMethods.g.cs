@@ -15,7 +15,6 @@ namespace Tickwire.Native
 #else
         const string __DllName = "tickwire_ffi";
 #endif
-        internal const uint TKW_ACTION_CLIENT_WORDS = 228;
         internal const uint TKW_ACTION_EVENT_START = 1;
         internal const uint TKW_ACTION_EVENT_CONNECTED = 2;
         internal const uint TKW_ACTION_EVENT_SAVE = 3;
@@ -30,6 +29,7 @@ namespace Tickwire.Native
         internal const uint TKW_ACTION_EVENT_REQUEST = 12;
         internal const uint TKW_ACTION_EVENT_TAMPERED = 13;
         internal const uint TKW_ACTION_EVENT_DISPUTED = 14;
+        internal const uint TKW_ACTION_EVENT_RETURNED = 15;
         internal const uint TKW_ACTION_CLOSED_QUIT = 1;
         internal const uint TKW_ACTION_CLOSED_TIMED_OUT = 2;
         internal const uint TKW_ACTION_CLOSED_KICKED = 3;
@@ -39,13 +39,20 @@ namespace Tickwire.Native
         internal const uint TKW_ACTION_CLOSED_RULES = 7;
         internal const uint TKW_ACTION_CLOSED_FULL = 8;
         internal const uint TKW_ACTION_CLOSED_EXPIRED = 9;
+        internal const uint TKW_ACTION_CLOSED_KEY = 10;
+        internal const uint TKW_ACTION_CLOSED_TICKET = 11;
+        internal const uint TKW_ACTION_CLOSED_LONG_TICKET = 12;
+        internal const uint TKW_ACTION_CLOSED_SECURITY = 13;
+        internal const uint TKW_ACTION_CLOSED_SERVER_KEY = 14;
+        internal const uint TKW_ACTION_CLOSED_TOKEN = 15;
+        internal const uint TKW_ACTION_CLOSED_TOKEN_EXPIRED = 16;
+        internal const uint TKW_ACTION_CLOSED_TOKEN_ROOM = 17;
         internal const uint TKW_ACTION_SERVER = 65535;
-        internal const uint TKW_DATAGRAM_OVERHEAD_BYTES = 7;
+        internal const uint TKW_DATAGRAM_OVERHEAD_BYTES = 21;
         internal const uint TKW_RECEIPT_NOTHING = 0;
         internal const uint TKW_RECEIPT_DATAGRAM = 1;
-        internal const uint TKW_RECEIPT_CALLER = 2;
-        internal const uint TKW_RECEIPT_TAKEN = 3;
-        internal const uint TKW_RECEIPT_REPLY = 4;
+        internal const uint TKW_RECEIPT_APPLICANT = 2;
+        internal const uint TKW_RECEIPT_ADMITTED = 3;
         internal const uint TKW_POLICY_PREDICT = 0;
         internal const uint TKW_POLICY_VERIFY = 1;
         internal const uint TKW_POLICY_MUTUAL = 2;
@@ -53,11 +60,9 @@ namespace Tickwire.Native
         internal const uint TKW_LIST_GLOBAL = 0;
         internal const uint TKW_LIST_LOCAL = 1;
         internal const uint TKW_LIST_REMOTE = 2;
-        internal const uint TKW_ACTION_SERVER_WORDS = 140;
         internal const uint TKW_AUDIENCE_EVERYONE = 0;
         internal const uint TKW_AUDIENCE_ONLY = 1;
         internal const uint TKW_AUDIENCE_AROUND = 2;
-        internal const uint TKW_TRACER_WORDS = 84;
         internal const uint TKW_CONTACT_ENTER = 1;
         internal const uint TKW_CONTACT_EXIT = 2;
         internal const uint TKW_CONTACT_OVERFLOW = 3;
@@ -91,6 +96,11 @@ namespace Tickwire.Native
         internal const uint TKW_REFUSED_ENDED = 9;
         internal const uint TKW_REFUSED_EXPIRED = 10;
         internal const uint TKW_REFUSED_NO_SUCH_ROOM = 11;
+        internal const uint TKW_REFUSED_SECURITY = 12;
+        internal const uint TKW_REFUSED_RELAY_KEY = 13;
+        internal const uint TKW_REFUSED_TOKEN = 14;
+        internal const uint TKW_REFUSED_TOKEN_EXPIRED = 15;
+        internal const uint TKW_REFUSED_TOKEN_ROOM = 16;
         internal const uint TKW_SETTING_GAME_ID = 1;
         internal const uint TKW_SETTING_TICK_HZ = 2;
         internal const uint TKW_SETTING_INPUT_BYTES = 3;
@@ -101,9 +111,7 @@ namespace Tickwire.Native
         internal const uint TKW_SETTING_LOCAL_SEATS = 17;
         internal const uint TKW_SETTING_TICKET = 23;
         internal const uint TKW_SETTING_CONNECTIONS = 24;
-        internal const ushort TKW_ADDRESS_LINK = 0;
-        internal const ushort TKW_ADDRESS_IPV4 = 4;
-        internal const ushort TKW_ADDRESS_IPV6 = 6;
+        internal const uint TKW_SETTING_MODE = 28;
         internal const uint TKW_RELAY_EVENT_ADMITTED = 1;
         internal const uint TKW_RELAY_EVENT_RETURNED = 2;
         internal const uint TKW_RELAY_EVENT_JOINED = 3;
@@ -117,12 +125,6 @@ namespace Tickwire.Native
         internal const uint TKW_RELAY_EVENT_BAD_SNAPSHOT = 11;
         internal const uint TKW_RELAY_EVENT_ENDED = 12;
         internal const uint TKW_RELAY_EVENT_ADOPTED = 13;
-        internal const uint TKW_RELAY_WORDS = 712;
-        internal const uint TKW_ADMIT = 1;
-        internal const uint TKW_TRUST = 2;
-        internal const uint TKW_REFUSE = 3;
-        internal const uint TKW_REPLAY_READER_WORDS = 80;
-        internal const uint TKW_REPLAY_WRITER_WORDS = 36;
         internal const uint TKW_REQUEST_START = 1;
         internal const uint TKW_REQUEST_STEP = 2;
         internal const uint TKW_REQUEST_SAVE = 3;
@@ -149,7 +151,6 @@ namespace Tickwire.Native
         internal const uint TKW_MAX_PACKET_BYTES = 1200;
         internal const uint TKW_MODE_ARENA = 0;
         internal const uint TKW_MODE_MATCH = 1;
-        internal const uint TKW_SESSION_WORDS = 408;
         internal const uint TKW_STATUS_CONNECTING = 1;
         internal const uint TKW_STATUS_JOINING = 2;
         internal const uint TKW_STATUS_LOBBY = 3;
@@ -165,7 +166,6 @@ namespace Tickwire.Native
         internal const uint TKW_EVENT_RELOADED = 6;
         internal const uint TKW_EVENT_SAVE_FAILED = 7;
         internal const uint TKW_EVENT_SLOW_LINK = 8;
-        internal const uint TKW_SYNC_TEST_WORDS = 128;
         internal const uint TKW_MISMATCH_STEP = 1;
         internal const uint TKW_MISMATCH_LOAD = 2;
         internal const uint TKW_MISMATCH_SAVE_FAILED = 3;
@@ -182,6 +182,16 @@ namespace Tickwire.Native
         internal const int TKW_FIXED_HALF = 32768;
         internal const int TKW_FIXED_ONE = 65536;
         internal const int TKW_FIXED_PI = 205887;
+        internal const ushort TKW_ADDRESS_LINK = 0;
+        internal const ushort TKW_ADDRESS_IPV4 = 4;
+        internal const ushort TKW_ADDRESS_IPV6 = 6;
+        internal const uint TKW_ADMIT = 1;
+        internal const uint TKW_TRUST = 2;
+        internal const uint TKW_REFUSE = 3;
+        internal const uint TKW_SECURITY_ENCRYPTED = 0;
+        internal const uint TKW_SECURITY_TAGGED = 1;
+        internal const uint TKW_SECURITY_PLAIN = 2;
+        internal const uint TKW_MAX_TOKEN_BYTES = 412;
         internal const uint TKW_POMELO_ITEM_UNSIGNED = 1;
         internal const uint TKW_POMELO_ITEM_SIGNED = 2;
         internal const uint TKW_POMELO_ITEM_REAL = 3;
@@ -189,11 +199,8 @@ namespace Tickwire.Native
         internal const uint TKW_POMELO_ITEM_STRING = 5;
         internal const uint TKW_POMELO_ITEM_BEGIN = 6;
         internal const uint TKW_POMELO_ITEM_END = 7;
-        internal const uint TKW_POMELO_CATALOG_WORDS = 68;
         internal const uint TKW_POMELO_FROM_SERVER = 0;
         internal const uint TKW_POMELO_FROM_CLIENT = 1;
-        internal const uint TKW_POMELO_CLIENT_WORDS = 180;
-        internal const uint TKW_POMELO_CONNECTION_WORDS = 120;
         internal const uint TKW_POMELO_EVENT_DIAL = 1;
         internal const uint TKW_POMELO_EVENT_CONNECTED = 2;
         internal const uint TKW_POMELO_EVENT_RESPONSE = 3;
@@ -212,8 +219,6 @@ namespace Tickwire.Native
         internal const uint TKW_POMELO_CLOSED_KICKED = 5;
         internal const uint TKW_POMELO_CLOSED_REFUSED = 6;
         internal const uint TKW_POMELO_CLOSED_FAULT = 7;
-        internal const uint TKW_POMELO_HANDLERS_WORDS = 24;
-        internal const uint TKW_POMELO_DECODER_WORDS = 24;
         internal const uint TKW_POMELO_PACKAGE_HANDSHAKE = 1;
         internal const uint TKW_POMELO_PACKAGE_ACK = 2;
         internal const uint TKW_POMELO_PACKAGE_HEARTBEAT = 3;
@@ -238,7 +243,6 @@ namespace Tickwire.Native
         internal const uint TKW_MODEL_BURST = 12;
         internal const uint TKW_MAX_PDU_PAYLOAD_BYTES = 32;
         internal const uint TKW_MAX_PDU_BYTES = 96;
-        internal const uint TKW_REPLICAS_WORDS = 108;
         internal const uint TKW_SMOOTHER_SNAP = 0;
         internal const uint TKW_SMOOTHER_LINEAR = 1;
         internal const uint TKW_SMOOTHER_QUADRATIC = 2;
@@ -249,18 +253,14 @@ namespace Tickwire.Native
         internal const int TKW_PDU_TELEPORTED = 3;
         internal const int TKW_PDU_REPLACED = 4;
         internal const int TKW_PDU_DESTROYED = 5;
-        internal const uint TKW_SENDER_WORDS = 348;
         internal const int TKW_OK = 0;
         internal const int TKW_EMPTY = 1;
         internal const uint TKW_MISSED_CATCH_UP = 0;
         internal const uint TKW_MISSED_SKIP = 1;
-        internal const uint TKW_SCHEDULER_WORDS = 56;
-        internal const uint TKW_SERIAL_DECODER_WORDS = 24;
-        internal const uint TKW_CLOCK_SYNC_WORDS = 48;
         [DllImport(__DllName, EntryPoint = "tkw_action_client_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_client_bytes(tkw_action_rules* rules, tkw_action_client_config* config, uint* bytes);
         [DllImport(__DllName, EntryPoint = "tkw_action_client_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_client_config* config, ulong entropy, tkw_action_client** client);
+        internal static extern int tkw_action_client_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_client_config* config, tkw_entropy* entropy, tkw_action_client** client);
         [DllImport(__DllName, EntryPoint = "tkw_action_client_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_client_finish(tkw_action_client* client);
         [DllImport(__DllName, EntryPoint = "tkw_action_client_act", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -275,6 +275,10 @@ namespace Tickwire.Native
         internal static extern int tkw_action_client_policy(tkw_action_client* client, uint action_kind, uint* policy);
         [DllImport(__DllName, EntryPoint = "tkw_action_client_id", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_client_id(tkw_action_client* client, uint* id);
+        [DllImport(__DllName, EntryPoint = "tkw_action_client_resume_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_action_client_resume_token(tkw_action_client* client, tkw_resume_token* token);
+        [DllImport(__DllName, EntryPoint = "tkw_action_client_refusal_code", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_action_client_refusal_code(tkw_action_client* client, uint* code);
         [DllImport(__DllName, EntryPoint = "tkw_action_client_unverified", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_client_unverified(tkw_action_client* client, uint* count);
         [DllImport(__DllName, EntryPoint = "tkw_action_client_server_time", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -300,11 +304,11 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_action_client_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_client_traffic(tkw_action_client* client, tkw_traffic* traffic);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_handle_packet(tkw_action_server* server, ulong now, byte* packet, uint len, tkw_receipt* receipt);
+        internal static extern int tkw_action_server_handle_packet(tkw_action_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_poll_transmit(tkw_action_server* server, ulong now, byte* buffer, uint capacity, uint* len, uint* to);
+        internal static extern int tkw_action_server_poll_transmit(tkw_action_server* server, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_write_datagram", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_write_datagram(tkw_action_server* server, uint to, byte* bytes, uint bytes_len, byte* buffer, uint capacity, uint* len);
+        internal static extern int tkw_action_server_write_datagram(tkw_action_server* server, uint client, byte* bytes, uint bytes_len, byte* buffer, uint capacity, uint* len, tkw_address* to);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_server_traffic(tkw_action_server* server, tkw_traffic* traffic);
         [DllImport(__DllName, EntryPoint = "tkw_action_client_peer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -315,10 +319,18 @@ namespace Tickwire.Native
         internal static extern int tkw_action_rules_defaults(tkw_action_rules* rules, uint struct_size, uint game_id, tkw_action_kind* kinds, uint kind_count);
         [DllImport(__DllName, EntryPoint = "tkw_action_rules_is_important", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_rules_is_important(tkw_action_rules* rules, uint action_kind, uint* is_important);
+        [DllImport(__DllName, EntryPoint = "tkw_action_server_public_key", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_action_server_public_key(tkw_action_server* server, tkw_public_key* key);
+        [DllImport(__DllName, EntryPoint = "tkw_action_server_set_unix_time", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_action_server_set_unix_time(tkw_action_server* server, ulong now, ulong seconds);
+        [DllImport(__DllName, EntryPoint = "tkw_action_server_screen_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_action_server_screen_packet(tkw_action_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt, tkw_applicant* applicant);
+        [DllImport(__DllName, EntryPoint = "tkw_action_server_decide", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_action_server_decide(tkw_action_server* server, tkw_digest* id, uint decision, uint code);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_server_bytes(tkw_action_rules* rules, tkw_action_server_config* config, uint* bytes);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_server_config* config, tkw_key* secret, tkw_action_server** server);
+        internal static extern int tkw_action_server_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_server_config* config, tkw_entropy* entropy, tkw_action_server** server);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_server_finish(tkw_action_server* server);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -327,6 +339,8 @@ namespace Tickwire.Native
         internal static extern int tkw_action_server_next_deadline(tkw_action_server* server, ulong* deadline);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_client_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_server_client_at(tkw_action_server* server, uint index, uint* client);
+        [DllImport(__DllName, EntryPoint = "tkw_action_server_address", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_action_server_address(tkw_action_server* server, uint client, tkw_address* address);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_clock", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_server_clock(tkw_action_server* server, uint client, tkw_clock_stats* stats);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_client_time", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -420,7 +434,7 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_relay_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_relay_bytes(tkw_room_config* room, tkw_relay_config* config, uint* bytes);
         [DllImport(__DllName, EntryPoint = "tkw_relay_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_relay_config* config, tkw_key* secret, tkw_relay** relay);
+        internal static extern int tkw_relay_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_relay_config* config, tkw_entropy* entropy, tkw_relay** relay);
         [DllImport(__DllName, EntryPoint = "tkw_relay_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_relay_finish(tkw_relay* relay);
         [DllImport(__DllName, EntryPoint = "tkw_relay_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -433,6 +447,10 @@ namespace Tickwire.Native
         internal static extern int tkw_relay_poll_request(tkw_relay* relay, tkw_request* request);
         [DllImport(__DllName, EntryPoint = "tkw_relay_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_relay_next_deadline(tkw_relay* relay, ulong* deadline);
+        [DllImport(__DllName, EntryPoint = "tkw_relay_public_key", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_relay_public_key(tkw_relay* relay, tkw_public_key* key);
+        [DllImport(__DllName, EntryPoint = "tkw_relay_set_unix_time", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_relay_set_unix_time(tkw_relay* relay, ulong now, ulong seconds);
         [DllImport(__DllName, EntryPoint = "tkw_relay_screen_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_relay_screen_packet(tkw_relay* relay, ulong now, tkw_address* from, byte* packet, uint len, tkw_applicant* applicant);
         [DllImport(__DllName, EntryPoint = "tkw_relay_decide", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -482,7 +500,7 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_session_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes);
         [DllImport(__DllName, EntryPoint = "tkw_session_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* config, ulong entropy, tkw_session** session);
+        internal static extern int tkw_session_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* config, tkw_entropy* entropy, tkw_session** session);
         [DllImport(__DllName, EntryPoint = "tkw_session_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_finish(tkw_session* session);
         [DllImport(__DllName, EntryPoint = "tkw_session_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -713,6 +731,26 @@ namespace Tickwire.Native
         internal static extern tkw_vec3 tkw_vec3_normalize(tkw_vec3 vector);
         [DllImport(__DllName, EntryPoint = "tkw_vec3_lerp", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern tkw_vec3 tkw_vec3_lerp(tkw_vec3 from, tkw_vec3 to, int t);
+        [DllImport(__DllName, EntryPoint = "tkw_private_key_parse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_private_key_parse(byte* text, uint len, tkw_private_key* key);
+        [DllImport(__DllName, EntryPoint = "tkw_private_key_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_private_key_text(tkw_private_key* key, tkw_text* text);
+        [DllImport(__DllName, EntryPoint = "tkw_private_key_public_key", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_private_key_public_key(tkw_private_key* key, tkw_public_key* public_key);
+        [DllImport(__DllName, EntryPoint = "tkw_public_key_parse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_public_key_parse(byte* text, uint len, tkw_public_key* key);
+        [DllImport(__DllName, EntryPoint = "tkw_public_key_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_public_key_text(tkw_public_key* key, tkw_text* text);
+        [DllImport(__DllName, EntryPoint = "tkw_entropy_from_system", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_entropy_from_system(tkw_entropy* entropy);
+        [DllImport(__DllName, EntryPoint = "tkw_token_key_parse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_token_key_parse(byte* text, uint len, tkw_token_key* key);
+        [DllImport(__DllName, EntryPoint = "tkw_token_key_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_token_key_text(tkw_token_key* key, tkw_text* text);
+        [DllImport(__DllName, EntryPoint = "tkw_claims_for", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_claims_for(byte* room, uint room_len, byte* player, uint player_len, ulong expires_at, tkw_claims* claims);
+        [DllImport(__DllName, EntryPoint = "tkw_token_key_mint", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_token_key_mint(tkw_token_key* key, tkw_claims* claims, tkw_public_key* server_key, byte* buffer, uint capacity, uint* len);
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_encode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_pomelo_encode(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, tkw_pomelo_item* items, uint count, byte* buffer, uint capacity, uint* len, tkw_text* why);
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_decode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -1036,6 +1074,16 @@ namespace Tickwire.Native
         public uint switch_delay_ms;
         public uint peer_bytes;
         public uint detour_delay_ms;
+        public uint link_rate;
+        public tkw_public_key* server_key;
+        public tkw_key* key;
+        public byte* token;
+        public byte* ticket;
+        public tkw_resume_token* resume;
+        public uint token_len;
+        public uint ticket_len;
+        public uint security;
+        public uint reserved;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_timing
@@ -1072,7 +1120,6 @@ namespace Tickwire.Native
         public uint sender;
         public uint len;
         public byte* bytes;
-        public fixed byte reply[32];
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_action_peer
@@ -1126,6 +1173,16 @@ namespace Tickwire.Native
         public uint max_message_rate;
         public uint roster_interval_ms;
         public uint challenge_interval_ms;
+        public uint handshakes;
+        public uint ticket_bytes;
+        public tkw_key* key;
+        public tkw_private_key* private_key;
+        public tkw_token_key* token_keys;
+        public byte* name;
+        public uint token_key_count;
+        public uint name_len;
+        public uint socket_security;
+        public uint reserved;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_key
@@ -1172,14 +1229,6 @@ namespace Tickwire.Native
         public uint owner;
     }
     [StructLayout(LayoutKind.Sequential)]
-    internal unsafe partial struct tkw_address
-    {
-        public ushort kind;
-        public ushort port;
-        public uint link;
-        public fixed byte ip[16];
-    }
-    [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_relay_config
     {
         public uint struct_size;
@@ -1189,6 +1238,13 @@ namespace Tickwire.Native
         public uint ticket_bytes;
         public uint record;
         public tkw_key* key;
+        public tkw_private_key* private_key;
+        public tkw_token_key* token_keys;
+        public byte* name;
+        public uint token_key_count;
+        public uint name_len;
+        public uint socket_security;
+        public uint reserved;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_peer
@@ -1217,16 +1273,6 @@ namespace Tickwire.Native
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_relay
     {
-    }
-    [StructLayout(LayoutKind.Sequential)]
-    internal unsafe partial struct tkw_applicant
-    {
-        public uint struct_size;
-        public uint seats;
-        public tkw_digest id;
-        public tkw_address address;
-        public uint ticket_len;
-        public fixed byte ticket[2048];
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_replay_reader
@@ -1305,11 +1351,6 @@ namespace Tickwire.Native
         public uint end_on_desync;
     }
     [StructLayout(LayoutKind.Sequential)]
-    internal unsafe partial struct tkw_resume_token
-    {
-        public fixed byte bytes[16];
-    }
-    [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_session_config
     {
         public uint struct_size;
@@ -1327,6 +1368,10 @@ namespace Tickwire.Native
         public tkw_key* key;
         public tkw_resume_token* resume;
         public byte* buttons;
+        public tkw_public_key* relay_key;
+        public byte* token;
+        public uint security;
+        public uint token_len;
         public uint room_name_len;
         public uint ticket_len;
         public uint buttons_len;
@@ -1407,22 +1452,6 @@ namespace Tickwire.Native
         public tkw_text message;
     }
     [StructLayout(LayoutKind.Sequential)]
-    internal unsafe partial struct tkw_traffic
-    {
-        public uint struct_size;
-        public uint reserved;
-        public ulong bytes_sent;
-        public ulong bytes_received;
-        public uint packets_sent;
-        public uint packets_received;
-        public uint packets_missed;
-        public uint malformed;
-        public uint strangers;
-        public uint forged;
-        public uint replayed;
-        public uint forbidden;
-    }
-    [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_log_line
     {
         public uint struct_size;
@@ -1463,6 +1492,81 @@ namespace Tickwire.Native
         public int x;
         public int y;
         public int z;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_address
+    {
+        public ushort kind;
+        public ushort port;
+        public uint link;
+        public fixed byte ip[16];
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_private_key
+    {
+        public fixed byte bytes[32];
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_public_key
+    {
+        public fixed byte bytes[32];
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_applicant
+    {
+        public uint struct_size;
+        public uint seats;
+        public tkw_digest id;
+        public tkw_address address;
+        public uint security;
+        public uint has_claims;
+        public uint ticket_len;
+        public uint reserved;
+        public tkw_claims claims;
+        public fixed byte ticket[2048];
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_entropy
+    {
+        public fixed byte bytes[32];
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_resume_token
+    {
+        public fixed byte bytes[16];
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_token_key
+    {
+        public uint number;
+        public fixed byte secret[32];
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_claims
+    {
+        public ulong expires_at;
+        public uint seats;
+        public uint is_trusted;
+        public uint room_len;
+        public uint player_len;
+        public fixed byte room[64];
+        public fixed byte player[64];
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_traffic
+    {
+        public uint struct_size;
+        public uint reserved;
+        public ulong bytes_sent;
+        public ulong bytes_received;
+        public uint packets_sent;
+        public uint packets_received;
+        public uint packets_missed;
+        public uint malformed;
+        public uint strangers;
+        public uint forged;
+        public uint replayed;
+        public uint forbidden;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_pomelo_item

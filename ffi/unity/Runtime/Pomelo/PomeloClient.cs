@@ -17,7 +17,7 @@ namespace Tickwire.Pomelo
         public PomeloClient() : this(new PomeloClientConfig()) { }
 
         /// <summary>The same, with settings.</summary>
-        public PomeloClient(PomeloClientConfig config) : this(config, Entropy()) { }
+        public PomeloClient(PomeloClientConfig config) : this(config, BitConverter.ToUInt64(Entropy())) { }
 
         /// <summary>The same, with a number in place of the system's randomness, so that a test repeats.</summary>
         public PomeloClient(PomeloClientConfig config, ulong entropy)

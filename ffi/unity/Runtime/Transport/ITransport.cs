@@ -34,5 +34,12 @@ namespace Tickwire
         /// The most packets that one update takes, so that a flood cannot stop the game's loop. The rest wait.
         /// </summary>
         internal const int MaxPerUpdate = 1024;
+
+        /// <summary>
+        /// Copies a packet to where it can be decrypted, and gives its length. One that is too long becomes empty, and
+        /// so counts as malformed.
+        /// </summary>
+        internal static uint Copy(ReadOnlySpan<byte> packet, Span<byte> destination) =>
+            packet.TryCopyTo(destination) ? (uint)packet.Length : 0;
     }
 }

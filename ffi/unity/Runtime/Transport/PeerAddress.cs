@@ -28,6 +28,7 @@ namespace Tickwire
         public static bool operator !=(PeerAddress a, PeerAddress b) => !a.Equals(b);
 
         /// <summary>A link of the game's own, such as a serial port or a platform's connection.</summary>
+        /// <remarks>A server takes any <see cref="SecurityMode"/> from a link.</remarks>
         public static PeerAddress FromLink(uint link) =>
             new(new tkw_address { kind = TKW_ADDRESS_LINK, link = link });
 

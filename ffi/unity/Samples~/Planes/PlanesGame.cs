@@ -19,6 +19,10 @@ namespace Planes
         [SerializeField]
         private string _room = "";
 
+        // The relay's public key, to refuse any other. It may be empty.
+        [SerializeField]
+        private string _relayKey = "";
+
         private readonly Dogfight _game = new();
         private SessionRunner _runner = null!;
         private SkyView? _view;
@@ -32,8 +36,11 @@ namespace Planes
             _view = new SkyView(transform);
         }
 
-        private void Start() =>
-            _runner.Connect(_address, _game, Dogfight.Room(), new SessionConfig { RoomName = _room });
+        private void Start()
+        {
+            var key = _relayKey.Length > 0 ? ServerPublicKey.Parse(_relayKey) : null;
+            _runner.Connect(_address, _game, Dogfight.Room(), new SessionConfig { RoomName = _room, RelayKey = key });
+        }
 
         private void LateUpdate() => _view?.Draw(_game.Previous, _game.World, _runner.Blend);
 

@@ -12,8 +12,11 @@ mod plot;
 mod reckon;
 mod relay;
 mod replay;
+mod secrets;
+mod security;
 mod sim;
 mod table;
+mod token;
 
 use std::process::ExitCode;
 
@@ -27,7 +30,10 @@ use failure::Failure;
 #[command(after_help = "Exit status: 0 done, 1 the run found a fault, 2 bad usage or input.")]
 enum Command {
     /// Serve rooms to players over UDP, TCP, WebSocket and serial ports
-    Relay(relay::Args),
+    Relay(Box<relay::Args>),
+    /// Make the connect tokens that let players into a relay's rooms
+    #[command(subcommand)]
+    Token(token::Command),
     /// Play a built-in game on a virtual network, and report how it went
     Sim(Box<sim::Args>),
     /// Verify and summarise a recording
@@ -52,6 +58,7 @@ fn main() -> ExitCode {
     env_logger::Builder::from_env(env_logger::Env::new().default_filter_or(filter)).init();
     let result = match command {
         Command::Relay(args) => relay::run(&args),
+        Command::Token(command) => token::run(&command),
         Command::Sim(args) => sim::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Reckon(args) => reckon::run(&args),

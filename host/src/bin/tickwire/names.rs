@@ -45,6 +45,10 @@ pub fn refusal(refusal: Refusal) -> &'static str {
         Refusal::Ended => "ended",
         Refusal::Expired => "expired",
         Refusal::NoSuchRoom => "no_such_room",
+        Refusal::Security => "security",
+        Refusal::Token => "token",
+        Refusal::TokenExpired => "token_expired",
+        Refusal::TokenRoom => "token_room",
         _ => "other",
     }
 }

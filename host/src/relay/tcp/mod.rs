@@ -20,7 +20,7 @@ use super::config::HubConfig;
 use super::counters::Cutoff;
 use super::guard::{Quota, Sweep, system_can_give};
 use super::listener::Listener;
-use super::transport::{Inbox, Transport};
+use super::port::{Inbox, Port};
 use crate::pomelo_routes::{LIST_ROOMS, PACKET_DOWN, PACKET_UP};
 
 const LISTENER: Token = Token(2);
@@ -134,7 +134,7 @@ fn count(address: Address, end: End, inbox: &mut Inbox<'_>) {
     }
 }
 
-impl Transport for Tcp {
+impl Port for Tcp {
     fn wake(&mut self, token: Token) {
         if token == LISTENER {
             self.listener.due = Instant::ZERO;

@@ -13,7 +13,7 @@ use crate::relay::counters::Cutoff;
 use crate::relay::event::EventKind;
 use crate::relay::guard::Budget;
 use crate::relay::listener::Duplex;
-use crate::relay::transport::Inbox;
+use crate::relay::port::Inbox;
 
 /// With every buffer full. An idle peer takes about a tenth of it.
 pub(super) const MAX_MEMORY_BYTES: usize = 160 << 10;

@@ -6,6 +6,25 @@ import { Failure, ROOT, output } from "../programs.js";
 
 /** @import { Row } from "../figures.js" */
 
+const BUILDS = [
+  ["minimal", "Minimal"],
+  ["client", "Plain"],
+  ["tagged", "Tagged"],
+  ["encrypted", "Encrypted"],
+];
+/** @type {[name: string, label: string, target?: number][]} */
+const COSTS = [
+  ["flash", "bytes of flash", 24 * 1024],
+  ["ram", "bytes of RAM beyond save slots", 2048],
+  ["stack", "bytes of stack"],
+  ["average-tick", "instructions in the average tick", 8000],
+  ["worst-tick", "instructions in the worst tick"],
+  ["joining", "instructions to join"],
+  ["line-down", "bytes per second down"],
+];
+/** The tagged client runs in the plain one's build. */
+const SIZES = ["flash", "ram", "stack"];
+
 /**
  * Returns a function that reads one of the figures of `part`.
  * @param {string} part
@@ -13,8 +32,8 @@ import { Failure, ROOT, output } from "../programs.js";
 function measure(part) {
   const lines = output([join(ROOT, "tests/firmware/measure"), part], ROOT, process.env);
   return (/** @type {string} */ name) => {
-    const figure = new RegExp(`^${part}-${name} +(\\d+)`, "m").exec(lines);
-    if (!figure) throw new Failure(`tests/firmware/measure printed no ${part}-${name}`);
+    const figure = new RegExp(`^${name} +(\\d+)`, "m").exec(lines);
+    if (!figure) throw new Failure(`tests/firmware/measure printed no ${name}`);
     return Number(figure[1]);
   };
 }
@@ -26,21 +45,19 @@ export const firmware = {
   run() {
     const [client, extrapolation] = [measure("client"), measure("extrapolation")];
     return [
-      { id: "flash", label: "Client: bytes of flash", ours: client("flash"), target: { atMost: 24 * 1024 } },
-      { id: "ram", label: "Client: bytes of RAM beyond save slots", ours: client("ram"), target: { atMost: 2048 } },
-      { id: "stack", label: "Client: bytes of stack", ours: client("stack") },
-      {
-        id: "average",
-        label: "Client: instructions in the average tick",
-        ours: client("average-tick"),
-        target: { atMost: 8000 },
-      },
-      { id: "worst", label: "Client: instructions in the worst tick", ours: client("worst-tick") },
+      ...BUILDS.flatMap(([build, title]) =>
+        COSTS.filter(([cost]) => build !== "tagged" || !SIZES.includes(cost)).map(([cost, label, atMost]) => ({
+          id: `${build}-${cost}`,
+          label: `${title}: ${label}`,
+          ours: client(`${build}-${cost}`),
+          target: build === "minimal" && atMost ? { atMost } : undefined,
+        })),
+      ),
       {
         id: "extrapolation",
         label: "Second-order 3D extrapolation: instructions",
-        ours: extrapolation("fixed"),
-        theirs: extrapolation("f32"),
+        ours: extrapolation("extrapolation-fixed"),
+        theirs: extrapolation("extrapolation-f32"),
         peer: "In f32",
         target: { ratio: 5 },
         headline: "Cortex-M0 extrapolation instructions",

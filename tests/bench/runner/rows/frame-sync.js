@@ -9,6 +9,7 @@ import { Failure, fastest, ggrs, instructions, ours, tickwire } from "../program
 /** @typedef {[players: number, frames: number, hertz: number, ...csv: string[]]} Script */
 
 const PEER = "GGRS";
+const ENCRYPTED = "frame-sync-encrypted";
 const HERTZ = 60;
 const FRAMES = 20_000;
 /** Callgrind is slow. This many frames hold ten checkpoints and two snapshots. */
@@ -46,8 +47,8 @@ function least(values, divisor) {
  * @param {Options} options
  * @param {Script} script
  */
-function play(options, script) {
-  const commands = [ours("frame-sync", ...script), ...ggrsCommands(options, script)];
+function play(options, script, program = "frame-sync") {
+  const commands = [ours(program, ...script), ...ggrsCommands(options, script)];
   const [own, ...others] = fastest(Math.max(options.rounds, 1), commands);
   return (/** @type {string} */ name, divisor = script[0] * script[1]) => ({
     ours: own[name] / divisor,
@@ -63,7 +64,7 @@ function play(options, script) {
 const ggrsCounts = new Map();
 
 /**
- * GGRS's instructions a player a frame. Two rows need them.
+ * GGRS's instructions a player a frame. Several rows need them.
  * @param {Options} options
  * @param {string} name
  * @param {Script} script
@@ -83,15 +84,15 @@ function ggrsInstructions(options, name, script) {
  * @param {string} name
  * @param {Script} script
  */
-function count(options, name, script) {
-  const own = instructions(`frame-sync-${name}`, ours("frame-sync", ...script)) / (script[0] * script[1]);
+function count(options, name, script, program = "frame-sync") {
+  const own = instructions(`${program}-${name}`, ours(program, ...script)) / (script[0] * script[1]);
   return { ours: own, theirs: ggrsInstructions(options, name, script), peer: PEER };
 }
 
 /** @type {Row} */
 export const frameSync = {
   name: "frame-sync",
-  title: "Frame sync: a client and its share of the relay, for each frame",
+  title: "Plain frame sync: a client and its share of the relay, for each frame",
   run(options) {
     const games = options.players.map((players) => {
       const cost = play(options, [players, FRAMES, HERTZ]);
@@ -102,7 +103,7 @@ export const frameSync = {
           label: "Instructions",
           ...count(options, `${players}`, [players, COUNTED_FRAMES, HERTZ]),
           target: { ratio: 10 },
-          headline: "Frame sync instructions",
+          headline: "Plain frame sync instructions",
         },
         ...(options.rounds > 0 ? [{ id: "time", label: "CPU time, ns", ...cost("nanoseconds") }] : []),
         { id: "allocations", label: "Allocations", ...cost("allocations"), target: { atMost: 0 } },
@@ -111,14 +112,14 @@ export const frameSync = {
           label: "Bytes of memory a client",
           ...cost("memory", 1),
           target: { ratio: 5 },
-          headline: "Frame sync memory",
+          headline: "Plain frame sync memory",
         },
         {
           id: "bytes",
           label: "Payload bytes up and down",
           ...cost("bytes"),
           target: BYTE_TARGETS[players],
-          headline: "Frame sync bytes",
+          headline: "Plain frame sync bytes",
         },
         { id: "packets", label: "Packets up and down", ...cost("packets") },
         { id: "steps", label: "Game steps", ...cost("steps") },
@@ -136,14 +137,32 @@ export const frameSync = {
 };
 
 /** @type {Row} */
+export const encrypted = {
+  name: "encrypted",
+  title: "The same with encryption, which GGRS does not have",
+  run(options) {
+    const games = options.players.map((players) => {
+      const cost = play({ ...options, rounds: 1 }, [players, FRAMES, HERTZ], ENCRYPTED);
+      const counted = count(options, `${players}`, [players, COUNTED_FRAMES, HERTZ], ENCRYPTED);
+      return [
+        { id: `instructions-${players}`, label: `Instructions, ${players} players`, ...counted },
+        { id: `memory-${players}`, label: `Bytes of memory a client, ${players} players`, ...cost("memory", 1) },
+        { id: `bytes-${players}`, label: `Payload bytes up and down, ${players} players`, ...cost("bytes") },
+      ];
+    });
+    return games[0].flatMap((_, kind) => games.map((figures) => figures[kind]));
+  },
+};
+
+/** @type {Row} */
 export const sim = {
   name: "sim",
-  title: "The whole of `tickwire sim`, for each player and frame",
+  title: "The whole of `tickwire sim --security plain`, for each player and frame",
   run: (options) =>
     options.players.map((players) => {
       // It fails unless every player ends on the relay's digest.
       const flags = ["--players", players, "--frames", SIM_FRAMES, "--tick-hz", HERTZ, "--delay-ms", 25];
-      const command = tickwire("sim", "--json", "--seed", 1, ...flags);
+      const command = tickwire("sim", "--security", "plain", "--json", "--seed", 1, ...flags);
       return {
         id: `instructions-${players}`,
         label: `Instructions, ${players} players`,

@@ -1,9 +1,11 @@
 //! `ROOMS` four-player rooms connect to a hub and play on virtual time. The hub wakes for each player's packets.
 
 use tickwire::frame_sync::{Address, MAX_PACKET_BYTES, RelayEvent, RoomConfig, Session, SessionConfig};
+use tickwire::net::Security;
 use tickwire::time::Instant;
 use tickwire_bench::arguments::Arguments;
 use tickwire_bench::checksum::Checksum;
+use tickwire_bench::entropy;
 use tickwire_bench::frame_sync::STATE_BYTES;
 use tickwire_bench::meter::{HeapMark, measure, report};
 use tickwire_host::relay::{EventKind, Hub, HubConfig};
@@ -19,8 +21,8 @@ fn main() {
     let player = |number: usize| {
         let name = format!("room {}", number / SEATS);
         let mut config = SessionConfig::new(RoomConfig::new(1, 2, STATE_BYTES as u32));
-        (config.room_name, config.room.seats) = (&name, SEATS as u8);
-        (Session::owned(&config, number as u64).expect("the settings are valid"), Checksum::default())
+        (config.room_name, config.room.seats, config.security) = (&name, SEATS as u8, Security::Plain);
+        (Session::owned(&config, entropy(number)).expect("the settings are valid"), Checksum::default())
     };
     let mut players: Vec<_> = (0..rooms * SEATS).map(player).collect();
     let (count, mut buffer, mut snapshots) = (players.len(), [0; MAX_PACKET_BYTES], 0);

@@ -12,9 +12,10 @@ use firmware::stopwatch;
 use heapless::{Deque, Vec};
 use tickwire::auth::Key;
 use tickwire::frame_sync::{
-    Address, Event, Frame, Game, Relay, RelayConfig, Start, StateError, Status, Step,
+    Address, Event, Frame, Game, Relay, RelayConfig, SessionConfig, Start, StateError, Status, Step,
 };
 use tickwire::math::Rng;
+use tickwire::net::Security;
 use tickwire::serial::{Decoder, encode, frame_bytes};
 use tickwire::time::{Duration, Instant};
 
@@ -29,11 +30,28 @@ const END: Instant = Instant::from_micros(JOINED.as_micros() + TICKS as u64 * TI
 const RELAY: RelayConfig<'static> = RelayConfig::new(ROOM);
 const FRAME_BYTES: usize = frame_bytes(PACKET_BYTES);
 
+/// With space for a tagged hello.
+const BLOCK_BYTES: usize = MEMORY_BYTES + 16;
+
 fn main() {
     stopwatch::start();
-    let (mut relay_memory, mut memories) = ([0; RELAY.memory_bytes()], [[0; MEMORY_BYTES]; PLAYERS]);
-    let mut relay = Relay::new(&RELAY, Key::from_bytes([1; 16]), &mut relay_memory).unwrap();
-    let mut players: Vec<Player, PLAYERS> = memories.iter_mut().zip(1..).map(Player::new).collect();
+    play("", &CONFIG);
+    if cfg!(all(feature = "options", not(feature = "encryption"))) {
+        let mut tagged = CONFIG;
+        (tagged.security, tagged.key) = (Security::Tagged, Some(Key::from_bytes([2; 16])));
+        play("tagged-", &tagged);
+    }
+}
+
+/// The name of each figure starts with `prefix`.
+#[inline(never)]
+fn play(prefix: &str, config: &SessionConfig<'_>) {
+    let (mut relay_memory, mut memories) = ([0; RELAY.memory_bytes()], [[0; BLOCK_BYTES]; PLAYERS]);
+    let mut relay_config = RELAY;
+    relay_config.key = config.key;
+    let mut relay = Relay::new(&relay_config, [0; 32], &mut relay_memory).unwrap();
+    let mut players: Vec<Player, PLAYERS> =
+        memories.iter_mut().zip(1..).map(|(memory, seed)| Player::new(config, memory, seed)).collect();
     let mut now = Instant::ZERO;
     while now < END {
         serve(&mut relay, &mut players, now);
@@ -48,13 +66,14 @@ fn main() {
         assert!(outside.agreements >= 30);
     }
     let ticks = || players.iter().flat_map(|player| &player.ticks).copied();
-    println!("average {}", ticks().sum::<u32>().div_ceil((PLAYERS * TICKS) as u32));
-    println!("worst {}", ticks().max().unwrap());
+    println!("{prefix}average-tick {}", ticks().sum::<u32>().div_ceil((PLAYERS * TICKS) as u32));
+    println!("{prefix}worst-tick {}", ticks().max().unwrap());
+    println!("{prefix}joining {}", players.iter().map(|player| player.joining).max().unwrap());
     let busiest = |bytes: fn(&Player<'_>) -> u64| {
         players.iter().map(bytes).max().unwrap() * 1000 / (END - JOINED).as_millis()
     };
-    println!("up {}", busiest(|player| player.outside.up.bytes));
-    println!("down {}", busiest(|player| player.down.bytes));
+    println!("{prefix}line-up {}", busiest(|player| player.outside.up.bytes));
+    println!("{prefix}line-down {}", busiest(|player| player.down.bytes));
 }
 
 fn serve(relay: &mut Relay<'_>, players: &mut [Player<'_>], now: Instant) {
@@ -101,18 +120,21 @@ struct Player<'m> {
     input: (Option<Frame>, u16),
     /// The instructions in each tick's span of time.
     ticks: [u32; TICKS],
+    /// The instructions until it first plays.
+    joining: u32,
 }
 
 impl<'m> Player<'m> {
-    fn new((memory, seed): (&'m mut [u8; MEMORY_BYTES], u64)) -> Self {
+    fn new(config: &SessionConfig<'_>, memory: &'m mut [u8], seed: u8) -> Self {
         Self {
-            client: Client::new(seed, memory).unwrap(),
+            client: Client::new(config, [seed; 32], memory).unwrap(),
             outside: Outside::default(),
             down: Line::default(),
             deadline: Instant::ZERO,
-            rng: Rng::new(seed),
+            rng: Rng::new(seed.into()),
             input: (None, 0),
             ticks: [0; TICKS],
+            joining: 0,
         }
     }
 
@@ -135,6 +157,8 @@ impl<'m> Player<'m> {
         if now >= JOINED {
             self.ticks[((now - JOINED).as_micros() / TICK_MICROS) as usize] +=
                 stopwatch::instructions(counts);
+        } else if self.client.session.status() != Status::Playing {
+            self.joining += stopwatch::instructions(counts);
         }
     }
 }

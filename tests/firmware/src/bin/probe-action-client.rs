@@ -21,5 +21,6 @@ fn main() {
     calls![client().act(any(), any(), any()), client().poll_transmit(any(), any()), client().next_deadline()];
     calls![client().write_datagram(any(), any(), any()), client().leave(any()), client().policy(any())];
     calls![client().unverified(), client().peer(any()), client().peers().last(), client().cache().last()];
+    calls![client().resume_token(), client().refusal_code(), client().traffic()];
     calls![client().server_time(any()), timing().elapsed(any()), timing().progress(any())];
 }

@@ -15,7 +15,7 @@ fn main() {
     let server = any::<&mut Server>;
     calls![
         Server::new(any(), any(), any()),
-        server().handle_packet(any(), any()),
+        server().handle_packet_screened(any(), any(), any(), |_, _| any()),
         server().poll_event(any())
     ];
     calls![
@@ -26,5 +26,6 @@ fn main() {
     calls![server().act(any(), any(), any(), any()), server().poll_transmit(any(), any())];
     calls![server().write_datagram(any(), any(), any()), server().next_deadline(), server().clients().last()];
     calls![server().clock(any()), server().set_status(any(), any()), server().kick(any())];
+    calls![server().address(any()), server().set_unix_time(any(), any()), server().traffic()];
     calls![server().set_listed(any(), any(), any(), any()), server().is_listed(any(), any(), any())];
 }

@@ -30,7 +30,8 @@ fn main() {
         relay().traffic()
     ];
     calls![Gate::new(any(), any(), any()), Gate::is_handshake(any()), gate().poll_transmit(any())];
-    calls![gate().handle_packet(any(), any(), any(), |it| relay().admit(any(), it, |_| any()))];
+    calls![gate().handle_packet(any(), any(), any(), any()), relay().admit(any(), any(), |_| any())];
+    calls![gate().set_unix_time(any(), any()), relay().set_unix_time(any(), any())];
     calls![applicant().room_name(), applicant().room(), applicant().ticket(), applicant().has_key(any())];
     calls![Address::link(any()), any::<Address>().to_link(), any::<Address>().to_socket()];
 }

@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use socket2::SockRef;
-use tickwire_fuzz::frame_sync::KNOCK;
+use tickwire_fuzz::line::REQUEST;
 use tickwire_fuzz::pomelo::{ACK, DATA, HANDSHAKE, package, stream_bytes};
 use tickwire_fuzz::{join, note_depth, parts, target};
 use tickwire_host::relay::{Hub, HubConfig, Server};
@@ -97,7 +97,7 @@ fn seeds() -> Vec<Vec<u8>> {
     let packages = [
         [&[HANDSHAKE], HELLO].concat(),
         vec![ACK],
-        [&[DATA, 3, 0, 1], KNOCK].concat(),
+        [&[DATA, 3, 0, 1], REQUEST].concat(),
         [&[DATA, 1, 1, 0, 3], &br#"{"after":"a"}"#[..]].concat(),
         vec![HEARTBEAT],
     ];

@@ -1,16 +1,26 @@
-//! Frame sync's handshake, with good cookies and tags, into a relay's gate and into a session that is connecting.
-//! A stranger never gets more than it sent, and those who play go on agreeing.
+//! The handshake in each mode, with keys, tokens and good cookies, into a relay's gate and into a session that is
+//! connecting. A stranger never gets more than it sent, and those who play go on agreeing.
 #![no_main]
 
 use tickwire::frame_sync::{Address, MAX_PACKET_BYTES};
-use tickwire_fuzz::frame_sync::{HELLO_HEAD_BYTES, KNOCK, Stage, hello_packets};
+use tickwire::net::Security::{Encrypted, Tagged};
+use tickwire_fuzz::frame_sync::{Protection, Stage};
+use tickwire_fuzz::line::{HELLO_HEAD_BYTES, REQUEST, cookie, hello_packets};
 use tickwire_fuzz::{Tape, join, note_depth, parts, target};
+
+const PROTECTIONS: [Protection; 5] = [
+    Protection::Plain,
+    Protection::Key(Tagged),
+    Protection::Key(Encrypted),
+    Protection::Token(Tagged),
+    Protection::Token(Encrypted),
+];
 
 target!(run, seeds);
 
 fn run(input: &[u8]) {
     let mut parts = parts(input);
-    let mut stage = Stage::joining(&mut parts.next().unwrap());
+    let mut stage = joining(parts.next().unwrap());
     for mut part in parts.take(16) {
         let choice = part.byte();
         let stranger = Address::link(10 + u32::from(choice >> 3 & 3));
@@ -20,14 +30,12 @@ fn run(input: &[u8]) {
                 assert!(part.0.first() == Some(&3) || answers.len() <= part.0.len());
             }
             1..=3 => {
-                let challenge = send(&mut stage, stranger, KNOCK);
-                let Some([2, ..]) = challenge.get(..14) else { continue };
-                for packet in hello_packets(&challenge[6..14], part) {
+                let challenge = send(&mut stage, stranger, REQUEST);
+                let Some(cookie) = cookie(&challenge) else { continue };
+                for packet in hello_packets(cookie, part) {
                     send(&mut stage, stranger, &packet);
                 }
-                note_depth(
-                    stage.line.is_keyed && stage.sim.relay.peers().any(|peer| peer.address == stranger),
-                );
+                note_depth(stage.sim.relay.peers().any(|peer| peer.address == stranger));
             }
             4 | 5 => {
                 let is_up = choice % 8 == 4;
@@ -43,6 +51,14 @@ fn run(input: &[u8]) {
         (0..choice >> 6).for_each(|_| _ = stage.slice());
     }
     stage.check_the_others();
+    let has_joined = stage.sim.clients[Stage::TAPPED].session.resume_token().is_some();
+    note_depth(has_joined && stage.protection == Protection::Key(Tagged));
+    note_depth(has_joined && stage.protection == Protection::Token(Encrypted));
+}
+
+fn joining(mut head: Tape) -> Stage {
+    let protection = head.pick(&PROTECTIONS);
+    Stage::joining(&mut head, protection)
 }
 
 /// Returns what the relay sends back at once. The others lose their packets meanwhile.
@@ -59,16 +75,19 @@ fn send(stage: &mut Stage, from: Address, packet: &[u8]) -> Vec<u8> {
 
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
-    for mut rules in Stage::RULES {
-        let as_chosen = rules;
+    for (protection, rules) in
+        (0..PROTECTIONS.len() as u8).flat_map(|it| Stage::RULES.map(|rules| (it, rules)))
+    {
+        let as_chosen = [&[protection], &rules[..]].concat();
+        let mut rules = as_chosen.clone();
         // The longest packets, so that the hello is in one.
         rules[6] = 0;
-        let mut stage = Stage::joining(&mut Tape(&rules));
+        let mut stage = joining(Tape(&rules));
         let hello = (0..12).flat_map(|_| stage.slice()).find(|packet| packet.bytes[0] == 3).unwrap().bytes;
-        let hello = &hello[HELLO_HEAD_BYTES..hello.len() - 8];
+        let hello = &hello[HELLO_HEAD_BYTES..];
         let [whole, pieces] = [[0x41, 0], [0x49, 1]].map(|head| [&head, hello].concat());
-        seeds.push(join([&rules[..], &whole, &pieces, &[&[0], KNOCK].concat()]));
-        seeds.push(join([&rules[..], b"\x07\x20", &pieces, b"\x00\x40abcdef"]));
+        seeds.push(join([&rules[..], &whole, &pieces, &[&[0], REQUEST].concat()]));
+        seeds.push(join([&rules[..], b"\x07\x20", &pieces, b"\x00\x80abcdef"]));
         seeds.push(join([&as_chosen[..], b"\x05\x00\x05\x01", b"\x04\x00\x20\x01", b"\x05\x00\x00\x01"]));
         seeds.push(join([&as_chosen[..], b"\x07\x20", b"\x06\x01", b"\x05", b"\x05", b"\x05", b"\x07\x10"]));
     }

@@ -6,9 +6,11 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tickwire::frame_sync::{Address, Admission, MAX_PACKET_BYTES, Session, SessionConfig, Status};
+use tickwire::net::Security;
 use tickwire::sim::Bot;
 use tickwire::time::{Duration, Instant};
-use tickwire_fuzz::frame_sync::{HELLO_HEAD_BYTES, KNOCK, Line, Mixer, hello_packets, rules};
+use tickwire_fuzz::frame_sync::{Mixer, rules};
+use tickwire_fuzz::line::{HELLO_HEAD_BYTES, Line, REQUEST, cookie, hello_packets};
 use tickwire_fuzz::{Fuel, Tape, join, note_depth, parts, target};
 use tickwire_host::relay::{Hub, HubConfig};
 
@@ -62,8 +64,9 @@ impl World {
             true => Admission::Refuse(1),
             false => Admission::Admit,
         });
-        let (lines, cookie, hello) = Default::default();
-        let player = (Session::owned(config, 1).unwrap(), Mixer::default());
+        let ((lines, cookie, hello), mut config) = (Default::default(), *config);
+        config.security = Security::Plain;
+        let player = (Session::owned(&config, [1; 32]).unwrap(), Mixer::default());
         let mut world = Self { now: Instant::ZERO, hub, lines, cookie, player, hello };
         (0..4).for_each(|_| world.step());
         world
@@ -76,7 +79,7 @@ impl World {
         while let Some((to, packet)) = self.hub.poll_transmit() {
             fuel.burn();
             match self.lines.get_mut(to.to_link().unwrap() as usize) {
-                Some(_) if packet[0] == 2 => self.cookie = packet[6..].into(),
+                Some(_) if packet[0] == 2 => self.cookie = cookie(packet).unwrap().into(),
                 Some(line) => {
                     line.watch(false, packet);
                     note_depth(packet.windows(3).any(|bytes| bytes == b"\x87\x01s"));
@@ -95,7 +98,7 @@ impl World {
         let mut buffer = [0; MAX_PACKET_BYTES];
         while let Some(packet) = self.player.0.poll_transmit(self.now, &mut buffer) {
             if packet[0] == 3 {
-                self.hello = packet[HELLO_HEAD_BYTES..packet.len() - 8].into();
+                self.hello = packet[HELLO_HEAD_BYTES..].into();
             }
             self.send(HONEST, packet);
         }
@@ -113,11 +116,11 @@ fn run(input: &[u8]) {
         let packets = match choice % 8 {
             0 => vec![part.0.into()],
             1 | 2 => {
-                world.send(place, KNOCK);
+                world.send(place, REQUEST);
                 hello_packets(&world.cookie, part)
             }
             3..=5 => vec![world.lines[place].stream(true, 0, &[], part.0)],
-            6 => vec![world.lines[place].seal(true, part.byte(), part.0)],
+            6 => vec![world.lines[place].packet(true, part.byte(), part.0)],
             _ => {
                 (0..part.byte() % 48).for_each(|_| world.step());
                 vec![]
@@ -140,7 +143,7 @@ fn seeds() -> Vec<Vec<u8>> {
         let hello = World::new(&config).hello;
         let [first, mut second] = [[0x41, 0], [0x49, 1]].map(|head| [&head, &hello[..]].concat());
         // Another nonce.
-        second[5] ^= 1;
+        second[16] ^= 1;
         let talk: [&[u8]; 7] = [
             &first,
             b"\x43\x83\x00\x86\x05\x01abcd",

@@ -1,10 +1,11 @@
-//! One client sends a relay anything at all, under good tags. The others play on and agree.
+//! One client sends a relay anything at all. The others play on and agree.
 #![no_main]
 
 use tickwire::frame_sync::Entry;
 use tickwire::frame_sync::replay::Reader;
 use tickwire::time::Duration;
 use tickwire_fuzz::frame_sync::Stage;
+use tickwire_fuzz::line::{EPOCH, HAS_PING};
 use tickwire_fuzz::{Tape, join, note_depth, parts, target};
 
 target!(run, seeds);
@@ -21,10 +22,10 @@ fn run(input: &[u8]) {
                 continue;
             }
             1 | 2 => stage.line.stream(true, 0, &[], part.0),
-            3 => stage.line.stream(true, part.byte() & 2 | 1, part.take(6), part.0),
-            4 => stage.line.seal(true, part.byte(), part.0),
+            3 => stage.line.stream(true, part.byte() & EPOCH | HAS_PING, part.take(5), part.0),
+            4 => stage.line.packet(true, part.byte(), part.0),
             5 => {
-                // An order about a frame near the relay's.
+                // A message about a frame near the relay's.
                 let frame = stage.sim.relay.frame().0.wrapping_add_signed((part.byte() as i8).into());
                 let order =
                     [&[part.byte(), 4 + part.0.len() as u8 % 64], &frame.to_le_bytes()[..], part.0].concat();
@@ -54,7 +55,7 @@ fn run(input: &[u8]) {
     let mut reader = Reader::owned(&file).unwrap();
     while let Some(entry) = reader.next_entry().unwrap() {
         let Entry::Step(step) = entry else { continue };
-        note_depth(stage.line.is_keyed && step.commands().any(|command| command.bytes == b"hi"));
+        note_depth(step.commands().any(|command| command.bytes == b"hi"));
     }
 }
 
@@ -66,9 +67,9 @@ fn seeds() -> Vec<Vec<u8>> {
         b"\x61\x81\x03\x00hi",
         b"\x65\x02\x80",
         &vote,
-        b"\x64\x20\x01\x00\x00state",
+        b"\x64\x12\x01\x00\x00state",
         b"\xE1\x84\x00",
-        b"\xE3\x00\x01\x02\x03\x04\x05\x06\x83\x00",
+        b"\xE3\x00\x01\x02\x03\x04\x05\x83\x00",
         b"\x61\x86\x05\x01abcd\x87\x01s\x89\x01\x00\x8A\x00",
         b"\xE1\x88\x01\x01",
         b"\x61\x88\x01\x00",
@@ -77,9 +78,9 @@ fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for rules in Stage::RULES {
         let mut stage = Stage::playing(&mut Tape(&rules));
-        stage.streams[1].clear();
+        stage.line.streams[1].clear();
         (0..50).for_each(|_| _ = stage.slice());
-        let real = stage.streams[1].chunks(12).map(|piece| [&[0xA1], piece].concat());
+        let real = stage.line.streams[1].chunks(12).map(|piece| [&[0xA1], piece].concat());
         seeds.push(join([rules.to_vec()].into_iter().chain(real)));
         let choices = orders.chunks(1).chain(orders.chunks(3));
         seeds.extend(choices.map(|some| join([&[&rules[..], b"\x07\x00"], some, &[b"\x06\x08"]].concat())));

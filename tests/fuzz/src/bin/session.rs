@@ -1,10 +1,11 @@
-//! A relay sends a session anything at all, under good tags, while it joins or plays. It never spins, and
+//! A relay sends a session anything at all, while it joins or plays. It never spins, and
 //! the other players come to no harm by what it then does.
 #![no_main]
 
 use tickwire::frame_sync::{Address, Status};
 use tickwire::time::Duration;
-use tickwire_fuzz::frame_sync::Stage;
+use tickwire_fuzz::frame_sync::{Protection, Stage};
+use tickwire_fuzz::line::{AT_END, HAS_PONG};
 use tickwire_fuzz::{Tape, join, note_depth, parts, target};
 
 target!(run, seeds);
@@ -19,15 +20,15 @@ fn run(input: &[u8]) {
                 stage.tamper(false, part);
                 continue;
             }
-            1 | 2 => stage.line.stream(false, choice << 1 & 4 | 1, &pong(&stage), part.0),
+            1 | 2 => stage.line.stream(false, choice << 2 & AT_END | HAS_PONG, &pong(&stage), part.0),
             3 => {
-                let (flags, len) = (part.byte() & 0xF, part.byte() % 32);
+                let (flags, len) = (part.byte() & 0x3F, part.byte() % 32);
                 stage.line.stream(false, flags, part.take(len.into()), part.0)
             }
-            4 => stage.line.seal(false, part.byte(), part.0),
+            4 => stage.line.packet(false, part.byte(), part.0),
             5 => {
                 stage.line.flip_epoch();
-                stage.line.stream(false, 5, &pong(&stage), part.0)
+                stage.line.stream(false, AT_END | HAS_PONG, &pong(&stage), part.0)
             }
             6 => {
                 (0..part.byte() % 64).for_each(|_| _ = stage.slice());
@@ -47,7 +48,7 @@ fn run(input: &[u8]) {
         stage.sim.clients[Stage::TAPPED].set_clock_forward(Duration::ZERO);
         (0..choice >> 5).for_each(|_| _ = stage.slice());
         let has_ended = matches!(stage.sim.clients[Stage::TAPPED].session.status(), Status::Ended(_));
-        note_depth(stage.line.is_keyed && has_ended);
+        note_depth(has_ended);
     }
     stage.check_the_others();
     call(&mut stage, Tape::default());
@@ -55,7 +56,7 @@ fn run(input: &[u8]) {
 
 /// A room whose tapped client has been accepted, and has none of the log yet.
 fn accepted(rules: &mut Tape) -> Stage {
-    let mut stage = Stage::joining(rules);
+    let mut stage = Stage::joining(rules, Protection::Plain);
     let accept = loop {
         if let Some(accept) = stage.slice().into_iter().find(|packet| packet.bytes[0] == 4) {
             break accept;
@@ -68,13 +69,8 @@ fn accepted(rules: &mut Tape) -> Stage {
 
 /// An answer to the last ping. A session plays nothing until it knows the relay's clock.
 fn pong(stage: &Stage) -> Vec<u8> {
-    let (mut pong, mut micros) = (stage.line.ping.to_vec(), stage.sim.now().as_micros());
-    while micros >= 0x80 {
-        pong.push(micros as u8 | 0x80);
-        micros >>= 7;
-    }
-    pong.extend([micros as u8, 0]);
-    pong
+    let received = (stage.sim.now().as_micros() >> 4).to_le_bytes();
+    [&stage.line.ping[..], &[0, 0], &received[..6]].concat()
 }
 
 /// What a game may do at any time.
@@ -106,7 +102,7 @@ fn seeds() -> Vec<Vec<u8>> {
                 14 => _ = stage.sim.relay.end(),
                 _ => {}
             }
-            log.push([&[0xE2], &std::mem::take(&mut stage.streams[0])[..]].concat());
+            log.push([&[0xE2], &std::mem::take(&mut stage.line.streams[0])[..]].concat());
         }
         let again = [&[0xE5], &log[1][1..]].concat();
         seeds.extend([join(&log), join(&log[..6]), join([&rules[..], b"\x06\x20", &again, &log[2]])]);
@@ -117,7 +113,7 @@ fn seeds() -> Vec<Vec<u8>> {
             b"\x00\x00\x0B\x01",
             b"\x07\x01\x01",
         ]));
-        seeds.push(join([&rules[..], b"\x06\x20", b"\xE3\x09\x09pingab\x01\0\0", b"\x04\x10\x03"]));
+        seeds.push(join([&rules[..], b"\x06\x20", b"\xE3\x12\x0Epinabcdefgh\x01\0\0", b"\x04\x10\x03"]));
     }
     seeds
 }

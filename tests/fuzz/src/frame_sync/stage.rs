@@ -9,10 +9,12 @@ use tickwire::frame_sync::replay::Writer;
 use tickwire::frame_sync::{
     CloseReason, Frame, Mode, RelayConfig, RoomConfig, Session, SessionConfig, Status,
 };
+use tickwire::net::{Claims, Security, TokenKey};
 use tickwire::sim::{Captured, Client, LinkProfile, Sim};
 use tickwire::time::Duration;
 
-use super::{KEY, Line, Mixer};
+use super::Mixer;
+use crate::line::Line;
 use crate::{Fuel, Tape};
 
 /// Less than a packet takes, so that a changed copy overtakes it.
@@ -31,13 +33,22 @@ pub fn rules(tape: &mut Tape) -> RoomConfig<'static> {
     room
 }
 
+const TOKEN_KEY: TokenKey = TokenKey { number: 0, secret: [8; 32] };
+
+/// How all clients connect. The fuzzer can speak only on a plain connection.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Protection {
+    Plain,
+    Key(Security),
+    Token(Security),
+}
+
 pub struct Stage {
     pub sim: Sim<Mixer>,
     /// The connection of [`Stage::TAPPED`].
     pub line: Line,
-    /// All that the relay's stream and the tapped client's have held.
-    pub streams: [Vec<u8>; 2],
     pub config: SessionConfig<'static>,
+    pub protection: Protection,
     recording: Rc<RefCell<(Writer<'static>, Vec<u8>)>>,
 }
 
@@ -45,34 +56,41 @@ impl Stage {
     /// The client that comes third, so that it neither owns the room nor makes a majority.
     pub const TAPPED: usize = 2;
     /// Some of the choices that [`Stage::playing`] reads.
-    pub const RULES: [[u8; 9]; 4] =
-        [[0; 9], [1, 1, 1, 0, 1, 0, 0, 0, 1], [2, 1, 0, 1, 0, 1, 1, 1, 0], [0, 0, 1, 0, 0, 0, 0, 2, 0]];
+    pub const RULES: [[u8; 8]; 4] =
+        [[0; 8], [1, 1, 1, 0, 0, 0, 0, 1], [2, 1, 0, 1, 1, 1, 1, 0], [0, 0, 1, 0, 0, 0, 2, 0]];
 
     /// Two players who have just come.
-    pub fn new(tape: &mut Tape) -> Self {
+    pub fn new(tape: &mut Tape, protection: Protection) -> Self {
         let room = rules(tape);
-        let (mut relay, mut config, mut line) =
-            (RelayConfig::new(room), SessionConfig::new(room), Line::default());
-        line.is_keyed = tape.flag();
-        relay.key = line.is_keyed.then_some(Key::from_bytes(KEY));
+        let (mut relay, mut config) = (RelayConfig::new(room), SessionConfig::new(room));
+        match protection {
+            Protection::Plain => config.security = Security::Plain,
+            Protection::Key(security) => {
+                (config.security, relay.key) = (security, Some(Key::from_bytes([7; 16])))
+            }
+            Protection::Token(security) => {
+                (config.security, relay.gate.token_keys[0]) = (security, Some(TOKEN_KEY))
+            }
+        }
         relay.first_frame = tape.pick(&[Frame(0), Frame(u32::MAX - 20)]);
         config.key = relay.key;
         let mut sim = Sim::new(&relay, 1).unwrap();
         let recording = Rc::new(RefCell::new((Writer::owned(&room).unwrap(), Vec::new())));
         let shared = Rc::clone(&recording);
+        sim.relay.set_unix_time(sim.now(), 0);
         sim.audit(Mixer::default());
         sim.record(move |entry| {
             let (writer, file) = &mut *shared.borrow_mut();
             writer.write(entry, |bytes| file.write_all(bytes)).unwrap();
         });
-        let mut stage = Self { sim, line, streams: Default::default(), config, recording };
+        let mut stage = Self { sim, line: Line::default(), config, protection, recording };
         (0..Self::TAPPED).for_each(|_| stage.join(config));
         stage
     }
 
-    /// The same after a snapshot, with the tapped client about to knock.
-    pub fn joining(tape: &mut Tape) -> Self {
-        let mut stage = Self::new(tape);
+    /// The same after a snapshot, with the tapped client about to connect.
+    pub fn joining(tape: &mut Tape, protection: Protection) -> Self {
+        let mut stage = Self::new(tape, protection);
         let mut config = stage.config;
         (config.packet_bytes, config.local_seats) = (tape.pick(&[1200, 48]), tape.pick(&[1, 2, 0]));
         config.record = tape.flag();
@@ -81,9 +99,9 @@ impl Stage {
         stage
     }
 
-    /// The same once it plays.
+    /// The same once it plays, on a plain connection.
     pub fn playing(tape: &mut Tape) -> Self {
-        let mut stage = Self::joining(tape);
+        let mut stage = Self::joining(tape, Protection::Plain);
         let mut fuel = Fuel::default();
         while stage.sim.clients[Self::TAPPED].session.status() != Status::Playing {
             stage.slice();
@@ -93,6 +111,13 @@ impl Stage {
     }
 
     pub fn join(&mut self, config: SessionConfig) {
+        let (player, mut config) = (self.sim.clients.len().to_string(), config);
+        let mut claims = Claims::new("", &player, 1000);
+        claims.seats = 2;
+        let token = TOKEN_KEY.mint(&claims, None).unwrap().to_string();
+        if let Protection::Token(_) = self.protection {
+            config.token = &token;
+        }
         self.sim.add(&config, LinkProfile::with_delay(DELAY), Mixer::default()).unwrap();
     }
 
@@ -102,13 +127,7 @@ impl Stage {
         self.run_for(SLICE);
         let mut packets = self.sim.captured.take().unwrap();
         packets.retain(|packet| packet.client == Self::TAPPED);
-        for &Captured { is_up, ref bytes, .. } in &packets {
-            let from = self.line.offset(is_up);
-            self.line.watch(is_up, bytes);
-            if bytes[0] >= 0x40 {
-                self.streams[usize::from(is_up)].extend(self.line.news(is_up, bytes, from));
-            }
-        }
+        packets.iter().for_each(|packet| self.line.watch(packet.is_up, &packet.bytes));
         packets
     }
 
@@ -130,11 +149,12 @@ impl Stage {
         }
     }
 
-    /// Replaces the next sealed packet that goes one way, if one comes soon.
+    /// Replaces the next data packet that goes one way, if one comes soon.
     pub fn tamper(&mut self, is_up: bool, edits: Tape) {
         let is_wanted = |packet: &Captured| packet.is_up == is_up && packet.bytes[0] >= 0x10;
-        if let Some(packet) = (0..8).find_map(|_| self.slice().into_iter().find(is_wanted)) {
-            self.deliver(is_up, &self.line.tamper(is_up, &packet.bytes, edits));
+        if let Some(mut packet) = (0..8).find_map(|_| self.slice().into_iter().find(is_wanted)) {
+            edits.tamper(&mut packet.bytes, 0);
+            self.deliver(is_up, &packet.bytes);
         }
     }
 

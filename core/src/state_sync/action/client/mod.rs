@@ -2,33 +2,27 @@
 
 mod connection;
 mod events;
-mod journal;
 mod peers;
+mod pending;
 mod switch;
 #[cfg(all(test, feature = "std"))]
 mod tests;
 
-use bytemuck::Zeroable;
-
-use self::connection::Phase;
-use self::journal::Journal;
+use self::connection::{Phase, SERVER, ServerLink};
 use self::peers::Peers;
+use self::pending::PendingActions;
 use self::switch::Switch;
-use super::catalog::Catalog;
-use super::pinger::Pinger;
-use super::shelf::Shelf;
-use super::stream::Streams;
-use super::timing::Haste;
-use super::wire::{Deed, MESSAGE_OVERHEAD, Message, Stamp};
+use super::kinds::KindTable;
+use super::queue::ActionQueue;
+use super::timing::CatchUp;
+use super::wire::{MESSAGE_OVERHEAD, Message, Stamp, WireAction};
 use super::{
-    Action, ActionId, CallError, ClientConfig, ClientId, ConfigError, LinkConfig, Peer, Policy, Timing,
-    Traffic,
+    Action, ActionId, CallError, ClientConfig, ClientId, ConfigError, Datagram, Destination,
+    MAX_PACKET_BYTES, MIN_PACKET_BYTES, Peer, Policy, ResumeToken, Timing, Traffic,
 };
-use crate::mem::{Arena, total};
+use crate::mem::{Arena, clamped_mut, total};
+use crate::net::{DropReason, ENTROPY_BYTES, Header};
 use crate::time::{ClockSync, Instant};
-
-/// The index of the only link in [`Client::server`].
-const SERVER: usize = 0;
 
 /// One player's connection to a [`Server`](super::Server), and to the other clients.
 ///
@@ -40,43 +34,33 @@ const SERVER: usize = 0;
 /// 4. drain [`poll_transmit`](Self::poll_transmit);
 /// 5. sleep until a packet comes or [`next_deadline`](Self::next_deadline).
 pub struct Client<'m> {
-    catalog: Catalog<'m>,
-    link: LinkConfig,
-    haste: Haste,
-    phase: Phase,
-    nonce: u32,
-    me: ClientId,
-    token: u32,
-    next_hello: Instant,
-    /// How many more times to tell the server that this client has left.
-    farewells: u8,
-    pinger: Pinger,
-    server: Streams<'m>,
+    kinds: KindTable<'m>,
+    catch_up: CatchUp,
+    server: ServerLink<'m>,
     peers: Peers<'m>,
-    journal: Journal<'m>,
+    pending: PendingActions<'m>,
     /// Actions from the server that have not started, on its clock.
-    agenda: Shelf<'m>,
+    scheduled: ActionQueue<'m>,
     /// The halves of the cache, on the server's clock.
-    decided: Shelf<'m>,
-    served: Shelf<'m>,
+    decided: ActionQueue<'m>,
+    served: ActionQueue<'m>,
     switch: Switch,
     next_id: ActionId,
     /// The time of the last poll.
     polled: Instant,
-    traffic: Traffic,
 }
 
 impl ClientConfig<'_> {
     /// The size of the block that [`Client::new`] needs. It may have any alignment.
     pub const fn memory_bytes(&self) -> usize {
         let rules = &self.rules;
-        let cache_half = Shelf::memory(rules.cached(), rules.payload_bytes, 0);
+        let cache_half = ActionQueue::memory(rules.cached(), rules.payload_bytes, 0);
         total(&[
-            Catalog::memory(rules),
-            Streams::memory(1, self.link.capacity(rules)),
+            KindTable::memory(rules),
+            ServerLink::memory(self),
             Peers::memory(self),
-            Journal::memory(self),
-            Shelf::memory(self.scheduled_actions as usize, rules.payload_bytes, 0),
+            PendingActions::memory(self),
+            ActionQueue::memory(self.scheduled_actions as usize, rules.payload_bytes, 0),
             cache_half,
             cache_half,
         ])
@@ -84,97 +68,191 @@ impl ClientConfig<'_> {
 }
 
 impl<'m> Client<'m> {
-    /// A client that begins to call its server. `memory` must hold [`ClientConfig::memory_bytes`], and `entropy`
-    /// must be random: it tells this caller from others.
-    pub fn new(config: &ClientConfig<'_>, entropy: u64, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
-        Self::in_arena(config, entropy, Arena::new(memory))
+    /// A client that begins to connect to its server. `memory` must hold [`ClientConfig::memory_bytes`], and `entropy`
+    /// must be random: its keys come from it.
+    pub fn new(
+        config: &ClientConfig<'_>,
+        entropy: [u8; ENTROPY_BYTES],
+        memory: &'m mut [u8],
+    ) -> Result<Self, ConfigError> {
+        Self::new_in(config, entropy, Arena::new(memory))
     }
 
     /// The same, with memory of its own.
     #[cfg(feature = "std")]
-    pub fn owned(config: &ClientConfig<'_>, entropy: u64) -> Result<Self, ConfigError> {
-        Self::in_arena(config, entropy, Arena::Heap)
+    pub fn owned(config: &ClientConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
+        Self::new_in(config, entropy, Arena::Heap)
     }
 
-    fn in_arena(config: &ClientConfig<'_>, entropy: u64, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
+    fn new_in(
+        config: &ClientConfig<'_>,
+        entropy: [u8; ENTROPY_BYTES],
+        mut arena: Arena<'m>,
+    ) -> Result<Self, ConfigError> {
         config.check()?;
         Self::carve(config, entropy, &mut arena).ok_or(ConfigError::Memory { needed: config.memory_bytes() })
     }
 
-    fn carve(config: &ClientConfig<'_>, entropy: u64, arena: &mut Arena<'m>) -> Option<Self> {
+    fn carve(config: &ClientConfig<'_>, entropy: [u8; ENTROPY_BYTES], arena: &mut Arena<'m>) -> Option<Self> {
         let rules = &config.rules;
+        let kinds = KindTable::new(rules, arena)?;
         Some(Self {
-            catalog: Catalog::new(rules, arena)?,
-            link: config.link,
-            haste: Haste { allowed_error: config.allowed_error, percent: config.hurry_percent },
-            phase: Phase::New,
-            nonce: (entropy ^ entropy >> 32) as u32,
-            me: ClientId(0),
-            token: 0,
-            next_hello: Instant::ZERO,
-            farewells: 0,
-            pinger: Pinger::zeroed(),
-            server: Streams::new(1, config.link.capacity(rules), config.link.resend_interval, arena)?,
+            server: ServerLink::new(arena, config, kinds.fingerprint, entropy)?,
+            kinds,
+            catch_up: CatchUp { allowed_error: config.allowed_error, percent: config.hurry_percent },
             peers: Peers::new(config, arena)?,
-            journal: Journal::new(config, arena)?,
-            agenda: Shelf::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena)?,
-            decided: Shelf::new(rules.cached(), rules.payload_bytes, 0, arena)?,
-            served: Shelf::new(rules.cached(), rules.payload_bytes, 0, arena)?,
+            pending: PendingActions::new(config, arena)?,
+            scheduled: ActionQueue::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena)?,
+            decided: ActionQueue::new(rules.cached(), rules.payload_bytes, 0, arena)?,
+            served: ActionQueue::new(rules.cached(), rules.payload_bytes, 0, arena)?,
             switch: Switch::new(config),
             next_id: ActionId(0),
             polled: Instant::ZERO,
-            traffic: Traffic::default(),
         })
+    }
+
+    /// Takes a packet from the server or a peer, and returns the game's bytes if it is a datagram. Those are decrypted
+    /// into `packet`. A packet names its sender, so its address is not needed.
+    ///
+    /// Datagrams come once the clock is measured. So one that the server's game sent on hearing of this client comes
+    /// just before [`ClientEvent::Connected`](super::ClientEvent::Connected).
+    pub fn handle_packet<'p>(&mut self, now: Instant, packet: &'p mut [u8]) -> Option<Datagram<'p>> {
+        let mut scratch = None;
+        let (sender, bytes) = match Header::read(packet) {
+            Some(header) if !header.is_from_server => {
+                let (is_linked, traffic) = (self.server.is_linked(), &mut self.server.net.traffic);
+                traffic.count_received(packet.len());
+                let header = is_linked.then_some(header).ok_or(DropReason::UnknownPeer);
+                let result = header
+                    .and_then(|it| self.peers.handle_packet(now, (it, (packet, &mut scratch)), traffic));
+                let (peer, bytes) = result.inspect_err(|&reason| traffic.count_drop(reason)).ok()??;
+                (Some(peer), bytes)
+            }
+            _ => (None, self.server.handle_packet(now, (packet, &mut scratch))?),
+        };
+        let len = bytes.len();
+        Some(Datagram { sender, bytes: crate::net::datagram_in(packet, &scratch, len) })
+    }
+
+    /// Writes a packet that carries the game's own bytes, such as PDUs, into `buffer`. Send it yourself: it
+    /// is not queued or resent, and one for a peer never goes through the server.
+    pub fn write_datagram<'b>(
+        &mut self,
+        to: Destination,
+        bytes: &[u8],
+        buffer: &'b mut [u8],
+    ) -> Result<&'b [u8], CallError> {
+        self.id().ok_or(CallError::NotNow)?;
+        let connection = match to {
+            Destination::Server => &mut self.server.net.connection,
+            Destination::Peer(peer) => self.peers.connection_mut(peer)?,
+        };
+        let len = super::streams::write_datagram(connection, bytes, buffer)?;
+        Ok(self.server.net.traffic.count_sent(buffer, len))
+    }
+
+    /// Writes the next packet into `buffer`, and returns it with where it goes. The buffer's length is the
+    /// packet limit; below [`MIN_PACKET_BYTES`] nothing is sent.
+    pub fn poll_transmit<'b>(
+        &mut self,
+        now: Instant,
+        buffer: &'b mut [u8],
+    ) -> Option<(Destination, &'b [u8])> {
+        self.advance(now);
+        (buffer.len() >= MIN_PACKET_BYTES).then_some(())?;
+        let (buffer, is_linked) = (clamped_mut(buffer, 0, MAX_PACKET_BYTES), self.server.is_linked());
+        if is_linked {
+            self.peers.detour(now, &mut self.server.streams);
+        }
+        let (to, len) = match self.server.transmit(now, buffer) {
+            Some(len) => (Destination::Server, len),
+            None if is_linked => {
+                self.peers.transmit(now, buffer).map(|(peer, len)| (Destination::Peer(peer), len))?
+            }
+            None => return None,
+        };
+        Some((to, self.server.net.traffic.count_sent(buffer, len)))
+    }
+
+    /// When to poll again, if no packet comes first. It may be in the past.
+    pub fn next_deadline(&self) -> Instant {
+        let own = match self.scheduled.get(0) {
+            _ if !self.server.is_linked() => return self.server.next_deadline(),
+            _ if self.pending.has_task() => Instant::ZERO,
+            next => next.map_or(Instant::MAX, |next| self.local_time(self.polled, next.start)),
+        };
+        own.min(self.server.next_deadline()).min(self.peers.next_deadline())
+    }
+
+    /// Begins to leave. Go on polling until [`ClientEvent::Closed`](super::ClientEvent::Closed) and drain the packets
+    /// once more: the last actions get up to two seconds to arrive.
+    pub fn leave(&mut self, now: Instant) {
+        self.server.leave(now);
+    }
+
+    fn advance(&mut self, now: Instant) {
+        self.polled = now;
+        self.server.advance(now, || self.peers.are_served());
     }
 
     /// Does an action, or asks to. Leave the game as it is until [`ClientEvent::Start`](super::ClientEvent::Start),
     /// which under predict and mutual comes with the next poll.
     pub fn act(&mut self, now: Instant, kind: u8, payload: &[u8]) -> Result<ActionId, CallError> {
-        let class = self.catalog.admit(kind, payload)?;
+        let class = self.kinds.admit(kind, payload)?;
         let policy = self.policy(kind).ok_or(CallError::NotFound)?;
-        if self.phase != Phase::Open {
+        if self.server.phase != Phase::Open {
             return Err(CallError::NotNow);
         }
         let start = self.server_time(now);
-        let deed = Deed { policy, kind, id: self.next_id, stamp: Stamp::new(start), payload };
-        let (message, len) = (Message::Act(deed), payload.len().saturating_add(MESSAGE_OVERHEAD));
+        let wire = WireAction { policy, kind, id: self.next_id, stamp: Stamp::new(start), payload };
+        let (message, len) = (Message::Act(wire), payload.len().saturating_add(MESSAGE_OVERHEAD));
         let tells_server = policy != Policy::Mutual || class.is_cached();
-        if !self.journal.has_room() || (tells_server && self.server.room(SERVER) < len) {
+        if !self.pending.has_space() || (tells_server && self.server.streams.remaining(SERVER) < len) {
             return Err(CallError::Full);
         }
-        if policy == Policy::Mutual && !self.peers.broadcast(now, self.me, class.list, &message, len) {
+        if policy == Policy::Mutual && !self.peers.broadcast(now, self.server.me, class.list, &message, len) {
             return Err(CallError::Full);
         }
         if tells_server {
-            self.server.send(SERVER, now, &message);
+            self.server.streams.send(SERVER, &message);
         }
         if class.is_cached() {
-            self.decided.push_over(Some(self.me), &deed, start);
+            self.decided.push_over(Some(self.server.me), &wire, start);
         }
-        self.journal.add(self.me, &deed, now);
+        self.pending.add(self.server.me, &wire, now);
         self.next_id.0 = self.next_id.0.wrapping_add(1);
-        Ok(deed.id)
+        Ok(wire.id)
     }
 
     /// The policy that an action of this kind would go by now, which is never `Combined`.
     pub fn policy(&self, kind: u8) -> Option<Policy> {
-        let policy = self.catalog.class(kind)?.policy();
+        let policy = self.kinds.class(kind)?.policy();
         Some(if policy == Policy::Combined { self.switch.policy } else { policy })
     }
 
     /// This client's number, while it is connected.
     pub fn id(&self) -> Option<ClientId> {
-        matches!(self.phase, Phase::Open | Phase::Leaving { .. }).then_some(self.me)
+        self.server.id()
+    }
+
+    /// What a restarted client needs to take this one's place, until the server gives up on it. It is a secret.
+    pub fn resume_token(&self) -> Option<ResumeToken> {
+        self.server.net.resume_token()
+    }
+
+    /// The code that the server's game gave, after [`CloseReason::Ticket`](super::CloseReason::Ticket).
+    pub fn refusal_code(&self) -> Option<u32> {
+        self.server.refusal_code
     }
 
     /// The estimate of the server's clock, and the ping.
     pub fn clock(&self) -> ClockSync {
-        ClockSync(self.pinger.clock)
+        ClockSync(*self.server.connection().clock())
     }
 
     /// How many of this client's actions the server has yet to decide on or to start.
     pub fn unverified(&self) -> usize {
-        self.journal.unverified()
+        self.pending.unverified()
     }
 
     /// An entry of the status table.
@@ -194,21 +272,21 @@ impl<'m> Client<'m> {
         [&self.decided, &self.served].into_iter().flat_map(move |half| {
             half.iter().map(move |entry| {
                 let start = self.local_time(self.polled, entry.start);
-                half.action(&entry, Timing::punctual(start, self.catalog.duration(entry.kind)))
+                half.action(&entry, Timing::punctual(start, self.kinds.duration(entry.kind)))
             })
         })
     }
 
     /// The counters, for the server and the peers together.
     pub fn traffic(&self) -> Traffic {
-        self.traffic
+        self.server.net.traffic
     }
 
     /// What the server's clock reads when this machine's reads `time`: the time to put in PDUs. It holds from the
     /// first datagram or [`ClientEvent::Connected`](super::ClientEvent::Connected) on, and each pong may move it a
     /// little either way.
     pub fn server_time(&self, time: Instant) -> Instant {
-        self.pinger.clock.remote_time(time).unwrap_or(time)
+        self.server.connection().clock().remote_time(time).unwrap_or(time)
     }
 
     /// A time on the server's clock, on ours.

@@ -1,132 +1,155 @@
-//! A client's status table and broadcast lists, and its links to the other clients.
+//! A client's status table and broadcast lists, and its connections to the other clients.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
-use super::SERVER;
-use crate::mem::{Arena, Table, copy, larger, part, row, row_mut, table_bytes};
-use crate::state_sync::action::stream::Streams;
-use crate::state_sync::action::wire::{DETOUR_BYTES, Data, Listing, Message, Piece, Testimony};
-use crate::state_sync::action::{ActionId, ClientConfig, ClientId, List, Peer};
-use crate::time::{Duration, Instant, Ping};
+use super::connection::{SERVER, ServerLink};
+use crate::mem::{Arena, Table, clamped, copy, larger, row, row_mut, table_bytes};
+use crate::net::{
+    Connection, DropReason, Header, Keys, LinkParams, Received, Role, Scratch, Segment, Traffic, Tuning,
+};
+use crate::state_sync::action::streams::MessageStreams;
+use crate::state_sync::action::wire::{DETOUR_BYTES, Listing, Message, PeerReport};
+use crate::state_sync::action::{ActionId, CallError, ClientConfig, ClientId, List, Peer};
+use crate::time::{Duration, Instant};
 
-/// The time between probes of a direct path doubles from this, as often as the second constant says.
+/// The time between pings doubles from this while a direct path is sought, as often as the second constant says.
 const PROBE_MICROS: u64 = 125_000;
 const PROBE_DOUBLINGS: u8 = 5;
+/// The same for a path that works: a second.
+const KEEP_ALIVE_DOUBLINGS: u8 = 3;
+/// The low bits of a packet's id are its sender. The rest are of the token, and tell an earlier connection's packets.
+const SENDER_MASK: u16 = 0x3FF;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
-struct Contact {
+struct PeerEntry {
+    connection: Connection,
     clock_offset: i64,
-    /// The last unimportant action that it sent, if `has_testimony`.
+    /// The last unimportant action that it sent, if `has_report`.
     mark: u64,
-    next_probe: Instant,
+    next_ping: Instant,
+    /// Since when its outbox has waited with no acknowledgement.
+    waiting_since: Instant,
     token: u32,
     marked: u16,
-    has_testimony: u8,
+    has_report: bool,
     /// Never zero for a client that is present, since it is on the global list.
     lists: u8,
     status_len: u8,
-    is_detoured: u8,
-    probes: u8,
-    padding: [u8; 5],
-}
-
-impl Contact {
-    /// Whether to try the direct path now.
-    fn take_probe(&mut self, now: Instant) -> bool {
-        let is_due = self.is_detoured != 0 && now >= self.next_probe;
-        if is_due {
-            self.next_probe = now + Duration::from_micros(PROBE_MICROS << self.probes);
-            self.probes = self.probes.saturating_add(1).min(PROBE_DOUBLINGS);
-        }
-        is_due
-    }
+    /// Whether the two have the same mode, without which they never talk directly.
+    has_connection: bool,
+    is_detoured: bool,
+    doublings: u8,
+    padding: [u8; 4],
 }
 
 pub(super) struct Peers<'m> {
-    contacts: Table<'m, Contact>,
+    entries: Table<'m, PeerEntry>,
     statuses: Table<'m, u8>,
     status_bytes: usize,
-    pub streams: Streams<'m>,
+    pub streams: MessageStreams<'m>,
+    link: LinkParams,
+    tuning: Tuning,
     detour_delay: Duration,
-    /// Who was last testified about.
-    testified: usize,
+    last_reported: usize,
 }
 
 impl<'m> Peers<'m> {
+    /// Without mutual kinds, peers exchange only datagrams.
     const fn capacity(config: &ClientConfig<'_>) -> usize {
-        larger(config.peer_bytes as usize, 2 * config.rules.message_bytes())
+        if config.rules.has_mutual() {
+            larger(config.peer_bytes as usize, 2 * config.rules.message_bytes())
+        } else {
+            0
+        }
     }
 
     pub(super) const fn memory(config: &ClientConfig<'_>) -> usize {
         let clients = config.rules.clients as usize;
-        let table =
-            table_bytes::<Contact>(clients) + table_bytes::<u8>(clients * config.rules.status_bytes as usize);
-        table.saturating_add(Streams::memory(config.rules.peer_links(), Self::capacity(config)))
+        let table = table_bytes::<PeerEntry>(clients)
+            + table_bytes::<u8>(clients * config.rules.status_bytes as usize);
+        table.saturating_add(MessageStreams::memory(clients, Self::capacity(config)))
     }
 
     pub(super) fn new(config: &ClientConfig<'_>, arena: &mut Arena<'m>) -> Option<Self> {
         let (clients, status_bytes) =
             (usize::from(config.rules.clients), usize::from(config.rules.status_bytes));
         Some(Self {
-            contacts: arena.take(clients)?,
+            entries: arena.take(clients)?,
             statuses: arena.take(clients * status_bytes)?,
             status_bytes,
-            streams: Streams::new(
-                config.rules.peer_links(),
-                Self::capacity(config),
-                config.link.resend_interval,
-                arena,
-            )?,
+            streams: MessageStreams::new(arena, clients, Self::capacity(config), &config.link)?,
+            link: config.net().link,
+            tuning: config.link.tuning(),
             detour_delay: config.detour_delay,
-            testified: 0,
+            last_reported: 0,
         })
     }
 
     pub(super) fn ids(&self) -> impl Iterator<Item = ClientId> + use<> {
-        (0..self.contacts.len() as u16).map(ClientId)
+        (0..self.entries.len() as u16).map(ClientId)
     }
 
-    fn contact(&self, id: ClientId) -> Option<&Contact> {
-        self.contacts.get(id.index()).filter(|contact| contact.lists != 0)
+    fn entry(&self, id: ClientId) -> Option<&PeerEntry> {
+        self.entries.get(id.index()).filter(|entry| entry.lists != 0)
     }
 
     pub(super) fn get(&self, id: ClientId) -> Option<Peer<'_>> {
-        self.contact(id).map(|contact| Peer {
+        self.entry(id).map(|entry| Peer {
             id,
-            status: part(row(&self.statuses, id.index(), self.status_bytes), 0, contact.status_len.into()),
-            clock_offset: contact.clock_offset,
-            is_local: contact.lists & List::Local as u8 != 0,
-            is_remote: contact.lists & List::Remote as u8 != 0,
-            is_detoured: contact.is_detoured != 0,
+            status: clamped(row(&self.statuses, id.index(), self.status_bytes), 0, entry.status_len.into()),
+            clock_offset: entry.clock_offset,
+            is_local: entry.lists & List::Local as u8 != 0,
+            is_remote: entry.lists & List::Remote as u8 != 0,
+            is_detoured: entry.is_detoured,
         })
     }
 
-    pub(super) fn token(&self, id: ClientId) -> Option<u32> {
-        self.contact(id).map(|contact| contact.token)
-    }
-
     /// Says whether it is a new peer; `None` if there can be no such client.
-    pub(super) fn list(&mut self, me: ClientId, listing: &Listing<'_>) -> Option<bool> {
-        let contact = self.contacts.get_mut(listing.peer.index())?;
-        let is_new = contact.lists == 0 && listing.peer != me;
-        // No action waits to find out whether a direct path exists.
-        contact.is_detoured |= u8::from(is_new);
-        (contact.token, contact.clock_offset) = (listing.token, listing.clock_offset);
-        contact.lists = listing.lists | List::Global as u8;
-        let status = row_mut(&mut self.statuses, listing.peer.index(), self.status_bytes);
-        contact.status_len = copy(status, listing.status) as u8;
+    pub(super) fn list(
+        &mut self,
+        now: Instant,
+        server: &ServerLink<'_>,
+        listing: &Listing<'_>,
+    ) -> Option<bool> {
+        let (me, peer, token) = (server.me, listing.peer, listing.token);
+        let entry = self.entries.get_mut(peer.index())?;
+        let is_new = entry.lists == 0 && peer != me;
+        // A peer that has resumed has a new token too.
+        if is_new || (peer != me && token != entry.token) {
+            let (own, id) = (server.connection(), token as u16 & !SENDER_MASK | me.0);
+            let keys = Keys::derive(&Listing::mask(own.keys(), peer, token, listing.secret), me.0 < peer.0);
+            let connection = Connection::new(keys, own.security(), (Role::Peer, id), self.link, self.tuning);
+            // No action waits to find out whether a direct path exists.
+            *entry = PeerEntry {
+                connection,
+                token,
+                has_connection: listing.is_direct,
+                is_detoured: true,
+                ..Zeroable::zeroed()
+            };
+            self.streams.reset(peer.index(), now);
+        }
+        (entry.clock_offset, entry.lists) = (listing.clock_offset, listing.lists | List::Global as u8);
+        entry.status_len =
+            copy(row_mut(&mut self.statuses, peer.index(), self.status_bytes), listing.status) as u8;
         Some(is_new)
     }
 
-    pub(super) fn remove(&mut self, id: ClientId) {
-        if let Some(contact) = self.contacts.get_mut(id.index()) {
-            *contact = Contact::zeroed();
-        }
-        self.streams.reset(id.index());
+    /// Says whether it was there.
+    pub(super) fn remove(&mut self, now: Instant, id: ClientId) -> bool {
+        self.streams.reset(id.index(), now);
+        self.entries
+            .get_mut(id.index())
+            .is_some_and(|entry| core::mem::replace(entry, PeerEntry::zeroed()).lists != 0)
     }
 
-    /// Queues a message of at most `len` bytes for everyone else on a list, or for nobody if one has no room.
+    /// Whether all that was sent to peers is acknowledged, or on its way through the server.
+    pub(super) fn are_served(&self) -> bool {
+        self.ids().all(|peer| self.streams.backlog(peer.index()) == 0)
+    }
+
+    /// Queues a message of at most `len` bytes for everyone else on a list, or for nobody if one has no space.
     pub(super) fn broadcast(
         &mut self,
         now: Instant,
@@ -135,83 +158,130 @@ impl<'m> Peers<'m> {
         message: &Message<'_>,
         len: usize,
     ) -> bool {
-        let listed = self.contacts.iter().enumerate().filter(|(_, contact)| contact.lists & list != 0);
-        let mut links = listed.map(|(link, _)| link).filter(|link| *link != me.index());
-        links.clone().all(|link| self.streams.room(link) >= len)
-            && links.all(|link| self.streams.send(link, now, message))
+        let hears = |index, entry: &PeerEntry| entry.lists & list != 0 && index != me.index();
+        if self
+            .entries
+            .iter()
+            .enumerate()
+            .any(|(index, it)| hears(index, it) && self.streams.remaining(index) < len)
+        {
+            return false;
+        }
+        for (index, entry) in self.entries.iter_mut().enumerate().filter(|(index, it)| hears(*index, it)) {
+            if self.streams.backlog(index) == 0 {
+                entry.waiting_since = now;
+            }
+            self.streams.send(index, message);
+        }
+        true
     }
 
     /// Moves what an unreachable peer has not acknowledged into the stream to the server.
-    pub(super) fn detour(&mut self, now: Instant, server: &mut Streams<'_>) {
-        for (link, contact) in self.contacts.iter_mut().enumerate() {
-            let flow = self.streams.flow(link);
-            if contact.is_detoured == 0 && flow.backlog() > 0 && now - flow.waiting_since >= self.detour_delay
+    pub(super) fn detour(&mut self, now: Instant, server: &mut MessageStreams<'_>) {
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            if !entry.is_detoured
+                && self.streams.backlog(index) > 0
+                && now - entry.waiting_since >= self.detour_delay
             {
-                debug!("peer {} is reached through the server", link);
-                (contact.is_detoured, contact.probes) = (1, 0);
+                debug!("peer {} is reached through the server", index);
+                (entry.is_detoured, entry.doublings, entry.next_ping) = (true, 0, now);
             }
-            while contact.is_detoured != 0 && self.streams.flow(link).backlog() > 0 {
-                let piece = self.streams.oldest(link, DETOUR_BYTES);
+            while entry.is_detoured && self.streams.backlog(index) > 0 {
+                let segment = Segment {
+                    offset: entry.connection.acked(),
+                    bytes: clamped(self.streams.bytes.unacked(index), 0, DETOUR_BYTES),
+                };
+                let len = segment.bytes.len();
                 if !server.send(
                     SERVER,
-                    now,
-                    &Message::Detour { peer: ClientId(link as u16), token: contact.token, piece },
+                    &Message::Detour { peer: ClientId(index as u16), token: entry.token, segment },
                 ) {
                     break;
                 }
-                self.streams.settle(link, now, piece.bytes.len() as u16);
+                entry.connection.skip(len as u16);
+                self.streams.bytes.settle(index, len);
+                entry.waiting_since = now;
             }
         }
     }
 
-    pub(super) fn handle(&mut self, now: Instant, data: &Data<'_>) {
-        let link = data.client.index();
-        self.streams.handle(link, now, data);
-        if data.ping.is_some() {
-            self.streams.owe_ack(link);
-        } else if data.piece.is_none()
-            && let Some(contact) = self.contacts.get_mut(link)
-        {
-            // A bare acknowledgement answers a direct packet, so the path works both ways.
-            contact.is_detoured = 0;
-        }
-    }
-
-    pub(super) fn store_detoured(&mut self, from: ClientId, token: u32, piece: Piece<'_>) {
-        if self.token(from) == Some(token) {
-            self.streams.store(from.index(), piece);
-        }
-    }
-
-    pub(super) fn transmit(
+    /// Takes a packet with the id of `header`, and gives its sender and bytes if it is a datagram.
+    pub(super) fn handle_packet<'a>(
         &mut self,
         now: Instant,
-        me: ClientId,
-        buffer: &mut [u8],
-    ) -> Option<(ClientId, usize)> {
-        let may_probe = self.detour_delay > Duration::ZERO;
-        self.contacts.iter_mut().enumerate().find_map(|(link, contact)| {
-            let mut head = Data::new(false, me, contact.token);
-            head.ping = (may_probe && contact.take_probe(now)).then(|| Ping::new(now));
-            let len = self.streams.transmit(link, now, head, buffer)?;
-            Some((ClientId(link as u16), len))
-        })
+        (header, packet): (Header, (&'a [u8], &'a mut Scratch)),
+        traffic: &mut Traffic,
+    ) -> Result<Option<(ClientId, &'a [u8])>, DropReason> {
+        let sender = ClientId(header.id & SENDER_MASK);
+        let entry = self.entries.get_mut(sender.index());
+        let entry = entry
+            .filter(|it| it.has_connection && (it.token as u16 ^ header.id) & !SENDER_MASK == 0)
+            .ok_or(DropReason::UnknownPeer)?;
+        self.streams.advance(sender.index(), now, &mut entry.connection);
+        let received = entry.connection.receive(now, packet, None, traffic)?;
+        self.streams.store(sender.index(), &received);
+        // A pong answers a direct packet, so the path works both ways.
+        if core::mem::take(&mut entry.connection.has_pong) && self.detour_delay > Duration::ZERO {
+            (entry.is_detoured, entry.doublings) = (false, KEEP_ALIVE_DOUBLINGS);
+        }
+        match received {
+            Received::Datagram(bytes) => return Ok(Some((sender, bytes))),
+            Received::Stream { settled: Some(1..), .. } => entry.waiting_since = now,
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    pub(super) fn store_detoured(&mut self, from: ClientId, token: u32, segment: Segment<'_>) {
+        if self.entry(from).is_some_and(|entry| entry.token == token) {
+            self.streams.bytes.store(from.index(), segment);
+        }
+    }
+
+    pub(super) fn connection_mut(&mut self, peer: ClientId) -> Result<&mut Connection, CallError> {
+        let entry = self.entries.get_mut(peer.index()).filter(|entry| entry.has_connection);
+        entry.map(|entry| &mut entry.connection).ok_or(CallError::NotFound)
+    }
+
+    pub(super) fn transmit(&mut self, now: Instant, buffer: &mut [u8]) -> Option<(ClientId, usize)> {
+        let seeks_path = self.detour_delay > Duration::ZERO && self.streams.capacity() > 0;
+        self.entries.iter_mut().enumerate().filter(|(_, entry)| entry.has_connection).find_map(
+            |(index, entry)| {
+                if now >= entry.next_ping && (seeks_path || entry.connection.needs_pong()) {
+                    entry.next_ping = now + Duration::from_micros(PROBE_MICROS << entry.doublings);
+                    entry.doublings = (entry.doublings + u8::from(entry.is_detoured)).min(PROBE_DOUBLINGS);
+                    entry.connection.ping_every(now, Duration::ZERO);
+                }
+                Some((
+                    ClientId(index as u16),
+                    self.streams.transmit(index, now, &mut entry.connection, buffer)?,
+                ))
+            },
+        )
+    }
+
+    pub(super) fn next_deadline(&self) -> Instant {
+        let direct = self.entries.iter().enumerate().filter(|(_, entry)| entry.has_connection);
+        direct
+            .map(|(index, entry)| self.streams.next_deadline(index, &entry.connection))
+            .fold(Instant::MAX, Instant::min)
     }
 
     /// Remembers an unimportant action, to tell the server of it.
     pub(super) fn witness(&mut self, actor: ClientId, id: ActionId, mark: u64) {
-        if let Some(contact) = self.contacts.get_mut(actor.index()) {
-            (contact.mark, contact.marked, contact.has_testimony) = (mark, id.0, 1);
+        if let Some(entry) = self.entries.get_mut(actor.index()) {
+            (entry.mark, entry.marked, entry.has_report) = (mark, id.0, true);
         }
     }
 
     /// Peers take turns, so that a busy one hides nobody.
-    pub(super) fn take_testimony(&mut self) -> Option<Testimony> {
-        let mut due = self.contacts.iter().enumerate().filter(|(_, contact)| contact.has_testimony != 0);
-        self.testified = due.clone().find(|(index, _)| *index > self.testified).or_else(|| due.next())?.0;
-        let contact = self.contacts.get_mut(self.testified)?;
-        contact.has_testimony = 0;
-        let actor = ClientId(self.testified as u16);
-        Some(Testimony { actor, token: contact.token, id: ActionId(contact.marked), mark: contact.mark })
+    pub(super) fn take_report(&mut self) -> Option<PeerReport> {
+        let mut due = self.entries.iter().enumerate().filter(|(_, entry)| entry.has_report);
+        self.last_reported =
+            due.clone().find(|(index, _)| *index > self.last_reported).or_else(|| due.next())?.0;
+        let entry = self.entries.get_mut(self.last_reported)?;
+        entry.has_report = false;
+        let actor = ClientId(self.last_reported as u16);
+        Some(PeerReport { actor, token: entry.token, id: ActionId(entry.marked), mark: entry.mark })
     }
 }

@@ -1,16 +1,15 @@
 //! Tampering with the cache's memory, which only a test in this module can reach.
 
 use super::*;
-use crate::auth::Key;
-use crate::state_sync::action::{Audience, Kind, Rules, Server, ServerConfig, ServerEvent};
+use crate::state_sync::action::{Address, Audience, Kind, Rules, Server, ServerConfig, ServerEvent};
 use crate::time::Duration;
 
 /// Whether the server accuses a client that does this to its cache, once both halves hold three actions.
 fn is_caught(tamper: fn(&mut Client<'_>)) -> bool {
     let kinds = [Kind::new(Policy::Combined, Duration::ZERO)];
     let rules = Rules { important_percent: 0, ..Rules::new(0, &kinds) };
-    let mut server = Server::owned(&ServerConfig::new(rules), Key::from_bytes([1; 16])).unwrap();
-    let mut client = Client::owned(&ClientConfig::new(rules, 0), 1).unwrap();
+    let mut server = Server::owned(&ServerConfig::new(rules), [1; 32]).unwrap();
+    let mut client = Client::owned(&ClientConfig::new(rules, 0), [2; 32]).unwrap();
     let (mut buffer, mut is_caught) = ([0; 256], false);
     for millis in (0..8000).step_by(10) {
         let now = Instant::from_millis(millis);
@@ -27,13 +26,13 @@ fn is_caught(tamper: fn(&mut Client<'_>)) -> bool {
         }
         while client.poll_event(now).is_some() {}
         while let Some((_, packet)) = client.poll_transmit(now, &mut buffer) {
-            server.handle_packet(now, packet);
+            server.handle_packet(now, Address::link(0), &mut packet.to_vec());
         }
         while let Some(event) = server.poll_event(now) {
             is_caught |= event == ServerEvent::Tampered(ClientId(0));
         }
         while let Some((_, packet)) = server.poll_transmit(now, &mut buffer) {
-            client.handle_packet(now, packet);
+            client.handle_packet(now, &mut packet.to_vec());
         }
     }
     is_caught

@@ -9,13 +9,13 @@ use bytemuck::{Pod, Zeroable};
 use super::Server;
 use crate::mem::{Arena, Table, table_bytes};
 use crate::state_sync::action::digest::proof;
-use crate::state_sync::action::wire::{Answer, Message, Testimony};
+use crate::state_sync::action::wire::{Answer, Message, PeerReport};
 use crate::state_sync::action::{ActionId, ClientId, Rules};
 use crate::time::{Duration, Instant};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Mark {
+struct ActionHash {
     hash: u64,
     id: u16,
     padding: [u8; 6],
@@ -39,12 +39,12 @@ struct Ring {
 /// What is known of one client.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Dossier {
+struct ClientAudit {
     challenged: Instant,
     nonce: u64,
     served_proof: u64,
     /// An action of this client's as `witness` says it got it.
-    claim: Mark,
+    claim: ActionHash,
     witness: u16,
     /// Answers that the client may still give before it must have reported that action.
     grace: u8,
@@ -57,26 +57,26 @@ struct Dossier {
 }
 
 pub(super) struct Audit<'m> {
-    dossiers: Table<'m, Dossier>,
-    marks: Table<'m, Mark>,
+    clients: Table<'m, ClientAudit>,
+    marks: Table<'m, ActionHash>,
     cached_actions: usize,
 }
 
 impl<'m> Audit<'m> {
-    /// With no cache there are no dossiers, and every method does nothing.
+    /// With no cache there are no clients, and every method does nothing.
     const fn clients(rules: &Rules<'_>) -> usize {
         if rules.cached() > 0 { rules.clients as usize } else { 0 }
     }
 
     pub(super) const fn memory(rules: &Rules<'_>) -> usize {
         let clients = Self::clients(rules);
-        table_bytes::<Dossier>(clients) + table_bytes::<Mark>(2 * clients * rules.cached())
+        table_bytes::<ClientAudit>(clients) + table_bytes::<ActionHash>(2 * clients * rules.cached())
     }
 
     pub(super) fn new(rules: &Rules<'_>, arena: &mut Arena<'m>) -> Option<Self> {
         let (clients, cached_actions) = (Self::clients(rules), rules.cached());
         Some(Self {
-            dossiers: arena.take(clients)?,
+            clients: arena.take(clients)?,
             marks: arena.take(2 * clients * cached_actions)?,
             cached_actions,
         })
@@ -86,13 +86,13 @@ impl<'m> Audit<'m> {
         self.cached_actions > 0
     }
 
-    /// Forgets a client that has left, and its testimony.
+    /// Forgets a client that has left, and its report.
     pub(super) fn forget(&mut self, client: ClientId) {
-        for (index, dossier) in self.dossiers.iter_mut().enumerate() {
+        for (index, audit) in self.clients.iter_mut().enumerate() {
             if index == client.index() {
-                *dossier = Dossier::zeroed();
-            } else if ClientId::from_code(dossier.witness) == Some(client) {
-                dossier.witness = 0;
+                *audit = ClientAudit::zeroed();
+            } else if ClientId::from_code(audit.witness) == Some(client) {
+                audit.witness = 0;
             }
         }
     }
@@ -101,14 +101,14 @@ impl<'m> Audit<'m> {
         (2 * client.index() + half as usize).wrapping_mul(self.cached_actions)
     }
 
-    fn marks(&self, client: ClientId, half: Half, ring: Ring) -> impl Iterator<Item = &Mark> {
+    fn marks(&self, client: ClientId, half: Half, ring: Ring) -> impl Iterator<Item = &ActionHash> {
         self.marks.iter().skip(self.first_mark(client, half)).take(ring.len.into())
     }
 
     pub(super) fn record(&mut self, client: ClientId, half: Half, id: ActionId, hash: u64) {
         let (first, cached_actions) = (self.first_mark(client, half), self.cached_actions as u8);
-        let Some(dossier) = self.dossiers.get_mut(client.index()) else { return };
-        let ring = if half == Half::Decided { &mut dossier.decided } else { &mut dossier.served };
+        let Some(audit) = self.clients.get_mut(client.index()) else { return };
+        let ring = if half == Half::Decided { &mut audit.decided } else { &mut audit.served };
         if let Some(mark) = self.marks.get_mut(first.wrapping_add(ring.next.into())) {
             (mark.hash, mark.id) = (hash, id.0);
         }
@@ -119,72 +119,69 @@ impl<'m> Audit<'m> {
 
     /// Whether an answer is the one that was due.
     pub(super) fn check(&mut self, client: ClientId, answer: &Answer) -> bool {
-        let Some(&dossier) = self.dossiers.get(client.index()) else { return false };
+        let Some(&audit) = self.clients.get(client.index()) else { return false };
         let decided =
-            proof(dossier.nonce, self.marks(client, Half::Decided, dossier.decided).map(|mark| mark.hash));
-        if let Some(dossier) = self.dossiers.get_mut(client.index()) {
-            (dossier.owes_answer, dossier.grace) = (0, dossier.grace.saturating_sub(1));
+            proof(audit.nonce, self.marks(client, Half::Decided, audit.decided).map(|mark| mark.hash));
+        if let Some(audit) = self.clients.get_mut(client.index()) {
+            (audit.owes_answer, audit.grace) = (0, audit.grace.saturating_sub(1));
         }
-        dossier.owes_answer != 0 && answer.decided == decided && answer.served == dossier.served_proof
+        audit.owes_answer != 0 && answer.decided == decided && answer.served == audit.served_proof
     }
 
     /// Whether a challenge has waited for `limit`.
     pub(super) fn is_overdue(&self, now: Instant, client: ClientId, limit: Duration) -> bool {
-        self.dossiers
-            .get(client.index())
-            .is_some_and(|it| it.owes_answer != 0 && now - it.challenged >= limit)
+        self.clients.get(client.index()).is_some_and(|it| it.owes_answer != 0 && now - it.challenged >= limit)
     }
 
-    pub(super) fn hear(&mut self, witness: ClientId, testimony: &Testimony) {
-        if let Some(dossier) = self.dossiers.get_mut(testimony.actor.index()).filter(|it| it.witness == 0) {
-            (dossier.claim.hash, dossier.claim.id, dossier.is_contradicted) =
-                (testimony.mark, testimony.id.0, 0);
+    pub(super) fn hear(&mut self, witness: ClientId, report: &PeerReport) {
+        if let Some(audit) = self.clients.get_mut(report.actor.index()).filter(|it| it.witness == 0) {
+            (audit.claim.hash, audit.claim.id, audit.is_contradicted) = (report.mark, report.id.0, 0);
             // The answer to a challenge that is already out may be older than the action.
-            (dossier.witness, dossier.grace) =
-                (ClientId::code(Some(witness)), dossier.owes_answer.saturating_add(1));
+            (audit.witness, audit.grace) =
+                (ClientId::code(Some(witness)), audit.owes_answer.saturating_add(1));
         }
     }
 
-    /// The witness whose testimony has turned out to contradict `actor`'s reports.
+    /// The witness whose report has turned out to contradict `actor`'s reports.
     pub(super) fn take_dispute(&mut self, actor: ClientId) -> Option<ClientId> {
-        let dossier = self.dossiers.get(actor.index())?;
-        let (witness, claim) = (ClientId::from_code(dossier.witness)?, dossier.claim);
-        let reports = || self.marks(actor, Half::Decided, dossier.decided);
+        let audit = self.clients.get(actor.index())?;
+        let (witness, claim) = (ClientId::from_code(audit.witness)?, audit.claim);
+        let reports = || self.marks(actor, Half::Decided, audit.decided);
         let is_reported = reports().any(|report| report.hash == claim.hash);
         // Ids wrap, so a clash proves nothing while the true report may still come.
         let clashes = reports().any(|report| report.id == claim.id);
-        let is_newer = |report: &Mark| (claim.id.wrapping_sub(report.id) as i16) < 0;
+        let is_newer = |report: &ActionHash| (claim.id.wrapping_sub(report.id) as i16) < 0;
         let may_be_forgotten =
-            usize::from(dossier.decided.len) == self.cached_actions && reports().all(is_newer);
+            usize::from(audit.decided.len) == self.cached_actions && reports().all(is_newer);
 
-        let dossier = self.dossiers.get_mut(actor.index())?;
-        dossier.is_contradicted |= u8::from(clashes);
-        if !is_reported && dossier.grace > 0 {
+        let audit = self.clients.get_mut(actor.index())?;
+        audit.is_contradicted |= u8::from(clashes);
+        if !is_reported && audit.grace > 0 {
             return None;
         }
-        dossier.witness = 0;
-        (!is_reported && (dossier.is_contradicted != 0 || !may_be_forgotten)).then_some(witness)
+        audit.witness = 0;
+        (!is_reported && (audit.is_contradicted != 0 || !may_be_forgotten)).then_some(witness)
     }
 }
 
 impl Server<'_> {
     /// Sends a challenge if one is due.
     pub(super) fn challenge(&mut self, now: Instant, client: ClientId) {
-        let Some(&dossier) = self.audit.dossiers.get(client.index()) else { return };
-        let unchecked = usize::from(dossier.decided.unchecked.max(dossier.served.unchecked));
+        let Some(&audit) = self.audit.clients.get(client.index()) else { return };
+        let unchecked = usize::from(audit.decided.unchecked.max(audit.served.unchecked));
         let is_due = 2 * unchecked >= self.audit.cached_actions
-            || now - dossier.challenged >= self.settings.challenge_interval;
-        if dossier.owes_answer != 0 || !is_due {
+            || now - audit.challenged >= self.settings.challenge_interval;
+        if audit.owes_answer != 0 || !is_due {
             return;
         }
-        let nonce = self.draw();
+        let nonce = self.connections.random.u64();
         let served_proof =
-            proof(nonce, self.audit.marks(client, Half::Served, dossier.served).map(|mark| mark.hash));
-        if self.streams.send(client.index(), now, &Message::Challenge(nonce))
-            && let Some(dossier) = self.audit.dossiers.get_mut(client.index())
+            proof(nonce, self.audit.marks(client, Half::Served, audit.served).map(|mark| mark.hash));
+        if self.connections.streams.send(client.index(), &Message::Challenge(nonce))
+            && let Some(audit) = self.audit.clients.get_mut(client.index())
         {
-            *dossier = Dossier { challenged: now, nonce, served_proof, owes_answer: 1, ..*dossier };
-            (dossier.decided.unchecked, dossier.served.unchecked) = (0, 0);
+            *audit = ClientAudit { challenged: now, nonce, served_proof, owes_answer: 1, ..*audit };
+            (audit.decided.unchecked, audit.served.unchecked) = (0, 0);
         }
     }
 }

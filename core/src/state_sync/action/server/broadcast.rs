@@ -2,11 +2,11 @@
 
 use super::Server;
 use super::audit::Half;
-use super::connections::Stage;
+use super::connections::ClientState;
 use crate::state_sync::action::digest::mark;
-use crate::state_sync::action::shelf::Entry;
-use crate::state_sync::action::stream::Span;
-use crate::state_sync::action::wire::{Deed, Message, Stamp};
+use crate::state_sync::action::queue::Entry;
+use crate::state_sync::action::streams::Span;
+use crate::state_sync::action::wire::{Message, Stamp, WireAction};
 use crate::state_sync::action::{ActionId, Audience, CallError, ClientId, CloseReason, List, Policy};
 use crate::time::{Duration, Instant};
 
@@ -26,7 +26,7 @@ impl Reach {
 impl Server<'_> {
     /// Accepts a client's open request, and returns when the action starts.
     ///
-    /// A verdict that is given before any other call always has room.
+    /// A verdict that is given before any other call always has space.
     pub fn accept(&mut self, now: Instant, client: ClientId) -> Result<Instant, CallError> {
         self.grant(now, client, None)
     }
@@ -38,10 +38,12 @@ impl Server<'_> {
     }
 
     /// Refuses it, with a reason of the game's own. No other client hears of it.
-    pub fn refuse(&mut self, now: Instant, client: ClientId, code: u8) -> Result<(), CallError> {
-        let (Deed { id, kind, .. }, span) = self.request(client)?;
+    pub fn refuse(&mut self, _now: Instant, client: ClientId, code: u8) -> Result<(), CallError> {
+        let (WireAction { id, kind, .. }, span) = self.request(client)?;
         let message = Message::Refuse { id, kind, code };
-        if self.stage(client) == Stage::OPEN && !self.streams.send(client.index(), now, &message) {
+        if self.connections.state(client) == ClientState::Open
+            && !self.connections.streams.send(client.index(), &message)
+        {
             return Err(CallError::Full);
         }
         self.close_request(client, span);
@@ -57,12 +59,12 @@ impl Server<'_> {
         payload: &[u8],
         audience: Audience,
     ) -> Result<ActionId, CallError> {
-        let class = self.catalog.admit(kind, payload)?;
+        let class = self.kinds.admit(kind, payload)?;
         if let Audience::Only(client) | Audience::Around(client) = audience {
-            self.member(client)?;
+            self.connections.member(client)?;
         }
         let reach = Reach(audience, class.list);
-        if self.agenda.room() == 0 || !self.make_room(now, reach) {
+        if self.scheduled.remaining() == 0 || !self.make_space(now, reach) {
             return Err(CallError::Full);
         }
         let policy = if class.policy() == Policy::Combined { Policy::Verify } else { class.policy() };
@@ -71,24 +73,26 @@ impl Server<'_> {
             start = self.common_start(now, reach).max(self.last_start);
             self.last_start = start;
         }
-        let deed = Deed { policy, kind, id: self.next_id, stamp: Stamp::new(start), payload };
-        let entry = self.agenda.schedule(None, &deed, start).ok_or(CallError::Full)?;
+        let wire = WireAction { policy, kind, id: self.next_id, stamp: Stamp::new(start), payload };
+        let entry = self.scheduled.schedule(None, &wire, start).ok_or(CallError::Full)?;
         self.next_id.0 = self.next_id.0.wrapping_add(1);
-        self.announce(now, &entry, reach, None);
-        Ok(deed.id)
+        self.announce(&entry, reach, None);
+        Ok(wire.id)
     }
 
-    fn request(&self, client: ClientId) -> Result<(Deed<'_>, Span), CallError> {
-        match self.streams.peek(client.index()) {
-            Ok(Some((Message::Act(deed), span))) if self.member(client)?.has_request != 0 => Ok((deed, span)),
+    fn request(&self, client: ClientId) -> Result<(WireAction<'_>, Span), CallError> {
+        match self.connections.streams.peek(client.index()) {
+            Ok(Some((Message::Act(wire), span))) if self.connections.member(client)?.has_request => {
+                Ok((wire, span))
+            }
             _ => Err(CallError::NotFound),
         }
     }
 
     fn close_request(&mut self, client: ClientId, span: Span) {
-        self.streams.consume(span);
-        if let Some(connection) = self.connections.get_mut(client.index()) {
-            connection.has_request = 0;
+        self.connections.streams.consume(span);
+        if let Some(member) = self.connections.entries.get_mut(client.index()) {
+            member.has_request = false;
         }
     }
 
@@ -99,32 +103,35 @@ impl Server<'_> {
         amended: Option<&[u8]>,
     ) -> Result<Instant, CallError> {
         let (asked, span) = self.request(client)?;
-        let Deed { policy, kind, id, stamp, .. } = asked;
+        let WireAction { policy, kind, id, stamp, .. } = asked;
         let amended = amended.filter(|payload| *payload != asked.payload);
         let reach =
-            Reach(Audience::Around(client), self.catalog.admit(kind, amended.unwrap_or_default())?.list);
-        if self.agenda.room() == 0 || !self.make_room(now, reach) {
+            Reach(Audience::Around(client), self.kinds.admit(kind, amended.unwrap_or_default())?.list);
+        if self.scheduled.remaining() == 0 || !self.make_space(now, reach) {
             return Err(CallError::Full);
         }
         // One actor's actions of one policy keep their order, though pings and clock estimates change.
         let start = match policy {
-            Policy::Verify => self.common_start(now, reach).max(self.member(client)?.last_verified),
-            _ => self.believed_start(now, stamp).max(self.member(client)?.last_predicted),
+            Policy::Verify => {
+                self.common_start(now, reach).max(self.connections.member(client)?.last_verified)
+            }
+            _ => self.believed_start(now, stamp).max(self.connections.member(client)?.last_predicted),
         };
-        let Some(Message::Act(asked)) = self.streams.message(span) else { return Err(CallError::NotFound) };
-        let deed = Deed { payload: amended.unwrap_or(asked.payload), ..asked };
-        let entry = self.agenda.schedule(Some(client), &deed, start).ok_or(CallError::Full)?;
+        let Some(Message::Act(asked)) = self.connections.streams.message(span) else {
+            return Err(CallError::NotFound);
+        };
+        let wire = WireAction { payload: amended.unwrap_or(asked.payload), ..asked };
+        let entry = self.scheduled.schedule(Some(client), &wire, start).ok_or(CallError::Full)?;
         self.close_request(client, span);
-        if let Some(connection) = self.connections.get_mut(client.index()) {
+        if let Some(member) = self.connections.entries.get_mut(client.index()) {
             let is_verified = policy == Policy::Verify;
-            *(if is_verified { &mut connection.last_verified } else { &mut connection.last_predicted }) =
-                start;
+            *(if is_verified { &mut member.last_verified } else { &mut member.last_predicted }) = start;
         }
         let has_it_already = policy == Policy::Predict && amended.is_none();
         if has_it_already {
-            self.streams.send(client.index(), now, &Message::Confirm(id));
+            self.connections.streams.send(client.index(), &Message::Confirm(id));
         }
-        self.announce(now, &entry, reach, has_it_already.then_some(client));
+        self.announce(&entry, reach, has_it_already.then_some(client));
         Ok(start)
     }
 
@@ -143,7 +150,7 @@ impl Server<'_> {
     }
 
     fn hears(&self, client: ClientId, Reach(audience, list): Reach) -> bool {
-        self.stage(client) == Stage::OPEN
+        self.connections.state(client) == ClientState::Open
             && match audience {
                 Audience::Everyone => true,
                 Audience::Only(one) => client == one,
@@ -151,54 +158,57 @@ impl Server<'_> {
             }
     }
 
-    fn announce(&mut self, now: Instant, entry: &Entry, reach: Reach, except: Option<ClientId>) {
+    fn announce(&mut self, entry: &Entry, reach: Reach, except: Option<ClientId>) {
         let actor = entry.actor();
-        let hash = if self.audit.is_on() { mark(actor, &self.agenda.deed(entry)) } else { 0 };
+        let hash = if self.audit.is_on() { mark(actor, &self.scheduled.wire(entry)) } else { 0 };
         for client in self.ids() {
             if self.hears(client, reach) && Some(client) != except {
-                self.introduce(now, client, actor);
-                self.streams.send(client.index(), now, &Message::Show(actor, self.agenda.deed(entry)));
+                self.introduce(client, actor);
+                self.connections
+                    .streams
+                    .send(client.index(), &Message::Show(actor, self.scheduled.wire(entry)));
                 self.audit.record(client, Half::Served, entry.id(), hash);
             }
         }
     }
 
     /// Makes sure that `client` knows of `actor` before it hears from it.
-    pub(super) fn introduce(&mut self, now: Instant, client: ClientId, actor: Option<ClientId>) {
+    pub(super) fn introduce(&mut self, client: ClientId, actor: Option<ClientId>) {
         if let Some(actor) = actor.filter(|actor| !self.roster.knows(client, *actor)) {
-            self.send_listing(now, client, actor);
+            self.send_listing(client, actor);
         }
     }
 
     /// Whether an outbox stays at most half full with one more message.
     pub(super) fn has_slack(&self, client: ClientId) -> bool {
-        self.streams.room(client.index()) >= self.streams.capacity / 2 + self.settings.message_bytes
+        self.connections.streams.remaining(client.index())
+            >= self.connections.streams.capacity() / 2 + self.settings.message_bytes
     }
 
-    /// Whether everyone in reach has room for an introduction and one message, once laggards are dropped.
-    pub(super) fn make_room(&mut self, now: Instant, reach: Reach) -> bool {
-        let mut has_room = true;
+    /// Whether everyone in reach has space for an introduction and one message, once laggards are dropped.
+    pub(super) fn make_space(&mut self, now: Instant, reach: Reach) -> bool {
+        let mut has_space = true;
         for client in self.ids() {
             if !self.hears(client, reach) {
                 continue;
             }
             self.watch_backlog(now, client);
-            if self.streams.room(client.index()) < 2 * self.settings.message_bytes {
-                if self.member(client).is_ok_and(|connection| now - connection.kept_up >= PATIENCE) {
-                    self.disconnect(client, CloseReason::TooSlow);
+            if self.connections.streams.remaining(client.index()) < 2 * self.settings.message_bytes {
+                if self.connections.member(client).is_ok_and(|member| now - member.kept_up >= PATIENCE) {
+                    self.connections.disconnect(client, CloseReason::TooSlow);
                 } else {
-                    has_room = false;
+                    has_space = false;
                 }
             }
         }
-        has_room
+        has_space
     }
 
     fn watch_backlog(&mut self, now: Instant, client: ClientId) {
-        if self.streams.room(client.index()) >= self.streams.capacity / 2
-            && let Some(connection) = self.connections.get_mut(client.index())
+        if self.connections.streams.remaining(client.index()) >= self.connections.streams.capacity() / 2
+            && let Some(member) = self.connections.entries.get_mut(client.index())
         {
-            connection.kept_up = now;
+            member.kept_up = now;
         }
     }
 }

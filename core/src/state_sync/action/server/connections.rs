@@ -1,42 +1,33 @@
-//! The server's packets: who may connect, and what goes out next.
+//! The server's connections: who may have one, and where each is in its life.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
-use super::Server;
-use crate::mem::part_mut;
-use crate::state_sync::action::pinger::Pinger;
-use crate::state_sync::action::traffic::Fault;
-use crate::state_sync::action::wire::{CLOSE_BYTES, Data, Hello, Packet, VERSION, Welcome};
-use crate::state_sync::action::{
-    CallError, ClientId, CloseReason, MAX_PACKET_BYTES, MIN_PACKET_BYTES, Receipt, Reply,
+use crate::auth::Key;
+use crate::mem::{Arena, Table, table_bytes};
+use crate::net::{
+    Admission, Applicant, Claim, Connection, Host, Peers, Random, Received, Refusal, Returning, Scratch,
 };
+use crate::state_sync::action::streams::MessageStreams;
+use crate::state_sync::action::wire::hello;
+use crate::state_sync::action::{CallError, ClientId, CloseReason, LinkConfig, ServerConfig};
 use crate::time::{Duration, Instant};
 
 /// How far a client may run ahead of its rate of messages.
 const BURST: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
-#[repr(transparent)]
-pub(super) struct Stage(u8);
-
-impl Stage {
-    pub(super) const VACANT: Self = Self(0);
-    /// A hello came, from an address that is not proved yet.
-    pub(super) const CALLED: Self = Self(1);
-    pub(super) const MEASURING: Self = Self(2);
-    pub(super) const OPEN: Self = Self(3);
+#[derive(Clone, Copy, PartialEq, Eq, CheckedBitPattern, NoUninit, Zeroable)]
+#[repr(u8)]
+pub(super) enum ClientState {
+    Vacant = 0,
+    Measuring = 1,
+    Open = 2,
     /// The connection is over, and the game has yet to hear of it.
-    pub(super) const LEAVING: Self = Self(4);
-
-    pub(super) fn is_linked(self) -> bool {
-        matches!(self, Self::MEASURING | Self::OPEN)
-    }
+    Leaving = 3,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
-pub(super) struct Connection {
-    pub pinger: Pinger,
+pub(super) struct ClientEntry {
     /// The start of its last verified action.
     pub last_verified: Instant,
     /// The start of its last predicted action.
@@ -45,19 +36,18 @@ pub(super) struct Connection {
     pub paid_until: Instant,
     /// When its outbox was last seen at most half full.
     pub kept_up: Instant,
-    nonce: u32,
-    /// Zero only if the number was never given out.
-    pub token: u32,
-    pub stage: Stage,
+    /// Tells this connection from all others of the server.
+    serial: u64,
+    pub state: ClientState,
     reason: u8,
-    /// Whether a welcome or a close must go out.
-    owes_notice: u8,
     /// Whether the first message in its inbox is a request that the game has seen.
-    pub has_request: u8,
-    padding: u32,
+    pub has_request: bool,
+    /// It has a new connection, and the game has yet to hear of it.
+    pub has_returned: bool,
+    padding: [u8; 4],
 }
 
-impl Connection {
+impl ClientEntry {
     pub(super) fn reason(&self) -> CloseReason {
         CloseReason::from_code(self.reason)
     }
@@ -68,173 +58,210 @@ impl Connection {
     }
 }
 
-impl Server<'_> {
-    /// Takes a packet from anywhere. The receipt says whose address it came from, or what to send back.
-    pub fn handle_packet<'p>(&mut self, now: Instant, packet: &'p [u8]) -> Receipt<'p> {
-        self.traffic.count_received(packet.len());
-        let (token, reason) = match Packet::parse(packet) {
-            Some(Packet::Hello(hello)) => match self.handle_hello(now, hello) {
-                Ok(receipt) => return receipt,
-                Err(reason) => (hello.nonce, reason),
-            },
-            Some(Packet::Data(data)) if !data.is_from_server => match self.handle_data(now, &data) {
-                Ok(()) => return Receipt::Taken(data.client),
-                Err(reason) => (data.token, reason),
-            },
-            Some(Packet::Datagram { is_from_server: false, client, token, bytes })
-                if self.holder(client, token).is_some_and(|it| it.stage == Stage::OPEN) =>
-            {
-                return Receipt::Datagram(client, bytes);
-            }
-            Some(Packet::Quit(client, token))
-                if self.holder(client, token).is_some_and(|it| it.stage != Stage::VACANT) =>
-            {
-                self.disconnect(client, CloseReason::Quit);
-                return Receipt::Taken(client);
-            }
-            other => {
-                self.traffic.count_fault(if other.is_some() { Fault::Stranger } else { Fault::Malformed });
-                return Receipt::Dropped;
-            }
-        };
-        self.traffic.count_fault(Fault::Stranger);
-        let mut reply = [0; CLOSE_BYTES];
-        let len = Packet::Close(token, reason).encode(&mut reply).unwrap_or(0);
-        self.traffic.send(&reply, len);
-        Receipt::Reply(Reply(reply))
+pub(super) struct Connections<'m> {
+    pub entries: Table<'m, ClientEntry>,
+    pub peers: Peers<'m>,
+    pub streams: MessageStreams<'m>,
+    pub link: LinkConfig,
+    pub random: Random,
+    key: Option<Key>,
+    fingerprint: u32,
+    last_serial: u64,
+}
+
+impl<'m> Connections<'m> {
+    pub(super) const fn memory(config: &ServerConfig<'_>) -> usize {
+        let clients = config.rules.clients as usize;
+        let streams = MessageStreams::memory(clients, config.link.capacity(&config.rules));
+        streams.saturating_add(table_bytes::<ClientEntry>(clients) + Peers::memory(clients))
     }
 
-    /// Writes a packet that carries the game's own bytes, such as PDUs, into `buffer`. Send it to `client`
-    /// yourself: it is not queued or resent.
-    pub fn write_datagram<'b>(
+    pub(super) fn new(
+        arena: &mut Arena<'m>,
+        config: &ServerConfig<'_>,
+        fingerprint: u32,
+        random: Random,
+    ) -> Option<Self> {
+        let clients = usize::from(config.rules.clients);
+        Some(Self {
+            entries: arena.take(clients)?,
+            peers: Peers::new(arena, clients)?,
+            streams: MessageStreams::new(arena, clients, config.link.capacity(&config.rules), &config.link)?,
+            link: config.link,
+            random,
+            key: config.key,
+            fingerprint,
+            last_serial: 0,
+        })
+    }
+
+    pub(super) fn state(&self, client: ClientId) -> ClientState {
+        self.entries.get(client.index()).map_or(ClientState::Vacant, |entry| entry.state)
+    }
+
+    /// A client that the game knows.
+    pub(super) fn member(&self, client: ClientId) -> Result<&ClientEntry, CallError> {
+        let entry = self.entries.get(client.index());
+        entry
+            .filter(|it| matches!(it.state, ClientState::Open | ClientState::Leaving))
+            .ok_or(CallError::NotFound)
+    }
+
+    pub(super) fn connection(&self, client: ClientId) -> Option<&Connection> {
+        self.peers.connection(client.index())
+    }
+
+    /// The token and the secret of the connection between two clients, for as long as both keep theirs to the server.
+    pub(super) fn pair(&self, a: ClientId, b: ClientId) -> (u32, [u8; 16]) {
+        let [a, b] = [a, b].map(|client| self.entries.get(client.index()).map_or(0, |it| it.serial));
+        let derive = |label: u64| {
+            self.random.derive(bytemuck::bytes_of(&[label, a.min(b), a.max(b)].map(u64::to_le_bytes)))
+        };
+        (u128::from_le_bytes(derive(0)) as u32, derive(1))
+    }
+
+    /// Gives the length of a connection's silence, unless it is over.
+    pub(super) fn advance(&mut self, now: Instant, client: ClientId) -> Option<Duration> {
+        Some(self.streams.advance(client.index(), now, self.peers.connection_mut(client.index())?))
+    }
+
+    /// Gives the bytes of a datagram.
+    pub(super) fn receive<'a>(
         &mut self,
+        now: Instant,
         client: ClientId,
-        bytes: &[u8],
-        buffer: &'b mut [u8],
-    ) -> Result<&'b [u8], CallError> {
-        let packet =
-            Packet::Datagram { is_from_server: true, client, token: self.member(client)?.token, bytes };
-        let len = packet.encode(buffer).ok_or(CallError::Length)?;
-        Ok(self.traffic.send(buffer, len))
+        packet: (&'a [u8], &'a mut Scratch),
+    ) -> Option<&'a [u8]> {
+        self.advance(now, client);
+        match self.peers.receive(now, client.index(), packet)? {
+            Received::Datagram(bytes) => return (self.state(client) == ClientState::Open).then_some(bytes),
+            Received::Close(_) => self.disconnect(client, CloseReason::Quit),
+            received => self.streams.store(client.index(), &received),
+        }
+        None
     }
 
-    fn holder(&mut self, client: ClientId, token: u32) -> Option<&mut Connection> {
-        self.connections.get_mut(client.index()).filter(|connection| connection.token == token && token != 0)
+    pub(super) fn transmit(&mut self, now: Instant, client: ClientId, buffer: &mut [u8]) -> Option<usize> {
+        let index = client.index();
+        self.peers.transmit_notice(index, buffer).or_else(|| {
+            self.peers.is_confirmed(index).then_some(())?;
+            let connection = self.peers.connection_mut(index)?;
+            connection.ping_every(now, self.link.ping_interval(connection));
+            self.streams.transmit(index, now, connection, buffer)
+        })
     }
 
-    fn handle_hello(&mut self, now: Instant, hello: Hello) -> Result<Receipt<'static>, CloseReason> {
-        if !(hello.min_version..=hello.max_version).contains(&VERSION) {
-            return Err(CloseReason::Version);
-        }
-        if hello.rules != self.catalog.fingerprint {
-            return Err(CloseReason::Rules);
-        }
-        let mut numbered = self.ids().zip(self.connections.iter_mut());
-        if let Some((client, known)) =
-            numbered.find(|(_, it)| it.stage != Stage::VACANT && it.nonce == hello.nonce)
-        {
-            known.owes_notice |= u8::from(matches!(known.stage, Stage::CALLED | Stage::MEASURING));
-            return Ok(Receipt::Taken(client));
-        }
-        // A caller that has not proved its address holds its number only until there is no other.
-        let token = (self.draw() as u32).max(1);
-        let (client, connection) = (self.ids().zip(self.connections.iter_mut()))
-            .filter(|(_, it)| matches!(it.stage, Stage::VACANT | Stage::CALLED))
-            .min_by_key(|(_, it)| (it.stage == Stage::CALLED).then_some(it.pinger.heard))
-            .ok_or(CloseReason::Full)?;
-        *connection = Connection {
-            nonce: hello.nonce,
-            token,
-            stage: Stage::CALLED,
-            owes_notice: 1,
-            ..Zeroable::zeroed()
-        };
-        connection.pinger.heard = now;
-        self.streams.reset(client.index());
-        Ok(Receipt::Caller(client))
-    }
-
-    fn handle_data(&mut self, now: Instant, data: &Data<'_>) -> Result<(), CloseReason> {
-        let connection = self.holder(data.client, data.token).ok_or(CloseReason::Expired)?;
-        if connection.stage == Stage::CALLED {
-            (connection.stage, connection.owes_notice) = (Stage::MEASURING, 0);
-        }
-        if !connection.stage.is_linked() {
-            return Err(connection.reason());
-        }
-        connection.pinger.handle(now, data);
-        self.streams.handle(data.client.index(), now, data);
-        Ok(())
+    /// `polled` is the time of the last poll.
+    pub(super) fn next_deadline(&self, polled: Instant) -> Instant {
+        let deadlines = self.entries.iter().enumerate().map(|(index, entry)| {
+            let is_held = self.streams.has_unread(index) && entry.next_read() > polled;
+            let read = if is_held { entry.next_read() } else { Instant::MAX };
+            match (entry.state, self.peers.connection(index)) {
+                _ if self.peers.owes_notice(index) || entry.has_returned => Instant::ZERO,
+                (ClientState::Vacant, _) => Instant::MAX,
+                (ClientState::Leaving, _) => read.min(polled + self.link.resend_interval),
+                // Pings wake the server often enough for its slower timers.
+                (_, Some(connection)) if self.peers.is_confirmed(index) => {
+                    let ping = connection.next_ping(self.link.ping_interval(connection));
+                    read.min(ping).min(self.streams.next_deadline(index, connection))
+                }
+                _ => polled + self.link.ping_interval,
+            }
+        });
+        deadlines.fold(Instant::MAX, Instant::min)
     }
 
     pub(super) fn disconnect(&mut self, client: ClientId, reason: CloseReason) {
-        let Some(connection) = self.connections.get_mut(client.index()) else { return };
-        if !matches!(connection.stage, Stage::VACANT | Stage::LEAVING) {
+        let Some(entry) = self.entries.get_mut(client.index()) else { return };
+        if matches!(entry.state, ClientState::Measuring | ClientState::Open) {
             info!("client {} is closed: {:?}", client.0, reason);
-            connection.owes_notice = u8::from(connection.stage.is_linked() && reason != CloseReason::Quit);
-            connection.stage = if connection.stage == Stage::OPEN { Stage::LEAVING } else { Stage::VACANT };
-            connection.reason = reason as u8;
+            entry.state =
+                if entry.state == ClientState::Open { ClientState::Leaving } else { ClientState::Vacant };
+            (entry.reason, entry.has_returned) = (reason as u8, false);
+            self.peers.close(client.index(), reason as u8);
         }
         // The last actions of a client that left in good order still count.
         if reason != CloseReason::Quit {
-            connection.has_request = 0;
+            entry.has_request = false;
             self.streams.discard_unread(client.index());
         }
     }
 
-    /// Writes the next packet into `buffer`, and returns it with whom it is for. The buffer's length is the
-    /// packet limit; below [`MIN_PACKET_BYTES`] nothing is sent.
-    pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(ClientId, &'b [u8])> {
-        if buffer.len() < MIN_PACKET_BYTES {
-            return None;
-        }
-        let buffer = part_mut(buffer, 0, MAX_PACKET_BYTES);
-        let (client, len) = self
-            .lap(self.writing)
-            .find_map(|client| Some((client, self.next_packet(now, client, buffer)?)))?;
-        self.writing = client.0;
-        Some((client, self.traffic.send(buffer, len)))
-    }
-
-    fn next_packet(&mut self, now: Instant, client: ClientId, buffer: &mut [u8]) -> Option<usize> {
-        if self.stage(client) == Stage::OPEN {
-            self.update_roster(now, client);
-            self.challenge(now, client);
-        }
-        let connection = self.connections.get_mut(client.index())?;
-        let (nonce, token) = (connection.nonce, connection.token);
-        if core::mem::take(&mut connection.owes_notice) != 0 {
-            let notice = match connection.stage {
-                Stage::CALLED | Stage::MEASURING | Stage::OPEN => {
-                    Packet::Welcome(Welcome { version: VERSION, nonce, client, token })
-                }
-                _ => Packet::Close(token, connection.reason()),
-            };
-            return notice.encode(buffer);
-        }
-        if !connection.stage.is_linked() {
-            return None;
-        }
-        let mut head = Data::new(true, client, token);
-        connection.pinger.fill(now, self.settings.link.ping_interval, &mut head);
-        self.streams.transmit(client.index(), now, head, buffer)
-    }
-
-    /// When to poll again, if no packet comes first. It may be in the past.
-    pub fn next_deadline(&self) -> Instant {
-        // Pings wake the server often enough for its slower timers.
-        let deadlines = self.connections.iter().zip(self.streams.flows()).map(|(connection, flow)| {
-            let is_held = flow.has_unread() && connection.next_read() > self.polled;
-            let read = if is_held { connection.next_read() } else { Instant::MAX };
-            match connection.stage {
-                _ if connection.owes_notice != 0 => Instant::ZERO,
-                Stage::LEAVING => read.min(self.polled + self.settings.link.resend_interval),
-                stage if stage.is_linked() => {
-                    read.min(connection.pinger.next_deadline()).min(flow.next_deadline())
-                }
-                _ => Instant::MAX,
+    /// Gives the client, if the game knew it already.
+    fn admit(
+        &mut self,
+        now: Instant,
+        applicant: &Applicant<'_>,
+        screen: Screen<'_>,
+    ) -> Result<Option<ClientId>, Refusal> {
+        (applicant.payload == hello(self.fingerprint)).then_some(()).ok_or(Refusal::DIFFERS)?;
+        let own = match self.peers.claim(applicant)? {
+            Claim::Settled => return Ok(None),
+            Claim::Moved(index) => {
+                self.vacate(applicant, Some(index));
+                return Ok(None);
             }
-        });
-        deadlines.fold(self.agenda.get(0).map_or(Instant::MAX, |next| next.start), Instant::min)
+            Claim::Returning(index) => Some(index),
+            Claim::New => None,
+        };
+        self.vacate(applicant, own);
+        let index = own.or_else(|| self.entries.iter().position(|it| it.state == ClientState::Vacant));
+        let client = ClientId(index.ok_or(Refusal::FULL)? as u16);
+        match if applicant.is_returning() { Admission::Admit } else { screen(client, applicant) } {
+            Admission::Admit | Admission::Trust => {}
+            Admission::Later => return Ok(None),
+            Admission::Refuse(value) => return Err(Refusal { value, ..Refusal::TICKET }),
+        }
+        let [low, high] = client.0.to_le_bytes();
+        self.peers.connect(
+            client.index(),
+            applicant,
+            ([low, high, 0, 0, 0, 0], self.link.tuning()),
+            &mut self.random,
+        )?;
+        self.streams.reset(client.index(), now);
+        self.last_serial += 1;
+        let entry = self.entries.get_mut(client.index()).ok_or(Refusal::OTHER)?;
+        let has_returned = entry.state == ClientState::Open;
+        let kept = if has_returned {
+            *entry
+        } else {
+            ClientEntry { state: ClientState::Measuring, ..Zeroable::zeroed() }
+        };
+        *entry =
+            ClientEntry { serial: self.last_serial, kept_up: now, has_request: false, has_returned, ..kept };
+        Ok(has_returned.then_some(client))
+    }
+
+    /// An address holds one connection, so another that was at the applicant's is over.
+    fn vacate(&mut self, applicant: &Applicant<'_>, own: Option<usize>) {
+        if let Some(index) = self.peers.at(applicant.address(), own) {
+            self.disconnect(ClientId(index as u16), CloseReason::TimedOut);
+        }
+    }
+}
+
+type Screen<'a> = &'a mut dyn FnMut(ClientId, &Applicant<'_>) -> Admission;
+
+/// The connections, as their gate sees them.
+pub(super) struct Door<'a, 'm> {
+    pub now: Instant,
+    pub connections: &'a mut Connections<'m>,
+    pub screen: Screen<'a>,
+    pub returned: Option<ClientId>,
+}
+
+impl Host for Door<'_, '_> {
+    fn key(&self, _room: &str) -> Option<Key> {
+        self.connections.key
+    }
+
+    fn secret(&self, returning: &Returning<'_>) -> Result<[u8; 16], Refusal> {
+        self.connections.peers.secret(returning)
+    }
+
+    fn admit(&mut self, applicant: &Applicant<'_>) -> Result<(), Refusal> {
+        self.returned = self.connections.admit(self.now, applicant, self.screen)?;
+        Ok(())
     }
 }

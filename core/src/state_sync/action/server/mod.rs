@@ -7,38 +7,38 @@ mod events;
 mod roster;
 
 use self::audit::Audit;
-use self::connections::{Connection, Stage};
+use self::connections::{ClientState, Connections, Door};
 use self::roster::Roster;
-use super::catalog::Catalog;
-use super::shelf::Shelf;
-use super::stream::Streams;
+use super::kinds::KindTable;
+use super::queue::ActionQueue;
+use super::wire::{HELLO_BYTES, version_1_refusal};
 use super::{
-    ActionId, CallError, ClientId, CloseReason, ConfigError, LinkConfig, List, ServerConfig, Traffic,
+    ActionId, CallError, ClientId, CloseReason, ConfigError, List, MAX_PACKET_BYTES, MIN_PACKET_BYTES,
+    ServerConfig, Traffic,
 };
-use crate::auth::Key;
-use crate::mem::{Arena, Table, table_bytes, total};
+use crate::mem::{Arena, clamped_mut, copy, total};
+use crate::net::{self, Address, Admission, Applicant, ENTROPY_BYTES, Gate, Random};
 use crate::time::{ClockSync, Duration, Instant};
 
 /// Judges the actions of many [`Client`](super::Client)s, and keeps their clocks, lists and status tables.
 ///
 /// Each time round the loop, with a clock that never runs backwards:
 ///
-/// 1. pass every packet that came to [`handle_packet`](Self::handle_packet), and heed its receipt;
+/// 1. pass every packet that came to [`handle_packet`](Self::handle_packet);
 /// 2. drain [`poll_event`](Self::poll_event), and answer each request;
 /// 3. drain [`poll_transmit`](Self::poll_transmit);
 /// 4. sleep until a packet comes or [`next_deadline`](Self::next_deadline).
 pub struct Server<'m> {
-    catalog: Catalog<'m>,
+    kinds: KindTable<'m>,
     settings: Settings,
-    secret: Key,
-    /// How many tokens and nonces have been drawn.
-    drawn: u64,
-    connections: Table<'m, Connection>,
-    streams: Streams<'m>,
+    gate: Gate<'m>,
+    /// An answer to a client of wire version 1.
+    old_refusal: Option<(Address, [u8; 6])>,
+    connections: Connections<'m>,
     roster: Roster<'m>,
     audit: Audit<'m>,
     /// Accepted actions that have not started.
-    agenda: Shelf<'m>,
+    scheduled: ActionQueue<'m>,
     /// The id of the server's next action, and the start of its last verified one.
     next_id: ActionId,
     last_start: Instant,
@@ -47,11 +47,9 @@ pub struct Server<'m> {
     writing: u16,
     /// The time of the last poll.
     polled: Instant,
-    traffic: Traffic,
 }
 
 struct Settings {
-    link: LinkConfig,
     spare_lead: Duration,
     max_lead: Duration,
     max_age: Duration,
@@ -69,41 +67,48 @@ impl ServerConfig<'_> {
     pub const fn memory_bytes(&self) -> usize {
         let rules = &self.rules;
         total(&[
-            Catalog::memory(rules),
-            table_bytes::<Connection>(rules.clients as usize),
-            Streams::memory(rules.clients as usize, self.link.capacity(rules)),
+            KindTable::memory(rules),
+            Gate::memory(&self.gate, HELLO_BYTES),
+            Connections::memory(self),
             Roster::memory(rules),
             Audit::memory(rules),
-            Shelf::memory(self.scheduled_actions as usize, rules.payload_bytes, 0),
+            ActionQueue::memory(self.scheduled_actions as usize, rules.payload_bytes, 0),
         ])
     }
 }
 
 impl<'m> Server<'m> {
-    /// A server with no clients. `memory` must hold [`ServerConfig::memory_bytes`]. Tokens and challenges come from
-    /// `secret`, which must be random and new for each server.
-    pub fn new(config: &ServerConfig<'_>, secret: Key, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
-        Self::in_arena(config, secret, Arena::new(memory))
+    /// A server with no clients. `memory` must hold [`ServerConfig::memory_bytes`]. Keys and challenges come from
+    /// `entropy`, which must be random and new for each server.
+    pub fn new(
+        config: &ServerConfig<'_>,
+        entropy: [u8; ENTROPY_BYTES],
+        memory: &'m mut [u8],
+    ) -> Result<Self, ConfigError> {
+        Self::new_in(config, entropy, Arena::new(memory))
     }
 
     /// The same, with memory of its own.
     #[cfg(feature = "std")]
-    pub fn owned(config: &ServerConfig<'_>, secret: Key) -> Result<Self, ConfigError> {
-        Self::in_arena(config, secret, Arena::Heap)
+    pub fn owned(config: &ServerConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
+        Self::new_in(config, entropy, Arena::Heap)
     }
 
-    fn in_arena(config: &ServerConfig<'_>, secret: Key, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
+    fn new_in(
+        config: &ServerConfig<'_>,
+        entropy: [u8; ENTROPY_BYTES],
+        mut arena: Arena<'m>,
+    ) -> Result<Self, ConfigError> {
         config.check()?;
-        Self::carve(config, secret, &mut arena).ok_or(ConfigError::Memory { needed: config.memory_bytes() })
+        Self::carve(config, entropy, &mut arena).ok_or(ConfigError::Memory { needed: config.memory_bytes() })
     }
 
-    fn carve(config: &ServerConfig<'_>, secret: Key, arena: &mut Arena<'m>) -> Option<Self> {
+    fn carve(config: &ServerConfig<'_>, entropy: [u8; ENTROPY_BYTES], arena: &mut Arena<'m>) -> Option<Self> {
         let rules = &config.rules;
         let cost = 1_000_000_u32.checked_div(config.max_message_rate.into())?;
+        let (kinds, mut random) = (KindTable::new(rules, arena)?, Random::new(entropy));
         Some(Self {
-            catalog: Catalog::new(rules, arena)?,
             settings: Settings {
-                link: config.link,
                 spare_lead: config.spare_lead,
                 max_lead: config.max_lead,
                 max_age: config.max_age,
@@ -113,41 +118,139 @@ impl<'m> Server<'m> {
                 roster_interval: config.roster_interval,
                 challenge_interval: config.challenge_interval,
             },
-            secret,
-            drawn: 0,
-            connections: arena.take(rules.clients.into())?,
-            streams: Streams::new(
-                rules.clients.into(),
-                config.link.capacity(rules),
-                config.link.resend_interval,
-                arena,
-            )?,
+            gate: Gate::new(arena, &config.gate, (HELLO_BYTES, Some(config.name)), &mut random)?,
+            old_refusal: None,
+            connections: Connections::new(arena, config, kinds.fingerprint, random)?,
+            kinds,
             roster: Roster::new(rules, arena)?,
             audit: Audit::new(rules, arena)?,
-            agenda: Shelf::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena)?,
+            scheduled: ActionQueue::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena)?,
             next_id: ActionId(0),
             last_start: Instant::ZERO,
             reading: 0,
             writing: 0,
             polled: Instant::ZERO,
-            traffic: Traffic::default(),
         })
+    }
+
+    /// The key for clients to pin.
+    #[cfg(feature = "encryption")]
+    pub fn public_key(&self) -> net::PublicKey {
+        self.gate.public_key()
+    }
+
+    /// Tells the Unix time in seconds, by which connect tokens expire. Until then, all count as expired.
+    pub fn set_unix_time(&mut self, now: Instant, seconds: u64) {
+        self.gate.set_unix_time(now, seconds);
+    }
+
+    /// Takes a packet from anywhere, and lets in anyone who has the rules and the key. If it is a datagram, returns its
+    /// sender and the game's bytes, which are decrypted into `packet`.
+    pub fn handle_packet<'p>(
+        &mut self,
+        now: Instant,
+        from: Address,
+        packet: &'p mut [u8],
+    ) -> Option<(ClientId, &'p [u8])> {
+        self.handle_packet_screened(now, from, packet, |_, _| Admission::Admit)
+    }
+
+    /// The same, and asks `screen` about each such newcomer, with the number that it would get.
+    pub fn handle_packet_screened<'p>(
+        &mut self,
+        now: Instant,
+        from: Address,
+        packet: &'p mut [u8],
+        mut screen: impl FnMut(ClientId, &Applicant<'_>) -> Admission,
+    ) -> Option<(ClientId, &'p [u8])> {
+        if let Some(index) = self.connections.peers.find(from, packet) {
+            let (client, mut scratch) = (ClientId(index as u16), None);
+            let len = self.connections.receive(now, client, (packet, &mut scratch))?.len();
+            return Some((client, net::datagram_in(packet, &scratch, len)));
+        }
+        if let Some(refusal) = version_1_refusal(packet) {
+            self.gate.traffic.count_received(packet.len());
+            self.old_refusal = Some((from, refusal));
+            return None;
+        }
+        let mut door = Door { now, connections: &mut self.connections, screen: &mut screen, returned: None };
+        self.gate.handle_packet(now, from, packet, &mut door);
+        if let Some(client) = door.returned {
+            self.roster.reintroduce(client);
+            self.audit.forget(client);
+        }
+        None
+    }
+
+    /// Writes a packet that carries the game's own bytes, such as PDUs, into `buffer`, and returns it with where it
+    /// goes. Send it yourself: it is not queued or resent.
+    pub fn write_datagram<'b>(
+        &mut self,
+        client: ClientId,
+        bytes: &[u8],
+        buffer: &'b mut [u8],
+    ) -> Result<(Address, &'b [u8]), CallError> {
+        let address = self.address(client).ok_or(CallError::NotFound)?;
+        let connection = self.connections.peers.connection_mut(client.index()).ok_or(CallError::NotFound)?;
+        let len = super::streams::write_datagram(connection, bytes, buffer)?;
+        Ok((address, self.connections.peers.traffic.count_sent(buffer, len)))
+    }
+
+    /// Writes the next packet into `buffer`, and returns it with where it goes. The buffer's length is the packet limit;
+    /// below [`MIN_PACKET_BYTES`] nothing is sent.
+    pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
+        (buffer.len() >= MIN_PACKET_BYTES).then_some(())?;
+        if self.gate.has_answer() {
+            return self.gate.poll_transmit(buffer);
+        } else if let Some((to, refusal)) = self.old_refusal.take() {
+            let len = copy(buffer, &refusal);
+            return Some((to, self.gate.traffic.count_sent(buffer, len)));
+        }
+        let buffer = clamped_mut(buffer, 0, MAX_PACKET_BYTES);
+        let (client, len) = self.round_robin(self.writing).find_map(|client| {
+            if self.connections.state(client) == ClientState::Open {
+                self.update_roster(now, client);
+                self.challenge(now, client);
+            }
+            Some((client, self.connections.transmit(now, client, buffer)?))
+        })?;
+        self.writing = client.0;
+        Some((
+            self.connections.peers.address(client.index())?,
+            self.connections.peers.traffic.count_sent(buffer, len),
+        ))
+    }
+
+    /// When to poll again, if no packet comes first. It may be in the past.
+    pub fn next_deadline(&self) -> Instant {
+        let start = self.scheduled.get(0).map_or(Instant::MAX, |next| next.start);
+        let has_answer = self.gate.has_answer() || self.old_refusal.is_some();
+        if has_answer { Instant::ZERO } else { start.min(self.connections.next_deadline(self.polled)) }
+    }
+
+    /// Where a client is now.
+    pub fn address(&self, client: ClientId) -> Option<Address> {
+        self.connections.member(client).ok().and(self.connections.peers.address(client.index()))
     }
 
     /// The clients that have joined and not left.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.ids().filter(|client| self.member(*client).is_ok())
+        self.ids().filter(|client| self.connections.member(*client).is_ok())
     }
 
     /// The estimate of a client's clock, and its ping.
     pub fn clock(&self, client: ClientId) -> Option<ClockSync> {
-        self.member(client).ok().map(|connection| ClockSync(connection.pinger.clock))
+        self.connections
+            .member(client)
+            .ok()
+            .and(self.connections.connection(client))
+            .map(|it| ClockSync(*it.clock()))
     }
 
     /// Sets a client's entry in every status table. Set it on [`ServerEvent::Joined`](super::ServerEvent::Joined),
     /// and no peer sees the client without it. For mutual kinds it should hold the client's address.
     pub fn set_status(&mut self, client: ClientId, status: &[u8]) -> Result<(), CallError> {
-        self.member(client)?;
+        self.connections.member(client)?;
         self.roster.set_status(client, status)
     }
 
@@ -160,8 +263,8 @@ impl<'m> Server<'m> {
         member: ClientId,
         is_listed: bool,
     ) -> Result<(), CallError> {
-        self.member(owner)?;
-        self.member(member)?;
+        self.connections.member(owner)?;
+        self.connections.member(member)?;
         if list == List::Global {
             return Err(CallError::NotAllowed);
         }
@@ -176,44 +279,23 @@ impl<'m> Server<'m> {
 
     /// Ends a client's connection. [`ServerEvent::Left`](super::ServerEvent::Left) follows.
     pub fn kick(&mut self, client: ClientId) -> Result<(), CallError> {
-        self.member(client)?;
-        self.disconnect(client, CloseReason::Kicked);
+        self.connections.member(client)?;
+        self.connections.disconnect(client, CloseReason::Kicked);
         Ok(())
     }
 
     /// The counters, for all clients together.
     pub fn traffic(&self) -> Traffic {
-        self.traffic
+        self.gate.traffic.plus(self.connections.peers.traffic)
     }
 
     fn ids(&self) -> impl Iterator<Item = ClientId> + Clone + use<> {
-        (0..self.connections.len() as u16).map(ClientId)
+        (0..self.connections.entries.len() as u16).map(ClientId)
     }
 
     /// Every number once, beginning with `first`.
-    fn lap(&self, first: u16) -> impl Iterator<Item = ClientId> + use<> {
-        (first..self.connections.len() as u16).chain(0..first).map(ClientId)
-    }
-
-    fn stage(&self, client: ClientId) -> Stage {
-        self.connections.get(client.index()).map_or(Stage::VACANT, |connection| connection.stage)
-    }
-
-    fn member(&self, client: ClientId) -> Result<&Connection, CallError> {
-        let connection = self.connections.get(client.index());
-        connection.filter(|it| matches!(it.stage, Stage::OPEN | Stage::LEAVING)).ok_or(CallError::NotFound)
-    }
-
-    /// A number that no client can foresee.
-    fn draw(&mut self) -> u64 {
-        self.drawn = self.drawn.wrapping_add(1);
-        self.secret.tag(b"draw", &self.drawn.to_le_bytes())
-    }
-
-    /// The token of the link between two clients, for as long as both stay.
-    fn pair_token(&self, a: ClientId, b: ClientId) -> u32 {
-        let [a, b] = [a, b].map(|client| self.connections.get(client.index()).map_or(0, |it| it.token));
-        self.secret.tag(b"pair", &(u64::from(a.min(b)) << 32 | u64::from(a.max(b))).to_le_bytes()) as u32
+    fn round_robin(&self, first: u16) -> impl Iterator<Item = ClientId> + use<> {
+        (first..self.connections.entries.len() as u16).chain(0..first).map(ClientId)
     }
 }
 

@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Server;
-use super::connections::Stage;
-use crate::mem::{Arena, Table, copy, part, row, row_mut, table_bytes};
+use super::connections::ClientState;
+use crate::mem::{Arena, Table, clamped, copy, row, row_mut, table_bytes};
 use crate::state_sync::action::wire::{Listing, Message};
 use crate::state_sync::action::{CallError, ClientId, List, Rules};
 use crate::time::Instant;
@@ -77,7 +77,7 @@ impl<'m> Roster<'m> {
 
     fn status(&self, client: ClientId) -> &[u8] {
         let len = self.members.get(client.index()).map_or(0, |member| member.status_len);
-        part(row(&self.statuses, client.index(), self.status_bytes), 0, len.into())
+        clamped(row(&self.statuses, client.index(), self.status_bytes), 0, len.into())
     }
 
     pub(super) fn set_status(&mut self, client: ClientId, status: &[u8]) -> Result<(), CallError> {
@@ -110,6 +110,18 @@ impl<'m> Roster<'m> {
         }
     }
 
+    /// Has a client with a new connection and all others introduced again.
+    pub(super) fn reintroduce(&mut self, client: ClientId) {
+        for other in (0..self.members.len() as u16).map(ClientId) {
+            for (owner, member) in [(client, other), (other, client)] {
+                if self.is_listed(owner, LISTS, member) {
+                    self.set_cell(owner, member, self.cell(owner, member) & LISTS | STALE);
+                    self.set_next_update(owner, Instant::ZERO);
+                }
+            }
+        }
+    }
+
     fn set_next_update(&mut self, client: ClientId, time: Instant) {
         if let Some(member) = self.members.get_mut(client.index()) {
             member.next_update = time;
@@ -119,9 +131,9 @@ impl<'m> Roster<'m> {
 
 impl Server<'_> {
     /// Puts a client that has just joined on every global list.
-    pub(super) fn enrol(&mut self, now: Instant, client: ClientId) {
+    pub(super) fn add_to_roster(&mut self, now: Instant, client: ClientId) {
         for other in self.ids() {
-            if self.stage(other) == Stage::OPEN {
+            if self.connections.state(other) == ClientState::Open {
                 self.roster.set_cell(client, other, List::Global as u8 | STALE);
                 self.roster.set_cell(other, client, List::Global as u8 | STALE);
                 self.roster.set_next_update(other, now);
@@ -130,11 +142,11 @@ impl Server<'_> {
         self.publish_clock(now, client);
     }
 
-    /// Takes a client off every list. All who know it must have room to be told.
-    pub(super) fn strike(&mut self, now: Instant, client: ClientId) {
+    /// Takes a client off every list. All others must have space to be told.
+    pub(super) fn remove_from_roster(&mut self, client: ClientId) {
         for other in self.ids() {
-            if self.stage(other) == Stage::OPEN && self.roster.knows(other, client) {
-                self.streams.send(other.index(), now, &Message::Gone(client));
+            if self.connections.state(other) == ClientState::Open && other != client {
+                self.connections.streams.send(other.index(), &Message::Gone(client));
             }
             self.roster.set_cell(other, client, 0);
             self.roster.set_cell(client, other, 0);
@@ -163,19 +175,27 @@ impl Server<'_> {
                     if !self.has_slack(owner) {
                         return;
                     }
-                    self.send_listing(now, owner, member);
+                    self.send_listing(owner, member);
                 }
             }
         }
         self.roster.set_next_update(owner, now + self.settings.roster_interval);
     }
 
-    pub(super) fn send_listing(&mut self, now: Instant, owner: ClientId, peer: ClientId) {
+    pub(super) fn send_listing(&mut self, owner: ClientId, peer: ClientId) {
         let lists = self.roster.cell(owner, peer) & LISTS;
         let clock_offset = self.roster.members.get(peer.index()).map_or(0, |member| member.clock_offset);
-        let (token, status) = (self.pair_token(owner, peer), self.roster.status(peer));
-        let listing = Listing { peer, token, lists, clock_offset, status };
-        if self.streams.send(owner.index(), now, &Message::Listing(listing)) {
+        let (Some(own), Some(other)) =
+            (self.connections.connection(owner), self.connections.connection(peer))
+        else {
+            return;
+        };
+        let ((token, secret), is_direct) =
+            (self.connections.pair(owner, peer), own.security() == other.security());
+        let secret = Listing::mask(own.keys(), peer, token, secret);
+        let listing =
+            Listing { peer, token, secret, is_direct, lists, clock_offset, status: self.roster.status(peer) };
+        if self.connections.streams.send(owner.index(), &Message::Listing(listing)) {
             self.roster.set_cell(owner, peer, lists | KNOWN);
         }
     }

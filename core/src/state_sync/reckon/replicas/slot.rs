@@ -110,7 +110,7 @@ impl<'a> Replica<'a> {
     /// The game's bytes in its newest PDU.
     pub fn payload(&self) -> &'a [u8] {
         let row = mem::row(&self.table.payloads, self.index, self.table.config.payload_bytes.into());
-        mem::part(row, 0, self.slot.payload_len.into())
+        mem::clamped(row, 0, self.slot.payload_len.into())
     }
 
     /// Its newest PDU, as for someone who has just joined.

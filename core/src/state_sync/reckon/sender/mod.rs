@@ -171,7 +171,7 @@ impl Sender {
     }
 
     fn payload(&self) -> &[u8] {
-        mem::part(&self.payload, 0, self.payload_len.into())
+        mem::clamped(&self.payload, 0, self.payload_len.into())
     }
 
     /// Receivers order PDUs by their times, so no two may have the same.

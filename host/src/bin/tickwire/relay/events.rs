@@ -10,7 +10,7 @@ const fn kind<const N: usize>(name: &'static str, keys: [&'static str; N]) -> Ki
     Kind { name, keys }
 }
 
-pub const LISTENING: Kind<3> = kind("listening", ["udp", "tcp", "metrics"]);
+pub const LISTENING: Kind<4> = kind("listening", ["udp", "tcp", "metrics", "public_key"]);
 pub const PLUG: Kind<2> = kind("plug", ["port", "address"]);
 pub const UNPLUG: Kind<2> = kind("unplug", ["port", "message"]);
 pub const OPEN: Kind<7> =

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
-use tickwire::frame_sync::{Address, PeerId, RelayEvent, Seats};
+use tickwire::frame_sync::{Address, PeerId, Refusal, RelayEvent, Seats};
+use tickwire::net::PublicKey;
 use tickwire_host::relay::{CloseReason, Event, EventKind};
 
 use super::events::{self, Kind};
@@ -33,11 +34,11 @@ impl Line {
     }
 
     /// The ports of `--udp`, `--tcp` and `--metrics`.
-    pub fn listening(ports: [Option<SocketAddr>; 3]) -> Self {
+    pub fn listening(ports: [Option<SocketAddr>; 3], key: PublicKey) -> Self {
         let named = events::LISTENING.keys.into_iter().zip(ports);
         let words: Vec<_> = named.filter_map(|(kind, port)| Some(format!("{kind} {}", port?))).collect();
-        let values = ports.map(|port| json!(port.map(|port| port.to_string())));
-        Self::new(&events::LISTENING, values, format!("on {}", words.join(", ")))
+        let [udp, tcp, metrics] = ports.map(|port| port.map(|port| port.to_string()));
+        event!(LISTENING, [udp, tcp, metrics, key.to_string()], "on {}; public key {key}", words.join(", "))
     }
 
     pub fn stopped() -> Self {
@@ -86,7 +87,8 @@ fn of_hub(room: Option<&str>, kind: &EventKind) -> Option<Line> {
         }
         EventKind::Refused { address, refusal, limit, .. } => {
             let (reason, limit) = (names::refusal(refusal), limit.map(names::limit));
-            let flag = limit.map(|flag| format!(" ({flag})")).unwrap_or_default();
+            let flag = limit.or((refusal == Refusal::Security).then_some("--socket-security"));
+            let flag = flag.map(|flag| format!(" ({flag})")).unwrap_or_default();
             event!(
                 REFUSE,
                 [room, address.to_string(), reason, refusal.to_string(), limit],

@@ -4,7 +4,6 @@ mod container;
 mod events;
 mod lines;
 mod printer;
-mod secrets;
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
@@ -19,8 +18,8 @@ use tickwire_host::relay::{Hub, HubConfig, Server};
 
 use self::lines::Line;
 use self::printer::Printer;
-use self::secrets::Tickets;
 use crate::failure::{Failure, Result};
+use crate::{secrets, security};
 
 const USUAL_UDP: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7777);
 
@@ -34,7 +33,7 @@ pub struct Args {
     /// Where to take pomelo connections, over both TCP and WebSocket
     #[arg(long, value_name = "ADDR", value_parser = socket_address)]
     tcp: Option<SocketAddr>,
-    /// Whether TCP clients may ask for the rooms [default: yes, unless there is a key or tickets]
+    /// Whether TCP clients may ask for the rooms [default: yes, unless there is a room key or a token key]
     #[arg(long, value_name = "yes|no", requires = "tcp", hide_possible_values = true)]
     #[arg(value_parser = BoolishValueParser::new())]
     list_rooms: Option<bool>,
@@ -61,8 +60,19 @@ pub struct Args {
     /// Read the phrase from a file, which keeps it out of the process list
     #[arg(long, value_name = "FILE", conflicts_with = "key")]
     key_file: Option<PathBuf>,
-    /// Let in only these tickets: one a line, optionally followed by the word "trusted"
+    /// Let in only clients with a connect token under this key, from `tickwire token new-key`. May be given twice, while
+    /// one key replaces another
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["key", "key_file"])]
+    token_key_file: Vec<PathBuf>,
+    /// Keep the relay's private key here, so that clients can pin its public key. The file is made if it is missing
+    /// [default: a new key for each run]
     #[arg(long, value_name = "FILE")]
+    private_key_file: Option<PathBuf>,
+    /// The weakest mode that is taken over UDP, TCP and WebSocket. Serial ports take any
+    #[arg(long, value_name = "MODE", default_value = "encrypted")]
+    socket_security: security::Mode,
+    /// Only for the error that names its replacement.
+    #[arg(long, hide = true)]
     tickets: Option<PathBuf>,
     /// Write a replay of each room into this folder
     #[arg(long, value_name = "DIR")]
@@ -129,7 +139,9 @@ pub fn run(args: &Args) -> Result<()> {
     if let Err(cause) = rlimit::increase_nofile_limit(u64::MAX) {
         log::warn!("cannot raise the limit on open files: {cause}");
     }
-    let mut server = Server::new(hub(args)?).map_err(Failure::input)?;
+    let hub = Hub::new(&config(args)?).map_err(Failure::input)?;
+    let public_key = hub.public_key();
+    let mut server = Server::new(hub).map_err(Failure::input)?;
     let ports = listen(&mut server, args)?;
     for port in &args.serial {
         server.open_serial(port, args.baud).map_err(|cause| unusable_port(port, &cause))?;
@@ -138,7 +150,7 @@ pub fn run(args: &Args) -> Result<()> {
     ctrlc::set_handler(move || stopper.stop()).map_err(Failure::input)?;
 
     let mut printer = Printer::start(args.json);
-    printer.print(Line::listening(ports));
+    printer.print(Line::listening(ports, public_key));
     let result = server.run(|event| Line::of(&event).into_iter().for_each(|line| printer.print(line)));
     printer.finish(Line::stopped());
     result.map_err(|cause| Failure::Faults(vec![format!("cannot wait for the sockets: {cause}")]))
@@ -171,11 +183,24 @@ fn unusable_port(port: &str, cause: &io::Error) -> Failure {
     Failure::input(format!("cannot open the serial port {port:?}: {cause}{advice}"))
 }
 
-fn hub(args: &Args) -> Result<Hub> {
-    let tickets = args.tickets.as_deref().map(Tickets::read).transpose()?;
-    let key_in_file = args.key_file.as_deref().map(secrets::read_key).transpose()?;
+fn config(args: &Args) -> Result<HubConfig> {
+    if args.tickets.is_some() {
+        return Err(Failure::input(
+            "connect tokens have replaced --tickets; make a key with `tickwire token new-key FILE`, give it to \
+             --token-key-file, and give each player a token from `tickwire token mint`",
+        ));
+    }
     let mut config = container::default_config();
+    let key_in_file = args.key_file.as_deref().map(secrets::read_room_key).transpose()?;
     config.key = args.key.as_deref().map(Key::from_phrase).or(key_in_file);
+    if args.token_key_file.len() > config.token_keys.len() {
+        return Err(Failure::input("--token-key-file may be given at most twice"));
+    }
+    for (key, path) in config.token_keys.iter_mut().zip(&args.token_key_file) {
+        *key = Some(secrets::read_token_key(path)?);
+    }
+    config.private_key = args.private_key_file.as_deref().map(secrets::keep_private_key).transpose()?;
+    config.socket_security = args.socket_security.into();
     config.record_folder.clone_from(&args.record);
     config.max_recording_bytes = args.limits.max_recording_mib << 20;
     config.max_record_folder_bytes = args.limits.max_record_folder_mib << 20;
@@ -190,11 +215,7 @@ fn hub(args: &Args) -> Result<Hub> {
     config.list_rooms = args.list_rooms;
     config.max_packet_rate = args.limits.max_packet_rate;
     config.idle_timeout = Duration::from_secs(args.limits.idle_timeout_s.into());
-    let mut hub = Hub::new(&config).map_err(Failure::input)?;
-    if let Some(tickets) = tickets {
-        hub.screen(move |applicant| tickets.judge(applicant.ticket()));
-    }
-    Ok(hub)
+    Ok(config)
 }
 
 fn mib_to_bytes(mib: u32) -> usize {

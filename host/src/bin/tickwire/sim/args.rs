@@ -8,6 +8,7 @@ use tickwire::frame_sync::{MAX_PACKET_BYTES, MAX_SEATS, MAX_STATE_BYTES, MIN_PAC
 
 use crate::fraction;
 use crate::mixer::MIN_STATE_BYTES;
+use crate::security;
 use crate::table::Source;
 
 pub const MAX_FRAMES: u32 = 100_000_000;
@@ -15,6 +16,7 @@ pub const MAX_FRAMES: u32 = 100_000_000;
 pub const MAX_DELAY_MS: u32 = 2000;
 /// The slowest link that a session takes.
 pub const MIN_BIT_RATE: u64 = 2560;
+pub const USUAL_PHRASE: &str = "tickwire sim";
 const MAX_DRIFT: f64 = 0.1;
 
 #[derive(clap::Args)]
@@ -133,8 +135,11 @@ pub struct Sessions {
     #[arg(long, value_name = "N", default_value_t = MAX_PACKET_BYTES as u16)]
     #[arg(value_parser = value_parser!(u16).range(MIN_PACKET_BYTES as i64..=MAX_PACKET_BYTES as i64))]
     pub packet_bytes: u16,
-    /// Give the room a key, so that every packet has a tag
-    #[arg(long, value_name = "PHRASE", num_args = 0..=1, default_missing_value = "tickwire sim")]
+    /// How packets are protected
+    #[arg(long, value_name = "MODE", default_value = "encrypted")]
+    pub security: security::Mode,
+    /// Give the room a key. With --security tagged it always has one
+    #[arg(long, value_name = "PHRASE", num_args = 0..=1, default_missing_value = USUAL_PHRASE)]
     pub key: Option<String>,
     /// Frames between reading an input and stepping it
     #[arg(long, value_name = "N", default_value_t = 0)]

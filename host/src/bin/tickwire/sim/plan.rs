@@ -7,10 +7,11 @@ use tickwire::frame_sync::{MAX_SEATS, Mode, RelayConfig, RoomConfig, SessionConf
 use tickwire::sim::LinkProfile;
 use tickwire::time::Duration;
 
-use super::args::{Args, MAX_DELAY_MS, MAX_FRAMES, MIN_BIT_RATE};
+use super::args::{Args, MAX_DELAY_MS, MAX_FRAMES, MIN_BIT_RATE, USUAL_PHRASE};
 use super::trace::RoundTrips;
 use crate::failure::{Failure, Result};
 use crate::mixer::{GAME_ID, Mixer};
+use crate::security;
 use crate::table::read_inputs;
 
 pub const RANDOM_INPUT_BYTES: usize = 2;
@@ -74,6 +75,9 @@ impl<'a> Plan<'a> {
             return Err(format!(
                 "--freeze stops a player for over the limit of {MAX_FROZEN_MINUTES} minutes in all"
             ));
+        }
+        if args.sessions.security == security::Mode::Plain && args.sessions.key.is_some() {
+            return Err("--security plain cannot prove a --key; leave one of them out".into());
         }
         // The other settings of a session were checked as flags.
         self.session()
@@ -153,6 +157,7 @@ impl<'a> Plan<'a> {
         let mut config = SessionConfig::new(self.room());
         (config.packet_bytes, config.input_delay) = (flags.packet_bytes, flags.input_delay_frames);
         (config.key, config.trim) = (self.key(), !flags.no_trim);
+        config.security = flags.security.into();
         if flags.lockstep {
             config.max_prediction = 0;
         }
@@ -165,7 +170,12 @@ impl<'a> Plan<'a> {
     }
 
     fn key(&self) -> Option<Key> {
-        self.args.sessions.key.as_deref().map(Key::from_phrase)
+        let flags = &self.args.sessions;
+        flags
+            .key
+            .as_deref()
+            .or((flags.security == security::Mode::Tagged).then_some(USUAL_PHRASE))
+            .map(Key::from_phrase)
     }
 
     /// A player's path. A trace begins with the game; in the lobby its best round trip stands in for it.

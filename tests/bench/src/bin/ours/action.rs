@@ -1,12 +1,13 @@
 //! A server and `CLIENTS` clients connect and play on virtual time. Every client hears of every action.
 
-use tickwire::auth::Key;
+use tickwire::net::{Address, Security};
 use tickwire::state_sync::action::{
-    Client, ClientConfig, ClientEvent, Kind, MAX_PACKET_BYTES, Policy, Receipt, Rules, Server, ServerConfig,
+    Client, ClientConfig, ClientEvent, Kind, MAX_PACKET_BYTES, Policy, Rules, Server, ServerConfig,
     ServerEvent,
 };
 use tickwire::time::{Duration, Instant};
 use tickwire_bench::arguments::Arguments;
+use tickwire_bench::entropy;
 use tickwire_bench::meter::{HeapMark, measure, report};
 
 const KINDS: [Kind; 2] = [
@@ -22,8 +23,6 @@ const TICKS: usize = 400;
 struct World {
     server: Server<'static>,
     clients: Vec<Client<'static>>,
-    /// The client that has each of the server's numbers.
-    addresses: Vec<usize>,
     buffer: [u8; MAX_PACKET_BYTES],
     starts: usize,
 }
@@ -32,11 +31,12 @@ pub fn run(arguments: &mut Arguments) {
     let mut rules = Rules::new(1, &KINDS);
     rules.clients = arguments.required("CLIENTS");
     let (count, heap) = (usize::from(rules.clients), HeapMark::set());
-    let client = |number| Client::owned(&ClientConfig::new(rules, 8), number as u64).expect("valid settings");
+    let mut config = ClientConfig::new(rules, 8);
+    config.security = Security::Plain;
+    let client = |number| Client::owned(&config, entropy(number)).expect("valid settings");
     let mut world = World {
-        server: Server::owned(&ServerConfig::new(rules), Key::from_phrase("bench")).expect("valid settings"),
+        server: Server::owned(&ServerConfig::new(rules), entropy(count)).expect("valid settings"),
         clients: (0..count).map(client).collect(),
-        addresses: vec![0; count],
         buffer: [0; MAX_PACKET_BYTES],
         starts: 0,
     };
@@ -61,9 +61,8 @@ impl World {
         }
         // The server wakes for each packet, which is its worst case.
         while let Some((_, packet)) = self.clients[number].poll_transmit(now, &mut self.buffer) {
-            if let Receipt::Caller(id) = self.server.handle_packet(now, packet) {
-                self.addresses[id.index()] = number;
-            }
+            let len = packet.len();
+            self.server.handle_packet(now, Address::link(number as u32), &mut self.buffer[..len]);
             self.run_server(now);
         }
     }
@@ -74,8 +73,9 @@ impl World {
                 self.server.accept(now, id).expect("a prompt verdict has room");
             }
         }
-        while let Some((id, packet)) = self.server.poll_transmit(now, &mut self.buffer) {
-            self.clients[self.addresses[id.index()]].handle_packet(now, packet);
+        while let Some((to, packet)) = self.server.poll_transmit(now, &mut self.buffer) {
+            let (number, len) = (to.to_link().expect("all are links") as usize, packet.len());
+            self.clients[number].handle_packet(now, &mut self.buffer[..len]);
         }
         std::hint::black_box(self.server.next_deadline());
     }

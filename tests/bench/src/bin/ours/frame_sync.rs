@@ -1,25 +1,29 @@
 //! Clients and their relay play a script on virtual time.
 
-use tickwire::auth::Key;
 use tickwire::frame_sync::{
     Address, Game, MAX_PACKET_BYTES, Mode, Relay, RelayConfig, RelayEvent, RoomConfig, Session,
     SessionConfig, Start, StateError, Status, Step,
 };
+use tickwire::net::Security;
 use tickwire::time::Instant;
 use tickwire_bench::arguments::Arguments;
+use tickwire_bench::entropy;
 use tickwire_bench::frame_sync::{DELAY_MICROS, Mixer, STATE_BYTES, Script, Wire};
 use tickwire_bench::meter::{measure, report};
 
 /// Virtual time for the handshakes, the countdown and the last confirmation.
 const SLACK_MICROS: u64 = 10_000_000;
 
-pub fn run(arguments: &mut Arguments) {
+pub fn run(arguments: &mut Arguments, security: Security) {
     let script = Script::new(arguments);
     let mut room = RoomConfig::new(1, script.input_bytes as u8, STATE_BYTES as u32);
     (room.seats, room.min_players) = (script.players as u8, script.players as u8);
     (room.mode, room.tick_hz) = (Mode::Match, script.tick_hz);
 
-    let mut table = Table::new(&script, room);
+    let mut config = SessionConfig::new(room);
+    config.security = security;
+
+    let mut table = Table::new(&script, &config);
     table.start_match();
     measure(|| table.play_until(|client| client.session.confirmed_frame().0 >= script.frames));
     script.verify(table.clients.iter().map(|client| &client.game.0));
@@ -29,7 +33,7 @@ pub fn run(arguments: &mut Arguments) {
     let wires = || table.clients.iter().map(|client| &client.down).chain([&table.up]);
     report("bytes", wires().map(|wire| wire.bytes).sum::<u64>());
     report("packets", wires().map(|wire| wire.packets).sum::<u64>());
-    report("memory", SessionConfig::new(room).memory_bytes() + size_of::<Session<'_>>());
+    report("memory", config.memory_bytes() + size_of::<Session<'_>>());
     report("relay_memory", RelayConfig::new(room).memory_bytes() + size_of::<Relay<'_>>());
     report("frames_ahead", table.frames_ahead as f64 / table.updates as f64);
 }
@@ -54,10 +58,9 @@ struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    fn new(script: &'a Script, room: RoomConfig<'_>) -> Self {
+    fn new(script: &'a Script, config: &SessionConfig<'_>) -> Self {
         let client = |player: usize| Client {
-            session: Session::owned(&SessionConfig::new(room), player as u64)
-                .expect("the settings are valid"),
+            session: Session::owned(config, entropy(player)).expect("the settings are valid"),
             game: Player(Mixer::new(script)),
             down: Wire::new(DELAY_MICROS / 2),
             // Apart, so that the relay is woken for each packet.
@@ -65,7 +68,8 @@ impl<'a> Table<'a> {
         };
         Self {
             script,
-            relay: Relay::owned(&RelayConfig::new(room), Key::from_phrase("bench")).expect("so are these"),
+            relay: Relay::owned(&RelayConfig::new(config.room), entropy(script.players))
+                .expect("so are these"),
             clients: (0..script.players).map(client).collect(),
             up: Wire::new(DELAY_MICROS / 2),
             buffer: [0; MAX_PACKET_BYTES],

@@ -10,13 +10,15 @@ mod schedule;
 mod seek;
 mod tracer;
 
+use tickwire::net::Security;
 use tickwire_bench::arguments::{Arguments, refuse};
 
 fn main() {
     let mut arguments = Arguments::of_process();
     match arguments.required::<String>("WORK").as_str() {
         "action" => action::run(&mut arguments),
-        "frame-sync" => frame_sync::run(&mut arguments),
+        "frame-sync" => frame_sync::run(&mut arguments, Security::Plain),
+        "frame-sync-encrypted" => frame_sync::run(&mut arguments, Security::Encrypted),
         "pomelo" => pomelo::run(&mut arguments),
         "reckon" => reckon::run(&mut arguments),
         "relay" => relay::run(&mut arguments),

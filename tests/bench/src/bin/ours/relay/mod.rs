@@ -75,7 +75,7 @@ impl Load {
             let name = format!("room {}", number / SEATS);
             let mut config = SessionConfig::new(RoomConfig::new(1, 2, STATE_BYTES as u32));
             (config.room_name, config.room.seats) = (&name, SEATS as u8);
-            Player::new(&config, server.address, number as u64)
+            Player::new(&config, server.address, number)
         };
         let (players, start): (Vec<_>, _) = ((0..rooms * SEATS).map(player).collect(), now());
         let arrival =

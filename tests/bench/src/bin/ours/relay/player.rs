@@ -8,6 +8,7 @@ use tickwire::frame_sync::{MAX_PACKET_BYTES, Session, SessionConfig};
 use tickwire::math::Rng;
 use tickwire::time::{Duration, Instant};
 use tickwire_bench::checksum::Checksum;
+use tickwire_bench::entropy;
 use tickwire_bench::frame_sync::next_random_input;
 
 /// On the clock that the kernel stamps packets with.
@@ -26,7 +27,7 @@ pub struct Player {
 }
 
 impl Player {
-    pub fn new(config: &SessionConfig<'_>, relay: SocketAddr, number: u64) -> Self {
+    pub fn new(config: &SessionConfig<'_>, relay: SocketAddr, number: usize) -> Self {
         let open = || {
             let socket = UdpSocket::bind("127.0.0.1:0")?;
             socket.connect(relay)?;
@@ -36,13 +37,13 @@ impl Player {
             open().unwrap_or_else(|cause| panic!("cannot open socket {number} (see ulimit -n): {cause}"));
         // The first request turns the stamps on.
         arrival(&socket);
-        let session = Session::owned(config, number).expect("the settings are valid");
+        let session = Session::owned(config, entropy(number)).expect("the settings are valid");
         Self {
             session,
             last_arrival: Instant::ZERO,
             socket,
             game: Checksum::default(),
-            rng: Rng::new(number),
+            rng: Rng::new(number as u64),
             input: 0,
         }
     }

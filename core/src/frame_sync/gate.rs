@@ -1,0 +1,120 @@
+//! One handshake in front of many rooms.
+
+use super::applicant::Applicant;
+use super::error::{ConfigError, Refusal};
+use super::relay::{HELLO_BYTES, Relay, check_gate};
+use crate::auth::Key;
+use crate::mem::{Arena, total};
+use crate::net::{self, Address, ENTROPY_BYTES, GateConfig, Header, Host, Random, Returning, Traffic};
+use crate::time::Instant;
+
+/// The rooms behind a [`Gate`]. Each name is a stranger's text.
+pub trait Rooms {
+    /// The key that a newcomer to this room must have, whether or not the room exists yet.
+    fn key(&self, name: &str) -> Option<Key>;
+
+    /// The room, for a client that returns to it.
+    fn relay(&self, name: &str) -> Option<&Relay<'_>>;
+
+    /// Finds or makes the applicant's room, and passes it to [`Relay::admit`]. A refusal is sent back.
+    fn admit(&mut self, applicant: &Applicant<'_>) -> Result<(), Refusal>;
+
+    /// Tells of each refusal, the gate's own included.
+    fn refused(&mut self, _name: &str, _refusal: Refusal) {}
+}
+
+struct Front<'a>(&'a mut dyn Rooms);
+
+impl Host for Front<'_> {
+    fn key(&self, room: &str) -> Option<Key> {
+        self.0.key(room)
+    }
+
+    fn secret(&self, returning: &Returning<'_>) -> Result<[u8; 16], net::Refusal> {
+        self.0.relay(returning.room()).ok_or(returning.without_room())?.secret(returning)
+    }
+
+    fn admit(&mut self, applicant: &net::Applicant<'_>) -> Result<(), net::Refusal> {
+        Ok(self.0.admit(&Applicant::read(applicant)?)?)
+    }
+
+    fn refused(&mut self, room: &str, refusal: net::Refusal) {
+        self.0.refused(room, refusal.into());
+    }
+}
+
+/// Proves addresses, keys and connect tokens, keeping nothing for an unproven address.
+///
+/// Every [`Relay`] has one. A server with many rooms puts another in front of them, and gives it each packet that is a
+/// [handshake](Gate::is_handshake) or from an address in no room.
+pub struct Gate<'m>(net::Gate<'m>);
+
+#[cfg(feature = "std")]
+impl Gate<'static> {
+    /// Like [`Gate::new`], with memory of its own.
+    pub fn owned(config: &GateConfig, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
+        Self::new_in(config, entropy, Arena::Heap)
+    }
+}
+
+impl<'m> Gate<'m> {
+    /// The size of the block that [`Gate::new`] needs. It may have any alignment.
+    pub const fn memory_bytes(config: &GateConfig) -> usize {
+        total(&[net::Gate::memory(config, HELLO_BYTES)])
+    }
+
+    /// `entropy` must be random and new for each run. `memory` must hold [`Gate::memory_bytes`].
+    pub fn new(
+        config: &GateConfig,
+        entropy: [u8; ENTROPY_BYTES],
+        memory: &'m mut [u8],
+    ) -> Result<Self, ConfigError> {
+        Self::new_in(config, entropy, Arena::new(memory))
+    }
+
+    fn new_in(
+        config: &GateConfig,
+        entropy: [u8; ENTROPY_BYTES],
+        mut arena: Arena<'m>,
+    ) -> Result<Self, ConfigError> {
+        check_gate(config)?;
+        let gate = net::Gate::new(&mut arena, config, (HELLO_BYTES, None), &mut Random::new(entropy));
+        gate.map(Self).ok_or(ConfigError::Memory { needed: Self::memory_bytes(config) })
+    }
+
+    /// Whether `packet` is for a gate, even if its address is in a room.
+    pub fn is_handshake(packet: &[u8]) -> bool {
+        Header::read(packet).is_none()
+    }
+
+    /// The key for clients to pin.
+    #[cfg(feature = "encryption")]
+    pub fn public_key(&self) -> net::PublicKey {
+        self.0.public_key()
+    }
+
+    /// See [`Relay::set_unix_time`].
+    pub fn set_unix_time(&mut self, now: Instant, seconds: u64) {
+        self.0.set_unix_time(now, seconds);
+    }
+
+    /// Takes a packet, and asks `rooms` if it completes a hello.
+    ///
+    /// A client repeats its hello five times per second until it has an answer. Drain
+    /// [`poll_transmit`](Self::poll_transmit) at least every four packets.
+    pub fn handle_packet(&mut self, now: Instant, from: Address, packet: &[u8], rooms: &mut dyn Rooms) {
+        self.0.handle_packet(now, from, packet, &mut Front(rooms));
+    }
+
+    /// The next answer, written into `buffer`, which must hold [`MIN_PACKET_BYTES`](super::MIN_PACKET_BYTES).
+    pub fn poll_transmit<'b>(&mut self, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
+        self.0.poll_transmit(buffer)
+    }
+
+    /// What has passed through this gate.
+    pub fn traffic(&self) -> Traffic {
+        self.0.traffic
+    }
+}
+
+summary!(Gate<'_>, |it| traffic: it.traffic());

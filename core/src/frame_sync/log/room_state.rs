@@ -1,0 +1,301 @@
+//! The state of a room at one point of its log.
+
+use crate::auth::Digest;
+use crate::codec::{Reader, Writer};
+use crate::frame_sync::config::MAX_SETTINGS_BYTES;
+use crate::frame_sync::error::EndReason;
+use crate::frame_sync::frame::{Frame, Seats};
+use crate::frame_sync::game::Start;
+use crate::frame_sync::params::RoomParams;
+use crate::frame_sync::step::cell;
+use crate::frame_sync::wire::inputs::{Inputs, Layout};
+use crate::frame_sync::wire::record::{self, Clock, Record, read_frame};
+use crate::mem::{Arena, Table, copy, row, row_mut, table_bytes};
+
+/// Where a reader of the log starts playing.
+#[derive(Clone, Copy)]
+pub(crate) struct Opening {
+    pub frame: Frame,
+    /// The length of the state at `frame`, which follows the record. With none, the game starts afresh.
+    pub state_len: Option<u32>,
+}
+
+/// Tells one game's settings from others.
+pub(crate) fn settings_mark(settings: &[u8]) -> u32 {
+    u128::from_le_bytes(Digest::of(settings).0) as u32
+}
+
+pub(crate) struct RoomState<'m> {
+    pub params: RoomParams,
+    /// Each seat's first frame without an input.
+    next: Table<'m, Frame>,
+    /// Each seat's latest input.
+    inputs: Table<'m, u8>,
+    pub taken: Seats,
+    /// Seats that have had no input yet.
+    pub newcomers: Seats,
+    /// Seats whose latest input was filled.
+    pub filled: Seats,
+    pub ready: Seats,
+    /// The seat whose player runs a match.
+    pub owner: u8,
+    /// Every frame before this one is complete.
+    pub complete: Frame,
+    /// Nothing in the log is about a frame after this one.
+    pub highest: Frame,
+    pub clock: Clock,
+    /// Set when the game starts.
+    pub seed: u64,
+    is_started: bool,
+    /// How often the room had adopted one player's state, as of the snapshot that the log was opened from. It wraps.
+    pub adoptions: u8,
+    pub end: Option<(Frame, EndReason)>,
+    pub settings: heapless::Vec<u8, MAX_SETTINGS_BYTES, u8>,
+}
+
+impl<'m> RoomState<'m> {
+    pub(crate) const fn memory(params: &RoomParams) -> usize {
+        table_bytes::<Frame>(params.seat_count()) + table_bytes::<u8>(params.inputs_len())
+    }
+
+    /// The longest begin record.
+    pub(crate) const fn begin_bytes(params: &RoomParams) -> usize {
+        let seats = params.seat_count();
+        55 + RoomParams::WIRE_BYTES + 4 * seats.div_ceil(8) + seats * 4 + params.inputs_len()
+    }
+
+    /// The most that [`RoomState::write_opening`] produces.
+    pub(crate) const fn opening_bytes(params: &RoomParams) -> usize {
+        2 + MAX_SETTINGS_BYTES + Self::begin_bytes(params)
+    }
+
+    pub(crate) fn new(
+        arena: &mut Arena<'m>,
+        params: RoomParams,
+        first: Frame,
+        settings: &[u8],
+    ) -> Option<Self> {
+        Some(Self {
+            params,
+            next: arena.take(params.seat_count())?,
+            inputs: arena.take(params.inputs_len())?,
+            taken: Seats::NONE,
+            newcomers: Seats::NONE,
+            filled: Seats::NONE,
+            ready: Seats::NONE,
+            owner: u8::MAX,
+            complete: first,
+            highest: first,
+            clock: Clock { frame: first, stop: Some(first), ..Clock::default() },
+            seed: 0,
+            is_started: false,
+            adoptions: 0,
+            end: None,
+            settings: heapless::Vec::from_slice(settings).ok()?,
+        })
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        Layout::of(&self.params)
+    }
+
+    pub(crate) fn next(&self, seat: u8) -> Frame {
+        self.next.get(usize::from(seat)).copied().unwrap_or(self.complete)
+    }
+
+    pub(crate) fn inputs(&self) -> &[u8] {
+        &self.inputs
+    }
+
+    pub(crate) fn input(&self, seat: u8) -> &[u8] {
+        row(&self.inputs, seat.into(), self.params.input_len())
+    }
+
+    pub(crate) fn settings_mark(&self) -> u32 {
+        settings_mark(&self.settings)
+    }
+
+    pub(crate) fn is_started(&self) -> bool {
+        self.is_started
+    }
+
+    pub(crate) fn start(&mut self, seed: u64) {
+        (self.seed, self.is_started) = (seed, true);
+    }
+
+    /// What a game that begins to step at `frame` starts from.
+    pub(crate) fn game_start(&self, frame: Frame) -> Start<'_> {
+        let RoomParams { game_id, tick_hz, seats, input_bytes, .. } = self.params;
+        Start { seed: self.seed, settings: &self.settings, game_id, tick_hz, seats, input_bytes, frame }
+    }
+
+    pub(crate) fn last_frame(&self) -> Option<Frame> {
+        self.end.map(|(frame, _)| frame)
+    }
+
+    /// The frame at which the game halts, for a pause or for good.
+    pub(crate) fn stop(&self) -> Option<Frame> {
+        self.clock.stop.map(|stop| stop.up_to(self.last_frame())).or(self.last_frame())
+    }
+
+    /// Every frame before this one is complete and may be played.
+    pub(crate) fn playable(&self) -> Frame {
+        self.complete.up_to(self.stop())
+    }
+
+    /// Whether a reader that starts playing at `frame` may need `record`, which is next in the log.
+    pub(crate) fn may_concern(&self, record: &Record<'_>, frame: Frame) -> bool {
+        match record {
+            Record::RelayCommand { frame: due, .. } => *due >= frame,
+            _ => self.is_started() && self.highest >= frame,
+        }
+    }
+
+    /// Moves past `record`, and tells `settle` the frame, seat, flags and input of each cell that it makes final.
+    /// Returns `None` if the record cannot follow what came before.
+    pub(crate) fn apply(
+        &mut self,
+        record: &Record<'_>,
+        mut settle: impl FnMut(Frame, u8, u8, &[u8]),
+    ) -> Option<()> {
+        match *record {
+            Record::Inputs(ref inputs) => return self.advance(inputs, settle),
+            Record::Join { seat, frame } => {
+                if self.taken.contains(seat) || seat >= self.params.seats || frame < self.complete {
+                    return None;
+                }
+                *self.next.get_mut(usize::from(seat))? = frame;
+                self.taken.set(seat, true);
+                self.newcomers.set(seat, true);
+                self.highest = self.highest.max(frame);
+                self.seal();
+            }
+            Record::Leave { seat, reason } => {
+                self.taken.contains(seat).then_some(())?;
+                for seats in [&mut self.taken, &mut self.newcomers, &mut self.filled, &mut self.ready] {
+                    seats.set(seat, false);
+                }
+                row_mut(&mut self.inputs, seat.into(), self.params.input_len()).fill(0);
+                if self.is_started() {
+                    let frame = self.next(seat);
+                    settle(frame, seat, (reason as u8) << cell::REASON_SHIFT, self.input(seat));
+                    self.highest = self.highest.max(frame + 1);
+                    self.seal();
+                }
+            }
+            Record::Command { seat, bytes } => {
+                (self.taken.contains(seat) && bytes.len() <= self.params.command_len()).then_some(())?;
+            }
+            Record::RelayCommand { frame, bytes } => {
+                (frame >= self.complete && bytes.len() <= self.params.command_len()).then_some(())?;
+                self.highest = self.highest.max(frame);
+            }
+            Record::Clock(clock) => self.clock = clock,
+            Record::Lobby { ready, owner } => (self.ready, self.owner) = (ready, owner),
+            Record::Settings(bytes) => self.settings = heapless::Vec::from_slice(bytes).ok()?,
+            Record::Start { seed } => self.start(seed),
+            Record::End { frame, reason } => self.end = Some((frame, reason)),
+            Record::Begin(_) => return None,
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn advance(&mut self, inputs: &Inputs<'_>, mut settle: impl FnMut(Frame, u8, u8, &[u8])) -> Option<()> {
+        let advance = inputs.advance.unwrap_or(self.taken);
+        if !advance.is_within(self.taken) || !inputs.changed.with(inputs.filled).is_within(advance) {
+            return None;
+        }
+        let input_len = self.params.input_len();
+        inputs.apply(&mut self.inputs, input_len, |seat| seat);
+        self.filled = self.filled.without(advance).with(inputs.filled);
+        for seat in advance.iter() {
+            let flags = self.flags(seat);
+            let next = self.next.get_mut(usize::from(seat))?;
+            settle(*next, seat, flags, row(&self.inputs, seat.into(), input_len));
+            *next += 1;
+            self.highest = self.highest.max(*next);
+        }
+        self.newcomers = self.newcomers.without(advance);
+        // When every seat moves on by one, so does the slowest.
+        if advance == self.taken && !advance.is_empty() {
+            self.complete += 1;
+        } else {
+            self.seal();
+        }
+        Some(())
+    }
+
+    /// The flags that a taken seat's cell on an open frame has if nothing changes.
+    pub(crate) fn expected_flags(&self, frame: Frame, seat: u8) -> u8 {
+        let flags = self.flags(seat);
+        if flags & cell::JOINED != 0 && frame != self.next(seat) { flags & !cell::JOINED } else { flags }
+    }
+
+    fn flags(&self, seat: u8) -> u8 {
+        if self.newcomers.with(self.filled).is_empty() {
+            return cell::PRESENT;
+        }
+        let flag = |seats: Seats, flag: u8| if seats.contains(seat) { flag } else { 0 };
+        cell::PRESENT | flag(self.newcomers, cell::JOINED) | flag(self.filled, cell::FILLED)
+    }
+
+    fn seal(&mut self) {
+        self.complete = self.taken.iter().fold(self.highest, |complete, seat| complete.min(self.next(seat)));
+    }
+
+    /// Writes the two records from which a reader rebuilds this room.
+    pub(crate) fn write_opening(&self, out: &mut Writer<'_>, opening: Opening) {
+        Record::Settings(&self.settings).write(out);
+        out.u8(record::BEGIN).section(&|out| {
+            out.section(&|out| self.params.write(out));
+            out.u32(opening.frame.0).varint(opening.state_len.map_or(0, |len| u64::from(len) + 1));
+            out.u32(self.complete.0).u32(self.highest.0).u8(self.owner).u8(self.adoptions);
+            self.clock.write(out).u8(u8::from(self.is_started()) | u8::from(self.end.is_some()) << 1);
+            if self.is_started {
+                out.u64(self.seed);
+            }
+            if let Some((frame, reason)) = self.end {
+                out.u32(frame.0).u8(reason as u8);
+            }
+            for seats in [self.taken, self.newcomers, self.filled, self.ready] {
+                out.uint(seats.0, self.params.seat_count().div_ceil(8));
+            }
+            for seat in self.taken.iter() {
+                out.u32(self.next(seat).0).bytes(self.input(seat));
+            }
+        });
+    }
+
+    /// Becomes the room in the body of a begin record, if the room fits this one's tables.
+    pub(crate) fn read_begin(&mut self, body: &[u8]) -> Option<Opening> {
+        let mut body = Reader::new(body);
+        let params = RoomParams::read(body.counted()?)?;
+        let game = |params: &RoomParams| (params.game_id, params.tick_hz, params.input_bytes);
+        if game(&params) != game(&self.params) || params.seat_count() > self.next.len() {
+            return None;
+        }
+        self.params = params;
+        let opening =
+            Opening { frame: read_frame(&mut body)?, state_len: body.varint::<u32>()?.checked_sub(1) };
+        (self.complete, self.highest) = (read_frame(&mut body)?, read_frame(&mut body)?);
+        [self.owner, self.adoptions] = body.array()?;
+        self.clock = Clock::read(&mut body)?;
+        let present = body.u8()?;
+        self.is_started = present & 1 != 0;
+        self.seed = if self.is_started { body.u64()? } else { 0 };
+        self.end = match present & 2 {
+            0 => None,
+            _ => Some((read_frame(&mut body)?, EndReason::from_code(body.u8()?))),
+        };
+        for seats in [&mut self.taken, &mut self.newcomers, &mut self.filled, &mut self.ready] {
+            *seats = Seats(body.uint(params.seat_count().div_ceil(8))? & Seats::first(params.seats).0);
+        }
+        self.inputs.fill(0);
+        for seat in self.taken.iter() {
+            *self.next.get_mut(usize::from(seat))? = read_frame(&mut body)?;
+            copy(row_mut(&mut self.inputs, seat.into(), params.input_len()), body.bytes(params.input_len())?);
+        }
+        (opening.state_len <= Some(params.state_bytes)).then_some(opening)
+    }
+}

@@ -1,0 +1,148 @@
+//! A room's rules in frames and bytes, and the sizes that follow from them.
+
+use super::config::{COMMAND_OVERHEAD, HOUR_MS, MAX_SETTINGS_BYTES, Mode, RoomConfig};
+use crate::codec::{Reader, Writer};
+use crate::features::LOBBIES;
+use crate::mem::{larger, smaller};
+use crate::time::Duration;
+
+/// The part of a room's rules that readers of its log need. Times are in frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct RoomParams {
+    pub game_id: u32,
+    pub state_bytes: u32,
+    pub checkpoint: u32,
+    pub snapshot: u32,
+    pub timeout: u32,
+    pub window: u16,
+    pub command_bytes: u16,
+    pub tick_hz: u8,
+    pub seats: u8,
+    pub input_bytes: u8,
+    is_match: bool,
+}
+
+impl RoomConfig<'_> {
+    /// The frames in `span`, rounded up, to the millisecond.
+    pub(crate) const fn frames(&self, span: Duration) -> u32 {
+        let millis = if span.as_millis() < HOUR_MS as u64 { span.as_millis() as u32 } else { HOUR_MS };
+        (millis * self.tick_hz as u32).div_ceil(1000)
+    }
+
+    pub(crate) const fn params(&self) -> RoomParams {
+        RoomParams {
+            game_id: self.game_id,
+            state_bytes: self.state_bytes,
+            checkpoint: larger(self.frames(self.checkpoint_interval) as usize, 1) as u32,
+            snapshot: self.frames(self.snapshot_interval),
+            timeout: self.frames(self.timeout),
+            window: larger(self.frames(self.window) as usize, 2) as u16,
+            command_bytes: self.command_bytes,
+            tick_hz: self.tick_hz,
+            seats: self.seats,
+            input_bytes: self.input_bytes,
+            is_match: matches!(self.mode, Mode::Match),
+        }
+    }
+}
+
+impl RoomParams {
+    pub(crate) const WIRE_BYTES: usize = 26;
+
+    pub(crate) const fn is_match(&self) -> bool {
+        LOBBIES && self.is_match
+    }
+
+    pub(crate) const fn seat_count(&self) -> usize {
+        self.seats as usize
+    }
+
+    pub(crate) const fn input_len(&self) -> usize {
+        self.input_bytes as usize
+    }
+
+    /// One input for every seat.
+    pub(crate) const fn inputs_len(&self) -> usize {
+        self.seat_count() * self.input_len()
+    }
+
+    /// One frame as a step holds it: a byte of flags and an input for every seat.
+    pub(crate) const fn cells_len(&self) -> usize {
+        self.seat_count() + self.inputs_len()
+    }
+
+    pub(crate) const fn window(&self) -> u32 {
+        self.window as u32
+    }
+
+    /// A tick in whole microseconds.
+    pub(crate) const fn tick_micros(&self) -> u32 {
+        1_000_000 / larger(self.tick_hz as usize, 1) as u32
+    }
+
+    pub(crate) const fn tick(&self) -> Duration {
+        Duration::from_micros(self.tick_micros() as u64)
+    }
+
+    /// The frames that pass in `span`, at least one and at most a window.
+    pub(crate) fn frames_in(&self, span: Duration) -> u32 {
+        (span.as_micros() as u32 / self.tick_micros().max(1) + 1).min(self.window())
+    }
+
+    /// The most that one command may take of its author's share.
+    pub(crate) const fn max_command_entry(&self) -> usize {
+        smaller(self.command_bytes as usize, COMMAND_OVERHEAD + 255)
+    }
+
+    /// The longest command.
+    pub(crate) const fn command_len(&self) -> usize {
+        smaller((self.command_bytes as usize).saturating_sub(COMMAND_OVERHEAD), 255)
+    }
+
+    /// The frames after its own for which a command counts against its author's share. This bounds the log's rate.
+    pub(crate) const fn command_frames(&self) -> u32 {
+        self.tick_hz as u32 / 2
+    }
+
+    /// The longest record or message that carries a command or the settings.
+    pub(crate) const fn text_record_bytes(&self) -> usize {
+        larger(self.command_len(), MAX_SETTINGS_BYTES) + 7
+    }
+
+    /// The ticks for which the relay waits for votes.
+    pub(crate) const fn vote_timeout(&self) -> u32 {
+        larger(4 * self.window as usize, 2 * self.tick_hz as usize) as u32
+    }
+
+    /// How many checkpoints can await their verdict at once.
+    pub(crate) const fn open_checkpoints(&self) -> usize {
+        self.vote_timeout() as usize / larger(self.checkpoint as usize, 1) + 1
+    }
+
+    pub(crate) fn write(&self, out: &mut Writer<'_>) {
+        out.u32(self.game_id).bytes(&[self.tick_hz, self.input_bytes, self.seats, self.is_match.into()]);
+        out.varint(self.state_bytes).varint(self.command_bytes).varint(self.window);
+        out.varint(self.checkpoint).varint(self.snapshot).varint(self.timeout);
+    }
+
+    pub(crate) fn read(bytes: &[u8]) -> Option<Self> {
+        let mut reader = Reader::new(bytes);
+        let game_id = reader.u32()?;
+        let [tick_hz, input_bytes, seats, flags] = reader.array()?;
+        let params = Self {
+            game_id,
+            tick_hz,
+            input_bytes,
+            seats,
+            is_match: flags & 1 != 0,
+            state_bytes: reader.varint()?,
+            command_bytes: reader.varint()?,
+            window: reader.varint()?,
+            checkpoint: reader.varint()?,
+            snapshot: reader.varint()?,
+            timeout: reader.varint()?,
+        };
+        ((2..=240).contains(&params.window) && (1..=7200).contains(&params.checkpoint) && params.seats > 0)
+            .then_some(params)
+    }
+}

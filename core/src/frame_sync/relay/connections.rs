@@ -1,0 +1,69 @@
+//! A room's connections: the inboxes that their messages come into, and the packets that carry the log to them.
+
+use super::config::{RelayConfig, inbox_bytes};
+use super::store::Store;
+use crate::mem::Arena;
+use crate::net::{Address, Peers, Streams};
+use crate::time::Instant;
+
+pub(super) struct Connections<'m> {
+    pub peers: Peers<'m>,
+    pub inboxes: Streams<'m>,
+    /// The first that may have a packet to send.
+    next_sender: u8,
+}
+
+impl<'m> Connections<'m> {
+    pub(super) const fn memory(config: &RelayConfig<'_>) -> usize {
+        Peers::memory(config.connections())
+            + Streams::memory(config.connections(), inbox_bytes(&config.room.params()), 0)
+    }
+
+    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Option<Self> {
+        let peers = Peers::new(arena, config.connections())?;
+        let inboxes = Streams::new(arena, config.connections(), inbox_bytes(&config.room.params()), 0)?;
+        Some(Self { peers, inboxes, next_sender: 0 })
+    }
+
+    /// Notes that any connection may have something to send.
+    pub(super) fn wake(&mut self) {
+        self.next_sender = 0;
+    }
+
+    /// `code` is a leave reason, or zero if the relay is stopping.
+    pub(super) fn close(&mut self, peer: u8, code: u8) {
+        self.peers.close(peer.into(), code);
+        self.wake();
+    }
+
+    pub(super) fn begin_rounds(&mut self, slots: core::ops::Range<u8>, micros: u32) {
+        for slot in slots.map(usize::from) {
+            if self.peers.is_confirmed(slot)
+                && let Some(connection) = self.peers.connection_mut(slot)
+            {
+                connection.begin_round(micros, None);
+            }
+        }
+        self.wake();
+    }
+
+    pub(super) fn poll_transmit<'b>(
+        &mut self,
+        now: Instant,
+        (store, used): (&Store<'_>, u8),
+        buffer: &'b mut [u8],
+    ) -> Option<(Address, &'b [u8])> {
+        while self.next_sender < used {
+            let (peer, slot) = (self.next_sender, usize::from(self.next_sender));
+            let len = self.peers.transmit_notice(slot, buffer).or_else(|| {
+                let connection = self.peers.connection_mut(slot).filter(|it| it.is_in_round())?;
+                connection.transmit(now, buffer, (store.unacked(peer), self.inboxes.ack(slot)), None)
+            });
+            if let Some(len) = len {
+                return Some((self.peers.address(slot)?, self.peers.traffic.count_sent(buffer, len)));
+            }
+            self.next_sender += 1;
+        }
+        None
+    }
+}

@@ -1,0 +1,104 @@
+//! What a player can ask of the room. Repeating a call that changes nothing is free.
+
+use super::event::Phase;
+use super::link::Link;
+use super::lobby::Lobby;
+use super::{Session, State};
+use crate::features::COMMANDS;
+use crate::frame_sync::config::MAX_SETTINGS_BYTES;
+use crate::frame_sync::error::CallError;
+use crate::frame_sync::frame::Frame;
+use crate::frame_sync::log::RoomState;
+
+impl<'m> Session<'m> {
+    /// Sets the input of this connection's player number `local`, counted from 0. It is given on every tick
+    /// until it is set again. One that comes and goes between two ticks is given once; see also
+    /// [`SessionConfig::buttons`](super::SessionConfig::buttons).
+    pub fn set_input(&mut self, local: u8, input: &[u8]) -> Result<(), CallError> {
+        self.inputs.set_input(local, input, !self.pacer.is_seeking())
+    }
+
+    /// The frame that the next input is for, while this client is giving inputs.
+    pub fn input_frame(&self) -> Option<Frame> {
+        (self.state == State::Live && !self.inputs.is_spectator()).then(|| self.inputs.next_frame())
+    }
+
+    /// Changes the input delay, in frames; at most one less than the window applies. Every frame still gets
+    /// exactly one input.
+    pub fn set_input_delay(&mut self, frames: u8) {
+        self.inputs.delay = frames;
+    }
+
+    /// Sends a command that runs exactly once for everyone: on the next input's frame, or soon after if it is late.
+    /// It runs before a later [`Session::leave`], and is lost only if the game ends or the connection fails first.
+    ///
+    /// Even while the status is `Playing`, expect [`CallError::Full`], and [`CallError::NotNow`] just before the end.
+    pub fn send_command(&mut self, local: u8, bytes: &[u8]) -> Result<(), CallError> {
+        if !COMMANDS {
+            return Err(CallError::Length);
+        }
+        let is_live = self.state == State::Live;
+        self.inputs.send_command((local, bytes), is_live, &mut self.rollback.timeline, &mut self.link)
+    }
+
+    /// In a lobby, says whether this connection's players are ready. The match starts when all are.
+    /// Readiness does not count if someone else has changed the settings meanwhile.
+    pub fn set_ready(&mut self, ready: bool) -> Result<(), CallError> {
+        let (lobby, room, _) = self.lobby(!self.inputs.is_spectator(), &[Phase::Lobby])?;
+        lobby.set_ready(ready, room);
+        Ok(())
+    }
+
+    /// In a lobby, replaces the game's settings. If they differ, that makes everyone unready. For the owner or a
+    /// trusted client.
+    pub fn set_settings(&mut self, settings: &[u8]) -> Result<(), CallError> {
+        if settings.len() > MAX_SETTINGS_BYTES {
+            return Err(CallError::Length);
+        }
+        let (lobby, room, link) = self.lobby(self.is_in_charge(), &[Phase::Lobby])?;
+        lobby.set_settings(settings, room, link)
+    }
+
+    /// Pauses a match, about a round trip from now, or resumes it after the countdown. For any player.
+    pub fn set_paused(&mut self, paused: bool) -> Result<(), CallError> {
+        let is_allowed =
+            self.link.is_trusted || (self.rollback.room().params.is_match() && !self.inputs.is_spectator());
+        self.lobby(is_allowed, &[Phase::Playing, Phase::Paused])?.0.set_paused(paused);
+        Ok(())
+    }
+
+    /// Removes the connection that holds `seat`. For a match's owner or a trusted client.
+    /// If that player leaves first, whoever takes the seat next is spared.
+    pub fn kick(&mut self, seat: u8) -> Result<(), CallError> {
+        if !self.rollback.room().taken.contains(seat) {
+            return Err(CallError::NotFound);
+        }
+        let (lobby, _, link) =
+            self.lobby(self.is_in_charge(), &[Phase::Lobby, Phase::Playing, Phase::Paused])?;
+        lobby.kick(seat, link)
+    }
+
+    /// Ends the game with a last checkpoint. For a match's owner or a trusted client.
+    pub fn end(&mut self) -> Result<(), CallError> {
+        let (lobby, _, link) = self.lobby(self.is_in_charge(), &[Phase::Playing, Phase::Paused])?;
+        lobby.end(link)
+    }
+
+    fn is_in_charge(&self) -> bool {
+        let room = self.rollback.room();
+        self.link.is_trusted || (room.params.is_match() && self.inputs.seats.contains(room.owner))
+    }
+
+    /// What a request needs, if this client may make it now.
+    fn lobby(
+        &mut self,
+        is_allowed: bool,
+        when: &[Phase],
+    ) -> Result<(&mut Lobby, &RoomState<'m>, &mut Link<'m>), CallError> {
+        if matches!(self.state, State::Leaving { .. }) || !when.contains(&self.status().phase()) {
+            return Err(CallError::NotNow);
+        }
+        let lobby = self.lobby.first_mut().filter(|_| is_allowed).ok_or(CallError::NotAllowed)?;
+        Ok((lobby, self.rollback.room(), &mut self.link))
+    }
+}

@@ -1,0 +1,213 @@
+//! The connection to the relay: the log coming in, and messages and snapshots going out.
+
+use super::config::SessionConfig;
+use crate::codec::Writer;
+use crate::frame_sync::error::{CloseReason, LeaveReason, Refusal};
+use crate::frame_sync::frame::Seats;
+use crate::frame_sync::wire::hello::{Hello, Welcome};
+use crate::frame_sync::wire::message::ClientMessage;
+use crate::frame_sync::wire::record::PeerRef;
+use crate::mem::{Arena, clamped_mut};
+use crate::net::{BulkSender, Client, Incoming, Received, Scratch, Segment, Streams, Tuning};
+use crate::time::{Duration, Estimate, Instant};
+
+const PING: Duration = Duration::from_millis(500);
+/// While the clock is new or bulk is flowing, since pings also steer congestion control.
+const BUSY_PING: Duration = Duration::from_millis(100);
+const BUSY_SAMPLES: u8 = 8;
+/// The most silence that one round can count, so that our own sleep is not blamed on the relay.
+const MAX_ROUND_MICROS: u64 = 250_000;
+/// The index of the only stream.
+const RELAY: usize = 0;
+
+/// What a packet from the relay brought.
+pub(super) enum Arrival<'a> {
+    Accepted(Seats),
+    /// With `has_restarted`, the stream has begun again from a snapshot.
+    Log {
+        segment: Segment<'a>,
+        has_restarted: bool,
+        is_at_end: bool,
+    },
+    Close(CloseReason),
+}
+
+pub(super) struct Link<'m> {
+    pub client: Client<'m>,
+    streams: Streams<'m>,
+    upload: Option<BulkSender>,
+    last_round: Instant,
+    pub next_round: Instant,
+    /// How much of the outbox there is up to the last control message.
+    control_len: u32,
+    /// This connection's name in the log.
+    pub me: PeerRef,
+    pub is_trusted: bool,
+    /// The inbox has held the whole log, as of the relay's latest word.
+    pub is_at_end: bool,
+}
+
+impl<'m> Link<'m> {
+    pub(super) const fn memory(config: &SessionConfig<'_>) -> usize {
+        Client::memory(&config.net(), Hello::max_bytes(&config.room))
+            + Streams::memory(1, config.inbox_bytes(), config.outbox_bytes())
+    }
+
+    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>, entropy: [u8; 32]) -> Option<Self> {
+        let hello = Hello::new(config.local_seats, config.room);
+        let app = (Hello::max_bytes(&config.room), &(|out: &mut Writer<'_>| hello.write(out)) as _);
+        let tuning = Tuning { round_micros: config.room.params().tick_micros(), is_eager: false };
+        Some(Self {
+            client: Client::new(arena, &config.net(), app, tuning, entropy)?,
+            streams: Streams::new(arena, 1, config.inbox_bytes(), config.outbox_bytes())?,
+            upload: None,
+            last_round: Instant::ZERO,
+            next_round: Instant::ZERO,
+            control_len: 0,
+            me: PeerRef::default(),
+            is_trusted: false,
+            is_at_end: false,
+        })
+    }
+
+    /// The estimate of the relay's clock.
+    pub(super) fn clock(&self) -> &Estimate {
+        self.client.connection.clock()
+    }
+
+    pub(super) fn epoch(&self) -> bool {
+        self.client.connection.epoch
+    }
+
+    #[inline(always)]
+    pub(super) fn receive<'a>(
+        &mut self,
+        now: Instant,
+        packet: &'a [u8],
+        scratch: &'a mut Scratch,
+    ) -> Option<Arrival<'a>> {
+        match self.client.handle_packet(now, (packet, scratch), self.upload.as_mut())? {
+            Incoming::Accepted(welcome) => {
+                let Welcome { peer, seats, is_trusted } = Welcome::from_bytes(welcome);
+                let me = PeerRef { peer, generation: self.client.connection.id() };
+                (self.me, self.is_trusted, self.next_round) = (me, is_trusted, now);
+                Some(Arrival::Accepted(seats))
+            }
+            Incoming::Data(Received::Stream { segment, settled, has_restarted, is_at_end }) => {
+                self.streams.settle(RELAY, settled.unwrap_or(0));
+                self.control_len = self.control_len.saturating_sub(settled.unwrap_or(0) as u32);
+                if has_restarted {
+                    self.streams.restart_inbox(RELAY);
+                    (self.me.generation, self.is_at_end) = (self.me.generation.wrapping_add(1), false);
+                }
+                Some(Arrival::Log { segment, has_restarted, is_at_end })
+            }
+            Incoming::Data(Received::Close(0)) => Some(Arrival::Close(CloseReason::RelayStopped)),
+            Incoming::Data(Received::Close(code)) => {
+                Some(Arrival::Close(CloseReason::Left(LeaveReason::from_code(code))))
+            }
+            Incoming::Data(_) => None,
+        }
+    }
+
+    /// Stores as much of `segment` as fits, and says whether there is more to read for it.
+    pub(super) fn store(&mut self, segment: Segment<'_>) -> bool {
+        self.streams.store(RELAY, segment)
+    }
+
+    pub(super) fn ends_with(&self, segment: Segment<'_>) -> bool {
+        self.streams.ends_with(RELAY, segment)
+    }
+
+    pub(super) fn unread(&self) -> &[u8] {
+        self.streams.unread(RELAY)
+    }
+
+    pub(super) fn is_inbox_full(&self) -> bool {
+        self.unread().len() == self.streams.inbox_len()
+    }
+
+    pub(super) fn consume(&mut self, len: usize) {
+        self.streams.consume(RELAY, len);
+    }
+
+    pub(super) fn read_offset(&self) -> u16 {
+        self.streams.read_offset(RELAY)
+    }
+
+    pub(super) fn has_whole_log(&self) -> bool {
+        self.is_at_end && !self.streams.has_unread(RELAY)
+    }
+
+    /// Queues what `write` produces, if all of it fits.
+    pub(super) fn push(&mut self, write: impl FnOnce(&mut Writer<'_>)) -> bool {
+        self.streams.push(RELAY, write)
+    }
+
+    pub(super) fn send(&mut self, message: ClientMessage<'_>) -> bool {
+        self.push(|out| message.write(out))
+    }
+
+    pub(super) fn send_control(&mut self, message: ClientMessage<'_>) -> bool {
+        let is_sent = self.send(message);
+        self.control_len = self.streams.unacked(RELAY).len() as u32;
+        is_sent
+    }
+
+    pub(super) fn has_control_in_flight(&self) -> bool {
+        self.control_len > 0
+    }
+
+    pub(super) fn set_upload(&mut self, serial: Option<u8>) {
+        self.upload = serial.map(BulkSender::new);
+    }
+
+    pub(super) fn advance_handshake(&mut self, now: Instant) -> Result<(), Refusal> {
+        self.client.advance(now).map_err(Refusal::from)
+    }
+
+    /// If a round is due, gives the microseconds since the last. A round follows each tick, so that inputs leave at once.
+    /// Without ticks, rounds keep their own time.
+    pub(super) fn due_round(&mut self, now: Instant, tick_micros: u32, has_ticked: bool) -> Option<u32> {
+        let tick = u64::from(tick_micros);
+        if has_ticked {
+            self.next_round = self.last_round + Duration::from_micros(tick / 2);
+        }
+        (now >= self.next_round).then_some(())?;
+        self.next_round = now + Duration::from_micros(if has_ticked { tick + tick / 2 } else { tick });
+        let micros =
+            (now - core::mem::replace(&mut self.last_round, now)).as_micros().min(MAX_ROUND_MICROS) as u32;
+        self.client.connection.pass_time(micros);
+        Some(micros)
+    }
+
+    /// Gives how many ticks the round stands for.
+    pub(super) fn begin_round(&mut self, now: Instant, micros: u32, needs_clock_sync: bool) -> u16 {
+        let is_busy = needs_clock_sync
+            || !self.is_at_end
+            || self.upload.is_some()
+            || self.clock().samples() < BUSY_SAMPLES;
+        self.client.connection.ping_every(now, if is_busy { BUSY_PING } else { PING });
+        self.client.connection.begin_round(micros, self.upload.as_mut())
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        !self.client.has_handshake_to_send() && !self.client.connection.is_in_round()
+    }
+
+    /// `state` is what an upload carries.
+    pub(super) fn poll_transmit<'b>(
+        &mut self,
+        now: Instant,
+        buffer: &'b mut [u8],
+        state: &[u8],
+    ) -> Option<&'b [u8]> {
+        let Self { client, streams, upload, .. } = self;
+        let packet = clamped_mut(buffer, 0, client.link().packet_bytes.into());
+        let len = client.transmit_handshake(packet).or_else(|| {
+            let stream = (Some([streams.unacked(RELAY), &[]]), streams.ack(RELAY));
+            client.connection.transmit(now, packet, stream, upload.as_mut().map(|upload| (upload, state)))
+        })?;
+        Some(client.traffic.count_sent(packet, len))
+    }
+}

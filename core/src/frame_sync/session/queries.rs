@@ -1,0 +1,133 @@
+//! What a game can read from a session.
+
+use core::mem::take;
+
+use super::event::{Event, Roster, Status};
+use super::stats::Stats;
+use super::{Session, State};
+use crate::frame_sync::frame::{Frame, Seats};
+use crate::math::Fixed;
+use crate::net::{ResumeToken, Traffic};
+use crate::time::{Duration, Instant};
+
+impl Session<'_> {
+    /// The next event. Reading it is optional.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        let (status, is_live, events) = (self.status(), self.is_live(), &mut self.events);
+        if take(&mut events.checkpoint)
+            && let Some((frame, digest)) = self.checkpoints.own()
+        {
+            Some(Event::Checkpoint { frame, digest })
+        } else if take(&mut events.agreed)
+            && let Some((frame, digest)) = self.checkpoints.agreed()
+        {
+            Some(Event::Agreed { frame, digest })
+        } else if let Some((frame, was_outvoted)) = events.desync.take() {
+            Some(Event::Desync { frame, was_outvoted })
+        } else if let Some(frame) = events.reloaded.take() {
+            Some(Event::Reloaded { frame })
+        } else if take(&mut events.save_failed) {
+            Some(Event::SaveFailed)
+        } else if take(&mut events.slow_link) {
+            Some(Event::SlowLink)
+        } else if events.reported != status.phase() {
+            events.reported = status.phase();
+            Some(Event::Status(status))
+        } else {
+            (is_live && take(&mut events.roster)).then_some(Event::Roster)
+        }
+    }
+
+    /// Where the session stands.
+    pub fn status(&self) -> Status {
+        let room = self.rollback.room();
+        match (self.state, self.ending()) {
+            (State::Closed(reason), _) => Status::Closed(reason),
+            (State::Connecting, _) => Status::Connecting,
+            (_, Some(ending)) => Status::Ended(ending),
+            _ if !self.is_live() => Status::Joining,
+            _ if !room.is_started() => Status::Lobby,
+            _ if room.clock.stop == Some(self.rollback.confirmed()) => Status::Paused,
+            _ => Status::Playing,
+        }
+    }
+
+    /// This connection's seats. Local player 0 has the lowest.
+    pub fn seats(&self) -> Seats {
+        self.inputs.seats
+    }
+
+    /// The seat of this connection's player number `local`, once the relay has accepted this client.
+    pub fn seat(&self, local: u8) -> Option<u8> {
+        self.inputs.seat(local)
+    }
+
+    /// PeerRef is in the room.
+    pub fn roster(&self) -> Roster<'_> {
+        let room = self.rollback.room();
+        let owner = room.taken.contains(room.owner).then_some(room.owner);
+        Roster { taken: room.taken, ready: room.ready, lagging: room.filled, owner, settings: &room.settings }
+    }
+
+    /// The frame that the game's state is at.
+    pub fn frame(&self) -> Frame {
+        self.rollback.timeline.cursor()
+    }
+
+    /// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire.
+    /// It never goes back.
+    pub fn confirmed_frame(&self) -> Frame {
+        self.rollback.confirmed()
+    }
+
+    /// Where to draw between the last two frames, from 0 to 1.
+    pub fn blend(&self, now: Instant) -> Fixed {
+        if self.frame() != self.pacer.head {
+            return Fixed::ONE;
+        }
+        self.pacer.blend(self.clock.peek(now))
+    }
+
+    /// How long it is until the match starts or resumes; zero if it is not counting down.
+    pub fn countdown(&self, now: Instant) -> Duration {
+        let relay_now = self.link.clock().remote_time(self.clock.peek(now));
+        relay_now.map_or(Duration::ZERO, |relay_now| self.rollback.room().clock.at - relay_now)
+    }
+
+    /// This client's own state at a recent checkpoint. Take it as soon as [`Event::Desync`] is read.
+    pub fn checkpoint_state(&self, frame: Frame) -> Option<&[u8]> {
+        self.rollback.saves.kept.filter(|kept| kept.frame == frame).map(|_| self.rollback.saves.kept_state())
+    }
+
+    /// What [`SessionConfig::resume`](super::SessionConfig::resume) takes after a restart. There is one once the
+    /// relay has accepted this client.
+    pub fn resume_token(&self) -> Option<ResumeToken> {
+        self.link.client.resume_token()
+    }
+
+    /// What has passed through this session.
+    pub fn traffic(&self) -> Traffic {
+        self.link.client.traffic
+    }
+
+    /// Measurements so far.
+    pub fn stats(&self) -> Stats {
+        let (sync, pacer, counters) = (self.link.clock(), &self.pacer, &self.rollback.counters);
+        Stats {
+            round_trip: sync.round_trip(),
+            jitter: sync.jitter(),
+            drift_ppm: sync.drift_ppm(),
+            behind: Duration::from_micros(pacer.gap_micros.max(0).unsigned_abs().into()),
+            ahead: Duration::from_micros(pacer.gap_micros.min(0).unsigned_abs().into()),
+            tick_length: Duration::from_micros(pacer.tick_micros.into()),
+            ticks: pacer.ticks,
+            off_pace_ticks: pacer.off_pace_ticks,
+            stalls: pacer.stalls,
+            rollbacks: counters.rollbacks,
+            rollback_depth: counters.rollback_depth,
+            replayed_steps: counters.replayed_steps,
+            filled_inputs: self.inputs.fills,
+            resyncs: counters.resyncs,
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The messages that flow from a client to the relay.
+
+use super::inputs::{Inputs, Layout};
+use super::record::read_frame;
+use super::{Item, ParseError};
+use crate::auth::Digest;
+use crate::codec::{Reader, Writer};
+use crate::frame_sync::frame::Frame;
+
+const SEEK: u8 = 0x80;
+const COMMAND: u8 = 0x81;
+const VOTE: u8 = 0x82;
+const ENTER: u8 = 0x83;
+const RELOAD: u8 = 0x84;
+const LEAVE: u8 = 0x85;
+const READY: u8 = 0x86;
+const SETTINGS: u8 = 0x87;
+const PAUSE: u8 = 0x88;
+const KICK: u8 = 0x89;
+const END: u8 = 0x8A;
+
+pub(crate) const SEEK_BYTES: usize = 6;
+pub(crate) const VOTE_BYTES: usize = 27;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ClientMessage<'a> {
+    /// The next frame of every seat of the connection, which are numbered from 0.
+    Inputs(Inputs<'a>),
+    /// The next inputs are for this frame.
+    Seek(Frame),
+    Command {
+        local: u8,
+        bytes: &'a [u8],
+    },
+    /// `held` is the length of the state, if the client keeps it ready for upload. `epoch` is that of the stream
+    /// that led to the state.
+    Vote {
+        frame: Frame,
+        epoch: bool,
+        digest: Digest,
+        held: Option<u32>,
+    },
+    Enter,
+    Reload,
+    Leave,
+    /// `settings` marks those that the player has seen.
+    Ready {
+        is_ready: bool,
+        settings: u32,
+    },
+    Settings(&'a [u8]),
+    Pause(bool),
+    /// `epoch` and `read` tell how far the sender had read the log, and so whom it saw in the seat.
+    Kick {
+        seat: u8,
+        epoch: bool,
+        read: u16,
+    },
+    End,
+    /// Of a later version.
+    Unknown,
+}
+
+impl<'a> ClientMessage<'a> {
+    /// The first message of `stream`, and its length.
+    pub(crate) fn read(stream: &'a [u8], layout: Layout) -> Result<(Self, usize), ParseError> {
+        if let [0, ..] = stream {
+            return Ok((Self::Inputs(Inputs::UNCHANGED), 1));
+        }
+        let (item, len) = super::split(stream, layout)?;
+        match item {
+            Item::Inputs(inputs) => Ok((Self::Inputs(inputs), len)),
+            Item::Other { kind, body } => {
+                Ok((Self::read_body(kind, body).ok_or(ParseError::Malformed)?, len))
+            }
+        }
+    }
+
+    fn read_body(kind: u8, mut body: Reader<'a>) -> Option<Self> {
+        Some(match kind {
+            SEEK => Self::Seek(read_frame(&mut body)?),
+            COMMAND => Self::Command { local: body.u8()?, bytes: body.rest() },
+            VOTE => Self::Vote {
+                frame: read_frame(&mut body)?,
+                epoch: body.u8()? != 0,
+                digest: Digest(body.array()?),
+                held: body.varint::<u32>()?.checked_sub(1),
+            },
+            ENTER => Self::Enter,
+            RELOAD => Self::Reload,
+            LEAVE => Self::Leave,
+            READY => Self::Ready { is_ready: body.u8()? != 0, settings: body.u32()? },
+            SETTINGS => Self::Settings(body.rest()),
+            PAUSE => Self::Pause(body.u8()? != 0),
+            KICK => Self::Kick { seat: body.u8()?, epoch: body.u8()? != 0, read: body.u16()? },
+            END => Self::End,
+            _ => Self::Unknown,
+        })
+    }
+
+    /// Writes any message but inputs, which have a writer of their own.
+    pub(crate) fn write(&self, out: &mut Writer<'_>) {
+        super::append(out, &|out| self.write_body(out));
+    }
+
+    /// Writes the body and returns the kind.
+    fn write_body(&self, out: &mut Writer<'_>) -> u8 {
+        match *self {
+            Self::Seek(frame) => (SEEK, out.u32(frame.0)),
+            Self::Command { local, bytes } => (COMMAND, out.u8(local).bytes(bytes)),
+            Self::Vote { frame, epoch, digest, held } => {
+                out.u32(frame.0).u8(epoch.into()).bytes(&digest.0);
+                (VOTE, out.varint(held.map_or(0, |len| u64::from(len) + 1)))
+            }
+            Self::Enter => (ENTER, out),
+            Self::Reload => (RELOAD, out),
+            Self::Leave => (LEAVE, out),
+            Self::Ready { is_ready, settings } => (READY, out.u8(is_ready.into()).u32(settings)),
+            Self::Settings(bytes) => (SETTINGS, out.bytes(bytes)),
+            Self::Pause(paused) => (PAUSE, out.u8(paused.into())),
+            Self::Kick { seat, epoch, read } => (KICK, out.u8(seat).u8(epoch.into()).u16(read)),
+            Self::End => (END, out),
+            Self::Inputs(_) | Self::Unknown => (u8::MAX, out),
+        }
+        .0
+    }
+}

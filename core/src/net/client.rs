@@ -1,0 +1,126 @@
+//! A client's end: the handshake, and then the connection that it opens.
+
+use bytemuck::Zeroable;
+
+use super::codec::{Role, Scratch};
+use super::connection::{BulkSender, Connection, Received, Tuning};
+use super::handshake::{Accepted, ClientConfig, Handshake, Handshaker, LinkParams, Welcome};
+use super::packet::Header;
+use super::refusal::Refusal;
+use super::resume::ResumeToken;
+use super::stream::MAX_WINDOW;
+use super::traffic::{DropReason, Traffic};
+use crate::codec::Writer;
+use crate::mem::Arena;
+use crate::time::Instant;
+
+/// What a packet from the server brought.
+pub(crate) enum Incoming<'a> {
+    Accepted(Welcome),
+    Data(Received<'a>),
+}
+
+pub(crate) struct Client<'m> {
+    /// Until the accept it is idle, and only counts the silence.
+    pub connection: Connection,
+    pub traffic: Traffic,
+    handshaker: Handshaker<'m>,
+    link: LinkParams,
+    tuning: Tuning,
+    resume: Option<ResumeToken>,
+    is_accepted: bool,
+}
+
+impl<'m> Client<'m> {
+    pub(crate) const fn memory(config: &ClientConfig<'_>, app_bytes: usize) -> usize {
+        Handshaker::memory(config, app_bytes)
+    }
+
+    /// `app` writes the opaque part of the hello, of at most so many bytes.
+    pub(crate) fn new(
+        arena: &mut Arena<'m>,
+        config: &ClientConfig<'_>,
+        app: (usize, &dyn Fn(&mut Writer<'_>)),
+        tuning: Tuning,
+        entropy: [u8; 32],
+    ) -> Option<Self> {
+        Some(Self {
+            connection: Connection::zeroed(),
+            traffic: Traffic::default(),
+            handshaker: Handshaker::new(arena, config, app, entropy)?,
+            // The window that the hello states is for the server's stream.
+            link: LinkParams { receive_window: MAX_WINDOW as u16, ..config.link },
+            tuning,
+            resume: config.resume,
+            is_accepted: false,
+        })
+    }
+
+    pub(crate) fn link(&self) -> LinkParams {
+        self.link
+    }
+
+    pub(crate) fn resume_token(&self) -> Option<ResumeToken> {
+        self.resume.filter(|_| self.is_accepted)
+    }
+
+    /// Takes a packet from the server. One that is dropped is counted.
+    #[inline(always)]
+    pub(crate) fn handle_packet<'a>(
+        &mut self,
+        now: Instant,
+        (packet, scratch): (&'a [u8], &'a mut Scratch),
+        bulk: Option<&mut BulkSender>,
+    ) -> Option<Incoming<'a>> {
+        self.traffic.count_received(packet.len());
+        let result = match Header::read(packet) {
+            Some(Header { is_from_server: true, id }) if self.is_accepted && id == self.connection.id() => {
+                let received = self.connection.receive(now, (packet, scratch), bulk, &mut self.traffic);
+                // Only the newest packet shows that the server sends to our present address.
+                if let Ok(Received::Stream { settled: Some(_), .. }) = received {
+                    self.handshaker.finish();
+                }
+                received.map(|received| Some(Incoming::Data(received)))
+            }
+            Some(_) => Err(DropReason::UnknownPeer),
+            None => self.handle_handshake(now, packet).map(|welcome| welcome.map(Incoming::Accepted)),
+        };
+        result.inspect_err(|&reason| self.traffic.count_drop(reason)).ok()?
+    }
+
+    /// Out of line, so that its keys and digests are not on the stack for every packet.
+    #[inline(never)]
+    fn handle_handshake(&mut self, now: Instant, packet: &[u8]) -> Result<Option<Welcome>, DropReason> {
+        let answer = Handshake::read(packet).ok_or(DropReason::Malformed)?;
+        if let Handshake::Unknown { id } = answer {
+            (self.is_accepted && id == self.connection.id()).then_some(()).ok_or(DropReason::UnknownPeer)?;
+            self.handshaker.restart(self.connection.keys());
+            return Ok(None);
+        }
+        let Some(Accepted { keys, id, welcome }) = self.handshaker.handle(now, answer)? else {
+            return Ok(None);
+        };
+        self.connection =
+            Connection::new(keys, self.handshaker.security, (Role::Client, id), self.link, self.tuning);
+        (self.resume, self.is_accepted) = (self.resume.or(Some(ResumeToken(keys.secret))), true);
+        Ok(Some(welcome))
+    }
+
+    /// Repeats the handshake's latest message when that is due.
+    pub(crate) fn advance(&mut self, now: Instant) -> Result<(), Refusal> {
+        self.handshaker.advance(now)
+    }
+
+    pub(crate) fn next_deadline(&self) -> Instant {
+        self.handshaker.next_deadline()
+    }
+
+    pub(crate) fn has_handshake_to_send(&self) -> bool {
+        self.handshaker.is_sending()
+    }
+
+    /// The handshake's next packet. These go before the connection's.
+    pub(crate) fn transmit_handshake(&mut self, packet: &mut [u8]) -> Option<usize> {
+        self.handshaker.poll_transmit(packet)
+    }
+}

@@ -1,0 +1,463 @@
+//! An open connection. Both ends are the same.
+//!
+//! It keeps no bytes of a stream. Its owner lends it what is unacknowledged, and is handed the segments that arrive.
+
+use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
+
+use super::codec::{PacketCodec, Role, Scratch};
+use super::congestion::CongestionControl;
+use super::crypto::{Keys, Security};
+use super::handshake::LinkParams;
+use super::mtu::PathMtu;
+use super::packet::{self, MAX_PACKET_BYTES, PONG_BYTES, Packet, Probe, Segment, StreamHead};
+use super::ping::Pinger;
+use super::stream::{Ack, SendWindow};
+use super::traffic::{DropReason, Traffic};
+use crate::codec::Writer;
+use crate::mem::{clamped, clamped_mut};
+use crate::time::{Duration, Estimate, Instant, Pong};
+
+/// For this long after its last packet, the other end counts as heard.
+const HEARD_MICROS: u32 = 1_000_000;
+/// A late round makes up for this much at most.
+const MAX_ROUND_MICROS: u32 = 250_000;
+/// Datagrams are not limited by rounds, so this keeps 16-bit sequence numbers unambiguous through an outage.
+const MAX_UNHEARD_PACKETS: u32 = 16_000;
+
+/// How a protocol sends.
+#[derive(Clone, Copy)]
+pub(crate) struct Tuning {
+    pub round_micros: u32,
+    /// Whether what is new goes out at once. Otherwise it waits for the round that the owner begins on each tick.
+    pub is_eager: bool,
+}
+
+/// What a packet brought.
+pub(crate) enum Received<'a> {
+    Stream {
+        segment: Segment<'a>,
+        /// How many more of our own bytes it acknowledges, if it is the latest word on the stream as that now is.
+        settled: Option<usize>,
+        /// The server's stream has begun again.
+        has_restarted: bool,
+        is_at_end: bool,
+    },
+    Bulk(u8, Segment<'a>),
+    Pong,
+    Datagram(&'a [u8]),
+    Close(u8),
+}
+
+/// The sending end of a one-off transfer beside the stream.
+pub(crate) struct BulkSender {
+    window: SendWindow,
+    acked: u32,
+    serial: u8,
+}
+
+impl BulkSender {
+    pub(crate) fn new(serial: u8) -> Self {
+        Self { window: SendWindow::new(1), acked: 0, serial }
+    }
+}
+
+#[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
+#[repr(C)]
+pub(crate) struct Connection {
+    codec: PacketCodec,
+    pinger: Pinger,
+    window: SendWindow,
+    congestion: CongestionControl,
+    path: PathMtu,
+    round_micros: u32,
+    /// How long it is since the last packet came.
+    pub silent_micros: u32,
+    /// How many unacknowledged bytes the other end can take.
+    receive_window: u16,
+    bulk_ack: u16,
+    bulk_serial: u8,
+    owes_bulk_ack: bool,
+    owes_ack: bool,
+    owes_ping: bool,
+    /// Flips whenever the server's stream begins again.
+    pub epoch: bool,
+    is_eager: bool,
+    is_peer_blocked: bool,
+    /// A pong has come since the owner last cleared this.
+    pub has_pong: bool,
+    padding: [u8; 4],
+}
+
+impl Connection {
+    pub(crate) fn new(
+        keys: Keys,
+        security: Security,
+        (role, id): (Role, u16),
+        link: LinkParams,
+        tuning: Tuning,
+    ) -> Self {
+        // Ticks bring a steady trickle. Messages come in bursts, and each loss would be felt.
+        let (repeats, first_budget) = if tuning.is_eager { (4, MAX_PACKET_BYTES as u16) } else { (1, 256) };
+        let rounds_per_second = (1_000_000 / tuning.round_micros.max(1)).max(1) as u16;
+        Self {
+            codec: PacketCodec::new(keys, security, role, id, link.packet_bytes),
+            window: SendWindow::new(repeats),
+            congestion: CongestionControl::new(link.rate, rounds_per_second, first_budget),
+            path: PathMtu::new(link.packet_bytes),
+            round_micros: tuning.round_micros,
+            receive_window: link.receive_window,
+            is_eager: tuning.is_eager,
+            ..Self::zeroed()
+        }
+    }
+
+    pub(crate) fn id(&self) -> u16 {
+        self.codec.id
+    }
+
+    pub(crate) fn keys(&self) -> &Keys {
+        &self.codec.keys
+    }
+
+    pub(crate) fn security(&self) -> Security {
+        self.codec.security
+    }
+
+    /// What our pings have told of the other end's clock.
+    pub(crate) fn clock(&self) -> &Estimate {
+        &self.pinger.clock
+    }
+
+    /// The round trip as the other end reports it.
+    pub(crate) fn reported_round_trip_micros(&self) -> u32 {
+        u32::from(self.pinger.reported_round_trip) * Probe::UNIT_MICROS
+    }
+
+    /// Greater for a faster link.
+    pub(crate) fn speed(&self) -> u32 {
+        u32::from(self.congestion.ceiling) << 16 | u32::from(self.path.limit)
+    }
+
+    pub(crate) fn is_heard(&self) -> bool {
+        self.silent_micros < HEARD_MICROS
+    }
+
+    /// How many bytes have gone out and are not acknowledged.
+    pub(crate) fn in_flight(&self) -> usize {
+        self.window.unsent.into()
+    }
+
+    /// How far `offset` in our stream is past its first unacknowledged byte.
+    pub(crate) fn distance_to(&self, offset: u16) -> i32 {
+        let sent = self.window.acked.wrapping_add(self.window.unsent);
+        i32::from(self.window.unsent) - i32::from(sent.wrapping_sub(offset))
+    }
+
+    /// Takes a packet with this connection's id.
+    #[inline(always)]
+    pub(crate) fn receive<'a>(
+        &mut self,
+        now: Instant,
+        (packet, scratch): (&'a [u8], &'a mut Scratch),
+        bulk: Option<&mut BulkSender>,
+        traffic: &mut Traffic,
+    ) -> Result<Received<'a>, DropReason> {
+        let decoded = self.codec.decode(packet, scratch)?;
+        let packet = Packet::read(decoded.kind, decoded.body).ok_or(DropReason::Malformed)?;
+        let (role, is_newest) = (self.codec.role, decoded.is_newest());
+        let (mut settled, mut has_restarted) = (None, false);
+        if let Packet::Stream(head, _) = &packet {
+            has_restarted = role == Role::Client && head.epoch != self.epoch;
+            if has_restarted && !is_newest {
+                return Err(DropReason::Replayed);
+            } else if is_newest && (role != Role::Server || head.epoch == self.epoch) {
+                settled = self.window.settled_by(head.ack);
+                // A peer's acknowledgement may lag bytes that reach it by another way.
+                if settled.is_none() && role != Role::Peer {
+                    return Err(DropReason::Malformed);
+                }
+            }
+        }
+        if decoded.is_outside_replay_window() {
+            let received = match packet {
+                Packet::Stream(_, segment) => {
+                    Received::Stream { segment, settled: None, has_restarted, is_at_end: false }
+                }
+                Packet::Bulk(serial, segment) => Received::Bulk(serial, segment),
+                _ => return Err(DropReason::Replayed),
+            };
+            traffic.count_drop(DropReason::Replayed);
+            return Ok(received);
+        }
+        self.codec.accept(&decoded);
+        self.silent_micros = 0;
+        if decoded.skipped() > 0 {
+            traffic.count_missed(decoded.skipped());
+            self.window.suspect_loss();
+        }
+        Ok(match packet {
+            Packet::Stream(head, segment) => {
+                self.handle_head(now, &head, settled, bulk);
+                if has_restarted {
+                    self.codec.forget_older();
+                    self.epoch = head.epoch;
+                }
+                self.owes_ack |= has_restarted || !segment.bytes.is_empty();
+                Received::Stream {
+                    segment,
+                    settled: settled.map(usize::from),
+                    has_restarted,
+                    is_at_end: head.is_at_end,
+                }
+            }
+            Packet::Pong(pong) => {
+                self.handle_pong(now, pong);
+                Received::Pong
+            }
+            Packet::Bulk(serial, segment) => Received::Bulk(serial, segment),
+            Packet::Datagram(bytes) => Received::Datagram(bytes),
+            Packet::Close(code) => Received::Close(code),
+        })
+    }
+
+    fn handle_head(
+        &mut self,
+        now: Instant,
+        head: &StreamHead,
+        settled: Option<u16>,
+        bulk: Option<&mut BulkSender>,
+    ) {
+        if let Some(settled) = settled {
+            self.window.settle(settled);
+            self.is_peer_blocked = head.is_blocked;
+            // A server that sends no pings has only acknowledgements to go by.
+            if settled > 0
+                || (self.window.unsent == 0 && self.clock().samples() == 0 && self.codec.role == Role::Server)
+            {
+                self.note_heard();
+            }
+            if let (Some(bulk), Some((serial, ack))) = (bulk, head.bulk_ack)
+                && let Some(settled) = bulk.window.settled_by(ack).filter(|_| serial == bulk.serial)
+            {
+                bulk.window.settle(settled);
+                bulk.acked += u32::from(settled);
+            }
+        }
+        if let Some(probe) = head.probe {
+            self.pinger.handle_probe(now, probe);
+            if self.clock().samples() == 0 {
+                self.congestion.observe((probe.round_trip, probe.queue));
+            }
+        }
+        if let Some(pong) = head.pong {
+            self.handle_pong(now, pong);
+        }
+    }
+
+    fn handle_pong(&mut self, now: Instant, pong: Pong) {
+        self.note_heard();
+        self.has_pong = true;
+        self.congestion.observe(self.pinger.handle_pong(now, pong));
+    }
+
+    fn note_heard(&mut self) {
+        self.congestion.note_heard();
+        self.codec.unheard = 0;
+    }
+
+    pub(super) fn owe_ack(&mut self) {
+        self.owes_ack = true;
+    }
+
+    pub(super) fn packet_limit(&self) -> usize {
+        self.path.limit.into()
+    }
+
+    pub(crate) fn ack_bulk(&mut self, serial: u8, ack: u16) {
+        (self.bulk_serial, self.bulk_ack, self.owes_bulk_ack) = (serial, ack, true);
+    }
+
+    /// Begins a server's stream again. Do so only when the client has shown that it knows the current epoch, so that one
+    /// bit is enough.
+    pub(crate) fn restart_stream(&mut self) {
+        self.epoch = !self.epoch;
+        self.window.restart();
+    }
+
+    /// Moves past the oldest `len` bytes of the stream, which are delivered by another way.
+    pub(crate) fn skip(&mut self, len: u16) {
+        self.window.settle(len);
+    }
+
+    /// The offset of our stream's first unacknowledged byte.
+    pub(crate) fn acked(&self) -> u16 {
+        self.window.acked
+    }
+
+    /// When the next ping is due, if they come `interval` apart.
+    pub(crate) fn next_ping(&self, interval: Duration) -> Instant {
+        match self.pinger.last_ping {
+            _ if self.owes_ping => Instant::MAX,
+            Instant::ZERO => Instant::ZERO,
+            last => last + interval,
+        }
+    }
+
+    pub(crate) fn ping_every(&mut self, now: Instant, interval: Duration) {
+        self.owes_ping |= now >= self.next_ping(interval);
+    }
+
+    /// Gives the length of the silence.
+    pub(crate) fn pass_time(&mut self, micros: u32) -> u32 {
+        self.silent_micros = self.silent_micros.saturating_add(micros);
+        self.silent_micros
+    }
+
+    /// Begins a round, `micros` after the last, and gives how many rounds' time that is.
+    pub(crate) fn begin_round(&mut self, micros: u32, bulk: Option<&mut BulkSender>) -> u16 {
+        let round = self.round_micros.max(1);
+        let rounds =
+            if micros < 2 * round { 1 } else { (micros.min(MAX_ROUND_MICROS) / round).max(1) as u16 };
+        self.congestion.begin_round(rounds);
+        let is_stalled = (self.window.is_stalled() && !self.is_peer_blocked)
+            || bulk.as_ref().is_some_and(|it| it.window.is_stalled());
+        self.path.begin_round(rounds, is_stalled && self.is_heard(), &self.congestion);
+        if self.congestion.is_unheard() {
+            self.window.restart_sweep();
+        }
+        // A steady trickle is acknowledged on every round, and a lone message after a round trip.
+        let patience = if self.is_eager { self.congestion.trip_rounds.max(5) + 1 } else { 2 };
+        self.window.begin_round(self.congestion.window().min(self.receive_window.into()), patience);
+        if let Some(bulk) = bulk {
+            bulk.window.begin_round(self.congestion.window(), patience);
+        }
+        rounds
+    }
+
+    pub(crate) fn is_in_round(&self) -> bool {
+        self.congestion.allowance().is_some()
+    }
+
+    /// Whether a packet would go out now, if the round allows one, with `backlog` bytes unacknowledged.
+    pub(crate) fn has_news(&self, backlog: usize) -> bool {
+        self.owes_ack || self.owes_ping || self.pinger.owes_pong || self.window.has_unsent(backlog)
+    }
+
+    /// The round's next packet. `unacked` is the stream from its first unacknowledged byte, or `None` while it has stopped.
+    /// `bulk` has all the bytes of its transfer.
+    pub(crate) fn transmit(
+        &mut self,
+        now: Instant,
+        buffer: &mut [u8],
+        (unacked, ack): (Option<[&[u8]; 2]>, Ack),
+        bulk: Option<(&mut BulkSender, &[u8])>,
+    ) -> Option<usize> {
+        let packet = clamped_mut(buffer, 0, self.congestion.allowance()?.min(self.path.limit).into());
+        let (backlog, has_bulk) =
+            (unacked.map_or(0, |[first, second]| first.len() + second.len()), bulk.is_some());
+        let len = self.stream_packet(now, packet, unacked, ack).or_else(|| self.bulk_packet(packet, bulk?));
+        if let Some(len) = len {
+            self.congestion.spend(len);
+            self.path.note_sent(len);
+        }
+        let is_spent = || self.window.is_spent(backlog) && !has_bulk && !self.owes_ack && !self.owes_bulk_ack;
+        if !self.is_eager && (len.is_none() || is_spent()) {
+            self.congestion.end_round();
+        }
+        len
+    }
+
+    fn stream_packet(
+        &mut self,
+        now: Instant,
+        packet: &mut [u8],
+        unacked: Option<[&[u8]; 2]>,
+        ack: Ack,
+    ) -> Option<usize> {
+        let mut body = self.codec.body(packet);
+        let pong = self.pinger.take_pong(now);
+        // An acknowledgement and an offset, and perhaps a bulk acknowledgement and a ping.
+        let rest = 4 + 3 * usize::from(self.owes_bulk_ack) + Probe::BYTES * usize::from(self.owes_ping);
+        if let Some(pong) = pong.filter(|_| body.remaining() < PONG_BYTES + rest) {
+            packet::write_pong(&mut body, pong);
+            return self.codec.encode(packet, packet::PONG, PONG_BYTES);
+        }
+        let probe = core::mem::take(&mut self.owes_ping).then(|| self.pinger.probe(now));
+        let bulk_ack = core::mem::take(&mut self.owes_bulk_ack).then_some((self.bulk_serial, self.bulk_ack));
+        let Ack { offset: ack, is_blocked } = ack;
+        let mut head =
+            StreamHead { epoch: self.epoch, is_at_end: false, is_blocked, ack, probe, pong, bulk_ack };
+        head.write(&mut body);
+        let (mut start, mut len) = (0, 0);
+        if let Some([first, second]) = unacked {
+            (start, len) =
+                self.window.next_segment(first.len() + second.len(), body.remaining().saturating_sub(2));
+            head.is_at_end = usize::from(start + len) == first.len() + second.len();
+        }
+        if !core::mem::take(&mut self.owes_ack)
+            && len == 0
+            && probe.is_none()
+            && pong.is_none()
+            && bulk_ack.is_none()
+        {
+            return None;
+        }
+        write_segment(
+            body.u16(self.window.acked.wrapping_add(start)),
+            unacked.unwrap_or_default(),
+            start.into(),
+            len.into(),
+        );
+        let len = body.finish_reserved();
+        self.codec.encode(packet, head.kind(), len)
+    }
+
+    fn bulk_packet(&mut self, packet: &mut [u8], (bulk, bytes): (&mut BulkSender, &[u8])) -> Option<usize> {
+        let (mut body, unacked) = (self.codec.body(packet), bytes.get(bulk.acked as usize..)?);
+        let (start, len @ 1..) = bulk.window.next_segment(unacked.len(), body.remaining().saturating_sub(3))
+        else {
+            return None;
+        };
+        body.u8(bulk.serial).u16(bulk.window.acked.wrapping_add(start)).bytes(clamped(
+            unacked,
+            start.into(),
+            len.into(),
+        ));
+        let len = body.finish_reserved();
+        self.codec.encode(packet, packet::BULK, len)
+    }
+
+    /// Whether so many packets have gone unanswered that a ping should ask, before datagrams must stop.
+    pub(crate) fn needs_pong(&self) -> bool {
+        self.codec.unheard >= MAX_UNHEARD_PACKETS / 16
+    }
+
+    /// Whether a datagram may go. One may not after very many that were not heard.
+    pub(crate) fn may_send_datagram(&self) -> bool {
+        self.codec.unheard < MAX_UNHEARD_PACKETS
+    }
+
+    /// `None` if it does not fit.
+    pub(crate) fn write_datagram(&mut self, bytes: &[u8], buffer: &mut [u8]) -> Option<usize> {
+        self.write(packet::DATAGRAM, bytes, clamped_mut(buffer, 0, MAX_PACKET_BYTES))
+    }
+
+    pub(crate) fn write_close(&mut self, code: u8, buffer: &mut [u8]) -> Option<usize> {
+        self.write(packet::CLOSE, &[code], buffer)
+    }
+
+    fn write(&mut self, kind: u8, bytes: &[u8], packet: &mut [u8]) -> Option<usize> {
+        let mut body = self.codec.body(packet);
+        body.bytes(bytes);
+        let len = body.finish()?;
+        self.codec.encode(packet, kind, len)
+    }
+}
+
+fn write_segment(out: &mut Writer<'_>, [first, second]: [&[u8]; 2], start: usize, len: usize) {
+    let head = clamped(first, start, len);
+    out.bytes(head);
+    if head.len() < len {
+        out.bytes(clamped(second, start.saturating_sub(first.len()), len - head.len()));
+    }
+}

@@ -1,0 +1,17 @@
+//! Opening a connection: request, challenge, hello, and accept or refuse.
+
+mod applicant;
+mod client;
+mod gate;
+mod reassembly;
+mod wire;
+
+pub use applicant::{Admission, Applicant};
+pub use gate::GateConfig;
+pub use wire::MAX_TICKET_BYTES;
+
+pub(super) use client::{Accepted, Handshaker};
+pub(crate) use client::{ClientConfig, CredentialError};
+pub(crate) use gate::{Gate, Host, Returning};
+pub(super) use wire::{ACCEPT_BYTES, Credential, Handshake, resume_id, write_accept};
+pub(crate) use wire::{LinkParams, Welcome};

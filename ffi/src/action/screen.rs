@@ -1,0 +1,74 @@
+//! Whom a server lets in.
+
+use tickwire::net::Admission;
+
+use super::*;
+
+/// The key for clients to pin.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_action_server_public_key(
+    server: *const tkw_action_server,
+    key: *mut tkw_public_key,
+) -> tkw_result {
+    run(|| unsafe {
+        let (key, server) = (out(key)?, object::get(server)?);
+        key.set(tkw_public_key { bytes: with_encryption!(server => server.0.public_key().0)? })
+    })
+}
+
+/// Tells the Unix time at `now`, by which connect tokens expire. Until then, all count as expired.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_action_server_set_unix_time(
+    server: *mut tkw_action_server,
+    now: tkw_instant,
+    seconds: u64,
+) -> tkw_result {
+    run(|| unsafe {
+        object::get_mut(server)?.0.set_unix_time(Instant::from_micros(now), seconds);
+        Ok(())
+    })
+}
+
+/// Takes a packet like `tkw_action_server_handle_packet`, but lets nobody in without a `tkw_action_server_decide`.
+/// It sets `applicant` only with `TKW_RECEIPT_APPLICANT` and `TKW_RECEIPT_ADMITTED`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_action_server_screen_packet(
+    server: *mut tkw_action_server,
+    now: tkw_instant,
+    from: *const tkw_address,
+    packet: *mut u8,
+    len: u32,
+    receipt: *mut tkw_receipt,
+    applicant: *mut tkw_applicant,
+) -> tkw_result {
+    run(|| unsafe {
+        let (from, packet) = (borrow(from)?.core()?, array_mut(packet, len)?);
+        let (receipt, mut place) = (out_sized(receipt)?, Some(out_sized(applicant)?));
+        let tkw_action_server(core, decisions) = object::get_mut(server)?;
+        let mut screened = tkw_receipt::NOTHING;
+        let datagram = core.handle_packet_screened(Instant::from_micros(now), from, packet, |client, it| {
+            let (security, claims, ticket) = (it.security(), it.claims(), it.ticket());
+            let application = Application { address: from, seats: 0, security, claims, ticket };
+            let admission = decisions.take(&application).unwrap_or(Admission::Later);
+            screened = match admission {
+                Admission::Refuse(_) => return admission,
+                Admission::Later => tkw_receipt::of(TKW_RECEIPT_APPLICANT, 0),
+                _ => tkw_receipt::of(TKW_RECEIPT_ADMITTED, client.0.into()),
+            };
+            _ = place.take().map(|place| place.set(application.describe()));
+            admission
+        });
+        receipt.set(datagram.map_or(screened, |(client, bytes)| tkw_receipt::datagram(Some(client), bytes)))
+    })
+}
+
+/// Answers an applicant, like `tkw_relay_decide`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_action_server_decide(
+    server: *mut tkw_action_server,
+    id: *const tkw_digest,
+    decision: u32,
+    code: u32,
+) -> tkw_result {
+    run(|| unsafe { object::get_mut(server)?.1.put(borrow(id)?, decision, code) })
+}

@@ -1,0 +1,51 @@
+//! A hub's rooms, as its gate sees them during one packet.
+
+use std::sync::Arc;
+
+use tickwire::auth::Key;
+use tickwire::frame_sync::{self, Applicant, Refusal, Relay};
+use tickwire::time::Instant;
+
+use super::denial::Denial;
+use super::event::Limit;
+use super::rooms::Rooms;
+
+pub(super) struct Door<'a> {
+    rooms: &'a mut Rooms,
+    now: Instant,
+    /// The limit behind the refusal that the gate is about to report.
+    limit: Option<Limit>,
+    /// Whether the packet completed a hello.
+    pub has_hello: bool,
+    /// The room that was asked for, and why the answer was no.
+    pub refused: Option<(Arc<str>, Denial)>,
+}
+
+impl<'a> Door<'a> {
+    pub fn new(rooms: &'a mut Rooms, now: Instant) -> Self {
+        Self { rooms, now, limit: None, has_hello: false, refused: None }
+    }
+}
+
+impl frame_sync::Rooms for Door<'_> {
+    fn key(&self, _: &str) -> Option<Key> {
+        self.rooms.config.key
+    }
+
+    fn relay(&self, name: &str) -> Option<&Relay<'_>> {
+        self.rooms.named(name).filter(|room| !room.is_spent()).map(|room| &room.relay)
+    }
+
+    fn admit(&mut self, applicant: &Applicant<'_>) -> Result<(), Refusal> {
+        self.has_hello = true;
+        self.rooms.admit(self.now, applicant).map_err(|Denial(refusal, limit)| {
+            self.limit = limit;
+            refusal
+        })
+    }
+
+    fn refused(&mut self, name: &str, refusal: Refusal) {
+        self.has_hello = true;
+        self.refused = Some((name.into(), Denial(refusal, self.limit)));
+    }
+}

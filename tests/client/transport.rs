@@ -1,0 +1,51 @@
+//! `Client`, over a transport that is no socket.
+
+use tickwire::frame_sync::{Address, Frame, MAX_PACKET_BYTES, Relay, RelayConfig, SessionConfig};
+use tickwire::time::Instant;
+use tickwire_host::client::{Client, Transport};
+use tickwire_tests::PATIENCE;
+use tickwire_tests::props::{ROOM, Race};
+
+struct InProcess {
+    relay: Relay<'static>,
+    now: Instant,
+    buffer: [u8; MAX_PACKET_BYTES],
+}
+
+impl Transport for InProcess {
+    fn send(&mut self, packet: &[u8]) {
+        self.relay.handle_packet(self.now, Address::link(0), packet);
+    }
+
+    fn receive(&mut self) -> Option<&[u8]> {
+        Some(self.relay.poll_transmit(self.now, &mut self.buffer)?.1)
+    }
+
+    fn wait(&mut self, timeout: std::time::Duration) {
+        std::thread::sleep(timeout);
+    }
+
+    fn advance(&mut self, now: Instant) {
+        self.now = now;
+        self.relay.advance(now);
+    }
+
+    fn next_deadline(&self) -> Instant {
+        self.relay.next_deadline()
+    }
+}
+
+#[test]
+fn a_client_plays_on_a_relay_in_its_own_process() {
+    let relay = Relay::owned(&RelayConfig::new(ROOM), tickwire_host::entropy().unwrap()).unwrap();
+    let transport = InProcess { relay, now: Instant::ZERO, buffer: [0; MAX_PACKET_BYTES] };
+    let mut client = Client::over(Box::new(transport), &SessionConfig::new(ROOM)).unwrap();
+    let mut race = Race::default();
+    while race.0[0] == 0 || client.session().confirmed_frame() < Frame(10) {
+        assert!(client.now() < Instant::ZERO + PATIENCE.into());
+        client.session_mut().set_input(0, &[1]).unwrap();
+        client.update(&mut race).unwrap();
+        client.wait();
+    }
+    client.leave(&mut race).unwrap();
+}
