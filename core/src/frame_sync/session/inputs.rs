@@ -9,7 +9,7 @@ use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::log::{RoomState, Timeline};
 use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::inputs::{Advance, Inputs, Layout, assign};
-use crate::frame_sync::wire::message::ClientMessage;
+use crate::frame_sync::wire::message::{ClientMessage, SEEK_BYTES};
 use crate::mem::{Arena, Table, row, row_mut, table_bytes};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,8 +30,6 @@ pub(super) struct LocalInputs<'m> {
     inputs: Table<'m, u8>,
     /// The first frame that has not been given.
     next: Frame,
-    /// The inputs for the next frame have been taken from the latches, and wait for space.
-    has_taken: bool,
     played: Played,
 }
 
@@ -49,8 +47,7 @@ impl<'m> LocalInputs<'m> {
         let layout = config.local_layout();
         let (inputs, input_len) = (arena.take(Self::len(layout))?, usize::from(layout.input_bytes));
         let (seats, delay, played) = (Seats::NONE, config.input_delay, Played::Never);
-        let mut inputs =
-            Self { seats, fills: 0, delay, layout, inputs, next: Frame(0), has_taken: false, played };
+        let mut inputs = Self { seats, fills: 0, delay, layout, inputs, next: Frame(0), played };
         for local in 0..layout.seats {
             Latch::init(inputs.latch_bytes(local), input_len, config.room.neutral, config.buttons);
         }
@@ -138,16 +135,16 @@ impl<'m> LocalInputs<'m> {
             if !timeline.has_space_for_frame(frame) {
                 return false;
             }
-            if !core::mem::replace(&mut self.has_taken, true) {
-                for local in 0..usize::from(self.layout.seats) {
-                    if let Some(latch) =
-                        Latch::of(row_mut(latches, local, Latch::bytes(input_len)), input_len)
-                    {
-                        assign(row_mut(current, local, input_len), latch.take());
-                    }
+            // An input that waited for space would be stale by the time it went.
+            if link.remaining() < SEEK_BYTES + self.layout.record_bytes() {
+                break;
+            }
+            for local in 0..usize::from(self.layout.seats) {
+                if let Some(latch) = Latch::of(row_mut(latches, local, Latch::bytes(input_len)), input_len) {
+                    assign(row_mut(current, local, input_len), latch.take());
                 }
             }
-            let queued = link.push(|out| {
+            let is_queued = link.push(|out| {
                 if self.played != Played::Sending || self.next != frame {
                     ClientMessage::Seek(frame).write(out);
                 }
@@ -159,15 +156,13 @@ impl<'m> LocalInputs<'m> {
                     current,
                 );
             });
-            if !queued {
-                break;
-            }
+            debug_assert!(is_queued);
             assign(sent, current);
             for (local, seat) in self.seats.iter().enumerate() {
                 timeline.expect_input(frame, seat, row(current, local, input_len));
             }
             frame += 1;
-            (self.next, self.played, self.has_taken) = (frame, Played::Sending, false);
+            (self.next, self.played) = (frame, Played::Sending);
         }
         true
     }

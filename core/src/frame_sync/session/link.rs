@@ -139,6 +139,11 @@ impl<'m> Link<'m> {
         self.is_at_end && !self.streams.has_unread(RELAY)
     }
 
+    /// The free bytes in the outbox.
+    pub(super) fn remaining(&self) -> usize {
+        self.streams.remaining(RELAY)
+    }
+
     /// Queues what `write` produces, if all of it fits.
     pub(super) fn push(&mut self, write: impl FnOnce(&mut Writer<'_>)) -> bool {
         self.streams.push(RELAY, write)
