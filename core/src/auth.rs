@@ -42,7 +42,10 @@ impl Key {
 
 secret!(Key);
 
-/// A 128-bit BLAKE2s digest. It displays as hex, and is plain bytes, so a game's state can hold one.
+/// Ends a digest that holds a game's own.
+const OWN_MARK: [u8; 8] = *b"own game";
+
+/// A 128-bit BLAKE2s digest, or a game's own. It displays as hex, and is plain bytes, so a game's state can hold one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(transparent)]
@@ -52,6 +55,17 @@ impl Digest {
     /// The digest of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self::of_parts(&[bytes])
+    }
+
+    /// What stands for a game's [own digest](crate::frame_sync::Game::own_digest) in events and replays.
+    pub fn own(digest: u64) -> Self {
+        Self(bytemuck::cast([digest.to_le_bytes(), OWN_MARK]))
+    }
+
+    /// The game's own digest, if this holds one.
+    pub fn to_own(self) -> Option<u64> {
+        let [digest, mark]: [[u8; 8]; 2] = bytemuck::cast(self.0);
+        (mark == OWN_MARK).then_some(u64::from_le_bytes(digest))
     }
 
     /// The digest of all the parts together.

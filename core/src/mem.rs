@@ -159,6 +159,11 @@ pub(crate) fn row_mut(bytes: &mut [u8], index: usize, width: usize) -> &mut [u8]
     bytes.get_mut(start..start.wrapping_add(width)).unwrap_or_default()
 }
 
+/// How many bytes at the front are the same.
+pub(crate) fn first_difference(first: &[u8], second: &[u8]) -> usize {
+    first.iter().zip(second).take_while(|(first, second)| first == second).count()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,6 +1,7 @@
 //! The settings that everyone in a room shares.
 
 use super::error::{ConfigError, Setting};
+use super::tick::{self, FRACTIONS};
 use crate::codec::{Reader, Writer};
 use crate::features::{COMMANDS, LOBBIES};
 use crate::time::Duration;
@@ -34,7 +35,7 @@ pub enum Mode {
 
 /// The rules of a room. On a shared relay the first player's rules make the room.
 ///
-/// Later clients must have the same `game_id`, `tick_hz` and `input_bytes`, and at least the room's `seats`,
+/// Later clients must have the same `game_id`, tick rate and `input_bytes`, and at least the room's `seats`,
 /// `state_bytes`, `window` and `command_bytes`. They adopt the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -48,6 +49,9 @@ pub struct RoomConfig<'a> {
     pub state_bytes: u32,
     /// Frames a second: 10 to 120. Default 20.
     pub tick_hz: u8,
+    /// Ten-thousandths of a hertz to add: 59.7275 Hz is 59 and 7275. [`RoomConfig::set_tick_rate`] sets both. The times
+    /// below are turned into frames at the whole rate. Default 0.
+    pub tick_fraction: u16,
     /// 1 to 32. Default 4.
     pub seats: u8,
     /// How early or late an input may reach the relay: 50 ms to 2 s. Default 500 ms.
@@ -61,6 +65,10 @@ pub struct RoomConfig<'a> {
     pub snapshot_interval: Duration,
     /// How long a silent connection keeps its seats: 1 s to 1 hour. Default 15 s.
     pub timeout: Duration,
+    /// Whether everyone waits for a player whose input is 150 ms late, or a `window` if that is less, as in GGPO. Then no
+    /// input is filled, and a slow machine slows the game. A player who holds it up for the `timeout` is removed. Default
+    /// no: the game goes on, and the relay fills the input.
+    pub wait_for_late: bool,
     /// The bits that stay as they were at the start of a gap in a seat's inputs. Default (empty): all.
     pub held: &'a [u8],
     /// How long they stay: up to 1 hour. Default 250 ms.
@@ -90,12 +98,14 @@ impl<'a> RoomConfig<'a> {
             input_bytes,
             state_bytes,
             tick_hz: 20,
+            tick_fraction: 0,
             seats: 4,
             window: Duration::from_millis(500),
             command_bytes: if COMMANDS { 32 } else { 0 },
             checkpoint_interval: Duration::from_secs(2),
             snapshot_interval: Duration::from_secs(10),
             timeout: Duration::from_secs(15),
+            wait_for_late: false,
             held: &[],
             hold_time: Duration::from_millis(250),
             neutral: &[],
@@ -106,6 +116,17 @@ impl<'a> RoomConfig<'a> {
             countdown: Duration::from_secs(1),
             settings: &[],
         }
+    }
+
+    /// Sets the frames per second, such as an emulated console's, to the nearest ten-thousandth.
+    pub const fn set_tick_rate(&mut self, hz: f64) {
+        let rate = (hz.min(u8::MAX as f64) * FRACTIONS as f64 + 0.5) as u32;
+        (self.tick_hz, self.tick_fraction) = ((rate / FRACTIONS) as u8, (rate % FRACTIONS) as u16);
+    }
+
+    /// Frames per second, with the fraction.
+    pub const fn tick_rate(&self) -> f64 {
+        tick::rate(self.tick_hz, self.tick_fraction)
     }
 
     /// Names the first setting that is outside its limits.
@@ -120,6 +141,7 @@ impl<'a> RoomConfig<'a> {
         check(Setting::InputBytes, self.input_bytes.into(), 1, MAX_INPUT_BYTES.into())?;
         check(Setting::StateBytes, self.state_bytes.into(), 1, MAX_STATE_BYTES)?;
         check(Setting::TickHz, self.tick_hz.into(), 10, 120)?;
+        check(Setting::TickFraction, self.tick_fraction.into(), 0, FRACTIONS - 1)?;
         check(Setting::Seats, self.seats.into(), 1, MAX_SEATS.into())?;
         check(Setting::Window, self.window.as_millis(), 50, 2000)?;
         check(Setting::CommandBytes, self.command_bytes.into(), 0, 8192)?;
@@ -138,13 +160,14 @@ impl<'a> RoomConfig<'a> {
 
     /// The most that [`RoomConfig::write`] produces.
     pub(crate) const fn wire_bytes(&self) -> usize {
-        40 + self.held.len() + self.neutral.len() + self.settings.len()
+        42 + self.held.len() + self.neutral.len() + self.settings.len()
     }
 
     pub(crate) fn write(&self, out: &mut Writer<'_>) {
         let flags = u8::from(self.mode == Mode::Match)
             | u8::from(self.late_join) << 1
-            | u8::from(self.end_on_desync) << 2;
+            | u8::from(self.end_on_desync) << 2
+            | u8::from(self.wait_for_late) << 3;
         out.u32(self.game_id).bytes(&[self.tick_hz, self.input_bytes, self.seats, self.min_players, flags]);
         out.varint(self.state_bytes).varint(self.command_bytes);
         let Self { window, checkpoint_interval, snapshot_interval, timeout, hold_time, countdown, .. } =
@@ -152,7 +175,7 @@ impl<'a> RoomConfig<'a> {
         for span in [window, checkpoint_interval, snapshot_interval, timeout, hold_time, countdown] {
             out.varint(span.as_millis());
         }
-        out.counted(self.held).counted(self.neutral).counted(self.settings);
+        out.counted(self.held).counted(self.neutral).counted(self.settings).varint(self.tick_fraction);
     }
 
     pub(crate) fn read(bytes: &'a [u8]) -> Option<Self> {
@@ -172,6 +195,7 @@ impl<'a> RoomConfig<'a> {
             mode: if flags & 1 == 0 { Mode::Arena } else { Mode::Match },
             late_join: flags & 2 != 0,
             end_on_desync: flags & 4 != 0,
+            wait_for_late: flags & 8 != 0,
             window: span()?,
             checkpoint_interval: span()?,
             snapshot_interval: span()?,
@@ -181,6 +205,7 @@ impl<'a> RoomConfig<'a> {
             held: reader.counted()?,
             neutral: reader.counted()?,
             settings: reader.counted()?,
+            tick_fraction: reader.varint()?,
         })
     }
 }

@@ -36,6 +36,8 @@ coded! {
         Handshakes = 26, "the number of handshakes at once";
         Buttons = 27, "the length of the mask of buttons";
         Mode = 28, "the mode, which is 1 for a match,";
+        TickFraction = 29, "the tick rate's fraction in ten-thousandths of a Hz";
+        MaxInputDelay = 30, "the longest automatic input delay in frames";
     }
 }
 

@@ -146,6 +146,10 @@ impl Seats {
         Self(self.0 & !other.0)
     }
 
+    pub(crate) fn among(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
     pub(crate) fn is_within(self, other: Self) -> bool {
         self.without(other).is_empty()
     }

@@ -21,6 +21,14 @@ pub trait Game {
     /// Restores what [`Game::save`] wrote, here or on another player's machine.
     fn load(&mut self, state: &[u8]) -> Result<(), StateError>;
 
+    /// A digest of the state that has just been saved, to compare with other players' in place of a hash of the saved
+    /// bytes. Give one if equal states can save to different bytes, as in many emulators. It is asked for only at
+    /// checkpoints, and must be the same after a load.
+    #[doc(alias = "checksum")]
+    fn own_digest(&mut self) -> Option<u64> {
+        None
+    }
+
     /// Receives the game's confirmed history, if [`SessionConfig::record`](super::SessionConfig::record) is set.
     fn record(&mut self, _entry: Entry<'_>) {}
 }
@@ -70,7 +78,10 @@ impl Request<'_> {
             Self::Step(step) => game.step(step),
             Self::Save(mut save) => {
                 if let Ok(len) = game.save(save.buffer()) {
-                    save.finish(len);
+                    match save.wants_digest.then(|| game.own_digest()).flatten() {
+                        Some(digest) => save.finish_with_digest(len, digest),
+                        None => save.finish(len),
+                    }
                 }
             }
             Self::Load(load) => {
@@ -94,14 +105,23 @@ pub struct Start<'a> {
     pub settings: &'a [u8],
     /// The room's game id.
     pub game_id: u32,
-    /// Frames a second.
+    /// Whole frames a second.
     pub tick_hz: u8,
+    /// Ten-thousandths of a hertz to add.
+    pub tick_fraction: u16,
     /// How many seats the room has.
     pub seats: u8,
     /// The length of an input.
     pub input_bytes: u8,
     /// The first frame that this client steps. It differs between clients, so the state must not depend on it.
     pub frame: Frame,
+}
+
+impl Start<'_> {
+    /// Frames per second, with the fraction.
+    pub const fn tick_rate(&self) -> f64 {
+        super::tick::rate(self.tick_hz, self.tick_fraction)
+    }
 }
 
 /// How a game ended.
@@ -122,7 +142,7 @@ pub struct Ending {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Entry<'a> {
-    /// Comes first.
+    /// Comes first, and again for each rematch, which needs a replay of its own.
     Start(Start<'a>),
     /// The next frame.
     Step(Step<'a>),
@@ -145,7 +165,7 @@ pub enum Entry<'a> {
     Checkpoint {
         /// The frame that the state is at.
         frame: Frame,
-        /// The digest of what the game saved.
+        /// The digest of what the game saved, or its [own](Digest::own).
         digest: Digest,
     },
     /// The game is over.
@@ -161,8 +181,8 @@ pub enum Entry<'a> {
 pub enum Answer {
     #[default]
     Unasked,
-    /// With the state's length.
-    Saved(u32),
+    /// With the state's length, and the game's own digest.
+    Saved(u32, Option<u64>),
     NotSaved,
     Loaded,
     NotLoaded,
@@ -173,6 +193,7 @@ pub enum Answer {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Save<'a> {
     pub(crate) frame: Frame,
+    pub(crate) wants_digest: bool,
     pub(crate) buffer: &'a mut [u8],
     pub(crate) answer: &'a mut Answer,
 }
@@ -188,10 +209,24 @@ impl Save<'_> {
         self.buffer
     }
 
+    /// Whether a game with a [digest of its own](Game::own_digest) must give it for this state.
+    pub fn wants_digest(&self) -> bool {
+        self.wants_digest
+    }
+
     /// Reports the state's length. One beyond the buffer is a failure.
     pub fn finish(self, len: usize) {
+        self.answer(len, None);
+    }
+
+    /// Like [`Save::finish`], with the game's own digest.
+    pub fn finish_with_digest(self, len: usize, digest: u64) {
+        self.answer(len, Some(digest));
+    }
+
+    fn answer(self, len: usize, digest: Option<u64>) {
         if len <= self.buffer.len() {
-            Self::finish_detached(self.answer, len as u32);
+            Self::finish_detached(self.answer, len as u32, digest);
         }
     }
 
@@ -201,8 +236,8 @@ impl Save<'_> {
     }
 
     #[doc(hidden)]
-    pub fn finish_detached(answer: &mut Answer, len: u32) {
-        *answer = Answer::Saved(len);
+    pub fn finish_detached(answer: &mut Answer, len: u32, digest: Option<u64>) {
+        *answer = Answer::Saved(len, digest);
     }
 }
 

@@ -9,6 +9,7 @@
 //! - [`SyncTest`] finds nondeterminism in a game without any network.
 
 mod applicant;
+mod compression;
 mod config;
 mod error;
 mod frame;
@@ -21,6 +22,7 @@ pub mod replay;
 mod session;
 mod step;
 mod sync_test;
+mod tick;
 mod wire;
 
 pub use crate::net::{
@@ -36,6 +38,6 @@ pub use frame::{Frame, Seats};
 pub use game::{Ending, Entry, Game, Load, Request, Save, Start, StateError};
 pub use gate::{Gate, Rooms};
 pub use relay::{Peer, PeerId, Relay, RelayConfig, RelayEvent, Tap};
-pub use session::{Event, Roster, Session, SessionConfig, Stats, Status};
+pub use session::{Desync, Event, Roster, SeatStats, Session, SessionConfig, Stats, Status};
 pub use step::{Command, Input, Step};
 pub use sync_test::{Mismatch, MismatchKind, SyncTest};

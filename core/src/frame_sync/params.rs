@@ -1,6 +1,7 @@
 //! A room's rules in frames and bytes, and the sizes that follow from them.
 
 use super::config::{COMMAND_OVERHEAD, HOUR_MS, MAX_SETTINGS_BYTES, Mode, RoomConfig};
+use super::tick::Tick;
 use crate::codec::{Reader, Writer};
 use crate::features::LOBBIES;
 use crate::mem::{larger, smaller};
@@ -14,11 +15,14 @@ pub(crate) struct RoomParams {
     pub checkpoint: u32,
     pub snapshot: u32,
     pub timeout: u32,
+    pub tick: Tick,
+    pub tick_fraction: u16,
     pub window: u16,
     pub command_bytes: u16,
     pub tick_hz: u8,
     pub seats: u8,
     pub input_bytes: u8,
+    pub waits_for_late: bool,
     is_match: bool,
 }
 
@@ -38,7 +42,10 @@ impl RoomConfig<'_> {
             timeout: self.frames(self.timeout),
             window: larger(self.frames(self.window) as usize, 2) as u16,
             command_bytes: self.command_bytes,
+            tick: Tick::of(self.tick_hz, self.tick_fraction),
             tick_hz: self.tick_hz,
+            tick_fraction: self.tick_fraction,
+            waits_for_late: self.wait_for_late,
             seats: self.seats,
             input_bytes: self.input_bytes,
             is_match: matches!(self.mode, Mode::Match),
@@ -47,7 +54,7 @@ impl RoomConfig<'_> {
 }
 
 impl RoomParams {
-    pub(crate) const WIRE_BYTES: usize = 26;
+    pub(crate) const WIRE_BYTES: usize = 28;
 
     pub(crate) const fn is_match(&self) -> bool {
         LOBBIES && self.is_match
@@ -75,18 +82,14 @@ impl RoomParams {
         self.window as u32
     }
 
-    /// A tick in whole microseconds.
-    pub(crate) const fn tick_micros(&self) -> u32 {
-        1_000_000 / larger(self.tick_hz as usize, 1) as u32
-    }
-
-    pub(crate) const fn tick(&self) -> Duration {
-        Duration::from_micros(self.tick_micros() as u64)
+    /// How many frames late an input may be before a room that waits does so: 150 ms.
+    pub(crate) fn patience(&self) -> u32 {
+        (u32::from(self.tick_hz) * 5).div_ceil(32).min(self.window())
     }
 
     /// The frames that pass in `span`, at least one and at most a window.
     pub(crate) fn frames_in(&self, span: Duration) -> u32 {
-        (span.as_micros() as u32 / self.tick_micros().max(1) + 1).min(self.window())
+        (span.as_micros() as u32 / self.tick.micros().max(1) + 1).min(self.window())
     }
 
     /// The most that one command may take of its author's share.
@@ -120,28 +123,33 @@ impl RoomParams {
     }
 
     pub(crate) fn write(&self, out: &mut Writer<'_>) {
-        out.u32(self.game_id).bytes(&[self.tick_hz, self.input_bytes, self.seats, self.is_match.into()]);
+        let flags = u8::from(self.is_match) | u8::from(self.waits_for_late) << 1;
+        out.u32(self.game_id).bytes(&[self.tick_hz, self.input_bytes, self.seats, flags]);
         out.varint(self.state_bytes).varint(self.command_bytes).varint(self.window);
-        out.varint(self.checkpoint).varint(self.snapshot).varint(self.timeout);
+        out.varint(self.checkpoint).varint(self.snapshot).varint(self.timeout).varint(self.tick_fraction);
     }
 
     pub(crate) fn read(bytes: &[u8]) -> Option<Self> {
         let mut reader = Reader::new(bytes);
         let game_id = reader.u32()?;
         let [tick_hz, input_bytes, seats, flags] = reader.array()?;
-        let params = Self {
+        let mut params = Self {
             game_id,
             tick_hz,
             input_bytes,
             seats,
             is_match: flags & 1 != 0,
+            waits_for_late: flags & 2 != 0,
             state_bytes: reader.varint()?,
             command_bytes: reader.varint()?,
             window: reader.varint()?,
             checkpoint: reader.varint()?,
             snapshot: reader.varint()?,
             timeout: reader.varint()?,
+            tick_fraction: reader.varint()?,
+            tick: const { Tick::of(0, 0) },
         };
+        params.tick = Tick::of(tick_hz, params.tick_fraction);
         ((2..=240).contains(&params.window) && (1..=7200).contains(&params.checkpoint) && params.seats > 0)
             .then_some(params)
     }

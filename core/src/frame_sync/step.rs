@@ -10,13 +10,12 @@ pub(crate) mod cell {
     pub const PRESENT: u8 = 0x01;
     pub const JOINED: u8 = 0x02;
     pub const FILLED: u8 = 0x04;
-    /// Predicted.
     pub const PREDICTED: u8 = 0x08;
-    /// Given here, and not yet seen in the log.
-    pub const LOCAL: u8 = 0x10;
+    /// Given by its player, and not yet seen in the log. Another's that came by a direct path is also `PREDICTED`.
+    pub const GIVEN: u8 = 0x10;
     /// The top bits hold a leave's reason.
     pub const REASON_SHIFT: u32 = 5;
-    pub const UNCONFIRMED: u8 = PREDICTED | LOCAL;
+    pub const UNCONFIRMED: u8 = PREDICTED | GIVEN;
 }
 
 /// The author of the relay's own commands.

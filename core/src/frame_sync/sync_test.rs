@@ -8,7 +8,7 @@ use super::frame::{Frame, Seats};
 use super::game::{Answer, Game, Load, Request, Save};
 use super::log::{Commands, RoomState};
 use super::step::{Command, Pass, Step, cell};
-use crate::mem::{Arena, Table, clamped, copy, row, row_mut, table_bytes, total};
+use crate::mem::{Arena, Table, clamped, copy, first_difference, row, row_mut, table_bytes, total};
 
 /// Every so many frames the game is also started afresh before it loads, as a late joiner's is.
 const RESTART_INTERVAL: u32 = 16;
@@ -102,6 +102,8 @@ const MOVES: [Move; 12] = [
 
 /// Runs a game with no network, rolls back every frame, and names the first frame and byte that differ.
 ///
+/// A game with a [digest of its own](Game::own_digest) is judged by that.
+///
 /// Set inputs and commands, then call [`SyncTest::step`]; or drain [`SyncTest::poll_request`] once for each frame.
 pub struct SyncTest<'m> {
     room: RoomState<'m>,
@@ -111,7 +113,8 @@ pub struct SyncTest<'m> {
     taken_before: Seats,
     commands: Commands<'m>,
     states: Table<'m, u8>,
-    lens: [u32; 3],
+    /// Each state's length, and the game's own digest of it.
+    saved: [(u32, Option<u64>); 3],
     frame: Frame,
     next_move: usize,
     answer: Answer,
@@ -156,7 +159,7 @@ impl<'m> SyncTest<'m> {
             taken_before: Seats::NONE,
             commands: Commands::new(&mut arena, &params, params.seat_count() + 1).ok_or(too_small)?,
             states: arena.take(3 * params.state_bytes as usize).ok_or(too_small)?,
-            lens: [0; 3],
+            saved: [(0, None); 3],
             frame: Frame(0),
             next_move: 0,
             answer: Answer::default(),
@@ -217,7 +220,7 @@ impl<'m> SyncTest<'m> {
     }
 
     fn state(&self, index: usize) -> &[u8] {
-        let len = self.lens.get(index).copied().unwrap_or(0);
+        let len = self.saved.get(index).map_or(0, |&(len, _)| len);
         clamped(row(&self.states, index, self.room.params.state_bytes as usize), 0, len as usize)
     }
 
@@ -238,6 +241,7 @@ impl<'m> SyncTest<'m> {
                 Move::Start | Move::Restart => Request::Start(self.room.game_start(frame)),
                 Move::Save { index, ahead } => Request::Save(Save {
                     frame: frame + ahead,
+                    wants_digest: true,
                     buffer: row_mut(&mut self.states, index, state_bytes),
                     answer: &mut self.answer,
                 }),
@@ -247,7 +251,7 @@ impl<'m> SyncTest<'m> {
                     Request::Step(Step { frame: frame + ahead, cells: &self.cells, cell_len, commands, pass })
                 }
                 Move::Load => {
-                    let [len, ..] = self.lens;
+                    let [(len, _), ..] = self.saved;
                     Request::Load(Load {
                         frame,
                         state: clamped(&self.states, 0, len as usize),
@@ -256,8 +260,12 @@ impl<'m> SyncTest<'m> {
                 }
                 Move::Compare(index, kind) => {
                     let (first, again) = (self.state(index), self.state(AGAIN));
-                    let offset = first.iter().zip(again).take_while(|(first, again)| first == again).count();
-                    self.mismatch = (first != again).then_some(Mismatch { frame, offset, kind });
+                    let differs = match [index, AGAIN].map(|index| self.saved.get(index)?.1) {
+                        [None, None] => first != again,
+                        [first, again] => first != again,
+                    };
+                    self.mismatch =
+                        differs.then(|| Mismatch { frame, offset: first_difference(first, again), kind });
                     continue;
                 }
             });
@@ -282,8 +290,8 @@ impl<'m> SyncTest<'m> {
     fn take_answer(&mut self) {
         let failure = |kind| Some(Mismatch { frame: self.frame, offset: 0, kind });
         match (self.asked.take(), core::mem::take(&mut self.answer)) {
-            (Some(Move::Save { index, .. }), Answer::Saved(len)) => {
-                self.lens.get_mut(index).into_iter().for_each(|place| *place = len);
+            (Some(Move::Save { index, .. }), Answer::Saved(len, digest)) => {
+                self.saved.get_mut(index).into_iter().for_each(|place| *place = (len, digest));
             }
             (Some(Move::Save { .. }), _) => self.mismatch = failure(MismatchKind::SaveFailed),
             (_, Answer::NotLoaded) => self.mismatch = failure(MismatchKind::LoadFailed),

@@ -62,6 +62,21 @@ impl Address {
         }
     }
 
+    /// This address as a client at `other` would send to it, if that can work. Both are as their server sees them. A
+    /// loopback or private address means nothing outside its own network, and must not be told there.
+    pub(crate) fn as_seen_from(self, other: Self) -> Option<Self> {
+        let (Some(own), Some(other)) = (self.to_socket(), other.to_socket()) else {
+            return self.to_link().and(other.to_link()).map(|_| self);
+        };
+        let scope = |ip: IpAddr| match ip {
+            IpAddr::V4(ip) => Some((V4, ip.is_loopback(), ip.is_private() || ip.is_link_local())),
+            IpAddr::V6(ip) if ip.is_unicast_link_local() => None,
+            IpAddr::V6(ip) => Some((V6, ip.is_loopback(), ip.is_unique_local())),
+        };
+        let ip = own.ip().to_canonical();
+        (scope(ip)? == scope(other.ip().to_canonical())?).then(|| SocketAddr::new(ip, own.port()).into())
+    }
+
     /// The same for all that one subscriber has: the ports of an IPv4 address, or a /64 of IPv6. Each link is a host.
     pub(crate) fn host(self) -> u64 {
         // IPv6 keeps this prefix for multicast, so no sender has it.
@@ -105,6 +120,21 @@ impl fmt::Debug for Address {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_address_is_told_only_where_it_means_something() {
+        let address = |text: &str| Address::from(text.parse::<SocketAddr>().unwrap());
+        let told = |own, other| address(own).as_seen_from(address(other));
+        assert_eq!(told("[::ffff:192.0.2.1]:5", "198.51.100.1:6"), Some(address("192.0.2.1:5")));
+        assert_eq!(told("10.0.0.1:5", "192.168.0.2:6"), Some(address("10.0.0.1:5")));
+        for own in ["127.0.0.1:5", "10.0.0.1:5", "[2001:db8::1]:5", "[fe80::1%3]:5"] {
+            assert_eq!([told(own, "192.0.2.1:6"), told("192.0.2.1:6", own)], [None; 2], "{own}");
+        }
+        assert_eq!(
+            Address::stream("192.0.2.1:5".parse().unwrap()).as_seen_from(address("192.0.2.2:6")),
+            None
+        );
+    }
 
     #[test]
     fn addresses_come_back_whole() {

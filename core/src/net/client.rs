@@ -4,6 +4,7 @@ use bytemuck::Zeroable;
 
 use super::codec::{Role, Scratch};
 use super::connection::{BulkSender, Connection, Received, Tuning};
+use super::crypto::Keys;
 use super::handshake::{Accepted, ClientConfig, Handshake, Handshaker, LinkParams, Welcome};
 use super::packet::Header;
 use super::refusal::Refusal;
@@ -58,6 +59,11 @@ impl<'m> Client<'m> {
 
     pub(crate) fn link(&self) -> LinkParams {
         self.link
+    }
+
+    /// A connection to a fellow client, with this one's mode and limits.
+    pub(crate) fn peer_connection(&self, keys: Keys, end: (Role, u16)) -> Connection {
+        Connection::new(keys, self.connection.security(), end, self.link, self.tuning)
     }
 
     pub(crate) fn resume_token(&self) -> Option<ResumeToken> {

@@ -437,6 +437,11 @@ impl Connection {
         self.codec.unheard < MAX_UNHEARD_PACKETS
     }
 
+    /// The longest datagram that the path takes, in a buffer of `buffer_len` bytes.
+    pub(crate) fn datagram_space(&self, buffer_len: usize) -> usize {
+        buffer_len.min(self.packet_limit()).saturating_sub(packet::HEADER_BYTES + self.security().tag_len())
+    }
+
     /// `None` if it does not fit.
     pub(crate) fn write_datagram(&mut self, bytes: &[u8], buffer: &mut [u8]) -> Option<usize> {
         self.write(packet::DATAGRAM, bytes, clamped_mut(buffer, 0, MAX_PACKET_BYTES))

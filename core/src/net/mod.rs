@@ -35,6 +35,7 @@ pub use token::{Claims, MAX_NAME_BYTES, MAX_PLAYER_BYTES, TokenKey};
 pub use traffic::Traffic;
 pub use {crypto::ENTROPY_BYTES, handshake::MAX_TICKET_BYTES};
 
+pub(crate) use address::Packed;
 pub(crate) use client::{Client, Incoming};
 pub(crate) use codec::{DATAGRAM_OVERHEAD_BYTES, Role, Scratch, datagram_in};
 pub(crate) use connection::{BulkSender, Connection, Received, Tuning};

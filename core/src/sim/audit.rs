@@ -33,7 +33,8 @@ impl<G: Game> Referee<G> {
     pub(super) fn follow(&mut self, entry: Entry<'_>) {
         match entry {
             Entry::Start(start) => {
-                self.first = start.frame;
+                // A rematch begins only after every client has confirmed the end.
+                (self.first, self.hashes) = (start.frame, Vec::new());
                 self.game.start(start);
             }
             Entry::Step(step) => {
@@ -53,7 +54,7 @@ impl<G: Game> Referee<G> {
 fn hash(game: &mut impl Game, buffer: &mut [u8]) -> u64 {
     let mut hasher = std::hash::DefaultHasher::new();
     game.save(buffer).ok().and_then(|len| buffer.get(..len)).hash(&mut hasher);
-    hasher.finish()
+    game.own_digest().unwrap_or(hasher.finish())
 }
 
 /// The states that a client has stepped to and not yet confirmed.

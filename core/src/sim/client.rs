@@ -7,6 +7,7 @@ use super::Bot;
 use super::audit::{Findings, Referee, Trail};
 use super::link::{LinkProfile, Pipe};
 use crate::frame_sync::{Address, Event, MAX_PACKET_BYTES, Request, Session};
+use crate::math::Rng;
 use crate::time::{Duration, Instant};
 
 /// Packets that a frozen process's socket holds. Later ones are lost.
@@ -23,6 +24,9 @@ pub struct Client<G> {
     pub up: Pipe,
     /// The path from the relay.
     pub down: Pipe,
+    /// The direct paths from other clients, by their addresses. [`Sim::direct`](super::Sim::direct) adds one with its
+    /// first packet.
+    pub direct: Vec<(Address, Pipe)>,
     /// Where the relay sees it. Change it as a router might.
     pub address: Address,
     /// Its events so far, with the simulation's time.
@@ -37,6 +41,11 @@ pub struct Client<G> {
     frozen_until: Instant,
     /// Zero if its loop runs whenever there is something to do.
     frame_time: Duration,
+    frame_jitter: Duration,
+    /// When its latest rendered frame was due, without the jitter.
+    vsync: Instant,
+    step_time: Duration,
+    rng: Rng,
     /// When the session next wants to run, in the simulation's time.
     deadline: Instant,
     trail: Trail,
@@ -56,6 +65,7 @@ impl<G> Client<G> {
             game,
             up: Pipe::new(link.clone(), seed),
             down: Pipe::new(link, !seed),
+            direct: Vec::new(),
             address,
             events: Vec::new(),
             findings: Findings::default(),
@@ -65,6 +75,10 @@ impl<G> Client<G> {
             now,
             frozen_until: now,
             frame_time: Duration::ZERO,
+            frame_jitter: Duration::ZERO,
+            vsync: now,
+            step_time: Duration::ZERO,
+            rng: Rng::new(seed),
             deadline: now,
             trail: Trail::default(),
         }
@@ -83,7 +97,17 @@ impl<G> Client<G> {
 
     /// Runs its loop once every `span`, like a game that draws. With zero, the default, it runs at each packet and deadline.
     pub fn set_frame_time(&mut self, span: Duration) {
-        self.frame_time = span;
+        (self.frame_time, self.vsync) = (span, self.now);
+    }
+
+    /// Makes each rendered frame begin up to `span` late, evenly spread. The display keeps its rate.
+    pub fn set_frame_jitter(&mut self, span: Duration) {
+        self.frame_jitter = span;
+    }
+
+    /// Makes each step of its game take `span`, as on a slow machine. Its packets leave after the steps.
+    pub fn set_step_time(&mut self, span: Duration) {
+        self.step_time = span;
     }
 
     /// Stops the process for `span` while its clock runs on, as in a hitch. [`Duration::MAX`] kills it.
@@ -121,7 +145,10 @@ impl<G> Client<G> {
 
     pub(super) fn next_deadline(&self) -> Instant {
         let packet = if self.frame_time == Duration::ZERO || self.deadline == Instant::MAX {
-            self.down.next_deadline()
+            self.direct
+                .iter()
+                .map(|(_, pipe)| pipe.next_deadline())
+                .fold(self.down.next_deadline(), Instant::min)
         } else {
             Instant::MAX
         };
@@ -139,12 +166,14 @@ impl<G> fmt::Debug for Client<G> {
 }
 
 impl<G: Bot> Client<G> {
-    /// Goes once round the game's loop. `sent` sees each packet that leaves.
+    /// Goes once round the game's loop. `sent` sees each packet for the relay, and `direct` takes those for other clients,
+    /// with their time of leaving.
     pub(super) fn run(
         &mut self,
         mut referee: Option<&mut Referee<G>>,
         buffer: &mut [u8; MAX_PACKET_BYTES],
         mut sent: impl FnMut(&[u8]),
+        direct: &mut Vec<(Instant, Address, Vec<u8>)>,
     ) {
         let (now, local) = (self.now, self.local_time(self.now));
         let mut taken = 0;
@@ -154,14 +183,23 @@ impl<G: Bot> Client<G> {
                 self.session.handle_packet(local, packet);
             }
         }
+        for (from, pipe) in &mut self.direct {
+            while let Some(packet) = pipe.receive(now) {
+                self.session.handle_direct(local, *from, packet);
+            }
+        }
         self.game.control(&mut self.session);
         self.session.advance(local);
+        let mut done = now;
         while let Some(request) = self.session.poll_request() {
             let stepped = if let Request::Step(step) = &request { Some(step.frame()) } else { None };
             if let Request::Start(_) = request {
                 self.trail.clear();
             }
             request.serve(&mut self.game);
+            if stepped.is_some() {
+                done += self.step_time;
+            }
             if let (Some(frame), Some(referee)) = (stepped, &mut referee) {
                 self.trail.stepped(frame, referee.hash_of(&mut self.game));
             }
@@ -171,14 +209,23 @@ impl<G: Bot> Client<G> {
         }
         while let Some(packet) = self.session.poll_transmit(local, buffer) {
             sent(packet);
-            self.up.send(now, packet);
+            self.up.send(done, packet);
+        }
+        while let Some((to, packet)) = self.session.poll_direct(local, buffer) {
+            direct.push((done, to, packet.into()));
         }
         while let Some(event) = self.session.poll_event() {
             self.events.push((now, event));
         }
+        self.frozen_until = self.frozen_until.max(done);
         self.deadline = match self.session.next_deadline() {
             Instant::MAX => Instant::MAX,
-            _ if self.frame_time > Duration::ZERO => now + self.frame_time,
+            _ if self.frame_time > Duration::ZERO => {
+                let frames = (done - self.vsync).as_micros() / self.frame_time.as_micros() + 1;
+                self.vsync += Duration::from_micros(frames * self.frame_time.as_micros());
+                let jitter = self.rng.below(self.frame_jitter.as_micros().min(1_000_000) as u32 + 1);
+                self.vsync + Duration::from_micros(jitter.into())
+            }
             deadline => {
                 let wait = (deadline - local).as_micros().saturating_mul(1_000_000);
                 now + Duration::from_micros(wait.div_ceil((1_000_000 + self.drift_ppm) as u64).max(1))

@@ -7,7 +7,7 @@ use std::vec::Vec;
 use super::Bot;
 use super::audit::Referee;
 use super::client::Client;
-use super::link::LinkProfile;
+use super::link::{LinkProfile, Pipe};
 use crate::frame_sync::{
     Address, Admission, Applicant, ConfigError, Entry, MAX_PACKET_BYTES, Relay, RelayConfig, RelayEvent,
     Session, SessionConfig, Tap,
@@ -38,6 +38,9 @@ pub struct Sim<G> {
     pub relay: Relay<'static>,
     /// The clients, in the order that they were added.
     pub clients: Vec<Client<G>>,
+    /// The path between any two clients with [direct inputs](SessionConfig::direct_inputs). Default (`None`): there is
+    /// none, as behind NATs that cannot be passed.
+    pub direct: Option<LinkProfile>,
     /// The relay's events so far, with their times.
     pub events: Vec<(Instant, RelayEvent)>,
     /// Set to `Some` by the tests of the wire, to collect every packet.
@@ -61,6 +64,7 @@ impl<G: Bot> Sim<G> {
         Ok(Self {
             relay: Relay::owned(config, entropy(seed))?,
             clients: Vec::new(),
+            direct: None,
             events: Vec::new(),
             captured: None,
             now: Instant::ZERO,
@@ -146,14 +150,27 @@ impl<G: Bot> Sim<G> {
         if relay_due <= self.now {
             self.run_relay();
         }
-        for (index, client) in self.clients.iter_mut().enumerate() {
+        for index in 0..self.clients.len() {
+            let (client, mut direct) = (&mut self.clients[index], Vec::new());
             client.set_now(self.now);
             if client.next_deadline() <= self.now {
-                client.run(self.referee.as_mut(), &mut self.buffer, |packet| {
-                    capture(&mut self.captured, index, true, packet)
-                });
+                let (from, sent) =
+                    (client.address, |packet: &[u8]| capture(&mut self.captured, index, true, packet));
+                client.run(self.referee.as_mut(), &mut self.buffer, sent, &mut direct);
+                direct
+                    .into_iter()
+                    .for_each(|(time, to, packet)| _ = self.send_direct(time, (from, to), &packet));
             }
         }
+    }
+
+    fn send_direct(&mut self, time: Instant, (from, to): (Address, Address), packet: &[u8]) -> Option<()> {
+        let (link, paths) =
+            (self.direct.as_ref()?, &mut self.clients.iter_mut().rfind(|it| it.address == to)?.direct);
+        if !paths.iter().any(|path| path.0 == from) {
+            paths.push((from, Pipe::new(link.clone(), self.rng.next_u32().into())));
+        }
+        paths.iter_mut().find(|path| path.0 == from).map(|(_, pipe)| pipe.send(time, packet))
     }
 
     fn run_relay(&mut self) {

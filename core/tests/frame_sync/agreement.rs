@@ -158,13 +158,13 @@ fn two_slots_cost_little_more_than_a_full_ring() {
 }
 
 #[test]
-fn a_four_player_session_needs_about_3_kib_beyond_its_save_slots() {
+fn a_four_player_session_needs_under_4_kib_beyond_its_save_slots() {
     const CONFIG: SessionConfig = SessionConfig::new(RoomConfig::new(GAME_ID, 2, 256));
     let mut memory = [0; CONFIG.memory_bytes()];
     let beyond = size_of::<Session>() + memory.len() - 256 * usize::from(CONFIG.save_slots);
     println!("{} in the session, {beyond} in all", size_of::<Session>());
     // Most of it is keys and the handshake. `tests/firmware/limits` has the figures for a Cortex-M.
-    assert!(beyond <= 3100, "{beyond} bytes");
+    assert!(beyond <= 3600, "{beyond} bytes");
 
     let needed = memory.len();
     assert_eq!(

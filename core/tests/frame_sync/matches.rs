@@ -53,7 +53,7 @@ fn a_match_starts_when_all_are_ready_with_one_seed_and_the_owners_settings() {
 
 #[test]
 fn every_players_first_input_reaches_the_relay_at_the_same_instant() {
-    let delays = [10, 120, 60];
+    let delays = [15, 120, 60];
     let mut stage = lobby(a_match(3, 3, 20), &delays);
     (0..3).for_each(|client| stage.session(client).set_ready(true).unwrap());
     let mut arrivals = [None; 3];

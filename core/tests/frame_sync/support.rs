@@ -75,6 +75,10 @@ pub struct Tally {
     pub corrupt_bit: u8,
     pub fails_to_save: bool,
     pub fails_to_load: bool,
+    /// With this it has a digest of its own, and saves a byte that differs between machines.
+    pub is_emulator: bool,
+    /// Garbles what it saves, so that only it can load it.
+    pub garble: u8,
     inputs: Vec<Vec<u8>>,
     input_frame: Option<Frame>,
     /// Before this frame the session gave its default input.
@@ -89,6 +93,7 @@ pub struct Tally {
     pub logged_commands: Vec<(Frame, Option<u8>, Vec<u8>)>,
     pub writer: Option<replay::Writer<'static>>,
     pub file: Vec<u8>,
+    pub earlier_files: Vec<Vec<u8>>,
 }
 
 impl Tally {
@@ -108,6 +113,8 @@ impl Tally {
             corrupt_bit: 40,
             fails_to_save: false,
             fails_to_load: false,
+            is_emulator: false,
+            garble: 0,
             inputs: Vec::new(),
             input_frame: None,
             first_set: None,
@@ -120,6 +127,7 @@ impl Tally {
             logged_commands: Vec::new(),
             writer: None,
             file: Vec::new(),
+            earlier_files: Vec::new(),
         }
     }
 
@@ -195,7 +203,11 @@ impl Game for Tally {
     }
 
     fn save(&mut self, buffer: &mut [u8]) -> Result<usize, StateError> {
-        let state = self.state();
+        let mut state = self.state();
+        state[0] ^= self.garble;
+        if self.is_emulator {
+            state[self.bulk.len()] = self.name as u8;
+        }
         buffer
             .get_mut(..state.len())
             .filter(|_| !self.fails_to_save)
@@ -206,12 +218,22 @@ impl Game for Tally {
 
     fn load(&mut self, state: &[u8]) -> Result<(), StateError> {
         let (hash, bulk) = state.split_first_chunk().filter(|_| !self.fails_to_load).ok_or(StateError)?;
-        self.hash = u64::from_le_bytes(*hash);
-        self.bulk[..bulk.len()].copy_from_slice(bulk);
+        self.hash = u64::from_le_bytes(*hash) ^ u64::from(self.garble);
+        let kept = self.bulk.len().saturating_sub(8);
+        self.bulk[..kept].copy_from_slice(&bulk[..kept]);
         Ok(())
     }
 
+    fn own_digest(&mut self) -> Option<u64> {
+        self.is_emulator.then_some(self.hash)
+    }
+
     fn record(&mut self, entry: Entry<'_>) {
+        if let (Entry::Start(_), Some(writer), false) = (entry, &mut self.writer, self.file.is_empty()) {
+            // A rematch. The room's rules only size the writer.
+            *writer = replay::Writer::owned(&arena(MAX_SEATS, 60)).unwrap();
+            self.earlier_files.push(std::mem::take(&mut self.file));
+        }
         if let Some(writer) = &mut self.writer {
             writer.write(entry, |bytes| self.file.write_all(bytes)).unwrap();
         }
@@ -363,6 +385,20 @@ impl Stage {
         self.log().iter().filter(|cell| cell.filled && seats.contains(cell.seat)).count()
     }
 
+    /// Lets `span` pass, and gives each client's mean predicted frames, as of each frame that it moves to.
+    pub fn predictions(&mut self, span: Duration) -> Vec<f64> {
+        let mut sums: Vec<_> = self.clients.iter().map(|client| (client.session.frame(), 0, 0)).collect();
+        self.run_until(span, |sim| {
+            for (client, (frame, sum, count)) in sim.clients.iter().zip(&mut sums) {
+                if std::mem::replace(frame, client.session.frame()) != *frame {
+                    (*sum, *count) = (*sum + client.session.stats().predicted_frames, *count + 1);
+                }
+            }
+            false
+        });
+        sums.into_iter().map(|(_, sum, count)| f64::from(sum) / f64::from(count)).collect()
+    }
+
     pub fn relay_events(&self) -> impl DoubleEndedIterator<Item = RelayEvent> {
         self.events.iter().map(|(_, event)| *event)
     }
@@ -399,6 +435,7 @@ impl Stage {
         }
         assert!(self.run_until(secs(60), |sim| sim.relay.is_over()), "the game did not end");
         self.relay_events()
+            .rev()
             .find_map(|it| if let RelayEvent::Ended(end) = it { Some(end) } else { None })
             .unwrap()
     }

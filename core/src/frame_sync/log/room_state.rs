@@ -13,11 +13,15 @@ use crate::frame_sync::wire::record::{self, Clock, Record, read_frame};
 use crate::mem::{Arena, Table, copy, row, row_mut, table_bytes};
 
 /// Where a reader of the log starts playing.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Opening {
     pub frame: Frame,
     /// The length of the state at `frame`, which follows the record. With none, the game starts afresh.
     pub state_len: Option<u32>,
+    /// The state follows in its compressed form.
+    pub is_compressed: bool,
+    /// The game's own digest of the state, which only a client can check.
+    pub own_digest: Option<u64>,
 }
 
 /// Tells one game's settings from others.
@@ -49,6 +53,8 @@ pub(crate) struct RoomState<'m> {
     is_started: bool,
     /// How often the room had adopted one player's state, as of the snapshot that the log was opened from. It wraps.
     pub adoptions: u8,
+    /// How many rematches there have been. It wraps.
+    pub rematches: u8,
     pub end: Option<(Frame, EndReason)>,
     pub settings: heapless::Vec<u8, MAX_SETTINGS_BYTES, u8>,
 }
@@ -61,7 +67,7 @@ impl<'m> RoomState<'m> {
     /// The longest begin record.
     pub(crate) const fn begin_bytes(params: &RoomParams) -> usize {
         let seats = params.seat_count();
-        55 + RoomParams::WIRE_BYTES + 4 * seats.div_ceil(8) + seats * 4 + params.inputs_len()
+        64 + RoomParams::WIRE_BYTES + 4 * seats.div_ceil(8) + seats * 4 + params.inputs_len()
     }
 
     /// The most that [`RoomState::write_opening`] produces.
@@ -90,9 +96,19 @@ impl<'m> RoomState<'m> {
             seed: 0,
             is_started: false,
             adoptions: 0,
+            rematches: 0,
             end: None,
             settings: heapless::Vec::from_slice(settings).ok()?,
         })
+    }
+
+    /// Becomes an empty lobby with the same settings.
+    pub(crate) fn begin_rematch(&mut self, first: Frame) {
+        self.inputs.fill(0);
+        [self.taken, self.newcomers, self.filled, self.ready] = [Seats::NONE; 4];
+        (self.owner, self.complete, self.highest) = (u8::MAX, first, first);
+        self.clock = Clock { frame: first, stop: Some(first), ..Clock::default() };
+        (self.is_started, self.end, self.rematches) = (false, None, self.rematches.wrapping_add(1));
     }
 
     pub(crate) fn layout(&self) -> Layout {
@@ -125,8 +141,9 @@ impl<'m> RoomState<'m> {
 
     /// What a game that begins to step at `frame` starts from.
     pub(crate) fn game_start(&self, frame: Frame) -> Start<'_> {
-        let RoomParams { game_id, tick_hz, seats, input_bytes, .. } = self.params;
-        Start { seed: self.seed, settings: &self.settings, game_id, tick_hz, seats, input_bytes, frame }
+        let (RoomParams { game_id, tick_hz, tick_fraction, seats, input_bytes, .. }, seed) =
+            (self.params, self.seed);
+        Start { seed, settings: &self.settings, game_id, tick_hz, tick_fraction, seats, input_bytes, frame }
     }
 
     pub(crate) fn last_frame(&self) -> Option<Frame> {
@@ -195,6 +212,9 @@ impl<'m> RoomState<'m> {
             Record::Settings(bytes) => self.settings = heapless::Vec::from_slice(bytes).ok()?,
             Record::Start { seed } => self.start(seed),
             Record::End { frame, reason } => self.end = Some((frame, reason)),
+            Record::Rematch { asked, present } => {
+                (self.ready, self.taken) = (asked, self.taken.among(present))
+            }
             Record::Begin(_) => return None,
             _ => {}
         }
@@ -251,7 +271,9 @@ impl<'m> RoomState<'m> {
             out.section(&|out| self.params.write(out));
             out.u32(opening.frame.0).varint(opening.state_len.map_or(0, |len| u64::from(len) + 1));
             out.u32(self.complete.0).u32(self.highest.0).u8(self.owner).u8(self.adoptions);
-            self.clock.write(out).u8(u8::from(self.is_started()) | u8::from(self.end.is_some()) << 1);
+            let flags =
+                [self.is_started, self.end.is_some(), opening.is_compressed, opening.own_digest.is_some()];
+            self.clock.write(out).u8(flags.iter().rev().fold(0, |flags, &flag| flags << 1 | u8::from(flag)));
             if self.is_started {
                 out.u64(self.seed);
             }
@@ -264,6 +286,10 @@ impl<'m> RoomState<'m> {
             for seat in self.taken.iter() {
                 out.u32(self.next(seat).0).bytes(self.input(seat));
             }
+            out.u8(self.rematches);
+            if let Some(digest) = opening.own_digest {
+                out.u64(digest);
+            }
         });
     }
 
@@ -271,13 +297,12 @@ impl<'m> RoomState<'m> {
     pub(crate) fn read_begin(&mut self, body: &[u8]) -> Option<Opening> {
         let mut body = Reader::new(body);
         let params = RoomParams::read(body.counted()?)?;
-        let game = |params: &RoomParams| (params.game_id, params.tick_hz, params.input_bytes);
+        let game = |params: &RoomParams| (params.game_id, params.tick_hz, params.tick, params.input_bytes);
         if game(&params) != game(&self.params) || params.seat_count() > self.next.len() {
             return None;
         }
         self.params = params;
-        let opening =
-            Opening { frame: read_frame(&mut body)?, state_len: body.varint::<u32>()?.checked_sub(1) };
+        let (frame, state_len) = (read_frame(&mut body)?, body.varint::<u32>()?.checked_sub(1));
         (self.complete, self.highest) = (read_frame(&mut body)?, read_frame(&mut body)?);
         [self.owner, self.adoptions] = body.array()?;
         self.clock = Clock::read(&mut body)?;
@@ -296,6 +321,9 @@ impl<'m> RoomState<'m> {
             *self.next.get_mut(usize::from(seat))? = read_frame(&mut body)?;
             copy(row_mut(&mut self.inputs, seat.into(), params.input_len()), body.bytes(params.input_len())?);
         }
-        (opening.state_len <= Some(params.state_bytes)).then_some(opening)
+        self.rematches = body.u8()?;
+        let own_digest = if present & 8 == 0 { None } else { Some(body.u64()?) };
+        let opening = Opening { frame, state_len, is_compressed: present & 4 != 0, own_digest };
+        (state_len <= Some(params.state_bytes)).then_some(opening)
     }
 }

@@ -1,13 +1,15 @@
 //! The log rearranged by frame, with predictions where it has not arrived.
 
+use core::ops::Range;
+
 use super::{Commands, Opening, RoomState};
-use crate::features::COMMANDS;
-use crate::frame_sync::frame::Frame;
+use crate::features::{COMMANDS, DIRECT};
+use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::{Command, Pass, Step, cell, entries};
 use crate::frame_sync::wire::inputs::{assign, same};
 use crate::frame_sync::wire::record::Record;
-use crate::mem::{Arena, Table, clamped, clamped_mut, row_mut, table_bytes};
+use crate::mem::{Arena, Table, clamped, clamped_mut, row_mut, shift, table_bytes};
 
 /// A ring of rows, one a frame, with a cell for each seat.
 struct Rows<'m> {
@@ -32,10 +34,21 @@ impl Rows<'_> {
         Some(index.checked_sub(count).unwrap_or(index) as usize * usize::from(self.row_len))
     }
 
-    /// The flags and input of a taken seat.
-    fn cell_mut(&mut self, frame: Frame, seat: u8) -> Option<(&mut u8, &mut [u8])> {
+    /// Where the flags and input of a taken seat are.
+    fn cell(&self, frame: Frame, seat: u8) -> Option<Range<usize>> {
         let start = self.start(frame)? + usize::from(seat) * usize::from(self.cell_len);
-        self.bytes.get_mut(start..start + usize::from(self.cell_len))?.split_first_mut()
+        Some(start..start + usize::from(self.cell_len))
+    }
+
+    fn cell_mut(&mut self, frame: Frame, seat: u8) -> Option<(&mut u8, &mut [u8])> {
+        let cell = self.cell(frame, seat)?;
+        self.bytes.get_mut(cell)?.split_first_mut()
+    }
+
+    /// An input that has come from its player, and not yet by the log.
+    fn given(&self, frame: Frame, seat: u8) -> Option<&[u8]> {
+        let (flags, input) = self.bytes.get(self.cell(frame, seat)?)?.split_first()?;
+        (flags & cell::GIVEN != 0).then_some(input)
     }
 
     fn mark_mispredicted(&mut self, frame: Frame) {
@@ -44,7 +57,7 @@ impl Rows<'_> {
         }
     }
 
-    /// The leave itself marks the frames that were stepped with these as mispredicted.
+    /// The record that causes this marks the frames that were stepped with these as mispredicted.
     fn forget_predictions(&mut self, seat: u8) {
         for index in 0..self.count {
             let cells = row_mut(&mut self.bytes, index.into(), self.row_len.into());
@@ -74,6 +87,9 @@ pub(crate) struct Timeline<'m> {
     commands: Commands<'m>,
     /// Our own commands that are not in the log yet, on the frames that they should get.
     sent: Commands<'m>,
+    /// The seats whose inputs have come directly, and those of them that the log has shown to be false.
+    hinted: Seats,
+    liars: Seats,
 }
 
 /// The log spans at most two windows from the first incomplete frame, and so does prediction.
@@ -109,6 +125,8 @@ impl<'m> Timeline<'m> {
             },
             commands: Commands::new(arena, &params, params.seat_count() + 1)?,
             sent: Commands::new(arena, &params, local_seats)?,
+            hinted: Seats::NONE,
+            liars: Seats::NONE,
         })
     }
 
@@ -127,6 +145,7 @@ impl<'m> Timeline<'m> {
             (opening.frame, 0, opening.frame, None);
         self.commands.clear();
         self.sent.clear();
+        self.hinted = Seats::NONE;
         Some(opening)
     }
 
@@ -146,6 +165,18 @@ impl<'m> Timeline<'m> {
         self.rows.start(frame).is_some()
     }
 
+    /// The first frame, up to `limit`, on which an input would have to be predicted.
+    pub(crate) fn known(&self, limit: Frame) -> Frame {
+        let known = |seat: u8| {
+            let mut frame = self.room.next(seat);
+            while frame < limit && self.rows.given(frame, seat).is_some() {
+                frame += 1;
+            }
+            frame
+        };
+        self.room.taken.iter().map(known).fold(limit, Frame::min)
+    }
+
     pub(crate) fn has_space_for_frame(&self, frame: Frame) -> bool {
         frame - self.rows.oldest < i32::from(self.rows.count)
     }
@@ -163,9 +194,18 @@ impl<'m> Timeline<'m> {
 
     /// Takes in a record that there is space for. Returns `None` if it cannot follow what came before.
     pub(crate) fn apply(&mut self, record: &Record<'_>) -> Option<()> {
-        let Self { room, rows, sent, .. } = self;
+        let Self { room, rows, sent, hinted, liars, .. } = self;
         room.apply(record, |frame, seat, flags, input| {
+            // A fill or a leave overrules an honest hint, and the hints after it will fare no better.
+            let is_taken = flags & (cell::PRESENT | cell::FILLED) == cell::PRESENT;
+            let is_overruled = |hint: &[u8]| !is_taken || !same(hint, input);
+            let is_overruled =
+                DIRECT && hinted.contains(seat) && rows.given(frame, seat).is_some_and(is_overruled);
             rows.write(frame, seat, flags, input);
+            if is_overruled {
+                *liars = liars.with(if is_taken { Seats::only(seat) } else { Seats::NONE });
+                rows.forget_predictions(seat);
+            }
             if !sent.is_empty() {
                 // A command of ours that is not in the log by now has missed this frame.
                 sent.update(&mut |due, author| {
@@ -179,7 +219,10 @@ impl<'m> Timeline<'m> {
             Record::Command { seat, bytes } if COMMANDS => {
                 self.push_command(self.room.next(seat), Command { seat: Some(seat), bytes })
             }
-            Record::Leave { seat, .. } => self.rows.forget_predictions(seat),
+            Record::Leave { seat, .. } => {
+                self.rows.forget_predictions(seat);
+                self.hinted.set(seat, false);
+            }
             Record::RelayCommand { frame, bytes } if COMMANDS => {
                 self.push_command(frame, Command { seat: None, bytes })
             }
@@ -223,8 +266,28 @@ impl<'m> Timeline<'m> {
     pub(crate) fn expect_input(&mut self, frame: Frame, seat: u8, input: &[u8]) {
         if self.room.taken.contains(seat) && frame >= self.room.next(seat) {
             let flags = self.room.expected_flags(frame, seat) & !cell::FILLED;
-            self.rows.write(frame, seat, flags | cell::LOCAL, input);
+            self.rows.write(frame, seat, flags | cell::GIVEN, input);
         }
+    }
+
+    /// An input of ours that is not in the log yet.
+    pub(crate) fn given_input(&self, frame: Frame, seat: u8) -> Option<&[u8]> {
+        self.rows.given(frame, seat).filter(|_| self.room.taken.contains(seat))
+    }
+
+    /// Takes another player's word for its input, in place of a prediction. The first word stands.
+    pub(crate) fn hint_input(&mut self, frame: Frame, seat: u8, input: &[u8]) {
+        let Self { room, rows, .. } = self;
+        let is_open = room.taken.without(room.filled).contains(seat) && frame >= room.next(seat);
+        if is_open && rows.given(frame, seat).is_none() {
+            rows.write(frame, seat, room.expected_flags(frame, seat) | cell::UNCONFIRMED, input);
+            self.hinted.set(seat, true);
+        }
+    }
+
+    /// The seats whose hints have differed from the inputs that they gave the relay.
+    pub(crate) fn take_liars(&mut self) -> Seats {
+        core::mem::take(&mut self.liars)
     }
 
     /// Moves the cursor one frame on, predicting that every missing input stays as it was.
@@ -246,11 +309,19 @@ impl<'m> Timeline<'m> {
         while let Some([flags, predict @ ..]) = cells.split_off_mut(..1 + input_len)
             && let Some(latest) = inputs.split_off(..input_len)
         {
-            if *flags & cell::LOCAL == 0 && room.taken.contains(seat) && frame >= room.next(seat) {
+            if *flags & cell::GIVEN == 0 && room.taken.contains(seat) && frame >= room.next(seat) {
                 *flags = room.expected_flags(frame, seat) | cell::PREDICTED;
                 assign(predict, latest);
             }
             seat += 1;
+        }
+        // The latest input may be a hint.
+        for seat in self.hinted.iter().filter(|&seat| DIRECT && frame > room.next(seat)) {
+            if let (Some(last), Some(cell), None) =
+                (rows.cell(frame - 1, seat), rows.cell(frame, seat), rows.given(frame, seat))
+            {
+                shift(&mut rows.bytes, last.start + 1..last.end, cell.start + 1);
+            }
         }
     }
 

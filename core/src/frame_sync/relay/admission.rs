@@ -11,10 +11,11 @@ pub(super) fn check_rules(room: &RoomParams, hello: &Hello<'_>) -> Result<(), Re
     let checks = [
         (Setting::GameId, theirs.game_id == room.game_id, room.game_id),
         (Setting::TickHz, theirs.tick_hz == room.tick_hz, room.tick_hz.into()),
+        (Setting::TickFraction, theirs.tick_fraction == room.tick_fraction, room.tick_fraction.into()),
         (Setting::InputBytes, theirs.input_bytes == room.input_bytes, room.input_bytes.into()),
         (Setting::Seats, theirs.seats >= room.seats, room.seats.into()),
         (Setting::StateBytes, theirs.state_bytes >= room.state_bytes, room.state_bytes),
-        (Setting::Window, theirs.window >= room.window, room.window() * room.tick_micros() / 1000),
+        (Setting::Window, theirs.window >= room.window, room.window() * room.tick.micros() / 1000),
         (Setting::CommandBytes, theirs.command_bytes >= room.command_bytes, room.command_bytes.into()),
         (Setting::Mode, hello.has_lobbies || !room.is_match(), 1),
     ];

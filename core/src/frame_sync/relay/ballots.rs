@@ -103,6 +103,12 @@ impl<'m> Ballots<'m> {
         })
     }
 
+    /// Forgets every ballot. `next` is the first checkpoint.
+    pub(super) fn clear(&mut self, next: Frame) {
+        self.ring.fill(Ballot::zeroed());
+        (self.open_count, self.next) = (0, Some(next));
+    }
+
     /// The places of the open ballots, oldest first.
     fn open_places(&self) -> impl Iterator<Item = usize> + use<> {
         (self.oldest_open..self.ring.len()).chain(0..self.oldest_open).take(self.open_count)

@@ -52,6 +52,12 @@ impl<'m> Checkpoints<'m> {
         })
     }
 
+    pub(super) fn begin_rematch(&mut self, cx: &Context<'_, '_>) {
+        self.ballots.clear(cx.log.frame + cx.log.room.params.checkpoint);
+        self.ties.forget();
+        self.snapshots.forget();
+    }
+
     /// Forgets a connection that has ended, or the one before a new one.
     pub(super) fn forget(&mut self, peer: u8, cx: &mut Context<'_, '_>) {
         self.on_restart(peer, cx);
@@ -273,7 +279,8 @@ impl<'m> Checkpoints<'m> {
             self.snapshots.end(cx.log);
         }
         let (store, has_dissent) = (&cx.log.store, self.votes(index, cx.members).any(|it| it.2 != digest));
-        let is_due = frame >= store.current().frame + cx.log.room.params.snapshot;
+        let is_due =
+            frame >= store.current().frame + cx.log.room.params.snapshot || self.snapshots.is_doubted();
         if may_upload && (is_due || has_dissent || store.needs_snapshot()) {
             let holders = self.votes(index, cx.members).filter_map(|(peer, holder, cast, held)| {
                 let is_fit = cast == digest && holder.is_voter() && store.reader(peer).is_reading();
@@ -308,7 +315,7 @@ impl<'m> Checkpoints<'m> {
             return Seats::NONE;
         };
         voter.must_reload = true;
-        cx.log.append(Record::Dissent { frame, who: member.name(peer), is_tie });
+        cx.log.append(Record::Dissent { frame, who: member.name(peer), is_tie, seats: member.seats });
         member.seats
     }
 }

@@ -36,13 +36,11 @@ impl<'m> Connections<'m> {
         self.wake();
     }
 
-    pub(super) fn begin_rounds(&mut self, slots: core::ops::Range<u8>, micros: u32) {
-        for slot in slots.map(usize::from) {
-            if self.peers.is_confirmed(slot)
-                && let Some(connection) = self.peers.connection_mut(slot)
-            {
-                connection.begin_round(micros, None);
-            }
+    pub(super) fn begin_round(&mut self, peer: u8, micros: u32) {
+        if self.peers.is_confirmed(peer.into())
+            && let Some(connection) = self.peers.connection_mut(peer.into())
+        {
+            connection.begin_round(micros, None);
         }
         self.wake();
     }

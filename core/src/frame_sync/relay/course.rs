@@ -4,6 +4,7 @@ use super::context::Context;
 use super::event::RelayEvent;
 use super::log::Log;
 use super::requests::Request;
+use super::waiting::Waiting;
 use crate::features::LOBBIES;
 use crate::frame_sync::config::{MAX_SETTINGS_BYTES, RoomConfig};
 use crate::frame_sync::error::{CallError, EndReason};
@@ -14,10 +15,11 @@ use crate::time::{Duration, Instant};
 /// A relay that was stopped for longer than this carries on where it was, instead of filling the gap.
 const MAX_STALL: Duration = Duration::from_secs(1);
 /// The clock is restated this often, so that frame differences stay small.
-const RESTATE_SECS: u32 = 3600;
+const RESTATE_FRAMES: u32 = 1 << 16;
 
 pub(super) struct Course {
     pub next_tick: Instant,
+    pub waiting: Waiting,
     seed: u64,
     countdown: Duration,
     /// The latest settings that a connection has asked for.
@@ -39,6 +41,7 @@ impl Course {
         let (next_tick, wanted_settings) = (Instant::ZERO, heapless::Vec::new());
         Self {
             next_tick,
+            waiting: Waiting::default(),
             seed,
             countdown,
             wanted_settings,
@@ -47,6 +50,10 @@ impl Course {
             is_paused: false,
             is_ending: false,
         }
+    }
+
+    pub(super) fn begin_rematch(&mut self, seed: u64) {
+        (self.seed, self.is_paused, self.is_ending, self.waiting) = (seed, false, false, Waiting::default());
     }
 
     /// Counts frames up to `now`, fills what is overdue, and gives the ticks since the last call.
@@ -58,20 +65,28 @@ impl Course {
             log.append(Record::Clock(Clock { frame: log.frame, at: now, ..log.room.clock }));
         }
         let late_micros = (now - self.next_tick).min(MAX_STALL).as_micros() as u32;
+        let ticks = 1 + late_micros / params.tick.micros().max(1);
+        let mut count = log.room.clock.frame_at(now, params.tick);
+        if params.waits_for_late {
+            let limit = self.waiting.tick(now, ticks, count, log);
+            count = log.room.clock.frame_at(now, params.tick);
+            log.frame = log.frame.max(count.min(limit).up_to(log.room.stop()));
+        } else {
+            log.frame = count.up_to(log.room.stop());
+        }
         let clock = log.room.clock;
-        let count = clock.frame_at(now, params.tick_hz);
-        log.frame = count.up_to(log.room.stop());
-        let next_frame = clock.time_of(count + 1, params.tick_hz);
-        let latest = now + Duration::from_micros(u64::from(params.tick_micros()) + 1);
+        let next_frame = clock.time_of(count + 1, params.tick);
+        let latest = now + Duration::from_micros(u64::from(params.tick.micros()) + 1);
         self.next_tick = if next_frame > now { next_frame.min(latest) } else { latest };
 
-        let hour = RESTATE_SECS * u32::from(params.tick_hz);
-        if is_counting && log.frame - clock.frame >= hour as i32 {
-            let at = clock.at + Duration::from_secs(RESTATE_SECS.into());
-            log.append(Record::Clock(Clock { frame: clock.frame + hour, at, ..clock }));
+        if is_counting && log.frame - clock.frame >= RESTATE_FRAMES as i32 {
+            let frame = clock.frame + RESTATE_FRAMES;
+            log.append(Record::Clock(Clock { frame, at: clock.time_of(frame, params.tick), ..clock }));
         }
-        log.fill_overdue(count);
-        1 + late_micros / params.tick_micros().max(1)
+        if !params.waits_for_late {
+            log.fill_overdue(count);
+        }
+        ticks
     }
 
     /// Does what follows from a join, a leave or a change of mind. An arena waits `lead` for its first player.
@@ -229,9 +244,8 @@ pub(super) fn set_settings(
 fn safe_frame(Context { log, members, .. }: &mut Context<'_, '_>) -> Frame {
     log.flush_inputs();
     let (params, slowest) = (log.room.params, members.seated().map(|(_, it)| it.round_trip()).max());
-    let lead =
-        if log.is_halted() { 0 } else { params.frames_in(slowest.unwrap_or_default() + params.tick()) };
-    log.room.highest.max(log.frame + lead)
+    let lead = if log.is_halted() { 0 } else { params.frames_in(slowest.unwrap_or_default()) + 1 };
+    log.room.highest.max(log.frame + lead.min(params.window()))
 }
 
 pub(super) fn end_at(frame: Frame, cx: &mut Context<'_, '_>) -> Result<(), CallError> {

@@ -35,7 +35,7 @@ pub enum RelayEvent {
     /// A player or spectator was let in, and is loading.
     #[non_exhaustive]
     Admitted {
-        /// PeerRef.
+        /// Which connection.
         peer: PeerId,
         /// The seats kept for it.
         seats: Seats,
@@ -43,13 +43,13 @@ pub enum RelayEvent {
     /// A connection came back from a new address, with its resume token, or with a connect token for the same player.
     #[non_exhaustive]
     Returned {
-        /// PeerRef.
+        /// Which connection.
         peer: PeerId,
     },
     /// A player has caught up and takes its seats.
     #[non_exhaustive]
     Joined {
-        /// PeerRef.
+        /// Which connection.
         peer: PeerId,
         /// Its seats.
         seats: Seats,
@@ -59,7 +59,7 @@ pub enum RelayEvent {
     /// A connection is over.
     #[non_exhaustive]
     Left {
-        /// PeerRef.
+        /// Which connection.
         peer: PeerId,
         /// The seats that it had.
         seats: Seats,
@@ -102,7 +102,8 @@ pub enum RelayEvent {
         /// Whose it is.
         peer: PeerId,
     },
-    /// An upload matched the agreed digest, and joiners start from it.
+    /// An upload is whole, and joiners start from it. It matches the agreed digest, unless that is the game's own, which
+    /// only the clients who load it can check.
     #[non_exhaustive]
     Snapshot {
         /// The frame that it is at.
@@ -113,9 +114,12 @@ pub enum RelayEvent {
     /// An upload did not match the agreed digest, and was thrown away.
     #[non_exhaustive]
     BadSnapshot {
-        /// PeerRef sent it.
+        /// Who sent it.
         peer: PeerId,
     },
     /// The game is over. Connections stay until they leave.
     Ended(Ending),
+    /// All players of a match that has ended want another, so the room is back in its lobby. They keep their seats and
+    /// join again, and frames count from 0. A host that wants one match only shuts the relay down at the end.
+    Rematch,
 }

@@ -26,6 +26,9 @@ pub(super) struct Log<'m> {
     pub ending: Option<Ending>,
     /// The last checkpoint has its verdict, or the relay has shut down. Nothing more is appended.
     pub is_closed: bool,
+    /// The offset just past that verdict.
+    pub closed_at: Option<u32>,
+    first_frame: Frame,
 }
 
 impl<'m> Log<'m> {
@@ -48,7 +51,18 @@ impl<'m> Log<'m> {
             frame,
             ending: None,
             is_closed: false,
+            closed_at: None,
+            first_frame: frame,
         })
+    }
+
+    /// Begins another log, from an empty lobby. Every stream stops.
+    pub(super) fn begin_rematch(&mut self) {
+        (self.frame, self.is_closed, self.closed_at) = (self.first_frame, false, None);
+        self.room.begin_rematch(self.frame);
+        self.store.begin_rematch(&self.room);
+        self.seating.begin_rematch(self.frame);
+        self.commands.clear();
     }
 
     /// Whether the count has reached a pause or the end.
@@ -64,6 +78,13 @@ impl<'m> Log<'m> {
     pub(super) fn append(&mut self, record: Record<'_>) {
         self.flush_inputs();
         if self.reserve() {
+            self.write(record);
+        }
+    }
+
+    /// Appends to a log that is closed, if there is space.
+    pub(super) fn append_after_end(&mut self, record: Record<'_>) {
+        if self.store.reserve() {
             self.write(record);
         }
     }
@@ -94,13 +115,24 @@ impl<'m> Log<'m> {
 
     pub(super) fn close(&mut self, ending: Ending) {
         if !core::mem::replace(&mut self.is_closed, true) {
-            self.ending = Some(ending);
+            (self.ending, self.closed_at) = (Some(ending), Some(self.store.end()));
         }
     }
 
     /// A seat's first frame without an input.
     fn open_frame(&self, seat: u8) -> Frame {
         self.room.next(seat) + u32::from(self.seating.is_staged(seat))
+    }
+
+    /// The first frame that lacks an input, leaving out some seats. `None` if no other is taken.
+    pub(super) fn first_open(&self, but: Seats) -> Option<Frame> {
+        self.room.taken.without(but).iter().map(|seat| self.open_frame(seat)).reduce(Frame::min)
+    }
+
+    /// The seats whose first frame without an input is `frame`.
+    pub(super) fn laggards(&self, frame: Frame) -> Seats {
+        let seats = self.room.taken.iter().filter(|&seat| self.open_frame(seat) == frame);
+        seats.map(Seats::only).fold(Seats::NONE, Seats::with)
     }
 
     /// Takes one frame of a connection's inputs. Gives `false` if it is too early and must wait.

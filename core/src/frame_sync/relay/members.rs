@@ -34,6 +34,7 @@ pub(super) struct Member {
     pub link_speed: u32,
     pub requests: Requests,
     pub generation: u16,
+    pub padding: u8,
     pub presence: Presence,
     /// Its seats are in the log.
     pub is_seated: bool,
@@ -44,6 +45,10 @@ pub(super) struct Member {
     pub is_kicked: bool,
     /// A message waits in its inbox.
     pub is_blocked: bool,
+    pub wants_direct: bool,
+    pub wants_rematch: bool,
+    /// It has found the snapshot to be wrong, and its stream begins again only from another.
+    pub doubts_snapshot: bool,
 }
 
 impl Member {
@@ -129,7 +134,17 @@ impl<'m> Members<'m> {
         self.joins = self.joins.wrapping_add(1);
         let seniority = self.joins;
         if let Some(member) = self.get_mut(peer) {
-            (member.is_seated, member.seniority) = (true, seniority);
+            // A rematch keeps the order.
+            member.seniority = if member.seniority == 0 { seniority } else { member.seniority };
+            member.is_seated = true;
+        }
+    }
+
+    /// Everyone keeps its seats, and has to enter again.
+    pub(super) fn begin_rematch(&mut self) {
+        for (_, member) in self.iter_mut() {
+            (member.presence, member.age_ticks, member.requests) = (Presence::Joining, 0, Requests::zeroed());
+            [member.is_seated, member.is_author, member.wants_rematch, member.doubts_snapshot] = [false; 4];
         }
     }
 

@@ -1,6 +1,6 @@
 //! The server of one room. It runs no game logic.
 //!
-//! `room` composes the parts: `connections`, `members`, `log`, `course` and `checkpoints`.
+//! `room` composes the parts: `connections`, `rounds`, `members`, `timings`, `log`, `course` and `checkpoints`.
 
 mod admission;
 mod ballots;
@@ -10,16 +10,21 @@ mod connections;
 mod context;
 mod course;
 mod event;
+mod introductions;
 mod log;
 mod members;
 mod readers;
+mod rematch;
 mod requests;
 mod room;
+mod rounds;
 mod seating;
 mod snapshots;
 mod store;
 mod tap;
 mod ties;
+mod timings;
+mod waiting;
 
 pub use config::RelayConfig;
 pub use event::{Peer, PeerId, RelayEvent};
@@ -194,7 +199,15 @@ impl<'m> Relay<'m> {
         } else if self.gate.has_answer() {
             return self.gate.poll_transmit(buffer);
         }
-        let Room { now, connections, log, members, .. } = self.room_at(now);
+        let Room { now, connections, introductions, rounds, log, members, .. } = self.room_at(now);
+        if let Some((to, len)) =
+            introductions.iter_mut().find_map(|it| it.poll_transmit(members, &mut connections.peers, buffer))
+        {
+            return Some((to, connections.peers.traffic.count_sent(buffer, len)));
+        }
+        if rounds.has_inputs {
+            rounds.begin(0, (log, members), connections);
+        }
         connections.poll_transmit(*now, (&log.store, members.slots().end), buffer)
     }
 
@@ -268,7 +281,8 @@ impl<'m> Relay<'m> {
         self.room.log.frame
     }
 
-    /// Whether the game has ended or the relay has shut down.
+    /// Whether the game has ended or the relay has shut down. A match's players can still agree on a
+    /// [rematch](RelayEvent::Rematch).
     pub fn is_over(&self) -> bool {
         self.room.log.is_closed
     }

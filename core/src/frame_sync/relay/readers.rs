@@ -29,9 +29,16 @@ pub(super) struct Reader {
     pub is_seated: bool,
     /// How often in a row it has lost its place.
     pub evictions: u8,
+    /// It is sent a snapshot's compressed form, if there is one.
+    pub has_compression: bool,
+    pub padding: [u8; 3],
 }
 
 impl Reader {
+    pub(super) fn new(is_seated: bool, has_compression: bool) -> Self {
+        Self { is_seated, has_compression, ..Self::zeroed() }
+    }
+
     pub(super) fn is_reading(&self) -> bool {
         matches!(self.state, Reading::Snapshot | Reading::Log)
     }

@@ -7,18 +7,23 @@ use super::connections::Connections;
 use super::context::{Context, Events};
 use super::course::Course;
 use super::event::{PeerId, RelayEvent};
+use super::introductions::Introductions;
 use super::log::Log;
 use super::members::{Member, Members, Presence};
+use super::readers::Reader;
+use super::rematch::Rematch;
 use super::requests::Request;
+use super::rounds::Rounds;
+use super::timings::Timings;
 use crate::auth::Key;
-use crate::features::LOBBIES;
+use crate::features::{DIRECT, LOBBIES};
 use crate::frame_sync::applicant::Applicant;
 use crate::frame_sync::error::{CallError, LeaveReason, Refusal, Setting};
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::log::Opening;
 use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::ParseError;
-use crate::frame_sync::wire::hello::Welcome;
+use crate::frame_sync::wire::hello::{Hello, Welcome};
 use crate::frame_sync::wire::inputs::Layout;
 use crate::frame_sync::wire::message::ClientMessage;
 use crate::frame_sync::wire::record::Record;
@@ -37,10 +42,15 @@ enum Progress {
 pub(super) struct Room<'m> {
     pub now: Instant,
     pub connections: Connections<'m>,
+    pub rounds: Rounds<'m>,
     pub members: Members<'m>,
+    timings: Timings<'m>,
     pub log: Log<'m>,
     pub course: Course,
     checkpoints: Checkpoints<'m>,
+    /// These two are empty in a build without their features.
+    pub introductions: [Introductions; DIRECT as usize],
+    rematch: [Rematch; LOBBIES as usize],
     pub events: Events,
     pub key: Option<Key>,
     random: Random,
@@ -48,9 +58,9 @@ pub(super) struct Room<'m> {
 
 impl<'m> Room<'m> {
     pub(super) const fn memory(config: &RelayConfig<'_>) -> usize {
-        Log::memory(config).saturating_add(
-            Connections::memory(config) + Members::memory(config.connections()) + Checkpoints::memory(config),
-        )
+        let count = config.connections();
+        let tables = Rounds::memory(count) + Members::memory(count) + Timings::memory(count);
+        Log::memory(config).saturating_add(Connections::memory(config) + tables + Checkpoints::memory(config))
     }
 
     pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>, mut random: Random) -> Option<Self> {
@@ -58,10 +68,14 @@ impl<'m> Room<'m> {
         Some(Self {
             now: Instant::ZERO,
             connections: Connections::new(arena, config)?,
+            rounds: Rounds::new(arena, config.connections())?,
             members: Members::new(arena, config.connections())?,
+            timings: Timings::new(arena, config.connections())?,
             course: Course::new(&config.room, random.u64(), &mut log),
             log,
             checkpoints: Checkpoints::new(arena, config)?,
+            introductions: core::array::from_fn(|_| Introductions::new(random.derive(b"direct"))),
+            rematch: core::array::from_fn(|_| Rematch::default()),
             events: Events::default(),
             key: config.key,
             random,
@@ -90,6 +104,7 @@ impl<'m> Room<'m> {
             Claim::Settled => return Ok(()),
             Claim::Moved(slot) => {
                 self.release(address, Some(slot));
+                self.introductions.iter_mut().for_each(|it| it.forget(slot as u8));
                 self.events.report(RelayEvent::Returned { peer: PeerId(slot as u8) });
                 return Ok(());
             }
@@ -145,7 +160,7 @@ impl<'m> Room<'m> {
     ) -> Result<(), Refusal> {
         self.release(applicant.address(), predecessor);
         let welcome = Welcome { peer, seats: member.seats, is_trusted: member.is_trusted }.to_bytes();
-        let tuning = Tuning { round_micros: self.log.room.params.tick_micros(), is_eager: false };
+        let tuning = Tuning { round_micros: self.log.room.params.tick.micros(), is_eager: false };
         let generation = self.connections.peers.connect(
             peer.into(),
             &applicant.net,
@@ -153,9 +168,13 @@ impl<'m> Room<'m> {
             &mut self.random,
         )?;
         self.connections.inboxes.reset(peer.into());
-        self.members.insert(peer, Member { generation, ..member });
+        let Hello { has_compression, wants_direct, .. } = applicant.hello;
+        self.members.insert(peer, Member { generation, wants_direct, ..member });
+        self.introductions.iter_mut().for_each(|it| it.forget(peer));
+        self.rounds.open(peer);
+        self.timings.open(peer);
         self.log.seating.forget_given(member.seats);
-        self.log.store.open_reader(peer, member.is_seated);
+        self.log.store.open_reader(peer, Reader::new(member.is_seated, has_compression));
         let (checkpoints, mut cx) = self.checkpoints();
         checkpoints.forget(peer, &mut cx);
         Ok(())
@@ -190,6 +209,7 @@ impl<'m> Room<'m> {
         let Some(Member { seats, is_seated, .. }) = self.members.remove(peer) else { return };
         self.connections.close(peer, reason as u8);
         self.log.store.close_reader(peer);
+        self.introductions.iter_mut().for_each(|it| it.forget(peer));
         let (checkpoints, mut cx) = self.checkpoints();
         checkpoints.forget(peer, &mut cx);
         seats.iter().filter(|_| is_seated).for_each(|seat| self.log.leave(seat, reason));
@@ -210,9 +230,10 @@ impl<'m> Room<'m> {
 
     pub(super) fn tick(&mut self) {
         let ticks = self.course.tick(self.now, &mut self.log);
-        let micros = ticks * self.log.room.params.tick_micros();
+        let micros = ticks * self.log.room.params.tick.micros();
         self.poll_members(ticks, micros);
         self.log.flush_inputs();
+        self.rounds.is_staggered = self.timings.tick(ticks, &self.members, &mut self.log);
         let (checkpoints, mut cx) = self.checkpoints();
         checkpoints.tick(ticks, &mut cx);
         self.remove_silent_voter();
@@ -221,9 +242,26 @@ impl<'m> Room<'m> {
             && self.log.store.claim_spare_snapshot()
         {
             // A lobby has no state, so its log can be cut anywhere.
-            self.log.store.publish(Opening { frame: self.log.frame, state_len: None }, false);
+            self.log.store.publish(Opening { frame: self.log.frame, ..Opening::default() }, None, false);
         }
-        self.connections.begin_rounds(self.members.slots(), micros);
+        self.introductions.iter_mut().for_each(|it| it.tick(micros, &self.members));
+        if self.log.is_closed
+            && self.rematch.iter_mut().any(|it| it.tick(ticks, &self.members, &mut self.log))
+        {
+            self.begin_rematch();
+        }
+        self.rounds.begin(ticks, (&mut self.log, &self.members), &mut self.connections);
+    }
+
+    fn begin_rematch(&mut self) {
+        self.rematch.fill_with(Rematch::default);
+        self.log.begin_rematch();
+        self.members.begin_rematch();
+        self.course.begin_rematch(self.random.u64());
+        let (checkpoints, cx) = self.checkpoints();
+        checkpoints.begin_rematch(&cx);
+        self.log.ending.take().into_iter().for_each(|ending| self.events.report(RelayEvent::Ended(ending)));
+        self.events.report(RelayEvent::Rematch);
     }
 
     fn remove_silent_voter(&mut self) {
@@ -238,6 +276,7 @@ impl<'m> Room<'m> {
     fn poll_members(&mut self, ticks: u32, micros: u32) {
         let (params, is_lobby) = (self.log.room.params, !self.log.room.is_started());
         let (mut overdue, mut entering) = (None, None);
+        let awaited = self.course.waiting.overdue(&self.log).map_or(Seats::NONE, |it| self.log.laggards(it));
         for peer in self.members.slots() {
             let silent_micros = self.connections.peers.pass_time(peer.into(), micros);
             let Some(member) = self.members.get_mut(peer) else { continue };
@@ -252,10 +291,13 @@ impl<'m> Room<'m> {
             if member.is_kicked {
                 overdue = Some((peer, LeaveReason::Kicked));
             } else if silent_micros
-                > if is_known { params.timeout * params.tick_micros() } else { HANDSHAKE_MICROS }
+                > if is_known { params.timeout * params.tick.micros() } else { HANDSHAKE_MICROS }
             {
                 overdue = Some((peer, LeaveReason::TimedOut));
-            } else if holds_up_start || self.log.store.reader(peer).is_too_slow() {
+            } else if holds_up_start
+                || !member.seats.among(awaited).is_empty()
+                || self.log.store.reader(peer).is_too_slow()
+            {
                 overdue = Some((peer, LeaveReason::TooSlow));
             } else if member.is_blocked {
                 self.read_messages(peer);
@@ -295,12 +337,19 @@ impl<'m> Room<'m> {
                     .into_iter()
                     .for_each(|settled| self.log.store.acknowledge(peer, settled, connection.in_flight()));
                 self.take_segment(peer, segment);
-                if settled.is_some() && self.log.store.reader(peer).may_restart() {
+                if settled.is_some()
+                    && self.log.store.reader(peer).may_restart()
+                    && !self.awaits_snapshot(peer)
+                {
                     self.restart(peer);
                 }
             }
             _ => {}
         }
+    }
+
+    fn awaits_snapshot(&self, peer: u8) -> bool {
+        self.checkpoints.snapshots.is_doubted() && self.members.get(peer).is_some_and(|it| it.doubts_snapshot)
     }
 
     /// Begins a member's stream again from the snapshot.
@@ -314,7 +363,9 @@ impl<'m> Room<'m> {
             connection.restart_stream();
             (member.generation, member.presence) = (member.generation.wrapping_add(1), Presence::Joining);
             member.requests.cancel(Request::Reload);
+            member.doubts_snapshot = false;
             self.log.store.restart_reader(peer);
+            self.timings.repeat();
         }
     }
 
@@ -378,6 +429,7 @@ impl<'m> Room<'m> {
                     return Ok(Progress::Wait);
                 }
                 member.input_frame += 1;
+                self.rounds.has_inputs = true;
             }
             ClientMessage::Seek(frame) => member.input_frame = frame,
             ClientMessage::Command { local, bytes } => {
@@ -405,6 +457,7 @@ impl<'m> Room<'m> {
             }
             ClientMessage::Leave if self.events.has_enough() => return Ok(Progress::Wait),
             ClientMessage::Leave => self.remove(peer, LeaveReason::Quit),
+            ClientMessage::Timing(timing) => self.timings.note(peer, timing),
             ClientMessage::Unknown => {}
             _ => self.handle_control(peer, seats, message)?,
         }
@@ -425,6 +478,15 @@ impl<'m> Room<'m> {
         // A message that has been overtaken, such as a pause after the end, is no fault.
         match message {
             ClientMessage::Reload => member.requests.put(Request::Reload, true),
+            ClientMessage::BadSnapshot => {
+                member.requests.put(Request::Reload, true);
+                member.doubts_snapshot = true;
+                if self.log.store.has_current(peer) {
+                    let (checkpoints, mut cx) = self.checkpoints();
+                    checkpoints.snapshots.doubt(peer, &mut cx);
+                }
+            }
+            ClientMessage::Rematch if is_player => member.wants_rematch = self.log.is_closed,
             ClientMessage::Ready { is_ready, settings } if is_player => {
                 let is_author = member.is_author || member.requests.has(Request::Settings);
                 member

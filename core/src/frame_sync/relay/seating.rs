@@ -72,6 +72,12 @@ impl<'m> Seating<'m> {
         self.seats.get(usize::from(seat)).is_some_and(|seat| seat.idle >= u32::from(self.tick_hz))
     }
 
+    /// Empties every seat. Its connection's changes still count from its last inputs.
+    pub(super) fn begin_rematch(&mut self, first: Frame) {
+        self.seats.fill(Seat { free_from: first, ..Seat::zeroed() });
+        (self.staged, self.staged_fills) = (Seats::NONE, Seats::NONE);
+    }
+
     pub(super) fn is_staged(&self, seat: u8) -> bool {
         self.staged.contains(seat)
     }

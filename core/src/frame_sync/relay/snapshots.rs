@@ -6,10 +6,11 @@ use super::context::Context;
 use super::event::{PeerId, RelayEvent};
 use super::log::Log;
 use crate::auth::Digest;
+use crate::frame_sync::compression;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::log::Opening;
-use crate::frame_sync::wire::record::Record;
-use crate::mem::{Arena, Table, table_bytes};
+use crate::frame_sync::wire::record::{COMPRESSED, Record};
+use crate::mem::{Arena, Table, clamped, clamped_mut, table_bytes};
 use crate::net::{Assembler, Segment};
 
 /// An upload must average this many bytes per second, or it could hold up snapshots for ever.
@@ -28,6 +29,10 @@ pub(super) struct Offer {
 
 struct Upload {
     offer: Offer,
+    /// Whether it is compressed, once its first segment has told.
+    is_compressed: Option<bool>,
+    /// How much is to come in all, as far as is known.
+    len: u32,
     received: u32,
     assembler: Assembler,
     /// What `received` and the end of the log were at the last check of progress, and the ticks since.
@@ -39,6 +44,10 @@ struct Upload {
 pub(super) struct Snapshots<'m> {
     upload: Option<Upload>,
     serial: u8,
+    /// Who sent the current snapshot, if only clients can check it and none has objected.
+    voucher: Option<u8>,
+    /// After an objection, how long those who objected still wait for another snapshot.
+    doubt_ticks: u32,
     /// For each connection.
     failures: Table<'m, u8>,
 }
@@ -49,7 +58,35 @@ impl<'m> Snapshots<'m> {
     }
 
     pub(super) fn new(arena: &mut Arena<'m>, connections: usize) -> Option<Self> {
-        Some(Self { upload: None, serial: 0, failures: arena.take(connections)? })
+        Some(Self {
+            upload: None,
+            serial: 0,
+            voucher: None,
+            doubt_ticks: 0,
+            failures: arena.take(connections)?,
+        })
+    }
+
+    /// Drops all that is about a log that has been replaced.
+    pub(super) fn forget(&mut self) {
+        (self.upload, self.voucher, self.doubt_ticks) = (None, None, 0);
+    }
+
+    pub(super) fn is_doubted(&self) -> bool {
+        self.doubt_ticks > 0
+    }
+
+    /// Takes a client's word that the snapshot is wrong. Either of the two may be at fault, so others are asked first.
+    pub(super) fn doubt(&mut self, accuser: u8, cx: &mut Context<'_, '_>) {
+        if let Some(peer) = self.voucher.take() {
+            [peer, accuser].into_iter().for_each(|peer| self.count_failure(peer));
+            self.doubt_ticks = cx.log.room.params.checkpoint + 2 * cx.log.room.params.vote_timeout();
+            cx.events.report(RelayEvent::BadSnapshot { peer: PeerId(peer) });
+        }
+    }
+
+    fn count_failure(&mut self, peer: u8) {
+        self.set_failures(peer, self.failures(peer).saturating_add(1));
     }
 
     pub(super) fn current(&self) -> Option<Offer> {
@@ -72,16 +109,20 @@ impl<'m> Snapshots<'m> {
 
     pub(super) fn begin(&mut self, offer: Offer, cx: &mut Context<'_, '_>) {
         let Some(who) = cx.members.get(offer.peer).map(|member| member.name(offer.peer)) else { return };
-        self.serial = self.serial.wrapping_add(1);
+        let takes_compressed = compression::max_len(cx.log.room.params.state_bytes) > 0;
+        self.serial = self.serial.wrapping_add(1) & !COMPRESSED;
+        let serial = if takes_compressed { self.serial | COMPRESSED } else { self.serial };
         self.upload = Some(Upload {
             offer,
+            is_compressed: (!takes_compressed).then_some(false),
+            len: offer.len,
             received: 0,
             assembler: Assembler::zeroed(),
             checked: 0,
             checked_log: 0,
             ticks: 0,
         });
-        cx.log.append(Record::Upload { frame: offer.frame, who, serial: self.serial });
+        cx.log.append(Record::Upload { frame: offer.frame, who, serial });
     }
 
     /// Gives the acknowledgement, if the segment is of the upload under way.
@@ -91,30 +132,47 @@ impl<'m> Snapshots<'m> {
         segment: Segment<'_>,
         log: &mut Log<'_>,
     ) -> Option<u16> {
-        let upload =
-            self.upload.as_mut().filter(|upload| (upload.offer.peer, self.serial) == (peer, serial))?;
-        let space =
-            log.store.spare_state(upload.offer.len).get_mut(upload.received as usize..).unwrap_or_default();
-        upload.received += upload.assembler.store(segment, space) as u32;
+        let is_current =
+            |upload: &&mut Upload| (upload.offer.peer, self.serial) == (peer, serial & !COMPRESSED);
+        let (upload, is_compressed) = (self.upload.as_mut().filter(is_current)?, serial & COMPRESSED != 0);
+        (*upload.is_compressed.get_or_insert(is_compressed) == is_compressed).then_some(())?;
+        let (state, compressed) = log.store.spare_state(upload.offer.len);
+        let space = if is_compressed { compressed } else { state };
+        upload.received +=
+            upload.assembler.store(segment, clamped_mut(space, upload.received as usize, usize::MAX)) as u32;
+        if is_compressed {
+            upload.len = compression::len(clamped(space, 0, upload.received as usize)).unwrap_or(upload.len);
+        }
         Some(upload.assembler.ack())
     }
 
     /// Publishes an upload that is whole and true, and gives it.
     pub(super) fn tick(&mut self, ticks: u32, cx: &mut Context<'_, '_>) -> Option<Offer> {
-        let upload = self.upload.as_mut()?;
-        let offer @ Offer { peer, frame, len, .. } = upload.offer;
+        let Some(upload) = &mut self.upload else {
+            self.doubt_ticks = self.doubt_ticks.saturating_sub(ticks);
+            return None;
+        };
+        let offer @ Offer { peer, frame, len, digest, .. } = upload.offer;
         upload.ticks += ticks;
-        if upload.received < len {
+        if upload.received < upload.len {
             if upload.ticks > cx.log.room.params.vote_timeout() {
                 self.check_progress(cx);
             }
             return None;
-        } else if Digest::of(cx.log.store.spare_state(len)) != offer.digest {
+        }
+        let (state, compressed) = cx.log.store.spare_state(len);
+        let compressed_len = (upload.is_compressed == Some(true)).then_some(upload.len);
+        let is_whole = compressed_len
+            .is_none_or(|len| compression::decompress(clamped(compressed, 0, len as usize), state));
+        let own_digest = digest.to_own();
+        if !is_whole || (own_digest.is_none() && Digest::of(state) != digest) {
             cx.events.report(RelayEvent::BadSnapshot { peer: PeerId(peer) });
             self.cancel(peer, cx.log);
             return None;
         }
-        cx.log.store.publish(Opening { frame, state_len: Some(len) }, offer.is_adoption);
+        let opening = Opening { frame, state_len: Some(len), own_digest, is_compressed: false };
+        cx.log.store.publish(opening, compressed_len, offer.is_adoption);
+        (self.voucher, self.doubt_ticks) = (own_digest.map(|_| peer), 0);
         self.end(cx.log);
         cx.events.report(RelayEvent::Snapshot { frame, state_bytes: len });
         Some(offer)
@@ -123,7 +181,7 @@ impl<'m> Snapshots<'m> {
     /// Gives up on an upload that has stalled, or that the log would not outlast while someone else might do better.
     fn check_progress(&mut self, Context { log, members, .. }: &mut Context<'_, '_>) {
         let Some(upload) = &mut self.upload else { return };
-        let Upload { offer: Offer { peer, len, .. }, received, checked, checked_log, .. } = *upload;
+        let Upload { offer: Offer { peer, .. }, len, received, checked, checked_log, .. } = *upload;
         (upload.checked, upload.checked_log, upload.ticks) = (received, log.store.end(), 0);
         let progress = received - checked;
         let checks_left = ((len - received) / progress.max(1)) as usize;
@@ -141,7 +199,7 @@ impl<'m> Snapshots<'m> {
     /// Gives up on the upload, if it is `peer`'s. Others are asked first from now on.
     pub(super) fn cancel(&mut self, peer: u8, log: &mut Log<'_>) {
         if self.current().is_some_and(|offer| offer.peer == peer) {
-            self.set_failures(peer, self.failures(peer).saturating_add(1));
+            self.count_failure(peer);
             self.end(log);
         }
     }

@@ -4,6 +4,7 @@ use bytemuck::Zeroable;
 
 use super::readers::{Reader, Reading};
 use crate::codec::Writer;
+use crate::frame_sync::compression;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::log::{Opening, RoomState};
 use crate::frame_sync::params::RoomParams;
@@ -23,6 +24,7 @@ pub(super) struct Snapshot {
     pub state_len: Option<u32>,
     /// The offset in the log from which a joiner reads.
     pub cut: u32,
+    compressed_len: Option<u32>,
     records_len: usize,
 }
 
@@ -36,16 +38,26 @@ pub(super) struct Store<'m> {
     reserve: usize,
     /// The room at the current snapshot's cut.
     at_cut: RoomState<'m>,
-    /// Two buffers, each with opening records that end where its state starts. The spare one takes uploads, once
-    /// nobody is loading from it.
+    /// Two buffers, each with opening records that end where its state starts, and then the same for the state's
+    /// compressed form. The spare one takes uploads, once nobody is loading from it.
     buffers: Table<'m, u8>,
     snapshots: [Snapshot; 2],
     current_is_second: bool,
     readers: Table<'m, Reader>,
 }
 
-const fn buffer_bytes(params: &RoomParams) -> usize {
+/// Where a buffer's compressed part starts.
+const fn plain_bytes(params: &RoomParams) -> usize {
     RoomState::opening_bytes(params).saturating_add(params.state_bytes as usize)
+}
+
+const fn buffer_bytes(params: &RoomParams) -> usize {
+    let compressed = compression::max_len(params.state_bytes);
+    plain_bytes(params).saturating_add(if compressed > 0 {
+        RoomState::opening_bytes(params) + compressed
+    } else {
+        0
+    })
 }
 
 impl<'m> Store<'m> {
@@ -80,8 +92,19 @@ impl<'m> Store<'m> {
             current_is_second: false,
             readers: arena.take(readers)?,
         };
-        store.publish(Opening { frame: first.complete, state_len: None }, false);
+        store.publish(Opening { frame: first.complete, ..Opening::default() }, None, false);
         Some(store)
+    }
+
+    /// Stops every stream, and drops the log for one that begins with the lobby `first`.
+    pub(super) fn begin_rematch(&mut self, first: &RoomState<'_>) {
+        (0..self.readers.len()).for_each(|peer| self.stop_reader(peer as u8));
+        self.readers.iter_mut().for_each(|reader| reader.is_seated = false);
+        (self.log_start, self.log_len) = (self.end(), 0);
+        self.snapshots = [Snapshot { cut: self.log_start, ..Snapshot::default() }; 2];
+        self.at_cut.begin_rematch(first.complete);
+        self.at_cut.settings.clone_from(&first.settings);
+        self.publish(Opening { frame: first.complete, ..Opening::default() }, None, false);
     }
 
     fn snapshot(&self, second: bool) -> Snapshot {
@@ -95,21 +118,30 @@ impl<'m> Store<'m> {
 
     /// How a stream opens: the settings, the begin record, then the state.
     pub(super) fn current_opening(&self) -> &[u8] {
-        self.opening(self.current_is_second)
+        self.opening(self.current_is_second, false)
     }
 
-    fn opening(&self, second: bool) -> &[u8] {
+    fn opening(&self, second: bool, has_compression: bool) -> &[u8] {
         let (params, snapshot) = (&self.at_cut.params, self.snapshot(second));
-        let start = RoomState::opening_bytes(params).saturating_sub(snapshot.records_len);
-        let len = snapshot.records_len + snapshot.state_len.unwrap_or(0) as usize;
-        clamped(row(&self.buffers, second.into(), buffer_bytes(params)), start, len)
+        let (part, len) = match snapshot.compressed_len.filter(|_| has_compression) {
+            Some(len) => (plain_bytes(params), len),
+            None => (0, snapshot.state_len.unwrap_or(0)),
+        };
+        let start = part + RoomState::opening_bytes(params).saturating_sub(snapshot.records_len);
+        clamped(
+            row(&self.buffers, second.into(), buffer_bytes(params)),
+            start,
+            snapshot.records_len + len as usize,
+        )
     }
 
-    /// Where an upload of `len` bytes goes.
-    pub(super) fn spare_state(&mut self, len: u32) -> &mut [u8] {
+    /// Where an upload of a state of `len` bytes goes: as it is, and compressed.
+    pub(super) fn spare_state(&mut self, len: u32) -> (&mut [u8], &mut [u8]) {
         let params = &self.at_cut.params;
         let buffer = row_mut(&mut self.buffers, (!self.current_is_second).into(), buffer_bytes(params));
-        clamped_mut(buffer, RoomState::opening_bytes(params), len as usize)
+        let (plain, compressed) = buffer.split_at_mut_checked(plain_bytes(params)).unwrap_or_default();
+        let start = RoomState::opening_bytes(params);
+        (clamped_mut(plain, start, len as usize), clamped_mut(compressed, start, len as usize / 2))
     }
 
     pub(super) fn adoptions(&self) -> u8 {
@@ -117,7 +149,7 @@ impl<'m> Store<'m> {
     }
 
     /// Makes the spare buffer the current snapshot, and moves the cut up to it.
-    pub(super) fn publish(&mut self, opening: Opening, is_adoption: bool) {
+    pub(super) fn publish(&mut self, opening: Opening, compressed_len: Option<u32>, is_adoption: bool) {
         self.at_cut.adoptions = self.at_cut.adoptions.wrapping_add(is_adoption.into());
         let mut cut = self.current().cut;
         loop {
@@ -138,14 +170,17 @@ impl<'m> Store<'m> {
         self.current_is_second = !self.current_is_second;
         let params = &self.at_cut.params;
         let buffer = row_mut(&mut self.buffers, self.current_is_second.into(), buffer_bytes(params));
-        let front = clamped_mut(buffer, 0, RoomState::opening_bytes(params));
-        let mut out = Writer::new(front);
-        self.at_cut.write_opening(&mut out, opening);
-        let records_len = out.finish_reserved();
-        shift(front, 0..records_len, RoomState::opening_bytes(params) - records_len);
+        let mut records_len = 0;
+        for part in core::iter::once(0).chain(compressed_len.map(|_| plain_bytes(params))) {
+            let front = clamped_mut(buffer, part, RoomState::opening_bytes(params));
+            let mut out = Writer::new(front);
+            self.at_cut.write_opening(&mut out, Opening { is_compressed: part > 0, ..opening });
+            records_len = out.finish_reserved();
+            shift(front, 0..records_len, RoomState::opening_bytes(params) - records_len);
+        }
         let [first, second] = &mut self.snapshots;
         *(if self.current_is_second { second } else { first }) =
-            Snapshot { frame: opening.frame, state_len: opening.state_len, cut, records_len };
+            Snapshot { frame: opening.frame, state_len: opening.state_len, cut, compressed_len, records_len };
     }
 
     /// The offset just past the log's last byte.
@@ -259,15 +294,20 @@ impl<'m> Store<'m> {
         }
     }
 
-    pub(super) fn open_reader(&mut self, peer: u8, is_seated: bool) {
-        self.change_reader(peer, |reader| *reader = Reader { is_seated, ..Reader::zeroed() });
+    /// Whether a stream began from the buffer that is now current.
+    pub(super) fn has_current(&self, peer: u8) -> bool {
+        self.reader(peer).is_second == self.current_is_second
+    }
+
+    pub(super) fn open_reader(&mut self, peer: u8, new: Reader) {
+        self.change_reader(peer, |reader| *reader = new);
         self.restart_reader(peer);
     }
 
     /// Starts a stream from the current snapshot.
     pub(super) fn restart_reader(&mut self, peer: u8) {
-        let (position, snapshot_left, is_second) =
-            (self.current().cut, self.current_opening().len() as u32, self.current_is_second);
+        let (position, is_second) = (self.current().cut, self.current_is_second);
+        let snapshot_left = self.opening(is_second, self.reader(peer).has_compression).len() as u32;
         self.change_reader(peer, |reader| {
             *reader = Reader { position, snapshot_left, is_second, state: Reading::Snapshot, ..*reader }
         });
@@ -311,7 +351,7 @@ impl<'m> Store<'m> {
         if reader.snapshot_left == 0 {
             return Some([log?, &[]]);
         }
-        let opening = self.opening(reader.is_second);
+        let opening = self.opening(reader.is_second, reader.has_compression);
         Some([opening.get(opening.len().checked_sub(reader.snapshot_left as usize)?..)?, log?])
     }
 }

@@ -1,6 +1,7 @@
 //! Reading a relay's log as the game's history.
 
 use super::Relay;
+use super::log::Log;
 use crate::frame_sync::config::RoomConfig;
 use crate::frame_sync::error::ConfigError;
 use crate::frame_sync::frame::Frame;
@@ -23,6 +24,7 @@ pub struct Tap<'m> {
     snapshot: Option<Frame>,
     /// The relay's count of adoptions, as of the last one given.
     adoptions: u8,
+    rematches: u8,
     ending: Option<Ending>,
 }
 
@@ -49,13 +51,24 @@ impl<'m> Tap<'m> {
         room.check()?;
         let timeline = Timeline::new(&mut arena, room.params(), 0);
         let timeline = timeline.ok_or(ConfigError::Memory { needed: Self::memory_bytes(room) })?;
-        Ok(Self { timeline, offset: None, has_started: false, snapshot: None, adoptions: 0, ending: None })
+        Ok(Self {
+            timeline,
+            offset: None,
+            has_started: false,
+            snapshot: None,
+            adoptions: 0,
+            rematches: 0,
+            ending: None,
+        })
     }
 
     /// The next entry. A snapshot that is ahead of the steps so far, or before the first, must be loaded; the
     /// others, like checkpoints and adoptions, come a little after their frame.
     pub fn poll_entry<'a>(&'a mut self, relay: &'a Relay<'_>) -> Option<Entry<'a>> {
-        let store = &relay.room.log.store;
+        let Log { store, room, closed_at, .. } = &relay.room.log;
+        if core::mem::replace(&mut self.rematches, room.rematches) != room.rematches {
+            (self.offset, self.has_started, self.snapshot, self.ending) = (None, false, None, None);
+        }
         let (current, opening) = (store.current(), store.current_opening());
         let state = opening.get(opening.len() - current.state_len.unwrap_or(0) as usize..)?;
         if core::mem::replace(&mut self.adoptions, store.adoptions()) != store.adoptions() && self.has_started
@@ -103,7 +116,7 @@ impl<'m> Tap<'m> {
             applied?;
             self.offset = Some(offset.wrapping_add(len as u32));
             if let Record::Verdict { frame, digest } = record {
-                let is_last = len == log.len() && relay.room.log.is_closed;
+                let is_last = self.offset == *closed_at;
                 self.ending = timeline
                     .room
                     .end

@@ -39,6 +39,10 @@ impl Ties {
         }
     }
 
+    pub(super) fn forget(&mut self) {
+        *self = Self::new(self.may_adopt);
+    }
+
     pub(super) fn note_reload(&mut self) {
         self.has_reloaded = true;
     }

@@ -22,9 +22,9 @@ pub(super) const FIRST_OPTIONAL: u8 = 0x80;
 /// A kind, a length, and their checksum.
 const HEAD_BYTES: usize = 9;
 
-pub(super) fn checksum(parts: &[&[u8]]) -> [u8; 4] {
+pub(super) fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> [u8; 4] {
     let mut digest = CRC.digest();
-    parts.iter().for_each(|part| digest.update(part));
+    parts.into_iter().for_each(|part| digest.update(part));
     digest.finalize().to_le_bytes()
 }
 
@@ -97,7 +97,7 @@ impl<'f> Record<'f> {
         let mut reader = Reader::new(file.get(offset..).ok_or(cut_off)?);
         let [kind, len @ .., a, b, c, d] = reader.array::<HEAD_BYTES>().ok_or(cut_off)?;
         // Without a checksum of its own, a damaged length would pass for a file that was cut off.
-        if checksum(&[&[kind], &len]) != [a, b, c, d] {
+        if checksum([&[kind], &len[..]]) != [a, b, c, d] {
             return Err(ReplayError::Damaged { offset });
         }
         let payload = reader.bytes(u32::from_le_bytes(len) as usize).ok_or(cut_off)?;
@@ -114,7 +114,7 @@ impl<'f> Record<'f> {
     /// The checksum takes in the one before it, so a record that is missing or out of place shows too.
     pub(super) fn payload(&self) -> Result<Reader<'f>, ReplayError> {
         let payload =
-            self.checked.get(4 + HEAD_BYTES..).filter(|_| checksum(&[self.checked]) == self.checksum);
+            self.checked.get(4 + HEAD_BYTES..).filter(|_| checksum([self.checked]) == self.checksum);
         payload.map(Reader::new).ok_or(self.damaged())
     }
 

@@ -229,9 +229,10 @@ fn read_start(mut payload: codec::Reader<'_>) -> Option<Start<'_>> {
     let (frame, game_id, seed) = (read_frame(&mut payload)?, payload.u32()?, payload.u64()?);
     let [tick_hz, input_bytes, seats, settings_len] = payload.array()?;
     let settings = payload.bytes(settings_len.into())?;
+    let tick_fraction = payload.u16().unwrap_or(0);
     let is_sound =
         tick_hz > 0 && (1..=MAX_SEATS).contains(&seats) && (1..=MAX_INPUT_BYTES).contains(&input_bytes);
-    is_sound.then_some(Start { seed, settings, game_id, tick_hz, seats, input_bytes, frame })
+    is_sound.then_some(Start { seed, settings, game_id, tick_hz, tick_fraction, seats, input_bytes, frame })
 }
 
 fn read_snapshot(mut payload: codec::Reader<'_>) -> Option<(Frame, &[u8])> {

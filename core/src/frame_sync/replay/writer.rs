@@ -115,7 +115,7 @@ impl<'m> Writer<'m> {
         self.is_closed = true;
         self.through(sink, |writer, sink| {
             if writer.next.take().is_some() {
-                writer.record(CLOSE, &[], &[], sink);
+                writer.record(CLOSE, &[], sink);
             }
         })
     }
@@ -143,19 +143,19 @@ impl<'m> Writer<'m> {
             (Entry::Start(start), None) if !self.is_closed => self.start(start, sink)?,
             (Entry::Step(step), Some(next)) if step.frame == next => self.step(step, sink)?,
             (Entry::Snapshot { frame, state }, Some(next)) => {
-                self.record(SNAPSHOT, &frame.0.to_le_bytes(), state, sink);
+                self.record(SNAPSHOT, &[&frame.0.to_le_bytes(), state], sink);
                 self.next = Some(next.max(frame));
             }
             (Entry::Adopted { frame, state }, Some(_)) => {
-                self.record(ADOPTED, &frame.0.to_le_bytes(), state, sink)
+                self.record(ADOPTED, &[&frame.0.to_le_bytes(), state], sink)
             }
             (Entry::Checkpoint { frame, digest }, Some(_)) => {
-                self.record(CHECKPOINT, &frame.0.to_le_bytes(), &digest.0, sink)
+                self.record(CHECKPOINT, &[&frame.0.to_le_bytes(), &digest.0], sink)
             }
             (Entry::End(ending), Some(_)) => {
                 let [a, b, c, d] = ending.frame.0.to_le_bytes();
                 let head = [a, b, c, d, ending.reason as u8, ending.digest.is_some().into()];
-                self.record(END, &head, ending.digest.as_ref().map_or(&[], |digest| &digest.0), sink);
+                self.record(END, &[&head, ending.digest.as_ref().map_or(&[], |digest| &digest.0)], sink);
             }
             _ => return Err(WriteError::NotNow),
         }
@@ -174,7 +174,12 @@ impl<'m> Writer<'m> {
         let mut head = [0; 20];
         let sizes = [start.tick_hz, start.input_bytes, start.seats, start.settings.len() as u8];
         codec::Writer::new(&mut head).u32(start.frame.0).u32(start.game_id).u64(start.seed).bytes(&sizes);
-        self.record(START, &head, start.settings, sink);
+        let fraction = start.tick_fraction.to_le_bytes();
+        self.record(
+            START,
+            &[&head, start.settings, if start.tick_fraction > 0 { &fraction } else { &[] }],
+            sink,
+        );
         self.next = Some(start.frame);
         self.layout = Layout { seats: start.seats, input_bytes: start.input_bytes };
         Ok(())
@@ -229,23 +234,25 @@ impl<'m> Writer<'m> {
 
     fn flush(&mut self, sink: Sink<'_>) {
         if self.block_len > 0 {
-            self.chain = emit(self.chain, FRAMES, clamped(&self.block, 0, self.block_len), &[], sink);
+            self.chain = emit(self.chain, FRAMES, &[clamped(&self.block, 0, self.block_len)], sink);
             (self.block_len, self.block_frames) = (0, 0);
         }
     }
 
-    fn record(&mut self, kind: u8, first: &[u8], second: &[u8], sink: Sink<'_>) {
+    fn record(&mut self, kind: u8, parts: &[&[u8]], sink: Sink<'_>) {
         self.flush(sink);
-        self.chain = emit(self.chain, kind, first, second, sink);
+        self.chain = emit(self.chain, kind, parts, sink);
     }
 }
 
-/// Writes a record whose payload is in two parts, and returns its checksum.
-fn emit(chain: [u8; 4], kind: u8, first: &[u8], second: &[u8], sink: Sink<'_>) -> [u8; 4] {
-    let len = ((first.len() + second.len()) as u32).to_le_bytes();
-    let head_checksum = checksum(&[&[kind], &len]);
-    let sum = checksum(&[&chain, &[kind], &len, &head_checksum, first, second]);
-    [&[kind], &len[..], &head_checksum, first, second, &sum].into_iter().for_each(sink);
+/// Writes a record whose payload is in parts, and returns its checksum.
+fn emit(chain: [u8; 4], kind: u8, parts: &[&[u8]], sink: Sink<'_>) -> [u8; 4] {
+    let len = (parts.iter().map(|part| part.len()).sum::<usize>() as u32).to_le_bytes();
+    let head = [&[kind], &len[..], &checksum([&[kind], &len[..]])];
+    let record = || head.iter().chain(parts).copied();
+    let sum = checksum(core::iter::once(&chain[..]).chain(record()));
+    record().for_each(&mut *sink);
+    sink(&sum);
     sum
 }
 

@@ -1,6 +1,7 @@
 //! The client's side of checkpoints: digests, votes, uploads and reloads.
 
 use super::event::PendingEvents;
+use super::evidence::Evidence;
 use super::link::Link;
 use super::rollback::Rollback;
 use super::saves::{Kept, Purpose, Saves};
@@ -16,6 +17,8 @@ enum Reload {
     /// Once the upload that is under way has given the relay a fresh snapshot.
     Soon,
     Now,
+    /// From another snapshot than the last, which was wrong.
+    Another,
     Asked,
 }
 
@@ -56,6 +59,12 @@ impl Checkpoints {
         (!self.last_is_digested).then(|| self.next.up_to(room.last_frame()))
     }
 
+    /// Whether a state at `frame` may be voted on.
+    pub(super) fn is_at(&self, frame: Frame, room: &RoomState<'_>) -> bool {
+        let is_regular = || ((frame - self.next) as u32).is_multiple_of(room.params.checkpoint);
+        (frame >= self.next && is_regular()) || room.last_frame() == Some(frame)
+    }
+
     pub(super) fn open(&mut self, frame: Frame, is_reload: bool, room: &RoomState<'_>) {
         self.decided = if is_reload { self.decided.max(frame) } else { frame };
         (self.next, self.last_is_digested) = (frame + room.params.checkpoint, false);
@@ -78,7 +87,9 @@ impl Checkpoints {
         let (params, last) = (rollback.room().params, rollback.room().last_frame());
         (self.next, self.last_is_digested) = (frame + params.checkpoint, last == Some(frame));
         let (Some(slot), saves) = (slot, &mut rollback.saves) else { return };
-        let digest = Digest::of(saves.state(slot));
+        let digest = saves.digest(slot);
+        saves.drop_evidence_before(frame - Evidence::SECS * u32::from(params.tick_hz));
+        saves.offer_evidence(slot, frame);
         trace!("checkpoint {:?}: {:?}", frame, digest);
         (self.own, events.checkpoint) = (Some((frame, digest)), true);
 
@@ -124,9 +135,13 @@ impl Checkpoints {
             };
             self.owes_vote = self.reload == Reload::No && !link.send(vote);
         }
-        if (self.reload == Reload::Now || (self.reload == Reload::Soon && !self.is_uploading))
-            && link.send(ClientMessage::Reload)
-        {
+        let request = match self.reload {
+            Reload::Soon if !self.is_uploading => ClientMessage::Reload,
+            Reload::Now => ClientMessage::Reload,
+            Reload::Another => ClientMessage::BadSnapshot,
+            _ => return,
+        };
+        if link.send(request) {
             self.reload = Reload::Asked;
         }
     }
@@ -170,9 +185,9 @@ impl Checkpoints {
         }
     }
 
-    pub(super) fn reload_now(&mut self) {
+    pub(super) fn reload_now(&mut self, is_snapshot_bad: bool) {
         if self.reload != Reload::Asked {
-            self.reload = Reload::Now;
+            self.reload = if is_snapshot_bad { Reload::Another } else { Reload::Now };
         }
     }
 
@@ -181,13 +196,13 @@ impl Checkpoints {
         &mut self,
         frame: Frame,
         serial: Option<u8>,
-        saves: &mut Saves<'_>,
+        Rollback { saves, transfer, .. }: &mut Rollback<'_>,
         link: &mut Link<'_>,
     ) {
         self.is_uploading = true;
         if let Some(kept) = saves.kept.as_mut().filter(|kept| kept.frame == frame && serial.is_some()) {
             kept.purpose = Purpose::Upload;
-            link.set_upload(serial);
+            link.set_upload(serial.map(|serial| transfer.begin_upload(serial, saves.kept_state())));
         }
     }
 
@@ -213,7 +228,5 @@ pub(super) fn report_desync(
 ) {
     warning!("desync at frame {:?}", frame);
     events.desync = Some((frame, was_outvoted));
-    if let Some(kept) = saves.kept.as_mut().filter(|kept| kept.frame == frame) {
-        kept.purpose = Purpose::Evidence;
-    }
+    saves.note_desync(frame);
 }

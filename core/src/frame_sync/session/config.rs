@@ -1,7 +1,7 @@
 //! A client's own settings, and the memory that follows from them.
 
 use crate::auth::Key;
-use crate::features::RECORDING;
+use crate::features::{DIRECT, RECORDING};
 use crate::frame_sync::config::{MAX_LOCAL_SEATS, MAX_SETTINGS_BYTES, RoomConfig};
 use crate::frame_sync::error::{ConfigError, Setting};
 use crate::frame_sync::log::RoomState;
@@ -12,6 +12,9 @@ use crate::net::{
     ClientConfig, LinkParams, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_TICKET_BYTES, MAX_WINDOW,
     MIN_PACKET_BYTES, PublicKey, ResumeToken, Security,
 };
+
+/// Holds the relay's introduction of another player.
+const LEAST_DIRECT_PACKET_BYTES: u32 = 80;
 
 /// The settings of a [`Session`](super::Session). `Debug` hides the key, the ticket and the tokens.
 #[derive(Clone, Copy)]
@@ -24,20 +27,32 @@ pub struct SessionConfig<'a> {
     pub room_name: &'a str,
     /// Players on this connection: up to 8, or 0 for a spectator. Default 1.
     pub local_seats: u8,
-    /// Frames between reading an input and stepping it: less than the window. Default 0.
+    /// Frames between reading an input and stepping it: less than the window. This client predicts that many fewer.
+    /// Default 0.
     pub input_delay: u8,
+    /// If this is more than `input_delay`, the delay follows the ping between the two. Default 0.
+    #[doc(alias = "automatic input delay")]
+    pub max_input_delay: u8,
+    /// How many predicted frames the automatic delay leaves. Default 2.
+    pub prediction_budget: u8,
     /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The other
     /// bits are always the latest. Default (empty): a whole input that comes and goes between two ticks is sent once.
     pub buttons: &'a [u8],
     /// Maximum prediction, in frames past the last frame with all inputs. 0 is lockstep. The default and maximum is twice
-    /// [`RoomConfig::window`].
+    /// [`RoomConfig::window`]. A machine that is too slow for its rollbacks predicts less by itself.
     pub max_prediction: u16,
-    /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.
+    /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 8 on a 64-bit machine, and
+    /// otherwise 4.
     pub save_slots: u8,
     /// The most frames that one update gains while catching up, beyond those for the time since the last. Default 16.
     pub step_budget: u16,
     /// Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.
     pub trim: bool,
+    /// Whether to exchange inputs directly with other players who want that too, which spares the detour through the relay.
+    /// They learn this client's address. It takes a `packet_bytes` of 80 or more, and a loop that serves
+    /// [`Session::poll_direct`](super::Session::poll_direct). Default no.
+    #[doc(alias = "peer-to-peer", alias = "hole punching")]
+    pub direct_inputs: bool,
     /// The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are tried.
     pub packet_bytes: u16,
     /// Bandwidth limit in bytes per second, each way: at least 32 for each tick. Default 250,000.
@@ -60,8 +75,10 @@ pub struct SessionConfig<'a> {
 }
 
 summary!(SessionConfig<'_>, |it|
-    room: it.room, room_name: it.room_name, local_seats: it.local_seats, input_delay: it.input_delay, buttons: it.buttons,
+    room: it.room, room_name: it.room_name, local_seats: it.local_seats, input_delay: it.input_delay,
+    max_input_delay: it.max_input_delay, prediction_budget: it.prediction_budget, buttons: it.buttons,
     max_prediction: it.max_prediction, save_slots: it.save_slots, step_budget: it.step_budget, trim: it.trim,
+    direct_inputs: it.direct_inputs,
     packet_bytes: it.packet_bytes, link_rate: it.link_rate, security: it.security, relay_key: it.relay_key,
     token_bytes: it.token.len(), key: it.key, ticket_bytes: it.ticket.len(),
     resume: it.resume, record: it.record,
@@ -75,11 +92,14 @@ impl<'a> SessionConfig<'a> {
             room_name: "",
             local_seats: 1,
             input_delay: 0,
+            max_input_delay: 0,
+            prediction_budget: 2,
             buttons: &[],
             max_prediction: u16::MAX,
-            save_slots: 4,
+            save_slots: if size_of::<usize>() == 8 { 8 } else { 4 },
             step_budget: 16,
             trim: true,
+            direct_inputs: false,
             packet_bytes: MAX_PACKET_BYTES as u16,
             link_rate: 250_000,
             security: Security::Encrypted,
@@ -97,10 +117,13 @@ impl<'a> SessionConfig<'a> {
         self.room.check()?;
         self.net().check()?;
         ConfigError::need(RECORDING || !self.record, "recording")?;
+        ConfigError::need(DIRECT || !self.direct_inputs, "direct")?;
         let check = ConfigError::check;
         check(Setting::RoomName, self.room_name.len() as u64, 0, MAX_NAME_BYTES as u32)?;
         check(Setting::LocalSeats, self.local_seats.into(), 0, MAX_LOCAL_SEATS.min(self.room.seats).into())?;
-        check(Setting::InputDelay, self.input_delay.into(), 0, self.room.params().window() - 1)?;
+        let longest_delay = self.room.params().window() - 1;
+        check(Setting::InputDelay, self.input_delay.into(), 0, longest_delay)?;
+        check(Setting::MaxInputDelay, self.max_input_delay.into(), 0, longest_delay)?;
         if !self.buttons.is_empty() {
             let input_bytes = self.room.input_bytes.into();
             check(Setting::Buttons, self.buttons.len() as u64, input_bytes, input_bytes)?;
@@ -110,7 +133,7 @@ impl<'a> SessionConfig<'a> {
         check(
             Setting::PacketBytes,
             self.packet_bytes.into(),
-            MIN_PACKET_BYTES as u32,
+            if self.direct_inputs { LEAST_DIRECT_PACKET_BYTES } else { MIN_PACKET_BYTES as u32 },
             MAX_PACKET_BYTES as u32,
         )?;
         check(

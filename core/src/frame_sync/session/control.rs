@@ -23,10 +23,15 @@ impl<'m> Session<'m> {
         (self.state == State::Live && !self.inputs.is_spectator()).then(|| self.inputs.next_frame())
     }
 
-    /// Changes the input delay, in frames; at most one less than the window applies. Every frame still gets
-    /// exactly one input.
+    /// Changes the input delay, in frames, or the least of an automatic one. At most one less than the window applies.
+    /// Every frame still gets exactly one input.
     pub fn set_input_delay(&mut self, frames: u8) {
-        self.inputs.delay = frames;
+        self.inputs.delay.least = frames;
+    }
+
+    /// Changes [`SessionConfig::max_input_delay`](super::SessionConfig::max_input_delay). 0 turns the automatic delay off.
+    pub fn set_max_input_delay(&mut self, frames: u8) {
+        self.inputs.delay.most = frames;
     }
 
     /// Sends a command that runs exactly once for everyone: on the next input's frame, or soon after if it is late.
@@ -82,6 +87,15 @@ impl<'m> Session<'m> {
     pub fn end(&mut self) -> Result<(), CallError> {
         let (lobby, _, link) = self.lobby(self.is_in_charge(), &[Phase::Playing, Phase::Paused])?;
         lobby.end(link)
+    }
+
+    /// After a match has ended, asks for another. [`Roster::ready`](super::Roster::ready) then shows who has. Once all who
+    /// are still there have, the room is back in its lobby with the same seats, owner and settings, and nobody ready.
+    /// The next match has a new seed, and its frames count from 0.
+    pub fn rematch(&mut self) -> Result<(), CallError> {
+        let is_allowed = self.rollback.room().params.is_match() && !self.inputs.is_spectator();
+        let (lobby, _, link) = self.lobby(is_allowed, &[Phase::Ended])?;
+        lobby.rematch(link)
     }
 
     fn is_in_charge(&self) -> bool {

@@ -53,7 +53,7 @@ impl Status {
     }
 }
 
-/// News from a session. ParseError events of one kind merge into the latest, so they never pile up.
+/// News from a session. Unread events of one kind merge into the latest, so they never pile up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -86,6 +86,22 @@ pub enum Event {
         /// Whether a majority overruled this client, which then reloads. Otherwise it was a tie, and every player does.
         was_outvoted: bool,
     },
+    /// After a desync, [`Session::desync`](super::Session::desync) has both states.
+    #[non_exhaustive]
+    DesyncStates {
+        /// The checkpoint that they are at.
+        frame: Frame,
+        /// The first byte that differs.
+        offset: usize,
+    },
+    /// A majority overruled other players, who reload.
+    #[non_exhaustive]
+    Outvoted {
+        /// The checkpoint at which their states differ.
+        frame: Frame,
+        /// Their seats.
+        seats: Seats,
+    },
     /// The game was set to the relay's snapshot, after a desync, a failed load or a long absence.
     #[non_exhaustive]
     Reloaded {
@@ -109,10 +125,11 @@ pub(super) struct PendingEvents {
     pub save_failed: bool,
     pub slow_link: bool,
     pub desync: Option<(Frame, bool)>,
+    pub outvoted: Option<(Frame, Seats)>,
     pub reloaded: Option<Frame>,
 }
 
-/// PeerRef is in the room, as of the latest news from the relay. The game's rules must use
+/// Who is in the room, as of the latest news from the relay. The game's rules must use
 /// [`Step`](crate::frame_sync::Step) instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -120,9 +137,9 @@ pub(super) struct PendingEvents {
 pub struct Roster<'a> {
     /// The seats with a player.
     pub taken: Seats,
-    /// The seats that are ready to start.
+    /// The seats that are ready to start, or after a match, that have asked for a rematch.
     pub ready: Seats,
-    /// The seats whose inputs the relay is filling in.
+    /// The seats whose inputs the relay is filling in, or that the game is waiting for.
     pub lagging: Seats,
     /// The player who has been in a match longest, and may change its settings, kick, and end it.
     pub owner: Option<u8>,

@@ -1,6 +1,7 @@
 //! This connection's own seats, and the inputs and commands that it gives for them.
 
 use super::config::SessionConfig;
+use super::delay::InputDelay;
 use super::latch::Latch;
 use super::link::Link;
 use crate::frame_sync::config::COMMAND_OVERHEAD;
@@ -24,7 +25,7 @@ pub(super) struct LocalInputs<'m> {
     pub seats: Seats,
     /// How many of their inputs the relay has filled.
     pub fills: u32,
-    pub delay: u8,
+    pub delay: InputDelay,
     layout: Layout,
     /// The inputs for the next frame, then those that were last sent, then a [`Latch`] for each seat.
     inputs: Table<'m, u8>,
@@ -46,7 +47,7 @@ impl<'m> LocalInputs<'m> {
     pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Option<Self> {
         let layout = config.local_layout();
         let (inputs, input_len) = (arena.take(Self::len(layout))?, usize::from(layout.input_bytes));
-        let (seats, delay, played) = (Seats::NONE, config.input_delay, Played::Never);
+        let (seats, delay, played) = (Seats::NONE, InputDelay::new(config), Played::Never);
         let mut inputs = Self { seats, fills: 0, delay, layout, inputs, next: Frame(0), played };
         for local in 0..layout.seats {
             Latch::init(inputs.latch_bytes(local), input_len, config.room.neutral, config.buttons);
@@ -101,6 +102,11 @@ impl<'m> LocalInputs<'m> {
         Ok(())
     }
 
+    /// Readies the seats for another match.
+    pub(super) fn begin_game(&mut self) {
+        self.played = Played::Never;
+    }
+
     pub(super) fn on_entered(&mut self, room: &RoomState<'_>) {
         if !self.has_played() {
             (self.next, self.played) = (self.settled(room), Played::Entered);
@@ -116,8 +122,7 @@ impl<'m> LocalInputs<'m> {
     /// Returns `false` if the timeline must release frames first.
     pub(super) fn send(&mut self, head: Frame, timeline: &mut Timeline<'_>, link: &mut Link<'_>) -> bool {
         let room = &timeline.room;
-        let delay = u32::from(self.delay).min(room.params.window() - 1);
-        let end = (head + delay).up_to(room.last_frame());
+        let end = (head + self.delay.frames(room.params.window())).up_to(room.last_frame());
         if self.next >= end {
             return true;
         }

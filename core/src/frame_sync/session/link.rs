@@ -29,6 +29,7 @@ pub(super) enum Arrival<'a> {
         has_restarted: bool,
         is_at_end: bool,
     },
+    Datagram(&'a [u8]),
     Close(CloseReason),
 }
 
@@ -54,9 +55,9 @@ impl<'m> Link<'m> {
     }
 
     pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>, entropy: [u8; 32]) -> Option<Self> {
-        let hello = Hello::new(config.local_seats, config.room);
+        let hello = Hello::new(config.local_seats, config.direct_inputs, config.room);
         let app = (Hello::max_bytes(&config.room), &(|out: &mut Writer<'_>| hello.write(out)) as _);
-        let tuning = Tuning { round_micros: config.room.params().tick_micros(), is_eager: false };
+        let tuning = Tuning { round_micros: config.room.params().tick.micros(), is_eager: false };
         Some(Self {
             client: Client::new(arena, &config.net(), app, tuning, entropy)?,
             streams: Streams::new(arena, 1, config.inbox_bytes(), config.outbox_bytes())?,
@@ -73,6 +74,11 @@ impl<'m> Link<'m> {
     /// The estimate of the relay's clock.
     pub(super) fn clock(&self) -> &Estimate {
         self.client.connection.clock()
+    }
+
+    /// Whether most of the outbox is free.
+    pub(super) fn is_mostly_free(&self) -> bool {
+        self.remaining() > 2 * self.streams.unacked(RELAY).len()
     }
 
     pub(super) fn epoch(&self) -> bool {
@@ -106,6 +112,7 @@ impl<'m> Link<'m> {
             Incoming::Data(Received::Close(code)) => {
                 Some(Arrival::Close(CloseReason::Left(LeaveReason::from_code(code))))
             }
+            Incoming::Data(Received::Datagram(bytes)) => Some(Arrival::Datagram(bytes)),
             Incoming::Data(_) => None,
         }
     }

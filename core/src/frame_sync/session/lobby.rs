@@ -48,6 +48,7 @@ pub(super) struct Lobby {
     settings: u32,
     kicked: Seats,
     has_ended: bool,
+    wants_rematch: bool,
 }
 
 impl Lobby {
@@ -91,6 +92,14 @@ impl Lobby {
         if !self.has_ended {
             send(link, ClientMessage::End)?;
             self.has_ended = true;
+        }
+        Ok(())
+    }
+
+    pub(super) fn rematch(&mut self, link: &mut Link<'_>) -> Result<(), CallError> {
+        if !self.wants_rematch {
+            send(link, ClientMessage::Rematch)?;
+            self.wants_rematch = true;
         }
         Ok(())
     }

@@ -3,15 +3,21 @@
 //! This file holds the life cycle, and passes packets, time and the log's records to the parts, which own their state.
 //! `control` and `queries` have the rest of the public calls.
 
+mod cadence;
 mod checkpoints;
 mod config;
 mod control;
+mod delay;
+mod direct;
 mod event;
+mod evidence;
 mod inputs;
 mod lag;
 mod latch;
+mod lead;
 mod link;
 mod lobby;
+mod overload;
 mod pace;
 mod queries;
 mod receive;
@@ -19,17 +25,21 @@ mod recorder;
 mod rollback;
 mod saves;
 mod stats;
+mod transfer;
 
 pub use config::SessionConfig;
 pub use event::{Event, Roster, Status};
-pub use stats::Stats;
+pub use evidence::Desync;
+pub use stats::{SeatStats, Stats};
 
 use core::ops::ControlFlow::{self, Break, Continue};
 
 use self::checkpoints::{Checkpoints, report_desync};
+use self::direct::Direct;
 use self::event::PendingEvents;
 use self::inputs::LocalInputs;
 use self::lag::LagWatch;
+use self::lead::Lead;
 use self::link::{Arrival, Link};
 use self::lobby::Lobby;
 use self::pace::{Pacer, Target};
@@ -37,13 +47,14 @@ use self::receive::Effect;
 use self::recorder::{PendingEntry, Recorder};
 use self::rollback::{Failure, LoadState, Rollback, Task};
 use super::error::{CloseReason, ConfigError, LeaveReason};
-use super::frame::Frame;
+use super::frame::{Frame, Seats};
 use super::game::{Ending, Game, Request};
 use super::wire::ParseError;
 use super::wire::message::ClientMessage;
-use crate::features::{LOBBIES, RECORDING};
+use super::wire::timing::Timing;
+use crate::features::{DIRECT, LOBBIES, RECORDING};
 use crate::mem::{Arena, total};
-use crate::net::{DropReason, ENTROPY_BYTES, MIN_PACKET_BYTES, Segment};
+use crate::net::{Address, DropReason, ENTROPY_BYTES, MIN_PACKET_BYTES, Segment, bump};
 use crate::time::{Duration, Instant, MonotonicClock};
 
 /// Failed loads in a row that end a session.
@@ -91,10 +102,12 @@ pub struct Session<'m> {
     link: Link<'m>,
     rollback: Rollback<'m>,
     pacer: Pacer,
+    lead: Lead<'m>,
     lag: LagWatch,
     inputs: LocalInputs<'m>,
     checkpoints: Checkpoints,
-    /// These two are empty in a build without their features.
+    /// These three are empty in a build without their features.
+    direct: [Option<Direct<'m>>; DIRECT as usize],
     lobby: [Lobby; LOBBIES as usize],
     recorder: [Option<Recorder>; RECORDING as usize],
     events: PendingEvents,
@@ -105,7 +118,13 @@ pub struct Session<'m> {
 impl SessionConfig<'_> {
     /// The size of the block that [`Session::new`] needs. It may have any alignment.
     pub const fn memory_bytes(&self) -> usize {
-        total(&[Link::memory(self), Rollback::memory(self), LocalInputs::memory(self.local_layout())])
+        total(&[
+            Link::memory(self),
+            Rollback::memory(self),
+            Lead::memory(self.room.seats),
+            LocalInputs::memory(self.local_layout()),
+            Direct::memory(self),
+        ])
     }
 }
 
@@ -137,15 +156,18 @@ impl<'m> Session<'m> {
     ) -> Result<Self, ConfigError> {
         config.check()?;
         let (arena, too_small) = (&mut arena, ConfigError::Memory { needed: config.memory_bytes() });
+        let mut direct = Some(Direct::new(arena, config).ok_or(too_small)?).filter(|_| config.direct_inputs);
         Ok(Self {
             state: State::Connecting,
             clock: MonotonicClock::default(),
             link: Link::new(arena, config, entropy).ok_or(too_small)?,
             rollback: Rollback::new(arena, config).ok_or(too_small)?,
-            pacer: Pacer::new(config.room.params().tick_micros(), config.trim),
+            pacer: Pacer::new(config.room.params().tick.micros(), config.trim),
+            lead: Lead::new(arena, config.room.seats).ok_or(too_small)?,
             lag: LagWatch::default(),
             inputs: LocalInputs::new(arena, config).ok_or(too_small)?,
             checkpoints: Checkpoints::default(),
+            direct: core::array::from_fn(|_| direct.take()),
             lobby: core::array::from_fn(|_| Lobby::default()),
             recorder: core::array::from_fn(|_| config.record.then(Recorder::default)),
             events: PendingEvents::default(),
@@ -173,9 +195,28 @@ impl<'m> Session<'m> {
                 }
                 self.handle_segment(segment, is_at_end);
             }
+            Some(Arrival::Datagram(bytes)) => {
+                self.direct
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|direct| _ = direct.introduce(bytes, &self.link.client));
+            }
             Some(Arrival::Close(reason)) => self.close(reason),
             None => {}
         }
+    }
+
+    /// With [`SessionConfig::direct_inputs`], takes a packet that is not from the relay. Anything but another player's is
+    /// dropped and counted.
+    pub fn handle_direct(&mut self, now: Instant, from: Address, packet: &[u8]) {
+        let now = self.clock.read(now);
+        self.take_answer();
+        self.rollback.reconsider();
+        let (timeline, traffic) = (&mut self.rollback.timeline, &mut self.link.client.traffic);
+        traffic.count_received(packet.len());
+        let direct = self.direct.iter_mut().flatten().next().ok_or(DropReason::UnknownPeer);
+        let result = direct.and_then(|direct| direct.handle_packet(now, (from, packet), timeline, traffic));
+        traffic.count_result(result);
     }
 
     /// Advances to `now`, and calls `game` to save, load and step as needed.
@@ -194,18 +235,20 @@ impl<'m> Session<'m> {
         } else if let Err(refusal) = self.link.advance_handshake(now) {
             return self.close(CloseReason::Refused(refusal));
         }
-        self.rollback.begin_update();
-        if now < self.link.next_round && now < self.pacer.next_deadline() && !self.pacer.is_seeking() {
+        self.rollback.begin_update(self.pacer.cadence.observe(now));
+        if now < self.link.next_round && !self.pacer.is_due(now) {
             return;
         }
-        let (head, room, prediction) = (self.pacer.head, self.rollback.room(), self.rollback.prediction());
-        let time = self
-            .has_target()
-            .then(|| self.pacer.target_time(now, self.link.clock(), self.inputs.is_spectator()))
-            .flatten();
-        if let Some(time) = time {
+        let (head, ticks) = (self.pacer.head, self.pacer.ticks);
+        let time = self.link.clock().remote_time(now).filter(|_| self.has_target()).map(|relay_now| {
+            let (lead, horizon) = self.aim();
+            let (room, time) = (self.rollback.room(), relay_now.offset_by(lead.into()));
             self.pacer
-                .advance(now, &Target { room, time, prediction, has_whole_log: self.link.has_whole_log() });
+                .advance(now, &Target { room, time, horizon, has_whole_log: self.link.has_whole_log() });
+            time
+        });
+        if self.pacer.ticks != ticks && self.rollback.reach(self.pacer.head) < self.pacer.head {
+            bump(&mut self.pacer.stalls);
         }
         if let Some(micros) = self.link.due_round(now, self.pacer.usual_micros, self.pacer.head != head) {
             self.begin_round(now, micros, time);
@@ -216,7 +259,7 @@ impl<'m> Session<'m> {
     pub fn poll_request(&mut self) -> Option<Request<'_>> {
         self.take_answer();
         match self.next_task()? {
-            Next::Play(task) => Some(self.rollback.request(task)),
+            Next::Play(task) => Some(self.rollback.request(task, &self.checkpoints)),
             Next::Record(entry) => {
                 entry.entry(&self.rollback, self.checkpoints.agreed(), self.ending()).map(Request::Record)
             }
@@ -226,10 +269,21 @@ impl<'m> Session<'m> {
     /// The next packet for the relay, written into `buffer`, which should hold [`SessionConfig::packet_bytes`].
     pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
         let now = self.clock.read(now);
+        self.rollback.overload.end_work(self.pacer.cadence.elapsed(now));
         if self.link.is_idle() || self.is_closed() || buffer.len() < MIN_PACKET_BYTES {
             return None;
         }
-        self.link.poll_transmit(now, buffer, self.rollback.saves.kept_state())
+        self.link.poll_transmit(now, buffer, self.rollback.transfer.upload(self.rollback.saves.kept_state()))
+    }
+
+    /// With [`SessionConfig::direct_inputs`], the next packet for another player and where it goes. Drain these after
+    /// [`Session::poll_transmit`], and send them from the same socket, since that is the address that the relay has seen.
+    pub fn poll_direct<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
+        let (now, is_open) = (self.clock.read(now), !self.is_closed() && buffer.len() >= MIN_PACKET_BYTES);
+        let inputs = (&self.rollback.timeline, self.inputs.seats, self.input_frame());
+        let (to, len) =
+            self.direct.first_mut().filter(|_| is_open)?.as_mut()?.poll_transmit(now, inputs, buffer)?;
+        Some((to, self.link.client.traffic.count_sent(buffer, len)))
     }
 
     /// When to call [`Session::advance`] again, if no packet comes first.
@@ -300,6 +354,29 @@ impl<'m> Session<'m> {
         self.link.clock().samples() > 0 && self.rollback.load_state() != LoadState::Awaiting
     }
 
+    /// How far the game should be ahead of the relay's clock, in microseconds, and how many frames past the log it holds.
+    fn aim(&self) -> (i32, u32) {
+        let (clock, params) = (self.link.clock(), &self.rollback.room().params);
+        let (tick, horizon) = (params.tick.micros() as i32, 2 * params.window());
+        if self.inputs.is_spectator() {
+            // Behind, so that frames have arrived.
+            return (-lead::path_micros(clock) - 2 * tick, horizon);
+        }
+        // Inputs leave at the same time whatever the delay, so it spares the player who takes it.
+        let lead =
+            self.lead.input_micros(clock, params) - self.inputs.delay.frames(params.window()) as i32 * tick;
+        if !params.waits_for_late {
+            return (lead, horizon);
+        }
+        let usual = Duration::from_micros((lead + lead::path_micros(clock)).max(0).unsigned_abs().into());
+        (lead, horizon.min(params.frames_in(usual) + params.patience()))
+    }
+
+    fn timing(&self) -> Timing {
+        let game_lead = self.aim().0.saturating_sub(self.pacer.gap_micros);
+        self.lead.own(self.link.clock(), &self.rollback.room().params, game_lead)
+    }
+
     fn recorder(&mut self) -> Option<&mut Recorder> {
         self.recorder.first_mut()?.as_mut()
     }
@@ -324,7 +401,8 @@ impl<'m> Session<'m> {
             }
         }
         let (room, connection) = (self.rollback.room(), &self.link.client.connection);
-        if connection.silent_micros > room.params.timeout.saturating_mul(self.pacer.usual_micros) {
+        let timeout_micros = room.params.timeout.saturating_mul(self.pacer.usual_micros);
+        if connection.silent_micros > timeout_micros {
             return self.close(CloseReason::NoAnswer);
         } else if self.state == State::Connecting {
             return;
@@ -332,19 +410,37 @@ impl<'m> Session<'m> {
         let waits_for_log = self.pacer.is_seeking()
             && connection.is_heard()
             && self.rollback.load_state() == LoadState::Running
-            && !self.is_blocked;
+            && !self.is_blocked
+            && !(room.params.waits_for_late && self.link.has_whole_log());
         let due = time
             .filter(|_| waits_for_log)
-            .map(|time| room.clock.frame_at(time, room.params.tick_hz).up_to(room.stop()));
+            .map(|time| room.clock.frame_at(time, room.params.tick).up_to(room.stop()));
         self.events.slow_link |=
             self.lag.observe(due.map_or(0, |due| due - room.complete), room.params.window, micros);
         // A log far ahead of our idea of the relay's clock means that our own clock stood still.
         let needs_clock_sync =
             !self.inputs.is_spectator() && room.complete > self.pacer.head + room.params.window();
+        if !self.inputs.is_spectator() && self.link.clock().samples() >= ENTRY_SAMPLES {
+            self.share_timing(micros);
+        }
         self.checkpoints.send(&self.rollback.saves, &mut self.link);
         self.lobby.iter_mut().for_each(|lobby| lobby.flush(&mut self.link));
+        self.direct.iter_mut().flatten().for_each(|direct| direct.begin_round(now, micros, timeout_micros));
         let ticks = self.link.begin_round(now, micros, needs_clock_sync);
         self.rollback.allow_steps(ticks - 1);
+    }
+
+    /// Reports this client's timing, and lets an automatic delay follow the others'.
+    fn share_timing(&mut self, micros: u32) {
+        if self.lead.is_report_due(micros) {
+            self.lead.report(self.timing(), &mut self.link);
+        }
+        if self.inputs.delay.is_automatic() {
+            let direct = |seat| self.direct.first()?.as_ref()?.clock(seat).map(lead::transit_micros);
+            let lag = self.lead.lag_micros(self.timing(), direct);
+            let elapsed = (!self.pacer.is_seeking() && self.is_live()).then_some(micros);
+            self.inputs.delay.follow(lag, self.pacer.usual_micros, elapsed);
+        }
     }
 
     /// Forgets the old stream, because the relay has begun a new one from its snapshot.
@@ -395,12 +491,29 @@ impl<'m> Session<'m> {
             Effect::Open(opening) => {
                 debug!("opening at frame {:?}", opening.frame);
                 let is_reload = rollback.open(opening);
+                if !is_reload {
+                    *checkpoints = Checkpoints::default();
+                    lobby.fill_with(Lobby::default);
+                    self.recorder.iter_mut().flatten().for_each(|recorder| *recorder = Recorder::default());
+                    self.inputs.begin_game();
+                }
                 events.reloaded = is_reload.then_some(opening.frame);
                 checkpoints.open(opening.frame, is_reload, rollback.room());
                 self.pacer.open(opening.frame, is_reload);
+                self.lead.keep(rollback.room().taken);
             }
             Effect::Filled(seats) => self.inputs.count_fills(seats),
-            Effect::Leave(seat) => lobby.iter_mut().for_each(|lobby| lobby.on_leave(seat)),
+            Effect::Leave(seat) => {
+                lobby.iter_mut().for_each(|lobby| lobby.on_leave(seat));
+                self.lead.keep(rollback.room().taken);
+                // A leave that is read again after a reload may be of the seat's earlier player.
+                self.direct
+                    .iter_mut()
+                    .flatten()
+                    .filter(|_| is_live)
+                    .for_each(|it| it.close(Seats::only(seat)));
+            }
+            Effect::Timing(seats, timing) => self.lead.note(seats.without(self.inputs.seats), timing),
             Effect::Settings => lobby.iter_mut().for_each(|lobby| lobby.on_settings(rollback.room())),
             Effect::Clock { has_moved } => {
                 lobby.iter_mut().for_each(Lobby::on_clock);
@@ -422,11 +535,13 @@ impl<'m> Session<'m> {
             // A joiner reads of old ties too, which are no news to it.
             Effect::Tie(frame) if is_live => report_desync(frame, false, &mut rollback.saves, events),
             Effect::Dissent { frame, is_tie } => checkpoints.handle_dissent(frame, !is_tie, rollback, events),
-            Effect::Upload(frame, serial) => {
-                checkpoints.begin_upload(frame, serial, &mut rollback.saves, link)
+            Effect::Outvoted(frame, seats) if is_live => {
+                let earlier = events.outvoted.filter(|it| it.0 == frame).map_or(Seats::NONE, |it| it.1);
+                events.outvoted = Some((frame, earlier.with(seats)));
             }
+            Effect::Upload(frame, serial) => checkpoints.begin_upload(frame, serial, rollback, link),
             Effect::UploadOver => checkpoints.end_upload(&mut rollback.saves, link),
-            Effect::None | Effect::Roster | Effect::Entered | Effect::Tie(_) => {}
+            Effect::None | Effect::Roster | Effect::Entered | Effect::Tie(_) | Effect::Outvoted(..) => {}
         }
     }
 
@@ -452,11 +567,11 @@ impl<'m> Session<'m> {
     fn handle_failure(&mut self, failure: Failure) {
         match failure {
             Failure::Save => self.events.save_failed = true,
-            Failure::Load(LOAD_FAILURES) => self.close(CloseReason::LoadFailed),
-            Failure::Load(_) => {
+            Failure::Load(LOAD_FAILURES, _) => self.close(CloseReason::LoadFailed),
+            Failure::Load(_, is_snapshot_bad) => {
                 warning!("the game could not load its state");
                 self.rejoin();
-                self.checkpoints.reload_now();
+                self.checkpoints.reload_now(is_snapshot_bad);
             }
         }
     }
@@ -464,9 +579,9 @@ impl<'m> Session<'m> {
     fn next_task(&mut self) -> Option<Next> {
         match self.rollback.load_state() {
             _ if self.is_closed() => return None,
-            LoadState::Awaiting | LoadState::Downloading { .. } | LoadState::Lost => return None,
+            LoadState::Awaiting | LoadState::Downloading(_) | LoadState::Lost => return None,
             LoadState::Starting(_) if !self.rollback.room().is_started() => {}
-            load @ (LoadState::Starting(_) | LoadState::Loading(_)) => {
+            load @ (LoadState::Starting(_) | LoadState::Loading(_) | LoadState::Checking(_)) => {
                 if let (LoadState::Starting(slot), Some(Some(recorder))) = (load, self.recorder.first_mut()) {
                     recorder.note_opening(slot, &self.rollback.timeline);
                 }
@@ -512,10 +627,10 @@ impl<'m> Session<'m> {
                 }
             }
             if checkpoint == Some(confirmed) {
-                let slot = self.rollback.saves.at(confirmed);
+                let slot = self.rollback.saves.checkpoint_at(confirmed);
                 if slot.is_none() && self.rollback.timeline.cursor() > confirmed {
                     return Break(self.rewind(confirmed));
-                } else if let Some(save) = slot.is_none().then(|| self.rollback.save()).flatten() {
+                } else if let Some(save) = slot.is_none().then(|| self.rollback.save_checkpoint()).flatten() {
                     return Break(Some(Next::Play(save)));
                 }
                 self.checkpoints.pass(

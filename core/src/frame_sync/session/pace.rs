@@ -1,14 +1,12 @@
 //! When the next frame is due. Pacing never affects what is in a frame.
 
+use super::cadence::Cadence;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::log::RoomState;
 use crate::math::Fixed;
 use crate::net::bump;
-use crate::time::{Duration, Estimate, Instant};
+use crate::time::{Duration, Instant};
 
-/// Inputs aim to reach the relay this long before it sends, plus the jitter up to `MAX_JITTER`.
-const MARGIN: Duration = Duration::from_millis(2);
-const MAX_JITTER: Duration = Duration::from_millis(40);
 /// Within this gap, a tick has its usual length.
 const BAND_MICROS: i32 = 250_000;
 /// Further ahead than this, the game holds.
@@ -17,10 +15,10 @@ const HOLD_MICROS: i32 = 1_000_000;
 /// What the pacer aims at.
 pub(super) struct Target<'a, 'm> {
     pub room: &'a RoomState<'m>,
-    /// The relay's clock, moved on by the time that an input takes to get there.
+    /// The relay's clock, moved on by this client's lead.
     pub time: Instant,
-    /// How far the game may predict.
-    pub prediction: u32,
+    /// How many frames past the log the game holds.
+    pub horizon: u32,
     /// Whether the log has been read to its end, so that predicting beyond it is of use.
     pub has_whole_log: bool,
 }
@@ -35,13 +33,16 @@ pub(super) struct Pacer {
     pub ticks: u32,
     pub off_pace_ticks: u32,
     pub stalls: u32,
+    pub cadence: Cadence,
+    /// When the next tick is scheduled, and when the current one really began.
     next_tick: Instant,
+    last_tick: Instant,
     /// Waiting for the target, or running straight to it, instead of ticking.
     seeking: bool,
     holding: bool,
     trim: bool,
-    /// What is left over from whole microseconds, in parts of the tick rate.
-    carry: u8,
+    /// What is left over from whole microseconds.
+    carry: u16,
 }
 
 impl Pacer {
@@ -54,11 +55,13 @@ impl Pacer {
             ticks: 0,
             off_pace_ticks: 0,
             stalls: 0,
+            cadence: Cadence::default(),
             next_tick: Instant::MAX,
+            last_tick: Instant::ZERO,
             seeking: true,
             holding: false,
             trim,
-            carry: 0,
+            carry: 1 << 14,
         }
     }
 
@@ -66,20 +69,6 @@ impl Pacer {
     pub(super) fn open(&mut self, frame: Frame, is_reload: bool) {
         self.head = if is_reload { self.head.max(frame) } else { frame };
         self.seek();
-    }
-
-    /// The relay's time that this client's frames should follow.
-    pub(super) fn target_time(&self, now: Instant, clock: &Estimate, is_spectator: bool) -> Option<Instant> {
-        let relay_now = clock.remote_time(now)?;
-        let path = Duration::from_micros(clock.best_round_trip().as_micros() / 2)
-            + clock.jitter().min(MAX_JITTER)
-            + MARGIN;
-        // A player runs ahead so that inputs arrive in time; a spectator, behind, so that frames have arrived.
-        Some(if is_spectator {
-            relay_now - path - Duration::from_micros((2 * self.usual_micros).into())
-        } else {
-            relay_now + path
-        })
     }
 
     /// Makes the next advance go straight to the target.
@@ -95,12 +84,30 @@ impl Pacer {
         self.next_tick
     }
 
+    /// Whether the game is waiting for the log.
+    pub(super) fn is_held(&self) -> bool {
+        self.holding
+    }
+
+    pub(super) fn is_due(&self, now: Instant) -> bool {
+        self.seeking || now >= self.tick_end()
+    }
+
+    /// When the current tick ends: on schedule, or on the display's beat if that is up to a rendered frame sooner.
+    fn tick_end(&self) -> Instant {
+        let Some(period) = self.cadence.beat(self.usual_micros).map(i64::from) else { return self.next_tick };
+        let on_beat = self.last_tick.offset_by(i64::from(self.usual_micros) - period / 2);
+        on_beat.max(self.next_tick.offset_by(-period)).min(self.next_tick)
+    }
+
     /// How much of the current tick has passed.
     pub(super) fn blend(&self, now: Instant) -> Fixed {
         if self.seeking || self.holding {
             return Fixed::ONE;
         }
-        let left = (self.next_tick - now).as_micros().min(self.tick_micros.into()) as u32;
+        let is_on_beat = self.cadence.beat(self.usual_micros).is_some();
+        let end = if is_on_beat { self.last_tick.offset_by(self.tick_micros.into()) } else { self.next_tick };
+        let left = (end - now).as_micros().min(self.tick_micros.into()) as u32;
         // A tick is below 2^17 microseconds, so the shift fits.
         Fixed::from_bits(((((self.tick_micros - left) << 14) / self.tick_micros.max(1)) << 2) as i32)
     }
@@ -108,44 +115,39 @@ impl Pacer {
     pub(super) fn advance(&mut self, now: Instant, target: &Target<'_, '_>) {
         let RoomState { params, clock, complete, .. } = target.room;
         let window_micros = (params.window() * self.usual_micros) as i32;
-        let (band, ticks) = (BAND_MICROS.min(window_micros / 2), self.ticks);
+        let band = BAND_MICROS.min(window_micros / 2);
         // A game that polls slowly still gets every tick, but a real hitch is made up gently.
         if now.offset_from(self.next_tick) > i64::from(BAND_MICROS) {
             self.next_tick = now;
         }
-        while !self.seeking && now >= self.next_tick {
-            let due = clock.time_with(self.head + 1, params.tick_hz, self.usual_micros);
-            self.gap_micros = saturate((target.time - (now - self.next_tick)).offset_from(due));
+        while !self.seeking && now >= self.tick_end() {
+            let due = clock.time_of(self.head + 1, params.tick);
+            self.gap_micros =
+                saturate(target.time.offset_by(self.next_tick.offset_from(now)).offset_from(due));
             // After a hold the picture has stood still already, so gentleness would gain nothing.
             let gentle_micros = if self.holding { band } else { window_micros };
             if self.gap_micros > gentle_micros || target.room.stop().is_some_and(|stop| self.head >= stop) {
                 self.seeking = true;
                 break;
             }
-            self.holding = self.head >= *complete + 2 * params.window() || self.gap_micros < -HOLD_MICROS;
-            self.tick_micros = self.usual_tick(params.tick_hz);
+            self.holding = self.head >= *complete + target.horizon || self.gap_micros < -HOLD_MICROS;
+            self.tick_micros = params.tick.next_micros(&mut self.carry);
             if self.holding {
                 bump(&mut self.stalls);
             } else {
                 self.tick(band);
             }
-            self.next_tick += Duration::from_micros(self.tick_micros.into());
+            let length = Duration::from_micros(self.tick_micros.into());
+            self.next_tick += length;
+            // A rendered frame that was missed has its tick too.
+            self.last_tick = (self.last_tick + length).max(self.cadence.expected);
+            if now < self.tick_end() {
+                self.last_tick = now;
+            }
         }
         if self.seeking {
             self.run_to(now, target);
         }
-        if self.ticks != ticks && self.head > *complete + target.prediction {
-            bump(&mut self.stalls);
-        }
-    }
-
-    fn usual_tick(&mut self, tick_hz: u8) -> u32 {
-        self.carry += (1_000_000 - self.usual_micros * u32::from(tick_hz)) as u8;
-        let extra = self.carry >= tick_hz;
-        if extra {
-            self.carry -= tick_hz;
-        }
-        self.usual_micros + u32::from(extra)
     }
 
     fn tick(&mut self, band: i32) {
@@ -168,17 +170,18 @@ impl Pacer {
 
     fn run_to(&mut self, now: Instant, target: &Target<'_, '_>) {
         let RoomState { params, clock, complete, .. } = target.room;
-        let wanted = clock.frame_at(target.time, params.tick_hz).up_to(target.room.stop());
-        let reach = wanted.min(*complete + if target.has_whole_log { 2 * params.window() } else { 0 });
+        let wanted = clock.frame_at(target.time, params.tick).up_to(target.room.stop());
+        let reach = wanted.min(*complete + if target.has_whole_log { target.horizon } else { 0 });
         self.seeking = reach != wanted || wanted <= self.head;
         self.head = self.head.max(reach);
-        self.holding = false;
+        self.holding = reach != wanted;
         self.tick_micros = self.usual_micros;
-        let wait = clock.time_with(self.head + 1, params.tick_hz, self.usual_micros).offset_from(target.time);
+        let wait = clock.time_of(self.head + 1, params.tick).offset_from(target.time);
         let halted = target.room.stop().is_some_and(|stop| self.head >= stop);
         self.gap_micros = if halted || !self.seeking { 0 } else { saturate(wait.saturating_neg()) };
         self.next_tick =
             if self.seeking && (halted || wait <= 0) { Instant::MAX } else { now.offset_by(wait.max(1)) };
+        self.last_tick = self.next_tick - Duration::from_micros(self.usual_micros.into());
     }
 }
 
@@ -202,9 +205,9 @@ mod tests {
         let mut memory = [0; 64];
         let mut room = RoomState::new(&mut Arena::new(&mut memory), room.params(), Frame(0), &[]).unwrap();
         (room.clock, room.complete) = (Clock::default(), Frame(100_000));
-        let mut pacer = Pacer::new(room.params.tick_micros(), trim);
-        let target = |time| Target { room: &room, time, prediction: 0, has_whole_log: true };
-        let start = room.clock.time_of(Frame(100), tick_hz);
+        let mut pacer = Pacer::new(room.params.tick.micros(), trim);
+        let target = |time| Target { room: &room, time, horizon: 20, has_whole_log: true };
+        let start = room.clock.time_of(Frame(100), room.params.tick);
         pacer.advance(start, &target(start));
         let tick = |_| {
             let (now, head) = (pacer.next_deadline(), pacer.head);
@@ -229,10 +232,10 @@ mod tests {
         let params = RoomConfig::new(0, 1, 1).params();
         let mut room = RoomState::new(&mut Arena::new(&mut memory), params, Frame(0), &[]).unwrap();
         room.clock = Clock::default();
-        let mut pacer = Pacer::new(params.tick_micros(), false);
+        let mut pacer = Pacer::new(params.tick.micros(), false);
         let mut head_at = |room: &RoomState<'_>, ms| {
             let time = Instant::from_millis(ms);
-            pacer.advance(time, &Target { room, time, prediction: 0, has_whole_log: true });
+            pacer.advance(time, &Target { room, time, horizon: 20, has_whole_log: true });
             pacer.head.0
         };
         assert_eq!((1..=27).map(|tick| head_at(&room, tick * 50)).max(), Some(20));

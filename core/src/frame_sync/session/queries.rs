@@ -3,7 +3,9 @@
 use core::mem::take;
 
 use super::event::{Event, Roster, Status};
-use super::stats::Stats;
+use super::evidence::Desync;
+use super::rollback::LoadState;
+use super::stats::{SeatStats, Stats};
 use super::{Session, State};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::math::Fixed;
@@ -24,8 +26,12 @@ impl Session<'_> {
             Some(Event::Agreed { frame, digest })
         } else if let Some((frame, was_outvoted)) = events.desync.take() {
             Some(Event::Desync { frame, was_outvoted })
+        } else if let Some((frame, seats)) = events.outvoted.take() {
+            Some(Event::Outvoted { frame, seats })
         } else if let Some(frame) = events.reloaded.take() {
             Some(Event::Reloaded { frame })
+        } else if let Some(Desync { frame, offset, .. }) = self.rollback.saves.take_new_desync() {
+            Some(Event::DesyncStates { frame, offset })
         } else if take(&mut events.save_failed) {
             Some(Event::SaveFailed)
         } else if take(&mut events.slow_link) {
@@ -62,11 +68,14 @@ impl Session<'_> {
         self.inputs.seat(local)
     }
 
-    /// PeerRef is in the room.
+    /// Who is in the room.
     pub fn roster(&self) -> Roster<'_> {
         let room = self.rollback.room();
         let owner = room.taken.contains(room.owner).then_some(room.owner);
-        Roster { taken: room.taken, ready: room.ready, lagging: room.filled, owner, settings: &room.settings }
+        let is_awaited = |&seat: &u8| self.pacer.is_held() && room.next(seat) == room.complete;
+        let awaited = room.taken.iter().filter(|_| room.params.waits_for_late).filter(is_awaited);
+        let lagging = awaited.map(Seats::only).fold(room.filled, Seats::with);
+        Roster { taken: room.taken, ready: room.ready, lagging, owner, settings: &room.settings }
     }
 
     /// The frame that the game's state is at.
@@ -75,7 +84,7 @@ impl Session<'_> {
     }
 
     /// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire.
-    /// It never goes back.
+    /// It goes back only for a rematch.
     pub fn confirmed_frame(&self) -> Frame {
         self.rollback.confirmed()
     }
@@ -99,6 +108,29 @@ impl Session<'_> {
         self.rollback.saves.kept.filter(|kept| kept.frame == frame).map(|_| self.rollback.saves.kept_state())
     }
 
+    /// Both states of a desync and where they differ, for 30 s from its checkpoint. The client whose state a repair has
+    /// changed gets them, with [`Event::DesyncStates`], if it has at least four save slots.
+    pub fn desync(&self) -> Option<Desync<'_>> {
+        self.rollback.saves.desync()
+    }
+
+    /// How far a join or a reload has got, from 0 to 1. The snapshot takes the first three quarters, and catching up with
+    /// the game the rest.
+    pub fn join_progress(&self) -> Fixed {
+        let share = |done: u32, all: u32| ((u64::from(done.min(all)) << 14) / u64::from(all.max(1))) as i32;
+        let (room, from) = (self.rollback.room(), self.rollback.opened_at());
+        Fixed::from_bits(match self.rollback.load_state() {
+            _ if self.is_live() => return Fixed::ONE,
+            LoadState::Awaiting | LoadState::Lost => 0,
+            LoadState::Downloading(download) => 3 * share(download.received, download.len()),
+            _ => {
+                let relay_now = self.link.clock().remote_time(self.clock.now()).unwrap_or(room.clock.at);
+                let goal = room.clock.frame_at(relay_now, room.params.tick).up_to(room.stop()).max(from);
+                (3 << 14) + share((self.frame() - from).unsigned_abs(), (goal - from).unsigned_abs() + 1)
+            }
+        })
+    }
+
     /// What [`SessionConfig::resume`](super::SessionConfig::resume) takes after a restart. There is one once the
     /// relay has accepted this client.
     pub fn resume_token(&self) -> Option<ResumeToken> {
@@ -108,6 +140,25 @@ impl Session<'_> {
     /// What has passed through this session.
     pub fn traffic(&self) -> Traffic {
         self.link.client.traffic
+    }
+
+    /// The ping and frame advantage of the player in `seat`. `None` if it is empty, or its player has yet to report.
+    pub fn seat_stats(&self, seat: u8) -> Option<SeatStats> {
+        let (own, params) = (self.timing(), &self.rollback.room().params);
+        let timing = if self.inputs.seats.contains(seat) { own } else { self.lead.timing(seat)? };
+        let ahead_micros = i64::from(own.game_lead.micros() - timing.game_lead.micros());
+        Some(SeatStats {
+            round_trip: Duration::from_micros(timing.round_trip.micros().max(0).unsigned_abs().into()),
+            frame_advantage: Fixed::from_bits(
+                ((ahead_micros << 16) / i64::from(params.tick.micros().max(1))) as i32,
+            ),
+            direct_round_trip: self
+                .direct
+                .iter()
+                .flatten()
+                .find_map(|direct| direct.clock(seat))
+                .map(|it| it.round_trip()),
+        })
     }
 
     /// Measurements so far.
@@ -120,6 +171,9 @@ impl Session<'_> {
             behind: Duration::from_micros(pacer.gap_micros.max(0).unsigned_abs().into()),
             ahead: Duration::from_micros(pacer.gap_micros.min(0).unsigned_abs().into()),
             tick_length: Duration::from_micros(pacer.tick_micros.into()),
+            input_delay: self.inputs.delay.frames(self.rollback.room().params.window()),
+            predicted_frames: (self.frame() - self.rollback.timeline.known(self.frame())).unsigned_abs(),
+            prediction_limit: self.rollback.prediction(),
             ticks: pacer.ticks,
             off_pace_ticks: pacer.off_pace_ticks,
             stalls: pacer.stalls,

@@ -7,6 +7,7 @@ use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::log::{Opening, RoomState};
 use crate::frame_sync::wire::ParseError;
 use crate::frame_sync::wire::record::{PeerRef, Record};
+use crate::frame_sync::wire::timing::Timing;
 
 /// What a record means for this client, beyond the timeline.
 pub(super) enum Effect {
@@ -26,9 +27,12 @@ pub(super) enum Effect {
         frame: Frame,
         is_tie: bool,
     },
+    /// Others have been.
+    Outvoted(Frame, Seats),
     /// With a serial, it is asked of this client.
     Upload(Frame, Option<u8>),
     UploadOver,
+    Timing(Seats, Timing),
 }
 
 /// Takes the next record into the timeline. Gives `None` if it has to wait for space, or is a verdict and those are held.
@@ -38,7 +42,7 @@ pub(super) fn read_next(
     rollback: &mut Rollback<'_>,
     holds_verdicts: bool,
 ) -> Result<Option<Effect>, ParseError> {
-    if let Some(len) = rollback.download(link.unread()) {
+    if let Some(len) = rollback.download(link.unread())? {
         link.consume(len);
         return Ok(Some(Effect::None));
     }
@@ -72,18 +76,22 @@ fn effect_of(record: &Record<'_>, room: &RoomState<'_>, me: PeerRef) -> Effect {
     match *record {
         Record::Inputs(inputs) if inputs.filled.is_empty() => Effect::None,
         Record::Inputs(inputs) => Effect::Filled(inputs.filled),
-        Record::Join { .. } | Record::Lobby { .. } => Effect::Roster,
+        Record::Join { .. } | Record::Lobby { .. } | Record::Rematch { .. } => Effect::Roster,
         Record::Leave { seat, .. } => Effect::Leave(seat),
         Record::Settings(_) => Effect::Settings,
         Record::Clock(clock) => {
-            Effect::Clock { has_moved: room.clock.time_of(clock.frame, room.params.tick_hz) != clock.at }
+            Effect::Clock { has_moved: room.clock.time_of(clock.frame, room.params.tick) != clock.at }
         }
         Record::Entered(who) if who == me => Effect::Entered,
         Record::Verdict { frame, digest } => Effect::Verdict(frame, digest),
         Record::Tie { frame } => Effect::Tie(frame),
-        Record::Dissent { frame, who, is_tie } if who == me => Effect::Dissent { frame, is_tie },
+        Record::Dissent { frame, who, is_tie, .. } if who == me => Effect::Dissent { frame, is_tie },
+        Record::Dissent { frame, seats, is_tie: false, .. } if !seats.is_empty() => {
+            Effect::Outvoted(frame, seats)
+        }
         Record::Upload { frame, who, serial } => Effect::Upload(frame, (who == me).then_some(serial)),
         Record::UploadOver => Effect::UploadOver,
+        Record::Timing(seats, timing) => Effect::Timing(seats, timing),
         _ => Effect::None,
     }
 }

@@ -3,27 +3,29 @@
 //! One save slot suffices for rollback: we save just before the first predicted frame, and never roll back past it.
 //! Further slots only shorten rollbacks.
 
+use super::checkpoints::Checkpoints;
 use super::config::SessionConfig;
+use super::overload::Overload;
 use super::saves::Saves;
+use super::transfer::{Download, Transfer};
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::game::{Answer, Load, Request, Save};
 use crate::frame_sync::log::{Opening, RoomState, Timeline};
 use crate::frame_sync::step::Pass;
-use crate::mem::{Arena, clamped_mut, copy};
+use crate::frame_sync::wire::ParseError;
+use crate::mem::{Arena, clamped_mut};
 use crate::net::bump;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum LoadState {
     /// The log has not opened.
     Awaiting,
-    Downloading {
-        slot: u8,
-        received: u32,
-        len: u32,
-    },
+    Downloading(Download),
     /// The game is to be started, and then loaded from the slot if there is one.
     Starting(Option<u8>),
     Loading(u8),
+    /// The game is to save the snapshot again, to show its own digest of it.
+    Checking(u8),
     Running,
     /// A load failed, so only the relay's snapshot can help.
     Lost,
@@ -39,8 +41,8 @@ pub(super) enum Task {
 
 pub(super) enum Failure {
     Save,
-    /// With how many loads in a row have failed.
-    Load(u8),
+    /// With how many loads in a row have failed, and whether this one gave a state with the wrong digest.
+    Load(u8, bool),
 }
 
 #[derive(Default)]
@@ -54,8 +56,13 @@ pub(super) struct Counters {
 pub(super) struct Rollback<'m> {
     pub timeline: Timeline<'m>,
     pub saves: Saves<'m>,
+    pub transfer: Transfer<'m>,
     pub counters: Counters,
+    pub overload: Overload,
     load: LoadState,
+    /// Where the log last opened, and the game's own digest that the snapshot there has yet to show.
+    opened_at: Frame,
+    unchecked: Option<u64>,
     confirmed: Frame,
     /// The newest frame that the game has ever been at, and the newest since the log last opened.
     shown: Frame,
@@ -68,11 +75,12 @@ pub(super) struct Rollback<'m> {
     steps_left: u16,
     /// The step budget ran out with frames to go.
     is_catching_up: bool,
-    has_opened: bool,
+    /// The room's count of rematches, once a log has opened.
+    game: Option<u8>,
     /// The C interface writes here through a pointer, so it must not move into a table.
     answer: Answer,
-    /// The slot that the game was last asked to save to.
-    saving_to: u8,
+    /// The slot that the game was last asked to save to, and whether with its own digest.
+    saving_to: (u8, bool),
     /// The game failed to save the state that it is at.
     cannot_save: bool,
     load_failures: u8,
@@ -82,14 +90,19 @@ impl<'m> Rollback<'m> {
     pub(super) const fn memory(config: &SessionConfig<'_>) -> usize {
         Timeline::memory(&config.room.params(), config.local_seats as usize)
             .saturating_add(Saves::memory(config.save_slots, config.room.state_bytes))
+            .saturating_add(Transfer::memory(config.room.state_bytes))
     }
 
     pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Option<Self> {
         Some(Self {
             timeline: Timeline::new(arena, config.room.params(), config.local_seats.into())?,
             saves: Saves::new(arena, config.save_slots, config.room.state_bytes)?,
+            transfer: Transfer::new(arena, config.room.state_bytes)?,
             counters: Counters::default(),
+            overload: Overload::new(),
             load: LoadState::Awaiting,
+            opened_at: Frame(0),
+            unchecked: None,
             confirmed: Frame(0),
             shown: Frame(0),
             reached: Frame(0),
@@ -98,9 +111,9 @@ impl<'m> Rollback<'m> {
             step_budget: config.step_budget,
             steps_left: 0,
             is_catching_up: false,
-            has_opened: false,
+            game: None,
             answer: Answer::Unasked,
-            saving_to: 0,
+            saving_to: (0, false),
             cannot_save: false,
             load_failures: 0,
         })
@@ -118,13 +131,27 @@ impl<'m> Rollback<'m> {
         self.confirmed
     }
 
+    pub(super) fn opened_at(&self) -> Frame {
+        self.opened_at
+    }
+
     pub(super) fn is_catching_up(&self) -> bool {
         self.is_catching_up
     }
 
     /// How many frames the game may be past the last one with all inputs.
     pub(super) fn prediction(&self) -> u32 {
-        u32::from(self.max_prediction).min(2 * self.room().params.window())
+        u32::from(self.max_prediction.min(self.overload.limit)).min(2 * self.room().params.window())
+    }
+
+    /// The furthest that the game may go towards `head`.
+    pub(super) fn reach(&self, head: Frame) -> Frame {
+        let (room, prediction) = (self.room(), self.prediction());
+        // Lockstep waits for the log even where it has every input, since the relay may yet fill one.
+        if head <= room.complete + prediction || self.max_prediction == 0 {
+            return head.min(room.complete + prediction);
+        }
+        head.min(self.timeline.known(head) + prediction).min(room.complete + 2 * room.params.window())
     }
 
     /// Forgets the states of a log that has begun again.
@@ -133,44 +160,52 @@ impl<'m> Rollback<'m> {
         self.saves.clear();
     }
 
-    /// Takes the start of a log, and says whether there was an earlier one.
-    pub(super) fn open(&mut self, Opening { frame, state_len }: Opening) -> bool {
-        let is_reload = core::mem::replace(&mut self.has_opened, true);
+    /// Takes the start of a log, and says whether there was an earlier one of the same game.
+    pub(super) fn open(&mut self, Opening { frame, state_len, is_compressed, own_digest }: Opening) -> bool {
+        let is_reload = self.game.replace(self.timeline.room.rematches) == self.game;
         if is_reload {
             bump(&mut self.counters.resyncs);
         } else {
             (self.confirmed, self.shown) = (frame, frame);
+            self.saves.begin_game();
         }
         (self.shown, self.reached, self.cannot_save) = (self.shown.max(frame), frame, false);
-        self.load = LoadState::Starting(None);
+        (self.load, self.opened_at, self.unchecked) = (LoadState::Starting(None), frame, None);
         if let Some((len, slot)) = state_len.and_then(|len| Some((len, self.saves.claim()?))) {
-            self.load = LoadState::Downloading { slot, received: 0, len };
-            self.download(&[]);
+            (self.load, self.unchecked) =
+                (LoadState::Downloading(Download::new(slot, len, is_compressed)), own_digest);
+            // An empty state is whole at once.
+            _ = self.download(&[]);
         }
         is_reload
     }
 
     /// If a snapshot is arriving, takes its part of `bytes` and gives that part's length.
-    pub(super) fn download(&mut self, bytes: &[u8]) -> Option<usize> {
-        let LoadState::Downloading { slot, received, len } = &mut self.load else { return None };
-        let count = copy(
-            clamped_mut(self.saves.buffer(*slot), *received as usize, (*len - *received) as usize),
-            bytes,
-        );
-        *received += count as u32;
-        if received == len {
-            self.saves.store(*slot, self.timeline.oldest(), *len);
-            self.load = LoadState::Starting(Some(*slot));
+    pub(super) fn download(&mut self, bytes: &[u8]) -> Result<Option<usize>, ParseError> {
+        let LoadState::Downloading(download) = &mut self.load else { return Ok(None) };
+        let Download { slot, state_len, .. } = *download;
+        let count =
+            self.transfer.download(download, bytes, self.saves.buffer(slot)).ok_or(ParseError::Malformed)?;
+        if download.received == download.len() {
+            self.saves.store(slot, self.opened_at, state_len, None);
+            if self.unchecked.is_none() {
+                self.saves.offer_evidence(slot, self.opened_at);
+            }
+            self.load = LoadState::Starting(Some(slot));
         }
-        Some(count)
+        Ok(Some(count))
     }
 
-    /// Moves on from `Starting` or `Loading`.
+    /// Moves on from `Starting`, `Loading` or `Checking`.
     pub(super) fn next_load_task(&mut self) -> Task {
         let task;
         (self.load, task) = match self.load {
             LoadState::Starting(slot) => (slot.map_or(LoadState::Running, LoadState::Loading), Task::Start),
+            LoadState::Loading(slot) if self.unchecked.is_some() => {
+                (LoadState::Checking(slot), Task::Load(slot))
+            }
             LoadState::Loading(slot) => (LoadState::Running, Task::Load(slot)),
+            LoadState::Checking(slot) => (LoadState::Running, Task::Save(slot)),
             other => (other, Task::Start),
         };
         task
@@ -181,7 +216,11 @@ impl<'m> Rollback<'m> {
         self.predicting_to = None;
     }
 
-    pub(super) fn begin_update(&mut self) {
+    /// Takes the microseconds since the last rendered frame, if this update begins another.
+    pub(super) fn begin_update(&mut self, micros: Option<u32>) {
+        if let Some(micros) = micros {
+            self.overload.observe(micros, self.timeline.room.params.tick.micros(), self.is_catching_up);
+        }
         (self.steps_left, self.is_catching_up, self.predicting_to) = (self.step_budget, false, None);
     }
 
@@ -190,16 +229,17 @@ impl<'m> Rollback<'m> {
         self.steps_left = self.steps_left.saturating_add(steps);
     }
 
-    pub(super) fn request(&mut self, task: Task) -> Request<'_> {
+    pub(super) fn request(&mut self, task: Task, checkpoints: &Checkpoints) -> Request<'_> {
         let frame = self.timeline.cursor();
         match task {
             Task::Start => Request::Start(self.timeline.room.game_start(frame)),
             Task::Step(pass) => Request::Step(self.timeline.step(pass)),
             Task::Save(slot) => {
-                (self.saving_to, self.answer) = (slot, Answer::NotSaved);
+                let wants_digest = self.unchecked.is_some() || checkpoints.is_at(frame, self.room());
+                (self.saving_to, self.answer) = ((slot, wants_digest), Answer::NotSaved);
                 let buffer =
                     clamped_mut(self.saves.buffer(slot), 0, self.timeline.room.params.state_bytes as usize);
-                Request::Save(Save { frame, buffer, answer: &mut self.answer })
+                Request::Save(Save { frame, wants_digest, buffer, answer: &mut self.answer })
             }
             Task::Load(slot) => {
                 self.answer = Answer::Loaded;
@@ -216,18 +256,32 @@ impl<'m> Rollback<'m> {
     pub(super) fn apply_answer(&mut self) -> Result<(), Failure> {
         match core::mem::take(&mut self.answer) {
             Answer::Unasked => {}
-            Answer::Saved(len) => self.saves.store(self.saving_to, self.timeline.cursor(), len),
+            Answer::Saved(len, digest) => {
+                let ((slot, was_asked), frame) = (self.saving_to, self.timeline.cursor());
+                self.saves.store(slot, frame, len, was_asked.then_some(digest));
+                if let Some(agreed) = self.unchecked.take() {
+                    if digest != Some(agreed) {
+                        return Err(self.lose(true));
+                    }
+                    self.load_failures = 0;
+                    self.saves.offer_evidence(slot, frame);
+                }
+            }
+            Answer::Loaded if self.unchecked.is_some() => {}
             Answer::Loaded => self.load_failures = 0,
-            Answer::NotSaved => {
+            Answer::NotSaved if self.unchecked.is_none() => {
                 self.cannot_save = true;
                 return Err(Failure::Save);
             }
-            Answer::NotLoaded => {
-                (self.load, self.load_failures) = (LoadState::Lost, self.load_failures + 1);
-                return Err(Failure::Load(self.load_failures));
-            }
+            // The relay could not check such a snapshot, so the fault may well be in its bytes.
+            Answer::NotSaved | Answer::NotLoaded => return Err(self.lose(self.unchecked.is_some())),
         }
         Ok(())
+    }
+
+    fn lose(&mut self, is_snapshot_bad: bool) -> Failure {
+        (self.load, self.load_failures) = (LoadState::Lost, self.load_failures + 1);
+        Failure::Load(self.load_failures, is_snapshot_bad)
     }
 
     /// The goal, if nothing has happened since it was set that could change it.
@@ -278,10 +332,16 @@ impl<'m> Rollback<'m> {
         (!self.cannot_save).then(|| self.saves.claim().map(Task::Save))?
     }
 
+    /// A request to save the confirmed state that the game is at, in place of any earlier save of it.
+    pub(super) fn save_checkpoint(&mut self) -> Option<Task> {
+        self.saves.clear();
+        self.save()
+    }
+
     /// Sets the frame to step to. `next_input` is the first that lacks this client's inputs.
     pub(super) fn set_goal(&mut self, head: Frame, next_input: Option<Frame>) -> Frame {
         let room = self.room();
-        let reach = next_input.map_or(room.complete, |next| next.min(room.complete + self.prediction()));
+        let reach = next_input.map_or(room.complete, |next| self.reach(head.min(next)));
         let goal = head.min(reach.max(room.complete)).up_to(room.stop());
         self.predicting_to = (self.timeline.cursor() >= room.playable()).then_some(goal);
         goal
@@ -311,8 +371,10 @@ impl<'m> Rollback<'m> {
         }
         let again = if cursor < self.confirmed { Pass::AfterConfirmation } else { Pass::Again };
         let pass = if cursor < self.shown { again } else { Pass::First };
+        self.overload.work.steps = self.overload.work.steps.saturating_add(1);
         if pass != Pass::First {
             bump(&mut self.counters.replayed_steps);
+            self.overload.work.has_replayed = true;
         }
         (self.shown, self.cannot_save) = (self.shown.max(cursor + 1), false);
         Some(Task::Step(pass))

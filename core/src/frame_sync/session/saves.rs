@@ -2,20 +2,27 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::evidence::{Desync, Evidence};
+use crate::auth::Digest;
 use crate::frame_sync::frame::Frame;
-use crate::mem::{Arena, Table, clamped, row, row_mut, table_bytes};
+use crate::mem::{Arena, Table, clamped, first_difference, row, row_mut, table_bytes};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Slot {
     frame: Frame,
-    /// The state's length, and [`Slot::USABLE`].
+    /// The state's length, and the flags below.
     bits: u32,
+    own_digest: [u8; 8],
 }
 
 impl Slot {
     /// Set while a rollback may start from here.
     const USABLE: u32 = 1 << 31;
+    /// The game was asked for its own digest, and gave one.
+    const ASKED: u32 = 1 << 30;
+    const HAS_DIGEST: u32 = 1 << 29;
+    const LEN: u32 = Self::HAS_DIGEST - 1;
 
     fn is_usable(&self) -> bool {
         self.bits & Self::USABLE != 0
@@ -53,6 +60,7 @@ pub(super) struct Saves<'m> {
     latest: u8,
     /// At most one checkpoint is kept, so a slot is always left for rollback.
     pub kept: Option<Kept>,
+    evidence: Option<Evidence>,
 }
 
 impl<'m> Saves<'m> {
@@ -64,7 +72,7 @@ impl<'m> Saves<'m> {
     pub(super) fn new(arena: &mut Arena<'m>, count: u8, state_bytes: u32) -> Option<Self> {
         let (slots, bytes) =
             (arena.take(count.into())?, arena.take(usize::from(count) * state_bytes as usize)?);
-        Some(Self { slots, bytes, slot_bytes: state_bytes, latest: 0, kept: None })
+        Some(Self { slots, bytes, slot_bytes: state_bytes, latest: 0, kept: None, evidence: None })
     }
 
     pub(super) fn slot_bytes(&self) -> usize {
@@ -81,8 +89,16 @@ impl<'m> Saves<'m> {
     }
 
     pub(super) fn state(&self, slot: u8) -> &[u8] {
-        let len = self.slots.get(usize::from(slot)).map_or(0, |slot| slot.bits & !Slot::USABLE);
+        let len = self.slots.get(usize::from(slot)).map_or(0, |slot| slot.bits & Slot::LEN);
         clamped(row(&self.bytes, slot.into(), self.slot_bytes()), 0, len as usize)
+    }
+
+    /// The game's own digest of a state if it gave one, or else that of the bytes.
+    pub(super) fn digest(&self, slot: u8) -> Digest {
+        match self.slots.get(usize::from(slot)).filter(|slot| slot.bits & Slot::HAS_DIGEST != 0) {
+            Some(slot) => Digest::own(u64::from_le_bytes(slot.own_digest)),
+            None => Digest::of(self.state(slot)),
+        }
     }
 
     pub(super) fn buffer(&mut self, slot: u8) -> &mut [u8] {
@@ -106,9 +122,47 @@ impl<'m> Saves<'m> {
         (least_age < 1 << 31).then_some((best, limit - least_age))
     }
 
-    /// The slot with a usable state at `frame`.
-    pub(super) fn at(&self, frame: Frame) -> Option<u8> {
-        self.newest(frame).filter(|&(_, newest)| newest == frame).map(|(slot, _)| slot)
+    /// The slot with a usable state at `frame`, if it was saved as a checkpoint.
+    pub(super) fn checkpoint_at(&self, frame: Frame) -> Option<u8> {
+        let (slot, _) = self.newest(frame).filter(|&(_, newest)| newest == frame)?;
+        self.slots.get(usize::from(slot)).filter(|it| it.bits & Slot::ASKED != 0).map(|_| slot)
+    }
+
+    /// Keeps the checkpoint at `frame` as one side of a desync, unless both sides of an earlier one are kept.
+    pub(super) fn note_desync(&mut self, frame: Frame) {
+        let Some(kept) = self.kept.as_mut().filter(|kept| kept.frame == frame) else { return };
+        kept.purpose = Purpose::Evidence;
+        let ours = kept.slot;
+        if self.count() >= Evidence::LEAST_SLOTS
+            && self.evidence.is_none_or(|it| it.theirs.is_none() && it.frame != frame)
+        {
+            self.evidence =
+                Some(Evidence { frame, digest: self.digest(ours), ours, theirs: None, is_reported: false });
+        }
+    }
+
+    /// Takes a confirmed state that may be the other side.
+    pub(super) fn offer_evidence(&mut self, slot: u8, frame: Frame) {
+        if let Some(evidence) = self.evidence.filter(|it| it.frame == frame && it.theirs.is_none())
+            && self.digest(slot) != evidence.digest
+        {
+            self.evidence = Some(Evidence { theirs: Some(slot), ..evidence });
+        }
+    }
+
+    pub(super) fn drop_evidence_before(&mut self, frame: Frame) {
+        self.evidence.take_if(|evidence| evidence.frame < frame);
+    }
+
+    pub(super) fn desync(&self) -> Option<Desync<'_>> {
+        let Evidence { frame, ours, theirs, .. } = self.evidence?;
+        let (ours, theirs) = (self.state(ours), self.state(theirs?));
+        Some(Desync { frame, ours, theirs, offset: first_difference(ours, theirs) })
+    }
+
+    pub(super) fn take_new_desync(&mut self) -> Option<Desync<'_>> {
+        self.evidence.as_mut().filter(|it| it.theirs.is_some() && !it.is_reported)?.is_reported = true;
+        self.desync()
     }
 
     /// Lets the kept state go when its slot is needed, if `is_done` with it.
@@ -122,16 +176,24 @@ impl<'m> Saves<'m> {
     pub(super) fn claim(&mut self) -> Option<u8> {
         let kept = self.kept.filter(|kept| kept.purpose != Purpose::Spare || self.slots.len() > 2);
         let kept = kept.map_or(usize::MAX, |kept| kept.slot.into());
-        let is_free = |(index, slot): (usize, &Slot)| !slot.is_usable() && index != kept;
+        let is_evidence = |index| self.evidence.is_some_and(|evidence| evidence.holds(index as u8));
+        let is_free =
+            |(index, slot): (usize, &Slot)| !slot.is_usable() && index != kept && !is_evidence(index);
         let index = self.slots.iter().enumerate().position(is_free)? as u8;
         self.kept.take_if(|kept| kept.slot == index);
         Some(index)
     }
 
-    pub(super) fn store(&mut self, slot: u8, frame: Frame, len: u32) {
+    /// `own_digest` is the game's answer, if it was asked.
+    pub(super) fn store(&mut self, slot: u8, frame: Frame, len: u32, own_digest: Option<Option<u64>>) {
         self.latest = slot;
+        let (flags, digest) = match own_digest {
+            None => (0, 0),
+            Some(None) => (Slot::ASKED, 0),
+            Some(Some(digest)) => (Slot::ASKED | Slot::HAS_DIGEST, digest),
+        };
         if let Some(slot) = self.slots.get_mut(usize::from(slot)) {
-            *slot = Slot { frame, bits: len | Slot::USABLE };
+            *slot = Slot { frame, bits: len | Slot::USABLE | flags, own_digest: digest.to_le_bytes() };
         }
     }
 
@@ -147,5 +209,10 @@ impl<'m> Saves<'m> {
 
     pub(super) fn clear(&mut self) {
         self.slots.iter_mut().for_each(Slot::give_up);
+    }
+
+    /// Lets go of the states of an earlier match.
+    pub(super) fn begin_game(&mut self) {
+        (self.kept, self.evidence) = (None, None);
     }
 }

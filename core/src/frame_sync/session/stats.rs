@@ -1,5 +1,6 @@
 //! What a session measures of itself.
 
+use crate::math::Fixed;
 use crate::time::Duration;
 
 /// Measurements of a session. Counters wrap.
@@ -19,6 +20,12 @@ pub struct Stats {
     pub ahead: Duration,
     /// The length of the current tick.
     pub tick_length: Duration,
+    /// The input delay that applies, in frames.
+    pub input_delay: u32,
+    /// How many frames the game is past the last one for which it has every player's input, from the log or directly.
+    pub predicted_frames: u32,
+    /// The most that it may be. That is less than configured while this machine is too slow for its rollbacks.
+    pub prediction_limit: u32,
     /// Ticks so far.
     pub ticks: u32,
     /// Ticks that were a fifth longer or shorter, to close a gap.
@@ -35,4 +42,18 @@ pub struct Stats {
     pub filled_inputs: u32,
     /// Reloads from the relay's snapshot.
     pub resyncs: u32,
+}
+
+/// Measurements of one seat's player. Another machine's are as it last reported them, about a second ago at most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct SeatStats {
+    /// Its round trip to the relay.
+    #[doc(alias = "ping")]
+    pub round_trip: Duration,
+    /// How many frames this client's game is ahead of that player's at the same instant. Negative is behind.
+    pub frame_advantage: Fixed,
+    /// The round trip of the direct path to it, while that brings its inputs.
+    pub direct_round_trip: Option<Duration>,
 }

@@ -1,7 +1,7 @@
 //! What frame sync adds to the handshake.
 
 use crate::codec::{Reader, Writer};
-use crate::features::LOBBIES;
+use crate::features::{COMPRESSION, LOBBIES};
 use crate::frame_sync::config::{MAX_LOCAL_SEATS, RoomConfig};
 use crate::frame_sync::frame::Seats;
 use crate::net;
@@ -12,6 +12,8 @@ pub(crate) struct Hello<'a> {
     pub seats: u8,
     /// Whether its build can play a match.
     pub has_lobbies: bool,
+    pub has_compression: bool,
+    pub wants_direct: bool,
     pub room: RoomConfig<'a>,
 }
 
@@ -20,18 +22,28 @@ impl<'a> Hello<'a> {
         4 + room.wire_bytes()
     }
 
-    pub(crate) fn new(seats: u8, room: RoomConfig<'a>) -> Self {
-        Self { seats, has_lobbies: LOBBIES, room }
+    pub(crate) fn new(seats: u8, wants_direct: bool, room: RoomConfig<'a>) -> Self {
+        Self { seats, has_lobbies: LOBBIES, has_compression: COMPRESSION, wants_direct, room }
     }
 
     pub(crate) fn write(&self, out: &mut Writer<'_>) {
-        out.u8(self.seats).u8(self.has_lobbies.into()).section(&|out| self.room.write(out));
+        let flags = u8::from(self.has_lobbies)
+            | u8::from(self.has_compression) << 1
+            | u8::from(self.wants_direct) << 2;
+        out.u8(self.seats).u8(flags).section(&|out| self.room.write(out));
     }
 
     pub(crate) fn read(payload: &'a [u8]) -> Option<Self> {
         let mut payload = Reader::new(payload);
         let [seats @ ..=MAX_LOCAL_SEATS, flags] = payload.array()? else { return None };
-        Some(Self { seats, has_lobbies: flags & 1 != 0, room: RoomConfig::read(payload.counted()?)? })
+        let [has_lobbies, has_compression, wants_direct] = [1, 2, 4].map(|flag| flags & flag != 0);
+        Some(Self {
+            seats,
+            has_lobbies,
+            has_compression,
+            wants_direct,
+            room: RoomConfig::read(payload.counted()?)?,
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::inputs::{Inputs, Layout};
 use super::record::read_frame;
+use super::timing::Timing;
 use super::{Item, ParseError};
 use crate::auth::Digest;
 use crate::codec::{Reader, Writer};
@@ -18,6 +19,9 @@ const SETTINGS: u8 = 0x87;
 const PAUSE: u8 = 0x88;
 const KICK: u8 = 0x89;
 const END: u8 = 0x8A;
+const TIMING: u8 = 0x8B;
+const REMATCH: u8 = 0x8C;
+const BAD_SNAPSHOT: u8 = 0x8D;
 
 pub(crate) const SEEK_BYTES: usize = 6;
 pub(crate) const VOTE_BYTES: usize = 27;
@@ -57,6 +61,10 @@ pub(crate) enum ClientMessage<'a> {
         read: u16,
     },
     End,
+    Timing(Timing),
+    Rematch,
+    /// A reload, because the game's own digest of the snapshot is not the agreed one.
+    BadSnapshot,
     /// Of a later version.
     Unknown,
 }
@@ -94,6 +102,9 @@ impl<'a> ClientMessage<'a> {
             PAUSE => Self::Pause(body.u8()? != 0),
             KICK => Self::Kick { seat: body.u8()?, epoch: body.u8()? != 0, read: body.u16()? },
             END => Self::End,
+            REMATCH => Self::Rematch,
+            BAD_SNAPSHOT => Self::BadSnapshot,
+            TIMING => Self::Timing(Timing::read(&mut body)?),
             _ => Self::Unknown,
         })
     }
@@ -120,6 +131,9 @@ impl<'a> ClientMessage<'a> {
             Self::Pause(paused) => (PAUSE, out.u8(paused.into())),
             Self::Kick { seat, epoch, read } => (KICK, out.u8(seat).u8(epoch.into()).u16(read)),
             Self::End => (END, out),
+            Self::Rematch => (REMATCH, out),
+            Self::BadSnapshot => (BAD_SNAPSHOT, out),
+            Self::Timing(timing) => (TIMING, timing.write(out)),
             Self::Inputs(_) | Self::Unknown => (u8::MAX, out),
         }
         .0

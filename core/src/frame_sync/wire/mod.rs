@@ -1,9 +1,11 @@
 //! The bytes of frame sync, checked once and turned into values. `docs/wire.md` is their specification.
 
+pub(crate) mod direct;
 pub(crate) mod hello;
 pub(crate) mod inputs;
 pub(crate) mod message;
 pub(crate) mod record;
+pub(crate) mod timing;
 
 #[cfg(test)]
 mod tests;

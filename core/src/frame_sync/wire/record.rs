@@ -1,12 +1,14 @@
 //! The records of the log, which flows from the relay to every client.
 
 use super::inputs::{Inputs, Layout};
+use super::timing::Timing;
 use super::{Item, ParseError};
 use crate::auth::Digest;
 use crate::codec::{Reader, Writer};
 use crate::features::COMMANDS;
 use crate::frame_sync::error::{EndReason, LeaveReason};
 use crate::frame_sync::frame::{Frame, Seats};
+use crate::frame_sync::tick::Tick;
 use crate::time::Instant;
 
 pub(crate) const BEGIN: u8 = 0x80;
@@ -25,6 +27,11 @@ const DISSENT: u8 = 0x8C;
 const UPLOAD: u8 = 0x8D;
 const UPLOAD_OVER: u8 = 0x8E;
 const TIE: u8 = 0x8F;
+const TIMING: u8 = 0x90;
+const REMATCH: u8 = 0x91;
+
+/// Set in an upload's serial: by the relay if it takes a compressed state, and by the client if it sends one.
+pub(crate) const COMPRESSED: u8 = 0x80;
 
 /// Names a connection in the log. Each reload gives it a new name, so it ignores what it reads twice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,6 +100,7 @@ pub(crate) enum Record<'a> {
         frame: Frame,
         who: PeerRef,
         is_tie: bool,
+        seats: Seats,
     },
     /// Asks for the state at the checkpoint whose verdict follows.
     Upload {
@@ -101,6 +109,13 @@ pub(crate) enum Record<'a> {
         serial: u8,
     },
     UploadOver,
+    /// What the connection with these seats reports.
+    Timing(Seats, Timing),
+    /// After the end: the seats that want another match, and those whose players are still there.
+    Rematch {
+        asked: Seats,
+        present: Seats,
+    },
     /// Of a later version.
     Unknown,
 }
@@ -150,13 +165,18 @@ impl<'a> Record<'a> {
                 digest: if body.u8()? == 0 { None } else { Some(Digest(body.array()?)) },
             },
             TIE => Self::Tie { frame: read_frame(body)? },
-            DISSENT => {
-                Self::Dissent { frame: read_frame(body)?, who: PeerRef::read(body)?, is_tie: body.u8()? != 0 }
-            }
+            DISSENT => Self::Dissent {
+                frame: read_frame(body)?,
+                who: PeerRef::read(body)?,
+                is_tie: body.u8()? != 0,
+                seats: Seats(body.varint()?),
+            },
             UPLOAD => {
                 Self::Upload { frame: read_frame(body)?, who: PeerRef::read(body)?, serial: body.u8()? }
             }
             UPLOAD_OVER => Self::UploadOver,
+            REMATCH => Self::Rematch { asked: Seats(body.varint()?), present: Seats(body.varint()?) },
+            TIMING => Self::Timing(Seats(body.varint()?), Timing::read(body)?),
             _ => Self::Unknown,
         })
     }
@@ -185,9 +205,13 @@ impl<'a> Record<'a> {
                 (VERDICT, out.u32(frame.0).u8(1).bytes(&digest.0))
             }
             Self::Tie { frame } => (TIE, out.u32(frame.0)),
-            Self::Dissent { frame, who, is_tie } => (DISSENT, who.write(out.u32(frame.0)).u8(is_tie.into())),
+            Self::Dissent { frame, who, is_tie, seats } => {
+                (DISSENT, who.write(out.u32(frame.0)).u8(is_tie.into()).varint(seats.0))
+            }
+            Self::Rematch { asked, present } => (REMATCH, out.varint(asked.0).varint(present.0)),
             Self::Upload { frame, who, serial } => (UPLOAD, who.write(out.u32(frame.0)).u8(serial)),
             Self::UploadOver => (UPLOAD_OVER, out),
+            Self::Timing(seats, timing) => (TIMING, timing.write(out.varint(seats.0))),
             Self::Inputs(_) | Self::Unknown => (u8::MAX, out),
         }
         .0
@@ -223,26 +247,14 @@ impl Clock {
     }
 
     /// When the count reaches `frame`, were it not to stop.
-    pub(crate) fn time_of(&self, frame: Frame, tick_hz: u8) -> Instant {
-        self.time_with(frame, tick_hz, 1_000_000 / u32::from(tick_hz).max(1))
-    }
-
-    /// The same, for a caller that keeps a tick's whole microseconds. A Cortex-M0 then has little to divide.
-    pub(crate) fn time_with(&self, frame: Frame, tick_hz: u8, tick_micros: u32) -> Instant {
-        let (frames, tick_hz) = (frame - self.frame, u32::from(tick_hz).max(1));
-        let (count, parts) = (frames.unsigned_abs(), 1_000_000 - tick_micros * tick_hz);
-        let fractions = if parts == 0 {
-            0
-        } else {
-            count / tick_hz * parts + (count % tick_hz * parts).div_ceil(tick_hz)
-        };
-        let micros = i64::from(count) * i64::from(tick_micros) + i64::from(fractions);
+    pub(crate) fn time_of(&self, frame: Frame, tick: Tick) -> Instant {
+        let frames = frame - self.frame;
+        let micros = tick.times(frames.unsigned_abs()) as i64;
         self.at.offset_by(if frames < 0 { -micros } else { micros })
     }
 
     /// The count at `time`, were it not to stop.
-    pub(crate) fn frame_at(&self, time: Instant, tick_hz: u8) -> Frame {
-        let frames = (time - self.at).as_micros().saturating_mul(tick_hz.into()) / 1_000_000;
-        self.frame + frames.min(1 << 30) as u32
+    pub(crate) fn frame_at(&self, time: Instant, tick: Tick) -> Frame {
+        self.frame + tick.count_in(time - self.at).min(1 << 30) as u32
     }
 }

@@ -5,6 +5,7 @@ use super::hello::{Hello, Welcome};
 use super::inputs::{Advance, Inputs, Layout};
 use super::message::ClientMessage;
 use super::record::{Clock, PeerRef, Record};
+use super::timing::{Span, Timing};
 use crate::auth::Digest;
 use crate::codec::Writer;
 use crate::frame_sync::{EndReason, Frame, LeaveReason, Mode, RoomConfig, Seats};
@@ -51,7 +52,12 @@ fn records() {
             Record::Verdict { frame: FRAME, digest: agreed },
             "8b 15 04030201 01 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
         ),
-        (Record::Dissent { frame: FRAME, who: WHO, is_tie: true }, "8c 08 04030201 03efbe 01"),
+        (
+            Record::Dissent { frame: FRAME, who: WHO, is_tie: true, seats: Seats(6) },
+            "8c 09 04030201 03efbe 01 06",
+        ),
+        (Record::Timing(Seats(2), timing()), "90 09 02 9001 d000 d800 feff"),
+        (Record::Rematch { asked: Seats(1), present: Seats(0x81) }, "91 03 01 8101"),
         (Record::Upload { frame: FRAME, who: WHO, serial: 9 }, "8d 08 04030201 03efbe 09"),
         (Record::UploadOver, "8e 00"),
     ] {
@@ -94,6 +100,9 @@ fn client_messages() {
         (ClientMessage::Pause(false), "88 01 00"),
         (ClientMessage::Kick { seat: 2, epoch: true, read: 0x1234 }, "89 04 02 01 34 12"),
         (ClientMessage::End, "8a 00"),
+        (ClientMessage::Timing(timing()), "8b 08 9001 d000 d800 feff"),
+        (ClientMessage::Rematch, "8c 00"),
+        (ClientMessage::BadSnapshot, "8d 00"),
     ] {
         let bytes = hex(text);
         assert_eq!(written(|out| message.write(out)), bytes);
@@ -125,12 +134,19 @@ fn inputs() {
     }
 }
 
+fn timing() -> Timing {
+    let [round_trip, path, input_lead, game_lead] = [102_400, 53_248, 55_296, -512].map(Span::new);
+    Timing { round_trip, path, input_lead, game_lead }
+}
+
 #[test]
 fn hello_and_welcome() {
     let mut room = RoomConfig::new(0x0102_0304, 1, 256);
     (room.mode, room.late_join, room.held, room.settings) = (Mode::Match, true, &[0x0F], b"m");
-    let hello = Hello { seats: 2, has_lobbies: true, room };
-    let bytes = hex("02 01 1d 04030201 14 01 04 01 03 8002 20 f403 d00f 904e 9875 fa01 e807 010f 00 016d");
+    (room.wait_for_late, room.tick_fraction) = (true, 7275);
+    let hello = Hello { seats: 2, has_lobbies: true, has_compression: false, wants_direct: true, room };
+    let bytes =
+        hex("02 05 1f 04030201 14 01 04 01 0b 8002 20 f403 d00f 904e 9875 fa01 e807 010f 00 016d eb38");
     assert_eq!(written(|out| hello.write(out)), bytes);
     assert_eq!(Hello::read(&bytes), Some(hello));
     let (welcome, bytes) = (Welcome { peer: 2, seats: Seats(6), is_trusted: true }, [2, 6, 0, 0, 0, 1]);

@@ -66,7 +66,7 @@ pub unsafe extern "C" fn tkw_request_finish_save(request: *const tkw_request, le
             return Err(Failure(TKW_ERROR_WRONG_KIND));
         };
         require(len <= capacity, TKW_ERROR_LENGTH)?;
-        Save::finish_detached(&mut *answer.cast(), len);
+        Save::finish_detached(&mut *answer.cast(), len, None);
         slot.close();
         Ok(())
     })
