@@ -13,7 +13,7 @@
  * @property {string} [headline] Its label in the chart, if it is there.
  */
 
-/** @typedef {{ratio: number} | {within: number} | {atMost: number} | {atLeast: number}} Target */
+/** @typedef {{ratio: number} | {within: number} | {excess: number} | {atMost: number} | {atLeast: number}} Target */
 
 /**
  * @typedef {object} Options
@@ -57,6 +57,9 @@ function verdict(figure) {
   if (!target) return ["", undefined];
   if ("atMost" in target) return [`at most ${formatNumber(target.atMost)}`, ours <= target.atMost];
   if ("atLeast" in target) return [`at least ${formatNumber(target.atLeast)}`, ours >= target.atLeast];
+  if ("excess" in target) {
+    return [`at most ${target.excess} more`, theirs === undefined ? undefined : ours <= theirs + target.excess];
+  }
   const [words, least] =
     "ratio" in target ? [`${target.ratio}×`, target.ratio] : [`within ${target.within}×`, 1 / target.within];
   return [words, theirs === undefined ? undefined : theirs >= least * ours];

@@ -16,12 +16,27 @@ import { reckon } from "./rows/reckon.js";
 import { relay } from "./rows/relay.js";
 import { scale, scaleHost } from "./rows/scale.js";
 import { schedule } from "./rows/schedule.js";
+import { sweep } from "./rows/sweep.js";
 import { tracer } from "./rows/tracer.js";
 
 /** @import { Result } from "./figures.js" */
 /** @typedef {{machine: string, rows: Result[]}} Results */
 
-const ROWS = [frameSync, encrypted, sim, recorded, firmware, reckon, tracer, pomelo, schedule, relay, scale, scaleHost];
+const ROWS = [
+  frameSync,
+  encrypted,
+  sim,
+  recorded,
+  sweep,
+  firmware,
+  reckon,
+  tracer,
+  pomelo,
+  schedule,
+  relay,
+  scale,
+  scaleHost,
+];
 const PAGE = join(ROOT, "docs/performance.md");
 
 const USAGE = `Usage: tests/bench/run [OPTION...] [ROW...]

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use tickwire::math::Rng;
 
 use crate::arguments::Arguments;
-use crate::meter::report;
 
 pub const STATE_BYTES: usize = 256;
 /// From one player to another, with or without a relay between them.
@@ -28,12 +27,16 @@ impl Script {
     pub fn new(arguments: &mut Arguments) -> Self {
         let (players, frames) = (arguments.required("PLAYERS"), arguments.required("FRAMES"));
         let tick_hz = arguments.required("HZ");
-        let (input_bytes, inputs) = match arguments.optional::<String>("CSV") {
-            Some(path) => (4, recorded_inputs(&path, players)),
-            None => (2, random_inputs(players, frames)),
+        let Some(path) = arguments.optional::<String>("CSV") else {
+            return Self::random(players, frames, tick_hz, 1);
         };
+        let inputs = recorded_inputs(&path, players);
         assert!(inputs.len() >= players * frames as usize, "the recording is shorter than {frames} frames");
-        Self { players, frames, tick_hz, input_bytes, inputs }
+        Self { players, frames, tick_hz, input_bytes: 4, inputs }
+    }
+
+    pub fn random(players: usize, frames: u32, tick_hz: u8, seed: u64) -> Self {
+        Self { players, frames, tick_hz, input_bytes: 2, inputs: random_inputs(players, frames, seed) }
     }
 
     /// Zero beyond the end, where players run on until the last frame is confirmed.
@@ -42,8 +45,8 @@ impl Script {
         self.inputs.get(frame as usize * self.players + player).copied().unwrap_or(0)
     }
 
-    /// Panics unless each game ended as one does that is given the script with no network, and reports their work.
-    pub fn verify<'a>(&self, games: impl Iterator<Item = &'a Mixer>) {
+    /// Panics unless each game ended as one does that is given the script with no network, and counts their steps.
+    pub fn verify<'a>(&self, games: impl Iterator<Item = &'a Mixer>) -> u64 {
         let mut reference = Mixer::new(self);
         for frame in 0..self.frames {
             reference.step((0..self.players).map(|player| self.input(frame, player)));
@@ -51,7 +54,7 @@ impl Script {
         let games: Vec<_> = games.collect();
         assert_eq!(games.len(), self.players);
         assert!(games.iter().all(|game| game.last_state == reference.last_state), "a game went astray");
-        report("steps", games.iter().map(|game| game.steps).sum::<u64>());
+        games.iter().map(|game| game.steps).sum()
     }
 }
 
@@ -59,8 +62,8 @@ pub fn next_random_input(rng: &mut Rng, held: u16) -> u16 {
     if rng.below(CHANGE_ODDS) == 0 { held ^ (1 + rng.below(u16::MAX.into()) as u16) } else { held }
 }
 
-fn random_inputs(players: usize, frames: u32) -> Vec<u32> {
-    let (mut rng, mut held) = (Rng::new(1), vec![0; players]);
+fn random_inputs(players: usize, frames: u32, seed: u64) -> Vec<u32> {
+    let (mut rng, mut held) = (Rng::new(seed), vec![0; players]);
     let next = |index: usize| {
         let input = &mut held[index % players];
         *input = next_random_input(&mut rng, *input);
@@ -89,6 +92,10 @@ pub struct Mixer {
 impl Mixer {
     pub fn new(script: &Script) -> Self {
         Self { state: [0; STATE_BYTES], frames: script.frames, last_state: None, steps: 0 }
+    }
+
+    pub fn frame(&self) -> u64 {
+        u64::from_le_bytes(self.state.as_chunks().0[1])
     }
 
     #[inline]

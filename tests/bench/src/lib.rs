@@ -9,6 +9,7 @@ pub mod frame_sync;
 pub mod lcg;
 pub mod meter;
 pub mod scene;
+pub mod sweep;
 
 /// Entropy that is the same in every run, and so only fit for a benchmark.
 pub fn entropy(number: usize) -> [u8; 32] {

@@ -31,7 +31,7 @@ const RECORDINGS = [
  * @param {Script} script
  */
 function ggrsCommands({ peers }, script) {
-  return peers ? [false, true].map((sparse) => ggrs(sparse, ...script)) : [];
+  return peers ? ["dense", "sparse"].map((saving) => ggrs(saving, ...script)) : [];
 }
 
 /**
@@ -71,7 +71,7 @@ const ggrsCounts = new Map();
  */
 function ggrsInstructions(options, name, script) {
   const counts = ggrsCommands(options, script).map((command) => {
-    const profile = `ggrs-${name}${command[1] === "true" ? "-sparse" : ""}`;
+    const profile = `ggrs-${name}-${command[1]}`;
     const count = ggrsCounts.get(profile) ?? instructions(profile, command);
     ggrsCounts.set(profile, count);
     return count;

@@ -16,17 +16,14 @@ const SLACK_MICROS: u64 = 10_000_000;
 
 pub fn run(arguments: &mut Arguments, security: Security) {
     let script = Script::new(arguments);
-    let mut room = RoomConfig::new(1, script.input_bytes as u8, STATE_BYTES as u32);
-    (room.seats, room.min_players) = (script.players as u8, script.players as u8);
-    (room.mode, room.tick_hz) = (Mode::Match, script.tick_hz);
-
+    let room = room_config(&script);
     let mut config = SessionConfig::new(room);
     config.security = security;
 
     let mut table = Table::new(&script, &config);
     table.start_match();
     measure(|| table.play_until(|client| client.session.confirmed_frame().0 >= script.frames));
-    script.verify(table.clients.iter().map(|client| &client.game.0));
+    report("steps", script.verify(table.clients.iter().map(|client| &client.game.0)));
     let due = script.frames / (room.checkpoint_interval.as_millis() as u32 / 1000 * u32::from(room.tick_hz));
     assert!(table.checkpoints + 1 >= due, "only {} of {due} checkpoints were agreed", table.checkpoints);
 
@@ -36,6 +33,26 @@ pub fn run(arguments: &mut Arguments, security: Security) {
     report("memory", config.memory_bytes() + size_of::<Session<'_>>());
     report("relay_memory", RelayConfig::new(room).memory_bytes() + size_of::<Relay<'_>>());
     report("frames_ahead", table.frames_ahead as f64 / table.updates as f64);
+}
+
+pub fn room_config(script: &Script) -> RoomConfig<'static> {
+    let mut room = RoomConfig::new(1, script.input_bytes as u8, STATE_BYTES as u32);
+    (room.seats, room.min_players) = (script.players as u8, script.players as u8);
+    (room.mode, room.tick_hz) = (Mode::Match, script.tick_hz);
+    room
+}
+
+/// The microsecond by which a game that is not stuck has ended.
+pub fn time_limit(script: &Script) -> u64 {
+    u64::from(script.frames) * 1_000_000 / u64::from(script.tick_hz) + SLACK_MICROS
+}
+
+#[inline]
+pub fn set_input(session: &mut Session<'_>, script: &Script) {
+    if let Some(seat) = session.seats().iter().next() {
+        let input = script.input(session.input_frame().map_or(0, |frame| frame.0), seat.into());
+        session.set_input(0, &input.to_le_bytes()[..script.input_bytes]).expect("the input fits");
+    }
 }
 
 struct Client {
@@ -92,7 +109,7 @@ impl<'a> Table<'a> {
     }
 
     fn play_until(&mut self, is_done: impl Fn(&Client) -> bool) {
-        let limit = u64::from(self.script.frames) * 1_000_000 / u64::from(self.script.tick_hz) + SLACK_MICROS;
+        let limit = time_limit(self.script);
         while !self.clients.iter().all(&is_done) {
             // Nothing that a machine sends arrives within half the delay, so machines can take turns at such spans.
             let start = self.clients.iter().map(|client| client.deadline).fold(self.relay_due(), u64::min);
@@ -139,10 +156,7 @@ impl<'a> Table<'a> {
         while let Some((arrival, _, packet)) = down.receive(micros) {
             session.handle_packet(Instant::from_micros(arrival), packet);
         }
-        if let Some(seat) = session.seats().iter().next() {
-            let input = self.script.input(session.input_frame().map_or(0, |frame| frame.0), seat.into());
-            session.set_input(0, &input.to_le_bytes()[..self.script.input_bytes]).expect("the input fits");
-        }
+        set_input(session, self.script);
         session.update(now, game);
         while let Some(packet) = session.poll_transmit(now, &mut self.buffer) {
             self.up.send(micros, player, packet);
@@ -154,7 +168,7 @@ impl<'a> Table<'a> {
     }
 }
 
-struct Player(Mixer);
+pub struct Player(pub Mixer);
 
 impl Game for Player {
     fn start(&mut self, _: Start<'_>) {}

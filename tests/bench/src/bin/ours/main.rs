@@ -8,6 +8,7 @@ mod relay;
 mod replicas;
 mod schedule;
 mod seek;
+mod sweep;
 mod tracer;
 
 use tickwire::net::Security;
@@ -26,6 +27,7 @@ fn main() {
         "seek" => seek::run(&mut arguments),
         "schedule" => schedule::run(&mut arguments),
         "binary-heap" => schedule::run_binary_heap(&mut arguments),
+        "sweep" => tickwire_bench::sweep::run(&mut arguments, sweep::play),
         "tracer" => tracer::run(&mut arguments),
         "pile" => tracer::run_pile(&mut arguments),
         other => refuse(&format!("there is no work called {other:?}")),

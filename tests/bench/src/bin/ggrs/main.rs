@@ -1,4 +1,6 @@
-//! A full mesh of GGRS sessions plays a script on virtual time: `SPARSE_SAVING PLAYERS FRAMES HZ [CSV]`.
+//! A full mesh of GGRS sessions plays on virtual time: `dense|sparse PLAYERS FRAMES HZ [CSV]` or `sweep PLAYERS IS_ROUGH`.
+
+mod sweep;
 
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
@@ -10,7 +12,7 @@ use ggrs::{
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tickwire_bench::arguments::Arguments;
+use tickwire_bench::arguments::{Arguments, refuse};
 use tickwire_bench::frame_sync::{DELAY_MICROS, Mixer, STATE_BYTES, Script, Wire};
 use tickwire_bench::meter::{HeapMark, measure, report};
 
@@ -75,7 +77,12 @@ impl NonBlockingSocket<usize> for Socket {
 
 fn main() {
     let mut arguments = Arguments::of_process();
-    let sparse_saving = arguments.required("SPARSE_SAVING");
+    let sparse_saving = match arguments.required::<String>("WORK").as_str() {
+        "dense" => false,
+        "sparse" => true,
+        "sweep" => return tickwire_bench::sweep::run(&mut arguments, sweep::play),
+        other => refuse(&format!("there is no work called {other:?}")),
+    };
     let script = Script::new(&mut arguments);
     match script.input_bytes {
         2 => play::<u16>(&script, sparse_saving),
@@ -89,7 +96,13 @@ fn play<I: Input>(script: &Script, sparse_saving: bool) {
     // The first line of output allocates a buffer, which is none of GGRS's.
     report("players", script.players);
     let heap = HeapMark::set();
-    let session = |player| connect::<I>(script, sparse_saving, Socket { player, wires: wires.clone() });
+    let session = |player| {
+        builder::<I>(script, player)
+            .with_max_prediction_window(PREDICTION_WINDOW)
+            .with_sparse_saving_mode(sparse_saving)
+            .start_p2p_session(Socket { player, wires: wires.clone() })
+            .expect("the settings are valid")
+    };
     let mut sessions: Vec<_> = (0..script.players).map(session).collect();
 
     let mut ticks = 0;
@@ -116,25 +129,21 @@ fn play<I: Input>(script: &Script, sparse_saving: bool) {
         }
     });
     report("memory", heap.peak_growth() / script.players);
-    script.verify(games.iter());
+    report("steps", script.verify(games.iter()));
     // One player sends each packet and another receives it.
     report("bytes", wires.iter().map(|wire| 2 * wire.borrow().bytes).sum::<u64>());
     report("packets", wires.iter().map(|wire| 2 * wire.borrow().packets).sum::<u64>());
     report("frames_ahead", frames_ahead as f64 / f64::from(updates));
 }
 
-fn connect<I: Input>(script: &Script, sparse_saving: bool, socket: Socket) -> P2PSession<Rules<I>> {
+fn builder<I: Input>(script: &Script, local: usize) -> SessionBuilder<Rules<I>> {
     let build = || {
-        let mut builder = SessionBuilder::new()
-            .with_num_players(script.players)?
-            .with_fps(script.tick_hz.into())?
-            .with_max_prediction_window(PREDICTION_WINDOW)
-            .with_sparse_saving_mode(sparse_saving);
-        for player in 0..script.players {
-            let kind = if player == socket.player { PlayerType::Local } else { PlayerType::Remote(player) };
-            builder = builder.add_player(kind, player)?;
-        }
-        builder.start_p2p_session(socket)
+        let builder =
+            SessionBuilder::new().with_num_players(script.players)?.with_fps(script.tick_hz.into())?;
+        (0..script.players).try_fold(builder, |builder, player| {
+            let kind = if player == local { PlayerType::Local } else { PlayerType::Remote(player) };
+            builder.add_player(kind, player)
+        })
     };
     build().expect("the settings are valid")
 }
