@@ -1,6 +1,7 @@
 use std::io::Write;
 
 use serde_json::{Value, json};
+use tickwire::auth::Digest;
 use tickwire::frame_sync::replay::{Reader, Writer};
 use tickwire::frame_sync::{Entry, Frame, RoomConfig};
 
@@ -111,6 +112,24 @@ fn another_game_ends_on_its_last_agreed_digest() {
     assert_eq!(summary["digest"], shell.json("sim --frames 80")["digest"]);
     assert_eq!([&summary["frames"], &summary["digest_frame"], &summary["game_id"]], [100, 80, 7]);
     assert_eq!(summary["was_rerun"], false);
+}
+
+#[test]
+fn snapshots_are_not_held_to_a_digest_of_the_games_own() {
+    let (shell, _) = recorded("--frames 100");
+    let own = rewrite(&shell.read("r.tkw"), |entry| match entry {
+        Entry::Checkpoint { frame, .. } => {
+            vec![
+                Entry::Checkpoint { frame, digest: Digest::own(7) },
+                Entry::Snapshot { frame, state: b"any" },
+            ]
+        }
+        Entry::End(_) => vec![],
+        _ => vec![of_another_game(entry)],
+    });
+    shell.write("own.tkw", own);
+    let summary = shell.json("replay own.tkw");
+    assert_eq!([&summary["snapshots"], &summary["snapshots_checked"], &summary["mismatches"]], [3, 0, 0]);
 }
 
 #[test]

@@ -149,9 +149,74 @@ fn session_flags_take_effect() {
     let [plain, tagged, usual] =
         ["--security plain", "--security tagged", "--seed 1"].map(|it| of(it, "bytes_up"));
     assert!(usual > tagged + 7 * 1200 && tagged > plain + 7 * 1200, "{plain} {tagged} {usual}");
+    assert_eq!(of("--plain", "bytes_up"), plain);
     Shell::new().run("sim --security plain --key").exits(2, "cannot prove a --key");
-    assert!(of("--state-bytes 50000", "bytes_up") > 5 * 50_000);
+    assert!(of("--state-bytes 16000", "bytes_up") > usual + 2 * 16_000);
     assert!(sim("--bit-rate 40000")["players"][0]["ping_ms"].as_f64() > Some(60.0));
+}
+
+/// The mean predictions of a duel at 60 Hz.
+fn predicted(flags: &str) -> [f64; 2] {
+    let report = sim(&format!("--players 2 --tick-hz 60 --frames 1800 {flags}"));
+    assert_all_agree(&report, 2);
+    [0, 1].map(|player| report["players"][player]["predicted_frames"].as_f64().unwrap())
+}
+
+#[test]
+fn a_host_predicts_as_much_as_its_guest() {
+    for network in
+        ["--delay-ms 33", "--delay-ms 50", "--delay-ms 83", "--delay-ms 50 --jitter-ms 6 --loss 0.01"]
+    {
+        let [host, guest] = predicted(&format!("--host {network}"));
+        assert!((host - guest).abs() <= 1.0 && guest > 1.5, "{host} and {guest} with {network}");
+    }
+    let report = sim("--players 2 --host --delay-ms 50 --jitter-ms 20");
+    let [host, guest] = [0, 1].map(|player| report["players"][player]["ping_ms"].as_f64().unwrap());
+    assert!(host < 1.0 && guest > 100.0, "{host} and {guest}");
+}
+
+#[test]
+fn direct_inputs_come_within_half_a_frame_of_a_relay_halfway() {
+    for (direct_ms, rough) in [(34, ""), (50, ""), (82, ""), (50, " --jitter-ms 6 --loss 0.01")] {
+        let mean = |flags: String| predicted(&(flags + rough)).iter().sum::<f64>() / 2.0;
+        let halfway = mean(format!("--delay-ms {}", direct_ms / 2));
+        let detour = mean(format!("--delay-ms {direct_ms}"));
+        let direct = mean(format!("--delay-ms {direct_ms} --direct-delay-ms {direct_ms}"));
+        assert!((direct - halfway).abs() <= 0.5 && detour > halfway + 1.5, "{direct}, {halfway}, {detour}");
+    }
+}
+
+#[test]
+fn input_delay_comes_off_the_prediction_and_can_follow_the_ping() {
+    for (flags, delay, left) in [
+        ("--input-delay-frames 0", 0, 5.0),
+        ("--input-delay-frames 1", 1, 4.0),
+        ("--max-input-delay-frames 8", 3, 2.0),
+        ("--max-input-delay-frames 2", 2, 3.0),
+    ] {
+        let flags = format!("--delay-ms 37 {flags}");
+        assert_eq!(predicted(&flags).map(f64::round), [left; 2], "{flags}");
+        assert_eq!(each(&sim(&format!("--tick-hz 60 {flags}")), "input_delay_frames"), [delay; 4], "{flags}");
+    }
+}
+
+#[test]
+fn a_room_that_waits_fills_nothing_however_long_the_freeze() {
+    let report = sim("--players 2 --frames 400 --freeze 1:100:200000 --wait-for-late");
+    assert_eq!((each(&report, "frames"), each(&report, "filled_inputs")), (vec![400; 2], vec![0; 2]));
+    assert_all_agree(&report, 2);
+}
+
+#[test]
+fn a_fractional_rate_reaches_the_reports_and_the_replay() {
+    let shell = Shell::new();
+    let line = "sim --players 2 --tick-hz 10.50001 --frames 630 --record r.tkw";
+    assert!(shell.run(line).exits(0, "").text().contains("at 10.5 Hz (1 min 0 s)"));
+    assert_eq!(shell.json(line)["tick_hz"], 10.5);
+    let replay = shell.json("replay r.tkw");
+    assert_eq!((&replay["tick_hz"], &replay["duration_s"]), (&json!(10.5), &json!(60.0)));
+    assert!(shell.run("replay r.tkw").text().contains("at 10.5 Hz"));
+    assert_eq!(sim("--frames 1 --tick-hz 60.0")["tick_hz"].to_string(), "60");
 }
 
 #[test]
@@ -210,6 +275,13 @@ fn bad_usage_names_its_cause() {
         ("--loss NaN", "from 0 to 1"),
         ("--packet-bytes 31", "32..=1200"),
         ("--input-delay-frames 10", "from 0 to 9"),
+        ("--max-input-delay-frames 10", "--max-input-delay-frames at 20 Hz"),
+        ("--max-input-delay-frames 1 --input-delay-frames 2", "is less than"),
+        ("--tick-hz 9.99", "from 10 to 120"),
+        ("--tick-hz NaN", "from 10 to 120"),
+        ("--direct-delay-ms 10 --packet-bytes 79", "--packet-bytes with --direct-delay-ms"),
+        ("--host --trace bad.csv", "cannot be used with"),
+        ("--plain --security tagged", "cannot be used with"),
         ("--players 32 --join-at 5", "a free seat"),
         ("--frames 100 --join-at 100", "frames are 0 to 99"),
         ("--freeze 1:2", "three whole numbers"),

@@ -44,10 +44,16 @@ pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     }
 }
 
+/// A tick rate. A whole one has no decimal point, so that it can be read as an integer.
+pub fn json_rate(hz: f64) -> Value {
+    if hz.fract() == 0.0 { (hz as u64).into() } else { hz.into() }
+}
+
 /// The time that `frames` take, as "4.5 s", "2 min 5 s" or "1 h 0 min 7 s".
-pub fn play_time(frames: u64, tick_hz: u8) -> String {
-    match frames / u64::from(tick_hz) {
-        ..60 => format!("{:.1} s", frames as f64 / f64::from(tick_hz)),
+pub fn play_time(frames: u64, tick_hz: f64) -> String {
+    let time = frames as f64 / tick_hz;
+    match time as u64 {
+        ..60 => format!("{time:.1} s"),
         secs @ 60..3600 => format!("{} min {} s", secs / 60, secs % 60),
         secs => format!("{} h {} min {} s", secs / 3600, secs / 60 % 60, secs % 60),
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::survey::Survey;
 use crate::names;
-use crate::output::{counted, play_time};
+use crate::output::{counted, json_rate, play_time};
 
 pub fn json(survey: &Survey<'_>) -> Value {
     let start = survey.start;
@@ -18,10 +18,10 @@ pub fn json(survey: &Survey<'_>) -> Value {
         "digest_frame": survey.digest.map(|(frame, _)| frame.0),
         "was_rerun": survey.was_rerun(),
         "game_id": start.map(|start| start.game_id),
-        "tick_hz": start.map(|start| start.tick_hz),
+        "tick_hz": start.map(|start| json_rate(start.tick_rate())),
         "seats": start.map(|start| start.seats),
         "first_frame": start.map(|start| start.frame.0),
-        "duration_s": start.map_or(0.0, |start| survey.frames as f64 / f64::from(start.tick_hz)),
+        "duration_s": start.map_or(0.0, |start| survey.frames as f64 / start.tick_rate()),
         "joins": survey.joins,
         "leaves": survey.leaves,
         "commands": survey.commands,
@@ -57,10 +57,10 @@ pub fn text(survey: &Survey<'_>) -> String {
                 "{:#010x}{kind}, {} at {} Hz",
                 start.game_id,
                 counted(start.seats, "seat"),
-                start.tick_hz
+                start.tick_rate()
             ),
         ),
-        ("frames", format!("{frames} from frame {}, {}", start.frame, play_time(frames, start.tick_hz))),
+        ("frames", format!("{frames} from frame {}, {}", start.frame, play_time(frames, start.tick_rate()))),
         ("players", format!("{}, {}", counted(survey.joins, "join"), counted(survey.leaves, "leave"))),
         ("commands", survey.commands.to_string()),
         ("filled inputs", survey.filled_inputs.to_string()),

@@ -20,7 +20,7 @@ pub struct Survey<'f> {
     pub checkpoints: u64,
     pub snapshots: u64,
     pub adoptions: u64,
-    /// The snapshots that the file has a checkpoint for.
+    /// The snapshots that the file has a checkpoint of the saved bytes for.
     pub snapshots_checked: u64,
     pub ending: Option<Ending>,
     /// Where the last whole record ends, if the file is not whole.
@@ -116,7 +116,9 @@ impl<'f> Survey<'f> {
                 "at frame {frame} a re-run gives {rerun}, but the players agreed on {agreed}"
             ));
         }
-        for snapshot in self.unchecked_snapshots.remove(&frame).unwrap_or_default() {
+        // Only the game can tell whether a snapshot has a digest of its own making.
+        let snapshots = self.unchecked_snapshots.remove(&frame).filter(|_| agreed.to_own().is_none());
+        for snapshot in snapshots.unwrap_or_default() {
             self.snapshots_checked += 1;
             if snapshot != agreed {
                 self.mismatch(format!("the snapshot at frame {frame} does not match its checkpoint"));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::value_parser;
-use tickwire::frame_sync::{MAX_PACKET_BYTES, MAX_SEATS, MAX_STATE_BYTES, MIN_PACKET_BYTES};
+use tickwire::frame_sync::{MAX_PACKET_BYTES, MAX_SEATS, MAX_STATE_BYTES, MIN_PACKET_BYTES, RoomConfig};
 
 use crate::fraction;
 use crate::mixer::MIN_STATE_BYTES;
@@ -31,9 +31,9 @@ pub struct Args {
     /// The same seed gives the same run
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub seed: u64,
-    /// Frames a second
-    #[arg(long, value_name = "N", default_value_t = 20, value_parser = value_parser!(u8).range(10..=120))]
-    pub tick_hz: u8,
+    /// Frames per second, such as 60 or 59.7275
+    #[arg(long, value_name = "N", default_value_t = 20.0, value_parser = tick_rate)]
+    pub tick_hz: f64,
     #[command(flatten)]
     pub inputs: InputsFile,
     /// The size of the game's state
@@ -73,6 +73,12 @@ pub struct Network {
     #[arg(long, value_name = "N", default_value_t = 25)]
     #[arg(value_parser = value_parser!(u32).range(0..=MAX_DELAY_MS.into()))]
     pub delay_ms: u32,
+    /// Player 0 hosts: nothing is between it and the relay
+    #[arg(long, conflicts_with = "trace")]
+    pub host: bool,
+    /// Players also exchange inputs directly, with this delay one way [default: they do not]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(0..=MAX_DELAY_MS.into()))]
+    pub direct_delay_ms: Option<u32>,
     /// Each packet takes up to this much longer
     #[arg(long, value_name = "N", default_value_t = 0)]
     #[arg(value_parser = value_parser!(u32).range(0..=MAX_DELAY_MS.into()))]
@@ -137,13 +143,23 @@ pub struct Sessions {
     pub packet_bytes: u16,
     /// How packets are protected
     #[arg(long, value_name = "MODE", default_value = "encrypted")]
+    #[arg(default_value_if("plain", "true", "plain"))]
     pub security: security::Mode,
+    /// Short for --security plain
+    #[arg(long, conflicts_with = "security")]
+    plain: bool,
     /// Give the room a key. With --security tagged it always has one
     #[arg(long, value_name = "PHRASE", num_args = 0..=1, default_missing_value = USUAL_PHRASE)]
     pub key: Option<String>,
     /// Frames between reading an input and stepping it
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub input_delay_frames: u8,
+    /// Let the input delay follow the ping, from --input-delay-frames up to this
+    #[arg(long, value_name = "N")]
+    pub max_input_delay_frames: Option<u8>,
+    /// Everyone waits for a late player, and no input is filled
+    #[arg(long)]
+    pub wait_for_late: bool,
     /// Never predict, and so never roll back
     #[arg(long)]
     pub lockstep: bool,
@@ -181,6 +197,14 @@ impl FromStr for Corruption {
         let [player, frame] = numbers(text).ok_or("give two whole numbers, such as 1:200")?;
         Ok(Self { player: player as usize, frame })
     }
+}
+
+/// Rounded as a room rounds it.
+fn tick_rate(text: &str) -> Result<f64, &'static str> {
+    let hz = text.parse().ok().filter(|hz| (10.0..=120.0).contains(hz));
+    let mut room = RoomConfig::new(0, 1, 1);
+    room.set_tick_rate(hz.ok_or("give a rate from 10 to 120, such as 60 or 59.7275")?);
+    Ok(room.tick_rate())
 }
 
 fn numbers<const N: usize>(text: &str) -> Option<[u32; N]> {

@@ -33,7 +33,7 @@ struct Track {
 pub struct Gauges {
     tracks: Vec<Track>,
     span_frames: u32,
-    tick_hz: u8,
+    tick_hz: f64,
 }
 
 impl Gauges {
@@ -79,7 +79,7 @@ impl Gauges {
         let spans = self.tracks[player].gauges[gauge].iter();
         let extremes =
             spans.flat_map(|span| [Some(span.high), (gauge != ROLLBACK_DEPTH).then_some(span.low)]);
-        let in_seconds = |(frame, value): Point| (f64::from(frame) / f64::from(self.tick_hz), value);
+        let in_seconds = |(frame, value): Point| (f64::from(frame) / self.tick_hz, value);
         Series { name: format!("player {player}"), points: extremes.flatten().map(in_seconds).collect() }
     }
 }

@@ -7,6 +7,7 @@ mod files;
 mod gauges;
 mod outcome;
 mod plan;
+mod prediction;
 mod report;
 mod stage;
 mod trace;

@@ -9,6 +9,7 @@ use tickwire::sim::Client;
 use super::bot::Player;
 use super::chronicle::{Chronicle, Stint};
 use super::plan::Plan;
+use super::prediction::Predictions;
 
 /// More checkpoints than a relay takes late votes on.
 const RECENT_DESYNCS: usize = 16;
@@ -60,6 +61,7 @@ pub struct PlayerOutcome {
     pub digest: Option<Digest>,
     pub seat: Option<u8>,
     pub stint: Stint,
+    pub predicted_frames: f64,
     pub stats: Stats,
     pub traffic: Traffic,
     spared_frames: Vec<Frame>,
@@ -79,6 +81,7 @@ impl Outcome {
         plan: &Plan<'_>,
         clients: &[Client<Player>],
         chronicle: &Chronicle,
+        predictions: &Predictions,
         desyncs: u32,
         ending: Option<Ending>,
     ) -> Self {
@@ -98,8 +101,18 @@ impl Outcome {
             let earlier = players.iter().filter(|other| other.seat == seat).count();
             let stint = seat.map(|seat| chronicle.stint(seat, earlier)).unwrap_or_default();
             let (stats, traffic) = (client.session.stats(), client.session.traffic());
-            let spared_frames = client.game.spared_frames();
-            players.push(PlayerOutcome { fate, digest, seat, stint, stats, traffic, spared_frames });
+            let (spared_frames, predicted_frames) =
+                (client.game.spared_frames(), predictions.mean(players.len()));
+            players.push(PlayerOutcome {
+                fate,
+                digest,
+                seat,
+                stint,
+                predicted_frames,
+                stats,
+                traffic,
+                spared_frames,
+            });
         }
         Self { frames: chronicle.frames, desyncs, digest: rerun, players, ending }
     }

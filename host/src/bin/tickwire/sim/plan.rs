@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use tickwire::auth::Key;
-use tickwire::frame_sync::{MAX_SEATS, Mode, RelayConfig, RoomConfig, SessionConfig};
+use tickwire::frame_sync::{ConfigError, MAX_SEATS, Mode, RelayConfig, RoomConfig, SessionConfig, Setting};
 use tickwire::sim::LinkProfile;
 use tickwire::time::Duration;
 
@@ -79,10 +79,19 @@ impl<'a> Plan<'a> {
         if args.sessions.security == security::Mode::Plain && args.sessions.key.is_some() {
             return Err("--security plain cannot prove a --key; leave one of them out".into());
         }
+        if args.sessions.max_input_delay_frames.is_some_and(|max| max < args.sessions.input_delay_frames) {
+            return Err("--max-input-delay-frames is less than --input-delay-frames".into());
+        }
         // The other settings of a session were checked as flags.
-        self.session()
-            .check()
-            .map_err(|cause| format!("--input-delay-frames at {} Hz: {cause}", args.tick_hz))
+        self.session().check().map_err(|cause| match cause {
+            ConfigError::OutOfRange { setting: Setting::PacketBytes, .. } => {
+                format!("--packet-bytes with --direct-delay-ms: {cause}")
+            }
+            ConfigError::OutOfRange { setting: Setting::MaxInputDelay, .. } => {
+                format!("--max-input-delay-frames at {} Hz: {cause}", args.tick_hz)
+            }
+            _ => format!("--input-delay-frames at {} Hz: {cause}", args.tick_hz),
+        })
     }
 
     fn check_incident(&self, flag: &str, player: usize, frame: u32) -> std::result::Result<(), String> {
@@ -124,7 +133,7 @@ impl<'a> Plan<'a> {
     /// A generous guess at the time that a snapshot takes to travel.
     pub fn transfer_time(&self) -> Duration {
         let Args { network, sessions, tick_hz, state_bytes, .. } = self.args;
-        let by_packets = u64::from(sessions.packet_bytes) * u64::from(*tick_hz);
+        let by_packets = u64::from(sessions.packet_bytes) * *tick_hz as u64;
         let bytes_a_second = by_packets.min(network.bit_rate.map_or(u64::MAX, |bits| bits / 32));
         Duration::from_secs(u64::from(*state_bytes) / bytes_a_second)
     }
@@ -133,7 +142,9 @@ impl<'a> Plan<'a> {
         let input_bytes = self.inputs.as_ref().map_or(RANDOM_INPUT_BYTES, |rows| rows[0][0].len());
         let mut room = RoomConfig::new(GAME_ID, input_bytes as u8, self.args.state_bytes);
         (room.mode, room.late_join, room.min_players) = (Mode::Match, true, self.players);
-        (room.seats, room.tick_hz, room.settings) = (self.seats(), self.args.tick_hz, &self.settings);
+        (room.seats, room.settings) = (self.seats(), &self.settings);
+        room.set_tick_rate(self.args.tick_hz);
+        room.wait_for_late = self.args.sessions.wait_for_late;
         room.timeout += self.silence();
         room.countdown += self.round_trip();
         room
@@ -143,7 +154,7 @@ impl<'a> Plan<'a> {
         let room = self.room();
         // The log must outlast an absence, an upload and a download, with every input changing on every frame.
         let span = room.snapshot_interval + room.timeout + self.transfer_time() + self.transfer_time();
-        let frames = span.as_millis() * u64::from(room.tick_hz) / 1000;
+        let frames = span.as_millis() * room.tick_rate().ceil() as u64 / 1000;
         let frame_bytes = u64::from(room.seats) * (2 * u64::from(room.input_bytes) + 8);
         let mut config = RelayConfig::new(room);
         let log_bytes = u64::from(config.min_log_bytes()) + 2 * frames * frame_bytes;
@@ -158,12 +169,14 @@ impl<'a> Plan<'a> {
         (config.packet_bytes, config.input_delay) = (flags.packet_bytes, flags.input_delay_frames);
         (config.key, config.trim) = (self.key(), !flags.no_trim);
         config.security = flags.security.into();
+        config.max_input_delay = flags.max_input_delay_frames.unwrap_or(0);
+        config.direct_inputs = self.args.network.direct_delay_ms.is_some();
         if flags.lockstep {
             config.max_prediction = 0;
         }
         if let Some(bits) = self.args.network.bit_rate {
             // A session counts only payload, and sends about a packet a tick.
-            let payload = (bits / 8).saturating_sub(HEADER_BYTES * u64::from(self.args.tick_hz));
+            let payload = (bits / 8).saturating_sub(HEADER_BYTES * self.args.tick_hz.ceil() as u64);
             config.link_rate = u32::try_from(payload.max(MIN_BIT_RATE / 8)).unwrap_or(u32::MAX);
         }
         config
@@ -180,11 +193,25 @@ impl<'a> Plan<'a> {
 
     /// A player's path. A trace begins with the game; in the lobby its best round trip stands in for it.
     pub fn link(&self, player: usize) -> LinkProfile {
-        let network = &self.args.network;
-        let mut link = LinkProfile::with_delay(match self.trace.as_ref().filter(|_| player == 0) {
-            Some(trace) => Duration::from_millis((trace.best().as_millis() / 2).min(MAX_DELAY_MS.into())),
-            None => Duration::from_millis(network.delay_ms.into()),
-        });
+        match &self.trace {
+            _ if self.is_host(player) => LinkProfile::with_delay(Duration::ZERO),
+            Some(trace) if player == 0 => self.path((trace.best().as_millis() / 2).min(MAX_DELAY_MS.into())),
+            _ => self.path(self.args.network.delay_ms.into()),
+        }
+    }
+
+    /// The path between any two players.
+    pub fn direct_link(&self) -> Option<LinkProfile> {
+        self.args.network.direct_delay_ms.map(|delay_ms| self.path(delay_ms.into()))
+    }
+
+    fn is_host(&self, player: usize) -> bool {
+        self.args.network.host && player == 0
+    }
+
+    fn path(&self, delay_ms: u64) -> LinkProfile {
+        let (network, mut link) =
+            (&self.args.network, LinkProfile::with_delay(Duration::from_millis(delay_ms)));
         (link.jitter, link.bit_rate) = (Duration::from_millis(network.jitter_ms.into()), network.bit_rate);
         (link.loss, link.duplication, link.reordering) =
             (network.loss, network.duplication, network.reordering);
@@ -192,13 +219,14 @@ impl<'a> Plan<'a> {
     }
 
     pub fn drift_ppm(&self, player: usize) -> i32 {
-        let ppm = (self.args.network.drift * 1e6).round() as i32;
+        // A host shares the relay's clock.
+        let ppm = if self.is_host(player) { 0 } else { (self.args.network.drift * 1e6).round() as i32 };
         if player.is_multiple_of(2) { ppm } else { -ppm }
     }
 }
 
-fn frames_in(trace: &RoundTrips, tick_hz: u8) -> Result<u32> {
-    let frames = (trace.length().as_micros() * u64::from(tick_hz)).div_ceil(1_000_000);
+fn frames_in(trace: &RoundTrips, tick_hz: f64) -> Result<u32> {
+    let frames = (trace.length().as_micros() as f64 * tick_hz / 1e6).ceil() as u64;
     u32::try_from(frames).ok().filter(|&frames| frames <= MAX_FRAMES).ok_or_else(|| {
         Failure::input(format!(
             "the trace is over the limit of {MAX_FRAMES} frames; play a part with --frames"

@@ -4,12 +4,13 @@ use serde_json::{Value, json};
 
 use super::outcome::{Fate, Outcome, PlayerOutcome};
 use super::plan::Plan;
-use crate::output::{counted, play_time};
+use crate::output::{counted, json_rate, play_time};
 
-const HEADINGS: [&str; 12] = [
+const HEADINGS: [&str; 13] = [
     "player",
     "seat",
     "ping ms",
+    "predicted",
     "rollbacks",
     "replayed",
     "filled",
@@ -27,7 +28,7 @@ pub fn json(plan: &Plan<'_>, outcome: &Outcome) -> Value {
         "desyncs": outcome.desyncs,
         "digest": outcome.digest.map(|digest| digest.to_string()),
         "seed": plan.args.seed,
-        "tick_hz": plan.args.tick_hz,
+        "tick_hz": json_rate(plan.args.tick_hz),
         "players": outcome.players.iter().map(player_json).collect::<Value>(),
     })
 }
@@ -40,6 +41,8 @@ fn player_json(player: &PlayerOutcome) -> Value {
         "seat": player.seat,
         "frames": player.stint.frames,
         "filled_inputs": player.stint.filled_inputs,
+        "predicted_frames": player.predicted_frames,
+        "input_delay_frames": stats.input_delay,
         "rollbacks": stats.rollbacks,
         "replayed_steps": stats.replayed_steps,
         "resyncs": stats.resyncs,
@@ -75,12 +78,13 @@ pub fn text(plan: &Plan<'_>, outcome: &Outcome) -> String {
 fn row(plan: &Plan<'_>, number: usize, player: &PlayerOutcome) -> [String; HEADINGS.len()] {
     let stats = &player.stats;
     let a_second =
-        |bytes: u64| (bytes * u64::from(plan.args.tick_hz)).checked_div(player.stint.frames.into());
+        |bytes: u64| ((bytes as f64 * plan.args.tick_hz) as u64).checked_div(player.stint.frames.into());
     let or_dash = |value: Option<u64>| value.map_or("-".into(), |value| value.to_string());
     [
         number.to_string(),
         or_dash(player.seat.map(u64::from)),
         format!("{:.0}", ping_ms(player)),
+        format!("{:.2}", player.predicted_frames),
         stats.rollbacks.to_string(),
         stats.replayed_steps.to_string(),
         share(player.stint.filled_inputs, player.stint.frames),

@@ -14,6 +14,7 @@ use super::chronicle::Chronicle;
 use super::gauges::Gauges;
 use super::outcome::{Desyncs, Outcome};
 use super::plan::Plan;
+use super::prediction::Predictions;
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
 
@@ -33,6 +34,7 @@ pub struct Stage<'a> {
     sim: Sim<Player>,
     chronicle: Rc<RefCell<Chronicle>>,
     cues: VecDeque<(Frame, Cue)>,
+    predictions: Predictions,
     desyncs: Desyncs,
     ending: Option<Ending>,
 }
@@ -40,12 +42,20 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     pub fn new(plan: &'a Plan<'a>, record: Option<Destination>) -> Result<Self> {
         let mut sim = Sim::new(&plan.relay(), plan.args.seed).map_err(Failure::input)?;
+        sim.direct = plan.direct_link();
         sim.relay.end_at(Frame(plan.frames)).map_err(Failure::input)?;
         let chronicle = Rc::new(RefCell::new(Chronicle::new(&plan.room(), record)?));
         let follower = chronicle.clone();
         sim.record(move |entry| follower.borrow_mut().follow(entry));
-        let mut stage =
-            Self { plan, sim, chronicle, cues: cues(plan), desyncs: Desyncs::default(), ending: None };
+        let mut stage = Self {
+            plan,
+            sim,
+            chronicle,
+            cues: cues(plan),
+            predictions: Predictions::new(plan.seats()),
+            desyncs: Desyncs::default(),
+            ending: None,
+        };
         (0..plan.players).try_for_each(|_| stage.add_player())?;
         Ok(stage)
     }
@@ -64,12 +74,15 @@ impl<'a> Stage<'a> {
         mut gauges: Option<&mut Gauges>,
         mut progress: impl FnMut(Frame),
     ) -> Result<Outcome> {
-        let mut deadline = self.sim.now() + PATIENCE;
+        // A room that waits for late players stands still while one is silent.
+        let patience = PATIENCE + self.plan.silence();
+        let mut deadline = self.sim.now() + patience;
         while !self.sim.relay.is_over() && self.sim.now() < deadline {
             let before = self.sim.relay.frame();
             let next_cue = self.cues.front().map_or(Frame(self.plan.frames + 1), |(frame, _)| *frame);
             let stop = if gauges.is_some() { before + 1 } else { next_cue };
             self.sim.run_until(SLICE.min(deadline - self.sim.now()), |sim| {
+                self.predictions.sample(&sim.clients);
                 sim.relay.frame() >= stop || sim.relay.is_over()
             });
             self.take_events();
@@ -79,7 +92,7 @@ impl<'a> Stage<'a> {
                 self.act(cue)?;
             }
             if frame > before {
-                deadline = self.sim.now() + PATIENCE;
+                deadline = self.sim.now() + patience;
                 gauges.iter_mut().for_each(|gauges| gauges.sample(frame, &self.sim.clients));
                 progress(frame);
             }
@@ -89,7 +102,14 @@ impl<'a> Stage<'a> {
         }
         let mut chronicle = self.chronicle.borrow_mut();
         chronicle.close()?;
-        Ok(Outcome::new(self.plan, &self.sim.clients, &chronicle, self.desyncs.count, self.ending))
+        Ok(Outcome::new(
+            self.plan,
+            &self.sim.clients,
+            &chronicle,
+            &self.predictions,
+            self.desyncs.count,
+            self.ending,
+        ))
     }
 
     fn act(&mut self, cue: Cue) -> Result<()> {
@@ -110,7 +130,10 @@ impl<'a> Stage<'a> {
     /// Lets the frozen, the distant and the outvoted reach the end too.
     fn wait_for_players(&mut self) {
         let limit = self.plan.silence() + self.plan.transfer_time() + PATIENCE;
-        self.sim.run_until(limit, |sim| sim.clients.iter().all(is_done));
+        self.sim.run_until(limit, |sim| {
+            self.predictions.sample(&sim.clients);
+            sim.clients.iter().all(is_done)
+        });
         self.take_events();
     }
 
