@@ -55,7 +55,7 @@ fn hashing_every_frame_under_misprediction_raises_no_alarm() {
     (room.checkpoint_interval, room.neutral) = (ms(0), &[1, 1]);
     let mut stage = Stage::new(room, 1);
     for _ in 0..2 {
-        let client = stage.join(&link(150, 0, 0.0));
+        let client = stage.join(&link(155, 0, 0.0));
         stage.clients[client].game.change_odds = 1;
     }
     assert!(stage.run_until(secs(9), |sim| sim.clients[0].session.stats().rollbacks > 0));

@@ -46,13 +46,15 @@ impl Soak {
         room.timeout = secs(pick(rng_, &[4, 15, 60]));
         room.countdown = ms(pick(rng_, &[0, 1000]));
         (room.mode, room.late_join) = (pick(rng_, &[Mode::Arena, Mode::Match]), true);
+        (room.tick_fraction, room.wait_for_late) = (pick(rng_, &[0, 0, 7275]), rng_.below(5) == 0);
         let mut config = RelayConfig::new(room);
         config.key = pick(rng_, &[None, Some(Key::from_phrase("soak"))]);
         config.first_frame = Frame(pick(rng_, &[0, u32::MAX - 700, (1 << 31) - 700]));
-        (config.spectators, config.gate.handshakes) = (rng.below(3) as u8, 1);
+        (config.spectators, config.gate.handshakes) = (rng_.below(3) as u8, 1);
         config.log_bytes = Some(config.min_log_bytes());
         println!("seed {seed}: {config:?}");
-        let stage = Stage::with_relay(config, seed);
+        let mut stage = Stage::with_relay(config, seed);
+        stage.direct = Some(link(pick(rng_, &[1, 30, 200]), pick(rng_, &[0, 40]), pick(rng_, &[0.0, 0.2])));
         Self { stage, rng, key: config.key, configs: Vec::new(), dead: Vec::new(), partitions: Vec::new() }
     }
 
@@ -60,7 +62,7 @@ impl Soak {
         let (rng, room) = (&mut self.rng, self.stage.room);
         let is_steady = self.configs.len() < STEADY;
         let mut config = SessionConfig::new(room);
-        (config.key, config.save_slots, config.step_budget) = (self.key, 2, pick(rng, &[2, 16]));
+        (config.key, config.save_slots, config.step_budget) = (self.key, pick(rng, &[2, 2, 4, 8]), pick(rng, &[2, 16]));
         (config.trim, config.record) = (rng.below(4) > 0, rng.below(4) == 0);
         (config.input_delay, config.max_prediction) =
             (pick(rng, &[0, 0, 1]), pick(rng, &[0, 3, u16::MAX, u16::MAX]));
@@ -68,6 +70,8 @@ impl Soak {
             config.packet_bytes = pick(rng, &[32, 64, 1200, 1200]);
             config.local_seats = if self.configs.len() == LIAR { 1 } else { pick(rng, &[0, 1, 1, 1, 2]) };
         }
+        config.max_input_delay = pick(rng, &[0, 1]);
+        config.direct_inputs = config.packet_bytes == 1200 && rng.below(2) == 0;
         self.connect(config);
     }
 
@@ -83,6 +87,7 @@ impl Soak {
         let index = self.stage.join_as(&network, |it| *it = config);
         let client = &mut self.stage.clients[index];
         client.set_drift(pick(rng, &[0, 50, -10_000, 10_000]));
+        client.set_frame_time(Duration::from_micros(pick(rng, &[0, 0, 16_667])));
         client.game.change_odds = pick(rng, &[1, 6, 6, 40]);
         client.game.command_odds = pick(rng, &[0, 30, 200]);
         self.configs.push(config);
