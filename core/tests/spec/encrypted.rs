@@ -16,7 +16,7 @@ use crate::support::*;
 
 const ECHO: u32 = 0xEC40_EC40;
 /// Those of `arena(2, 20)`, with a window of 100 ms, a timeout of 16,383 ms and no other times.
-const RULES: &[u8] = &[0x57, 0x7E, 0, 0, 20, 2, 2, 1, 0, 0x80, 2, 0, 100, 0, 0, 0xFF, 0x7F, 0, 0, 0, 0, 0];
+const RULES: &[u8] = &[0x57, 0x7E, 0, 0, 20, 2, 2, 1, 0, 0x80, 2, 0, 100, 0, 0, 0xFF, 0x7F, 0, 0, 0, 0, 0, 0];
 const BACKEND: TokenKey = TokenKey { number: 3, secret: [0xBA; 32] };
 
 fn room() -> RoomConfig<'static> {

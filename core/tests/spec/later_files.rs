@@ -61,6 +61,8 @@ fn optional_records_are_skipped() {
 fn added_fields_are_skipped() {
     for longer in [1, 4, 5] {
         assert_reads_the_same(&edited(|kind, mut payload| {
+            // A start's later fields follow the rate's fraction, which this file leaves out.
+            payload.extend(if kind == 1 && longer == 1 { &[0, 0][..] } else { &[] });
             payload.extend(if kind == longer { &b"more"[..] } else { b"" });
             vec![(kind, payload)]
         }));

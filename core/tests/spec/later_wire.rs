@@ -89,7 +89,7 @@ fn a_range_of_versions_gets_version_2_if_it_holds_it() {
 fn unknown_flags_are_ignored() {
     let mut pair = Pair::new(arena(2, 20));
     assert!(pair.run(|packet| match packet[0] {
-        3 => packet[FLAGS] |= 0xFE,
+        3 => packet[FLAGS] |= 0xF8,
         4 => *packet.last_mut().unwrap() |= 0xFE,
         _ => {}
     }));

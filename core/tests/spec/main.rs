@@ -3,6 +3,7 @@
 //! `decoder` follows those pages and shares no code with the crate. If it has to change, so do they.
 
 mod decoder;
+mod duel;
 mod encrypted;
 mod files;
 mod forged_files;

@@ -14,20 +14,20 @@ use crate::decoder::replay::Replay;
 use crate::scene::*;
 use crate::support::*;
 
-struct Decoded {
-    seen: Onlooker,
-    logs: Vec<Log>,
-    messages: Messages,
+pub struct Decoded {
+    pub seen: Onlooker,
+    pub logs: Vec<Log>,
+    pub messages: Messages,
 }
 
 impl Decoded {
-    fn who(&self, flips: usize) -> Who {
+    pub fn who(&self, flips: usize) -> Who {
         let accept = self.seen.accept.unwrap();
         (accept.peer, accept.id.wrapping_add(flips as u16))
     }
 }
 
-fn decode(stage: &Stage, configs: &[SessionConfig<'_>]) -> Vec<Decoded> {
+pub fn decode(stage: &Stage, configs: &[SessionConfig<'_>]) -> Vec<Decoded> {
     let clients = configs.iter().enumerate().map(|(client, config)| {
         let secret = config.resume.map(|token| token.0).or(config.key.map(|_| digest(PHRASE.as_bytes())));
         let mut seen = Onlooker::new(psk(&secret.unwrap_or_default()));
@@ -41,7 +41,7 @@ fn decode(stage: &Stage, configs: &[SessionConfig<'_>]) -> Vec<Decoded> {
     clients.collect()
 }
 
-fn plain(room: RoomConfig<'_>) -> SessionConfig<'_> {
+pub fn plain(room: RoomConfig<'_>) -> SessionConfig<'_> {
     let mut config = SessionConfig::new(room);
     config.security = Security::Plain;
     config
@@ -60,7 +60,7 @@ fn agreed(scene: &Scene) -> BTreeMap<u32, Option<Digest>> {
 }
 
 #[test]
-fn the_match_uses_every_packet_and_message_and_every_record_but_a_tie() {
+fn the_match_uses_every_packet_message_and_record_but_those_of_a_tie_or_a_duel() {
     in_each_scene(|_, clients| {
         let packets = clients.iter().flat_map(|it| &it.seen.first_bytes | &it.seen.connection.first_bytes);
         let (others, streams): (BTreeSet<_>, BTreeSet<_>) = packets.partition(|&first| first < 0x80);
@@ -71,9 +71,9 @@ fn the_match_uses_every_packet_and_message_and_every_record_but_a_tie() {
         let records = clients[OWNER].logs[0].first_bytes.iter().copied();
         let (inputs, kinds): (Vec<_>, Vec<_>) = records.partition(|&first| first < 0x80);
         assert_eq!(inputs.iter().fold(0, |all, it| all | it), 0x70);
-        assert_eq!(kinds, Vec::from_iter(0x80..=0x8E));
+        assert_eq!(kinds, Vec::from_iter((0x80..=0x8E).chain([0x90])));
         let messages: BTreeSet<_> = clients.iter().flat_map(|it| it.messages.kinds.clone()).collect();
-        assert_eq!(messages, (0x80..=0x8A).collect());
+        assert_eq!(messages, (0x80..=0x8B).collect());
     });
 }
 
@@ -90,12 +90,13 @@ fn handshakes_carry_each_clients_configuration_and_fate() {
                 held: room.held.into(),
                 neutral: room.neutral.into(),
                 settings: b"desert".into(),
+                fraction: 0,
             };
             assert_eq!(hello.rules, rules);
             assert_eq!((hello.seats, hello.packet_limit), (config.local_seats, config.packet_bytes));
             assert_eq!(
                 (hello.link_rate, hello.flags, &hello.ticket[..]),
-                (config.link_rate, 1, config.ticket)
+                (config.link_rate, 1 | 2, config.ticket)
             );
             assert_eq!((&prefix.room_name[..], prefix.mode), ("café".as_bytes(), config.security as u8));
             let resumed = resume_id(&clients[COUCH].seen.connection.keys.secret());
@@ -125,6 +126,7 @@ fn every_log_gives_the_frames_that_the_games_were_given() {
             small: [20, room.input_bytes, room.seats, 1],
             sizes: [256, 40],
             frames: [10, 40, 80, 300],
+            fraction: 0,
         };
         for log in clients.iter().flat_map(|it| &it.logs) {
             assert_eq!((&log.parameters, &log.settings[..]), (&parameters, SETTINGS));
@@ -151,7 +153,7 @@ fn the_log_tells_of_the_lobby_the_pause_and_the_votes() {
         assert_eq!(log.verdicts, agreed);
         let end = scene.ending.frame.0;
         assert!(agreed.keys().copied().eq((40..end).step_by(40).chain([end])));
-        assert_eq!(log.dissents, [(120, clients[CORRUPT].who(0), 0)]);
+        assert_eq!(log.dissents, [(120, clients[CORRUPT].who(0), 0, 1 << scene.stage.seat(CORRUPT))]);
         assert!(log.lobbies.iter().any(|&(ready, owner)| ready != 0 && owner == scene.stage.seat(OWNER)));
 
         let pause = log.clocks.iter().position(|it| it.stop == Some(scene.paused_on.0)).unwrap();
@@ -259,7 +261,7 @@ fn a_tie_brings_reloads_and_then_an_adoption() {
     for client in &clients {
         let [first, second, third] = &client.logs[..] else { panic!("{} streams", client.logs.len()) };
         assert_eq!((&first.ties[..], &second.ties[..]), (&[80][..], &[80, 80][..]));
-        assert_eq!(first.dissents, [(80, clients[0].who(0), 1), (80, clients[1].who(0), 1)]);
+        assert_eq!(first.dissents, [0, 1].map(|it| (80, clients[it].who(0), 1, 1 << stage.seat(it))));
         assert_eq!([first.adoptions, second.adoptions, third.adoptions], [0, 0, 1]);
         let epochs = client.messages.votes.iter().filter(|vote| vote.0 == 80).map(|vote| vote.1);
         assert!(epochs.eq([0, 1]));

@@ -1,4 +1,6 @@
-//! "Data packets": follows those between one client and its relay, as they leave, and pieces their streams together.
+//! "Data packets": follows those of one connection as they leave, and pieces their streams together.
+//!
+//! Up is from a client to its relay, or from the initiator of a pair.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,7 +23,10 @@ pub struct Connection {
     pub logs: Vec<Vec<u8>>,
     /// By serial.
     pub uploads: BTreeMap<u8, Vec<u8>>,
+    /// Down, then up.
+    pub datagrams: [Vec<Vec<u8>>; 2],
     pub first_bytes: BTreeSet<u8>,
+    is_pair: bool,
 }
 
 impl Connection {
@@ -29,28 +34,33 @@ impl Connection {
         Self { keys, id, logs: vec![Vec::new()], ..Self::default() }
     }
 
-    fn next_header(&self, first: u8) -> (bool, u64, Vec<u8>) {
-        let is_up = first & 0x40 == 0;
+    pub fn of_pair(keys: Keys, id: u16) -> Self {
+        Self { is_pair: true, ..Self::new(keys, id) }
+    }
+
+    fn next_header(&self, is_up: bool, first: u8) -> (u64, Vec<u8>) {
         let sequence = self.sequences[usize::from(is_up)] + 1;
-        (is_up, sequence, [&[first][..], &self.id.to_le_bytes(), &sequence.to_le_bytes()[..2]].concat())
+        (sequence, [&[first][..], &self.id.to_le_bytes(), &sequence.to_le_bytes()[..2]].concat())
     }
 
     /// Makes the next packet of an encrypted connection, and follows it.
     pub fn write(&mut self, first: u8, body: &[u8]) -> Vec<u8> {
-        let (is_up, sequence, header) = self.next_header(first);
+        let is_up = first & 0x40 == 0;
+        let (sequence, header) = self.next_header(is_up, first);
         let packet = [&header[..], &self.keys.encrypt(is_up, sequence, &header, body)].concat();
         self.follow(is_up, &packet);
         packet
     }
 
     pub fn follow(&mut self, is_up: bool, packet: &[u8]) {
-        let (first, (says_up, sequence, header)) = (packet[0], self.next_header(packet[0]));
-        assert_eq!((says_up, &header[..]), (is_up, &packet[..5]));
+        let (first, (sequence, header)) = (packet[0], self.next_header(is_up, packet[0]));
+        assert_eq!((first & 0x40 == 0, &header[..]), (is_up || self.is_pair, &packet[..5]));
         self.sequences[usize::from(is_up)] = sequence;
         self.first_bytes.insert(first);
         whole(&self.keys.open(is_up, sequence, &header, &packet[5..]), |it| {
             match first {
                 0x50 => self.close = Some(it.u8()?),
+                0x11 | 0x51 => self.datagrams[usize::from(is_up)].push(it.rest().into()),
                 0x12 => place(self.uploads.entry(it.u8()?).or_default(), it.u16()?, it.rest()),
                 0x53 => self.pong(it)?,
                 0x80.. => self.stream(is_up, first, it)?,
@@ -71,7 +81,7 @@ impl Connection {
             self.logs.push(Vec::new());
         }
         if flags & 0x01 != 0 {
-            assert!(is_up, "only the client pings");
+            assert!(is_up || self.is_pair, "only the client pings");
             self.pings.insert(it.array()?);
             let [_best_round_trip, _queueing_delay] = it.array()?;
         }

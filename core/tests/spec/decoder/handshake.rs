@@ -130,6 +130,7 @@ pub struct Rules {
     pub held: Vec<u8>,
     pub neutral: Vec<u8>,
     pub settings: Vec<u8>,
+    pub fraction: u64,
 }
 
 pub fn varints<const N: usize>(bytes: &mut Bytes<'_>) -> Option<[u64; N]> {
@@ -167,6 +168,7 @@ impl Hello {
                         held: it.counted()?.into(),
                         neutral: it.counted()?.into(),
                         settings: it.counted()?.into(),
+                        fraction: it.varint()?,
                     })
                 }),
             })

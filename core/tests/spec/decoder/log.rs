@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::compression::compressed_state;
 use super::handshake::varints;
-use super::notation::{Bytes, Digest, seats_of, whole};
+use super::notation::{Bytes, Digest, Timing, seats_of, whole};
 use super::{Cell, Frames, Given};
 
 /// A peer, and its id plus its epoch flips.
@@ -18,6 +19,7 @@ pub struct Parameters {
     pub sizes: [u64; 2],
     /// Window, checkpoint interval, snapshot interval and timeout.
     pub frames: [u64; 4],
+    pub fraction: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +35,10 @@ pub struct Log {
     pub settings: Vec<u8>,
     pub first_frame: u32,
     pub snapshot: Option<Vec<u8>>,
+    pub is_compressed: bool,
+    /// That of the snapshot.
+    pub own_digest: Option<u64>,
+    pub earlier_matches: u8,
     pub seed: Option<u64>,
     /// Frame and reason.
     pub end: Option<(u32, u8)>,
@@ -41,8 +47,12 @@ pub struct Log {
     pub lobbies: Vec<(u32, u8)>,
     pub verdicts: BTreeMap<u32, Option<Digest>>,
     pub entered: Vec<Who>,
-    /// Frame, who, and 1 for a tie.
-    pub dissents: Vec<(u32, Who, u8)>,
+    /// Frame, who, 1 for a tie, and seats.
+    pub dissents: Vec<(u32, Who, u8, u32)>,
+    /// The latest, by seats.
+    pub timings: BTreeMap<u32, Timing>,
+    /// The seats that have asked, and those present.
+    pub rematches: Vec<(u32, u32)>,
     pub ties: Vec<u32>,
     pub adoptions: u8,
     pub uploads: Vec<(u32, Who, u8)>,
@@ -66,13 +76,22 @@ impl Log {
         log.settings = it.counted()?.into();
         assert_eq!(it.u8()?, 0x80);
         if let Some(len) = whole(it.counted()?, |body| log.begin(body)).checked_sub(1) {
-            log.snapshot = Some(it.take(len as usize)?.into());
+            let state = if log.is_compressed { compressed_state(it)? } else { it.take(len as usize)?.into() };
+            assert_eq!(state.len() as u64, len);
+            log.snapshot = Some(state);
         }
         log.first_bytes.extend([0x80, 0x87]);
         while log.record(it).is_some() {}
         let frames = log.first_frame..log.end.map_or(u32::MAX, |end| end.0).min(log.complete);
         log.frames = frames.map(|frame| (frame, log.frames.remove(&frame).unwrap_or_default())).collect();
         Some(log)
+    }
+
+    /// The microsecond at which a frame begins, by the latest clock.
+    pub fn start_of(&self, frame: u32) -> u64 {
+        let (clock, rate) = (self.clocks.last().unwrap(), u64::from(self.parameters.small[0]));
+        let tick = 10_000_000_000 * 32_768 / (10_000 * rate + self.parameters.fraction);
+        clock.micros + (u64::from(frame - clock.frame) * tick).div_ceil(32_768)
     }
 
     fn complete(&mut self) {
@@ -98,6 +117,7 @@ impl Log {
                 small: it.array()?,
                 sizes: varints(it)?,
                 frames: varints(it)?,
+                fraction: it.varint()?,
             })
         });
         let [_, input_bytes, seats, _] = self.parameters.small;
@@ -120,12 +140,18 @@ impl Log {
             self.next.insert(seat, it.u32()?);
             self.inputs[usize::from(seat)] = it.take(input_bytes.into())?.into();
         }
+        (self.is_compressed, self.earlier_matches) = (flags & 4 != 0, it.u8()?);
+        if flags & 8 != 0 {
+            self.own_digest = Some(it.u64()?);
+        }
         assert!(self.next.values().min().is_none_or(|&least| least == complete));
         Some(state)
     }
 
     fn record(&mut self, it: &mut Bytes<'_>) -> Option<()> {
         let first = it.u8()?;
+        let is_over = self.end.is_some_and(|(frame, _)| self.verdicts.contains_key(&frame));
+        assert!(if is_over { first == 0x91 } else { first != 0x91 }, "{first:02x} is out of place");
         if first >= 0x80 {
             whole(it.counted()?, |body| self.body(first, body));
             self.first_bytes.insert(first);
@@ -178,10 +204,12 @@ impl Log {
                 let frame = it.u32()?;
                 self.verdicts.insert(frame, if it.u8()? == 1 { Some(it.array()?) } else { None });
             }
-            0x8C => self.dissents.push((it.u32()?, who(it)?, it.u8()?)),
+            0x8C => self.dissents.push((it.u32()?, who(it)?, it.u8()?, it.varint()? as u32)),
             0x8D => self.uploads.push((it.u32()?, who(it)?, it.u8()?)),
             0x8E => {}
             0x8F => self.ties.push(it.u32()?),
+            0x90 => _ = self.timings.insert(it.varint()? as u32, it.timing()?),
+            0x91 => self.rematches.push((it.varint()? as u32, it.varint()? as u32)),
             _ => panic!("no such record: {kind:02x}"),
         }
         Some(())

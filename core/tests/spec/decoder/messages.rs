@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::notation::{Bytes, Digest, whole};
+use super::notation::{Bytes, Digest, Timing, whole};
 
 #[derive(Default)]
 pub struct Messages {
@@ -18,6 +18,7 @@ pub struct Messages {
     pub pauses: Vec<u8>,
     /// Seat, epoch and offset.
     pub kicks: Vec<(u8, u8, u16)>,
+    pub timings: Vec<Timing>,
     pub kinds: BTreeSet<u8>,
     frame: u32,
 }
@@ -50,11 +51,12 @@ impl Messages {
             0x81 => self.commands.push((self.frame, it.u8()?, it.rest().into())),
             0x82 => self.votes.push((it.u32()?, it.u8()?, it.array()?, it.varint()?)),
             0x83 => self.enters += 1,
-            0x84 | 0x85 | 0x8A => {}
+            0x84 | 0x85 | 0x8A | 0x8C | 0x8D => {}
             0x86 => self.readies.push((it.u8()?, it.array()?)),
             0x87 => self.settings.push(it.rest().into()),
             0x88 => self.pauses.push(it.u8()?),
             0x89 => self.kicks.push((it.u8()?, it.u8()?, it.u16()?)),
+            0x8B => self.timings.push(it.timing()?),
             _ => panic!("no such message: {kind:02x}"),
         }
         Some(())

@@ -1,6 +1,8 @@
 //! A second reader of the wire and the replay file. It panics at anything that the manual does not explain.
 
+pub mod compression;
 pub mod connection;
+pub mod direct;
 pub mod handshake;
 pub mod log;
 pub mod messages;

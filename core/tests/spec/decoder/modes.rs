@@ -44,7 +44,10 @@ impl Keys {
     }
 
     pub fn of_clear(mode: u8, psk: &Psk, transcript: &Digest, body: &[u8]) -> Self {
-        let seed = digest(&[b"clear", &psk[..], transcript, body].concat());
+        Self::expand(mode, &digest(&[b"clear", &psk[..], transcript, body].concat()))
+    }
+
+    pub fn expand(mode: u8, seed: &Digest) -> Self {
         let bytes = [0, 1, 2, 3].map(|n| digest(&[b"key", &seed[..], &[n]].concat())).concat();
         Self { mode, client: bytes[..32].try_into().unwrap(), server: bytes[32..].try_into().unwrap() }
     }

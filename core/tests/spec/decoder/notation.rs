@@ -11,6 +11,13 @@ pub fn digest(bytes: &[u8]) -> Digest {
     blake2::Blake2s::<blake2::digest::consts::U16>::digest(bytes).into()
 }
 
+pub fn own_digest(value: u64) -> Digest {
+    [value.to_le_bytes(), *b"own game"].concat().try_into().unwrap()
+}
+
+/// The round trip, the path, the inputs' aim and the game's lead, in microseconds.
+pub type Timing = [i32; 4];
+
 fn tag(key: &Key, prefix: &[u8], bytes: &[u8]) -> [u8; 8] {
     let mut hasher = siphasher::sip::SipHasher24::new_with_key(key);
     hasher.write(&[prefix, bytes].concat());
@@ -82,6 +89,10 @@ impl<'a> Bytes<'a> {
     pub fn mask(&mut self, seats: u8) -> Option<u32> {
         let bytes = self.take(seats.div_ceil(8).into())?;
         Some(bytes.iter().rfold(0, |mask, &byte| mask << 8 | u32::from(byte)))
+    }
+
+    pub fn timing(&mut self) -> Option<Timing> {
+        Some([self.u16()?, self.u16()?, self.u16()?, self.u16()?].map(|span| i32::from(span as i16) * 256))
     }
 
     pub fn change(&mut self, input: &mut [u8]) -> Option<()> {

@@ -18,6 +18,7 @@ pub struct Replay {
     /// Tick rate, input size and seats.
     pub small: [u8; 3],
     pub settings: Vec<u8>,
+    pub fraction: u16,
     pub frames: Frames,
     pub snapshots: BTreeMap<u32, Vec<u8>>,
     pub adoptions: BTreeMap<u32, Vec<u8>>,
@@ -54,6 +55,9 @@ impl Replay {
                 (self.seed, self.small) = (it.u64()?, it.array()?);
                 let len = it.u8()?;
                 self.settings = it.take(len.into())?.into();
+                if !it.0.is_empty() {
+                    self.fraction = it.u16().filter(|&fraction| fraction > 0)?;
+                }
             }
             2 => {
                 let mut cells = vec![(0, vec![0; self.small[1].into()]); self.small[2].into()];
