@@ -54,7 +54,7 @@ pub struct HubConfig {
     ///
     /// On Unix, a write past `ulimit -f` ends a program that does not handle `SIGXFSZ`. The hub leaves signals alone.
     pub record_folder: Option<PathBuf>,
-    /// The size at which a room's recording stops. Default 256 MiB.
+    /// The size at which a recording stops. Each match of a room has its own. Default 256 MiB.
     pub max_recording_bytes: u64,
     /// The size of all `.tkw` files in the folder, old ones included, at which recordings stop. Each file counts 4 KiB
     /// more than its length. Default 8 GiB.

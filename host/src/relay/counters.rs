@@ -19,6 +19,7 @@ pub(super) struct Counters {
     pub faults: [u64; FAULTS.len()],
     pub over_rate: u64,
     pub rooms_opened: u64,
+    pub rematches: u64,
     pub refusals: u64,
     pub desyncs: u64,
     pub recording_failures: u64,
@@ -76,6 +77,7 @@ impl Counters {
     pub fn count_event(&mut self, kind: &EventKind) {
         match kind {
             EventKind::Opened { .. } => self.rooms_opened += 1,
+            EventKind::Rematch { .. } => self.rematches += 1,
             EventKind::Refused { .. } => self.refusals += 1,
             EventKind::RecordingFailed(_) => self.recording_failures += 1,
             EventKind::Relay { event: RelayEvent::Desync { .. }, .. } => self.desyncs += 1,

@@ -27,8 +27,10 @@ pub enum EventKind {
         game_id: u32,
         /// Whether it is an arena or a match.
         mode: Mode,
-        /// Frames a second.
+        /// Frames per second, rounded down.
         tick_hz: u8,
+        /// Frames per second, with the fraction.
+        tick_rate: f64,
         /// How many seats it has.
         seats: u8,
         /// What it counts against [`HubConfig::max_memory_bytes`](super::HubConfig::max_memory_bytes).
@@ -36,7 +38,13 @@ pub enum EventKind {
         /// The file that it is recorded to.
         recording: Option<PathBuf>,
     },
-    /// News from the room's relay.
+    /// The players want another match, so the room is back in its lobby. This stands for [`RelayEvent::Rematch`].
+    #[non_exhaustive]
+    Rematch {
+        /// The file that the next match is recorded to. That of the last one is closed.
+        recording: Option<PathBuf>,
+    },
+    /// Other news from the room's relay.
     #[non_exhaustive]
     Relay {
         /// The news.
@@ -63,7 +71,8 @@ pub enum EventKind {
         /// This is a stranger's text.
         origin: String,
     },
-    /// The recording has met an error or a limit on its size, and has stopped. The room plays on.
+    /// The recording has met an error or a limit on its size, and has stopped. The room plays on, and a rematch is
+    /// recorded again.
     RecordingFailed(io::Error),
     /// The room is gone, and its recording is closed.
     Closed(CloseReason),

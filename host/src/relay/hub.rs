@@ -33,7 +33,7 @@ const MAX_REFUSED: usize = 4096;
 /// Each time round the host's loop:
 ///
 /// 1. [`handle_packet`](Self::handle_packet) for every packet that has arrived;
-/// 2. [`advance`](Self::advance);
+/// 2. [`advance`](Self::advance), even before the deadline, since a frame leaves as soon as its last input is in;
 /// 3. [`poll_transmit`](Self::poll_transmit) and [`poll_event`](Self::poll_event) until `None`;
 /// 4. sleep until a packet or [`next_deadline`](Self::next_deadline).
 ///

@@ -26,6 +26,7 @@ impl Display for Metrics<'_> {
         }
         for (name, help, value) in [
             ("opened_rooms_total", "Rooms made.", counters.rooms_opened),
+            ("rematches_total", "Times that a room went back to its lobby.", counters.rematches),
             ("refusals_total", "Clients turned away from rooms.", counters.refusals),
             ("desyncs_total", "Checkpoints whose digests differed.", counters.desyncs),
             ("recording_failures_total", "Recordings that stopped.", counters.recording_failures),

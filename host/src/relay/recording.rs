@@ -1,8 +1,8 @@
-//! A room's replay file, written as play goes.
+//! A room's replay files, one for each match, written as play goes.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tickwire::frame_sync::replay::Writer;
 use tickwire::frame_sync::{Relay, RoomConfig, Tap};
@@ -13,13 +13,11 @@ use super::record_folder::{RecordFolder, failure};
 const PENDING_BYTES: usize = 4096;
 
 pub(super) struct Recording {
-    path: PathBuf,
-    file: File,
     tap: Tap<'static>,
-    writer: Writer<'static>,
-    /// Gathers the pieces of records, so that each takes one write.
-    pending: Vec<u8>,
-    len: u64,
+    /// Those of the room's rules that size a writer.
+    sizes: RoomConfig<'static>,
+    /// After a failure there is none until the next match.
+    replay: Option<Replay>,
 }
 
 impl Recording {
@@ -27,28 +25,52 @@ impl Recording {
         Tap::memory_bytes(rules) + Writer::memory_bytes(rules) + PENDING_BYTES
     }
 
-    pub fn create(folder: &mut RecordFolder, room_name: &str, rules: &RoomConfig<'_>) -> io::Result<Self> {
-        let tap = Tap::owned(rules).map_err(io::Error::other)?;
-        let writer = Writer::owned(rules).map_err(io::Error::other)?;
-        let (path, file) = folder.create_file(room_name)?;
-        Ok(Self { path, file, tap, writer, pending: Vec::new(), len: 0 })
+    pub fn new(rules: &RoomConfig<'_>) -> io::Result<Self> {
+        let mut sizes = RoomConfig::new(rules.game_id, rules.input_bytes, rules.state_bytes);
+        (sizes.tick_hz, sizes.seats, sizes.command_bytes) = (rules.tick_hz, rules.seats, rules.command_bytes);
+        debug_assert_eq!(Writer::memory_bytes(&sizes), Writer::memory_bytes(rules));
+        Ok(Self { tap: Tap::owned(rules).map_err(io::Error::other)?, sizes, replay: None })
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// Makes the file for a game that has yet to start.
+    pub fn create_file(&mut self, folder: &mut RecordFolder, room_name: &str) -> io::Result<PathBuf> {
+        let writer = Writer::owned(&self.sizes).map_err(io::Error::other)?;
+        let (path, file) = folder.create_file(room_name)?;
+        self.replay = Some(Replay { path: path.clone(), file, writer, pending: Vec::new(), len: 0 });
+        Ok(path)
     }
 
     /// Writes what the relay has confirmed since the last call.
     pub fn follow(&mut self, relay: &Relay<'_>, folder: &mut RecordFolder) -> io::Result<()> {
-        while let Some(entry) = self.tap.poll_entry(relay) {
+        let Some(replay) = &mut self.replay else { return Ok(()) };
+        replay.follow(&mut self.tap, relay, folder).inspect_err(|_| self.replay = None)
+    }
+
+    /// Marks the file as whole. A lobby that never started leaves none.
+    pub fn close_file(&mut self, folder: &mut RecordFolder) -> io::Result<()> {
+        self.replay.take().map_or(Ok(()), |replay| replay.close(folder))
+    }
+}
+
+struct Replay {
+    path: PathBuf,
+    file: File,
+    writer: Writer<'static>,
+    /// Gathers the pieces of records, so that each takes one write.
+    pending: Vec<u8>,
+    len: u64,
+}
+
+impl Replay {
+    fn follow(&mut self, tap: &mut Tap<'_>, relay: &Relay<'_>, folder: &mut RecordFolder) -> io::Result<()> {
+        while let Some(entry) = tap.poll_entry(relay) {
             let written = self.writer.write(entry, |bytes| self.pending.write_all(bytes));
             written.map_err(|cause| failure(&self.path, io::Error::other(cause)))?;
         }
         self.flush(folder)
     }
 
-    /// Marks the file as whole. A lobby that never started leaves none.
-    pub fn close(mut self, folder: &mut RecordFolder) -> io::Result<()> {
+    fn close(mut self, folder: &mut RecordFolder) -> io::Result<()> {
         self.writer.close(|bytes| self.pending.write_all(bytes))?;
         self.flush(folder)?;
         drop(self.file);

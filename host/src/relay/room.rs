@@ -1,6 +1,8 @@
 //! One room of a hub: a relay, its members' addresses and its recording.
 
 use std::collections::HashMap;
+use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use tickwire::frame_sync::{Address, Applicant, Frame, Mode, PeerId, Relay, RelayEvent, RoomConfig};
@@ -18,6 +20,7 @@ pub(super) struct Room {
     pub game_id: u32,
     pub mode: Mode,
     pub tick_hz: u8,
+    pub tick_fraction: u16,
     pub seats: u8,
     pub is_started: bool,
     pub memory_bytes: usize,
@@ -44,30 +47,14 @@ impl Room {
         outbox: &mut Outbox,
     ) -> Self {
         let (name, rules) = (Arc::<str>::from(creator.room_name()), &creator.room());
-        let (recording, failure) = match folder.map(|folder| Recording::create(folder, &name, rules)) {
-            Some(Ok(recording)) => (Some(recording), None),
-            Some(Err(error)) => (None, Some(error)),
-            None => (None, None),
-        };
-        let &RoomConfig { game_id, mode, tick_hz, seats, .. } = rules;
-        let opened = EventKind::Opened {
-            game_id,
-            mode,
-            tick_hz,
-            seats,
-            memory_bytes,
-            recording: recording.as_ref().map(|recording| recording.path().to_owned()),
-        };
-        outbox.report(&name, opened);
-        if let Some(error) = failure {
-            outbox.report(&name, EventKind::RecordingFailed(error));
-        }
-        Self {
+        let &RoomConfig { game_id, mode, tick_hz, tick_fraction, seats, .. } = rules;
+        let mut room = Self {
             name,
             relay,
             game_id,
             mode,
             tick_hz,
+            tick_fraction,
             seats,
             is_started: mode == Mode::Arena,
             memory_bytes,
@@ -77,7 +64,34 @@ impl Room {
             id,
             members: HashMap::new(),
             last_leave: Instant::ZERO,
+            recording: None,
+        };
+        let file = folder
+            .map(|folder| room.recording.insert(Recording::new(rules)?).create_file(folder, &room.name));
+        let tick_rate = rules.tick_rate();
+        room.report_with_file(file, outbox, |recording| EventKind::Opened {
+            game_id,
+            mode,
+            tick_hz,
+            tick_rate,
+            seats,
+            memory_bytes,
             recording,
+        });
+        room
+    }
+
+    /// Reports an event that names a new recording, and then the reason if that could not be made.
+    fn report_with_file(
+        &self,
+        file: Option<io::Result<PathBuf>>,
+        outbox: &mut Outbox,
+        event: impl FnOnce(Option<PathBuf>) -> EventKind,
+    ) {
+        let file = file.transpose();
+        outbox.report(&self.name, event(file.as_ref().ok().cloned().flatten()));
+        if let Err(error) = file {
+            outbox.report(&self.name, EventKind::RecordingFailed(error));
         }
     }
 
@@ -109,7 +123,13 @@ impl Room {
     }
 
     /// Passes on the relay's events. It keeps only a few, so this must follow every call that can make one.
-    pub fn take_events(&mut self, now: Instant, routes: &mut Routes, outbox: &mut Outbox) {
+    pub fn take_events(
+        &mut self,
+        now: Instant,
+        routes: &mut Routes,
+        mut folder: Option<&mut RecordFolder>,
+        outbox: &mut Outbox,
+    ) {
         while let Some(event) = self.relay.poll_event() {
             self.is_started |= matches!(event, RelayEvent::Started);
             let address = match event {
@@ -120,6 +140,10 @@ impl Room {
                 RelayEvent::Joined { peer, .. }
                 | RelayEvent::BadSnapshot { peer, .. }
                 | RelayEvent::Adopted { peer, .. } => self.members.get(&peer).copied(),
+                RelayEvent::Rematch => {
+                    self.begin_rematch(folder.as_deref_mut(), outbox);
+                    continue;
+                }
                 _ => None,
             };
             outbox.report(&self.name, EventKind::Relay { event, address });
@@ -142,15 +166,45 @@ impl Room {
         Some(address)
     }
 
-    /// Queues the relay's packets, and records what it has confirmed.
-    pub fn flush(&mut self, now: Instant, folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
+    /// Lets time pass, queues the relay's packets, and records what it has confirmed.
+    pub fn advance(
+        &mut self,
+        now: Instant,
+        routes: &mut Routes,
+        mut folder: Option<&mut RecordFolder>,
+        outbox: &mut Outbox,
+    ) {
+        if self.relay.is_over() {
+            // A rematch discards the log.
+            self.record(folder.as_deref_mut(), outbox);
+        }
+        self.relay.advance(now);
+        self.take_events(now, routes, folder.as_deref_mut(), outbox);
         outbox.collect(|buffer| self.relay.poll_transmit(now, buffer));
+        self.record(folder, outbox);
+    }
+
+    fn record(&mut self, folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
         if let (Some(recording), Some(folder)) = (&mut self.recording, folder)
             && let Err(error) = recording.follow(&self.relay, folder)
         {
-            self.recording = None;
             outbox.report(&self.name, EventKind::RecordingFailed(error));
         }
+    }
+
+    fn close_file(&mut self, folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
+        if let (Some(recording), Some(folder)) = (&mut self.recording, folder)
+            && let Err(error) = recording.close_file(folder)
+        {
+            outbox.report(&self.name, EventKind::RecordingFailed(error));
+        }
+    }
+
+    fn begin_rematch(&mut self, mut folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
+        self.is_started = false;
+        self.close_file(folder.as_deref_mut(), outbox);
+        let file = self.recording.as_mut().zip(folder).map(|(it, folder)| it.create_file(folder, &self.name));
+        self.report_with_file(file, outbox, |recording| EventKind::Rematch { recording });
     }
 
     pub fn close(
@@ -160,15 +214,12 @@ impl Room {
         mut folder: Option<&mut RecordFolder>,
         outbox: &mut Outbox,
     ) {
+        outbox.collect(|buffer| self.relay.poll_transmit(now, buffer));
         // A relay that has shut down passes for one whose game has ended, so the recording catches up first.
-        self.flush(now, folder.as_deref_mut(), outbox);
-        if let (Some(recording), Some(folder)) = (self.recording.take(), folder)
-            && let Err(error) = recording.close(folder)
-        {
-            outbox.report(&self.name, EventKind::RecordingFailed(error));
-        }
+        self.record(folder.as_deref_mut(), outbox);
+        self.close_file(folder, outbox);
         self.relay.shut_down();
-        self.flush(now, None, outbox);
+        outbox.collect(|buffer| self.relay.poll_transmit(now, buffer));
         outbox.report(&self.name, EventKind::Closed(reason));
     }
 }

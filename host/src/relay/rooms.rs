@@ -89,7 +89,7 @@ impl Rooms {
         if self.outbox.counters.count_faults(before, room.relay.traffic()) {
             route.budget.spend(now, self.rate, 1);
         }
-        room.take_events(now, &mut self.routes, &mut self.outbox);
+        room.take_events(now, &mut self.routes, self.folder.as_mut(), &mut self.outbox);
         room.wake(&mut self.awake);
         true
     }
@@ -103,7 +103,7 @@ impl Rooms {
     ) -> Option<T> {
         let room = self.by_id.get_mut(&id)?;
         let result = act(room, &mut self.screen);
-        room.take_events(now, &mut self.routes, &mut self.outbox);
+        room.take_events(now, &mut self.routes, self.folder.as_mut(), &mut self.outbox);
         room.wake(&mut self.awake);
         Some(result)
     }
@@ -225,9 +225,7 @@ impl Rooms {
     fn run(&mut self, now: Instant, id: RoomId) {
         let Some(room) = self.by_id.get_mut(&id) else { return };
         room.is_awake = false;
-        room.relay.advance(now);
-        room.take_events(now, &mut self.routes, &mut self.outbox);
-        room.flush(now, self.folder.as_mut(), &mut self.outbox);
+        room.advance(now, &mut self.routes, self.folder.as_mut(), &mut self.outbox);
         if let Some(reason) = room.close_reason(now, self.config.idle_timeout) {
             self.close(now, id, reason);
         } else if room.relay.next_deadline() < room.due {

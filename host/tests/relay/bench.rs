@@ -78,7 +78,8 @@ impl Bench {
         }
     }
 
-    fn step(&mut self) {
+    /// Goes once round the loop, and returns how many packets the hub sent.
+    pub fn step(&mut self) -> usize {
         let (now, hub) = (self.now, &mut self.hub);
         let mut is_woken = hub.next_deadline() <= now;
         for Seat { player, address, last_packet, .. } in self.seats.iter_mut().filter(|seat| seat.runs) {
@@ -91,12 +92,15 @@ impl Bench {
         if is_woken {
             counted(|| hub.advance(now));
         }
+        let mut sent = 0;
         while let Some((to, packet)) = hub.poll_transmit() {
+            sent += 1;
             for seat in self.seats.iter_mut().filter(|seat| seat.address == to && seat.hears && seat.runs) {
                 seat.player.session.handle_packet(now, packet);
             }
         }
         self.events.extend(std::iter::from_fn(|| hub.poll_event()));
+        sent
     }
 
     pub fn opened(&self) -> Vec<&str> {

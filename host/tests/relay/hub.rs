@@ -41,6 +41,27 @@ fn two_rooms_stay_apart() {
 }
 
 #[test]
+fn a_complete_frame_leaves_in_the_turn_of_its_last_input_on_every_kind_of_address() {
+    let (mut bench, socket) = (Bench::new(|_| {}), std::net::SocketAddr::from(([127, 0, 0, 1], 5)));
+    for address in [Address::from(socket), Address::stream(socket), Address::link(0)] {
+        let index = bench.add(&config("a"));
+        bench.seats[index].address = address;
+    }
+    bench.run(3);
+    // The loop runs more often from here, so that inputs come between the ticks.
+    let mut count_early = |secs: u64| {
+        let steps = (0..secs * 4000).map(|_| {
+            bench.now += Duration::from_micros(250);
+            let is_early = bench.now < bench.hub.next_deadline();
+            bench.step() * usize::from(is_early)
+        });
+        steps.sum::<usize>()
+    };
+    count_early(5);
+    assert_eq!(count_early(5), 3 * 5 * 20, "a packet for each player and frame");
+}
+
+#[test]
 fn only_a_new_player_with_the_key_and_a_ticket_makes_a_room() {
     let key = Some(Key::from_phrase("open sesame"));
     let mut bench = Bench::new(|config| config.key = key);

@@ -11,6 +11,7 @@ mod player;
 mod process;
 mod raw;
 mod recording;
+mod rematch;
 mod security;
 #[cfg(unix)]
 mod serial;

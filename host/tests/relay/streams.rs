@@ -112,7 +112,7 @@ fn the_rooms_are_listed_page_by_page() {
         "{pages:?}"
     );
     let first = json!({
-        "name": "", "game_id": 0x7E57, "tick_hz": 20, "state": "lobby", "mode": "match",
+        "name": "", "game_id": 0x7E57, "tick_hz": 20, "tick_fraction": 0, "state": "lobby", "mode": "match",
         "seats": config("").room.seats, "players": 1, "spectators": 0,
     });
     assert_eq!(*listed[0], first);

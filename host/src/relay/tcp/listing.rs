@@ -44,8 +44,10 @@ fn describe(room: &Room) -> Value {
         (false, true) => "playing",
         (false, false) => "lobby",
     };
+    // Clients read `tick_hz` as an integer.
     json!({
-        "name": *room.name, "game_id": room.game_id, "tick_hz": room.tick_hz, "state": state,
+        "name": *room.name, "game_id": room.game_id, "tick_hz": room.tick_hz,
+        "tick_fraction": room.tick_fraction, "state": state,
         "mode": if room.mode == Mode::Match { "match" } else { "arena" },
         "seats": room.seats, "players": players, "spectators": spectators,
     })

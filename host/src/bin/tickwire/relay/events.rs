@@ -30,6 +30,7 @@ pub const BAD_SNAPSHOT: Kind<3> = kind("bad_snapshot", ["room", "peer", "address
 pub const DESYNC: Kind<4> = kind("desync", ["room", "frame", "outvoted", "is_tie"]);
 pub const ADOPT: Kind<4> = kind("adopt", ["room", "frame", "peer", "address"]);
 pub const END: Kind<4> = kind("end", ["room", "frame", "digest", "reason"]);
+pub const REMATCH: Kind<2> = kind("rematch", ["room", "recording"]);
 pub const RECORDING_FAILURE: Kind<2> = kind("recording_failure", ["room", "message"]);
 pub const CLOSE: Kind<2> = kind("close", ["room", "reason"]);
 pub const DROP: Kind<1> = kind("drop", ["count"]);
@@ -63,6 +64,7 @@ pub fn help() -> String {
         DESYNC.row(),
         ADOPT.row(),
         END.row(),
+        REMATCH.row(),
         RECORDING_FAILURE.row(),
         CLOSE.row(),
         DROP.row(),

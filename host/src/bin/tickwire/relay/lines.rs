@@ -1,6 +1,7 @@
 //! Each event in words, and as JSON.
 
 use std::net::SocketAddr;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -11,7 +12,7 @@ use tickwire_host::relay::{CloseReason, Event, EventKind};
 
 use super::events::{self, Kind};
 use crate::names;
-use crate::output::{counted, json_line};
+use crate::output::{counted, json_line, json_rate};
 
 pub struct Line {
     event: &'static str,
@@ -72,15 +73,18 @@ fn unix_time() -> std::time::Duration {
 
 fn of_hub(room: Option<&str>, kind: &EventKind) -> Option<Line> {
     Some(match *kind {
-        EventKind::Opened { game_id, mode, tick_hz, seats, memory_bytes, ref recording, .. } => {
-            let (mode, path) = (names::mode(mode), recording.as_ref().map(|path| path.to_string_lossy()));
-            let file = path.as_ref().map(|path| format!(", recorded to {path:?}")).unwrap_or_default();
+        EventKind::Opened { game_id, mode, tick_rate, seats, memory_bytes, ref recording, .. } => {
+            let (mode, (path, file)) = (names::mode(mode), recorded(recording.as_deref()));
             event!(
                 OPEN,
-                [room, game_id, mode, tick_hz, seats, memory_bytes, path],
-                "a new {mode} of game {game_id:#010x}, {} at {tick_hz} Hz{file}",
+                [room, game_id, mode, json_rate(tick_rate), seats, memory_bytes, path],
+                "a new {mode} of game {game_id:#010x}, {} at {tick_rate} Hz{file}",
                 counted(seats, "seat")
             )
+        }
+        EventKind::Rematch { ref recording, .. } => {
+            let (path, file) = recorded(recording.as_deref());
+            event!(REMATCH, [room, path], "back in the lobby for another match{file}")
         }
         EventKind::Relay { event, address, .. } => {
             of_peer(room, event, address).or_else(|| of_game(room, event))?
@@ -197,6 +201,13 @@ fn of_game(room: Option<&str>, event: RelayEvent) -> Option<Line> {
         }
         _ => return None,
     })
+}
+
+/// A recording's path, and the words that name it.
+fn recorded(path: Option<&Path>) -> (Option<String>, String) {
+    let path = path.map(|path| path.to_string_lossy().into_owned());
+    let words = path.as_ref().map(|path| format!(", recorded to {path:?}")).unwrap_or_default();
+    (path, words)
 }
 
 fn listed(seats: Seats) -> Vec<u8> {
