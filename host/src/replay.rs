@@ -14,23 +14,30 @@ const PENDING_BYTES: usize = 4096;
 ///
 /// The first error stops the recording but not the game, and is kept. It writes about once a second of play, so a
 /// file needs no buffer. Dropping it closes the recording, but only [`close`](Self::close) tells whether that worked.
+///
+/// A replay holds one match, so a game with rematches makes a new recorder at each [`Entry::Start`]. One that gets a
+/// second start leaves its file whole, and stops with an error.
 pub struct Recorder<W: Write> {
     writer: Writer<'static>,
     file: W,
     /// Gathers the pieces of an entry, so that they take one write.
     pending: Vec<u8>,
+    has_started: bool,
     error: Option<io::Error>,
 }
 
 impl<W: Write> Recorder<W> {
     /// A recorder for a game with these rules, or a smaller one. Nothing is written before the game starts.
     pub fn new(room: &RoomConfig<'_>, file: W) -> Result<Self, ConfigError> {
-        Ok(Self { writer: Writer::owned(room)?, file, pending: Vec::new(), error: None })
+        Ok(Self { writer: Writer::owned(room)?, file, pending: Vec::new(), has_started: false, error: None })
     }
 
     /// Adds an entry, unless the recording has failed.
     pub fn record(&mut self, entry: Entry<'_>) {
-        if self.error.is_none() {
+        if matches!(entry, Entry::Start(_)) && std::mem::replace(&mut self.has_started, true) {
+            let rematch = || io::Error::other("the first match is saved, but a rematch needs a new recorder");
+            self.error = Some(self.finish().err().unwrap_or_else(rematch));
+        } else if self.error.is_none() {
             let gathered = self.writer.write(entry, |piece| self.pending.write_all(piece));
             self.error = gathered.map_err(io::Error::other).and_then(|()| self.write_pending()).err();
         }

@@ -34,6 +34,20 @@ fn closing_and_dropping_leave_the_same_whole_file() {
 }
 
 #[test]
+fn a_rematch_leaves_the_first_match_whole_and_is_an_error() {
+    let (race, mut file) = (recorded_race(), Vec::new());
+    let mut recorder = Recorder::new(&ROOM, &mut file).unwrap();
+    (0..3).for_each(|_| each_entry(&race, |entry| recorder.record(entry)).unwrap());
+    assert!(recorder.close().unwrap_err().to_string().contains("a rematch needs a new recorder"));
+    let [written, played] = [&file, &race].map(|file| {
+        let mut entries = 0;
+        each_entry(file, |_| entries += 1).unwrap();
+        entries
+    });
+    assert_eq!(written, played);
+}
+
+#[test]
 fn a_full_disk_is_kept_for_the_close_and_leaves_a_cut_off_file() {
     let mut disk = [0; 300];
     let mut recorder = Recorder::new(&ROOM, &mut disk[..]).unwrap();
