@@ -131,7 +131,7 @@ fn loopback(family: SocketAddr) -> IpAddr {
 }
 
 /// Whether a failed read tells of an earlier packet's fate, so that the next read may succeed.
-fn is_transient(error: &io::Error) -> bool {
+pub(crate) fn is_transient(error: &io::Error) -> bool {
     use ErrorKind::{ConnectionRefused, ConnectionReset, HostUnreachable, Interrupted, NetworkUnreachable};
     matches!(
         error.kind(),

@@ -40,14 +40,17 @@ impl Client {
         Ok(Self { address: Some(address), ..client })
     }
 
-    /// Starts to connect over a transport of your own.
+    /// Starts to connect over a transport of your own. [`SessionConfig::direct_inputs`] does nothing unless the transport
+    /// [can reach other players](Transport::enable_direct).
     ///
     /// # Errors
     ///
     /// [`InvalidInput`](io::ErrorKind::InvalidInput) around a [`ConfigError`](tickwire::frame_sync::ConfigError). Any other
-    /// kind if the system gives no randomness.
-    pub fn over(transport: Box<dyn Transport + Send>, config: &SessionConfig<'_>) -> io::Result<Self> {
-        let session = Session::owned(config, crate::entropy()?)
+    /// kind if the system gives no randomness, or no socket for direct inputs.
+    pub fn over(mut transport: Box<dyn Transport + Send>, config: &SessionConfig<'_>) -> io::Result<Self> {
+        let mut config = *config;
+        config.direct_inputs = config.direct_inputs && transport.enable_direct()?;
+        let session = Session::owned(&config, crate::entropy()?)
             .map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
         Ok(Self { session, transport, address: None, clock: Clock::start() })
     }
@@ -60,13 +63,19 @@ impl Client {
     pub fn update(&mut self, game: &mut (impl Game + ?Sized)) -> Result<Status, Closed> {
         for _ in 0..UPDATE_PACKETS {
             let now = self.now();
-            let Some(packet) = self.transport.receive() else { break };
-            self.session.handle_packet(now, packet);
+            match self.transport.receive_any() {
+                Some((None, packet)) => self.session.handle_packet(now, packet),
+                Some((Some(from), packet)) => self.session.handle_direct(now, from, packet),
+                None => break,
+            }
         }
         self.session.update(self.now(), game);
         let mut buffer = [0; MAX_PACKET_BYTES];
         while let Some(packet) = self.session.poll_transmit(self.now(), &mut buffer) {
             self.transport.send(packet);
+        }
+        while let Some((to, packet)) = self.session.poll_direct(self.now(), &mut buffer) {
+            self.transport.send_direct(to, packet);
         }
         self.transport.advance(self.now());
         match self.session.status() {

@@ -3,6 +3,7 @@
 use std::io;
 use std::time::Duration;
 
+use tickwire::frame_sync::Address;
 use tickwire::time::Instant;
 
 /// Carries whole packets between a client and its relay. It may lose, repeat and reorder them, and blocks only in
@@ -34,5 +35,20 @@ pub trait Transport {
     /// [`NoAnswer`](tickwire::frame_sync::CloseReason::NoAnswer).
     fn trouble(&self) -> Option<&io::Error> {
         None
+    }
+
+    /// Gets ready for [direct inputs](tickwire::frame_sync::SessionConfig::direct_inputs), before the first packet is
+    /// sent. It says whether this transport can reach other players; UDP can. One that can also implements the next two
+    /// methods.
+    fn enable_direct(&mut self) -> io::Result<bool> {
+        Ok(false)
+    }
+
+    /// Sends a packet to another player from the address that the relay sees, or loses it.
+    fn send_direct(&mut self, _to: Address, _packet: &[u8]) {}
+
+    /// Like [`receive`](Self::receive), but also gives packets that are not from the relay, each with its sender.
+    fn receive_any(&mut self) -> Option<(Option<Address>, &[u8])> {
+        self.receive().map(|packet| (None, packet))
     }
 }
