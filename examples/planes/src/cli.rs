@@ -37,6 +37,10 @@ pub struct Args {
     #[arg(long, requires = "connect", conflicts_with = "bot")]
     pub spectate: bool,
 
+    /// Exchange inputs directly with other pilots who do, over UDP. They learn your address
+    #[arg(long, requires = "connect", conflicts_with = "spectate")]
+    pub direct: bool,
+
     /// Keep the resume token in FILE, and use it to return to the same seat
     #[arg(long, value_name = "FILE", requires = "connect")]
     pub resume: Option<PathBuf>,
@@ -49,11 +53,11 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=100_000_000))]
     pub frames: Option<u32>,
 
-    /// Delay every packet by this much, each way
+    /// Delay the relay's packets by this much, each way
     #[arg(long, value_name = "MS", value_parser = value_parser!(u64).range(..=MAX_LAG_MS))]
     pub lag_ms: Option<u64>,
 
-    /// Lose this fraction of packets each way, such as 0.05
+    /// Lose this fraction of the relay's packets each way, such as 0.05
     #[arg(long, value_name = "P", value_parser = fraction)]
     pub loss: Option<f64>,
 
@@ -68,7 +72,7 @@ pub struct Args {
     /// Show a recording, and check its digests
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["connect", "room", "key", "token", "security", "spectate", "resume", "bot"])]
-    #[arg(conflicts_with_all = ["frames", "lag_ms", "loss", "seed", "record"])]
+    #[arg(conflicts_with_all = ["direct", "frames", "lag_ms", "loss", "seed", "record"])]
     pub replay: Option<PathBuf>,
 
     /// Print one JSON object a line instead of drawing

@@ -6,7 +6,9 @@ use kit::error::{Error, Result};
 use kit::impairment::Impairment;
 use planes_rules::ROOM;
 use tickwire::auth::Key;
-use tickwire::frame_sync::{CloseReason, Event, Frame, LeaveReason, Refusal, Session, SessionConfig, Status};
+use tickwire::frame_sync::{
+    CloseReason, Event, Frame, LeaveReason, MAX_PACKET_BYTES, Refusal, Session, SessionConfig, Status,
+};
 use tickwire::net::PublicKey;
 use tickwire::time::Instant;
 use tickwire_host::client::{self, Transport};
@@ -46,7 +48,7 @@ impl<'a> Player<'a> {
         Self::open(args, Box::new(transport), None)
     }
 
-    fn open(args: &'a Args, transport: Box<dyn Transport>, relay_key: Option<PublicKey>) -> Result<Self> {
+    fn open(args: &'a Args, mut transport: Box<dyn Transport>, relay_key: Option<PublicKey>) -> Result<Self> {
         let mut config = SessionConfig::new(ROOM);
         (config.security, config.relay_key) = (args.security.into(), relay_key);
         config.token = args.token.as_deref().unwrap_or_default();
@@ -54,6 +56,7 @@ impl<'a> Player<'a> {
         config.key = args.key.as_deref().map(Key::from_phrase);
         config.local_seats = if args.spectate { 0 } else { 1 };
         config.record = args.record.is_some();
+        config.direct_inputs = args.direct && transport.enable_direct()?;
         // Before any file is touched.
         config.check()?;
 
@@ -79,11 +82,19 @@ impl<'a> Player<'a> {
             self.transport.send(packet);
         }
         self.transport.advance(now);
-        while let Some(packet) = self.transport.receive() {
-            self.client.down.send(now, packet);
+
+        // Direct packets get no added lag, which shows what they save when the relay is far.
+        let (session, mut buffer) = (&mut self.client.session, [0; MAX_PACKET_BYTES]);
+        while let Some((peer, packet)) = self.transport.receive_any() {
+            match peer {
+                Some(from) => session.handle_direct(now, from, packet),
+                None => self.client.down.send(now, packet),
+            }
+        }
+        while let Some((to, packet)) = session.poll_direct(now, &mut buffer) {
+            self.transport.send_direct(to, packet);
         }
 
-        let session = &mut self.client.session;
         if let (Some(file), Some(token)) = (&mut self.resume_file, session.resume_token()) {
             file.store(token)?;
         }

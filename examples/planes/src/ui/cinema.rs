@@ -103,7 +103,8 @@ impl Screen for Cinema<'_> {
 
     fn draw(&self, frame: &mut Frame<'_>, _now: Instant) {
         let (game, blend) = (&self.playback.game, Fixed::from_f64(self.blend));
-        let footer = Scene { game, blend, own_seat: None, notice: self.notice(), help: HELP }.draw(frame);
+        let footer = Scene { game, session: None, blend, own_seat: None, notice: self.notice(), help: HELP }
+            .draw(frame);
         self.draw_progress(frame, footer);
     }
 

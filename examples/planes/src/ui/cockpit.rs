@@ -132,7 +132,14 @@ impl Screen for Cockpit<'_, '_> {
         let (session, game) = (&self.player.client.session, &self.player.client.game);
         let own_seat = own_seat(session);
         let help = if own_seat.is_some() { HELP } else { &HELP[FLYING_KEYS..] };
-        let scene = Scene { game, blend: session.blend(now), own_seat, notice: self.notice(), help };
+        let scene = Scene {
+            game,
+            session: Some(session),
+            blend: session.blend(now),
+            own_seat,
+            notice: self.notice(),
+            help,
+        };
         let footer = scene.draw(frame);
         self.graph.draw(frame, footer, self.player.impairment());
     }

@@ -8,6 +8,7 @@ use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::style::{Color, Stylize};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, Paragraph, Wrap};
+use tickwire::frame_sync::Session;
 use tickwire::math::Fixed;
 
 use super::{sidebar, sky};
@@ -24,6 +25,8 @@ const BORDERS: u16 = 2;
 
 pub struct Scene<'a> {
     pub game: &'a Dogfight,
+    /// A recording has none.
+    pub session: Option<&'a Session<'a>>,
     /// Where to draw, between the previous world and the current one.
     pub blend: Fixed,
     pub own_seat: Option<usize>,

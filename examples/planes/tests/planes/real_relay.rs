@@ -6,6 +6,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
+use clap::Parser;
+use planes::cli::Args;
+use planes::net::Player;
 use serde_json::Value;
 use tickwire::frame_sync::{LeaveReason, RelayEvent};
 use tickwire::net::{Claims, PublicKey, TokenKey};
@@ -68,6 +71,29 @@ fn the_flags_choose_the_token_the_pin_and_the_mode() {
         let output = command.args(["--frames", "1", "--connect"]).args(flags.split(' ')).output().unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(status) && stderr.contains(cause), "{flags}: {stderr}");
+    }
+    stopper.stop();
+    relay.join().unwrap().unwrap();
+}
+
+#[test]
+fn pilots_who_ask_for_it_get_a_direct_path() {
+    let mut server = Server::new(Hub::new(&HubConfig::new()).unwrap()).unwrap();
+    let udp = server.listen_udp(([127, 0, 0, 1], 0).into()).unwrap().to_string();
+    let (stopper, relay) = (server.stopper(), std::thread::spawn(move || server.run(drop)));
+    let (args, start) = (Args::parse_from(["planes", "--connect", &udp, "--direct"]), Instant::now());
+    let mut players = [(); 2].map(|()| Player::connect(&args, &udp).unwrap());
+    let has_path = |player: &Player<'_>| {
+        (0..2).any(|seat| {
+            player.client.session.seat_stats(seat).is_some_and(|it| it.direct_round_trip.is_some())
+        })
+    };
+    while !players.iter().all(has_path) {
+        assert!(start.elapsed() < PATIENCE);
+        for player in &mut players {
+            player.wait(Duration::from_millis(2));
+            player.update(tickwire::time::Instant::ZERO + start.elapsed().into()).unwrap();
+        }
     }
     stopper.stop();
     relay.join().unwrap().unwrap();

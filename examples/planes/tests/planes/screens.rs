@@ -84,6 +84,19 @@ fn the_cockpit_suits_every_size() {
 }
 
 #[test]
+fn each_pilot_has_its_ping() {
+    let args = Args::parse_from(["planes", "--lag-ms", "100"]);
+    let mut player = player(&args);
+    let mut bench = Bench::new(Cockpit::new(&mut player, None));
+    bench.wait(10_000);
+    let picture = bench.picture(80, 24);
+    let row = picture.lines().skip_while(|row| !row.contains("Pilots' pings")).nth(1).unwrap();
+    let mut pings: Vec<u32> = row.split([' ', '│']).filter_map(|word| word.parse().ok()).collect();
+    pings.sort_unstable();
+    assert!(matches!(pings[..], [30..60, 60..90, 90..130, 200..260]), "{picture}");
+}
+
+#[test]
 fn kills_and_a_winner_are_announced() {
     let args = Args::parse_from(["planes"]);
     let mut player = player(&args);
