@@ -155,6 +155,10 @@ fn every_pair_of_options_works_under_loss() {
             one(&mut relay, &mut session);
             other(&mut relay, &mut session);
             (session.room, session.key) = (relay.room, relay.key);
+            // A verdict on every frame takes all that the smallest encrypted packets carry, so a joiner would gain nothing.
+            if relay.room.checkpoint_interval == ms(0) {
+                session.packet_bytes = session.packet_bytes.max(48);
+            }
             let mut stage = Stage::with_relay(relay, (first * 100 + second) as u64);
             for wait in [0, 11, 10] {
                 let client = stage.join_as(&link(40, 20, 0.1), |config| *config = session);

@@ -11,6 +11,7 @@ use crate::frame_sync::error::EndReason;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::{Ending, Entry, Start};
 use crate::frame_sync::step::{Command, Pass, Step, cell, entries};
+use crate::frame_sync::tick::FRACTIONS;
 use crate::frame_sync::wire::inputs::read_change;
 use crate::frame_sync::wire::record::read_frame;
 use crate::mem::{Table, row_mut};
@@ -230,8 +231,10 @@ fn read_start(mut payload: codec::Reader<'_>) -> Option<Start<'_>> {
     let [tick_hz, input_bytes, seats, settings_len] = payload.array()?;
     let settings = payload.bytes(settings_len.into())?;
     let tick_fraction = payload.u16().unwrap_or(0);
-    let is_sound =
-        tick_hz > 0 && (1..=MAX_SEATS).contains(&seats) && (1..=MAX_INPUT_BYTES).contains(&input_bytes);
+    let is_sound = tick_hz > 0
+        && u32::from(tick_fraction) < FRACTIONS
+        && (1..=MAX_SEATS).contains(&seats)
+        && (1..=MAX_INPUT_BYTES).contains(&input_bytes);
     is_sound.then_some(Start { seed, settings, game_id, tick_hz, tick_fraction, seats, input_bytes, frame })
 }
 
