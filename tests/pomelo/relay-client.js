@@ -12,7 +12,7 @@ const WebSocket = require('ws');
 const NONCE = Buffer.from('a1b2c3d4e5f60718', 'hex');
 const ECHO = Buffer.from('0badf00d', 'hex');
 
-/** @typedef {{ name: string, game_id: number, tick_hz: number, seats: number }} Room */
+/** @typedef {{ name: string, game_id: number, tick_hz: number, tick_fraction: number, seats: number }} Room */
 
 class Client {
   #emitter = new EventEmitter();
@@ -120,9 +120,10 @@ const counted = (bytes) => concat([varint(bytes.length), bytes]);
  */
 function hello(room) {
   const sizesAndTimes = [1024, 32, 500, 2000, 10000, 15000, 250, 1000].flatMap(varint);
-  const rules = concat([littleEndian(room.game_id, 4), [room.tick_hz, 1, room.seats, 1, 0], sizesAndTimes, [0, 0, 0]]);
+  const game = [...littleEndian(room.game_id, 4), room.tick_hz, 1, room.seats, 1, 0];
+  const rules = concat([game, sizesAndTimes, [0, 0, 0], varint(room.tick_fraction)]);
   const link = [...littleEndian(1200, 2), ...littleEndian(4096, 2), ...littleEndian(100000, 4)];
-  // Plain mode, a newcomer, and no claims. Then no ticket, no seats, and a build with lobbies.
+  // Plain mode, a newcomer, and no claims. Then no ticket, no seats, and a build with lobbies but no compression.
   const prefix = concat([ECHO, [0, 0], Buffer.alloc(8), NONCE, counted(Buffer.from(room.name)), [0]]);
   return concat([prefix, link, [0], [0, 1], counted(rules)]);
 }
