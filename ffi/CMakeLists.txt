@@ -22,7 +22,8 @@ project(tickwire VERSION ${version} DESCRIPTION "Multiplayer netcode with no all
 
 set(TICKWIRE_RUST_TARGET "" CACHE STRING "Rust's name for the target. Empty: from the compiler and its flags")
 set(TICKWIRE_CARGO_PROFILE "" CACHE STRING "Cargo's profile. Empty: release, or firmware on bare metal")
-set(TICKWIRE_FEATURES default CACHE STRING "A list from encryption, tags, lobbies, commands and recording. default: all")
+set(TICKWIRE_FEATURES default CACHE STRING
+    "A list from encryption, tags, lobbies, commands, recording, direct and compression. default: all")
 set(TICKWIRE_CARGO_TARGET_DIR "${CMAKE_CURRENT_BINARY_DIR}/cargo" CACHE PATH "Where Cargo builds")
 option(TICKWIRE_SHARED "Build a shared library" ${BUILD_SHARED_LIBS})
 option(TICKWIRE_INSTALL "Add rules to install tickwire" ${PROJECT_IS_TOP_LEVEL})

@@ -222,6 +222,9 @@
 // In a refusal: the room's `mode`, which is a match, and the client's build has no lobbies.
 #define TKW_SETTING_MODE 28
 
+// In a refusal: the room's `tick_fraction`.
+#define TKW_SETTING_TICK_FRACTION 29
+
 // `peer` was let in and is loading, with `seats` kept for it.
 #define TKW_RELAY_EVENT_ADMITTED 1
 
@@ -261,6 +264,9 @@
 // Reloading did not break a tie, so everyone loads the state of `peer` at `frame`.
 #define TKW_RELAY_EVENT_ADOPTED 13
 
+// All players want a rematch, so the room is back in its lobby, and frames count from 0.
+#define TKW_RELAY_EVENT_REMATCH 14
+
 // Set up the first state from `seed` and `settings`, forgetting any earlier one.
 #define TKW_REQUEST_START 1
 
@@ -279,7 +285,7 @@
 // Not a part of the confirmed history.
 #define TKW_ENTRY_NONE 0
 
-// The history's start, with the fields of `TKW_REQUEST_START`.
+// The history's start, with the fields of `TKW_REQUEST_START`. It comes again for each rematch.
 #define TKW_ENTRY_START 1
 
 // Its next frame, with the fields of `TKW_REQUEST_STEP`.
@@ -383,6 +389,12 @@
 
 // The relay is heard, but the log arrives too late or too slowly to play.
 #define TKW_EVENT_SLOW_LINK 8
+
+// `tkw_session_desync` has both states of the desync at `frame`, which first differ at `offset`.
+#define TKW_EVENT_DESYNC_STATES 9
+
+// At `frame` a majority overruled the other players in `seats`, who reload.
+#define TKW_EVENT_OUTVOTED 10
 
 // Stepping the frame again gave another state: the step reads something that is not saved, or that differs
 // between clients, such as whether an input is predicted.
@@ -859,7 +871,7 @@ typedef struct {
     uint8_t bytes[16];
 } tkw_key;
 
-// A 128-bit BLAKE2s digest.
+// A 128-bit BLAKE2s digest, or a game's own.
 typedef struct {
     // In the order that the command line prints them.
     uint8_t bytes[16];
@@ -1057,7 +1069,7 @@ typedef struct {
 
 // The rules of a room. On a shared relay the first player's rules make the room.
 //
-// Later clients must have the same `game_id`, `tick_hz` and `input_bytes`, and at least the room's `seats`,
+// Later clients must have the same `game_id`, tick rate and `input_bytes`, and at least the room's `seats`,
 // `state_bytes`, `window_ms` and `command_bytes`. They adopt the rest.
 typedef struct {
     // `sizeof` this struct.
@@ -1070,6 +1082,8 @@ typedef struct {
     uint32_t state_bytes;
     // Frames a second: 10 to 120. Default 20.
     uint32_t tick_hz;
+    // Ten-thousandths of a hertz to add: 59.7275 Hz is 59 and 7275. Default 0.
+    uint32_t tick_fraction;
     // 1 to 32. Default 4.
     uint32_t seats;
     // How early or late an input may reach the relay: 50 to 2000. Default 500.
@@ -1083,6 +1097,9 @@ typedef struct {
     uint32_t snapshot_interval_ms;
     // How long a silent connection keeps its seats: 1 s to 1 hour. Default 15000.
     uint32_t timeout_ms;
+    // Whether everyone waits for a player whose input is 150 ms late, as in GGPO. Then no input is filled, and a slow
+    // machine slows the game. Default no: the game goes on, and the relay fills the input.
+    tkw_bool wait_for_late;
     // How long the `held` bits stay: up to 1 hour. Default 250.
     uint32_t hold_time_ms;
     // A `TKW_MODE_*`. Default `TKW_MODE_ARENA`.
@@ -1192,10 +1209,14 @@ typedef struct {
     uint32_t state_len;
     // The room in `buffer`.
     uint32_t buffer_len;
+    // Save: whether a game with a digest of its own must give it for this state.
+    tkw_bool wants_digest;
     // Start: the room's game id.
     uint32_t game_id;
-    // Start: frames a second.
+    // Start: whole frames a second.
     uint32_t tick_hz;
+    // Start: ten-thousandths of a hertz to add.
+    uint32_t tick_fraction;
     // Start: the length of an input.
     uint32_t input_bytes;
     // Start, step: how many seats the room has.
@@ -1342,18 +1363,29 @@ typedef struct {
     uint32_t struct_size;
     // Players on this connection: up to 8, or 0 for a spectator. Default 1.
     uint32_t local_seats;
-    // Frames between reading an input and stepping it: less than the window. Default 0.
+    // Frames between reading an input and stepping it: less than the window. This client predicts that many fewer.
+    // Default 0.
     uint32_t input_delay;
+    // If this is more than `input_delay`, the delay follows the ping between the two. Default 0.
+    uint32_t max_input_delay;
+    // How many predicted frames the automatic delay leaves. Default 2.
+    uint32_t prediction_budget;
     // Maximum prediction, in frames past the last frame with all inputs. Zero is lockstep. The default, 65535, gives
-    // the most: two windows.
+    // the most: two windows. A machine that is too slow for its rollbacks predicts less by itself.
     uint32_t max_prediction;
-    // States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.
+    // States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 8 on a 64-bit machine, and
+    // otherwise 4.
     uint32_t save_slots;
     // The most frames that one advance gains while catching up, beyond those for the time since the last: 2 to
     // 65535. Default 16.
     uint32_t step_budget;
     // Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.
     tkw_bool trim;
+    // Whether to exchange inputs directly with other players who want that too, which spares the detour through the
+    // relay. They learn this client's address. It takes a `packet_bytes` of 80 or more. Default no.
+    tkw_bool direct_inputs;
+    // A `TKW_SECURITY_*`. The session never falls back to a weaker mode. Default encrypted.
+    uint32_t security;
     // The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are
     // tried.
     uint32_t packet_bytes;
@@ -1378,8 +1410,6 @@ typedef struct {
     const tkw_public_key *relay_key;
     // A connect token from the game's backend, if the relay asks for one. Default empty.
     const char *token;
-    // A `TKW_SECURITY_*`. The session never falls back to a weaker mode. Default encrypted.
-    uint32_t security;
     // The length of `token`.
     uint32_t token_len;
     // Up to 64.
@@ -1388,8 +1418,6 @@ typedef struct {
     uint32_t ticket_len;
     // 0 or the room's `input_bytes`.
     uint32_t buttons_len;
-    // Zero.
-    uint32_t reserved;
 } tkw_session_config;
 
 // Who is in the room, as of the latest news from the relay. The game's rules must use steps instead.
@@ -1398,9 +1426,9 @@ typedef struct {
     uint32_t struct_size;
     // The seats with a player.
     tkw_seats taken;
-    // The seats that are ready to start.
+    // The seats that are ready to start, or after a match, that have asked for a rematch.
     tkw_seats ready;
-    // The seats whose inputs the relay is filling in.
+    // The seats whose inputs the relay is filling in, or that the game is waiting for.
     tkw_seats lagging;
     // The seat that may change a match's settings, kick, and end it; or `TKW_NO_SEAT`.
     uint32_t owner;
@@ -1409,6 +1437,26 @@ typedef struct {
     // The game's settings, in the session's memory.
     const uint8_t *settings;
 } tkw_roster;
+
+// Two states at one frame that should have been the same.
+typedef struct {
+    // `sizeof` this struct.
+    uint32_t struct_size;
+    // The checkpoint that they are at.
+    tkw_frame frame;
+    // What this client's game had saved, in the session's memory.
+    const uint8_t *ours;
+    // What replaced it.
+    const uint8_t *theirs;
+    // The length of `ours`.
+    uint32_t ours_len;
+    // The length of `theirs`.
+    uint32_t theirs_len;
+    // The first byte that differs. If one state is only the start of the other, that is its length.
+    uint32_t offset;
+    // Zero.
+    uint32_t reserved;
+} tkw_desync;
 
 // Measurements of a session. Counters wrap.
 typedef struct {
@@ -1442,7 +1490,31 @@ typedef struct {
     uint32_t filled_inputs;
     // Reloads from the relay's snapshot.
     uint32_t resyncs;
+    // The input delay that applies, in frames.
+    uint32_t input_delay;
+    // How many frames the game is past the last one for which it has every player's input.
+    uint32_t predicted_frames;
+    // The most that it may be. That is less than configured while this machine is too slow for its rollbacks.
+    uint32_t prediction_limit;
+    // Zero.
+    uint32_t reserved;
 } tkw_stats;
+
+// Measurements of one seat's player. Another machine's are as it last reported them, about a second ago at most.
+typedef struct {
+    // `sizeof` this struct.
+    uint32_t struct_size;
+    // How many frames this client's game is ahead of that player's at the same instant. Negative is behind.
+    tkw_fixed frame_advantage;
+    // Its round trip to the relay, or ping.
+    tkw_duration round_trip;
+    // The round trip of the direct path to it, while that brings its inputs.
+    tkw_duration direct_round_trip;
+    // Whether `direct_round_trip` is set.
+    tkw_bool has_direct_round_trip;
+    // Zero.
+    uint32_t reserved;
+} tkw_seat_stats;
 
 // News from a session. Fields that its kind does not use are zero.
 typedef struct {
@@ -1456,6 +1528,10 @@ typedef struct {
     tkw_frame frame;
     // Desync: whether a majority overruled this client, which then reloads. Otherwise it was a tie.
     tkw_bool was_outvoted;
+    // Desync states: the first byte that differs.
+    uint32_t offset;
+    // Outvoted: who was.
+    tkw_seats seats;
     // The state's digest.
     tkw_digest digest;
 } tkw_event;
@@ -2287,8 +2363,14 @@ const char *tkw_result_message(tkw_result result);
 // The key for a phrase. An eavesdropper can test guesses quickly, so make it long.
 tkw_result tkw_key_from_phrase(const char *phrase, uint32_t len, tkw_key *key);
 
-// The digest of some bytes. That of a saved state is the one in checkpoints.
+// The digest of some bytes. That of a saved state is the one in checkpoints, unless the game gives its own.
 tkw_result tkw_digest_of(const uint8_t *bytes, uint32_t len, tkw_digest *digest);
+
+// What stands for a game's own digest in events and replays.
+tkw_result tkw_digest_own(uint64_t own, tkw_digest *digest);
+
+// The game's own digest, or `TKW_EMPTY` if this is a hash of bytes.
+tkw_result tkw_digest_to_own(const tkw_digest *digest, uint64_t *own);
 
 // Queues the lines of the whole process up to a `TKW_LOG_*` level. Any thread may call it. A bare-metal
 // build has no log, and gives `TKW_ERROR_UNSUPPORTED`.
@@ -2778,7 +2860,7 @@ tkw_result tkw_relay_peer_at(const tkw_relay *relay, uint32_t index, tkw_peer *p
 // How many frames have begun.
 tkw_result tkw_relay_frame(const tkw_relay *relay, tkw_frame *frame);
 
-// Whether the game has ended or the relay has shut down.
+// Whether the relay has shut down, or the game has ended and no rematch has followed.
 tkw_result tkw_relay_is_over(const tkw_relay *relay, tkw_bool *is_over);
 
 // What has passed through this relay.
@@ -2825,9 +2907,10 @@ tkw_result tkw_replay_reader_init(void *memory,
 tkw_result tkw_replay_reader_finish(tkw_replay_reader *reader);
 
 // The next entry, or `TKW_EMPTY` at the end of a whole file. A start comes first, and again after a seek. A
-// checkpoint comes when the game's state is at its frame, to be compared with the state's digest. After an
-// error, all that came before is sound.
-tkw_result tkw_replay_reader_poll_request(tkw_replay_reader *reader, tkw_request *request);
+// checkpoint comes when the game's state is at its frame, to be compared with `tkw_digest_of` the saved state, or
+// `tkw_digest_own` if the game has one. After an error, all that came before is sound.
+tkw_result tkw_replay_reader_poll_request(tkw_replay_reader *reader,
+                                          tkw_request *request);
 
 // What the last poll found wrong with the file, and at which byte; `TKW_EMPTY` if nothing.
 tkw_result tkw_replay_reader_error_text(const tkw_replay_reader *reader, tkw_text *text);
@@ -2856,14 +2939,18 @@ tkw_result tkw_replay_writer_init(void *memory,
 tkw_result tkw_replay_writer_finish(tkw_replay_writer *writer);
 
 // Adds the entry of an open request, and gives the bytes to append to the file, which are often none. An
-// entry out of order gets `TKW_ERROR_NOT_NOW`, and one of a larger game `TKW_ERROR_LENGTH`.
+// entry out of order gets `TKW_ERROR_NOT_NOW`, and one of a larger game `TKW_ERROR_LENGTH`. A rematch needs a file
+// of its own: from its start on, all is out of order until `tkw_replay_writer_close`.
 tkw_result tkw_replay_writer_write(tkw_replay_writer *writer,
                                    const tkw_request *request,
                                    const uint8_t **bytes,
                                    uint32_t *len);
 
-// Gives the last bytes to append: what was waiting, and the record that marks the file as whole.
-tkw_result tkw_replay_writer_close(tkw_replay_writer *writer, const uint8_t **bytes, uint32_t *len);
+// Gives the last bytes to append: what was waiting, and the record that marks the file as whole. There are none if
+// no replay was begun. The next start begins another.
+tkw_result tkw_replay_writer_close(tkw_replay_writer *writer,
+                                   const uint8_t **bytes,
+                                   uint32_t *len);
 
 // One seat's input on a step. A seat beyond the room's is empty.
 tkw_result tkw_request_input(const tkw_request *request, uint32_t seat, tkw_input *input);
@@ -2873,6 +2960,12 @@ tkw_result tkw_request_command(const tkw_request *request, uint32_t index, tkw_c
 
 // Reports that `len` bytes were saved, and closes the request. A save that is never finished has failed.
 tkw_result tkw_request_finish_save(const tkw_request *request, uint32_t len);
+
+// The same, with the game's own digest of the state, which players compare in place of a hash of the saved bytes.
+// Give one whenever `wants_digest` is set, if equal states can save to different bytes. A load must not change it.
+tkw_result tkw_request_finish_save_with_digest(const tkw_request *request,
+                                               uint32_t len,
+                                               uint64_t digest);
 
 // Reports that the state could not be loaded, and closes the request. A load that works needs no answer.
 tkw_result tkw_request_fail_load(const tkw_request *request);
@@ -2908,18 +3001,36 @@ tkw_result tkw_session_handle_packet(tkw_session *session,
                                      const uint8_t *packet,
                                      uint32_t len);
 
+// With `direct_inputs`, takes a packet that is not from the relay. Anything but another player's is dropped and
+// counted.
+tkw_result tkw_session_handle_direct(tkw_session *session,
+                                     tkw_instant now,
+                                     const tkw_address *from,
+                                     const uint8_t *packet,
+                                     uint32_t len);
+
 // Lets time pass. Afterwards, drain the requests and then the packets.
 tkw_result tkw_session_advance(tkw_session *session, tkw_instant now);
 
 // The next thing for the game to do, or `TKW_EMPTY`.
 tkw_result tkw_session_poll_request(tkw_session *session, tkw_request *request);
 
-// The next packet for the relay, or `TKW_EMPTY`. `buffer` must hold the session's `packet_bytes`.
+// The next packet for the relay, or `TKW_EMPTY`. `buffer` must hold the session's `packet_bytes`. Read the clock
+// again for `now`: that tells the session how long the game's steps took.
 tkw_result tkw_session_poll_transmit(tkw_session *session,
                                      tkw_instant now,
                                      uint8_t *buffer,
                                      uint32_t capacity,
                                      uint32_t *len);
+
+// With `direct_inputs`, the next packet for another player and where it goes, or `TKW_EMPTY`. Drain these after
+// `tkw_session_poll_transmit`, and send them from the same socket, since the relay has seen that address.
+tkw_result tkw_session_poll_direct(tkw_session *session,
+                                   tkw_instant now,
+                                   uint8_t *buffer,
+                                   uint32_t capacity,
+                                   uint32_t *len,
+                                   tkw_address *to);
 
 // When to call `tkw_session_advance` again, if no packet comes first.
 tkw_result tkw_session_next_deadline(const tkw_session *session, tkw_instant *deadline);
@@ -2939,8 +3050,12 @@ tkw_result tkw_session_set_input(tkw_session *session,
                                  const uint8_t *input,
                                  uint32_t len);
 
-// Changes the input delay, in frames; at most one less than the window applies.
-tkw_result tkw_session_set_input_delay(tkw_session *session, uint32_t frames);
+// Changes the input delay, in frames, or the least of an automatic one. At most one less than the window applies.
+tkw_result tkw_session_set_input_delay(tkw_session *session,
+                                       uint32_t frames);
+
+// Changes `max_input_delay`. 0 turns the automatic delay off.
+tkw_result tkw_session_set_max_input_delay(tkw_session *session, uint32_t frames);
 
 // Sends a command that runs exactly once for everyone: on the next input's frame, or soon after if it is late.
 // Even while it is playing, expect `TKW_ERROR_FULL`, and `TKW_ERROR_NOT_NOW` just before the end.
@@ -2965,6 +3080,10 @@ tkw_result tkw_session_kick(tkw_session *session, uint32_t seat);
 // Ends the game with a last checkpoint. For a match's owner or a trusted client.
 tkw_result tkw_session_end(tkw_session *session);
 
+// After a match has ended, asks for another. Once all who are still there have, the room is back in its lobby with
+// the same seats, owner and settings. The next match has a new seed, and its frames count from 0.
+tkw_result tkw_session_rematch(tkw_session *session);
+
 // Leaves the room. Keep the session running until it is `TKW_STATUS_CLOSED`, which takes a round trip and at
 // most 3 s; otherwise the seats stay taken until the relay's timeout.
 tkw_result tkw_session_leave(tkw_session *session);
@@ -2978,8 +3097,10 @@ tkw_result tkw_session_roster(const tkw_session *session, tkw_roster *roster);
 // The frame that the game's state is at.
 tkw_result tkw_session_frame(const tkw_session *session, tkw_frame *frame);
 
-// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire.
-tkw_result tkw_session_confirmed_frame(const tkw_session *session, tkw_frame *frame);
+// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire. It goes
+// back only for a rematch.
+tkw_result tkw_session_confirmed_frame(const tkw_session *session,
+                                       tkw_frame *frame);
 
 // The frame that the next input is for; `TKW_EMPTY` while this client gives no inputs.
 tkw_result tkw_session_input_frame(const tkw_session *session, tkw_frame *frame);
@@ -2997,12 +3118,25 @@ tkw_result tkw_session_checkpoint_state(const tkw_session *session,
                                         const uint8_t **state,
                                         uint32_t *len);
 
+// Both states of a desync, for 30 s from its checkpoint, or `TKW_EMPTY`. The client whose state a repair has changed
+// gets them, if it has at least four save slots. While a save is open it gives `TKW_ERROR_NOT_NOW`.
+tkw_result tkw_session_desync(const tkw_session *session,
+                              tkw_desync *desync);
+
+// How far a join or a reload has got, from 0 to 1.
+tkw_result tkw_session_join_progress(const tkw_session *session, tkw_fixed *progress);
+
 // What `tkw_session_config.resume` takes after a restart; `TKW_EMPTY` until the relay has accepted this client.
 tkw_result tkw_session_resume_token(const tkw_session *session,
                                     tkw_resume_token *token);
 
 // Measurements so far.
 tkw_result tkw_session_stats(const tkw_session *session, tkw_stats *stats);
+
+// The ping and frame advantage of the player in `seat`; `TKW_EMPTY` if there is none, or it has yet to report.
+tkw_result tkw_session_seat_stats(const tkw_session *session,
+                                  uint32_t seat,
+                                  tkw_seat_stats *stats);
 
 // What has passed through this session.
 tkw_result tkw_session_traffic(const tkw_session *session, tkw_traffic *traffic);
@@ -3979,31 +4113,42 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 // Declares an aligned block: static TKW_BLOCK(memory, TKW_SESSION_BYTES(4, 1, 256, 20));
 #define TKW_BLOCK(name, bytes) uint64_t name[((bytes) + 7) / 8]
 
+// For a library without the feature compression, define TKW_NO_COMPRESSION, as its CMake target and pkg-config
+// file do. Sizes then leave out what compression takes for states of 16 KiB and more.
+#ifdef TKW_NO_COMPRESSION
+#define TKW_COMPRESSION_ 0
+#else
+#define TKW_COMPRESSION_ 1
+#endif
+
 // Sizes of blocks. Arguments are the configurations' fields of the same names. A short form is for the
-// defaults of the fields that only its long form, _FOR, takes. Fields that neither takes may be anything.
+// defaults of the fields that only its long form, _FOR, takes. Fields that neither takes may be anything,
+// except direct_inputs.
 // They are for this version of the library: with a shared one that may be newer, ask tkw_X_bytes.
 
 #define TKW_CLOCK_SYNC_BYTES TKW_BY_POINTER_(128, 128)
 #define TKW_SESSION_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_SESSION_BYTES_FOR(seats, \
-    input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, 4, 0)
+    input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, (TKW_BY_POINTER_(4, 8) == 8) ? 8 : 4, 0)
 #define TKW_SESSION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(1920, 2144) + \
+    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(2144, 2432) + \
     TKW_SESSION_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
     seats, state_bytes, tick_hz, ticket_len, window_ms))
+// Add this to a session's size if direct_inputs is set.
+#define TKW_DIRECT_INPUTS_BYTES 1032
 #define TKW_RELAY_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_RELAY_BYTES_FOR(seats, input_bytes, \
     state_bytes, tick_hz, 500, 2000, 32, 4, TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, \
     500, 2000, 32, 10000), 2, 256, 0)
 // Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_RELAY_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2432, 3008) + \
+    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2656, 3264) + \
     TKW_RELAY_TABLE_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, record, seats, \
     spectators, state_bytes, tick_hz, ticket_bytes, window_ms))
 #define TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
     command_bytes, snapshot_ms) TKW_RELAY_CONFIG_LOG_FOR_(checkpoint_ms, command_bytes, input_bytes, seats, \
     snapshot_ms, state_bytes, tick_hz, window_ms)
-#define TKW_SYNC_TEST_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(352, 480) + \
+#define TKW_SYNC_TEST_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(448, 576) + \
     TKW_SYNC_TEST_MEMORY_BYTES_(command_bytes, input_bytes, seats, state_bytes))
-#define TKW_REPLAY_WRITER_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(96, 128) + \
+#define TKW_REPLAY_WRITER_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(192, 288) + \
     TKW_WRITER_TABLE_BYTES_(command_bytes, input_bytes, seats, state_bytes))
 #define TKW_REPLAY_READER_BYTES(seats, input_bytes) (TKW_BY_POINTER_(224, 384) + TKW_U_(seats) + \
     TKW_U_(seats) * TKW_U_(input_bytes))
@@ -4061,7 +4206,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     (TKW_U_(input_bytes) + ((TKW_U_(input_bytes) + 7) / 8)))
 #define TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats) (((TKW_U_(seats) + 7) / 8) * 3 + 1 + TKW_U_(seats) * \
     TKW_LAYOUT_CHANGE_BYTES_(input_bytes))
-#define TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats) (((TKW_U_(seats) + 7) / 8) * 4 + 81 + TKW_U_(seats) \
+#define TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats) (((TKW_U_(seats) + 7) / 8) * 4 + 92 + TKW_U_(seats) \
     * 4 + TKW_U_(seats) * TKW_U_(input_bytes))
 #define TKW_ROOM_PARAMS_COMMAND_LEN_(command_bytes) TKW_MIN_((TKW_U_(command_bytes) > 6) ? \
     (TKW_U_(command_bytes) - 6) : 0, 255)
@@ -4075,7 +4220,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     TKW_MIN_(TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats) * \
     TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, window_ms), 2), TKW_U_(state_bytes) / 8), 16384))
 #define TKW_CLIENT_CONFIG_PAYLOAD_BYTES_(input_bytes, ticket_len) (TKW_U_(ticket_len) + 10 + \
-    TKW_U_(input_bytes) + 40 + TKW_U_(input_bytes) + 68)
+    TKW_U_(input_bytes) + 42 + TKW_U_(input_bytes) + 68)
 #define TKW_CLIENT_CONFIG_BUFFER_BYTES_(input_bytes, ticket_len) \
     (TKW_CLIENT_CONFIG_PAYLOAD_BYTES_(input_bytes, ticket_len) * 2 + 343)
 #define TKW_HANDSHAKER_MEMORY_(input_bytes, ticket_len) ((TKW_CLIENT_CONFIG_BUFFER_BYTES_(input_bytes, \
@@ -4114,11 +4259,16 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     (TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + ((TKW_ROWS_LEN_(input_bytes, seats, tick_hz, window_ms) + \
     7) & ~TKW_U_(7)) + TKW_COMMANDS_MEMORY_(command_bytes, seats) + TKW_COMMANDS_MEMORY_2_(command_bytes, \
     local_seats))
-#define TKW_SAVES_MEMORY_(save_slots, state_bytes) (((TKW_U_(save_slots) * 8 + 7) & ~TKW_U_(7)) + \
+#define TKW_SAVES_MEMORY_(save_slots, state_bytes) (((TKW_U_(save_slots) * 16 + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(save_slots) * TKW_U_(state_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_MAX_LEN_(state_bytes) ((TKW_U_(TKW_COMPRESSION_) ? (TKW_U_(state_bytes) >= 16384) : 0) ? \
+    (TKW_U_(state_bytes) / 2) : 0)
+#define TKW_SCRATCH_BYTES_(state_bytes) ((TKW_MAX_LEN_(state_bytes) > 0) ? (TKW_U_(state_bytes) + 24 + \
+    (TKW_U_(state_bytes) / 8)) : 0)
 #define TKW_ROLLBACK_MEMORY_(command_bytes, input_bytes, local_seats, save_slots, seats, state_bytes, \
     tick_hz, window_ms) (TKW_TIMELINE_MEMORY_(command_bytes, input_bytes, local_seats, seats, tick_hz, \
-    window_ms) + TKW_SAVES_MEMORY_(save_slots, state_bytes))
+    window_ms) + TKW_SAVES_MEMORY_(save_slots, state_bytes) + ((TKW_SCRATCH_BYTES_(state_bytes) + 7) & \
+    ~TKW_U_(7)))
 #define TKW_LOCAL_INPUTS_LEN_(input_bytes, local_seats) (TKW_U_(local_seats) * (TKW_U_(input_bytes) * 2 + \
     TKW_U_(input_bytes) * 5 + 1))
 #define TKW_LOCAL_INPUTS_MEMORY_(input_bytes, local_seats) ((TKW_LOCAL_INPUTS_LEN_(input_bytes, local_seats) \
@@ -4127,20 +4277,29 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     seats, state_bytes, tick_hz, ticket_len, window_ms) (TKW_LINK_MEMORY_(checkpoint_ms, command_bytes, \
     input_bytes, local_seats, seats, state_bytes, tick_hz, ticket_len, window_ms) + 7 + \
     TKW_ROLLBACK_MEMORY_(command_bytes, input_bytes, local_seats, save_slots, seats, state_bytes, tick_hz, \
-    window_ms) + TKW_LOCAL_INPUTS_MEMORY_(input_bytes, local_seats))
+    window_ms) + ((TKW_U_(seats) * 8 + 7) & ~TKW_U_(7)) + TKW_LOCAL_INPUTS_MEMORY_(input_bytes, \
+    local_seats))
 #define TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) ((TKW_U_(handshakes) == 0) ? 0 : (TKW_U_(ticket_bytes) \
-    + 246))
+    + 248))
 #define TKW_REASSEMBLY_MEMORY_(handshakes, ticket_bytes) (((TKW_U_(handshakes) * 80 + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(handshakes) * (TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) + 279) + 7) & ~TKW_U_(7)))
 #define TKW_GATE_MEMORY_(handshakes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_(handshakes, ticket_bytes) + \
     ((TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_ROUNDS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 8 + 7) & ~TKW_U_(7))
+#define TKW_MEMBERS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 40 + 7) & \
+    ~TKW_U_(7))
+#define TKW_TIMINGS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 10 + 7) & \
+    ~TKW_U_(7))
 #define TKW_SEATING_MEMORY_(input_bytes, seats) (((TKW_U_(seats) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * \
     TKW_U_(input_bytes) + 7) & ~TKW_U_(7)) * 2 + ((TKW_U_(input_bytes) * 2 + 7) & ~TKW_U_(7)))
-#define TKW_BUFFER_BYTES_(input_bytes, seats, state_bytes) (TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats) \
-    + 66 + TKW_U_(state_bytes))
+#define TKW_PLAIN_BYTES_(input_bytes, seats, state_bytes) (TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats) + \
+    66 + TKW_U_(state_bytes))
+#define TKW_BUFFER_BYTES_(input_bytes, seats, state_bytes) (TKW_PLAIN_BYTES_(input_bytes, seats, \
+    state_bytes) + ((TKW_MAX_LEN_(state_bytes) > 0) ? (TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats) + 66 \
+    + TKW_MAX_LEN_(state_bytes)) : 0))
 #define TKW_STORE_MEMORY_(input_bytes, log_bytes, seats, spectators, state_bytes) (((TKW_U_(log_bytes) + 7) \
     & ~TKW_U_(7)) + ((TKW_BUFFER_BYTES_(input_bytes, seats, state_bytes) * 2 + 7) & ~TKW_U_(7)) + \
-    TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + (((TKW_U_(seats) + TKW_U_(spectators)) * 12 + 7) & \
+    TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + (((TKW_U_(seats) + TKW_U_(spectators)) * 16 + 7) & \
     ~TKW_U_(7)))
 #define TKW_LOG_MEMORY_(command_bytes, input_bytes, log_bytes, seats, spectators, state_bytes) \
     (TKW_STORE_MEMORY_(input_bytes, log_bytes, seats, spectators, state_bytes) + \
@@ -4159,8 +4318,6 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_CONNECTIONS_MEMORY_(command_bytes, input_bytes, seats, spectators, tick_hz, window_ms) \
     (TKW_PEERS_MEMORY_(seats, spectators) + TKW_STREAMS_MEMORY_2_(command_bytes, input_bytes, seats, \
     spectators, tick_hz, window_ms))
-#define TKW_MEMBERS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 36 + 7) & \
-    ~TKW_U_(7))
 #define TKW_RING_LEN_(checkpoint_ms, tick_hz, window_ms) (TKW_ROOM_PARAMS_OPEN_CHECKPOINTS_(checkpoint_ms, \
     tick_hz, window_ms) + 1)
 #define TKW_BALLOTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms) \
@@ -4173,8 +4330,9 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_ROOM_MEMORY_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, spectators, \
     state_bytes, tick_hz, window_ms) (TKW_LOG_MEMORY_(command_bytes, input_bytes, log_bytes, seats, \
     spectators, state_bytes) + TKW_CONNECTIONS_MEMORY_(command_bytes, input_bytes, seats, spectators, \
-    tick_hz, window_ms) + TKW_MEMBERS_MEMORY_(seats, spectators) + TKW_CHECKPOINTS_MEMORY_(checkpoint_ms, \
-    seats, spectators, tick_hz, window_ms))
+    tick_hz, window_ms) + TKW_ROUNDS_MEMORY_(seats, spectators) + TKW_MEMBERS_MEMORY_(seats, spectators) + \
+    TKW_TIMINGS_MEMORY_(seats, spectators) + TKW_CHECKPOINTS_MEMORY_(checkpoint_ms, seats, spectators, \
+    tick_hz, window_ms))
 #define TKW_RELAY_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, \
     seats, spectators, state_bytes, tick_hz, ticket_bytes, window_ms) (TKW_GATE_MEMORY_(handshakes, \
     ticket_bytes) + 7 + TKW_ROOM_MEMORY_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, \

@@ -4,12 +4,12 @@ using Tickwire;
 namespace Planes
 {
     /// <summary>Loses a share of the packets each way, on purpose.</summary>
-    internal sealed class LossyTransport : ITransport
+    internal sealed class LossyTransport : IDirectTransport
     {
-        private readonly ITransport _inner;
+        private readonly IDirectTransport _inner;
         private readonly double _loss;
 
-        public LossyTransport(ITransport inner, double loss) => (_inner, _loss) = (inner, loss);
+        public LossyTransport(IDirectTransport inner, double loss) => (_inner, _loss) = (inner, loss);
 
         public void Send(ReadOnlySpan<byte> packet)
         {
@@ -22,6 +22,26 @@ namespace Planes
         public bool TryReceive(out ReadOnlySpan<byte> packet)
         {
             while (_inner.TryReceive(out packet))
+            {
+                if (Survives())
+                {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        public void Send(ReadOnlySpan<byte> packet, PeerAddress peer)
+        {
+            if (Survives())
+            {
+                _inner.Send(packet, peer);
+            }
+        }
+
+        public bool TryReceive(out ReadOnlySpan<byte> packet, out PeerAddress? peer)
+        {
+            while (_inner.TryReceive(out packet, out peer))
             {
                 if (Survives())
                 {

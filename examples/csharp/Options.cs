@@ -13,6 +13,7 @@ namespace Planes
             + "  --room NAME   The room to join or make\n"
             + "  --key PHRASE  The room's key\n"
             + "  --token TEXT  A connect token, which also names the room\n"
+            + "  --direct      Exchange inputs directly with players who also do. They learn your address\n"
             + "  --frames N    Leave after N confirmed frames of play [default: 600]\n"
             + "  --loss P      Lose this fraction of packets each way, such as 0.05\n"
             + "  --json        Print one JSON object a line";
@@ -31,6 +32,8 @@ namespace Planes
 
         public double Loss { get; private set; }
 
+        public bool Direct { get; private set; }
+
         public bool Json { get; private set; }
 
         /// <exception cref="FormatException">A flag is unknown, or its value is missing or wrong.</exception>
@@ -41,6 +44,11 @@ namespace Planes
             while (rest.TryDequeue(out var argument))
             {
                 var parts = argument.Split('=', 2);
+                if (parts.Length == 2 && parts[0] == "--direct")
+                {
+                    // --direct=false must not give the address away.
+                    throw new FormatException("--direct takes no value");
+                }
                 options.Set(parts[0], () => parts.Length == 2 ? parts[1] : Next(rest, parts[0]));
             }
             return options.Address.Length > 0 ? options : throw new FormatException("--connect is needed");
@@ -77,6 +85,9 @@ namespace Planes
                     Loss = isNumber && loss is >= 0 and <= 1
                         ? loss
                         : throw new FormatException("--loss must be a fraction from 0 to 1");
+                    break;
+                case "--direct":
+                    Direct = true;
                     break;
                 case "--json":
                     Json = true;

@@ -48,6 +48,7 @@ namespace Planes
                 Key = options.Key is null ? null : SecretKey.FromPhrase(options.Key),
                 Token = options.Token,
                 RelayKey = options.RelayKey,
+                DirectInputs = options.Direct,
             });
             using var socket = new UdpTransport(options.Address);
             var transport = new LossyTransport(socket, options.Loss);
@@ -65,7 +66,8 @@ namespace Planes
                 {
                     Dogfight.Press(session, Bot.Fly(game.World, seat));
                 }
-                session.Update(Instant.Now, game, transport);
+                session.Update(game, transport);
+                printError ??= TryPrint(() => report.NewPaths(session));
                 while (session.TryPollEvent(out var news))
                 {
                     progress.Note(session, news);

@@ -9,6 +9,7 @@ namespace Planes
     internal sealed class Report
     {
         private readonly bool _json;
+        private readonly bool[] _isDirect = new bool[World.Seats];
 
         public Report(bool json) => _json = json;
 
@@ -41,6 +42,19 @@ namespace Planes
                 case SessionEventKind.Reloaded:
                     Print($"reloaded {frame}", new { @event = "reloaded", frame });
                     break;
+            }
+        }
+
+        public void NewPaths(Session session)
+        {
+            for (var seat = 0; seat < _isDirect.Length; seat++)
+            {
+                var ping = session.TryGetSeatStats(seat, out var stats) ? stats.DirectRoundTrip : null;
+                if (!_isDirect[seat] && (int?)ping?.TotalMilliseconds is { } millis)
+                {
+                    Print($"direct to seat {seat}, {millis} ms", new { @event = "direct", seat, ping_ms = millis });
+                }
+                _isDirect[seat] = ping is not null;
             }
         }
 

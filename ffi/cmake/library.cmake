@@ -67,4 +67,8 @@ endif()
 add_dependencies(tickwire tickwire_cargo)
 target_include_directories(tickwire ${scope} "$<BUILD_INTERFACE:${root}/include>"
                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+if(NOT features MATCHES "default|compression")
+  set(compile_options -DTKW_NO_COMPRESSION)
+  target_compile_definitions(tickwire INTERFACE TKW_NO_COMPRESSION)
+endif()
 add_library(tickwire::tickwire ALIAS tickwire)

@@ -118,6 +118,8 @@ class Scope:
             return size * self.run(Parser(count).expression()), alignment
         if tokens[0] in self.types:
             return self.types[tokens[0]].scope.layout(self.types[tokens[0]].tokens)
+        if tokens[0] == "usize":
+            return Formula("TKW_BY_POINTER_", (4, 8)), 8
         if tokens[0] in OPAQUE:
             return self.layout(tokenize(OPAQUE[tokens[0]]))
         if scalar := re.fullmatch(r"bool|[ui](\d+)", tokens[0]):

@@ -13,7 +13,7 @@ FOLD = {
 
 @dataclass(frozen=True)
 class Formula:
-    """An operator and its operands. Any other `head` is a macro to call or, with no operands, an argument."""
+    """An operator and its operands. Any other `head` is a macro if it starts with TKW_, or else an argument."""
 
     head: str
     operands: tuple[Any, ...] = ()
@@ -36,6 +36,8 @@ def binary(sign: str, a: Any, b: Any) -> Any:
 def choose(condition: Any, then: Any, otherwise: Any) -> Any:
     if not isinstance(condition, Formula):
         return then if condition else otherwise
+    if then == otherwise:
+        return then
     if isinstance(then, list):
         return [choose(condition, *pair) for pair in zip(then, otherwise, strict=True)]
     if condition.head in ("<", ">") and condition.operands == (then, otherwise):
@@ -46,7 +48,8 @@ def choose(condition: Any, then: Any, otherwise: Any) -> Any:
 def arguments(value: Any) -> set[str]:
     if not isinstance(value, Formula):
         return set()
-    return set().union(*map(arguments, value.operands)) if value.operands else {value.head}
+    is_argument = not value.operands and not value.head.startswith("TKW_")
+    return {value.head} if is_argument else set().union(*map(arguments, value.operands))
 
 
 def to_c(value: Any, is_enclosed: bool = False) -> str:

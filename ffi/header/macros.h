@@ -14,6 +14,15 @@
 // Declares an aligned block: static TKW_BLOCK(memory, TKW_SESSION_BYTES(4, 1, 256, 20));
 #define TKW_BLOCK(name, bytes) uint64_t name[((bytes) + 7) / 8]
 
+// For a library without the feature compression, define TKW_NO_COMPRESSION, as its CMake target and pkg-config
+// file do. Sizes then leave out what compression takes for states of 16 KiB and more.
+#ifdef TKW_NO_COMPRESSION
+#define TKW_COMPRESSION_ 0
+#else
+#define TKW_COMPRESSION_ 1
+#endif
+
 // Sizes of blocks. Arguments are the configurations' fields of the same names. A short form is for the
-// defaults of the fields that only its long form, _FOR, takes. Fields that neither takes may be anything.
+// defaults of the fields that only its long form, _FOR, takes. Fields that neither takes may be anything,
+// except direct_inputs.
 // They are for this version of the library: with a shared one that may be newer, ask tkw_X_bytes.

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from formula import Formula
 from rust_source import Group, is_group, split, take_generics
 
 Node = tuple[Any, ...]
@@ -144,8 +145,8 @@ class Parser:
             else:
                 names.append(self.tokens.pop(0))
         if first == "cfg" and self.take("!"):
-            # The largest build is the one with everything.
-            return "literal", bool(self.tokens.pop(0))
+            # The largest build is the one with everything. Only compression takes enough to be worth a switch.
+            return "literal", Formula("TKW_COMPRESSION_") if '"compression"' in self.tokens.pop(0) else True
         if first == "matches" and self.take("!"):
             subject, shape = split(self.tokens.pop(0))
             yes, no = ("literal", True), ("literal", False)

@@ -12,7 +12,7 @@ pub struct tkw_key {
     pub bytes: [u8; 16],
 }
 
-/// A 128-bit BLAKE2s digest.
+/// A 128-bit BLAKE2s digest, or a game's own.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct tkw_digest {
@@ -49,8 +49,20 @@ pub unsafe extern "C" fn tkw_key_from_phrase(
     run(|| unsafe { out(key)?.set(tkw_key { bytes: Key::from_phrase(utf8(phrase, len)?).to_bytes() }) })
 }
 
-/// The digest of some bytes. That of a saved state is the one in checkpoints.
+/// The digest of some bytes. That of a saved state is the one in checkpoints, unless the game gives its own.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_digest_of(bytes: *const u8, len: u32, digest: *mut tkw_digest) -> tkw_result {
     run(|| unsafe { out(digest)?.set(Digest::of(array(bytes, len)?).into()) })
+}
+
+/// What stands for a game's own digest in events and replays.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_digest_own(own: u64, digest: *mut tkw_digest) -> tkw_result {
+    run(|| unsafe { out(digest)?.set(Digest::own(own).into()) })
+}
+
+/// The game's own digest, or `TKW_EMPTY` if this is a hash of bytes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_digest_to_own(digest: *const tkw_digest, own: *mut u64) -> tkw_result {
+    run(|| unsafe { out(own)?.set(Digest(borrow(digest)?.bytes).to_own().ok_or(TKW_EMPTY)?) })
 }

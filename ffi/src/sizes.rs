@@ -135,6 +135,16 @@ pub const fn session_bytes_for(
     SESSION + config.memory_bytes()
 }
 
+/// Add this to a session's size if direct_inputs is set.
+pub const fn direct_inputs_bytes() -> usize {
+    let mut config = SessionConfig::new(ROOM);
+    // Any number gives the same difference, and the default is no constant in C.
+    config.save_slots = 2;
+    let without = config.memory_bytes();
+    config.direct_inputs = true;
+    config.memory_bytes() - without
+}
+
 pub const fn relay_bytes(seats: u8, input_bytes: u8, state_bytes: u32, tick_hz: u8) -> usize {
     let (RelayConfig { spectators, gate, .. }, snapshot_ms) =
         (RelayConfig::new(ROOM), ROOM.snapshot_interval.as_millis());

@@ -89,6 +89,9 @@ static void an_arena_mends_a_desync_and_takes_a_player_back(void) {
     play(r, 3 * SECOND);
     SAW(third, TKW_EVENT_DESYNC);
     SAW(third, TKW_EVENT_RELOADED);
+    SAW(third, TKW_EVENT_DESYNC_STATES);
+    SAW(first, TKW_EVENT_OUTVOTED);
+    GIVES(tkw_seats, tkw_session_seats(third->session, &value), first->outvoted);
     SAW(r, TKW_RELAY_EVENT_DESYNC);
 
     tkw_resume_token token;
@@ -114,6 +117,46 @@ static void an_arena_mends_a_desync_and_takes_a_player_back(void) {
     const player *stayed = memcmp(&peer.address, &third->address, sizeof peer.address) ? third : again;
     EQUAL(status_of(stayed).reason, TKW_CLOSED_RELAY_STOPPED);
     OK(tkw_relay_finish(r->relay));
+}
+
+static void direct_inputs_open_for_those_who_ask(void) {
+    room *r = open_room(game_room());
+    r->direct_inputs = 1;
+    player *first = join(r, "guest", NULL);
+    GIVES(tkw_fixed, tkw_session_join_progress(first->session, &value), 0);
+    join(r, "guest", NULL);
+    play(r, 4 * SECOND);
+    r->direct_inputs = 0;
+    join(r, "guest", NULL);
+    play(r, 4 * SECOND);
+    GIVES(tkw_fixed, tkw_session_join_progress(first->session, &value), TKW_FIXED_ONE);
+    tkw_seat_stats stats = TKW_SIZED(tkw_seat_stats);
+    tkw_seats own = 0;
+    OK(tkw_session_seats(first->session, &own));
+    OK(tkw_session_seat_stats(first->session, own == 1, &stats));
+    CHECK(stats.has_direct_round_trip && abs(stats.frame_advantage) < TKW_FIXED_ONE);
+    OK(tkw_session_seat_stats(first->session, 2, &stats));
+    CHECK(!stats.has_direct_round_trip);
+    EQUAL(tkw_session_seat_stats(first->session, 256, &stats), TKW_EMPTY);
+}
+
+static void a_room_waits_for_a_late_player(void) {
+    tkw_room_config config = game_room();
+    config.wait_for_late = 1;
+    room *r = open_room(config);
+    player *first = join(r, "guest", NULL), *late = join(r, "guest", NULL);
+    OK(tkw_session_set_input_delay(first->session, 2));
+    OK(tkw_session_set_max_input_delay(first->session, 4));
+    play(r, 4 * SECOND);
+    tkw_frame before = 0, after = 0;
+    tkw_stats stats = TKW_SIZED(tkw_stats);
+    OK(tkw_session_confirmed_frame(first->session, &before));
+    late->session = NULL;
+    play(r, 3 * SECOND);
+    OK(tkw_session_confirmed_frame(first->session, &after));
+    OK(tkw_session_stats(first->session, &stats));
+    CHECK(before > 20 && after - before < 10 && stats.input_delay == 2);
+    CHECK(stats.predicted_frames > 0 && stats.predicted_frames <= stats.prediction_limit);
 }
 
 static void two_players_adopt_one_state_or_end(tkw_bool end_on_desync) {
@@ -200,6 +243,8 @@ static void the_log_keeps_its_latest_lines(void) {
 void test_frame_sync(void) {
     a_match_from_lobby_to_end();
     an_arena_mends_a_desync_and_takes_a_player_back();
+    direct_inputs_open_for_those_who_ask();
+    a_room_waits_for_a_late_player();
     two_players_adopt_one_state_or_end(0);
     two_players_adopt_one_state_or_end(1);
     finishing_an_object_closes_its_request();

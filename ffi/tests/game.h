@@ -11,6 +11,9 @@ typedef struct {
     } state;
     // Not saved: if it is set, the game is not deterministic.
     uint32_t leak;
+    // If it is set, each save differs in its last byte, and the game gives a digest of its own.
+    uint32_t noise;
+    uint32_t tick_fraction;
 } game;
 
 tkw_room_config game_room(void);

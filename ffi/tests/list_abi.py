@@ -21,7 +21,8 @@ def facts(header: Header) -> Iterator[str]:
         # A size macro's value follows the library's formula, so only its name and arguments are promised.
         head = re.split(r"(?<!,) ", macro)[0]
         if not head.split("(")[0].endswith("_"):
-            yield f"#define {head if re.search('_BYTES(_FOR)?[(]', head) or 'TKW_BY_POINTER_' in macro else macro}"
+            is_size = re.search("_BYTES(_FOR)?[(]|DIRECT_INPUTS_BYTES", head) or "TKW_BY_POINTER_" in macro
+            yield f"#define {head if is_size else macro}"
     yield from (f"handle {name}" for name in header.handles)
     yield from (f"typedef {name}: {base}" for name, base in header.aliases.items())
     for name, fields in header.structs.items():

@@ -2,10 +2,9 @@
 #include "room.h"
 
 // Plays to the end, and returns how many digests matched on the way.
-static int play_back(tkw_replay_reader *reader, tkw_result last) {
+static int play_back(tkw_replay_reader *reader, game g, tkw_result last) {
     tkw_request request = TKW_SIZED(tkw_request);
     tkw_result result = TKW_OK;
-    game g = {0};
     int digests = 0;
     while ((result = tkw_replay_reader_poll_request(reader, &request)) == TKW_OK) {
         serve(&g, &request);
@@ -28,13 +27,13 @@ static void a_recording_plays_back(void) {
     tkw_text text;
     MAKE(tkw_replay_reader_bytes(r->file, r->file_len, &bytes), tkw_replay_reader_init, r->file, r->file_len,
          &reader);
-    int digests = play_back(reader, TKW_EMPTY);
+    int digests = play_back(reader, (game){0}, TKW_EMPTY);
     CHECK(digests >= 10);
     GIVES(tkw_frame, tkw_replay_reader_frame(reader, &value), 100);
     OK(tkw_replay_reader_snapshot(reader, 1, &snapshot));
     OK(tkw_replay_reader_seek(reader, snapshot + 1));
     GIVES(tkw_frame, tkw_replay_reader_frame(reader, &value), snapshot);
-    CHECK(play_back(reader, TKW_EMPTY) < digests);
+    CHECK(play_back(reader, (game){0}, TKW_EMPTY) < digests);
     tkw_request request = TKW_SIZED(tkw_request);
     OK(tkw_replay_reader_seek(reader, 0));
     OK(tkw_replay_reader_poll_request(reader, &request));
@@ -44,9 +43,44 @@ static void a_recording_plays_back(void) {
     static TKW_BLOCK(memory, TKW_REPLAY_READER_BYTES(4, 1));
     EQUAL(tkw_replay_reader_init(memory, sizeof memory, r->file + 1, 99, &reader), TKW_ERROR_NOT_A_REPLAY);
     OK(tkw_replay_reader_init(memory, sizeof memory, r->file, r->file_len - 1, &reader));
-    EQUAL(play_back(reader, TKW_ERROR_CUT_OFF), digests);
+    EQUAL(play_back(reader, (game){0}, TKW_ERROR_CUT_OFF), digests);
     OK(tkw_replay_reader_error_text(reader, &text));
     CHECK(strstr(text.chars, "cut off"));
+}
+
+static void a_rematch_has_its_own_replay_with_the_games_own_digests(void) {
+    tkw_room_config config = game_room();
+    config.mode = TKW_MODE_MATCH;
+    config.tick_fraction = 7275;
+    room *r = open_room(config);
+    player *first = join(r, "guest", NULL), *second = join(r, "guest", NULL);
+    first->game.noise = r->game.noise = 1;
+    second->game.noise = 100;
+    for (int match = 0; match < 2; match++) {
+        play(r, 3 * SECOND);
+        EQUAL(tkw_session_rematch(first->session), TKW_ERROR_NOT_NOW);
+        OK(tkw_session_set_ready(first->session, 1));
+        OK(tkw_session_set_ready(second->session, 1));
+        play(r, 4 * SECOND);
+        OK(tkw_relay_end(r->relay));
+        play(r, 2 * SECOND);
+        const tkw_digest end = status_of(first).digest;
+        CHECK(has_digest(&second->game, end) && has_digest(&r->game, end));
+        GIVES(uint64_t, tkw_digest_to_own(&end, &value), first->game.state.mix);
+        OK(tkw_session_rematch(first->session));
+        OK(tkw_session_rematch(second->session));
+    }
+    CHECK(r->events >> TKW_RELAY_EVENT_REMATCH & 1 && !(r->events >> TKW_RELAY_EVENT_DESYNC & 1));
+    EQUAL(second->game.tick_fraction, 7275);
+    close_file(r);
+    const uint32_t ends[] = {0, r->last_start, r->file_len};
+    for (int match = 0; match < 2; match++) {
+        const uint8_t *file = r->file + ends[match];
+        const uint32_t len = ends[match + 1] - ends[match];
+        tkw_replay_reader *reader = NULL;
+        MAKE(tkw_replay_reader_bytes(file, len, &bytes), tkw_replay_reader_init, file, len, &reader);
+        CHECK(play_back(reader, (game){.noise = 1}, TKW_EMPTY) >= 5);
+    }
 }
 
 static tkw_sync_test *new_test(void) {
@@ -56,11 +90,11 @@ static tkw_sync_test *new_test(void) {
     return test;
 }
 
-static void the_determinism_test_finds_a_leak(void) {
+static void the_determinism_test_finds_a_leak(uint32_t noise) {
     tkw_sync_test *test = new_test();
     tkw_request request = TKW_SIZED(tkw_request);
     tkw_mismatch mismatch = TKW_SIZED(tkw_mismatch);
-    game g = {0};
+    game g = {.noise = noise};
     OK(tkw_sync_test_send_command(test, TKW_NO_SEAT, BYTES("buy")));
     EQUAL(tkw_sync_test_set_input(test, 256, BYTES("a")), TKW_ERROR_NOT_FOUND);
     for (uint32_t frame = 0; frame < 9 && !GOT(tkw_sync_test_mismatch(test, &mismatch)); frame++) {
@@ -102,6 +136,8 @@ static void a_request_is_open_until_its_object_changes(void) {
 
 void test_replays(void) {
     a_recording_plays_back();
-    the_determinism_test_finds_a_leak();
+    a_rematch_has_its_own_replay_with_the_games_own_digests();
+    the_determinism_test_finds_a_leak(0);
+    the_determinism_test_finds_a_leak(1);
     a_request_is_open_until_its_object_changes();
 }

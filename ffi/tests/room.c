@@ -21,8 +21,11 @@ player *join(room *r, const char *ticket, const tkw_resume_token *resume) {
                                             {TKW_ADDRESS_LINK, 0, 1, {0}}};
     player *p = &r->players[r->player_count];
     tkw_session_config own;
-    p->address = addresses[r->player_count++];
+    // Only addresses of one kind reach each other.
+    p->address = r->direct_inputs ? (tkw_address){.link = r->player_count} : addresses[r->player_count];
+    r->player_count++;
     OK(tkw_session_config_defaults(&own, sizeof own));
+    own.direct_inputs = r->direct_inputs;
     own.key = &r->key;
     own.ticket = (const uint8_t *)ticket;
     own.ticket_len = (uint32_t)strlen(ticket);
@@ -40,6 +43,8 @@ static void turn_player(room *r, player *p) {
     tkw_request request = TKW_SIZED(tkw_request);
     tkw_event event = TKW_SIZED(tkw_event);
     tkw_applicant applicant = TKW_SIZED(tkw_applicant);
+    tkw_desync desync = TKW_SIZED(tkw_desync);
+    tkw_address to;
     uint8_t packet[TKW_MAX_PACKET_BYTES], input = (uint8_t)between(0, 3);
     uint32_t len = 0;
     OK(tkw_session_set_input(p->session, 0, &input, 1));
@@ -51,6 +56,7 @@ static void turn_player(room *r, player *p) {
             tkw_frame frame = 0;
             OK(tkw_session_frame(p->session, &frame));
             EQUAL(tkw_session_checkpoint_state(p->session, frame, &state, &len), TKW_ERROR_NOT_NOW);
+            EQUAL(tkw_session_desync(p->session, &desync), TKW_ERROR_NOT_NOW);
         }
         serve(&p->game, &request);
     }
@@ -62,13 +68,22 @@ static void turn_player(room *r, player *p) {
             OK(tkw_relay_decide(r->relay, &applicant.id, is_guest ? TKW_ADMIT : TKW_REFUSE, 403));
         }
     }
+    while (GOT(tkw_session_poll_direct(p->session, r->now, packet, sizeof packet, &len, &to))) {
+        OK(tkw_session_handle_direct(r->players[to.link].session, r->now, &p->address, packet, len));
+    }
     while (GOT(tkw_session_poll_event(p->session, &event))) {
         const uint8_t *state = NULL;
         p->events |= 1U << event.kind;
         if (event.kind == TKW_EVENT_DESYNC) {
             OK(tkw_session_checkpoint_state(p->session, event.frame, &state, &len));
             CHECK(event.was_outvoted == (r->player_count > 2) && len == sizeof p->game.state);
+        } else if (event.kind == TKW_EVENT_DESYNC_STATES) {
+            OK(tkw_session_desync(p->session, &desync));
+            CHECK(desync.frame == event.frame && desync.offset == event.offset);
+            CHECK(desync.ours_len == sizeof p->game.state && desync.theirs_len == desync.ours_len);
+            CHECK(desync.ours[desync.offset] != desync.theirs[desync.offset]);
         }
+        p->outvoted |= event.seats;
     }
 }
 
@@ -89,6 +104,14 @@ static void turn_relay(room *r) {
         const uint8_t *bytes = NULL;
         serve(&r->game, &request);
         r->entries |= 1U << request.entry;
+        if (request.entry == TKW_ENTRY_START) {
+            if (r->file_len > 0) {
+                EQUAL(tkw_replay_writer_write(r->writer, &request, &bytes, &len), TKW_ERROR_NOT_NOW);
+            }
+            OK(tkw_replay_writer_close(r->writer, &bytes, &len));
+            append(r, bytes, len);
+            r->last_start = r->file_len;
+        }
         OK(tkw_replay_writer_write(r->writer, &request, &bytes, &len));
         append(r, bytes, len);
     }

@@ -11,10 +11,13 @@ typedef struct {
     game game;
     // A bit for each kind.
     uint32_t events;
+    tkw_seats outvoted;
 } player;
 
 typedef struct {
     tkw_room_config config;
+    // Whether players who join ask for direct inputs.
+    tkw_bool direct_inputs;
     tkw_key key;
     tkw_relay *relay;
     tkw_replay_writer *writer;
@@ -24,7 +27,8 @@ typedef struct {
     uint32_t player_count;
     tkw_instant now;
     uint8_t file[1 << 16];
-    uint32_t file_len;
+    // Each match is a replay of its own in `file`, and the latest begins at `last_start`.
+    uint32_t file_len, last_start;
 } room;
 
 room *open_room(tkw_room_config config);

@@ -80,9 +80,11 @@ static void check_session(const tkw_room_config *r) {
     c.save_slots = any(2, 255);
     c.ticket_len = any(0, TKW_MAX_TICKET_BYTES);
     c.record = between(0, 1);
+    c.direct_inputs = between(0, 1);
     COVERS(TKW_SESSION_BYTES_FOR(r->seats, r->input_bytes, r->state_bytes, r->tick_hz, r->window_ms,
                                  r->checkpoint_interval_ms, r->command_bytes, c.local_seats, c.save_slots,
-                                 c.ticket_len),
+                                 c.ticket_len) +
+               c.direct_inputs * TKW_DIRECT_INPUTS_BYTES,
            tkw_session_bytes(r, &c, &bytes));
 }
 
@@ -109,6 +111,8 @@ static void long_forms_cover_random_settings(void) {
     for (int round = 0; round < 30000; round++) {
         tkw_room_config r = largest_room(any(1, TKW_MAX_SEATS), any(1, TKW_MAX_INPUT_BYTES),
                                          any(1, TKW_MAX_STATE_BYTES), any(10, 120));
+        r.tick_fraction = any(0, 9999);
+        r.wait_for_late = between(0, 1);
         r.window_ms = any(50, 2000);
         r.checkpoint_interval_ms = any(0, 60000);
         r.snapshot_interval_ms = any(0, 3600000);

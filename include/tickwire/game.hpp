@@ -17,6 +17,13 @@ struct RoomConfig : tkw_room_config {
     RoomConfig(uint32_t game, uint32_t input_size, uint32_t state_size) : tkw_room_config{} {
         tkw_room_config_defaults(this, sizeof(tkw_room_config), game, input_size, state_size);
     }
+    /// Sets the frames per second, such as 59.7275, to the nearest ten-thousandth.
+    void set_tick_rate(double hz) {
+        const auto rate = static_cast<uint32_t>((hz > 255 ? 255 : hz > 0 ? hz : 0) * 10000 + 0.5);
+        tick_hz = rate / 10000;
+        tick_fraction = rate % 10000;
+    }
+    double tick_rate() const { return tick_hz + tick_fraction / 10000.0; }
     void set_held(Bytes bits) {
         held = bits.data();
         held_len = detail::len(bits);
@@ -65,7 +72,30 @@ inline constexpr bool
     records<Game, std::void_t<decltype(std::declval<Game &>().record(std::declval<const Request &>()))>> =
         true;
 
+template <class Game, class = void> inline constexpr bool has_own_digest = false;
+template <class Game>
+inline constexpr bool has_own_digest<Game, std::void_t<decltype(std::declval<Game &>().own_digest())>> = true;
+
+template <class Game> std::optional<uint64_t> own_digest([[maybe_unused]] Game &game) {
+    if constexpr (has_own_digest<Game>) {
+        return game.own_digest();
+    } else {
+        return std::nullopt;
+    }
+}
+
 } // namespace detail
+
+/// Saves `game` into `buffer`, and gives the digest that a checkpoint holds for that state: the game's own,
+/// if it has one. A save that fails gives `TKW_ERROR_BUFFER`.
+template <class Game> Result<Digest> checkpoint_digest(Game &game, Buffer buffer) {
+    const std::optional<size_t> size = game.save(buffer);
+    if (!size || *size > buffer.size()) {
+        return {TKW_ERROR_BUFFER, {}};
+    }
+    const std::optional<uint64_t> own = detail::own_digest(game);
+    return own ? Result<Digest>(TKW_OK, digest_from_own(*own)) : digest_of(buffer.first(*size));
+}
 
 /// Something for the game to do before it polls again.
 struct Request : tkw_request {
@@ -73,6 +103,7 @@ struct Request : tkw_request {
     explicit Request(const tkw_request &raw) : tkw_request(raw) {}
 
     Bytes settings() const { return {tkw_request::settings, settings_len}; }
+    double tick_rate() const { return tick_hz + tick_fraction / 10000.0; }
     Bytes state() const { return {tkw_request::state, state_len}; }
     Buffer save_buffer() const { return {buffer, buffer_len}; }
     /// Empty unless this is an open step.
@@ -86,15 +117,21 @@ struct Request : tkw_request {
         return size > buffer_len ? TKW_ERROR_LENGTH
                                  : tkw_request_finish_save(this, static_cast<uint32_t>(size));
     }
+    Result<> finish_save_with_digest(size_t size, uint64_t own) const {
+        return size > buffer_len
+                   ? TKW_ERROR_LENGTH
+                   : tkw_request_finish_save_with_digest(this, static_cast<uint32_t>(size), own);
+    }
     Result<> fail_load() const { return tkw_request_fail_load(this); }
 
-    /// Has `game` carry this out. A game is any type with these, of which `record` is optional:
+    /// Has `game` carry this out. A game is any type with these, of which the last two are optional:
     ///
     ///     void start(const Request &);
     ///     void step(const Request &);
     ///     std::optional<size_t> save(Buffer);  // the length, or nothing if it failed
     ///     bool load(Bytes);
     ///     void record(const Request &);        // each entry of the confirmed history
+    ///     uint64_t own_digest();               // of the state just saved, in place of a hash of its bytes
     template <class Game> void apply(Game &game) const {
         if constexpr (detail::records<Game>) {
             if (entry != TKW_ENTRY_NONE) {
@@ -108,7 +145,8 @@ struct Request : tkw_request {
             game.step(*this);
         } else if (kind == TKW_REQUEST_SAVE) {
             if (const std::optional<size_t> size = game.save(save_buffer())) {
-                static_cast<void>(finish_save(*size));
+                const std::optional<uint64_t> own = wants_digest ? detail::own_digest(game) : std::nullopt;
+                static_cast<void>(own ? finish_save_with_digest(*size, *own) : finish_save(*size));
             }
         } else if (kind == TKW_REQUEST_LOAD && !game.load(state())) {
             static_cast<void>(fail_load());

@@ -37,6 +37,12 @@ inline Result<Digest> digest_of(Bytes bytes) {
     return detail::fetch<Digest>(tkw_digest_of, bytes.data(), detail::len(bytes));
 }
 
+/// What stands for a game's own digest in events and replays.
+inline Digest digest_from_own(uint64_t own) { return *detail::fetch<Digest>(tkw_digest_own, own); }
+inline Result<uint64_t> digest_to_own(const Digest &digest) {
+    return detail::fetch<uint64_t>(tkw_digest_to_own, &digest);
+}
+
 /// A digest as the command line prints it, ended by a zero.
 inline std::array<char, 33> to_hex(const Digest &digest) {
     constexpr std::string_view digits = "0123456789abcdef";

@@ -5,7 +5,8 @@
 
 namespace tickwire {
 
-/// Writes a replay in pieces. Destroying it does not close the file: see `close`.
+/// Writes a replay in pieces. Destroying it does not close the file: see `close`. For rematches, `close` it
+/// before each `TKW_ENTRY_START`, and go on in a new file.
 class ReplayWriter : public detail::Object<ReplayWriter, tkw_replay_writer, tkw_replay_writer_finish> {
 public:
     static Result<uint32_t> bytes(const RoomConfig &room) {

@@ -10,8 +10,16 @@ namespace tickwire {
 
 using Event = tkw_event;
 using Roster = tkw_roster;
+using SeatStats = tkw_seat_stats;
 using Stats = tkw_stats;
 using Status = tkw_status;
+
+/// Two states at one frame that should have been the same.
+struct Desync : tkw_desync {
+    Desync(const tkw_desync &raw = {}) : tkw_desync(raw) {}
+    Bytes ours() const { return {tkw_desync::ours, ours_len}; }
+    Bytes theirs() const { return {tkw_desync::theirs, theirs_len}; }
+};
 
 /// The settings of a `Session`, for one player unless changed.
 struct SessionConfig : tkw_session_config {
@@ -41,6 +49,12 @@ struct SessionConfig : tkw_session_config {
 /// nothing: see `leave`.
 class Session : public detail::Object<Session, tkw_session, tkw_session_finish> {
 public:
+    /// A packet for another player, and where it goes.
+    struct Transmit {
+        Bytes packet;
+        Address to;
+    };
+
     static Result<uint32_t> bytes(const RoomConfig &room, const SessionConfig &config) {
         return detail::fetch<uint32_t>(tkw_session_bytes, &room, &config);
     }
@@ -56,6 +70,9 @@ public:
     Result<> handle_packet(Instant now, Bytes packet) {
         return tkw_session_handle_packet(get(), to_micros(now), packet.data(), detail::len(packet));
     }
+    Result<> handle_direct(Instant now, const Address &from, Bytes packet) {
+        return tkw_session_handle_direct(get(), to_micros(now), &from, packet.data(), detail::len(packet));
+    }
     Result<> set_input(uint32_t local, Bytes input) {
         return tkw_session_set_input(get(), local, input.data(), detail::len(input));
     }
@@ -69,10 +86,17 @@ public:
     Result<Bytes> poll_transmit(Instant now, Buffer buffer) {
         return detail::fill(buffer, tkw_session_poll_transmit, get(), to_micros(now));
     }
+    Result<Transmit> poll_direct(Instant now, Buffer buffer) {
+        uint32_t size = 0;
+        const auto to = fetch<Address>(tkw_session_poll_direct, to_micros(now), buffer.data(),
+                                       detail::len(buffer), &size);
+        return {to.code(), {buffer.first(size), *to}};
+    }
     Result<Event> poll_event() { return fetch<Event>(tkw_session_poll_event); }
     Instant next_deadline() const { return detail::deadline(tkw_session_next_deadline, get()); }
 
     Result<> set_input_delay(uint32_t frames) { return tkw_session_set_input_delay(get(), frames); }
+    Result<> set_max_input_delay(uint32_t frames) { return tkw_session_set_max_input_delay(get(), frames); }
     Result<> send_command(uint32_t local, Bytes command) {
         return tkw_session_send_command(get(), local, command.data(), detail::len(command));
     }
@@ -83,6 +107,7 @@ public:
     Result<> set_paused(bool paused) { return tkw_session_set_paused(get(), paused); }
     Result<> kick(uint32_t seat) { return tkw_session_kick(get(), seat); }
     Result<> end() { return tkw_session_end(get()); }
+    Result<> rematch() { return tkw_session_rematch(get()); }
     Result<> leave() { return tkw_session_leave(get()); }
 
     Seats seats() const { return *fetch<Seats>(tkw_session_seats); }
@@ -109,7 +134,10 @@ public:
     Result<Bytes> checkpoint_state(Frame at) const {
         return detail::borrow(tkw_session_checkpoint_state, get(), at);
     }
+    Result<Desync> desync() const { return fetch<Desync, tkw_desync>(tkw_session_desync); }
+    Fixed join_progress() const { return Fixed::from_bits(*fetch<tkw_fixed>(tkw_session_join_progress)); }
     Result<ResumeToken> resume_token() const { return fetch<ResumeToken>(tkw_session_resume_token); }
+    Result<SeatStats> seat_stats(uint32_t of) const { return fetch<SeatStats>(tkw_session_seat_stats, of); }
     Stats stats() const { return *fetch<Stats>(tkw_session_stats); }
     Traffic traffic() const { return *fetch<Traffic>(tkw_session_traffic); }
     Status status() const { return *fetch<Status>(tkw_session_status); }

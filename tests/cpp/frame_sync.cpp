@@ -1,5 +1,6 @@
 #include "check.hpp"
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -42,9 +43,31 @@ struct Tally {
 struct Recorded : Tally {
     ReplayWriter writer;
     std::vector<uint8_t> file;
+    std::vector<std::vector<uint8_t>> earlier_files;
 
     void append(Bytes bytes) { file.insert(file.end(), bytes.begin(), bytes.end()); }
-    void record(const Request &request) { append(TAKE(writer.write(request))); }
+    void record(const Request &request) {
+        if (request.entry == TKW_ENTRY_START && !file.empty()) {
+            append(TAKE(writer.close()));
+            earlier_files.push_back(std::exchange(file, {}));
+        }
+        append(TAKE(writer.write(request)));
+    }
+};
+
+/// Saves a byte that is never the same, as an emulator may.
+struct Noisy : Tally {
+    uint8_t noise = 0;
+
+    std::optional<size_t> save(Buffer buffer) {
+        const std::optional<size_t> size = Tally::save(buffer);
+        buffer[sizeof state - 1] = ++noise;
+        return size;
+    }
+};
+
+struct Emulator : Noisy {
+    uint64_t own_digest() const { return state.inputs; }
 };
 
 /// A match on virtual time. The relay runs the game too, and admits whoever has the ticket.
@@ -60,6 +83,7 @@ struct Match {
     Match() {
         room.mode = TKW_MODE_MATCH;
         room.set_settings(as_bytes("lake"));
+        room.set_tick_rate(20.0988);
         RelayConfig config;
         config.key = &key;
         config.record = true;
@@ -71,6 +95,7 @@ struct Match {
         SessionConfig config;
         config.key = &key;
         config.record = true;
+        config.direct_inputs = true;
         config.set_ticket(as_bytes(ticket));
         config.set_buttons(as_bytes("ab"));
         CHECK(!config.check(room));
@@ -99,6 +124,10 @@ struct Match {
                 while (const auto packet = sessions[link].poll_transmit(now, buffer)) {
                     deliver(link, *packet);
                 }
+                while (const auto direct = sessions[link].poll_direct(now, buffer)) {
+                    CHECK(
+                        sessions.at(direct->to.link).handle_direct(now, link_address(link), direct->packet));
+                }
             }
             CHECK(relay.advance(now));
             while (const auto request = relay.poll_request()) {
@@ -111,12 +140,14 @@ struct Match {
     }
 };
 
-void a_recording_reaches(Recorded &recorded, const Status &end) {
-    recorded.append(TAKE(recorded.writer.close()));
-    ReplayReader reader = TAKE(ReplayReader::create(recorded.file));
+void a_recording_reaches(Bytes file, const Status &end) {
+    ReplayReader reader = TAKE(ReplayReader::create(file));
     Tally game;
+    uint8_t saved[sizeof game.state];
     while (const auto request = reader.poll_request()) {
         request->apply(game);
+        CHECK(!request->has_digest || request->digest == TAKE(checkpoint_digest(game, saved)));
+        CHECK(request->kind != TKW_REQUEST_START || std::abs(request->tick_rate() - 20.0988) < 1e-9);
     }
     CHECK(reader.error_text().is_empty() && reader.frame() == end.frame && game.digest() == end.digest);
     CHECK(reader.snapshot(100).is_empty() && reader.seek(0) &&
@@ -149,6 +180,9 @@ void a_match_is_played_and_recorded() {
     CHECK(guest.confirmed_frame() > 40 && match.relay.frame() > 40 && guest.blend(match.now) <= Fixed(1));
     CHECK(guest.next_deadline() < match.now + 1s && match.relay.next_deadline() < match.now + 1s);
     CHECK(guest.stats().ticks > 40 && guest.traffic().packets_sent < match.relay.traffic().packets_received);
+    CHECK(TAKE(guest.seat_stats(0)).has_direct_round_trip && guest.seat_stats(3).is_empty());
+    CHECK(guest.join_progress() == Fixed(1) && guest.stats().input_delay == 2);
+    CHECK(guest.set_max_input_delay(4) && guest.desync().is_empty());
     Event checkpoint{};
     while (const auto event = guest.poll_event()) {
         checkpoint = event->kind == TKW_EVENT_CHECKPOINT ? *event : checkpoint;
@@ -165,13 +199,53 @@ void a_match_is_played_and_recorded() {
     const Status end = guest.status();
     CHECK(match.relay.is_over() && end.kind == TKW_STATUS_ENDED && end.digest == match.referee.digest());
     CHECK(match.referee.state.commands == 0x25 && match.referee.state.inputs > 3 * 40);
-    a_recording_reaches(match.games[1], end);
+
+    CHECK(guest.rematch() && owner.rematch());
+    match.run(2s);
+    CHECK(!match.relay.is_over() && owner.set_ready(true) && guest.set_ready(true));
+    match.run(4s);
+    CHECK(match.relay.end());
+    match.run(3s);
+    Recorded &recorded = match.games[1];
+    recorded.append(TAKE(recorded.writer.close()));
+    CHECK(recorded.earlier_files.size() == 1 && guest.status().digest == match.referee.digest());
+    a_recording_reaches(recorded.earlier_files[0], end);
+    a_recording_reaches(recorded.file, guest.status());
 
     CHECK(guest.leave());
     match.run(1s);
     CHECK(match.relay.shut_down());
     match.run(1s);
     CHECK(guest.status().reason == TKW_CLOSED_LEFT && owner.status().kind >= TKW_STATUS_ENDED);
+}
+
+void a_desync_gives_both_states() {
+    Match match;
+    for (int player = 0; player < 3; ++player) {
+        match.join("friend");
+    }
+    match.run(1s);
+    for (Session &session : match.sessions) {
+        CHECK(session.set_ready(true));
+    }
+    // Rollbacks would undo a change that is made only once.
+    for (int turn = 0; turn < 300; ++turn) {
+        match.games[2].state.commands = 7;
+        match.run(10ms);
+    }
+    match.run(5s);
+    const Desync desync = TAKE(match.sessions[2].desync());
+    CHECK(desync.offset == 4 && desync.ours()[4] == 7 && desync.theirs()[4] == 0);
+}
+
+void a_tick_rate_is_rounded_or_refused() {
+    RoomConfig room(1, 1, 1);
+    room.set_tick_rate(59.99996);
+    CHECK(room.tick_hz == 60 && room.tick_fraction == 0);
+    for (const double bad : {-1.0, 1e30, std::nan("")}) {
+        room.set_tick_rate(bad);
+        CHECK(room.check().is_error());
+    }
 }
 
 template <class Game> uint32_t mismatch_of(Game game) {
@@ -194,6 +268,16 @@ void the_sync_test_hears_of_failures() {
     CHECK(mismatch_of(Overlong()) == TKW_MISMATCH_SAVE_FAILED);
 }
 
+void a_game_is_judged_by_its_own_digest() {
+    CHECK(mismatch_of(Noisy()) != 0 && mismatch_of(Emulator()) == 0);
+    Emulator game;
+    game.state.inputs = 5;
+    uint8_t saved[sizeof game.state];
+    const Digest digest = TAKE(checkpoint_digest(game, saved));
+    CHECK(digest == digest_from_own(5) && TAKE(digest_to_own(digest)) == 5);
+    CHECK(digest_to_own(game.digest()).is_empty());
+}
+
 } // namespace
 
 void test_frame_sync() {
@@ -201,4 +285,7 @@ void test_frame_sync() {
     a_match_is_played_and_recorded();
     CHECK(says(TAKE(poll_log()).category, "tickwire") && set_log_level(TKW_LOG_OFF));
     the_sync_test_hears_of_failures();
+    a_game_is_judged_by_its_own_digest();
+    a_desync_gives_both_states();
+    a_tick_rate_is_rounded_or_refused();
 }

@@ -24,6 +24,12 @@ fn fly(name: &'static str, mut planes: Command, relay: SocketAddr) -> Program {
     Program::start(name, &mut planes)
 }
 
+fn csharp() -> Command {
+    let mut dotnet = Command::new("dotnet");
+    dotnet.arg(built("dotnet/bin/Planes/release/Planes.dll"));
+    dotnet
+}
+
 fn frame(event: &Value) -> u32 {
     event["frame"].as_u64().unwrap().try_into().unwrap()
 }
@@ -57,9 +63,7 @@ fn rust_cpp_csharp_and_a_microbit_agree_with_loss_and_late_joins() {
         assert_no_desync(&mut relay);
         relay.events("snapshot").iter().any(|event| frame(event) > both_in)
     });
-    let mut csharp = Command::new("dotnet");
-    csharp.arg(built("dotnet/bin/Planes/release/Planes.dll"));
-    players.push(fly("C#", csharp, address));
+    players.push(fly("C#", csharp(), address));
     let mut board = Board::start(&image, 0).unwrap();
     bridge_to_udp(board.uart().unwrap(), address).unwrap();
 
@@ -80,4 +84,20 @@ fn rust_cpp_csharp_and_a_microbit_agree_with_loss_and_late_joins() {
         agreed_frames(&reports, all_in.unwrap_or(u32::MAX)) >= FRAMES
     });
     assert_eq!(relay.events("leave"), [] as [Value; 0]);
+}
+
+#[test]
+#[ignore = "needs what .ci/cpp builds"]
+fn cpp_and_csharp_open_a_direct_path_and_agree() {
+    let (mut relay, address) = Program::relay(&[]);
+    let programs = [("C++", Command::new(built("cpp/planes/planes"))), ("C#", csharp())];
+    let mut players = programs.map(|(name, mut planes)| {
+        planes.arg("--direct");
+        fly(name, planes, address)
+    });
+    let seats = players.each_mut().map(|player| player.wait_for("direct", |_| true)["seat"].as_u64());
+    assert!(matches!(seats, [Some(0), Some(1)] | [Some(1), Some(0)]), "{seats:?}");
+    let opened = relay.events("checkpoint").last().map_or(0, frame);
+    wait_until("both to agree", || agreed_frames(&players.each_mut().map(checkpoints), opened) >= 80);
+    assert_no_desync(&mut relay);
 }

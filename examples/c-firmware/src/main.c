@@ -138,7 +138,8 @@ int main(void) {
         receive(now);
         run_jobs(now);
         play(now);
-        transmit(now);
+        // The session learns from this how long the game took.
+        transmit(board_now());
         read_events(now);
         board_sleep(next_deadline());
     }

@@ -31,6 +31,7 @@ tickwire::Session open_session(const Options &options) {
     tickwire::SessionConfig config;
     config.set_room_name(options.room);
     config.set_token(options.token);
+    config.direct_inputs = options.direct;
     config.relay_key = options.relay_key ? &*options.relay_key : nullptr;
     config.key = options.key ? &*key : nullptr;
     tickwire::Text why{};
@@ -45,8 +46,9 @@ tickwire::Session open_session(const Options &options) {
 class Pilot {
 public:
     explicit Pilot(const Options &options)
-        : session_(open_session(options)), udp_(options.host, options.port), report_(options.json),
-          loss_(tickwire::Fixed::from_double(options.loss)), frames_wanted_(options.frames) {}
+        : session_(open_session(options)), udp_(options.host, options.port, options.direct),
+          report_(options.json), loss_(tickwire::Fixed::from_double(options.loss)),
+          frames_wanted_(options.frames) {}
 
     void fly() {
         report_.status(TKW_STATUS_CONNECTING, session_);
@@ -54,15 +56,16 @@ public:
         while (session_.status().kind != TKW_STATUS_CLOSED) {
             udp_.wait(session_.next_deadline());
             update(tickwire::now());
-            while (const auto event = session_.poll_event()) {
-                note(*event);
-                try {
+            try {
+                while (const auto event = session_.poll_event()) {
+                    note(*event);
                     report_.event(*event, session_);
-                } catch (const std::system_error &) {
-                    // If the output is gone, the seat is still left first.
-                    print_error = std::current_exception();
-                    is_asked_to_quit = 1;
                 }
+                report_new_paths();
+            } catch (const std::system_error &) {
+                // If the output is gone, the seat is still left first.
+                print_error = std::current_exception();
+                is_asked_to_quit = 1;
             }
             const bool is_over = session_.status().kind == TKW_STATUS_ENDED;
             if (!is_leaving_ && (is_over || is_asked_to_quit || frames_played() >= frames_wanted_)) {
@@ -83,9 +86,10 @@ public:
 private:
     void update(tickwire::Instant now) {
         uint8_t buffer[TKW_MAX_PACKET_BYTES];
-        while (const auto packet = udp_.receive(buffer)) {
+        while (const auto arrival = udp_.receive(buffer)) {
             if (!dice_.chance(loss_)) {
-                require(session_.handle_packet(now, *packet));
+                require(arrival->peer ? session_.handle_direct(now, *arrival->peer, arrival->packet)
+                                      : session_.handle_packet(now, arrival->packet));
             }
         }
         if (const auto seat = session_.seat()) {
@@ -93,9 +97,25 @@ private:
             require(session_.set_input(0, input));
         }
         require(session_.update(now, game_));
+        // The session learns from this how long the game took.
+        now = tickwire::now();
         while (const auto packet = session_.poll_transmit(now, buffer)) {
             if (!dice_.chance(loss_)) {
                 udp_.send(*packet);
+            }
+        }
+        while (const auto direct = session_.poll_direct(now, buffer)) {
+            if (!dice_.chance(loss_)) {
+                udp_.send_to(direct->to, direct->packet);
+            }
+        }
+    }
+
+    void report_new_paths() {
+        for (uint32_t seat = 0; seat < is_direct_.size(); ++seat) {
+            const tickwire::SeatStats stats = *session_.seat_stats(seat);
+            if (!std::exchange(is_direct_[seat], stats.has_direct_round_trip != 0) && is_direct_[seat]) {
+                report_.direct(seat, stats);
             }
         }
     }
@@ -139,6 +159,7 @@ private:
     uint32_t frames_wanted_;
     std::optional<tickwire::Frame> first_frame_;
     std::optional<tickwire::Event> desync_;
+    std::array<bool, TKW_MAX_SEATS> is_direct_{};
     bool is_leaving_ = false;
 };
 

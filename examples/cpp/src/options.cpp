@@ -14,6 +14,7 @@ Usage: planes --connect HOST:PORT [OPTIONS]
   --room NAME          The room to join or make
   --key PHRASE         The room's key
   --token TOKEN        A connect token, which also names the room
+  --direct             Exchange inputs directly with players who also do. They learn your address
   --frames N           Leave after N confirmed frames of play [default: 600]
   --loss P             Lose this fraction of packets each way, such as 0.05
   --json               Print one JSON object a line
@@ -92,6 +93,8 @@ Options Options::parse(int count, const char *const *arguments) {
             options.frames = whole_number(flag, value(), INT32_MAX);
         } else if (flag == "--loss") {
             options.loss = fraction(value());
+        } else if (argument == "--direct") {
+            options.direct = true;
         } else if (argument == "--json") {
             options.json = true;
         } else if (argument == "--help" || argument == "-h") {

@@ -22,6 +22,7 @@ struct Options {
     std::optional<tickwire::PublicKey> relay_key;
     uint32_t frames = 600;
     double loss = 0;
+    bool direct = false;
     bool json = false;
     bool help = false;
 

@@ -69,6 +69,12 @@ void Report::event(const tickwire::Event &news, const tickwire::Session &session
     }
 }
 
+void Report::direct(uint32_t seat, const tickwire::SeatStats &stats) const {
+    const std::string ping = to_string(stats.direct_round_trip / 1000);
+    print("direct to seat " + to_string(seat) + ", " + ping + " ms", "direct",
+          field("seat", to_string(seat)) + field("ping_ms", ping));
+}
+
 void Report::result(const tickwire::Session &session, const planes::World &world, uint32_t frames,
                     const std::optional<std::string> &error) const {
     const tickwire::Stats stats = session.stats();

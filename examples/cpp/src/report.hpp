@@ -14,6 +14,7 @@ public:
 
     void status(uint32_t kind, const tickwire::Session &session) const;
     void event(const tickwire::Event &news, const tickwire::Session &session) const;
+    void direct(uint32_t seat, const tickwire::SeatStats &stats) const;
     void result(const tickwire::Session &session, const planes::World &world, uint32_t frames,
                 const std::optional<std::string> &error) const;
 

@@ -124,6 +124,10 @@ namespace Tickwire.Tests
             game.ReadsUnsavedState = false;
             network.Run(seconds: 10);
             True(game.Sum == 0 && odd.Session.Stats.Resyncs > 0);
+            True(odd.Session.TryGetDesync(out var states) && states.Ours[0] != 0 && states.Theirs[0] == 0);
+            Equal(states.Frame, odd.Events.Last(news => news.Kind == SessionEventKind.DesyncStates).Frame);
+            var outvoted = network.Players[0].Events.Last(news => news.Kind == SessionEventKind.Outvoted);
+            Equal(odd.Session.Seats, outvoted.Seats);
             (game.ReadsUnsavedState, game.RefusesToLoad) = (true, true);
             network.RunUntil(() => odd.Is(SessionStatusKind.Closed));
             Equal(CloseReason.LoadFailed, odd.Session.Status.CloseReason);
@@ -229,6 +233,36 @@ namespace Tickwire.Tests
             network.Relay.ShutDown();
             network.RunUntil(() => stayer.Is(SessionStatusKind.Closed));
             Equal(CloseReason.RelayStopped, stayer.Session.Status.CloseReason);
+        }
+
+        public static void AnAutomaticDelayFollowsThePingUntilItIsTurnedOff()
+        {
+            var room = Tally.Room();
+            room.TickRate = 59.7275;
+            using var network = new Network(room);
+            var game = new Tally();
+            var player = network.Join(new SessionConfig { MaxInputDelay = 2, PredictionBudget = 0 }, game);
+            network.Join(game: new Tally());
+            Equal(Fixed.Zero, player.Session.JoinProgress);
+            network.Run(seconds: 10);
+            Equal((2u, Fixed.One), (player.Session.Stats.InputDelay, player.Session.JoinProgress));
+            Near(59.7275, game.TickRate, 1e-9);
+            True(player.Session.TryGetSeatStats(1, out var stats) && !player.Session.TryGetSeatStats(2, out _));
+            Near(70, stats.RoundTrip.TotalMilliseconds, 20);
+            player.Session.SetMaxInputDelay(0);
+            Equal(0u, player.Session.Stats.InputDelay);
+        }
+
+        public static void ATickRateIsRoundedOrRefused()
+        {
+            var room = Tally.Room();
+            room.TickRate = 59.99996;
+            Equal((60, 0), (room.TickHz, room.TickFraction));
+            foreach (var bad in new[] { -1, 1e30, double.NaN })
+            {
+                room.TickRate = bad;
+                Says("tick rate", Fails(ErrorCode.Config, room.Check));
+            }
         }
 
         public static void FramesWrap() =>

@@ -17,7 +17,7 @@ namespace Tickwire.Tests
         {
             using var relay = new RelayProcess();
             Equal(0, List(relay.Tcp).Count);
-            var room = new RoomConfig(uint.MaxValue, 1, 4) { Mode = RoomMode.Match, Seats = 3, TickHz = 30 };
+            var room = new RoomConfig(uint.MaxValue, 1, 4) { Mode = RoomMode.Match, Seats = 3, TickRate = 30.5 };
             room.Timeout = TimeSpan.FromHours(1);
             var names = Enumerable.Range(10, 60).Select(number => $"{number} \"é\\\t😀").ToArray();
             var clients = names.Select(name => new Session(room, new SessionConfig { RoomName = name }))
@@ -30,6 +30,7 @@ namespace Tickwire.Tests
             var last = rooms[^1];
             Equal((uint.MaxValue, 30, RoomMode.Match, RoomState.Lobby, 3, 1, 0),
                 (last.GameId, last.TickHz, last.Mode, last.State, last.Seats, last.Players, last.Spectators));
+            Equal(5000, last.TickFraction);
             foreach (var (session, socket) in clients)
             {
                 session.Dispose();

@@ -7,7 +7,7 @@ using static Tickwire.Tests.Assert;
 namespace Tickwire.Tests
 {
     /// <summary>A game that adds up its inputs and commands, and can be made to go wrong.</summary>
-    internal sealed class Tally : IGame
+    internal class Tally : IGame
     {
         private int _unsaved;
 
@@ -19,11 +19,14 @@ namespace Tickwire.Tests
 
         public string Settings { get; private set; } = "";
 
+        public double TickRate { get; private set; }
+
         public List<string> Notes { get; } = new();
 
         public static RoomConfig Room() => new(gameId: 7, inputBytes: 1, stateBytes: sizeof(int));
 
-        public void Begin(in GameStart start) => (Sum, Settings) = (0, Decode(start.Settings));
+        public void Begin(in GameStart start) =>
+            (Sum, Settings, TickRate) = (0, Decode(start.Settings), start.TickRate);
 
         public void Step(in GameStep step)
         {
@@ -41,7 +44,7 @@ namespace Tickwire.Tests
             }
         }
 
-        public bool TrySave(Span<byte> buffer, out int bytesWritten)
+        public virtual bool TrySave(Span<byte> buffer, out int bytesWritten)
         {
             bytesWritten = sizeof(int);
             return BinaryPrimitives.TryWriteInt32LittleEndian(buffer, Sum);

@@ -39,6 +39,33 @@ namespace Tickwire.Tests
             Near(0, Allocated(exchange) / 2.0, allowed);
         }
 
+        public static void AClientKeepsOtherPlayersPacketsApartFromItsHosts()
+        {
+            using UdpHostTransport host = new(AnyPort), other = new(AnyPort);
+            using var client = new UdpTransport(host.LocalEndPoint);
+            var (sent, otherAddress) = (new byte[] { 1 }, PeerAddress.FromEndPoint(other.LocalEndPoint));
+            client.Send(sent, otherAddress);
+            other.Wait(Patience);
+            True(other.TryReceive(out _, out var from) && from == Echo(host, client, sent));
+            Equal(IPAddress.Loopback, client.LocalEndPoint.Address);
+
+            foreach (var (sender, expected) in new[] { (other, otherAddress), (host, default(PeerAddress?)) })
+            {
+                sender.Send(sent, from);
+                client.Wait(Patience);
+                True(client.TryReceive(out _, out var peer) && peer == expected);
+            }
+            other.Send(sent, from);
+            client.Wait(Patience);
+            True(!client.TryReceive(out _));
+
+            // Neither can be sent to from this socket.
+            var otherFamily = new IPEndPoint(IPAddress.IPv6Loopback, other.LocalEndPoint.Port);
+            client.Send(sent, PeerAddress.FromEndPoint(otherFamily));
+            client.Send(sent, PeerAddress.FromLink(1));
+            Equal((SocketError.Success, from), (client.LastError, Echo(host, client, sent)));
+        }
+
         public static void AnIPv6HostServesIPv4Too()
         {
             using var host = new UdpHostTransport("[::ffff:127.0.0.1]:0");

@@ -57,6 +57,50 @@ namespace Tickwire.Tests
             Equal(LeaveReason.Quit, news.LeaveReason);
         }
 
+        public static void RunnersTakeTheirSettingsOpenADirectPathAndPlayARematch()
+        {
+            var (room, config, now) = (Tally.Room(), new SessionConfig(), Ms(1000));
+            (room.Mode, room.MinPlayers) = (RoomMode.Match, 3);
+            var host = new GameObject().AddComponent<RelayRunner>();
+            (host.TickRate, host.WaitForLate, host.Clock) = (59.94, true, () => now);
+            var (address, frame, game) = (host.Listen("127.0.0.1:0", room), Message(host, "Update"), new Tally());
+            var runners = Enumerable.Range(0, 3).Select(_ => new GameObject().AddComponent<SessionRunner>()).ToArray();
+            foreach (var runner in runners)
+            {
+                (runner.TickRate, runner.MaxInputDelay, runner.Clock) = (59.94, 1, () => now);
+                runner.DirectInputs = runner != runners[2];
+                config.PredictionBudget = 0;
+                runner.Connect(address, runner == runners[0] ? game : new Tally(), room, config);
+                frame += Message(runner, "Update");
+            }
+            var sessions = runners.Select(runner => runner.Session!).ToArray();
+            frame += () => now += TimeSpan.FromMilliseconds(8);
+            void Until(Func<bool> condition) => Eventually(frame, condition);
+            void UntilAll(SessionStatusKind kind) => Until(() => sessions.All(session => session.Status.Kind == kind));
+            bool IsDirect(int from, int to) =>
+                sessions[from].TryGetSeatStats(sessions[to].Seats.First!.Value, out var stats)
+                && stats.DirectRoundTrip is not null;
+
+            Equal(Fixed.Zero, runners[0].JoinProgress);
+            UntilAll(SessionStatusKind.Lobby);
+            runners[0].Rematch();
+            Array.ForEach(sessions, session => session.SetReady(true));
+            Until(() => IsDirect(0, 1) && IsDirect(1, 0) && sessions[0].Frame.Number > 120);
+            True(!IsDirect(0, 2) && !IsDirect(2, 0) && !config.DirectInputs && room.TickRate == 20);
+            Equal((Fixed.One, 1u), (runners[0].JoinProgress, sessions[0].Stats.InputDelay));
+            Near(59.94, game.TickRate, 1e-9);
+
+            var rematches = 0;
+            host.EventReceived += news => rematches += news.Kind == RelayEventKind.Rematch ? 1 : 0;
+            host.Relay!.End();
+            UntilAll(SessionStatusKind.Ended);
+            Array.ForEach(runners, runner => runner.Rematch());
+            UntilAll(SessionStatusKind.Lobby);
+            Equal(1, rematches);
+            Array.ForEach(runners, runner => runner.Disconnect());
+            host.ShutDown();
+        }
+
         public static void AHandlerMayDisconnect()
         {
             using var relay = new LoopbackRelay();

@@ -94,6 +94,8 @@ pub const TKW_SETTING_TICKET: u32 = 23;
 pub const TKW_SETTING_CONNECTIONS: u32 = 24;
 /// In a refusal: the room's `mode`, which is a match, and the client's build has no lobbies.
 pub const TKW_SETTING_MODE: u32 = 28;
+/// In a refusal: the room's `tick_fraction`.
+pub const TKW_SETTING_TICK_FRACTION: u32 = 29;
 
 /// The `reason`, `detail`, `setting` and `value` of a closed session's status.
 pub(super) fn close_codes(reason: CloseReason) -> [u32; 4] {
@@ -148,6 +150,7 @@ const _: () = {
     assert!(TKW_SETTING_SEATS == Setting::Seats as u32 && TKW_SETTING_WINDOW_MS == Setting::Window as u32);
     assert!(TKW_SETTING_LOCAL_SEATS == Setting::LocalSeats as u32);
     assert!(TKW_SETTING_TICKET == Setting::Ticket as u32);
+    assert!(TKW_SETTING_TICK_FRACTION == Setting::TickFraction as u32);
     assert!(
         TKW_SETTING_CONNECTIONS == Setting::Connections as u32 && TKW_SETTING_MODE == Setting::Mode as u32
     );

@@ -44,7 +44,7 @@ pub const TKW_MODE_MATCH: u32 = 1;
 
 /// The rules of a room. On a shared relay the first player's rules make the room.
 ///
-/// Later clients must have the same `game_id`, `tick_hz` and `input_bytes`, and at least the room's `seats`,
+/// Later clients must have the same `game_id`, tick rate and `input_bytes`, and at least the room's `seats`,
 /// `state_bytes`, `window_ms` and `command_bytes`. They adopt the rest.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -59,6 +59,8 @@ pub struct tkw_room_config {
     pub state_bytes: u32,
     /// Frames a second: 10 to 120. Default 20.
     pub tick_hz: u32,
+    /// Ten-thousandths of a hertz to add: 59.7275 Hz is 59 and 7275. Default 0.
+    pub tick_fraction: u32,
     /// 1 to 32. Default 4.
     pub seats: u32,
     /// How early or late an input may reach the relay: 50 to 2000. Default 500.
@@ -72,6 +74,9 @@ pub struct tkw_room_config {
     pub snapshot_interval_ms: u32,
     /// How long a silent connection keeps its seats: 1 s to 1 hour. Default 15000.
     pub timeout_ms: u32,
+    /// Whether everyone waits for a player whose input is 150 ms late, as in GGPO. Then no input is filled, and a slow
+    /// machine slows the game. Default no: the game goes on, and the relay fills the input.
+    pub wait_for_late: tkw_bool,
     /// How long the `held` bits stay: up to 1 hour. Default 250.
     pub hold_time_ms: u32,
     /// A `TKW_MODE_*`. Default `TKW_MODE_ARENA`.
@@ -104,12 +109,14 @@ pub(super) unsafe fn read_room<'a>(room: *const tkw_room_config) -> Outcome<Room
     let from = unsafe { borrow_sized(room)? };
     let mut room = RoomConfig::new(from.game_id, narrow8(from.input_bytes), from.state_bytes);
     room.tick_hz = narrow8(from.tick_hz);
+    room.tick_fraction = narrow16(from.tick_fraction);
     room.seats = narrow8(from.seats);
     room.window = millis(from.window_ms);
     room.command_bytes = narrow16(from.command_bytes);
     room.checkpoint_interval = millis(from.checkpoint_interval_ms);
     room.snapshot_interval = millis(from.snapshot_interval_ms);
     room.timeout = millis(from.timeout_ms);
+    room.wait_for_late = from.wait_for_late != 0;
     room.hold_time = millis(from.hold_time_ms);
     room.mode = match from.mode {
         TKW_MODE_ARENA => Mode::Arena,
@@ -153,12 +160,14 @@ pub unsafe extern "C" fn tkw_room_config_defaults(
             input_bytes,
             state_bytes,
             tick_hz: SOME_ROOM.tick_hz.into(),
+            tick_fraction: SOME_ROOM.tick_fraction.into(),
             seats: SOME_ROOM.seats.into(),
             window_ms: to_millis(SOME_ROOM.window),
             command_bytes: SOME_ROOM.command_bytes.into(),
             checkpoint_interval_ms: to_millis(SOME_ROOM.checkpoint_interval),
             snapshot_interval_ms: to_millis(SOME_ROOM.snapshot_interval),
             timeout_ms: to_millis(SOME_ROOM.timeout),
+            wait_for_late: SOME_ROOM.wait_for_late.into(),
             hold_time_ms: to_millis(SOME_ROOM.hold_time),
             mode: TKW_MODE_ARENA,
             min_players: SOME_ROOM.min_players.into(),

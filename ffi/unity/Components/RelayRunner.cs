@@ -20,6 +20,14 @@ namespace Tickwire.Unity
         /// <summary>The relay, from <see cref="Run"/> until <see cref="ShutDown"/>.</summary>
         public Relay? Relay { get; private set; }
 
+        /// <summary>Unless 0, <see cref="Listen"/> takes this for <see cref="RoomConfig.TickRate"/>.</summary>
+        [field: SerializeField]
+        public double TickRate { get; set; }
+
+        /// <summary>If set, <see cref="Listen"/> turns <see cref="RoomConfig.WaitForLate"/> on.</summary>
+        [field: SerializeField]
+        public bool WaitForLate { get; set; }
+
         /// <summary>Gives the time. The default runs on whatever the time scale is.</summary>
         public Func<Instant> Clock { get; set; } = () => Instant.Now;
 
@@ -32,7 +40,7 @@ namespace Tickwire.Unity
         /// <summary>The same, with settings such as a key.</summary>
         public string Listen(string address, RoomConfig room, RelayConfig config)
         {
-            var relay = new Relay(room, config);
+            var relay = new Relay(SessionRunner.Override(room, TickRate, WaitForLate), config);
             try
             {
                 // The earlier room may hold the port.

@@ -1,3 +1,4 @@
 using System.Runtime.CompilerServices;
 
 [assembly: InternalsVisibleTo("Tickwire.Tests")]
+[assembly: InternalsVisibleTo("Tickwire.Unity")]

@@ -109,6 +109,8 @@ const FRAME_SYNC: Area = Area {
         ]),
         view("event", "SessionEvent"),
         view("stats", "SessionStats"),
+        view("seat_stats", "SeatStats"),
+        view("desync", "Desync"),
         view("roster", "Roster").hiding(&["owner"]),
         view("relay_event", "RelayEvent").hiding(&["reason"]).describing(&["LeaveReason", "EndReason"]),
         view("peer", "Peer"),
@@ -266,6 +268,7 @@ pub const REFERENCES: &[(&str, &str)] = &[
     ("tkw_request_input", "GameStep.GetInput"),
     ("tkw_request_command", "GameStep.TryGetCommand"),
     ("tkw_session_checkpoint_state", "Session.TryGetCheckpointState"),
+    ("tkw_session_desync", "Session.TryGetDesync"),
     ("tkw_replicas_pdu", "ReplicaTable.TryGetPdu"),
     ("tkw_replicas_positions_at", "ReplicaTable.CopyPositionsTo"),
 ];

@@ -105,7 +105,7 @@ pub unsafe extern "C" fn tkw_relay_frame(relay: *const tkw_relay, frame: *mut tk
     run(|| unsafe { out(frame)?.set(view(relay)?.frame().0) })
 }
 
-/// Whether the game has ended or the relay has shut down.
+/// Whether the relay has shut down, or the game has ended and no rematch has followed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_is_over(relay: *const tkw_relay, is_over: *mut tkw_bool) -> tkw_result {
     run(|| unsafe { out(is_over)?.set(view(relay)?.is_over().into()) })

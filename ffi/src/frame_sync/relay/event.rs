@@ -32,6 +32,8 @@ pub const TKW_RELAY_EVENT_BAD_SNAPSHOT: u32 = 11;
 pub const TKW_RELAY_EVENT_ENDED: u32 = 12;
 /// Reloading did not break a tie, so everyone loads the state of `peer` at `frame`.
 pub const TKW_RELAY_EVENT_ADOPTED: u32 = 13;
+/// All players want a rematch, so the room is back in its lobby, and frames count from 0.
+pub const TKW_RELAY_EVENT_REMATCH: u32 = 14;
 
 /// News from a relay. Its kind says what the other fields mean; those that it does not use are zero.
 #[derive(Clone, Copy, Default)]
@@ -101,6 +103,7 @@ impl From<RelayEvent> for tkw_relay_event {
                     (tkw_digest::optional(ending.digest), ending.reason as u32);
                 Self { frame: ending.frame.0, reason, has_digest, digest, ..of(TKW_RELAY_EVENT_ENDED) }
             }
+            RelayEvent::Rematch => of(TKW_RELAY_EVENT_REMATCH),
             _ => of(0),
         }
     }

@@ -152,6 +152,7 @@ pub unsafe extern "C" fn tkw_relay_poll_request(
         let entry = tap.as_mut().ok_or(TKW_ERROR_NOT_ALLOWED)?.poll_entry(core).ok_or(TKW_EMPTY)?;
         let mut drives = true;
         match entry {
+            Entry::Start(_) => *tapped = None,
             Entry::Step(step) => *tapped = Some(step.frame() + 1),
             Entry::Snapshot { frame, .. } if tapped.is_none_or(|at| frame > at) => *tapped = Some(frame),
             Entry::Snapshot { .. } => drives = false,

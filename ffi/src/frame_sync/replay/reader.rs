@@ -77,8 +77,8 @@ pub unsafe extern "C" fn tkw_replay_reader_finish(reader: *mut tkw_replay_reader
 }
 
 /// The next entry, or `TKW_EMPTY` at the end of a whole file. A start comes first, and again after a seek. A
-/// checkpoint comes when the game's state is at its frame, to be compared with the state's digest. After an
-/// error, all that came before is sound.
+/// checkpoint comes when the game's state is at its frame, to be compared with `tkw_digest_of` the saved state, or
+/// `tkw_digest_own` if the game has one. After an error, all that came before is sound.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replay_reader_poll_request(
     reader: *mut tkw_replay_reader,

@@ -14,9 +14,13 @@ const FRAMING_BYTES: usize = 320;
 /// Writes a replay in pieces, about one a second of play. Whatever has reached the file can be read.
 pub struct tkw_replay_writer {
     core: Writer<'static>,
+    /// What `core` is made from again for the next replay.
+    room: RoomConfig<'static>,
+    tables: *mut [u8],
+    /// A second start was refused, so the entries that follow are another match's.
+    needs_close: bool,
     /// Holds all that one entry can bring out: the frames that were waiting, and its own record.
     output: &'static mut [u8],
-    state_bytes: u32,
 }
 
 impl Object for tkw_replay_writer {
@@ -71,15 +75,14 @@ pub unsafe extern "C" fn tkw_replay_writer_init(
     writer: *mut *mut tkw_replay_writer,
 ) -> tkw_result {
     run(|| unsafe {
-        let room = checked_room(room)?;
+        let mut room = checked_room(room)?;
+        (room.held, room.neutral, room.settings) = (&[], &[], &[]);
         let (block, tables) = Reservation::new(memory, memory_bytes, writer_table_bytes(&room), writer)?;
         let (tables, output) =
             tables.split_at_mut_checked(Writer::memory_bytes(&room)).ok_or(TKW_ERROR_MEMORY)?;
-        block.fill(tkw_replay_writer {
-            core: Writer::new(&room, tables)?,
-            output,
-            state_bytes: room.state_bytes,
-        })
+        let tables = core::ptr::from_mut(tables);
+        let core = Writer::new(&room, &mut *tables)?;
+        block.fill(tkw_replay_writer { core, room, tables, needs_close: false, output })
     })
 }
 
@@ -90,7 +93,8 @@ pub unsafe extern "C" fn tkw_replay_writer_finish(writer: *mut tkw_replay_writer
 }
 
 /// Adds the entry of an open request, and gives the bytes to append to the file, which are often none. An
-/// entry out of order gets `TKW_ERROR_NOT_NOW`, and one of a larger game `TKW_ERROR_LENGTH`.
+/// entry out of order gets `TKW_ERROR_NOT_NOW`, and one of a larger game `TKW_ERROR_LENGTH`. A rematch needs a file
+/// of its own: from its start on, all is out of order until `tkw_replay_writer_close`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replay_writer_write(
     writer: *mut tkw_replay_writer,
@@ -104,13 +108,19 @@ pub unsafe extern "C" fn tkw_replay_writer_write(
             return Err(Failure(TKW_ERROR_WRONG_KIND));
         };
         if let Entry::Snapshot { state, .. } | Entry::Adopted { state, .. } = entry {
-            require(state.len() <= writer.state_bytes as usize, TKW_ERROR_LENGTH)?;
+            require(state.len() <= writer.room.state_bytes as usize, TKW_ERROR_LENGTH)?;
         }
-        bytes.set(gather(writer.output, |sink| Ok(writer.core.write(entry, sink)?))?)
+        require(!writer.needs_close, TKW_ERROR_NOT_NOW)?;
+        bytes.set(gather(writer.output, |sink| {
+            let result = writer.core.write(entry, sink);
+            writer.needs_close = matches!((entry, &result), (Entry::Start(_), Err(WriteError::NotNow)));
+            Ok(result?)
+        })?)
     })
 }
 
-/// Gives the last bytes to append: what was waiting, and the record that marks the file as whole.
+/// Gives the last bytes to append: what was waiting, and the record that marks the file as whole. There are none if
+/// no replay was begun. The next start begins another.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replay_writer_close(
     writer: *mut tkw_replay_writer,
@@ -119,6 +129,8 @@ pub unsafe extern "C" fn tkw_replay_writer_close(
 ) -> tkw_result {
     run(|| unsafe {
         let (bytes, writer) = (out_bytes(bytes, len)?, object::get_mut(writer)?);
-        bytes.set(gather(writer.output, |sink| writer.core.close(sink))?)
+        let last = gather(writer.output, |sink| writer.core.close(sink))?;
+        (writer.core, writer.needs_close) = (Writer::new(&writer.room, &mut *writer.tables)?, false);
+        bytes.set(last)
     })
 }

@@ -60,13 +60,28 @@ pub unsafe extern "C" fn tkw_request_command(
 /// Reports that `len` bytes were saved, and closes the request. A save that is never finished has failed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_request_finish_save(request: *const tkw_request, len: u32) -> tkw_result {
+    unsafe { finish_save(request, len, None) }
+}
+
+/// The same, with the game's own digest of the state, which players compare in place of a hash of the saved bytes.
+/// Give one whenever `wants_digest` is set, if equal states can save to different bytes. A load must not change it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_request_finish_save_with_digest(
+    request: *const tkw_request,
+    len: u32,
+    digest: u64,
+) -> tkw_result {
+    unsafe { finish_save(request, len, Some(digest)) }
+}
+
+unsafe fn finish_save(request: *const tkw_request, len: u32, digest: Option<u64>) -> tkw_result {
     run(|| unsafe {
         let slot = RequestSlot::of(request)?;
         let &Pending::Save { answer, capacity } = slot.pending() else {
             return Err(Failure(TKW_ERROR_WRONG_KIND));
         };
         require(len <= capacity, TKW_ERROR_LENGTH)?;
-        Save::finish_detached(&mut *answer.cast(), len, None);
+        Save::finish_detached(&mut *answer.cast(), len, digest);
         slot.close();
         Ok(())
     })

@@ -82,6 +82,7 @@ impl RequestSlot {
             }
             Request::Save(mut save) => {
                 (shown.kind, shown.frame) = (TKW_REQUEST_SAVE, save.frame().0);
+                shown.wants_digest = save.wants_digest().into();
                 let (answer, buffer) = (field(handle, save.answer_address()), save.buffer());
                 (shown.buffer_len, shown.buffer) = (buffer.len() as u32, buffer.as_mut_ptr());
                 self.pending = Pending::Save { answer, capacity: shown.buffer_len };
@@ -148,7 +149,8 @@ impl tkw_request {
     fn describe_start(&mut self, start: &Start<'_>) {
         (self.kind, self.frame, self.seed) = (TKW_REQUEST_START, start.frame.0, start.seed);
         (self.settings, self.settings_len) = (start.settings.as_ptr(), start.settings.len() as u32);
-        (self.game_id, self.tick_hz) = (start.game_id, start.tick_hz.into());
+        self.game_id = start.game_id;
+        (self.tick_hz, self.tick_fraction) = (start.tick_hz.into(), start.tick_fraction.into());
         (self.seats, self.input_bytes) = (start.seats.into(), start.input_bytes.into());
     }
 

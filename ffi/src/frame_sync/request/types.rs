@@ -16,7 +16,7 @@ pub const TKW_REQUEST_RECORD: u32 = 5;
 
 /// Not a part of the confirmed history.
 pub const TKW_ENTRY_NONE: u32 = 0;
-/// The history's start, with the fields of `TKW_REQUEST_START`.
+/// The history's start, with the fields of `TKW_REQUEST_START`. It comes again for each rematch.
 pub const TKW_ENTRY_START: u32 = 1;
 /// Its next frame, with the fields of `TKW_REQUEST_STEP`.
 pub const TKW_ENTRY_STEP: u32 = 2;
@@ -63,10 +63,14 @@ pub struct tkw_request {
     pub state_len: u32,
     /// The room in `buffer`.
     pub buffer_len: u32,
+    /// Save: whether a game with a digest of its own must give it for this state.
+    pub wants_digest: tkw_bool,
     /// Start: the room's game id.
     pub game_id: u32,
-    /// Start: frames a second.
+    /// Start: whole frames a second.
     pub tick_hz: u32,
+    /// Start: ten-thousandths of a hertz to add.
+    pub tick_fraction: u32,
     /// Start: the length of an input.
     pub input_bytes: u32,
     /// Start, step: how many seats the room has.

@@ -16,18 +16,29 @@ pub struct tkw_session_config {
     pub struct_size: u32,
     /// Players on this connection: up to 8, or 0 for a spectator. Default 1.
     pub local_seats: u32,
-    /// Frames between reading an input and stepping it: less than the window. Default 0.
+    /// Frames between reading an input and stepping it: less than the window. This client predicts that many fewer.
+    /// Default 0.
     pub input_delay: u32,
+    /// If this is more than `input_delay`, the delay follows the ping between the two. Default 0.
+    pub max_input_delay: u32,
+    /// How many predicted frames the automatic delay leaves. Default 2.
+    pub prediction_budget: u32,
     /// Maximum prediction, in frames past the last frame with all inputs. Zero is lockstep. The default, 65535, gives
-    /// the most: two windows.
+    /// the most: two windows. A machine that is too slow for its rollbacks predicts less by itself.
     pub max_prediction: u32,
-    /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.
+    /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 8 on a 64-bit machine, and
+    /// otherwise 4.
     pub save_slots: u32,
     /// The most frames that one advance gains while catching up, beyond those for the time since the last: 2 to
     /// 65535. Default 16.
     pub step_budget: u32,
     /// Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.
     pub trim: tkw_bool,
+    /// Whether to exchange inputs directly with other players who want that too, which spares the detour through the
+    /// relay. They learn this client's address. It takes a `packet_bytes` of 80 or more. Default no.
+    pub direct_inputs: tkw_bool,
+    /// A `TKW_SECURITY_*`. The session never falls back to a weaker mode. Default encrypted.
+    pub security: u32,
     /// The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are
     /// tried.
     pub packet_bytes: u32,
@@ -52,8 +63,6 @@ pub struct tkw_session_config {
     pub relay_key: *const tkw_public_key,
     /// A connect token from the game's backend, if the relay asks for one. Default empty.
     pub token: *const c_char,
-    /// A `TKW_SECURITY_*`. The session never falls back to a weaker mode. Default encrypted.
-    pub security: u32,
     /// The length of `token`.
     pub token_len: u32,
     /// Up to 64.
@@ -62,8 +71,6 @@ pub struct tkw_session_config {
     pub ticket_len: u32,
     /// 0 or the room's `input_bytes`.
     pub buttons_len: u32,
-    /// Zero.
-    pub reserved: u32,
 }
 
 /// The core's form of both configurations, not yet checked against their limits.
@@ -74,11 +81,14 @@ pub(super) unsafe fn read_config<'a>(
     let (mut config, from) = unsafe { (SessionConfig::new(read_room(room)?), borrow_sized(config)?) };
     config.local_seats = narrow8(from.local_seats);
     config.input_delay = narrow8(from.input_delay);
+    config.max_input_delay = narrow8(from.max_input_delay);
+    config.prediction_budget = narrow8(from.prediction_budget);
     config.max_prediction = narrow16(from.max_prediction);
     // These two may be as large as their types, so it takes a zero to fail the check.
     config.save_slots = from.save_slots.try_into().unwrap_or(0);
     config.step_budget = from.step_budget.try_into().unwrap_or(0);
     config.trim = from.trim != 0;
+    config.direct_inputs = from.direct_inputs != 0;
     config.packet_bytes = narrow16(from.packet_bytes);
     config.link_rate = from.link_rate;
     config.record = from.record != 0;
@@ -107,10 +117,14 @@ pub unsafe extern "C" fn tkw_session_config_defaults(
             struct_size,
             local_seats: defaults.local_seats.into(),
             input_delay: defaults.input_delay.into(),
+            max_input_delay: defaults.max_input_delay.into(),
+            prediction_budget: defaults.prediction_budget.into(),
             max_prediction: defaults.max_prediction.into(),
             save_slots: defaults.save_slots.into(),
             step_budget: defaults.step_budget.into(),
             trim: defaults.trim.into(),
+            direct_inputs: defaults.direct_inputs.into(),
+            security: TKW_SECURITY_ENCRYPTED,
             packet_bytes: defaults.packet_bytes.into(),
             link_rate: defaults.link_rate,
             record: defaults.record.into(),
@@ -121,12 +135,10 @@ pub unsafe extern "C" fn tkw_session_config_defaults(
             buttons: null(),
             relay_key: null(),
             token: null(),
-            security: TKW_SECURITY_ENCRYPTED,
             token_len: 0,
             room_name_len: 0,
             ticket_len: 0,
             buttons_len: 0,
-            reserved: 0,
         })
     })
 }

@@ -11,7 +11,7 @@ use tickwire::frame_sync::Session;
 
 use super::request::RequestSlot;
 use super::{tkw_request, tkw_room_config};
-use crate::net::{read_entropy, tkw_entropy};
+use crate::net::{read_entropy, tkw_address, tkw_entropy};
 use crate::prelude::*;
 
 /// A connection to a relay that keeps one game in step with everyone else's. Each time round the game's loop:
@@ -98,6 +98,23 @@ pub unsafe extern "C" fn tkw_session_handle_packet(
     })
 }
 
+/// With `direct_inputs`, takes a packet that is not from the relay. Anything but another player's is dropped and
+/// counted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_handle_direct(
+    session: *mut tkw_session,
+    now: tkw_instant,
+    from: *const tkw_address,
+    packet: *const u8,
+    len: u32,
+) -> tkw_result {
+    run(|| unsafe {
+        let (from, packet) = (borrow(from)?.core()?, array(packet, len)?);
+        change(session)?.core.handle_direct(Instant::from_micros(now), from, packet);
+        Ok(())
+    })
+}
+
 /// Lets time pass. Afterwards, drain the requests and then the packets.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_advance(session: *mut tkw_session, now: tkw_instant) -> tkw_result {
@@ -120,7 +137,8 @@ pub unsafe extern "C" fn tkw_session_poll_request(
     })
 }
 
-/// The next packet for the relay, or `TKW_EMPTY`. `buffer` must hold the session's `packet_bytes`.
+/// The next packet for the relay, or `TKW_EMPTY`. `buffer` must hold the session's `packet_bytes`. Read the clock
+/// again for `now`: that tells the session how long the game's steps took.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_poll_transmit(
     session: *mut tkw_session,
@@ -133,6 +151,27 @@ pub unsafe extern "C" fn tkw_session_poll_transmit(
         let (len, session) = (out(len)?, change(session)?);
         let buffer = scratch(buffer, capacity, session.packet_bytes.into())?;
         len.set(session.core.poll_transmit(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?.len() as u32)
+    })
+}
+
+/// With `direct_inputs`, the next packet for another player and where it goes, or `TKW_EMPTY`. Drain these after
+/// `tkw_session_poll_transmit`, and send them from the same socket, since the relay has seen that address.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_poll_direct(
+    session: *mut tkw_session,
+    now: tkw_instant,
+    buffer: *mut u8,
+    capacity: u32,
+    len: *mut u32,
+    to: *mut tkw_address,
+) -> tkw_result {
+    run(|| unsafe {
+        let (len, to, session) = (out(len)?, out(to)?, change(session)?);
+        let buffer = scratch(buffer, capacity, session.packet_bytes.into())?;
+        let (address, packet) =
+            session.core.poll_direct(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?;
+        len.set(packet.len() as u32)?;
+        to.set(address.into())
     })
 }
 

@@ -15,11 +15,23 @@ pub unsafe extern "C" fn tkw_session_set_input(
     run(|| unsafe { Ok(change(session)?.core.set_input(narrow8(local), array(input, len)?)?) })
 }
 
-/// Changes the input delay, in frames; at most one less than the window applies.
+/// Changes the input delay, in frames, or the least of an automatic one. At most one less than the window applies.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_set_input_delay(session: *mut tkw_session, frames: u32) -> tkw_result {
     run(|| unsafe {
         change(session)?.core.set_input_delay(narrow8(frames));
+        Ok(())
+    })
+}
+
+/// Changes `max_input_delay`. 0 turns the automatic delay off.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_set_max_input_delay(
+    session: *mut tkw_session,
+    frames: u32,
+) -> tkw_result {
+    run(|| unsafe {
+        change(session)?.core.set_max_input_delay(narrow8(frames));
         Ok(())
     })
 }
@@ -69,6 +81,13 @@ pub unsafe extern "C" fn tkw_session_kick(session: *mut tkw_session, seat: u32) 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_end(session: *mut tkw_session) -> tkw_result {
     run(|| unsafe { Ok(change(session)?.core.end()?) })
+}
+
+/// After a match has ended, asks for another. Once all who are still there have, the room is back in its lobby with
+/// the same seats, owner and settings. The next match has a new seed, and its frames count from 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_rematch(session: *mut tkw_session) -> tkw_result {
+    run(|| unsafe { Ok(change(session)?.core.rematch()?) })
 }
 
 /// Leaves the room. Keep the session running until it is `TKW_STATUS_CLOSED`, which takes a round trip and at

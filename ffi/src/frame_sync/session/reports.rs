@@ -1,6 +1,6 @@
 //! What a game can read from a session.
 
-use tickwire::frame_sync::Frame;
+use tickwire::frame_sync::{Frame, Session};
 
 use super::{tkw_session, view};
 use crate::frame_sync::request::Pending;
@@ -16,9 +16,9 @@ pub struct tkw_roster {
     pub struct_size: u32,
     /// The seats with a player.
     pub taken: tkw_seats,
-    /// The seats that are ready to start.
+    /// The seats that are ready to start, or after a match, that have asked for a rematch.
     pub ready: tkw_seats,
-    /// The seats whose inputs the relay is filling in.
+    /// The seats whose inputs the relay is filling in, or that the game is waiting for.
     pub lagging: tkw_seats,
     /// The seat that may change a match's settings, kick, and end it; or `TKW_NO_SEAT`.
     pub owner: u32,
@@ -62,6 +62,61 @@ pub struct tkw_stats {
     pub filled_inputs: u32,
     /// Reloads from the relay's snapshot.
     pub resyncs: u32,
+    /// The input delay that applies, in frames.
+    pub input_delay: u32,
+    /// How many frames the game is past the last one for which it has every player's input.
+    pub predicted_frames: u32,
+    /// The most that it may be. That is less than configured while this machine is too slow for its rollbacks.
+    pub prediction_limit: u32,
+    /// Zero.
+    pub reserved: u32,
+}
+
+/// Measurements of one seat's player. Another machine's are as it last reported them, about a second ago at most.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tkw_seat_stats {
+    /// `sizeof` this struct.
+    pub struct_size: u32,
+    /// How many frames this client's game is ahead of that player's at the same instant. Negative is behind.
+    pub frame_advantage: tkw_fixed,
+    /// Its round trip to the relay, or ping.
+    pub round_trip: tkw_duration,
+    /// The round trip of the direct path to it, while that brings its inputs.
+    pub direct_round_trip: tkw_duration,
+    /// Whether `direct_round_trip` is set.
+    pub has_direct_round_trip: tkw_bool,
+    /// Zero.
+    pub reserved: u32,
+}
+
+/// Two states at one frame that should have been the same.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tkw_desync {
+    /// `sizeof` this struct.
+    pub struct_size: u32,
+    /// The checkpoint that they are at.
+    pub frame: tkw_frame,
+    /// What this client's game had saved, in the session's memory.
+    pub ours: *const u8,
+    /// What replaced it.
+    pub theirs: *const u8,
+    /// The length of `ours`.
+    pub ours_len: u32,
+    /// The length of `theirs`.
+    pub theirs_len: u32,
+    /// The first byte that differs. If one state is only the start of the other, that is its length.
+    pub offset: u32,
+    /// Zero.
+    pub reserved: u32,
+}
+
+/// Saved states share a table with the buffer of an open save, and a borrow of them would end C's access to that.
+unsafe fn view_saves<'a>(session: *const tkw_session) -> Outcome<&'a Session<'static>> {
+    let session = unsafe { object::get(session)? };
+    require(!matches!(session.slot.pending(), Pending::Save { .. }), TKW_ERROR_NOT_NOW)?;
+    Ok(&session.core)
 }
 
 /// This connection's seats. Local player 0 has the lowest.
@@ -96,7 +151,8 @@ pub unsafe extern "C" fn tkw_session_frame(session: *const tkw_session, frame: *
     run(|| unsafe { out(frame)?.set(view(session)?.frame().0) })
 }
 
-/// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire.
+/// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire. It goes
+/// back only for a rematch.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_confirmed_frame(
     session: *const tkw_session,
@@ -144,11 +200,39 @@ pub unsafe extern "C" fn tkw_session_checkpoint_state(
     len: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        let (state, session) = (out_bytes(state, len)?, object::get(session)?);
-        // The checkpoint shares a table with the buffer that C is writing, and a borrow of it would end that access.
-        require(!matches!(session.slot.pending(), Pending::Save { .. }), TKW_ERROR_NOT_NOW)?;
-        state.set(session.core.checkpoint_state(Frame(frame)).ok_or(TKW_EMPTY)?)
+        out_bytes(state, len)?.set(view_saves(session)?.checkpoint_state(Frame(frame)).ok_or(TKW_EMPTY)?)
     })
+}
+
+/// Both states of a desync, for 30 s from its checkpoint, or `TKW_EMPTY`. The client whose state a repair has changed
+/// gets them, if it has at least four save slots. While a save is open it gives `TKW_ERROR_NOT_NOW`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_desync(
+    session: *const tkw_session,
+    desync: *mut tkw_desync,
+) -> tkw_result {
+    run(|| unsafe {
+        let (desync, from) = (out_sized(desync)?, view_saves(session)?.desync().ok_or(TKW_EMPTY)?);
+        desync.set(tkw_desync {
+            struct_size: size::<tkw_desync>(),
+            frame: from.frame.0,
+            ours: from.ours.as_ptr(),
+            theirs: from.theirs.as_ptr(),
+            ours_len: from.ours.len() as u32,
+            theirs_len: from.theirs.len() as u32,
+            offset: from.offset as u32,
+            reserved: 0,
+        })
+    })
+}
+
+/// How far a join or a reload has got, from 0 to 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_join_progress(
+    session: *const tkw_session,
+    progress: *mut tkw_fixed,
+) -> tkw_result {
+    run(|| unsafe { out(progress)?.set(view(session)?.join_progress().to_bits()) })
 }
 
 /// What `tkw_session_config.resume` takes after a restart; `TKW_EMPTY` until the relay has accepted this client.
@@ -183,6 +267,30 @@ pub unsafe extern "C" fn tkw_session_stats(session: *const tkw_session, stats: *
             replayed_steps: from.replayed_steps,
             filled_inputs: from.filled_inputs,
             resyncs: from.resyncs,
+            input_delay: from.input_delay,
+            predicted_frames: from.predicted_frames,
+            prediction_limit: from.prediction_limit,
+            reserved: 0,
+        })
+    })
+}
+
+/// The ping and frame advantage of the player in `seat`; `TKW_EMPTY` if there is none, or it has yet to report.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_seat_stats(
+    session: *const tkw_session,
+    seat: u32,
+    stats: *mut tkw_seat_stats,
+) -> tkw_result {
+    run(|| unsafe {
+        let (stats, from) = (out_sized(stats)?, view(session)?.seat_stats(narrow8(seat)).ok_or(TKW_EMPTY)?);
+        stats.set(tkw_seat_stats {
+            struct_size: size::<tkw_seat_stats>(),
+            frame_advantage: from.frame_advantage.to_bits(),
+            round_trip: from.round_trip.as_micros(),
+            direct_round_trip: from.direct_round_trip.map_or(0, Duration::as_micros),
+            has_direct_round_trip: from.direct_round_trip.is_some().into(),
+            reserved: 0,
         })
     })
 }

@@ -4,7 +4,7 @@ use tickwire::frame_sync::{Event, Status};
 
 use super::{change, tkw_session, view};
 use crate::frame_sync::reasons::close_codes;
-use crate::frame_sync::tkw_frame;
+use crate::frame_sync::{tkw_frame, tkw_seats};
 use crate::prelude::*;
 
 /// Waiting for the relay to let it in.
@@ -62,6 +62,10 @@ pub const TKW_EVENT_RELOADED: u32 = 6;
 pub const TKW_EVENT_SAVE_FAILED: u32 = 7;
 /// The relay is heard, but the log arrives too late or too slowly to play.
 pub const TKW_EVENT_SLOW_LINK: u32 = 8;
+/// `tkw_session_desync` has both states of the desync at `frame`, which first differ at `offset`.
+pub const TKW_EVENT_DESYNC_STATES: u32 = 9;
+/// At `frame` a majority overruled the other players in `seats`, who reload.
+pub const TKW_EVENT_OUTVOTED: u32 = 10;
 
 /// News from a session. Fields that its kind does not use are zero.
 #[derive(Clone, Copy, Default)]
@@ -77,6 +81,10 @@ pub struct tkw_event {
     pub frame: tkw_frame,
     /// Desync: whether a majority overruled this client, which then reloads. Otherwise it was a tie.
     pub was_outvoted: tkw_bool,
+    /// Desync states: the first byte that differs.
+    pub offset: u32,
+    /// Outvoted: who was.
+    pub seats: tkw_seats,
     /// The state's digest.
     pub digest: tkw_digest,
 }
@@ -123,6 +131,12 @@ impl From<Event> for tkw_event {
                 Self { frame: frame.0, was_outvoted: was_outvoted.into(), ..of(TKW_EVENT_DESYNC) }
             }
             Event::Reloaded { frame, .. } => Self { frame: frame.0, ..of(TKW_EVENT_RELOADED) },
+            Event::DesyncStates { frame, offset, .. } => {
+                Self { frame: frame.0, offset: offset as u32, ..of(TKW_EVENT_DESYNC_STATES) }
+            }
+            Event::Outvoted { frame, seats, .. } => {
+                Self { frame: frame.0, seats: seats.to_bits(), ..of(TKW_EVENT_OUTVOTED) }
+            }
             Event::SaveFailed => of(TKW_EVENT_SAVE_FAILED),
             Event::SlowLink => of(TKW_EVENT_SLOW_LINK),
             _ => of(0),

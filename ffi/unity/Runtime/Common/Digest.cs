@@ -1,13 +1,14 @@
 #nullable enable
 using System;
 using System.Buffers.Binary;
+using Tickwire.FrameSync;
 using Tickwire.Native;
 using static Tickwire.Native.Interop;
 using static Tickwire.Native.NativeMethods;
 
 namespace Tickwire
 {
-    /// <summary>A 128-bit BLAKE2s digest.</summary>
+    /// <summary>A 128-bit BLAKE2s digest, or a game's own.</summary>
     public readonly unsafe struct Digest : IEquatable<Digest>
     {
         private readonly ulong _first;
@@ -18,6 +19,17 @@ namespace Tickwire
             var bytes = new ReadOnlySpan<byte>(raw.bytes, sizeof(tkw_digest));
             _first = BinaryPrimitives.ReadUInt64BigEndian(bytes);
             _second = BinaryPrimitives.ReadUInt64BigEndian(bytes.Slice(sizeof(ulong)));
+        }
+
+        /// <summary>The game's own digest; null if this is a hash of bytes.</summary>
+        public ulong? Own
+        {
+            get
+            {
+                var raw = Raw;
+                ulong own;
+                return Found(tkw_digest_to_own(&raw, &own)) ? own : default(ulong?);
+            }
         }
 
         internal tkw_digest Raw
@@ -36,7 +48,29 @@ namespace Tickwire
         /// <summary>Whether they differ.</summary>
         public static bool operator !=(Digest a, Digest b) => !(a == b);
 
-        /// <summary>The digest of some bytes. That of a saved state is the one in checkpoints.</summary>
+        /// <summary>What stands for a game's own digest in events and replays.</summary>
+        public static Digest FromOwn(ulong own)
+        {
+            tkw_digest raw;
+            Check(tkw_digest_own(own, &raw));
+            return new Digest(raw);
+        }
+
+        /// <summary>
+        /// Saves a game into <paramref name="buffer"/>, and gives the digest that a checkpoint holds for that state:
+        /// the game's own, if it has one.
+        /// </summary>
+        /// <exception cref="InvalidOperationException">The game could not save.</exception>
+        public static Digest OfGame(IGame game, Span<byte> buffer)
+        {
+            if (!NotNull(game, nameof(game)).TrySave(buffer, out var length))
+            {
+                throw new InvalidOperationException($"The game could not save into {buffer.Length} bytes.");
+            }
+            return game is IGameWithDigest judge ? FromOwn(judge.GetOwnDigest()) : Of(buffer[..length]);
+        }
+
+        /// <summary>The digest of some bytes.</summary>
         public static Digest Of(ReadOnlySpan<byte> bytes)
         {
             tkw_digest raw;

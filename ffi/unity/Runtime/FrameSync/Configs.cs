@@ -9,6 +9,8 @@ namespace Tickwire.FrameSync
 {
     public sealed unsafe partial class RoomConfig
     {
+        internal const int Fractions = 10_000;
+
         /// <summary>The defaults for a game.</summary>
         public RoomConfig(uint gameId, int inputBytes, int stateBytes)
         {
@@ -16,6 +18,20 @@ namespace Tickwire.FrameSync
             {
                 Interop.Check(tkw_room_config_defaults(raw, (uint)sizeof(tkw_room_config), gameId, Count(inputBytes),
                     Count(stateBytes)));
+            }
+        }
+
+        /// <summary>
+        /// Frames per second, such as 59.7275, to the nearest ten-thousandth: <see cref="TickHz"/> and
+        /// <see cref="TickFraction"/> together.
+        /// </summary>
+        public double TickRate
+        {
+            get => TickHz + (TickFraction / (double)Fractions);
+            set
+            {
+                var rate = value > 0 ? (int)((Math.Min(value, byte.MaxValue) * Fractions) + 0.5) : 0;
+                (TickHz, TickFraction) = (rate / Fractions, rate % Fractions);
             }
         }
 
@@ -37,6 +53,8 @@ namespace Tickwire.FrameSync
             using var pins = new Pins();
             Checked(pins);
         }
+
+        internal RoomConfig Copy() => (RoomConfig)MemberwiseClone();
 
         internal tkw_room_config Checked(Pins pins)
         {
@@ -100,6 +118,8 @@ namespace Tickwire.FrameSync
             var rawRoom = NotNull(room, nameof(room)).Checked(pins);
             Checked(&rawRoom, pins);
         }
+
+        internal SessionConfig Copy() => (SessionConfig)MemberwiseClone();
 
         internal tkw_session_config Checked(tkw_room_config* room, Pins pins)
         {

@@ -26,6 +26,16 @@ namespace Tickwire.FrameSync
         bool TryLoad(ReadOnlySpan<byte> state);
     }
 
+    /// <summary>A game whose equal states can save to different bytes, as in many emulators.</summary>
+    public interface IGameWithDigest : IGame
+    {
+        /// <summary>
+        /// A digest of the state that has just been saved, which players compare in place of a hash of the saved bytes.
+        /// It is asked for only at checkpoints, and must be the same after a load.
+        /// </summary>
+        ulong GetOwnDigest();
+    }
+
     /// <summary>What every player's game starts from.</summary>
     public readonly ref struct GameStart
     {
@@ -42,7 +52,10 @@ namespace Tickwire.FrameSync
         /// <summary>How many seats the room has.</summary>
         public int Seats => _request.Seats;
 
-        /// <summary>Frames a second.</summary>
+        /// <summary>Whole frames a second.</summary>
         public int TickHz => _request.TickHz;
+
+        /// <summary>Frames per second, with the fraction.</summary>
+        public double TickRate => TickHz + (_request.TickFraction / (double)RoomConfig.Fractions);
     }
 }

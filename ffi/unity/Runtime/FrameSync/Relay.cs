@@ -55,7 +55,7 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>Whether the game has ended or the relay has shut down.</summary>
+        /// <summary>Whether the relay has shut down, or the game has ended and no rematch has followed.</summary>
         public bool IsOver
         {
             get

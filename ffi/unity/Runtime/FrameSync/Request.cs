@@ -30,7 +30,14 @@ namespace Tickwire.FrameSync
                     game.Step(Step);
                     break;
                 case RequestKind.Save when game.TrySave(Buffer, out var length):
-                    FinishSave(length);
+                    if (WantsDigest && game is IGameWithDigest judge)
+                    {
+                        FinishSave(length, judge.GetOwnDigest());
+                    }
+                    else
+                    {
+                        FinishSave(length);
+                    }
                     break;
                 case RequestKind.Load:
                     Load(game);
@@ -46,6 +53,13 @@ namespace Tickwire.FrameSync
         {
             var raw = Open();
             Check(tkw_request_finish_save(&raw, Count(length)));
+        }
+
+        /// <summary>The same, with the game's <see cref="IGameWithDigest">own digest</see>.</summary>
+        public void FinishSave(int length, ulong ownDigest)
+        {
+            var raw = Open();
+            Check(tkw_request_finish_save_with_digest(&raw, Count(length), ownDigest));
         }
 
         /// <summary>

@@ -56,7 +56,8 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire.
+        /// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire. It
+        /// goes back only for a rematch.
         /// </summary>
         public Frame ConfirmedFrame
         {
@@ -75,6 +76,17 @@ namespace Tickwire.FrameSync
             {
                 uint frame;
                 return Found(tkw_session_input_frame(Handle, &frame)) ? new Frame(frame) : default(Frame?);
+            }
+        }
+
+        /// <summary>How far a join or a reload has got, from 0 to 1.</summary>
+        public Fixed JoinProgress
+        {
+            get
+            {
+                int progress;
+                Check(tkw_session_join_progress(Handle, &progress));
+                return new Fixed(progress);
             }
         }
 
@@ -145,6 +157,27 @@ namespace Tickwire.FrameSync
             uint length = 0;
             var found = Found(tkw_session_checkpoint_state(Handle, frame.Raw, &start, &length));
             state = Bytes(start, length);
+            return found;
+        }
+
+        /// <summary>
+        /// Both states of a desync, for 30 s from its checkpoint. The client whose state a repair has changed gets
+        /// them, with <see cref="SessionEventKind.DesyncStates"/>, if it has at least four save slots.
+        /// </summary>
+        public bool TryGetDesync(out Desync desync)
+        {
+            var raw = Sized<tkw_desync>();
+            var found = Found(tkw_session_desync(Handle, &raw));
+            desync = new Desync(raw);
+            return found;
+        }
+
+        /// <summary>A player's ping and frame advantage; false for an empty seat, or before its first report.</summary>
+        public bool TryGetSeatStats(int seat, out SeatStats stats)
+        {
+            var raw = Sized<tkw_seat_stats>();
+            var found = Found(tkw_session_seat_stats(Handle, Count(seat), &raw));
+            stats = new SeatStats(raw);
             return found;
         }
 

@@ -13,6 +13,7 @@ namespace Tickwire.FrameSync
     public sealed unsafe partial class Session : NativeObject
     {
         private readonly byte[] _packet = new byte[TKW_MAX_PACKET_BYTES];
+        private readonly bool _hasDirectInputs;
 
         /// <summary>
         /// A session that connects as soon as it is updated. <paramref name="room"/> is the rules if this client makes
@@ -34,35 +35,36 @@ namespace Tickwire.FrameSync
             Check(tkw_session_bytes(&rawRoom, &raw, &bytes));
             tkw_session* handle;
             Adopt(tkw_session_init(Allocate(bytes), bytes, &rawRoom, &raw, &seed, &handle), handle);
+            _hasDirectInputs = config.DirectInputs;
         }
 
         private tkw_session* Handle => (tkw_session*)Pointer;
 
         /// <summary>
         /// Goes once round the loop: takes the packets that have arrived, lets time pass, has the game carry out every
-        /// request, and sends.
+        /// request, and sends. Direct inputs need an <see cref="IDirectTransport"/>; with any other, all goes through
+        /// the relay.
         /// </summary>
+        public void Update(IGame game, ITransport transport) => Update(() => Instant.Now, game, transport, null);
+
+        /// <summary>
+        /// The same on any clock, which it reads again before it sends, to learn how long the game took. A
+        /// <paramref name="recording"/> needs <see cref="SessionConfig.Record"/>.
+        /// </summary>
+        public void Update(Func<Instant> clock, IGame game, ITransport transport, ReplayWriter? recording)
+        {
+            Play(NotNull(clock, nameof(clock))(), game, transport, recording);
+            Transmit(clock(), transport);
+        }
+
+        /// <summary>The same, all at one instant.</summary>
         public void Update(Instant now, IGame game, ITransport transport) => Update(now, game, transport, null);
 
         /// <summary>The same, and it records the game. That needs <see cref="SessionConfig.Record"/>.</summary>
         public void Update(Instant now, IGame game, ITransport transport, ReplayWriter? recording)
         {
-            NotNull(game, nameof(game));
-            NotNull(transport, nameof(transport));
-            for (var taken = 0; taken < Packets.MaxPerUpdate && transport.TryReceive(out var packet); taken++)
-            {
-                HandlePacket(now, packet);
-            }
-            Advance(now);
-            while (TryPollRequest(out var request))
-            {
-                recording?.Write(request);
-                request.Serve(game);
-            }
-            while (TryPollTransmit(now, out var packet))
-            {
-                transport.Send(packet);
-            }
+            Play(now, game, transport, recording);
+            Transmit(now, transport);
         }
 
         /// <summary>Takes a packet from the relay. Anything else is dropped and counted.</summary>
@@ -71,6 +73,19 @@ namespace Tickwire.FrameSync
             fixed (byte* start = packet)
             {
                 Check(tkw_session_handle_packet(Handle, now.Raw, start, (uint)packet.Length));
+            }
+        }
+
+        /// <summary>
+        /// With <see cref="SessionConfig.DirectInputs"/>, takes a packet that is not from the relay. Anything but
+        /// another player's is dropped and counted.
+        /// </summary>
+        public void HandleDirect(Instant now, PeerAddress from, ReadOnlySpan<byte> packet)
+        {
+            var address = from.Raw;
+            fixed (byte* start = packet)
+            {
+                Check(tkw_session_handle_direct(Handle, now.Raw, &address, start, (uint)packet.Length));
             }
         }
 
@@ -94,6 +109,24 @@ namespace Tickwire.FrameSync
             {
                 var found = Found(tkw_session_poll_transmit(Handle, now.Raw, start, (uint)_packet.Length, &length));
                 packet = Bytes(start, length);
+                return found;
+            }
+        }
+
+        /// <summary>
+        /// With <see cref="SessionConfig.DirectInputs"/>, the next packet for another player. Drain these after
+        /// <see cref="TryPollTransmit"/>, and send them from the same socket.
+        /// </summary>
+        public bool TryPollDirect(Instant now, out ReadOnlySpan<byte> packet, out PeerAddress to)
+        {
+            uint length = 0;
+            tkw_address address = default;
+            fixed (byte* start = _packet)
+            {
+                var found = Found(tkw_session_poll_direct(Handle, now.Raw, start, (uint)_packet.Length,
+                    &length, &address));
+                packet = Bytes(start, length);
+                to = new PeerAddress(address);
                 return found;
             }
         }
@@ -124,8 +157,13 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>Changes the input delay; at most one frame less than the window applies.</summary>
+        /// <summary>
+        /// Changes the input delay, or the least of an automatic one. At most one frame less than the window applies.
+        /// </summary>
         public void SetInputDelay(int frames) => Check(tkw_session_set_input_delay(Handle, Count(frames)));
+
+        /// <summary>Changes <see cref="SessionConfig.MaxInputDelay"/>. 0 turns the automatic delay off.</summary>
+        public void SetMaxInputDelay(int frames) => Check(tkw_session_set_max_input_delay(Handle, Count(frames)));
 
         /// <summary>
         /// Sends a command that runs exactly once for everyone: on the next input's frame, or soon after if it is late.
@@ -189,6 +227,12 @@ namespace Tickwire.FrameSync
         public void End() => CheckOrder(tkw_session_end(Handle));
 
         /// <summary>
+        /// After a match has ended, asks for another; <see cref="Roster.Ready"/> shows who has. Once all who are still
+        /// there have, the room is back in its lobby with the same seats, owner and settings.
+        /// </summary>
+        public void Rematch() => CheckOrder(tkw_session_rematch(Handle));
+
+        /// <summary>
         /// Leaves the room. Keep updating until <see cref="SessionStatusKind.Closed"/>, which takes a round trip and at
         /// most 3 s; otherwise the seats may stay taken until the relay's timeout.
         /// </summary>
@@ -220,6 +264,49 @@ namespace Tickwire.FrameSync
         }
 
         private protected override void Finish(void* handle) => Check(tkw_session_finish((tkw_session*)handle));
+
+        private IDirectTransport? Direct(ITransport transport) =>
+            _hasDirectInputs ? transport as IDirectTransport : null;
+
+        private void Play(Instant now, IGame game, ITransport transport, ReplayWriter? recording)
+        {
+            NotNull(game, nameof(game));
+            var direct = Direct(NotNull(transport, nameof(transport)));
+            for (var taken = 0; taken < Packets.MaxPerUpdate; taken++)
+            {
+                PeerAddress? peer = null;
+                if (!(direct is null ? transport.TryReceive(out var packet) : direct.TryReceive(out packet, out peer)))
+                {
+                    break;
+                }
+                if (peer is { } from)
+                {
+                    HandleDirect(now, from, packet);
+                }
+                else
+                {
+                    HandlePacket(now, packet);
+                }
+            }
+            Advance(now);
+            while (TryPollRequest(out var request))
+            {
+                recording?.Write(request);
+                request.Serve(game);
+            }
+        }
+
+        private void Transmit(Instant now, ITransport transport)
+        {
+            while (TryPollTransmit(now, out var packet))
+            {
+                transport.Send(packet);
+            }
+            while (Direct(transport) is { } direct && TryPollDirect(now, out var packet, out var to))
+            {
+                direct.Send(packet, to);
+            }
+        }
 
         private int Send(int localPlayer, ReadOnlySpan<byte> command)
         {

@@ -56,6 +56,10 @@ namespace Tickwire.FrameSync
         SaveFailed = 7,
         /// <summary>The relay is heard, but the log arrives too late or too slowly to play.</summary>
         SlowLink = 8,
+        /// <summary><see cref="Session.TryGetDesync"/> has both states of the desync at <c>Frame</c>, which first differ at <c>Offset</c>.</summary>
+        DesyncStates = 9,
+        /// <summary>At <c>Frame</c> a majority overruled the other players in <c>Seats</c>, who reload.</summary>
+        Outvoted = 10,
     }
 
     /// <summary>What a game is asked to do.</summary>
@@ -80,7 +84,7 @@ namespace Tickwire.FrameSync
     {
         /// <summary>Not a part of the confirmed history.</summary>
         None = 0,
-        /// <summary>The history's start, with the fields of <see cref="RequestKind.Start"/>.</summary>
+        /// <summary>The history's start, with the fields of <see cref="RequestKind.Start"/>. It comes again for each rematch.</summary>
         Start = 1,
         /// <summary>Its next frame, with the fields of <see cref="RequestKind.Step"/>.</summary>
         Step = 2,
@@ -215,6 +219,8 @@ namespace Tickwire.FrameSync
         Connections = 24,
         /// <summary>In a refusal: the room's <c>Mode</c>, which is a match, and the client's build has no lobbies.</summary>
         Mode = 28,
+        /// <summary>In a refusal: the room's <c>TickFraction</c>.</summary>
+        TickFraction = 29,
     }
 
     /// <summary>What a relay reports.</summary>
@@ -248,6 +254,8 @@ namespace Tickwire.FrameSync
         Ended = 12,
         /// <summary>Reloading did not break a tie, so everyone loads the state of <c>Peer</c> at <c>Frame</c>.</summary>
         Adopted = 13,
+        /// <summary>All players want a rematch, so the room is back in its lobby, and frames count from 0.</summary>
+        Rematch = 14,
     }
 
     /// <summary>How a game failed the determinism test.</summary>
@@ -265,7 +273,7 @@ namespace Tickwire.FrameSync
         LoadFailed = 4,
     }
 
-    /// <summary>The rules of a room. On a shared relay the first player's rules make the room. Later clients must have the same <c>GameId</c>, <c>TickHz</c> and <c>InputBytes</c>, and at least the room's <c>Seats</c>, <c>StateBytes</c>, <c>Window</c> and <c>CommandBytes</c>. They adopt the rest.</summary>
+    /// <summary>The rules of a room. On a shared relay the first player's rules make the room. Later clients must have the same <c>GameId</c>, tick rate and <c>InputBytes</c>, and at least the room's <c>Seats</c>, <c>StateBytes</c>, <c>Window</c> and <c>CommandBytes</c>. They adopt the rest.</summary>
     public sealed unsafe partial class RoomConfig
     {
         internal tkw_room_config Raw;
@@ -281,6 +289,9 @@ namespace Tickwire.FrameSync
 
         /// <summary>Frames a second: 10 to 120. Default 20.</summary>
         public int TickHz { get => (int)Raw.tick_hz; set => Raw.tick_hz = Interop.Count(value); }
+
+        /// <summary>Ten-thousandths of a hertz to add: 59.7275 Hz is 59 and 7275. Default 0.</summary>
+        public int TickFraction { get => (int)Raw.tick_fraction; set => Raw.tick_fraction = Interop.Count(value); }
 
         /// <summary>1 to 32. Default 4.</summary>
         public int Seats { get => (int)Raw.seats; set => Raw.seats = Interop.Count(value); }
@@ -299,6 +310,9 @@ namespace Tickwire.FrameSync
 
         /// <summary>How long a silent connection keeps its seats: 1 s to 1 hour. Default 15000 ms.</summary>
         public TimeSpan Timeout { get => Interop.FromMillis(Raw.timeout_ms); set => Raw.timeout_ms = Interop.Millis(value); }
+
+        /// <summary>Whether everyone waits for a player whose input is 150 ms late, as in GGPO. Then no input is filled, and a slow machine slows the game. Default no: the game goes on, and the relay fills the input.</summary>
+        public bool WaitForLate { get => Raw.wait_for_late != 0; set => Raw.wait_for_late = Interop.Bool(value); }
 
         /// <summary>How long the <c>Held</c> bits stay: up to 1 hour. Default 250 ms.</summary>
         public TimeSpan HoldTime { get => Interop.FromMillis(Raw.hold_time_ms); set => Raw.hold_time_ms = Interop.Millis(value); }
@@ -327,13 +341,19 @@ namespace Tickwire.FrameSync
         /// <summary>Players on this connection: up to 8, or 0 for a spectator. Default 1.</summary>
         public int LocalSeats { get => (int)Raw.local_seats; set => Raw.local_seats = Interop.Count(value); }
 
-        /// <summary>Frames between reading an input and stepping it: less than the window. Default 0.</summary>
+        /// <summary>Frames between reading an input and stepping it: less than the window. This client predicts that many fewer. Default 0.</summary>
         public int InputDelay { get => (int)Raw.input_delay; set => Raw.input_delay = Interop.Count(value); }
 
-        /// <summary>Maximum prediction, in frames past the last frame with all inputs. Zero is lockstep. The default, 65535, gives the most: two windows.</summary>
+        /// <summary>If this is more than <c>InputDelay</c>, the delay follows the ping between the two. Default 0.</summary>
+        public int MaxInputDelay { get => (int)Raw.max_input_delay; set => Raw.max_input_delay = Interop.Count(value); }
+
+        /// <summary>How many predicted frames the automatic delay leaves. Default 2.</summary>
+        public int PredictionBudget { get => (int)Raw.prediction_budget; set => Raw.prediction_budget = Interop.Count(value); }
+
+        /// <summary>Maximum prediction, in frames past the last frame with all inputs. Zero is lockstep. The default, 65535, gives the most: two windows. A machine that is too slow for its rollbacks predicts less by itself.</summary>
         public int MaxPrediction { get => (int)Raw.max_prediction; set => Raw.max_prediction = Interop.Count(value); }
 
-        /// <summary>States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 4.</summary>
+        /// <summary>States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 8 on a 64-bit machine, and otherwise 4.</summary>
         public int SaveSlots { get => (int)Raw.save_slots; set => Raw.save_slots = Interop.Count(value); }
 
         /// <summary>The most frames that one advance gains while catching up, beyond those for the time since the last: 2 to 65535. Default 16.</summary>
@@ -341,6 +361,12 @@ namespace Tickwire.FrameSync
 
         /// <summary>Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.</summary>
         public bool Trim { get => Raw.trim != 0; set => Raw.trim = Interop.Bool(value); }
+
+        /// <summary>Whether to exchange inputs directly with other players who want that too, which spares the detour through the relay. They learn this client's address. It takes a <c>PacketBytes</c> of 80 or more. Default no.</summary>
+        public bool DirectInputs { get => Raw.direct_inputs != 0; set => Raw.direct_inputs = Interop.Bool(value); }
+
+        /// <summary>A <see cref="SecurityMode"/>. The session never falls back to a weaker mode. Default encrypted.</summary>
+        public SecurityMode Security { get => (SecurityMode)Raw.security; set => Raw.security = (uint)value; }
 
         /// <summary>The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are tried.</summary>
         public int PacketBytes { get => (int)Raw.packet_bytes; set => Raw.packet_bytes = Interop.Count(value); }
@@ -350,9 +376,6 @@ namespace Tickwire.FrameSync
 
         /// <summary>Whether the game gets its confirmed history as <see cref="RequestKind.Record"/>. Default no.</summary>
         public bool Record { get => Raw.record != 0; set => Raw.record = Interop.Bool(value); }
-
-        /// <summary>A <see cref="SecurityMode"/>. The session never falls back to a weaker mode. Default encrypted.</summary>
-        public SecurityMode Security { get => (SecurityMode)Raw.security; set => Raw.security = (uint)value; }
     }
 
     /// <summary>The settings of a <see cref="Relay"/>.</summary>
@@ -413,11 +436,17 @@ namespace Tickwire.FrameSync
         /// <summary>Save: where the state goes. It may have any alignment.</summary>
         public Span<byte> Buffer { get; }
 
+        /// <summary>Save: whether a game with a digest of its own must give it for this state.</summary>
+        public bool WantsDigest => Raw.wants_digest != 0;
+
         /// <summary>Start: the room's game id.</summary>
         public uint GameId => Raw.game_id;
 
-        /// <summary>Start: frames a second.</summary>
+        /// <summary>Start: whole frames a second.</summary>
         public int TickHz => (int)Raw.tick_hz;
+
+        /// <summary>Start: ten-thousandths of a hertz to add.</summary>
+        public int TickFraction => (int)Raw.tick_fraction;
 
         /// <summary>Start: the length of an input.</summary>
         public int InputBytes => (int)Raw.input_bytes;
@@ -438,7 +467,7 @@ namespace Tickwire.FrameSync
         public Digest? Digest => Raw.has_digest == 0 ? default(Digest?) : new Digest(Raw.digest);
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
-        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Entry), Entry), Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(Seed), Seed), Describe.Part(nameof(GameId), GameId), Describe.Part(nameof(TickHz), TickHz), Describe.Part(nameof(InputBytes), InputBytes), Describe.Part(nameof(Seats), Seats), Describe.Part(nameof(IsReplay), IsReplay), Describe.Part(nameof(WasConfirmed), WasConfirmed), Describe.Part(nameof(EndReason), EndReason), Describe.Part(nameof(Digest), Digest));
+        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Entry), Entry), Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(Seed), Seed), Describe.Part(nameof(WantsDigest), WantsDigest), Describe.Part(nameof(GameId), GameId), Describe.Part(nameof(TickHz), TickHz), Describe.Part(nameof(TickFraction), TickFraction), Describe.Part(nameof(InputBytes), InputBytes), Describe.Part(nameof(Seats), Seats), Describe.Part(nameof(IsReplay), IsReplay), Describe.Part(nameof(WasConfirmed), WasConfirmed), Describe.Part(nameof(EndReason), EndReason), Describe.Part(nameof(Digest), Digest));
     }
 
     /// <summary>Where a session stands. Fields that its kind does not use are zero.</summary>
@@ -492,11 +521,17 @@ namespace Tickwire.FrameSync
         /// <summary>Desync: whether a majority overruled this client, which then reloads. Otherwise it was a tie.</summary>
         public bool WasOutvoted => Raw.was_outvoted != 0;
 
+        /// <summary>Desync states: the first byte that differs.</summary>
+        public int Offset => (int)Raw.offset;
+
+        /// <summary>Outvoted: who was.</summary>
+        public SeatSet Seats => new SeatSet(Raw.seats);
+
         /// <summary>The state's digest.</summary>
         public Digest Digest => new Digest(Raw.digest);
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
-        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Status), Status), Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(WasOutvoted), WasOutvoted), Describe.Part(nameof(Digest), Digest));
+        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Status), Status), Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(WasOutvoted), WasOutvoted), Describe.Part(nameof(Offset), Offset), Describe.Part(nameof(Seats), Seats), Describe.Part(nameof(Digest), Digest));
     }
 
     /// <summary>Measurements of a session. Counters wrap.</summary>
@@ -551,8 +586,68 @@ namespace Tickwire.FrameSync
         /// <summary>Reloads from the relay's snapshot.</summary>
         public uint Resyncs => Raw.resyncs;
 
+        /// <summary>The input delay that applies, in frames.</summary>
+        public uint InputDelay => Raw.input_delay;
+
+        /// <summary>How many frames the game is past the last one for which it has every player's input.</summary>
+        public uint PredictedFrames => Raw.predicted_frames;
+
+        /// <summary>The most that it may be. That is less than configured while this machine is too slow for its rollbacks.</summary>
+        public uint PredictionLimit => Raw.prediction_limit;
+
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
-        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(DriftPpm), DriftPpm), Describe.Part(nameof(RoundTrip), RoundTrip), Describe.Part(nameof(Jitter), Jitter), Describe.Part(nameof(TickLength), TickLength), Describe.Part(nameof(Behind), Behind), Describe.Part(nameof(Ahead), Ahead), Describe.Part(nameof(Ticks), Ticks), Describe.Part(nameof(OffPaceTicks), OffPaceTicks), Describe.Part(nameof(Stalls), Stalls), Describe.Part(nameof(Rollbacks), Rollbacks), Describe.Part(nameof(RollbackDepth), RollbackDepth), Describe.Part(nameof(ReplayedSteps), ReplayedSteps), Describe.Part(nameof(FilledInputs), FilledInputs), Describe.Part(nameof(Resyncs), Resyncs));
+        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(DriftPpm), DriftPpm), Describe.Part(nameof(RoundTrip), RoundTrip), Describe.Part(nameof(Jitter), Jitter), Describe.Part(nameof(TickLength), TickLength), Describe.Part(nameof(Behind), Behind), Describe.Part(nameof(Ahead), Ahead), Describe.Part(nameof(Ticks), Ticks), Describe.Part(nameof(OffPaceTicks), OffPaceTicks), Describe.Part(nameof(Stalls), Stalls), Describe.Part(nameof(Rollbacks), Rollbacks), Describe.Part(nameof(RollbackDepth), RollbackDepth), Describe.Part(nameof(ReplayedSteps), ReplayedSteps), Describe.Part(nameof(FilledInputs), FilledInputs), Describe.Part(nameof(Resyncs), Resyncs), Describe.Part(nameof(InputDelay), InputDelay), Describe.Part(nameof(PredictedFrames), PredictedFrames), Describe.Part(nameof(PredictionLimit), PredictionLimit));
+    }
+
+    /// <summary>Measurements of one seat's player. Another machine's are as it last reported them, about a second ago at most.</summary>
+    public readonly unsafe partial struct SeatStats
+    {
+        internal readonly tkw_seat_stats Raw;
+
+        internal SeatStats(in tkw_seat_stats raw) : this()
+        {
+            Raw = raw;
+        }
+
+        /// <summary>How many frames this client's game is ahead of that player's at the same instant. Negative is behind.</summary>
+        public Fixed FrameAdvantage => new Fixed(Raw.frame_advantage);
+
+        /// <summary>Its round trip to the relay, or ping.</summary>
+        public TimeSpan RoundTrip => Interop.Time(Raw.round_trip);
+
+        /// <summary>The round trip of the direct path to it, while that brings its inputs.</summary>
+        public TimeSpan? DirectRoundTrip => Raw.has_direct_round_trip == 0 ? default(TimeSpan?) : Interop.Time(Raw.direct_round_trip);
+
+        /// <summary>The values that are not zero, for a log. The wording may change.</summary>
+        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(FrameAdvantage), FrameAdvantage), Describe.Part(nameof(RoundTrip), RoundTrip), Describe.Part(nameof(DirectRoundTrip), DirectRoundTrip));
+    }
+
+    /// <summary>Two states at one frame that should have been the same.</summary>
+    public readonly unsafe ref partial struct Desync
+    {
+        internal readonly tkw_desync Raw;
+
+        internal Desync(in tkw_desync raw) : this()
+        {
+            Raw = raw;
+            Ours = Interop.Bytes(raw.ours, raw.ours_len);
+            Theirs = Interop.Bytes(raw.theirs, raw.theirs_len);
+        }
+
+        /// <summary>The checkpoint that they are at.</summary>
+        public Frame Frame => new Frame(Raw.frame);
+
+        /// <summary>What this client's game had saved, in the session's memory.</summary>
+        public ReadOnlySpan<byte> Ours { get; }
+
+        /// <summary>What replaced it.</summary>
+        public ReadOnlySpan<byte> Theirs { get; }
+
+        /// <summary>The first byte that differs. If one state is only the start of the other, that is its length.</summary>
+        public int Offset => (int)Raw.offset;
+
+        /// <summary>The values that are not zero, for a log. The wording may change.</summary>
+        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(Offset), Offset));
     }
 
     /// <summary>Who is in the room, as of the latest news from the relay. The game's rules must use steps instead.</summary>
@@ -569,10 +664,10 @@ namespace Tickwire.FrameSync
         /// <summary>The seats with a player.</summary>
         public SeatSet Taken => new SeatSet(Raw.taken);
 
-        /// <summary>The seats that are ready to start.</summary>
+        /// <summary>The seats that are ready to start, or after a match, that have asked for a rematch.</summary>
         public SeatSet Ready => new SeatSet(Raw.ready);
 
-        /// <summary>The seats whose inputs the relay is filling in.</summary>
+        /// <summary>The seats whose inputs the relay is filling in, or that the game is waiting for.</summary>
         public SeatSet Lagging => new SeatSet(Raw.lagging);
 
         /// <summary>The game's settings, in the session's memory.</summary>

@@ -112,6 +112,7 @@ namespace Tickwire.Native
         internal const uint TKW_SETTING_TICKET = 23;
         internal const uint TKW_SETTING_CONNECTIONS = 24;
         internal const uint TKW_SETTING_MODE = 28;
+        internal const uint TKW_SETTING_TICK_FRACTION = 29;
         internal const uint TKW_RELAY_EVENT_ADMITTED = 1;
         internal const uint TKW_RELAY_EVENT_RETURNED = 2;
         internal const uint TKW_RELAY_EVENT_JOINED = 3;
@@ -125,6 +126,7 @@ namespace Tickwire.Native
         internal const uint TKW_RELAY_EVENT_BAD_SNAPSHOT = 11;
         internal const uint TKW_RELAY_EVENT_ENDED = 12;
         internal const uint TKW_RELAY_EVENT_ADOPTED = 13;
+        internal const uint TKW_RELAY_EVENT_REMATCH = 14;
         internal const uint TKW_REQUEST_START = 1;
         internal const uint TKW_REQUEST_STEP = 2;
         internal const uint TKW_REQUEST_SAVE = 3;
@@ -166,6 +168,8 @@ namespace Tickwire.Native
         internal const uint TKW_EVENT_RELOADED = 6;
         internal const uint TKW_EVENT_SAVE_FAILED = 7;
         internal const uint TKW_EVENT_SLOW_LINK = 8;
+        internal const uint TKW_EVENT_DESYNC_STATES = 9;
+        internal const uint TKW_EVENT_OUTVOTED = 10;
         internal const uint TKW_MISMATCH_STEP = 1;
         internal const uint TKW_MISMATCH_LOAD = 2;
         internal const uint TKW_MISMATCH_SAVE_FAILED = 3;
@@ -369,6 +373,10 @@ namespace Tickwire.Native
         internal static extern int tkw_key_from_phrase(byte* phrase, uint len, tkw_key* key);
         [DllImport(__DllName, EntryPoint = "tkw_digest_of", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_digest_of(byte* bytes, uint len, tkw_digest* digest);
+        [DllImport(__DllName, EntryPoint = "tkw_digest_own", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_digest_own(ulong own, tkw_digest* digest);
+        [DllImport(__DllName, EntryPoint = "tkw_digest_to_own", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_digest_to_own(tkw_digest* digest, ulong* own);
         [DllImport(__DllName, EntryPoint = "tkw_tracer_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_tracer_config_defaults(tkw_tracer_config* config, uint struct_size, uint movers);
         [DllImport(__DllName, EntryPoint = "tkw_tracer_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -487,6 +495,8 @@ namespace Tickwire.Native
         internal static extern int tkw_request_command(tkw_request* request, uint index, tkw_command* command);
         [DllImport(__DllName, EntryPoint = "tkw_request_finish_save", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_request_finish_save(tkw_request* request, uint len);
+        [DllImport(__DllName, EntryPoint = "tkw_request_finish_save_with_digest", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_request_finish_save_with_digest(tkw_request* request, uint len, ulong digest);
         [DllImport(__DllName, EntryPoint = "tkw_request_fail_load", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_request_fail_load(tkw_request* request);
         [DllImport(__DllName, EntryPoint = "tkw_room_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -505,18 +515,24 @@ namespace Tickwire.Native
         internal static extern int tkw_session_finish(tkw_session* session);
         [DllImport(__DllName, EntryPoint = "tkw_session_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_handle_packet(tkw_session* session, ulong now, byte* packet, uint len);
+        [DllImport(__DllName, EntryPoint = "tkw_session_handle_direct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_session_handle_direct(tkw_session* session, ulong now, tkw_address* from, byte* packet, uint len);
         [DllImport(__DllName, EntryPoint = "tkw_session_advance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_advance(tkw_session* session, ulong now);
         [DllImport(__DllName, EntryPoint = "tkw_session_poll_request", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_poll_request(tkw_session* session, tkw_request* request);
         [DllImport(__DllName, EntryPoint = "tkw_session_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_poll_transmit(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len);
+        [DllImport(__DllName, EntryPoint = "tkw_session_poll_direct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_session_poll_direct(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
         [DllImport(__DllName, EntryPoint = "tkw_session_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_next_deadline(tkw_session* session, ulong* deadline);
         [DllImport(__DllName, EntryPoint = "tkw_session_set_input", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_set_input(tkw_session* session, uint local, byte* input, uint len);
         [DllImport(__DllName, EntryPoint = "tkw_session_set_input_delay", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_set_input_delay(tkw_session* session, uint frames);
+        [DllImport(__DllName, EntryPoint = "tkw_session_set_max_input_delay", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_session_set_max_input_delay(tkw_session* session, uint frames);
         [DllImport(__DllName, EntryPoint = "tkw_session_send_command", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_send_command(tkw_session* session, uint local, byte* bytes, uint len);
         [DllImport(__DllName, EntryPoint = "tkw_session_set_ready", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -529,6 +545,8 @@ namespace Tickwire.Native
         internal static extern int tkw_session_kick(tkw_session* session, uint seat);
         [DllImport(__DllName, EntryPoint = "tkw_session_end", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_end(tkw_session* session);
+        [DllImport(__DllName, EntryPoint = "tkw_session_rematch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_session_rematch(tkw_session* session);
         [DllImport(__DllName, EntryPoint = "tkw_session_leave", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_leave(tkw_session* session);
         [DllImport(__DllName, EntryPoint = "tkw_session_seats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -547,10 +565,16 @@ namespace Tickwire.Native
         internal static extern int tkw_session_countdown(tkw_session* session, ulong now, ulong* countdown);
         [DllImport(__DllName, EntryPoint = "tkw_session_checkpoint_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_checkpoint_state(tkw_session* session, uint frame, byte** state, uint* len);
+        [DllImport(__DllName, EntryPoint = "tkw_session_desync", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_session_desync(tkw_session* session, tkw_desync* desync);
+        [DllImport(__DllName, EntryPoint = "tkw_session_join_progress", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_session_join_progress(tkw_session* session, int* progress);
         [DllImport(__DllName, EntryPoint = "tkw_session_resume_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_resume_token(tkw_session* session, tkw_resume_token* token);
         [DllImport(__DllName, EntryPoint = "tkw_session_stats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_stats(tkw_session* session, tkw_stats* stats);
+        [DllImport(__DllName, EntryPoint = "tkw_session_seat_stats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_session_seat_stats(tkw_session* session, uint seat, tkw_seat_stats* stats);
         [DllImport(__DllName, EntryPoint = "tkw_session_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_traffic(tkw_session* session, tkw_traffic* traffic);
         [DllImport(__DllName, EntryPoint = "tkw_session_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -1298,8 +1322,10 @@ namespace Tickwire.Native
         public uint settings_len;
         public uint state_len;
         public uint buffer_len;
+        public uint wants_digest;
         public uint game_id;
         public uint tick_hz;
+        public uint tick_fraction;
         public uint input_bytes;
         public uint seats;
         public uint is_replay;
@@ -1331,12 +1357,14 @@ namespace Tickwire.Native
         public uint input_bytes;
         public uint state_bytes;
         public uint tick_hz;
+        public uint tick_fraction;
         public uint seats;
         public uint window_ms;
         public uint command_bytes;
         public uint checkpoint_interval_ms;
         public uint snapshot_interval_ms;
         public uint timeout_ms;
+        public uint wait_for_late;
         public uint hold_time_ms;
         public uint mode;
         public uint min_players;
@@ -1356,10 +1384,14 @@ namespace Tickwire.Native
         public uint struct_size;
         public uint local_seats;
         public uint input_delay;
+        public uint max_input_delay;
+        public uint prediction_budget;
         public uint max_prediction;
         public uint save_slots;
         public uint step_budget;
         public uint trim;
+        public uint direct_inputs;
+        public uint security;
         public uint packet_bytes;
         public uint link_rate;
         public uint record;
@@ -1370,12 +1402,10 @@ namespace Tickwire.Native
         public byte* buttons;
         public tkw_public_key* relay_key;
         public byte* token;
-        public uint security;
         public uint token_len;
         public uint room_name_len;
         public uint ticket_len;
         public uint buttons_len;
-        public uint reserved;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_session
@@ -1410,6 +1440,32 @@ namespace Tickwire.Native
         public uint replayed_steps;
         public uint filled_inputs;
         public uint resyncs;
+        public uint input_delay;
+        public uint predicted_frames;
+        public uint prediction_limit;
+        public uint reserved;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_seat_stats
+    {
+        public uint struct_size;
+        public int frame_advantage;
+        public ulong round_trip;
+        public ulong direct_round_trip;
+        public uint has_direct_round_trip;
+        public uint reserved;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_desync
+    {
+        public uint struct_size;
+        public uint frame;
+        public byte* ours;
+        public byte* theirs;
+        public uint ours_len;
+        public uint theirs_len;
+        public uint offset;
+        public uint reserved;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_status
@@ -1432,6 +1488,8 @@ namespace Tickwire.Native
         public uint status;
         public uint frame;
         public uint was_outvoted;
+        public uint offset;
+        public uint seats;
         public tkw_digest digest;
     }
     [StructLayout(LayoutKind.Sequential)]

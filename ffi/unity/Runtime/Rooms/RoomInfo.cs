@@ -29,8 +29,11 @@ namespace Tickwire.FrameSync
         /// <summary>Its <see cref="RoomConfig.GameId"/>. One relay may serve several games.</summary>
         public uint GameId { get; internal set; }
 
-        /// <summary>Frames a second.</summary>
+        /// <summary>Whole frames a second.</summary>
         public int TickHz { get; internal set; }
+
+        /// <summary>Ten-thousandths of a hertz to add.</summary>
+        public int TickFraction { get; internal set; }
 
         /// <summary>Whether it is an arena or a match.</summary>
         public RoomMode Mode { get; internal set; }

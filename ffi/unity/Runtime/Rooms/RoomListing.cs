@@ -19,7 +19,8 @@ namespace Tickwire.FrameSync
             ""message Room"": {
                 ""required string name"": 1, ""optional uInt32 game_id"": 2, ""optional uInt32 tick_hz"": 3,
                 ""optional string mode"": 4, ""optional string state"": 5, ""optional uInt32 seats"": 6,
-                ""optional uInt32 players"": 7, ""optional uInt32 spectators"": 8},
+                ""optional uInt32 players"": 7, ""optional uInt32 spectators"": 8,
+                ""optional uInt32 tick_fraction"": 9},
             ""required uInt32 code"": 1, ""optional string message"": 2, ""optional bool has_more"": 3,
             ""repeated Room rooms"": 4}}";
 
@@ -134,6 +135,9 @@ namespace Tickwire.FrameSync
                     break;
                 case "tick_hz":
                     room.TickHz = count;
+                    break;
+                case "tick_fraction":
+                    room.TickFraction = count;
                     break;
                 case "mode":
                     room.Mode = item.Text == "match" ? RoomMode.Match : RoomMode.Arena;

@@ -14,6 +14,22 @@ namespace Tickwire
         bool TryReceive(out ReadOnlySpan<byte> packet);
     }
 
+    /// <summary>
+    /// A transport that also reaches other players, from the address that the relay sees. A session uses these two
+    /// methods only if it has <see cref="FrameSync.SessionConfig.DirectInputs"/>.
+    /// </summary>
+    public interface IDirectTransport : ITransport
+    {
+        /// <summary>Sends a packet to another player, or drops it.</summary>
+        void Send(ReadOnlySpan<byte> packet, PeerAddress peer);
+
+        /// <summary>
+        /// The next packet from anyone. <paramref name="peer"/> is null for the relay's. It is good until the next
+        /// call.
+        /// </summary>
+        bool TryReceive(out ReadOnlySpan<byte> packet, out PeerAddress? peer);
+    }
+
     /// <summary>Like <see cref="ITransport"/>, for a host with many peers.</summary>
     public interface IHostTransport
     {

@@ -12,7 +12,6 @@ namespace Tickwire
     /// </summary>
     public sealed class UdpHostTransport : IHostTransport, IDisposable
     {
-        private readonly ReusedEndPoint _peer;
         private readonly byte[] _outgoing = new byte[UdpSocket.BufferBytes];
         private readonly byte[] _incoming = new byte[UdpSocket.BufferBytes];
 
@@ -28,8 +27,7 @@ namespace Tickwire
         /// <exception cref="SocketException">The port is taken, or the address is not this machine's.</exception>
         public UdpHostTransport(string address) : this(HostAndPort.OpenUdp(address, isHost: true)) { }
 
-        private UdpHostTransport(UdpSocket socket) =>
-            (Socket, _peer) = (socket, new ReusedEndPoint(socket.LocalEndPoint));
+        private UdpHostTransport(UdpSocket socket) => Socket = socket;
 
         /// <summary>Where it listens.</summary>
         public IPEndPoint LocalEndPoint => Socket.LocalEndPoint;
@@ -49,46 +47,12 @@ namespace Tickwire
         public void Send(ReadOnlySpan<byte> packet, PeerAddress peer)
         {
             UdpSocket.Stage(packet, _outgoing);
-            try
-            {
-                if (Socket.Current is { } socket)
-                {
-                    _peer.Send(socket, _outgoing, packet.Length, peer);
-                }
-            }
-            catch (SocketException error)
-            {
-                Socket.Note(error.SocketErrorCode);
-            }
+            Socket.Note(Socket.SendTo(_outgoing, packet.Length, peer));
         }
 
         /// <inheritdoc/>
-        public bool TryReceive(out ReadOnlySpan<byte> packet, out PeerAddress peer)
-        {
-            for (var attempt = 0; attempt < Packets.MaxPerUpdate && Socket.Current is { } socket; attempt++)
-            {
-                try
-                {
-                    // A receive that finds nothing would throw.
-                    if (!socket.Poll(0, SelectMode.SelectRead))
-                    {
-                        break;
-                    }
-                    packet = _incoming.AsSpan(0, _peer.Receive(socket, _incoming, out peer));
-                    return true;
-                }
-                catch (SocketException error)
-                {
-                    if (!Socket.Note(error.SocketErrorCode))
-                    {
-                        break;
-                    }
-                }
-            }
-            packet = default;
-            peer = default;
-            return false;
-        }
+        public bool TryReceive(out ReadOnlySpan<byte> packet, out PeerAddress peer) =>
+            Socket.TryReceiveFrom(_incoming, out packet, out peer);
 
         /// <summary>Sleeps until a packet comes, or for <paramref name="timeout"/> at most.</summary>
         public void Wait(TimeSpan timeout) => Socket.Wait(timeout);

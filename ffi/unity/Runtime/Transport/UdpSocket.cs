@@ -20,6 +20,7 @@ namespace Tickwire
 
         private readonly IPEndPoint _target;
         private readonly bool _isHost;
+        private readonly ReusedEndPoint _peer;
         private Socket? _socket;
         private Instant _nextRetry;
         private bool _isDisposed;
@@ -27,11 +28,18 @@ namespace Tickwire
         /// <summary>A host binds to <paramref name="target"/>, and a client connects to it.</summary>
         public UdpSocket(IPEndPoint target, bool isHost)
         {
-            (_target, _isHost) = (target, isHost);
+            (_target, _isHost, IsConnected) = (target, isHost, !isHost);
             LocalEndPoint = Open();
             // A host comes back on the port that it was given.
             _target = isHost ? LocalEndPoint : target;
+            _peer = new ReusedEndPoint(LocalEndPoint);
         }
+
+        /// <summary>Whether it hears only its target.</summary>
+        public bool IsConnected { get; private set; }
+
+        /// <summary>A client's host.</summary>
+        public PeerAddress Host { get; private set; }
 
         public IPEndPoint LocalEndPoint { get; private set; }
 
@@ -39,6 +47,59 @@ namespace Tickwire
 
         /// <summary>Null while there is none to be had, as when a phone is offline.</summary>
         public Socket? Current => _isDisposed ? throw new ObjectDisposedException("socket") : _socket ?? Reopen();
+
+        /// <summary>From now on a client hears anyone, on a new port.</summary>
+        public void Unconnect()
+        {
+            if (IsConnected)
+            {
+                _socket?.Dispose();
+                (_socket, IsConnected, _nextRetry) = (null, false, default);
+            }
+        }
+
+        public SocketError SendTo(byte[] packet, int length, PeerAddress peer)
+        {
+            try
+            {
+                if (Current is { } socket)
+                {
+                    _peer.Send(socket, packet, length, peer);
+                }
+                return SocketError.Success;
+            }
+            catch (SocketException error)
+            {
+                return error.SocketErrorCode;
+            }
+        }
+
+        public bool TryReceiveFrom(byte[] buffer, out ReadOnlySpan<byte> packet, out PeerAddress peer)
+        {
+            for (var attempt = 0; attempt < Packets.MaxPerUpdate && Current is { } socket; attempt++)
+            {
+                try
+                {
+                    // A receive that finds nothing would throw.
+                    if (!socket.Poll(0, SelectMode.SelectRead))
+                    {
+                        break;
+                    }
+                    packet = buffer.AsSpan(0, _peer.Receive(socket, buffer, out peer));
+                    return true;
+                }
+                catch (SocketException error)
+                {
+                    if (!Note(error.SocketErrorCode))
+                    {
+                        break;
+                    }
+                }
+            }
+            packet = default;
+            peer = default;
+            return false;
+        }
 
         /// <summary>Takes the outcome of a call. It gives true if packets may be waiting behind the error.</summary>
         public bool Note(SocketError error)
@@ -115,15 +176,32 @@ namespace Tickwire
 
         private IPEndPoint Open()
         {
+            if (_isHost)
+            {
+                return Open(_target);
+            }
+            var local = Open(null);
+            if (IsConnected)
+            {
+                return local;
+            }
+            // That found the interface which leads to the host, and the socket listens on no other.
+            using var finder = _socket!;
+            (_socket, Host) = (null, PeerAddress.FromEndPoint((IPEndPoint)finder.RemoteEndPoint));
+            return Open(new IPEndPoint(local.Address, 0));
+        }
+
+        private IPEndPoint Open(IPEndPoint? listening)
+        {
             var socket = new Socket(_target.AddressFamily, SocketType.Dgram, ProtocolType.Udp);
             try
             {
                 // Mono and IL2CPP turn this on, which lets a second socket take the same port, and its packets.
                 socket.SetSocketOption(SocketOptionLevel.Socket, SocketOptionName.ReuseAddress, false);
-                if (_isHost)
+                if (listening is not null)
                 {
-                    TuneHost(socket);
-                    socket.Bind(_target);
+                    TuneListener(socket);
+                    socket.Bind(listening);
                 }
                 else
                 {
@@ -141,7 +219,7 @@ namespace Tickwire
             }
         }
 
-        private static void TuneHost(Socket socket)
+        private static void TuneListener(Socket socket)
         {
             if (socket.AddressFamily == AddressFamily.InterNetworkV6)
             {

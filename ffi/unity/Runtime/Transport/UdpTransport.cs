@@ -10,7 +10,11 @@ namespace Tickwire
     /// A client's UDP socket. It starts no thread and allocates nothing once it is open. A network error only loses a
     /// packet, and a socket that the system has broken is replaced, so a session rides out a moment offline.
     /// </summary>
-    public sealed class UdpTransport : ITransport, IDisposable
+    /// <remarks>
+    /// It hears only its host until a method of <see cref="IDirectTransport"/> is first called. That replaces the
+    /// socket with one that hears other players too.
+    /// </remarks>
+    public sealed class UdpTransport : IDirectTransport, IDisposable
     {
         // Mono's span overloads copy into a new array on every call.
         private readonly byte[] _outgoing = new byte[UdpSocket.BufferBytes];
@@ -39,9 +43,39 @@ namespace Tickwire
             UdpSocket.Stage(packet, _outgoing);
             if (Socket.Current is { } socket)
             {
-                socket.Send(_outgoing, 0, packet.Length, SocketFlags.None, out var error);
+                SocketError error;
+                if (Socket.IsConnected)
+                {
+                    socket.Send(_outgoing, 0, packet.Length, SocketFlags.None, out error);
+                }
+                else
+                {
+                    error = Socket.SendTo(_outgoing, packet.Length, Socket.Host);
+                }
                 Socket.Note(error);
             }
+        }
+
+        /// <inheritdoc/>
+        public void Send(ReadOnlySpan<byte> packet, PeerAddress peer)
+        {
+            UdpSocket.Stage(packet, _outgoing);
+            Socket.Unconnect();
+            // A player who cannot be reached says nothing about this socket, so the error is not noted.
+            _ = peer.Link is null ? Socket.SendTo(_outgoing, packet.Length, peer) : default;
+        }
+
+        /// <inheritdoc/>
+        public bool TryReceive(out ReadOnlySpan<byte> packet, out PeerAddress? peer)
+        {
+            Socket.Unconnect();
+            var found = Socket.TryReceiveFrom(_incoming, out packet, out var from);
+            peer = found && from != Socket.Host ? from : default(PeerAddress?);
+            if (found && peer is null)
+            {
+                Socket.LastError = SocketError.Success;
+            }
+            return found;
         }
 
         /// <inheritdoc/>
@@ -49,6 +83,15 @@ namespace Tickwire
         {
             for (var attempt = 0; attempt < Packets.MaxPerUpdate && Socket.Current is { } socket; attempt++)
             {
+                if (!Socket.IsConnected)
+                {
+                    var found = TryReceive(out packet, out var peer);
+                    if (peer is null)
+                    {
+                        return found;
+                    }
+                    continue;
+                }
                 var length = socket.Receive(_incoming, 0, _incoming.Length, SocketFlags.None, out var error);
                 if (error == SocketError.Success)
                 {

@@ -44,7 +44,9 @@ namespace Planes
 
         private void LateUpdate() => _view?.Draw(_game.Previous, _game.World, _runner.Blend);
 
-        private void OnGUI() => GUILayout.Label(_status);
+        private void OnGUI() => GUILayout.Label(_runner.Session?.Status.Kind == SessionStatusKind.Joining
+            ? $"{_status} {(double)_runner.JoinProgress:P0}"
+            : _status);
 
         private void Note(SessionEvent news)
         {
