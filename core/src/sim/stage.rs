@@ -151,7 +151,7 @@ impl<G: Bot> Sim<G> {
             self.run_relay();
         }
         for index in 0..self.clients.len() {
-            let (client, mut direct) = (&mut self.clients[index], Vec::new());
+            let (Some(client), mut direct) = (self.clients.get_mut(index), Vec::new()) else { break };
             client.set_now(self.now);
             if client.next_deadline() <= self.now {
                 let (from, sent) =

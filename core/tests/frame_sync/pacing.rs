@@ -3,7 +3,7 @@
 use tickwire::frame_sync::*;
 use tickwire::math::Fixed;
 use tickwire::sim::Client;
-use tickwire::time::Duration;
+use tickwire::time::{Duration, Instant};
 
 use crate::support::*;
 
@@ -108,6 +108,16 @@ fn a_clock_that_jumps_is_measured_again_and_frames_never_go_back() {
         assert_eq!(stage.fills(0), 0, "after {jump_ms} ms");
         stage.finish_clean();
     }
+}
+
+#[test]
+fn an_update_at_the_end_of_time_returns() {
+    let mut stage = Stage::playing(arena(1, 60), 1, &link(25, 0, 0.0), 1);
+    let (client, frame) = (&mut stage.sim.clients[0], Frame(200));
+    for now in [Instant::MAX, Instant::ZERO, Instant::MAX, Instant::MAX] {
+        client.session.update(now, &mut client.game);
+    }
+    assert!(client.session.frame() < frame);
 }
 
 #[test]

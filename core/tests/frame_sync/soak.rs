@@ -62,7 +62,8 @@ impl Soak {
         let (rng, room) = (&mut self.rng, self.stage.room);
         let is_steady = self.configs.len() < STEADY;
         let mut config = SessionConfig::new(room);
-        (config.key, config.save_slots, config.step_budget) = (self.key, pick(rng, &[2, 2, 4, 8]), pick(rng, &[2, 16]));
+        (config.key, config.save_slots, config.step_budget) =
+            (self.key, pick(rng, &[2, 2, 4, 8]), pick(rng, &[2, 16]));
         (config.trim, config.record) = (rng.below(4) > 0, rng.below(4) == 0);
         (config.input_delay, config.max_prediction) =
             (pick(rng, &[0, 0, 1]), pick(rng, &[0, 3, u16::MAX, u16::MAX]));

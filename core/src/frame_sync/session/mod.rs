@@ -628,7 +628,7 @@ impl<'m> Session<'m> {
             }
             if checkpoint == Some(confirmed) {
                 let slot = self.rollback.saves.checkpoint_at(confirmed);
-                if slot.is_none() && self.rollback.timeline.cursor() > confirmed {
+                if slot.is_none() && self.rollback.timeline.cursor() != confirmed {
                     return Break(self.rewind(confirmed));
                 } else if let Some(save) = slot.is_none().then(|| self.rollback.save_checkpoint()).flatten() {
                     return Break(Some(Next::Play(save)));

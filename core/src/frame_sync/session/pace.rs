@@ -120,7 +120,7 @@ impl Pacer {
         if now.offset_from(self.next_tick) > i64::from(BAND_MICROS) {
             self.next_tick = now;
         }
-        while !self.seeking && now >= self.tick_end() {
+        while !self.seeking && now >= self.tick_end() && self.next_tick != Instant::MAX {
             let due = clock.time_of(self.head + 1, params.tick);
             self.gap_micros =
                 saturate(target.time.offset_by(self.next_tick.offset_from(now)).offset_from(due));
