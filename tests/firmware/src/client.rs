@@ -14,6 +14,7 @@ pub const CONFIG: SessionConfig<'static> = {
     config.packet_bytes = PACKET_BYTES as u16;
     // 115200 baud.
     config.link_rate = 11_520;
+    config.direct_inputs = cfg!(feature = "direct");
     config.security = if cfg!(feature = "encryption") { Security::Encrypted } else { Security::Plain };
     config
 };

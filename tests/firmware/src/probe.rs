@@ -84,6 +84,10 @@ impl Game for AnyGame {
         any()
     }
 
+    fn own_digest(&mut self) -> Option<u64> {
+        any()
+    }
+
     fn record(&mut self, entry: Entry<'_>) {
         black_box(entry);
     }

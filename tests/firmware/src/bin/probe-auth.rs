@@ -9,5 +9,5 @@ use tickwire::auth::{Digest, Key};
 firmware::probe!(main, ram = size_of::<Key>());
 
 fn main() {
-    calls![Key::from_phrase(any()), Digest::of(any())];
+    calls![Key::from_phrase(any()), Digest::of(any()), Digest::own(any()), any::<Digest>().to_own()];
 }

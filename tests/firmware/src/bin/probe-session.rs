@@ -5,7 +5,7 @@
 use firmware::calls;
 use firmware::client::CONFIG;
 use firmware::probe::{AnyGame, any};
-use tickwire::frame_sync::Session;
+use tickwire::frame_sync::{Save, Session};
 
 firmware::probe!(main, ram = size_of::<Session>() + CONFIG.memory_bytes());
 
@@ -24,4 +24,8 @@ fn main() {
         session().countdown(any())
     ];
     calls![session().checkpoint_state(any()), session().resume_token(), session().stats()];
+    calls![session().handle_direct(any(), any(), any()), session().poll_direct(any(), any())];
+    calls![session().set_max_input_delay(any()), session().rematch(), session().seat_stats(any())];
+    calls![session().desync(), session().join_progress()];
+    calls![any::<&Save>().wants_digest(), any::<Save>().finish_with_digest(any(), any())];
 }
