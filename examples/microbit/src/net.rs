@@ -45,7 +45,7 @@ pub const SESSION_BYTES: usize = SESSION.memory_bytes();
 const RELAY: RelayConfig = {
     let mut config = RelayConfig::new(ROOM);
     // A cable has two ends, and planes sends no commands. Clients adopt a smaller room than their own.
-    (config.room.seats, config.room.command_bytes) = (2, 8);
+    (config.room.seats, config.room.command_bytes) = (2, 0);
     (config.spectators, config.gate.handshakes, config.gate.ticket_bytes) = (0, 1, 0);
     config.log_bytes = Some(config.min_log_bytes());
     config
