@@ -7,6 +7,10 @@ pub const REQUEST: &[u8] = b"\x01echo\x02\x02\0\0\0\0\0\0\0\0\0";
 /// The first byte, the cookie, the total length and the offset.
 pub const HELLO_HEAD_BYTES: usize = 12;
 
+// First bytes.
+pub const DATAGRAM: u8 = 0x11;
+pub const BULK: u8 = 0x12;
+
 // In the first byte of a stream packet.
 pub const HAS_PING: u8 = 0x01;
 pub const HAS_PONG: u8 = 0x02;
@@ -50,7 +54,7 @@ pub struct Line {
     /// What each stream has held: down, then up.
     pub streams: [Vec<u8>; 2],
     accept: Vec<u8>,
-    epoch: u8,
+    pub epoch: u8,
     ends: [End; 2],
 }
 

@@ -81,7 +81,7 @@ fn seeds() -> Vec<Vec<u8>> {
         let as_chosen = [&[protection], &rules[..]].concat();
         let mut rules = as_chosen.clone();
         // The longest packets, so that the hello is in one.
-        rules[6] = 0;
+        rules[7] = 0;
         let mut stage = joining(Tape(&rules));
         let hello = (0..12).flat_map(|_| stage.slice()).find(|packet| packet.bytes[0] == 3).unwrap().bytes;
         let hello = &hello[HELLO_HEAD_BYTES..];

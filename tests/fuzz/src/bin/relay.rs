@@ -8,6 +8,9 @@ use tickwire_fuzz::frame_sync::Stage;
 use tickwire_fuzz::line::{EPOCH, HAS_PING};
 use tickwire_fuzz::{Tape, join, note_depth, parts, target};
 
+/// In the serial of an upload.
+const COMPRESSED: u8 = 0x80;
+
 target!(run, seeds);
 
 fn run(input: &[u8]) {
@@ -37,9 +40,13 @@ fn run(input: &[u8]) {
                 continue;
             }
             _ => {
-                match part.byte() % 3 {
+                match part.byte() % 5 {
                     0 if stage.sim.clients.len() < 5 => stage.join(stage.config),
                     1 => _ = stage.sim.relay.set_paused(part.flag()),
+                    3 => stage.was_ended |= stage.sim.relay.end().is_ok(),
+                    4 => {
+                        note_depth(stage.tamper_with_upload(part).is_some_and(|serial| serial >= COMPRESSED))
+                    }
                     _ => _ = stage.sim.relay.send_command(part.0),
                 }
                 continue;
@@ -51,6 +58,7 @@ fn run(input: &[u8]) {
         (0..choice >> 5).for_each(|_| _ = stage.slice());
     }
     stage.check_the_others();
+    note_depth(stage.rematches() > 0);
     let file = stage.recording();
     let mut reader = Reader::owned(&file).unwrap();
     while let Some(entry) = reader.next_entry().unwrap() {
@@ -61,7 +69,7 @@ fn run(input: &[u8]) {
 
 fn seeds() -> Vec<Vec<u8>> {
     let vote = [&[0xA5, 0xFE, 0x82][..], &[9; 16], &[9]].concat();
-    let orders: [&[u8]; 12] = [
+    let orders: [&[u8]; 18] = [
         b"\x00\x00\x09\x01",
         b"\x61\x00\x00\x01\x01\x01",
         b"\x61\x81\x03\x00hi",
@@ -74,6 +82,12 @@ fn seeds() -> Vec<Vec<u8>> {
         b"\xE1\x88\x01\x01",
         b"\x61\x88\x01\x00",
         b"\x61\x85\x00",
+        b"\xE1\x8B\x08\xC0\x00\x60\x00\x00\x02\x00\x01",
+        b"\xE1\x8D\x00",
+        b"\x64\x12\x81\x00\x00\x0A\0\0\0\x1Fa\x01\x00\xFF\x00",
+        b"\x07\x04\x00\x0A\x01",
+        b"\x07\x03",
+        b"\xE1\x8C\x00",
     ];
     let mut seeds = Vec::new();
     for rules in Stage::RULES {
@@ -82,6 +96,7 @@ fn seeds() -> Vec<Vec<u8>> {
         (0..50).for_each(|_| _ = stage.slice());
         let real = stage.line.streams[1].chunks(12).map(|piece| [&[0xA1], piece].concat());
         seeds.push(join([rules.to_vec()].into_iter().chain(real)));
+        seeds.push(join([&rules[..], b"\x07\x03", b"\x06\x1F", b"\x06\x1F", b"\x06\x1F", b"\xE1\x83\x00"]));
         let choices = orders.chunks(1).chain(orders.chunks(3));
         seeds.extend(choices.map(|some| join([&[&rules[..], b"\x07\x00"], some, &[b"\x06\x08"]].concat())));
     }

@@ -2,17 +2,20 @@
 //! the other players come to no harm by what it then does.
 #![no_main]
 
-use tickwire::frame_sync::{Address, Status};
+use tickwire::frame_sync::{Address, MAX_PACKET_BYTES, Status};
 use tickwire::time::Duration;
 use tickwire_fuzz::frame_sync::{Protection, Stage};
-use tickwire_fuzz::line::{AT_END, HAS_PONG};
+use tickwire_fuzz::line::{AT_END, DATAGRAM, HAS_PONG};
 use tickwire_fuzz::{Tape, join, note_depth, parts, target};
+
+const STRANGER: u8 = 77;
 
 target!(run, seeds);
 
 fn run(input: &[u8]) {
     let mut parts = parts(input);
     let mut stage = accepted(&mut parts.next().unwrap());
+    let mut has_ended = false;
     for mut part in parts.take(24) {
         let choice = part.byte();
         let packet = match choice % 8 {
@@ -47,8 +50,10 @@ fn run(input: &[u8]) {
         // Wakes it, as a packet through its link would.
         stage.sim.clients[Stage::TAPPED].set_clock_forward(Duration::ZERO);
         (0..choice >> 5).for_each(|_| _ = stage.slice());
-        let has_ended = matches!(stage.sim.clients[Stage::TAPPED].session.status(), Status::Ended(_));
-        note_depth(has_ended);
+        let status = stage.sim.clients[Stage::TAPPED].session.status();
+        has_ended |= matches!(status, Status::Ended(_));
+        note_depth(has_ended && status == Status::Lobby);
+        note_depth(has_ended && stage.config.room.state_bytes > 1000);
     }
     stage.check_the_others();
     call(&mut stage, Tape::default());
@@ -73,17 +78,30 @@ fn pong(stage: &Stage) -> Vec<u8> {
     [&stage.line.ping[..], &[0, 0], &received[..6]].concat()
 }
 
+/// Whether, after a jump of its clock, it sends to an address that only a forged introduction can have given it.
+fn probes_stranger(stage: &mut Stage, jump: Duration) -> bool {
+    let (now, client) = (stage.sim.now(), &mut stage.sim.clients[Stage::TAPPED]);
+    client.set_clock_forward(jump);
+    let now = client.local_time(now);
+    client.session.update(now, &mut client.game);
+    let next = || client.session.poll_direct(now, &mut [0; MAX_PACKET_BYTES]).map(|(to, _)| to);
+    std::iter::from_fn(next).any(|to| to == Address::link(STRANGER.into()))
+}
+
 /// What a game may do at any time.
 fn call(stage: &mut Stage, mut tape: Tape) {
     let (now, client) = (stage.sim.now(), &mut stage.sim.clients[Stage::TAPPED]);
     let (now, session) = (client.local_time(now), &mut client.session);
     _ = (session.blend(now), session.countdown(now), session.roster(), session.stats());
-    _ = session.checkpoint_state(session.confirmed_frame());
-    match tape.byte() % 5 {
+    _ = (session.checkpoint_state(session.confirmed_frame()), session.desync(), session.join_progress());
+    (0..=u8::MAX).for_each(|seat| _ = session.seat_stats(seat));
+    match tape.byte() % 7 {
         0 => _ = session.send_command(0, tape.0),
         1 => _ = session.set_paused(tape.flag()),
         2 => session.set_input_delay(tape.byte()),
         3 => _ = session.set_settings(tape.0),
+        4 => session.set_max_input_delay(tape.byte()),
+        5 => note_depth(probes_stranger(stage, Duration::from_millis(tape.byte().into()))),
         _ => session.leave(),
     }
 }
@@ -94,6 +112,7 @@ fn seeds() -> Vec<Vec<u8>> {
         let mut stage = accepted(&mut Tape(&rules));
         let mut log = vec![rules.to_vec()];
         for turn in 0..23 {
+            let epoch = stage.line.epoch;
             (0..7).for_each(|_| _ = stage.slice());
             match turn {
                 6 => _ = stage.sim.relay.send_command(b"hi"),
@@ -102,7 +121,8 @@ fn seeds() -> Vec<Vec<u8>> {
                 14 => _ = stage.sim.relay.end(),
                 _ => {}
             }
-            log.push([&[0xE2], &std::mem::take(&mut stage.line.streams[0])[..]].concat());
+            let choice = if stage.line.epoch == epoch { 0xE2 } else { 0xE5 };
+            log.push([&[choice], &std::mem::take(&mut stage.line.streams[0])[..]].concat());
         }
         let again = [&[0xE5], &log[1][1..]].concat();
         seeds.extend([join(&log), join(&log[..6]), join([&rules[..], b"\x06\x20", &again, &log[2]])]);
@@ -113,6 +133,11 @@ fn seeds() -> Vec<Vec<u8>> {
             b"\x00\x00\x0B\x01",
             b"\x07\x01\x01",
         ]));
+        // The serials, the other's seats, the pair's secret and an address.
+        let introduction =
+            [&[0x04, DATAGRAM, 1][..], b"\x09\0\0\0\x08\0\0\0\x01\0\0\0", &[7; 16], &[0, STRANGER], &[0; 22]]
+                .concat();
+        seeds.push(join([&rules[..], b"\x06\x20", &introduction, b"\x07\x05\x70"]));
         seeds.push(join([&rules[..], b"\x06\x20", b"\xE3\x12\x0Epinabcdefgh\x01\0\0", b"\x04\x10\x03"]));
     }
     seeds

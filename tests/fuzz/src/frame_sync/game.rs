@@ -18,12 +18,19 @@ pub fn describe(step: Step) -> Vec<u8> {
     bytes
 }
 
-/// Mixes each step into a hash. As a bot it gives inputs and commands.
+/// Mixes each step into a hash. As a bot it gives inputs and commands, and asks for every rematch.
 #[derive(Default)]
 pub struct Mixer {
     hash: u64,
     input: Vec<u8>,
     turns: u8,
+    has_own_digest: bool,
+}
+
+impl Mixer {
+    pub fn new(has_own_digest: bool) -> Self {
+        Self { has_own_digest, ..Self::default() }
+    }
 }
 
 impl Game for Mixer {
@@ -47,6 +54,10 @@ impl Game for Mixer {
         self.hash = u64::from_le_bytes(*state.first_chunk().ok_or(StateError)?);
         Ok(())
     }
+
+    fn own_digest(&mut self) -> Option<u64> {
+        self.has_own_digest.then_some(self.hash)
+    }
 }
 
 impl Bot for Mixer {
@@ -55,6 +66,7 @@ impl Bot for Mixer {
         if session.status() == Status::Lobby && self.turns.is_multiple_of(4) {
             _ = session.set_ready(true);
         }
+        _ = session.rematch();
         if let Some(byte) = self.input.last_mut() {
             *byte = self.turns / 16;
         }

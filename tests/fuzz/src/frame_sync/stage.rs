@@ -7,14 +7,14 @@ use std::rc::Rc;
 use tickwire::auth::Key;
 use tickwire::frame_sync::replay::Writer;
 use tickwire::frame_sync::{
-    CloseReason, Frame, Mode, RelayConfig, RoomConfig, Session, SessionConfig, Status,
+    CloseReason, Entry, Frame, Mode, RelayConfig, RelayEvent, RoomConfig, Session, SessionConfig, Status,
 };
 use tickwire::net::{Claims, Security, TokenKey};
 use tickwire::sim::{Captured, Client, LinkProfile, Sim};
 use tickwire::time::Duration;
 
 use super::Mixer;
-use crate::line::Line;
+use crate::line::{BULK, Line};
 use crate::{Fuel, Tape};
 
 /// Less than a packet takes, so that a changed copy overtakes it.
@@ -49,6 +49,9 @@ pub struct Stage {
     pub line: Line,
     pub config: SessionConfig<'static>,
     pub protection: Protection,
+    /// Whether the relay's host has ended a game, as no tapped client can.
+    pub was_ended: bool,
+    has_own_digests: bool,
     recording: Rc<RefCell<(Writer<'static>, Vec<u8>)>>,
 }
 
@@ -56,12 +59,36 @@ impl Stage {
     /// The client that comes third, so that it neither owns the room nor makes a majority.
     pub const TAPPED: usize = 2;
     /// Some of the choices that [`Stage::playing`] reads.
-    pub const RULES: [[u8; 8]; 4] =
-        [[0; 8], [1, 1, 1, 0, 0, 0, 0, 1], [2, 1, 0, 1, 1, 1, 1, 0], [0, 0, 1, 0, 0, 0, 2, 0]];
+    pub const RULES: [[u8; 9]; 6] = [
+        [0; 9],
+        [1, 1, 1, 0, 0, 0, 0, 0, 1],
+        [2, 1, 0, 1, 1, 0, 1, 1, 0],
+        [0, 0, 1, 0, 0, 0, 0, 2, 0],
+        [0, 0, 0, 0, 0, Self::LARGE_STATE | Self::OWN_DIGESTS | Self::FRACTION, 0, 0, 1],
+        [0, 0, 1, 0, 0, Self::DIRECT | Self::WAIT | Self::AUTOMATIC_DELAY, 0, 0, 1],
+    ];
+    /// Which of those holds the bits below.
+    pub const EXTRAS: usize = 5;
+    pub const DIRECT: u8 = 1;
+    const FRACTION: u8 = 2;
+    const WAIT: u8 = 4;
+    const LARGE_STATE: u8 = 8;
+    const OWN_DIGESTS: u8 = 16;
+    const AUTOMATIC_DELAY: u8 = 32;
 
     /// Two players who have just come.
     pub fn new(tape: &mut Tape, protection: Protection) -> Self {
-        let room = rules(tape);
+        let (mut room, first_frame) = (rules(tape), tape.pick(&[Frame(0), Frame(u32::MAX - 20)]));
+        let extras = tape.byte();
+        let has = |extra| extras & extra != 0;
+        room.wait_for_late = has(Self::WAIT);
+        if has(Self::FRACTION) {
+            room.set_tick_rate(10.0988);
+        }
+        if has(Self::LARGE_STATE) {
+            // The least that is compressed.
+            room.state_bytes = 16 << 10;
+        }
         let (mut relay, mut config) = (RelayConfig::new(room), SessionConfig::new(room));
         match protection {
             Protection::Plain => config.security = Security::Plain,
@@ -72,18 +99,31 @@ impl Stage {
                 (config.security, relay.gate.token_keys[0]) = (security, Some(TOKEN_KEY))
             }
         }
-        relay.first_frame = tape.pick(&[Frame(0), Frame(u32::MAX - 20)]);
-        config.key = relay.key;
-        let mut sim = Sim::new(&relay, 1).unwrap();
+        (relay.first_frame, config.link_rate) = (first_frame, 50_000);
+        (config.key, config.direct_inputs) = (relay.key, has(Self::DIRECT));
+        config.max_input_delay = if has(Self::AUTOMATIC_DELAY) { 2 } else { 0 };
+        let (mut sim, has_own_digests) = (Sim::new(&relay, 1).unwrap(), has(Self::OWN_DIGESTS));
+        sim.direct = Some(LinkProfile::with_delay(DELAY));
         let recording = Rc::new(RefCell::new((Writer::owned(&room).unwrap(), Vec::new())));
         let shared = Rc::clone(&recording);
         sim.relay.set_unix_time(sim.now(), 0);
-        sim.audit(Mixer::default());
+        sim.audit(Mixer::new(has_own_digests));
         sim.record(move |entry| {
             let (writer, file) = &mut *shared.borrow_mut();
+            if let Entry::Start(_) = entry {
+                (*writer, *file) = (Writer::owned(&room).unwrap(), Vec::new());
+            }
             writer.write(entry, |bytes| file.write_all(bytes)).unwrap();
         });
-        let mut stage = Self { sim, line: Line::default(), config, protection, recording };
+        let mut stage = Self {
+            sim,
+            line: Line::default(),
+            config,
+            protection,
+            was_ended: false,
+            has_own_digests,
+            recording,
+        };
         (0..Self::TAPPED).for_each(|_| stage.join(config));
         stage
     }
@@ -92,8 +132,11 @@ impl Stage {
     pub fn joining(tape: &mut Tape, protection: Protection) -> Self {
         let mut stage = Self::new(tape, protection);
         let mut config = stage.config;
-        (config.packet_bytes, config.local_seats) = (tape.pick(&[1200, 48]), tape.pick(&[1, 2, 0]));
+        let least = if config.direct_inputs { 80 } else { 48 };
+        (config.packet_bytes, config.local_seats) = (tape.pick(&[1200, least]), tape.pick(&[1, 2, 0]));
         config.record = tape.flag();
+        // The relay asks the fastest for snapshots.
+        config.link_rate *= 2;
         stage.sim.run_for(Duration::from_millis(if config.room.mode == Mode::Match { 100 } else { 1300 }));
         stage.join(config);
         stage
@@ -118,7 +161,7 @@ impl Stage {
         if let Protection::Token(_) = self.protection {
             config.token = &token;
         }
-        self.sim.add(&config, LinkProfile::with_delay(DELAY), Mixer::default()).unwrap();
+        self.sim.add(&config, LinkProfile::with_delay(DELAY), Mixer::new(self.has_own_digests)).unwrap();
     }
 
     /// Lets a moment pass, and gives the tapped connection's packets, which are still on their way.
@@ -158,10 +201,27 @@ impl Stage {
         }
     }
 
+    /// The same for the next piece of a snapshot that the tapped client uploads. Gives the transfer's serial.
+    pub fn tamper_with_upload(&mut self, edits: Tape) -> Option<u8> {
+        let is_wanted = |packet: &Captured| packet.is_up && packet.bytes[0] == BULK;
+        let mut packet = (0..150).find_map(|_| self.slice().into_iter().find(is_wanted))?.bytes;
+        let serial = packet[5];
+        edits.tamper(&mut packet, 5);
+        self.deliver(true, &packet);
+        Some(serial)
+    }
+
+    pub fn rematches(&self) -> usize {
+        self.sim.events.iter().filter(|(_, event)| *event == RelayEvent::Rematch).count()
+    }
+
     /// Checks that everyone but the tapped client plays on for a second, and has only ever agreed.
     pub fn check_the_others(&mut self) {
+        let (was_ended, rematches) = (self.was_ended, self.rematches());
         let goal = self.sim.relay.frame() + 10;
         let is_behind = |session: &Session| match session.status() {
+            // Any player may keep the others waiting for a rematch.
+            Status::Ended(_) => !was_ended,
             // Any player may keep a lobby waiting.
             Status::Lobby | Status::Closed(CloseReason::Refused(_)) => false,
             Status::Playing | Status::Paused => session.confirmed_frame() < goal,
@@ -171,7 +231,9 @@ impl Stage {
             // Any player may pause, too.
             _ = self.sim.relay.set_paused(false);
             self.run_for(Duration::from_millis(400));
-            if !self.others().any(|client| is_behind(&client.session)) {
+            if self.rematches() > rematches {
+                return self.check_the_others();
+            } else if !self.others().any(|client| is_behind(&client.session)) {
                 break;
             }
         }
@@ -185,7 +247,7 @@ impl Stage {
         self.sim.clients.iter().take(Self::TAPPED).chain(self.sim.clients.iter().skip(Self::TAPPED + 1))
     }
 
-    /// The relay's replay.
+    /// The relay's replay of its latest match.
     pub fn recording(&self) -> Vec<u8> {
         let (writer, file) = &mut *self.recording.borrow_mut();
         writer.close(|bytes| file.write_all(bytes)).unwrap();
