@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.21)
 
 set(BOARD microbit CACHE STRING "microbit (Cortex-M0, soft float) or mps2-an386 (Cortex-M4F, hard float)")
 option(SEMIHOSTING "Log through QEMU or a debugger. With neither, the first line halts the board" ON)
+set(spare_ram 0)
 if(BOARD STREQUAL "mps2-an386")
+  set(spare_ram 1024)
   set(CORTEX m4 CACHE STRING "")
   set(FLOAT_ABI hard CACHE STRING "")
 elseif(NOT BOARD STREQUAL "microbit")
@@ -23,5 +25,6 @@ set_target_properties(coins PROPERTIES SUFFIX .elf C_STANDARD 99 LINK_DEPENDS "$
 target_include_directories(coins PRIVATE src)
 target_compile_definitions(coins PRIVATE SEMIHOSTING=$<BOOL:${SEMIHOSTING}>)
 target_compile_options(coins PRIVATE -Wall -Wextra -pedantic -Wconversion)
-target_link_options(coins PRIVATE -nostartfiles --specs=nano.specs -T "${script}")
+target_link_options(coins PRIVATE -nostartfiles --specs=nano.specs LINKER:--defsym=spare_ram=${spare_ram}
+                    -T "${script}")
 target_link_libraries(coins PRIVATE tickwire::tickwire)
