@@ -22,7 +22,8 @@ player *join(room *r, const char *ticket, const tkw_resume_token *resume) {
     player *p = &r->players[r->player_count];
     tkw_session_config own;
     // Only addresses of one kind reach each other.
-    p->address = r->direct_inputs ? (tkw_address){.link = r->player_count} : addresses[r->player_count];
+    const tkw_address link = {.link = r->player_count};
+    p->address = r->direct_inputs ? link : addresses[r->player_count];
     r->player_count++;
     OK(tkw_session_config_defaults(&own, sizeof own));
     own.direct_inputs = r->direct_inputs;
