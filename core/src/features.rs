@@ -5,5 +5,6 @@ pub(crate) const TAGS: bool = cfg!(feature = "tags");
 pub(crate) const LOBBIES: bool = cfg!(feature = "lobbies");
 pub(crate) const COMMANDS: bool = cfg!(feature = "commands");
 pub(crate) const RECORDING: bool = cfg!(feature = "recording");
+pub(crate) const MIGRATION: bool = cfg!(feature = "migration");
 pub(crate) const DIRECT: bool = cfg!(feature = "direct");
 pub(crate) const COMPRESSION: bool = cfg!(feature = "compression");

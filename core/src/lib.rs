@@ -10,6 +10,7 @@
 //! | [`net`] | The encrypted connection that frame sync and actions run on: its keys, tokens and addresses |
 //! | [`pomelo`] | The protocol of pomelo and pinus servers: both ends, and their protobuf |
 //! | [`frame_sync`] | Rollback and lockstep through a relay, with late join and replays |
+//! | `radio` | Frame sync between handhelds on one radio channel, with no set-up (feature `migration`) |
 //! | [`state_sync`] | Dead reckoning, contacts and actions, for games that are not deterministic |
 //! | `hal` | A UART link, buttons and idling for a microcontroller (feature `hal`) |
 //! | [`sim`] | A seeded virtual network to test a game on (feature `std`) |
@@ -24,8 +25,8 @@
 //!
 //! # Features
 //!
-//! - `encryption`, `tags`, `lobbies`, `commands`, `recording`: all on by default. Firmware can leave any out to save flash
-//!   and RAM. A configuration that needs a missing one is refused; none is ever weakened.
+//! - `encryption`, `tags`, `lobbies`, `commands`, `recording`, `direct`, `compression`, `migration`: all on by default.
+//!   Firmware can leave any out to save flash and RAM. A configuration that needs a missing one is refused; none is ever weakened.
 //! - `std`: the `owned` constructors and `sim`.
 //! - `hal`: drivers on `embedded-io` and `embedded-hal`.
 //! - `log`, `defmt`: where log messages go; with neither, nowhere. A message's category is its module's path, such as
@@ -56,6 +57,7 @@ pub mod hal;
 pub mod math;
 pub mod net;
 pub mod pomelo;
+pub mod radio;
 pub mod schedule;
 pub mod serial;
 pub mod sim;

@@ -12,6 +12,9 @@ mod game_loop {}
 #[doc = include_str!("../../docs/hosting.md")]
 mod hosting {}
 
+#[doc = include_str!("../../docs/migration.md")]
+mod migration {}
+
 #[doc = include_str!("../../docs/latency.md")]
 mod latency {}
 

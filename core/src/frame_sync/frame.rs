@@ -134,6 +134,11 @@ impl Seats {
         })
     }
 
+    /// The lowest.
+    pub(crate) fn lowest(self) -> Option<u8> {
+        self.iter().next()
+    }
+
     pub(crate) fn set(&mut self, seat: u8, member: bool) {
         *self = if member { self.with(Self::only(seat)) } else { self.without(Self::only(seat)) };
     }

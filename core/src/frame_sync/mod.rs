@@ -16,6 +16,7 @@ mod frame;
 mod game;
 mod gate;
 mod log;
+mod node;
 mod params;
 mod relay;
 pub mod replay;
@@ -37,6 +38,7 @@ pub use error::{CallError, CloseReason, ConfigError, EndReason, LeaveReason, Ref
 pub use frame::{Frame, Seats};
 pub use game::{Ending, Entry, Game, Load, Request, Save, Start, StateError};
 pub use gate::{Gate, Rooms};
+pub use node::{Node, NodeConfig};
 pub use relay::{Peer, PeerId, Relay, RelayConfig, RelayEvent, Tap};
 pub use session::{Desync, Event, Roster, SeatStats, Session, SessionConfig, Stats, Status};
 pub use step::{Command, Input, Step};

@@ -82,6 +82,10 @@ impl RoomParams {
         self.window as u32
     }
 
+    pub(crate) fn timeout_micros(&self) -> u32 {
+        self.timeout.saturating_mul(self.tick.micros())
+    }
+
     /// How many frames late an input may be before a room that waits does so: 150 ms.
     pub(crate) fn patience(&self) -> u32 {
         (u32::from(self.tick_hz) * 5).div_ceil(32).min(self.window())

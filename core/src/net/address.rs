@@ -5,7 +5,8 @@ use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6};
 
 use crate::codec::{Reader, Writer};
 
-const LINK: u8 = 0;
+/// No family is zero, so a zeroed table holds no address.
+const LINK: u8 = 1;
 const V4: u8 = 4;
 const V6: u8 = 6;
 /// Added to a family.
@@ -21,6 +22,13 @@ pub(crate) type Packed = [u8; 24];
 pub struct Address(pub(crate) Packed);
 
 impl Address {
+    /// A relay's own machine. No packet from outside may bear it.
+    pub(crate) const LOCAL: Self = {
+        let mut bytes = [0; 24];
+        [bytes[0], bytes[1], bytes[2], bytes[3], bytes[4]] = [LINK, 0xFF, 0xFF, 0xFF, 0xFF];
+        Self(bytes)
+    };
+
     /// The address of a link that the caller numbers.
     pub fn link(number: u32) -> Self {
         let mut bytes = [0; 24];

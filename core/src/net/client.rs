@@ -4,8 +4,8 @@ use bytemuck::Zeroable;
 
 use super::codec::{Role, Scratch};
 use super::connection::{BulkSender, Connection, Received, Tuning};
-use super::crypto::Keys;
-use super::handshake::{Accepted, ClientConfig, Handshake, Handshaker, LinkParams, Welcome};
+use super::crypto::{Keys, PublicKey};
+use super::handshake::{Accepted, ClientConfig, Credential, Handshake, Handshaker, LinkParams, Welcome};
 use super::packet::Header;
 use super::refusal::Refusal;
 use super::resume::ResumeToken;
@@ -83,7 +83,9 @@ impl<'m> Client<'m> {
             Some(Header { is_from_server: true, id }) if self.is_accepted && id == self.connection.id() => {
                 let received = self.connection.receive(now, (packet, scratch), bulk, &mut self.traffic);
                 // Only the newest packet shows that the server sends to our present address.
-                if let Ok(Received::Stream { settled: Some(_), .. }) = received {
+                if let Ok(Received::Stream { settled: Some(_), .. }) = received
+                    && !self.handshaker.is_call()
+                {
                     self.handshaker.finish();
                 }
                 received.map(|received| Some(Incoming::Data(received)))
@@ -103,13 +105,45 @@ impl<'m> Client<'m> {
             self.handshaker.restart(self.connection.keys());
             return Ok(None);
         }
+        let is_call = self.handshaker.is_call();
         let Some(Accepted { keys, id, welcome }) = self.handshaker.handle(now, answer)? else {
             return Ok(None);
         };
         self.connection =
             Connection::new(keys, self.handshaker.security, (Role::Client, id), self.link, self.tuning);
-        (self.resume, self.is_accepted) = (self.resume.or(Some(ResumeToken(keys.secret))), true);
+        (self.resume, self.is_accepted) =
+            (self.resume.filter(|_| !is_call).or(Some(ResumeToken(keys.secret))), true);
         Ok(Some(welcome))
+    }
+
+    /// Begins a handshake with another server. The present connection goes on until that one accepts.
+    pub(crate) fn call(
+        &mut self,
+        now: Instant,
+        proof: (Credential, Option<[u8; 16]>),
+        server_key: Option<PublicKey>,
+    ) {
+        self.handshaker.call(now, proof, server_key);
+    }
+
+    /// Whether the server that is being called has answered.
+    pub(crate) fn is_challenged(&self) -> bool {
+        self.handshaker.is_challenged()
+    }
+
+    /// A random number that is new for each call.
+    pub(crate) fn dice(&self) -> u32 {
+        self.handshaker.echo()
+    }
+
+    pub(crate) fn hang_up(&mut self) {
+        self.handshaker.finish();
+    }
+
+    /// Drops the connection without a word.
+    pub(crate) fn disconnect(&mut self) {
+        self.hang_up();
+        (self.connection, self.is_accepted) = (Connection::zeroed(), false);
     }
 
     /// Repeats the handshake's latest message when that is due.

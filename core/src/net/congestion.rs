@@ -45,6 +45,11 @@ impl CongestionControl {
         usize::from(self.budget) * usize::from(self.trip_rounds)
     }
 
+    /// Whether acknowledgements come within a round, and yet most of a round's budget is unacknowledged.
+    pub(super) fn is_outrun(&self, in_flight: usize) -> bool {
+        self.trip_rounds <= 2 && 2 * in_flight > usize::from(self.budget)
+    }
+
     /// Takes the round trip and the queueing delay of a probe.
     pub(super) fn observe(&mut self, (round_trip, queue): (u8, u8)) {
         // A probe's unit is about a 128th of a second.

@@ -142,6 +142,11 @@ impl Connection {
         self.silent_micros < HEARD_MICROS
     }
 
+    /// For how many rounds no bytes have been acknowledged, though some were out.
+    pub(crate) fn stalled_rounds(&self) -> u16 {
+        self.window.stalled_rounds()
+    }
+
     /// How many bytes have gone out and are not acknowledged.
     pub(crate) fn in_flight(&self) -> usize {
         self.window.unsent.into()
@@ -265,7 +270,7 @@ impl Connection {
         self.codec.unheard = 0;
     }
 
-    pub(super) fn owe_ack(&mut self) {
+    pub(crate) fn owe_ack(&mut self) {
         self.owes_ack = true;
     }
 
@@ -327,7 +332,11 @@ impl Connection {
         }
         // A steady trickle is acknowledged on every round, and a lone message after a round trip.
         let patience = if self.is_eager { self.congestion.trip_rounds.max(5) + 1 } else { 2 };
-        self.window.begin_round(self.congestion.window().min(self.receive_window.into()), patience);
+        // On a short path a stall is a loss, and a backlog would leave nothing of the round to repair it.
+        let is_repairing =
+            self.window.stalled_rounds() == patience && self.congestion.is_outrun(self.in_flight());
+        let window = if is_repairing { 0 } else { self.congestion.window().min(self.receive_window.into()) };
+        self.window.begin_round(window, patience);
         if let Some(bulk) = bulk {
             bulk.window.begin_round(self.congestion.window(), patience);
         }

@@ -40,8 +40,10 @@ pub(crate) use client::{Client, Incoming};
 pub(crate) use codec::{DATAGRAM_OVERHEAD_BYTES, Role, Scratch, datagram_in};
 pub(crate) use connection::{BulkSender, Connection, Received, Tuning};
 pub(crate) use crypto::{Keys, Random};
-pub(crate) use handshake::{ClientConfig, CredentialError, Gate, Host, LinkParams, Returning, Welcome};
-pub(crate) use packet::{Header, Segment};
+pub(crate) use handshake::{
+    ClientConfig, Credential, CredentialError, Gate, Host, LinkParams, Returning, Welcome,
+};
+pub(crate) use packet::{Header, MIN_CLEAR_PACKET_BYTES, Segment, is_from_server};
 pub(crate) use peers::{Claim, Peers};
 pub(crate) use refusal::Refusal;
 pub(crate) use stream::{Assembler, MAX_WINDOW, Streams};

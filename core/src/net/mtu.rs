@@ -46,7 +46,7 @@ impl PathMtu {
             if self.stalled_rounds > if is_suspect { patience } else { 3 * patience } {
                 self.backoff =
                     (self.backoff + u8::from(core::mem::take(&mut self.has_risen))).min(MAX_BACKOFF);
-                self.limit = (self.largest / 2).max(MIN_PACKET_BYTES as u16);
+                self.limit = (self.largest / 2).max(MIN_PACKET_BYTES as u16).min(self.full);
                 (self.largest, self.used_rounds, self.stalled_rounds) = (0, 0, 0);
             }
             return;

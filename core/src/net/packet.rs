@@ -5,6 +5,8 @@ use crate::time::{Duration, Instant, Ping, Pong};
 
 /// The smallest packet limit.
 pub const MIN_PACKET_BYTES: usize = 32;
+/// The same for a connection that is not encrypted. It leaves a radio's 32-byte frame space for addresses.
+pub(crate) const MIN_CLEAR_PACKET_BYTES: usize = 28;
 /// The largest packet. A buffer of this size always serves.
 pub const MAX_PACKET_BYTES: usize = 1200;
 
@@ -40,6 +42,11 @@ impl Header {
         let &[kind @ CLOSE..=u8::MAX, low, high, _, _] = packet.first_chunk()? else { return None };
         Some(Self { is_from_server: kind & FROM_SERVER != 0, id: u16::from_le_bytes([low, high]) })
     }
+}
+
+/// Whether a packet is one that servers send, of a handshake or a connection.
+pub(crate) fn is_from_server(packet: &[u8]) -> bool {
+    Header::read(packet).map_or(matches!(packet, [0x02 | 0x04..=0x06, ..]), |header| header.is_from_server)
 }
 
 /// Some bytes of a stream. The offset is the low 16 bits of a byte count.

@@ -160,7 +160,7 @@ impl<'m> Peers<'m> {
         self.open().find(|(_, peer)| match credential {
             Credential::Resume(id) => resume_id(&peer.resume_token) == id,
             Credential::Move(nonce) => peer.nonce == nonce,
-            Credential::New => false,
+            Credential::New | Credential::Migrate(_) => false,
         })
     }
 
@@ -189,6 +189,7 @@ impl<'m> Peers<'m> {
             Credential::New => {
                 self.open().find(|(_, it)| applicant.claims().is_some() && it.player == player)
             }
+            Credential::Migrate(_) => self.open().find(|(_, it)| it.address == address),
             credential => Some(self.named_by(credential).ok_or(Refusal::EXPIRED)?),
         };
         let own = own.map(|(slot, _)| slot);
@@ -228,7 +229,7 @@ impl<'m> Peers<'m> {
         let (mut accept, prefix) = ([0; ACCEPT_BYTES], &applicant.prefix);
         let (keys, peer) =
             applicant.accept(id, welcome, &mut accept).zip(self.slots.get_mut(slot)).ok_or(Refusal::OTHER)?;
-        if prefix.credential == Credential::New {
+        if let Credential::New | Credential::Migrate(_) = prefix.credential {
             (peer.resume_token, peer.player) = (keys.secret, player_of(applicant));
         }
         peer.connection = Connection::new(keys, prefix.security, (Role::Server, id), applicant.link, tuning);
@@ -237,6 +238,15 @@ impl<'m> Peers<'m> {
         (peer.accept, peer.echo, peer.next_accept_unit) = (accept, prefix.echo, 0);
         (peer.state, peer.owes_close) = (PeerState::Accepted, false);
         Ok(id)
+    }
+
+    pub(crate) fn is_open(&self, slot: usize) -> bool {
+        self.slots.get(slot).is_some_and(Peer::is_open)
+    }
+
+    /// Forgets a connection without a word.
+    pub(crate) fn reset(&mut self, slot: usize) {
+        self.slots.get_mut(slot).into_iter().for_each(|peer| *peer = Peer::zeroed());
     }
 
     /// Ends a connection, and tells its client `code`.

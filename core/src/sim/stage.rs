@@ -225,6 +225,6 @@ fn capture(captured: &mut Option<Vec<Captured>>, client: usize, is_up: bool, pac
 }
 
 /// A simulation must repeat, so its keys are no secret.
-fn entropy(seed: u64) -> [u8; 32] {
+pub(super) fn entropy(seed: u64) -> [u8; 32] {
     bytemuck::cast([seed.to_le_bytes(); 4])
 }

@@ -156,6 +156,11 @@ impl Estimate {
         (self.samples > 0).then(|| now.offset_by(offset))
     }
 
+    /// How much later than [`Estimate::remote_time`] it is if pings take no time, and all the delay is the pongs'.
+    pub(crate) fn headroom_micros(&self) -> i64 {
+        self.best().upper.wrapping_sub(self.offset)
+    }
+
     pub(crate) fn round_trip(&self) -> Duration {
         Duration::from_micros(self.round_trip.into())
     }

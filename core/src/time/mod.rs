@@ -90,6 +90,14 @@ units!(Instant);
 units!(Duration);
 
 impl Instant {
+    /// This deadline on a timer that counts `hz` ticks a second from the same origin. It is rounded up, so that the loop
+    /// does not wake early and spin. `None` is never, as for [`Instant::MAX`].
+    pub fn to_ticks_ceil(self, hz: u32) -> Option<u64> {
+        let (seconds, micros) = (self.0 / 1_000_000, self.0 % 1_000_000);
+        let ticks = seconds.checked_mul(hz.into())?.checked_add((micros * u64::from(hz)).div_ceil(1_000_000));
+        ticks.filter(|_| self != Self::MAX)
+    }
+
     /// Microseconds from `other` to `self`, which may be negative.
     pub(crate) const fn offset_from(self, other: Self) -> i64 {
         self.0.wrapping_sub(other.0) as i64

@@ -40,7 +40,8 @@ fn the_modules_of_the_core_keep_to_their_layers() {
             ("frame_sync", &["auth", "codec", "math", "net", "time"]),
             ("state_sync", &["auth", "codec", "heap", "math", "net", "time"]),
             ("hal", &["serial", "time"]),
-            ("sim", &["frame_sync", "math", "time"]),
+            ("radio", &["auth", "codec", "frame_sync", "math", "net", "time"]),
+            ("sim", &["frame_sync", "math", "radio", "time"]),
         ],
     );
     assert_layers("state_sync::", &[("reckon", &[]), ("action", &[]), ("contact", &["reckon"])]);
@@ -59,6 +60,7 @@ fn the_parts_of_frame_sync_keep_to_their_layers() {
             ("sync_test", &["log"]),
             ("session", &["wire", "log"]),
             ("relay", &["wire", "log", "applicant"]),
+            ("node", &["session", "relay", "applicant"]),
         ],
     );
 }

@@ -91,8 +91,8 @@ impl Caller {
         noise.write_message(&payload, &mut message).unwrap();
 
         let (hello, units) =
-            ([prefix.to_bytes(), message].concat(), usize::from(self.packet_limit - 12) / 20);
-        for (index, piece) in hello.chunks(units * 20).enumerate() {
+            ([prefix.to_bytes(), message].concat(), usize::from(self.packet_limit - 12) / 16);
+        for (index, piece) in hello.chunks(units * 16).enumerate() {
             let total = (hello.len() as u16).to_le_bytes();
             self.send(&[&[3][..], &cookie, &total, &[(index * units) as u8], piece].concat());
         }

@@ -27,11 +27,11 @@ pub fn cookie(packet: &[u8]) -> Option<&[u8]> {
 
 /// The packets of a hello. The first byte says how long its pieces are.
 pub fn hello_packets(cookie: &[u8], mut tape: Tape) -> Vec<Vec<u8>> {
-    let (units, hello) = (tape.pick(&[59, 1, 2]), tape.0);
+    let (units, hello) = (tape.pick(&[74, 1, 2]), tape.0);
     let packet = |(index, piece)| {
         [&[3], cookie, &(hello.len() as u16).to_le_bytes(), &[(index * units) as u8], piece].concat()
     };
-    hello.chunks(20 * units).enumerate().map(packet).collect()
+    hello.chunks(16 * units).enumerate().map(packet).collect()
 }
 
 /// What one end has said last.

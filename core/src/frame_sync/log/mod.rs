@@ -1,9 +1,11 @@
 //! What follows from reading the log. The relay and its clients run the same code on the same records.
 
 mod commands;
+mod directory;
 mod room_state;
 mod timeline;
 
 pub(crate) use commands::Commands;
+pub(crate) use directory::Directory;
 pub(crate) use room_state::{Opening, RoomState, settings_mark};
 pub(crate) use timeline::Timeline;

@@ -9,6 +9,7 @@ use crate::frame_sync::game::Start;
 use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::cell;
 use crate::frame_sync::wire::inputs::{Inputs, Layout};
+use crate::frame_sync::wire::migration::Lineage;
 use crate::frame_sync::wire::record::{self, Clock, Record, read_frame};
 use crate::mem::{Arena, Table, copy, row, row_mut, table_bytes};
 
@@ -22,6 +23,8 @@ pub(crate) struct Opening {
     pub is_compressed: bool,
     /// The game's own digest of the state, which only a client can check.
     pub own_digest: Option<u64>,
+    /// Where the records that follow start, in a room that can move to another host.
+    pub start: Option<Lineage>,
 }
 
 /// Tells one game's settings from others.
@@ -56,6 +59,11 @@ pub(crate) struct RoomState<'m> {
     /// How many rematches there have been. It wraps.
     pub rematches: u8,
     pub end: Option<(Frame, EndReason)>,
+    /// The latest checkpoint with a verdict, and whether it is the last.
+    pub decided: Frame,
+    pub is_closed: bool,
+    /// In a room that can move, every frame before this one will be the same under any host.
+    pub durable: Option<Frame>,
     pub settings: heapless::Vec<u8, MAX_SETTINGS_BYTES, u8>,
 }
 
@@ -67,7 +75,7 @@ impl<'m> RoomState<'m> {
     /// The longest begin record.
     pub(crate) const fn begin_bytes(params: &RoomParams) -> usize {
         let seats = params.seat_count();
-        64 + RoomParams::WIRE_BYTES + 4 * seats.div_ceil(8) + seats * 4 + params.inputs_len()
+        64 + Lineage::BYTES + RoomParams::WIRE_BYTES + 4 * seats.div_ceil(8) + seats * 4 + params.inputs_len()
     }
 
     /// The most that [`RoomState::write_opening`] produces.
@@ -98,6 +106,9 @@ impl<'m> RoomState<'m> {
             adoptions: 0,
             rematches: 0,
             end: None,
+            decided: first,
+            is_closed: false,
+            durable: None,
             settings: heapless::Vec::from_slice(settings).ok()?,
         })
     }
@@ -109,6 +120,45 @@ impl<'m> RoomState<'m> {
         (self.owner, self.complete, self.highest) = (u8::MAX, first, first);
         self.clock = Clock { frame: first, stop: Some(first), ..Clock::default() };
         (self.is_started, self.end, self.rematches) = (false, None, self.rematches.wrapping_add(1));
+        (self.decided, self.is_closed, self.durable) = (first, false, self.durable.map(|_| first));
+    }
+
+    /// Becomes `other`, which has the same rules.
+    pub(crate) fn copy_from(&mut self, other: &RoomState<'_>) {
+        self.next.iter_mut().zip(other.next.iter()).for_each(|(own, other)| *own = *other);
+        copy(&mut self.inputs, &other.inputs);
+        let empty = || Table::Lent(&mut []);
+        let (next, inputs) = (
+            core::mem::replace(&mut self.next, Table::Lent(&mut [])),
+            core::mem::replace(&mut self.inputs, empty()),
+        );
+        let RoomState { params, taken, newcomers, filled, ready, owner, complete, highest, clock, .. } =
+            *other;
+        let RoomState { seed, is_started, adoptions, rematches, end, decided, is_closed, durable, .. } =
+            *other;
+        let settings = other.settings.clone();
+        *self = Self {
+            params,
+            next,
+            inputs,
+            taken,
+            newcomers,
+            filled,
+            ready,
+            owner,
+            complete,
+            highest,
+            clock,
+            seed,
+            is_started,
+            adoptions,
+            rematches,
+            end,
+            decided,
+            is_closed,
+            durable,
+            settings,
+        };
     }
 
     pub(crate) fn layout(&self) -> Layout {
@@ -207,7 +257,11 @@ impl<'m> RoomState<'m> {
                 (frame >= self.complete && bytes.len() <= self.params.command_len()).then_some(())?;
                 self.highest = self.highest.max(frame);
             }
-            Record::Clock(clock) => self.clock = clock,
+            Record::Clock(clock) | Record::Term { clock, .. } => self.clock = clock,
+            Record::Verdict { frame, .. } => {
+                (self.decided, self.is_closed) = (self.decided.max(frame), self.last_frame() == Some(frame));
+            }
+            Record::Durable(frame) => self.durable = self.durable.map(|durable| durable.max(frame)),
             Record::Lobby { ready, owner } => (self.ready, self.owner) = (ready, owner),
             Record::Settings(bytes) => self.settings = heapless::Vec::from_slice(bytes).ok()?,
             Record::Start { seed } => self.start(seed),
@@ -271,8 +325,13 @@ impl<'m> RoomState<'m> {
             out.section(&|out| self.params.write(out));
             out.u32(opening.frame.0).varint(opening.state_len.map_or(0, |len| u64::from(len) + 1));
             out.u32(self.complete.0).u32(self.highest.0).u8(self.owner).u8(self.adoptions);
-            let flags =
-                [self.is_started, self.end.is_some(), opening.is_compressed, opening.own_digest.is_some()];
+            let flags = [
+                self.is_started,
+                self.end.is_some(),
+                opening.is_compressed,
+                opening.own_digest.is_some(),
+                opening.start.is_some(),
+            ];
             self.clock.write(out).u8(flags.iter().rev().fold(0, |flags, &flag| flags << 1 | u8::from(flag)));
             if self.is_started {
                 out.u64(self.seed);
@@ -290,6 +349,7 @@ impl<'m> RoomState<'m> {
             if let Some(digest) = opening.own_digest {
                 out.u64(digest);
             }
+            opening.start.iter().for_each(|start| start.write(out));
         });
     }
 
@@ -321,9 +381,13 @@ impl<'m> RoomState<'m> {
             *self.next.get_mut(usize::from(seat))? = read_frame(&mut body)?;
             copy(row_mut(&mut self.inputs, seat.into(), params.input_len()), body.bytes(params.input_len())?);
         }
-        self.rematches = body.u8()?;
+        let is_same_game = core::mem::replace(&mut self.rematches, body.u8()?) == self.rematches;
         let own_digest = if present & 8 == 0 { None } else { Some(body.u64()?) };
-        let opening = Opening { frame, state_len, is_compressed: present & 4 != 0, own_digest };
+        let start = if present & 16 == 0 { None } else { Some(Lineage::read(&mut body)?) };
+        // A majority has voted on the snapshot, so it has the log up to there.
+        self.durable = start.map(|_| self.durable.filter(|_| is_same_game).map_or(frame, |it| it.max(frame)));
+        (self.decided, self.is_closed) = (frame, false);
+        let opening = Opening { frame, state_len, is_compressed: present & 4 != 0, own_digest, start };
         (state_len <= Some(params.state_bytes)).then_some(opening)
     }
 }

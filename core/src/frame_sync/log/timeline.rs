@@ -256,6 +256,11 @@ impl<'m> Timeline<'m> {
         used + command.entry_len() <= usize::from(self.room.params.command_bytes) && self.sent.fits(command)
     }
 
+    /// Our commands that are not in the log, with their frames.
+    pub(crate) fn sent_commands(&self) -> &[u8] {
+        self.sent.as_bytes()
+    }
+
     /// Expects a command of ours to run on `frame`.
     pub(crate) fn expect_command(&mut self, frame: Frame, command: Command<'_>) {
         self.sent.push(frame, command);

@@ -142,7 +142,7 @@ impl<'m> Ballots<'m> {
         let has_trusted = members.iter().any(|(_, member)| member.is_trusted);
         members
             .iter()
-            .filter(move |(_, it)| if has_trusted { it.is_trusted } else { it.is_seated })
+            .filter(move |(_, it)| if has_trusted { it.is_trusted } else { it.is_seated } && !it.is_stateless)
             .map(|(peer, _)| peer)
     }
 

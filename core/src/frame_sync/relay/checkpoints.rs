@@ -6,6 +6,7 @@ use super::ballots::{Ballot, Ballots, Count};
 use super::config::RelayConfig;
 use super::context::Context;
 use super::event::{PeerId, RelayEvent};
+use super::log::Log;
 use super::members::{Member, Members};
 use super::readers::Reading;
 use super::snapshots::{Offer, Snapshots};
@@ -52,8 +53,9 @@ impl<'m> Checkpoints<'m> {
         })
     }
 
-    pub(super) fn begin_rematch(&mut self, cx: &Context<'_, '_>) {
-        self.ballots.clear(cx.log.frame + cx.log.room.params.checkpoint);
+    /// Starts over, with the checkpoint after `decided`.
+    pub(super) fn begin(&mut self, decided: Frame, log: &Log<'_>) {
+        self.ballots.clear(decided + log.room.params.checkpoint);
         self.ties.forget();
         self.snapshots.forget();
     }
@@ -198,7 +200,13 @@ impl<'m> Checkpoints<'m> {
         if self.snapshots.current().is_some_and(|offer| offer.is_adoption) {
             return false;
         }
-        match (self.ties.remedy(cx.now), self.adoption(index, frame, cx.members)) {
+        let adoption =
+            self.adoption(index, frame, cx.members).filter(|_| cx.log.store.takes_snapshot_at(frame));
+        if !cx.log.store.has_snapshot {
+            // There is nothing to reload.
+            self.ties.note_reload();
+        }
+        match (self.ties.remedy(cx.now), adoption) {
             (Remedy::Reload, _) => {
                 announce_tie(frame, cx);
                 self.ties.note_reload();
@@ -279,9 +287,10 @@ impl<'m> Checkpoints<'m> {
             self.snapshots.end(cx.log);
         }
         let (store, has_dissent) = (&cx.log.store, self.votes(index, cx.members).any(|it| it.2 != digest));
-        let is_due =
-            frame >= store.current().frame + cx.log.room.params.snapshot || self.snapshots.is_doubted();
-        if may_upload && (is_due || has_dissent || store.needs_snapshot()) {
+        let is_due = frame >= store.current().frame + cx.log.room.params.snapshot
+            || self.snapshots.is_doubted()
+            || !store.has_snapshot;
+        if may_upload && store.takes_snapshot_at(frame) && (is_due || has_dissent || store.needs_snapshot()) {
             let holders = self.votes(index, cx.members).filter_map(|(peer, holder, cast, held)| {
                 let is_fit = cast == digest && holder.is_voter() && store.reader(peer).is_reading();
                 Some((peer, holder, held.filter(|_| is_fit)?))

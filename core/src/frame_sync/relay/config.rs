@@ -40,6 +40,8 @@ pub struct RelayConfig<'a> {
     /// The number of the first frame, so that tests can reach the wrap.
     #[doc(hidden)]
     pub first_frame: Frame,
+    /// It runs on a player's machine, and another may take its room over.
+    pub(crate) migrates: bool,
 }
 
 impl<'a> RelayConfig<'a> {
@@ -53,6 +55,7 @@ impl<'a> RelayConfig<'a> {
             gate: GateConfig::new(),
             key: None,
             first_frame: Frame(0),
+            migrates: false,
         }
     }
 

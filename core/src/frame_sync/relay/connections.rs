@@ -11,6 +11,8 @@ pub(super) struct Connections<'m> {
     pub inboxes: Streams<'m>,
     /// The first that may have a packet to send.
     next_sender: u8,
+    /// Every round sends something, so that silence soon shows the relay to be gone.
+    has_heartbeat: bool,
 }
 
 impl<'m> Connections<'m> {
@@ -22,7 +24,7 @@ impl<'m> Connections<'m> {
     pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Option<Self> {
         let peers = Peers::new(arena, config.connections())?;
         let inboxes = Streams::new(arena, config.connections(), inbox_bytes(&config.room.params()), 0)?;
-        Some(Self { peers, inboxes, next_sender: 0 })
+        Some(Self { peers, inboxes, next_sender: 0, has_heartbeat: config.migrates })
     }
 
     /// Notes that any connection may have something to send.
@@ -41,6 +43,9 @@ impl<'m> Connections<'m> {
             && let Some(connection) = self.peers.connection_mut(peer.into())
         {
             connection.begin_round(micros, None);
+            if self.has_heartbeat {
+                connection.owe_ack();
+            }
         }
         self.wake();
     }
@@ -52,16 +57,29 @@ impl<'m> Connections<'m> {
         buffer: &'b mut [u8],
     ) -> Option<(Address, &'b [u8])> {
         while self.next_sender < used {
-            let (peer, slot) = (self.next_sender, usize::from(self.next_sender));
-            let len = self.peers.transmit_notice(slot, buffer).or_else(|| {
-                let connection = self.peers.connection_mut(slot).filter(|it| it.is_in_round())?;
-                connection.transmit(now, buffer, (store.unacked(peer), self.inboxes.ack(slot)), None)
-            });
-            if let Some(len) = len {
-                return Some((self.peers.address(slot)?, self.peers.traffic.count_sent(buffer, len)));
+            if let Some(len) = self.transmit(now, store, self.next_sender, buffer) {
+                return Some((
+                    self.peers.address(self.next_sender.into())?,
+                    self.peers.traffic.count_sent(buffer, len),
+                ));
             }
             self.next_sender += 1;
         }
         None
+    }
+
+    #[inline]
+    pub(super) fn transmit(
+        &mut self,
+        now: Instant,
+        store: &Store<'_>,
+        peer: u8,
+        buffer: &mut [u8],
+    ) -> Option<usize> {
+        let slot = usize::from(peer);
+        self.peers.transmit_notice(slot, buffer).or_else(|| {
+            let connection = self.peers.connection_mut(slot).filter(|it| it.is_in_round())?;
+            connection.transmit(now, buffer, (store.unacked(peer), self.inboxes.ack(slot)), None)
+        })
     }
 }

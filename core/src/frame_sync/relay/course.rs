@@ -52,8 +52,11 @@ impl Course {
         }
     }
 
-    pub(super) fn begin_rematch(&mut self, seed: u64) {
-        (self.seed, self.is_paused, self.is_ending, self.waiting) = (seed, false, false, Waiting::default());
+    /// Starts over from a log that is new, or another relay's.
+    pub(super) fn begin(&mut self, seed: u64, log: &Log<'_>) {
+        let is_paused = log.room.is_started() && log.room.clock.stop.is_some();
+        (self.seed, self.is_paused, self.is_ending, self.waiting) =
+            (seed, is_paused, false, Waiting::default());
     }
 
     /// Counts frames up to `now`, fills what is overdue, and gives the ticks since the last call.
@@ -83,9 +86,7 @@ impl Course {
             let frame = clock.frame + RESTATE_FRAMES;
             log.append(Record::Clock(Clock { frame, at: clock.time_of(frame, params.tick), ..clock }));
         }
-        if !params.waits_for_late {
-            log.fill_overdue(count);
-        }
+        log.fill_overdue(count);
         ticks
     }
 

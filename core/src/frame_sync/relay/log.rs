@@ -11,6 +11,7 @@ use crate::frame_sync::game::Ending;
 use crate::frame_sync::log::{Commands, RoomState};
 use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::inputs::Inputs;
+use crate::frame_sync::wire::migration::{Lineage, Term};
 use crate::frame_sync::wire::record::Record;
 use crate::mem::Arena;
 
@@ -28,6 +29,10 @@ pub(super) struct Log<'m> {
     pub is_closed: bool,
     /// The offset just past that verdict.
     pub closed_at: Option<u32>,
+    /// Nothing at all is appended, because the log is not yet or no longer this relay's. It counts as closed meanwhile.
+    pub is_frozen: bool,
+    /// In a room that can move, the offset up to which the log will be the same under any host.
+    pub durable_offset: Option<u32>,
     first_frame: Frame,
 }
 
@@ -52,6 +57,8 @@ impl<'m> Log<'m> {
             ending: None,
             is_closed: false,
             closed_at: None,
+            is_frozen: false,
+            durable_offset: None,
             first_frame: frame,
         })
     }
@@ -59,10 +66,38 @@ impl<'m> Log<'m> {
     /// Begins another log, from an empty lobby. Every stream stops.
     pub(super) fn begin_rematch(&mut self) {
         (self.frame, self.is_closed, self.closed_at) = (self.first_frame, false, None);
+        self.is_frozen = false;
         self.room.begin_rematch(self.frame);
         self.store.begin_rematch(&self.room);
         self.seating.begin_rematch(self.frame);
         self.commands.clear();
+        self.durable_offset = self.store.lineage().map(|lineage| lineage.end.offset);
+    }
+
+    pub(super) fn freeze(&mut self) {
+        (self.is_frozen, self.is_closed, self.ending) = (true, true, None);
+    }
+
+    /// Becomes the end of another relay's log, frozen.
+    pub(super) fn begin_from(&mut self, room: &RoomState<'_>, (lineage, tail): (Lineage, [&[u8]; 2])) {
+        self.freeze();
+        self.room.copy_from(room);
+        self.store.begin_from(lineage, tail);
+        self.seating.begin_rematch(room.highest);
+        self.commands.clear();
+    }
+
+    /// Makes it this relay's, with the `record` that begins `term`.
+    pub(super) fn take_over(&mut self, term: Term, record: &Record<'_>) {
+        let start = self.store.end();
+        self.store.begin_term(term, start);
+        self.write(*record);
+        (self.frame, self.is_frozen, self.is_closed) = (self.room.clock.frame, false, self.room.is_closed);
+        (self.closed_at, self.durable_offset) = (None, Some(start));
+        self.store.cut_here(&self.room);
+        self.seating.begin_rematch(self.room.highest);
+        // Whoever asks for a kick has seen these players join.
+        self.room.taken.iter().for_each(|seat| self.seating.note_join(seat, start.wrapping_sub(1 << 20)));
     }
 
     /// Whether the count has reached a pause or the end.
@@ -82,9 +117,10 @@ impl<'m> Log<'m> {
         }
     }
 
-    /// Appends to a log that is closed, if there is space.
-    pub(super) fn append_after_end(&mut self, record: Record<'_>) {
-        if self.store.reserve() {
+    /// The same, and after the end too if there is space.
+    pub(super) fn append_always(&mut self, record: Record<'_>) {
+        self.flush_inputs();
+        if self.reserve() || (!self.is_frozen && self.store.reserve()) {
             self.write(record);
         }
     }
@@ -161,16 +197,20 @@ impl<'m> Log<'m> {
         true
     }
 
-    /// Fills every input that is a window overdue. `count` is the relay's frame, were it not halted.
+    /// Fills every input that is a window overdue. `count` is the relay's frame, were it not halted. A room that waits fills
+    /// only for those who cannot give any.
     pub(super) fn fill_overdue(&mut self, count: Frame) {
         let deadline = (count + 1 - self.room.params.window()).up_to(self.room.stop());
-        // Only a seat whose last input was a fill can be idle.
-        if self.room.complete >= deadline && self.room.filled.is_empty() && !self.seating.has_staged_fills() {
+        let seats = if self.room.params.waits_for_late { self.seating.absent } else { self.room.taken };
+        // Only a seat whose last input was a fill can be idle, unless it is absent.
+        let is_idle =
+            !self.room.filled.with(self.seating.absent).is_empty() || self.seating.has_staged_fills();
+        if self.room.complete >= deadline && !is_idle {
             return;
         }
         let mut filled_any = self.room.is_started();
         while core::mem::take(&mut filled_any) {
-            for seat in self.room.taken.iter() {
+            for seat in seats.iter() {
                 if self.open_frame(seat) < if self.seating.is_idle(seat) { self.frame } else { deadline } {
                     filled_any |= self.fill(seat);
                 }

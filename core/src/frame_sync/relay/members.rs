@@ -34,7 +34,8 @@ pub(super) struct Member {
     pub link_speed: u32,
     pub requests: Requests,
     pub generation: u16,
-    pub padding: u8,
+    /// It waits for a snapshot that this relay does not have yet, so it cannot vote on one.
+    pub is_stateless: bool,
     pub presence: Presence,
     /// Its seats are in the log.
     pub is_seated: bool,
@@ -138,6 +139,15 @@ impl<'m> Members<'m> {
             member.seniority = if member.seniority == 0 { seniority } else { member.seniority };
             member.is_seated = true;
         }
+    }
+
+    /// Whether a join's number is one of this room's, under any host. Each room counts from a random start.
+    pub(super) fn has_counted(&self, join: u32) -> bool {
+        (self.joins.wrapping_sub(join) as i32).unsigned_abs() < 1 << 22
+    }
+
+    pub(super) fn count_joins_from(&mut self, joins: u32) {
+        self.joins = joins;
     }
 
     /// Everyone keeps its seats, and has to enter again.

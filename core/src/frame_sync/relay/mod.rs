@@ -9,6 +9,7 @@ mod config;
 mod connections;
 mod context;
 mod course;
+mod election;
 mod event;
 mod introductions;
 mod log;
@@ -16,11 +17,14 @@ mod members;
 mod readers;
 mod rematch;
 mod requests;
+mod roll;
 mod room;
 mod rounds;
 mod seating;
 mod snapshots;
 mod store;
+mod succession;
+mod takeover;
 mod tap;
 mod ties;
 mod timings;
@@ -32,15 +36,22 @@ pub use tap::Tap;
 
 pub(super) use config::{HELLO_BYTES, check_gate};
 
+pub(super) use succession::{BECKON, Office, PUNCH};
+
 use self::room::Room;
+use self::succession::Succession;
 use super::applicant::Applicant;
 use super::error::{CallError, ConfigError, LeaveReason, Refusal};
 use super::frame::Frame;
+use super::log::{Directory, RoomState};
 use super::step::Command;
+use super::wire::migration::Lineage;
 use crate::auth::Key;
+use crate::features::MIGRATION;
 use crate::mem::{Arena, total};
 use crate::net::{
-    self, Address, Admission, ENTROPY_BYTES, Gate, Host, MIN_PACKET_BYTES, Random, Returning, Traffic,
+    self, Address, Admission, ENTROPY_BYTES, Gate, Host, MIN_CLEAR_PACKET_BYTES, PrivateKey, Random,
+    Returning, Traffic,
 };
 use crate::time::{Instant, MonotonicClock};
 
@@ -55,23 +66,39 @@ use crate::time::{Instant, MonotonicClock};
 pub struct Relay<'m> {
     gate: Gate<'m>,
     room: Room<'m>,
+    /// Only on a player's machine.
+    succession: [Option<Succession>; MIGRATION as usize],
     clock: MonotonicClock,
 }
 
 /// A room, as its own gate sees it.
-struct Door<'a, 'm, S>(&'a mut Room<'m>, Option<S>);
+struct Door<'a, 'm, S> {
+    room: &'a mut Room<'m>,
+    succession: Option<&'a mut Succession>,
+    screen: Option<S>,
+}
 
 impl<S: FnOnce(&Applicant<'_>) -> Admission> Host for Door<'_, '_, S> {
     fn key(&self, _: &str) -> Option<Key> {
-        self.0.key
+        self.room.key
     }
 
     fn secret(&self, returning: &Returning<'_>) -> Result<[u8; 16], net::Refusal> {
-        self.0.connections.peers.secret(returning)
+        match self.succession.as_ref().zip(returning.migrant()) {
+            Some((succession, (id, security))) => succession.secret(self.room, id, security),
+            None => self.room.connections.peers.secret(returning),
+        }
     }
 
     fn admit(&mut self, applicant: &net::Applicant<'_>) -> Result<(), net::Refusal> {
-        Ok(self.0.admit(&Applicant::read(applicant)?, self.1.take().ok_or(Refusal::Other)?)?)
+        let (migrant, applicant) = (applicant.migrant(), Applicant::read(applicant)?);
+        Ok(match (&mut self.succession, migrant) {
+            (Some(succession), Some(id)) => succession.admit(self.room, id, &applicant),
+            (Some(it), None) if it.office != Office::Hosting || (it.is_shut && !applicant.is_returning()) => {
+                Ok(())
+            }
+            _ => self.room.admit(&applicant, self.screen.take().ok_or(Refusal::Other)?),
+        }?)
     }
 }
 
@@ -86,7 +113,7 @@ impl RelayConfig<'_> {
 impl Relay<'static> {
     /// Like [`Relay::new`], with memory of its own.
     pub fn owned(config: &RelayConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
-        Self::new_in(config, entropy, Arena::Heap)
+        Self::new_in(config, entropy, &mut Arena::Heap)
     }
 }
 
@@ -100,21 +127,26 @@ impl<'m> Relay<'m> {
         entropy: [u8; ENTROPY_BYTES],
         memory: &'m mut [u8],
     ) -> Result<Self, ConfigError> {
-        Self::new_in(config, entropy, Arena::new(memory))
+        Self::new_in(config, entropy, &mut Arena::new(memory))
     }
 
-    fn new_in(
+    pub(super) fn new_in(
         config: &RelayConfig<'_>,
         entropy: [u8; ENTROPY_BYTES],
-        mut arena: Arena<'m>,
+        arena: &mut Arena<'m>,
     ) -> Result<Self, ConfigError> {
         config.check()?;
         let (mut random, too_small) =
             (Random::new(entropy), ConfigError::Memory { needed: config.memory_bytes() });
         Ok(Self {
-            gate: Gate::new(&mut arena, &config.gate, (HELLO_BYTES, Some(config.name)), &mut random)
+            gate: Gate::new(arena, &config.gate, (HELLO_BYTES, Some(config.name)), &mut random)
                 .ok_or(too_small)?,
-            room: Room::new(&mut arena, config, random).ok_or(too_small)?,
+            room: Room::new(arena, config, random).ok_or(too_small)?,
+            succession: core::array::from_fn(|_| {
+                config.migrates.then(|| {
+                    Succession::new(config.gate.private_key.unwrap_or(PrivateKey::from_bytes([0; 32])))
+                })
+            }),
             clock: MonotonicClock::default(),
         })
     }
@@ -163,7 +195,13 @@ impl<'m> Relay<'m> {
         match room.connections.peers.find(from, packet) {
             Some(slot) => room.receive(slot, packet),
             None => {
-                self.gate.handle_packet(self.room.now, from, packet, &mut Door(&mut self.room, Some(screen)))
+                let (now, succession) = (self.room.now, self.succession.iter_mut().flatten().next());
+                self.gate.handle_packet(
+                    now,
+                    from,
+                    packet,
+                    &mut Door { room: &mut self.room, succession, screen: Some(screen) },
+                )
             }
         }
     }
@@ -181,8 +219,10 @@ impl<'m> Relay<'m> {
     /// Lets time pass: counts frames, fills overdue inputs, decides checkpoints and drops the silent.
     pub fn advance(&mut self, now: Instant) {
         let room = self.room_at(now);
-        if room.now >= room.course.next_tick {
-            room.tick();
+        let micros = (room.now >= room.course.next_tick).then(|| room.tick());
+        for succession in self.succession.iter_mut().flatten() {
+            micros.into_iter().for_each(|micros| succession.tick(&mut self.room, micros));
+            succession.poll(&mut self.room);
         }
     }
 
@@ -194,12 +234,18 @@ impl<'m> Relay<'m> {
     /// The next packet and where it goes, written into `buffer`. A buffer below
     /// [`MAX_PACKET_BYTES`](super::MAX_PACKET_BYTES) makes for smaller packets, down to 32 bytes.
     pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
-        if buffer.len() < MIN_PACKET_BYTES {
+        if buffer.len() < MIN_CLEAR_PACKET_BYTES {
             return None;
         } else if self.gate.has_answer() {
             return self.gate.poll_transmit(buffer);
         }
-        let Room { now, connections, introductions, rounds, log, members, .. } = self.room_at(now);
+        self.room_at(now);
+        if let Some((to, len)) =
+            self.succession.iter_mut().flatten().find_map(|it| it.poll_transmit(&mut self.room, buffer))
+        {
+            return Some((to, self.room.connections.peers.traffic.count_sent(buffer, len)));
+        }
+        let Room { now, connections, introductions, rounds, log, members, .. } = &mut self.room;
         if let Some((to, len)) =
             introductions.iter_mut().find_map(|it| it.poll_transmit(members, &mut connections.peers, buffer))
         {
@@ -265,13 +311,14 @@ impl<'m> Relay<'m> {
 
     /// Tells every client that the relay is stopping, and lets no more in. Drain the packets afterwards.
     pub fn shut_down(&mut self) {
-        self.room.shut_down();
+        self.room.shut_down(Some(0));
     }
 
     /// The open connections.
     pub fn peers(&self) -> impl Iterator<Item = Peer> {
         self.room.members.iter().filter_map(|(peer, member)| {
-            let address = self.room.connections.peers.address(peer.into())?;
+            let peers = &self.room.connections.peers;
+            let address = peers.address(peer.into()).filter(|_| peers.is_open(peer.into()))?;
             Some(Peer { id: PeerId(peer), address, seats: member.seats, round_trip: member.round_trip() })
         })
     }
@@ -290,6 +337,87 @@ impl<'m> Relay<'m> {
     /// What has passed through this relay.
     pub fn traffic(&self) -> Traffic {
         self.room.connections.peers.traffic.plus(self.gate.traffic)
+    }
+}
+
+/// What a [`Node`](super::Node) asks of its own relay.
+impl Relay<'_> {
+    fn succession(&self) -> Option<&Succession> {
+        self.succession.first()?.as_ref()
+    }
+
+    pub(super) fn office(&self) -> Office {
+        self.succession().map_or(Office::Idle, |succession| succession.office)
+    }
+
+    pub(super) fn host(&mut self) {
+        self.room.events.begin_call();
+        self.succession.iter_mut().flatten().for_each(|succession| succession.host(&mut self.room));
+    }
+
+    pub(super) fn stand(
+        &mut self,
+        now: Instant,
+        room: (&RoomState<'_>, &Directory<'_>, u8),
+        tail: (Lineage, [&[u8]; 2]),
+    ) {
+        self.room_at(now).course.next_tick = self.clock.now();
+        self.succession
+            .iter_mut()
+            .flatten()
+            .for_each(|succession| _ = succession.stand(&mut self.room, room, tail));
+    }
+
+    pub(super) fn resign(&mut self) {
+        self.succession.iter_mut().flatten().for_each(|succession| succession.resign(&mut self.room));
+    }
+
+    pub(super) fn shut_door(&mut self, is_shut: bool) {
+        self.succession.iter_mut().flatten().for_each(|succession| succession.is_shut = is_shut);
+    }
+
+    pub(super) fn has_lost_guests(&self) -> bool {
+        self.succession().is_some_and(|succession| succession.has_lost_guests(&self.room))
+    }
+
+    pub(super) fn may_answer_own(&self) -> bool {
+        self.succession().is_some_and(|succession| succession.may_answer_own(&self.room))
+    }
+
+    /// An idle relay only repeats its close.
+    pub(super) fn handle_own_packet(&mut self, now: Instant, packet: &[u8]) {
+        if self.office() != Office::Idle || self.room.connections.peers.find(Address::LOCAL, packet).is_some()
+        {
+            self.handle_packet(now, Address::LOCAL, packet);
+        }
+    }
+
+    /// The next packet for the node's own session, ahead of its turn.
+    pub(super) fn poll_local<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
+        let Room { now, connections, rounds, log, members, .. } = self.room_at(now);
+        if rounds.has_inputs {
+            rounds.begin(0, (log, members), connections);
+        }
+        let len = connections.transmit(
+            *now,
+            &log.store,
+            connections.peers.at(Address::LOCAL, None)? as u8,
+            buffer,
+        )?;
+        Some(connections.peers.traffic.count_sent(buffer, len))
+    }
+
+    /// How many seats' players are heard, and how many seats a newcomer could have, counting those of the silent.
+    pub(crate) fn census(&self) -> (u8, u8) {
+        let Room { members, connections, log, course, .. } = &self.room;
+        let is_heard = |peer: u8| {
+            connections.peers.is_open(peer.into())
+                && connections.peers.connection(peer.into()).is_some_and(|it| it.is_heard())
+        };
+        let players = members.iter().filter(|&(peer, _)| is_heard(peer)).map(|(_, it)| it.seats.len()).sum();
+        let is_shut =
+            log.is_closed || (log.room.params.is_match() && log.room.is_started() && !course.late_join);
+        (players, if is_shut { 0 } else { log.room.params.seats.saturating_sub(players) })
     }
 }
 

@@ -14,6 +14,8 @@ pub(super) enum Reading {
     Log = 2,
     /// The stream has stopped, and begins again from the snapshot when the client is next heard.
     Stopped = 3,
+    /// The client has come from another relay, and has yet to say how much of the log it has.
+    Held = 4,
 }
 
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]

@@ -26,7 +26,7 @@ impl Rematch {
             if !asked.with(self.told.0).is_empty()
                 && core::mem::replace(&mut self.told, (asked, present)) != self.told
             {
-                log.append_after_end(Record::Rematch { asked, present });
+                log.append_always(Record::Rematch { asked, present });
             }
             return false;
         }

@@ -6,26 +6,29 @@ use super::config::RelayConfig;
 use super::connections::Connections;
 use super::context::{Context, Events};
 use super::course::Course;
+use super::election::Election;
 use super::event::{PeerId, RelayEvent};
 use super::introductions::Introductions;
 use super::log::Log;
 use super::members::{Member, Members, Presence};
-use super::readers::Reader;
+use super::readers::{Reader, Reading};
 use super::rematch::Rematch;
 use super::requests::Request;
+use super::roll::Roll;
 use super::rounds::Rounds;
 use super::timings::Timings;
 use crate::auth::Key;
-use crate::features::{DIRECT, LOBBIES};
+use crate::features::{DIRECT, LOBBIES, MIGRATION};
 use crate::frame_sync::applicant::Applicant;
 use crate::frame_sync::error::{CallError, LeaveReason, Refusal, Setting};
 use crate::frame_sync::frame::Seats;
-use crate::frame_sync::log::Opening;
+use crate::frame_sync::log::{Directory, Opening};
 use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::ParseError;
 use crate::frame_sync::wire::hello::{Hello, Welcome};
 use crate::frame_sync::wire::inputs::Layout;
 use crate::frame_sync::wire::message::ClientMessage;
+use crate::frame_sync::wire::migration::Term;
 use crate::frame_sync::wire::record::Record;
 use crate::mem::Arena;
 use crate::net::{Address, Admission, Claim, DropReason, Random, Received, Segment, Streams, Tuning};
@@ -44,31 +47,36 @@ pub(super) struct Room<'m> {
     pub connections: Connections<'m>,
     pub rounds: Rounds<'m>,
     pub members: Members<'m>,
-    timings: Timings<'m>,
+    pub timings: Timings<'m>,
     pub log: Log<'m>,
     pub course: Course,
-    checkpoints: Checkpoints<'m>,
-    /// These two are empty in a build without their features.
+    pub checkpoints: Checkpoints<'m>,
+    /// These three are empty in a build without their features.
     pub introductions: [Introductions; DIRECT as usize],
-    rematch: [Rematch; LOBBIES as usize],
+    pub rematch: [Rematch; LOBBIES as usize],
+    pub migration: [Option<(Roll<'m>, Election<'m>)>; MIGRATION as usize],
     pub events: Events,
     pub key: Option<Key>,
-    random: Random,
+    pub random: Random,
 }
 
 impl<'m> Room<'m> {
     pub(super) const fn memory(config: &RelayConfig<'_>) -> usize {
-        let count = config.connections();
-        let tables = Rounds::memory(count) + Members::memory(count) + Timings::memory(count);
+        let (count, seats) = (config.connections(), config.room.seats);
+        let migration = if config.migrates { Roll::memory(seats) + Election::memory(seats) } else { 0 };
+        let tables = Rounds::memory(count) + Members::memory(count) + Timings::memory(count) + migration;
         Log::memory(config).saturating_add(Connections::memory(config) + tables + Checkpoints::memory(config))
     }
 
     pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>, mut random: Random) -> Option<Self> {
-        let mut log = Log::new(arena, config)?;
+        let (mut log, mut migration) = (Log::new(arena, config)?, None);
+        if MIGRATION && config.migrates {
+            migration = Some((Roll::new(arena, &config.room)?, Election::new(arena, config.room.seats)?));
+        }
         Some(Self {
             now: Instant::ZERO,
             connections: Connections::new(arena, config)?,
-            rounds: Rounds::new(arena, config.connections())?,
+            rounds: Rounds::new(arena, config.connections(), config.gate.shared_medium)?,
             members: Members::new(arena, config.connections())?,
             timings: Timings::new(arena, config.connections())?,
             course: Course::new(&config.room, random.u64(), &mut log),
@@ -76,6 +84,7 @@ impl<'m> Room<'m> {
             checkpoints: Checkpoints::new(arena, config)?,
             introductions: core::array::from_fn(|_| Introductions::new(random.derive(b"direct"))),
             rematch: core::array::from_fn(|_| Rematch::default()),
+            migration: core::array::from_fn(|_| migration.take()),
             events: Events::default(),
             key: config.key,
             random,
@@ -92,6 +101,24 @@ impl<'m> Room<'m> {
         (checkpoints, Context { now: *now, log, members, events })
     }
 
+    pub(super) fn directory(&self) -> Option<&Directory<'m>> {
+        Some(&self.migration.first()?.as_ref()?.0.directory)
+    }
+
+    /// The directory's keeper, while the log is this relay's.
+    fn roll(&mut self) -> Option<(&mut Roll<'m>, &mut Log<'m>)> {
+        Some((&mut self.migration.first_mut().filter(|_| !self.log.is_frozen)?.as_mut()?.0, &mut self.log))
+    }
+
+    /// The slot of the member at `address`, which may have been there only under the last host.
+    fn slot_at(&self, address: Address, but: Option<usize>) -> Option<usize> {
+        self.connections.peers.at(address, but).or_else(|| {
+            let (_, listing) = self.directory()?.iter().find(|(_, it)| it.address() == Some(address))?;
+            let (peer, _) = self.members.seated().find(|(_, member)| member.seats == listing.seats)?;
+            Some(peer.into()).filter(|&slot| Some(slot) != but && !self.connections.peers.is_open(slot))
+        })
+    }
+
     pub(super) fn admit(
         &mut self,
         applicant: &Applicant<'_>,
@@ -105,6 +132,8 @@ impl<'m> Room<'m> {
             Claim::Moved(slot) => {
                 self.release(address, Some(slot));
                 self.introductions.iter_mut().for_each(|it| it.forget(slot as u8));
+                let seats = self.members.get(slot as u8).map_or(Seats::NONE, |member| member.seats);
+                self.roll().and_then(|(roll, _)| roll.set_address(seats, address));
                 self.events.report(RelayEvent::Returned { peer: PeerId(slot as u8) });
                 return Ok(());
             }
@@ -139,7 +168,7 @@ impl<'m> Room<'m> {
         } else if wanted > 0 && room.params.is_match() && room.is_started() && !self.course.late_join {
             return Err(Refusal::Started);
         }
-        let replaced = [self.connections.peers.at(address, None), predecessor];
+        let replaced = [self.slot_at(address, None), predecessor];
         let seats = find_seats(&room.params, &self.members, wanted, replaced)?;
         let is_free = |slot| replaced.contains(&Some(slot)) || self.members.get(slot as u8).is_none();
         let peer = self.connections.peers.vacancy(is_free).ok_or(Refusal::RoomFull)? as u8;
@@ -151,7 +180,7 @@ impl<'m> Room<'m> {
     }
 
     /// Opens a connection, in place of `predecessor` and of any other at its address.
-    fn connect(
+    pub(super) fn connect(
         &mut self,
         peer: u8,
         applicant: &Applicant<'_>,
@@ -171,6 +200,8 @@ impl<'m> Room<'m> {
         let Hello { has_compression, wants_direct, .. } = applicant.hello;
         self.members.insert(peer, Member { generation, wants_direct, ..member });
         self.introductions.iter_mut().for_each(|it| it.forget(peer));
+        self.roll().and_then(|(roll, _)| roll.connect(member.seats, member.is_trusted, applicant));
+        self.repeat_for_new_stream();
         self.rounds.open(peer);
         self.timings.open(peer);
         self.log.seating.forget_given(member.seats);
@@ -182,7 +213,7 @@ impl<'m> Room<'m> {
 
     /// An address holds one connection, so a board that was reset does not wait for its old self to time out.
     pub(super) fn release(&mut self, address: Address, but: Option<usize>) {
-        if let Some(slot) = self.connections.peers.at(address, but) {
+        if let Some(slot) = self.slot_at(address, but) {
             self.remove(slot as u8, LeaveReason::Replaced);
         }
     }
@@ -195,6 +226,8 @@ impl<'m> Room<'m> {
             let lead = self.log.room.params.frames_in(member.round_trip());
             let Some(frame) = self.log.join(member.seats, lead) else { return };
             self.members.seat(peer);
+            let join = self.members.get(peer).map_or(0, |member| member.seniority);
+            self.roll().and_then(|(roll, log)| roll.list(member.seats, join, log));
             self.log.store.seat_reader(peer);
             self.checkpoints.recount(&self.members);
             self.events.report(RelayEvent::Joined { peer: PeerId(peer), seats: member.seats, frame });
@@ -213,6 +246,7 @@ impl<'m> Room<'m> {
         let (checkpoints, mut cx) = self.checkpoints();
         checkpoints.forget(peer, &mut cx);
         seats.iter().filter(|_| is_seated).for_each(|seat| self.log.leave(seat, reason));
+        self.roll().zip(seats.lowest()).into_iter().for_each(|((roll, _), seat)| roll.directory.remove(seat));
         self.events.report(RelayEvent::Left { peer: PeerId(peer), seats, reason });
         if !seats.is_empty() {
             let (course, mut cx) = self.course();
@@ -220,15 +254,36 @@ impl<'m> Room<'m> {
         }
     }
 
-    pub(super) fn shut_down(&mut self) {
+    /// Ends every connection, with a close that has `code` or else without a word, and stops the log.
+    pub(super) fn shut_down(&mut self, code: Option<u8>) {
         for peer in self.members.slots() {
-            self.members.remove(peer);
-            self.connections.close(peer, 0);
+            let is_member = self.members.remove(peer).is_some();
+            self.log.store.close_reader(peer);
+            self.introductions.iter_mut().for_each(|it| it.forget(peer));
+            match code {
+                Some(code) => self.connections.close(peer, code),
+                None if is_member => self.connections.peers.reset(peer.into()),
+                None => {}
+            }
         }
-        self.log.is_closed = true;
+        (self.log.is_closed, self.log.is_frozen) = (true, true);
     }
 
-    pub(super) fn tick(&mut self) {
+    /// Becomes an empty room that can move.
+    pub(super) fn begin_afresh(&mut self) {
+        self.shut_down(None);
+        self.members.slots().for_each(|peer| self.connections.peers.reset(peer.into()));
+        self.members.count_joins_from(self.random.u64() as u32);
+        self.log.store.begin_term(Term::default(), 0);
+        self.log.room.durable = Some(self.log.frame);
+        self.begin_game();
+        if !self.log.room.params.is_match() {
+            self.log.append(Record::Start { seed: self.random.u64() });
+        }
+    }
+
+    /// Gives the microseconds that it stands for.
+    pub(super) fn tick(&mut self) -> u32 {
         let ticks = self.course.tick(self.now, &mut self.log);
         let micros = ticks * self.log.room.params.tick.micros();
         self.poll_members(ticks, micros);
@@ -237,7 +292,11 @@ impl<'m> Room<'m> {
         let (checkpoints, mut cx) = self.checkpoints();
         checkpoints.tick(ticks, &mut cx);
         self.remove_silent_voter();
+        if let Some(Some((roll, _))) = self.migration.first_mut().filter(|_| !self.log.is_frozen) {
+            roll.tick(micros, &self.members, &mut self.log);
+        }
         if !self.log.room.is_started()
+            && !self.log.is_frozen
             && self.log.store.needs_snapshot()
             && self.log.store.claim_spare_snapshot()
         {
@@ -246,22 +305,32 @@ impl<'m> Room<'m> {
         }
         self.introductions.iter_mut().for_each(|it| it.tick(micros, &self.members));
         if self.log.is_closed
+            && !self.log.is_frozen
             && self.rematch.iter_mut().any(|it| it.tick(ticks, &self.members, &mut self.log))
         {
-            self.begin_rematch();
+            self.log
+                .ending
+                .take()
+                .into_iter()
+                .for_each(|ending| self.events.report(RelayEvent::Ended(ending)));
+            self.begin_game();
+            self.events.report(RelayEvent::Rematch);
         }
         self.rounds.begin(ticks, (&mut self.log, &self.members), &mut self.connections);
+        micros
     }
 
-    fn begin_rematch(&mut self) {
+    /// Goes back to an empty lobby, which the members must enter again.
+    fn begin_game(&mut self) {
         self.rematch.fill_with(Rematch::default);
         self.log.begin_rematch();
         self.members.begin_rematch();
-        self.course.begin_rematch(self.random.u64());
-        let (checkpoints, cx) = self.checkpoints();
-        checkpoints.begin_rematch(&cx);
-        self.log.ending.take().into_iter().for_each(|ending| self.events.report(RelayEvent::Ended(ending)));
-        self.events.report(RelayEvent::Rematch);
+        self.course.begin(self.random.u64(), &self.log);
+        self.checkpoints.begin(self.log.frame, &self.log);
+        if let Some((roll, _)) = self.roll() {
+            roll.directory.listed = Seats::NONE;
+            roll.begin();
+        }
     }
 
     fn remove_silent_voter(&mut self) {
@@ -275,7 +344,7 @@ impl<'m> Room<'m> {
 
     fn poll_members(&mut self, ticks: u32, micros: u32) {
         let (params, is_lobby) = (self.log.room.params, !self.log.room.is_started());
-        let (mut overdue, mut entering) = (None, None);
+        let (mut overdue, mut entering, mut has_other_voters) = (None, None, false);
         let awaited = self.course.waiting.overdue(&self.log).map_or(Seats::NONE, |it| self.log.laggards(it));
         for peer in self.members.slots() {
             let silent_micros = self.connections.peers.pass_time(peer.into(), micros);
@@ -288,6 +357,16 @@ impl<'m> Room<'m> {
                 && !member.is_seated
                 && member.age_ticks > params.timeout;
             let has_requests = !member.requests.is_empty();
+            let is_stateless =
+                !self.log.store.has_snapshot && self.log.store.reader(peer).state == Reading::Stopped;
+            if MIGRATION && core::mem::replace(&mut member.is_stateless, is_stateless) != is_stateless {
+                self.log.seating.note_absent(if member.is_seated && is_stateless {
+                    member.seats
+                } else {
+                    Seats::NONE
+                });
+                has_other_voters = true;
+            }
             if member.is_kicked {
                 overdue = Some((peer, LeaveReason::Kicked));
             } else if silent_micros
@@ -295,6 +374,7 @@ impl<'m> Room<'m> {
             {
                 overdue = Some((peer, LeaveReason::TimedOut));
             } else if holds_up_start
+                || (is_stateless && self.log.room.is_closed)
                 || !member.seats.among(awaited).is_empty()
                 || self.log.store.reader(peer).is_too_slow()
             {
@@ -309,6 +389,9 @@ impl<'m> Room<'m> {
                 course.serve_requests(peer, &mut cx);
             }
         }
+        if has_other_voters {
+            self.checkpoints.recount(&self.members);
+        }
         // One a tick bounds the events that a call can make.
         if let Some((peer, reason)) = overdue {
             self.remove(peer, reason);
@@ -320,6 +403,7 @@ impl<'m> Room<'m> {
     pub(super) fn receive(&mut self, slot: usize, packet: &[u8]) {
         let (peer, mut scratch) = (slot as u8, None);
         let received = self.connections.peers.receive(self.now, slot, (packet, &mut scratch));
+        let is_local = MIGRATION && self.connections.peers.address(slot) == Some(Address::LOCAL);
         let (Some(connection), Some(member)) =
             (self.connections.peers.connection_mut(slot), self.members.get_mut(peer))
         else {
@@ -331,8 +415,8 @@ impl<'m> Room<'m> {
                 ack.into_iter().for_each(|ack| connection.ack_bulk(serial, ack));
             }
             Some(Received::Stream { segment, settled, .. }) => {
-                (member.round_trip_micros, member.link_speed) =
-                    (connection.reported_round_trip_micros(), connection.speed());
+                member.round_trip_micros = connection.reported_round_trip_micros();
+                member.link_speed = if is_local { u32::MAX } else { connection.speed() };
                 settled
                     .into_iter()
                     .for_each(|settled| self.log.store.acknowledge(peer, settled, connection.in_flight()));
@@ -349,7 +433,9 @@ impl<'m> Room<'m> {
     }
 
     fn awaits_snapshot(&self, peer: u8) -> bool {
-        self.checkpoints.snapshots.is_doubted() && self.members.get(peer).is_some_and(|it| it.doubts_snapshot)
+        let doubts = self.checkpoints.snapshots.is_doubted()
+            && self.members.get(peer).is_some_and(|it| it.doubts_snapshot);
+        doubts || !self.log.store.has_snapshot
     }
 
     /// Begins a member's stream again from the snapshot.
@@ -365,7 +451,15 @@ impl<'m> Room<'m> {
             member.requests.cancel(Request::Reload);
             member.doubts_snapshot = false;
             self.log.store.restart_reader(peer);
+            self.repeat_for_new_stream();
+        }
+    }
+
+    /// Logs again what a begin record leaves out, unless the log has it since the snapshot.
+    fn repeat_for_new_stream(&mut self) {
+        if self.log.store.use_snapshot() {
             self.timings.repeat();
+            self.roll().into_iter().for_each(|(roll, _)| roll.repeat());
         }
     }
 
@@ -458,6 +552,18 @@ impl<'m> Room<'m> {
             ClientMessage::Leave if self.events.has_enough() => return Ok(Progress::Wait),
             ClientMessage::Leave => self.remove(peer, LeaveReason::Quit),
             ClientMessage::Timing(timing) => self.timings.note(peer, timing),
+            ClientMessage::Report(_) | ClientMessage::Tail(_) => {
+                let seat = seats.lowest().filter(|_| self.log.store.reader(peer).state == Reading::Held);
+                let (roll, election) =
+                    self.migration.first_mut().and_then(Option::as_mut).ok_or(DropReason::Forbidden)?;
+                match (message, seat.ok_or(DropReason::Forbidden)?) {
+                    (ClientMessage::Report(report), seat) => election.note_report(seat, report),
+                    (ClientMessage::Tail(bytes), seat) => {
+                        election.extend(seat, bytes, &mut self.log, &mut roll.directory)
+                    }
+                    _ => {}
+                }
+            }
             ClientMessage::Unknown => {}
             _ => self.handle_control(peer, seats, message)?,
         }

@@ -27,6 +27,8 @@ pub(super) struct Rounds<'m> {
     pub has_inputs: bool,
     /// A player runs ahead to be fair to the others, so they must get its inputs before their own have come.
     pub is_staggered: bool,
+    /// On a shared channel, a round begun by one guest's packet would collide with the same guest's next.
+    is_on_ticks: bool,
 }
 
 impl<'m> Rounds<'m> {
@@ -34,9 +36,9 @@ impl<'m> Rounds<'m> {
         table_bytes::<Turn>(connections)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, connections: usize) -> Option<Self> {
+    pub(super) fn new(arena: &mut Arena<'m>, connections: usize, is_on_ticks: bool) -> Option<Self> {
         let turns = arena.take(connections)?;
-        Some(Self { turns, complete: Frame(0), has_inputs: false, is_staggered: false })
+        Some(Self { turns, complete: Frame(0), has_inputs: false, is_staggered: false, is_on_ticks })
     }
 
     /// Readies a new connection for a round on the next tick.
@@ -52,6 +54,9 @@ impl<'m> Rounds<'m> {
         connections: &mut Connections<'_>,
     ) {
         self.has_inputs = false;
+        if self.is_on_ticks && ticks == 0 {
+            return;
+        }
         // Otherwise a frame's inputs come close together, and share a record and a packet.
         let is_eager = ticks > 0 || self.is_staggered;
         let complete = log.first_open(Seats::NONE).unwrap_or(self.complete);
@@ -64,7 +69,7 @@ impl<'m> Rounds<'m> {
             turn.credits = (turn.credits + ticks.min(1)).min(MAX_CREDITS);
             let is_last = is_eager && laggards.is_within(member.seats);
             let known = is_last.then(|| log.first_open(member.seats)).flatten().unwrap_or(complete);
-            if turn.credits == MAX_CREDITS || (turn.credits > 0 && known > turn.sent_to) {
+            if turn.credits == MAX_CREDITS || self.is_on_ticks || (turn.credits > 0 && known > turn.sent_to) {
                 *turn = Turn { sent_to: known, credits: turn.credits - 1 };
                 log.flush_inputs();
                 connections.begin_round(peer, micros);

@@ -30,6 +30,8 @@ pub(super) struct Seating<'m> {
     staged_inputs: Table<'m, u8>,
     staged: Seats,
     staged_fills: Seats,
+    /// Seats whose players were lost with the last host, or wait for a snapshot since.
+    pub absent: Seats,
     /// The held mask, then the neutral input.
     fill_rule: Table<'m, u8>,
     hold_frames: u32,
@@ -59,6 +61,7 @@ impl<'m> Seating<'m> {
             staged_inputs: arena.take(params.inputs_len())?,
             staged: Seats::NONE,
             staged_fills: Seats::NONE,
+            absent: Seats::NONE,
             fill_rule,
             hold_frames: room.frames(room.hold_time),
             input_len: room.input_bytes,
@@ -69,13 +72,18 @@ impl<'m> Seating<'m> {
     /// Whether a seat has been filled for a second, after which it is filled right up to the relay's frame so
     /// that it stops deepening everyone's rollbacks.
     pub(super) fn is_idle(&self, seat: u8) -> bool {
-        self.seats.get(usize::from(seat)).is_some_and(|seat| seat.idle >= u32::from(self.tick_hz))
+        self.absent.contains(seat)
+            || self.seats.get(usize::from(seat)).is_some_and(|seat| seat.idle >= u32::from(self.tick_hz))
+    }
+
+    pub(super) fn note_absent(&mut self, seats: Seats) {
+        self.absent = self.absent.with(seats);
     }
 
     /// Empties every seat. Its connection's changes still count from its last inputs.
     pub(super) fn begin_rematch(&mut self, first: Frame) {
         self.seats.fill(Seat { free_from: first, ..Seat::zeroed() });
-        (self.staged, self.staged_fills) = (Seats::NONE, Seats::NONE);
+        [self.staged, self.staged_fills, self.absent] = [Seats::NONE; 3];
     }
 
     pub(super) fn is_staged(&self, seat: u8) -> bool {
@@ -100,6 +108,7 @@ impl<'m> Seating<'m> {
     }
 
     pub(super) fn note_active(&mut self, seat: u8) {
+        self.absent.set(seat, false);
         if let Some(seat) = self.seats.get_mut(usize::from(seat)) {
             seat.idle = 0;
         }
@@ -109,6 +118,7 @@ impl<'m> Seating<'m> {
         let (index, len) = (usize::from(seat), usize::from(self.input_len));
         assign(row_mut(&mut self.staged_inputs, index, len), row(&self.given, index, len));
         self.staged.set(seat, true);
+        self.absent.set(seat, false);
         if let Some(seat) = self.seats.get_mut(index) {
             (seat.fills, seat.idle) = (0, 0);
         }
@@ -155,6 +165,7 @@ impl<'m> Seating<'m> {
     }
 
     pub(super) fn vacate(&mut self, seat: u8, free_from: Frame) {
+        self.absent.set(seat, false);
         if let Some(seat) = self.seats.get_mut(usize::from(seat)) {
             *seat = Seat { free_from, ..Seat::zeroed() };
         }

@@ -170,7 +170,7 @@ impl<'m> Snapshots<'m> {
             self.cancel(peer, cx.log);
             return None;
         }
-        let opening = Opening { frame, state_len: Some(len), own_digest, is_compressed: false };
+        let opening = Opening { frame, state_len: Some(len), own_digest, ..Opening::default() };
         cx.log.store.publish(opening, compressed_len, offer.is_adoption);
         (self.voucher, self.doubt_ticks) = (own_digest.map(|_| peer), 0);
         self.end(cx.log);

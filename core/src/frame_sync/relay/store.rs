@@ -4,11 +4,13 @@ use bytemuck::Zeroable;
 
 use super::readers::{Reader, Reading};
 use crate::codec::Writer;
+use crate::features::MIGRATION;
 use crate::frame_sync::compression;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::log::{Opening, RoomState};
 use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::wire::inputs::Layout;
+use crate::frame_sync::wire::migration::{Lineage, Position, Term};
 use crate::frame_sync::wire::record::Record;
 use crate::mem::{Arena, Table, clamped, clamped_mut, larger, row, row_mut, shift, table_bytes};
 
@@ -26,6 +28,8 @@ pub(super) struct Snapshot {
     pub cut: u32,
     compressed_len: Option<u32>,
     records_len: usize,
+    /// A stream has begun from it.
+    is_used: bool,
 }
 
 pub(super) struct Store<'m> {
@@ -43,6 +47,10 @@ pub(super) struct Store<'m> {
     buffers: Table<'m, u8>,
     snapshots: [Snapshot; 2],
     current_is_second: bool,
+    /// A relay that has taken a game over has none until the next upload, which must be past `current().frame`.
+    pub has_snapshot: bool,
+    /// In a room that can move: its term, and where that took over.
+    terms: Option<(Term, Position)>,
     readers: Table<'m, Reader>,
 }
 
@@ -90,6 +98,8 @@ impl<'m> Store<'m> {
             buffers: arena.take(2 * buffer_bytes(&first.params))?,
             snapshots: [Snapshot { cut: FIRST_OFFSET, ..Snapshot::default() }; 2],
             current_is_second: false,
+            has_snapshot: false,
+            terms: None,
             readers: arena.take(readers)?,
         };
         store.publish(Opening { frame: first.complete, ..Opening::default() }, None, false);
@@ -100,11 +110,53 @@ impl<'m> Store<'m> {
     pub(super) fn begin_rematch(&mut self, first: &RoomState<'_>) {
         (0..self.readers.len()).for_each(|peer| self.stop_reader(peer as u8));
         self.readers.iter_mut().for_each(|reader| reader.is_seated = false);
-        (self.log_start, self.log_len) = (self.end(), 0);
-        self.snapshots = [Snapshot { cut: self.log_start, ..Snapshot::default() }; 2];
-        self.at_cut.begin_rematch(first.complete);
-        self.at_cut.settings.clone_from(&first.settings);
+        // With the gap, no position in the old log can pass for one in the new.
+        (self.log_start, self.log_len) = (self.end().wrapping_add(1), 0);
+        self.cut_here(first);
         self.publish(Opening { frame: first.complete, ..Opening::default() }, None, false);
+    }
+
+    /// Drops the snapshots. The next will be cut from here on, where the room is `room`.
+    pub(super) fn cut_here(&mut self, room: &RoomState<'_>) {
+        let adoptions = self.at_cut.adoptions;
+        self.at_cut.copy_from(room);
+        self.at_cut.adoptions = if room.is_started() { room.adoptions } else { adoptions };
+        self.snapshots = [Snapshot { frame: room.highest, cut: self.end(), ..Snapshot::default() }; 2];
+        self.has_snapshot = false;
+    }
+
+    pub(super) fn lineage(&self) -> Option<Lineage> {
+        self.terms
+            .filter(|_| MIGRATION)
+            .map(|(term, fork)| Lineage { end: Position { term, offset: self.end() }, fork })
+    }
+
+    /// Notes that the record at `offset` begins `term`.
+    pub(super) fn begin_term(&mut self, term: Term, offset: u32) {
+        self.terms = Some((term, Position { term: self.terms.map_or(term, |(last, _)| last), offset }));
+    }
+
+    /// Replaces the log with the end of another relay's, of which `tail` has the last bytes.
+    pub(super) fn begin_from(&mut self, lineage: Lineage, tail: [&[u8]; 2]) {
+        let len = tail[0].len() + tail[1].len();
+        let (kept, bytes) = (len.min(self.log.len() / 2), tail.into_iter().flatten());
+        self.log.iter_mut().zip(bytes.skip(len - kept)).for_each(|(place, byte)| *place = *byte);
+        (self.log_start, self.log_len) = (lineage.end.offset.wrapping_sub(kept as u32), kept);
+        (self.terms, self.has_snapshot) = (Some((lineage.end.term, lineage.fork)), false);
+    }
+
+    /// Adds more of that relay's log, if there is space.
+    pub(super) fn extend(&mut self, bytes: &[u8]) -> bool {
+        let fits = self.log_len + bytes.len() + self.headroom <= self.log.len();
+        if fits {
+            self.append(|out| _ = out.bytes(bytes));
+        }
+        fits
+    }
+
+    /// Whether a state at `frame` could be the next snapshot.
+    pub(super) fn takes_snapshot_at(&self, frame: Frame) -> bool {
+        self.has_snapshot || frame > self.current().frame
     }
 
     fn snapshot(&self, second: bool) -> Snapshot {
@@ -167,20 +219,28 @@ impl<'m> Store<'m> {
                 _ => break,
             }
         }
-        self.current_is_second = !self.current_is_second;
+        (self.current_is_second, self.has_snapshot) = (!self.current_is_second, true);
+        let start = self.lineage().map(|it| Lineage { end: Position { offset: cut, ..it.end }, ..it });
         let params = &self.at_cut.params;
         let buffer = row_mut(&mut self.buffers, self.current_is_second.into(), buffer_bytes(params));
         let mut records_len = 0;
         for part in core::iter::once(0).chain(compressed_len.map(|_| plain_bytes(params))) {
             let front = clamped_mut(buffer, part, RoomState::opening_bytes(params));
             let mut out = Writer::new(front);
-            self.at_cut.write_opening(&mut out, Opening { is_compressed: part > 0, ..opening });
+            self.at_cut.write_opening(&mut out, Opening { is_compressed: part > 0, start, ..opening });
             records_len = out.finish_reserved();
             shift(front, 0..records_len, RoomState::opening_bytes(params) - records_len);
         }
         let [first, second] = &mut self.snapshots;
+        let Opening { frame, state_len, .. } = opening;
         *(if self.current_is_second { second } else { first }) =
-            Snapshot { frame: opening.frame, state_len: opening.state_len, cut, compressed_len, records_len };
+            Snapshot { frame, state_len, cut, compressed_len, records_len, is_used: false };
+    }
+
+    /// Notes that a stream begins from the current snapshot, and says whether it is the first.
+    pub(super) fn use_snapshot(&mut self) -> bool {
+        let [first, second] = &mut self.snapshots;
+        !core::mem::replace(&mut (if self.current_is_second { second } else { first }).is_used, true)
     }
 
     /// The offset just past the log's last byte.
@@ -304,8 +364,25 @@ impl<'m> Store<'m> {
         self.restart_reader(peer);
     }
 
-    /// Starts a stream from the current snapshot.
+    pub(super) fn hold_reader(&mut self, peer: u8) {
+        self.change_reader(peer, |reader| reader.state = Reading::Held);
+    }
+
+    /// Starts a stream from `offset` in the log if that is kept, and says so. Otherwise it begins again from the snapshot.
+    pub(super) fn resume_reader(&mut self, peer: u8, offset: Option<u32>) -> bool {
+        let offset = offset.filter(|&offset| self.log_from(offset).is_some());
+        self.change_reader(peer, |reader| {
+            (reader.position, reader.snapshot_left) = (offset.unwrap_or(0), 0);
+            reader.state = if offset.is_some() { Reading::Log } else { Reading::Stopped };
+        });
+        offset.is_some()
+    }
+
+    /// Starts a stream from the current snapshot, or once there is one.
     pub(super) fn restart_reader(&mut self, peer: u8) {
+        if !self.has_snapshot {
+            return self.change_reader(peer, |reader| reader.state = Reading::Stopped);
+        }
         let (position, is_second) = (self.current().cut, self.current_is_second);
         let snapshot_left = self.opening(is_second, self.reader(peer).has_compression).len() as u32;
         self.change_reader(peer, |reader| {

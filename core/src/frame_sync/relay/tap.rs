@@ -8,13 +8,15 @@ use crate::frame_sync::frame::Frame;
 use crate::frame_sync::game::{Ending, Entry};
 use crate::frame_sync::log::Timeline;
 use crate::frame_sync::step::Pass;
+use crate::frame_sync::wire::migration::Term;
 use crate::frame_sync::wire::record::Record;
 use crate::mem::{Arena, total};
 
 /// Follows one [`Relay`] and gives its confirmed history, to record it or to run the game beside it.
 ///
 /// Drain it after each [`Relay::advance`]. If it falls so far behind that the log is gone, it goes on from the
-/// relay's snapshot.
+/// relay's snapshot. From a [`Node`](crate::frame_sync::Node)'s relay it gives only durable frames, and after a change
+/// of host it starts again at that relay's first snapshot.
 pub struct Tap<'m> {
     timeline: Timeline<'m>,
     /// The offset of the next record, once it has opened.
@@ -24,7 +26,8 @@ pub struct Tap<'m> {
     snapshot: Option<Frame>,
     /// The relay's count of adoptions, as of the last one given.
     adoptions: u8,
-    rematches: u8,
+    /// The room's count of rematches, and the relay's term.
+    game: (u8, Option<Term>),
     ending: Option<Ending>,
 }
 
@@ -57,7 +60,7 @@ impl<'m> Tap<'m> {
             has_started: false,
             snapshot: None,
             adoptions: 0,
-            rematches: 0,
+            game: (0, None),
             ending: None,
         })
     }
@@ -65,8 +68,10 @@ impl<'m> Tap<'m> {
     /// The next entry. A snapshot that is ahead of the steps so far, or before the first, must be loaded; the
     /// others, like checkpoints and adoptions, come a little after their frame.
     pub fn poll_entry<'a>(&'a mut self, relay: &'a Relay<'_>) -> Option<Entry<'a>> {
-        let Log { store, room, closed_at, .. } = &relay.room.log;
-        if core::mem::replace(&mut self.rematches, room.rematches) != room.rematches {
+        let Log { store, room, closed_at, durable_offset, .. } = &relay.room.log;
+        let game = (room.rematches, store.lineage().map(|lineage| lineage.end.term));
+        store.has_snapshot.then_some(())?;
+        if core::mem::replace(&mut self.game, game) != game {
             (self.offset, self.has_started, self.snapshot, self.ending) = (None, false, None, None);
         }
         let (current, opening) = (store.current(), store.current_opening());
@@ -107,7 +112,9 @@ impl<'m> Tap<'m> {
             } else if let Some(ending) = self.ending.take() {
                 return Some(Entry::End(ending));
             }
-            let Ok((record, len)) = Record::read(log, timeline.room.layout()) else {
+            let is_durable = durable_offset.is_none_or(|durable| store.behind(durable) < log.len());
+            let Ok((record, len)) = Record::read(if is_durable { log } else { &[] }, timeline.room.layout())
+            else {
                 new_snapshot.then_some(())?;
                 break;
             };

@@ -33,7 +33,6 @@ impl<'m> Timings<'m> {
 
     pub(super) fn open(&mut self, peer: u8) {
         self.note(peer, Timing::default());
-        self.repeat();
     }
 
     /// Logs all again, for a stream that begins after the last ones.

@@ -76,6 +76,16 @@ impl Checkpoints {
         saves.release_kept(|kept| kept.purpose == Purpose::Vote);
     }
 
+    pub(super) fn wants_reload(&self) -> bool {
+        self.reload != Reload::No
+    }
+
+    /// A new relay has no votes, and wants no upload that the last one did.
+    pub(super) fn reconnect(&mut self, saves: &mut Saves<'_>, link: &mut Link<'_>) {
+        self.end_upload(saves, link);
+        self.owes_vote = self.own.is_some_and(|(frame, _)| frame > self.decided || self.last_is_digested);
+    }
+
     /// Digests the confirmed state at `frame` and votes. With no slot, the game failed to save it.
     pub(super) fn pass(
         &mut self,

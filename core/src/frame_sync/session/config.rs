@@ -1,7 +1,7 @@
 //! A client's own settings, and the memory that follows from them.
 
 use crate::auth::Key;
-use crate::features::{DIRECT, RECORDING};
+use crate::features::{DIRECT, MIGRATION, RECORDING};
 use crate::frame_sync::config::{MAX_LOCAL_SEATS, MAX_SETTINGS_BYTES, RoomConfig};
 use crate::frame_sync::error::{ConfigError, Setting};
 use crate::frame_sync::log::RoomState;
@@ -10,7 +10,7 @@ use crate::frame_sync::wire::message::{SEEK_BYTES, VOTE_BYTES};
 use crate::mem::{larger, smaller};
 use crate::net::{
     ClientConfig, LinkParams, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_TICKET_BYTES, MAX_WINDOW,
-    MIN_PACKET_BYTES, PublicKey, ResumeToken, Security,
+    MIN_CLEAR_PACKET_BYTES, MIN_PACKET_BYTES, PrivateKey, PublicKey, ResumeToken, Security,
 };
 
 /// Holds the relay's introduction of another player.
@@ -53,7 +53,7 @@ pub struct SessionConfig<'a> {
     /// [`Session::poll_direct`](super::Session::poll_direct). Default no.
     #[doc(alias = "peer-to-peer", alias = "hole punching")]
     pub direct_inputs: bool,
-    /// The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are tried.
+    /// The largest packet in either direction: 32 to 1200, or from 28 if not encrypted. Default 1200. If the path drops those, smaller ones are tried.
     pub packet_bytes: u16,
     /// Bandwidth limit in bytes per second, each way: at least 32 for each tick. Default 250,000.
     pub link_rate: u32,
@@ -72,6 +72,18 @@ pub struct SessionConfig<'a> {
     pub resume: Option<ResumeToken>,
     /// Whether the game gets [`Request::Record`](crate::frame_sync::Request::Record). Default no.
     pub record: bool,
+    /// A [`Node`](crate::frame_sync::Node) sets these.
+    pub(crate) part: Part,
+    pub(crate) shared_medium: bool,
+    pub(crate) private_key: PrivateKey,
+}
+
+/// What a session does if its room's host is lost.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    None,
+    Follower,
+    Heir,
 }
 
 summary!(SessionConfig<'_>, |it|
@@ -109,6 +121,9 @@ impl<'a> SessionConfig<'a> {
             ticket: &[],
             resume: None,
             record: false,
+            part: Part::None,
+            shared_medium: false,
+            private_key: PrivateKey::from_bytes([0; 32]),
         }
     }
 
@@ -118,6 +133,7 @@ impl<'a> SessionConfig<'a> {
         self.net().check()?;
         ConfigError::need(RECORDING || !self.record, "recording")?;
         ConfigError::need(DIRECT || !self.direct_inputs, "direct")?;
+        ConfigError::need(MIGRATION || self.part == Part::None, "migration")?;
         let check = ConfigError::check;
         check(Setting::RoomName, self.room_name.len() as u64, 0, MAX_NAME_BYTES as u32)?;
         check(Setting::LocalSeats, self.local_seats.into(), 0, MAX_LOCAL_SEATS.min(self.room.seats).into())?;
@@ -133,7 +149,11 @@ impl<'a> SessionConfig<'a> {
         check(
             Setting::PacketBytes,
             self.packet_bytes.into(),
-            if self.direct_inputs { LEAST_DIRECT_PACKET_BYTES } else { MIN_PACKET_BYTES as u32 },
+            match self.security {
+                _ if self.direct_inputs => LEAST_DIRECT_PACKET_BYTES,
+                Security::Encrypted => MIN_PACKET_BYTES as u32,
+                _ => MIN_CLEAR_PACKET_BYTES as u32,
+            },
             MAX_PACKET_BYTES as u32,
         )?;
         check(
@@ -143,6 +163,10 @@ impl<'a> SessionConfig<'a> {
             u32::MAX,
         )?;
         check(Setting::Ticket, self.ticket.len() as u64, 0, MAX_TICKET_BYTES as u32)
+    }
+
+    pub(super) const fn migrates(&self) -> bool {
+        MIGRATION && !matches!(self.part, Part::None)
     }
 
     pub(super) const fn local_layout(&self) -> Layout {

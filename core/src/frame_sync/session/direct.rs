@@ -47,6 +47,10 @@ struct Path {
 }
 
 impl Path {
+    fn is_to(&self, address: Address, id: u16) -> bool {
+        self.state != State::Closed && self.address == address.0 && self.connection.id() == id
+    }
+
     fn is_working(&self) -> bool {
         self.state == State::Open && self.connection.is_heard()
     }
@@ -95,6 +99,16 @@ impl<'m> Direct<'m> {
         Some(())
     }
 
+    /// Forgets all paths, since another relay counts its serials afresh.
+    pub(super) fn reconnect(&mut self) {
+        self.paths.fill(Path::zeroed());
+        self.spent_serial = 0;
+    }
+
+    pub(super) fn has_path(&self, from: Address, id: u16) -> bool {
+        self.paths.iter().any(|path| path.is_to(from, id))
+    }
+
     /// Closes the paths to any of `seats`.
     pub(super) fn close(&mut self, seats: Seats) {
         for path in self.paths.iter_mut().filter(|path| !path.seats.among(seats).is_empty()) {
@@ -117,8 +131,7 @@ impl<'m> Direct<'m> {
     ) -> Result<(), DropReason> {
         self.close(timeline.take_liars());
         let id = Header::read(packet).ok_or(DropReason::Malformed)?.id;
-        let is_sender =
-            |it: &&mut Path| it.state != State::Closed && it.address == from.0 && it.connection.id() == id;
+        let is_sender = |path: &&mut Path| path.is_to(from, id);
         let (path, mut scratch) =
             (self.paths.iter_mut().find(is_sender).ok_or(DropReason::UnknownPeer)?, None);
         let received = path.connection.receive(now, (packet, &mut scratch), None, traffic)?;

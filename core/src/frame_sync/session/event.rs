@@ -112,6 +112,23 @@ pub enum Event {
     SaveFailed,
     /// The connection is up, but too slow to keep up with the game.
     SlowLink,
+    /// Nothing has come from the relay for 1.2 s, or for 0.5 s if another player could take its place.
+    RelaySilent,
+    /// The relay is heard again, or a new host has taken over.
+    RelayBack,
+    /// Another player hosts now. The [resume token](super::Session::resume_token) is a new one.
+    #[non_exhaustive]
+    HostChanged {
+        /// The new host's seat.
+        seat: u8,
+    },
+    /// The room has gone on under another host without some frames that this client had confirmed. The game is set to the
+    /// room's state, and commands that were not in a durable frame are lost.
+    #[non_exhaustive]
+    Rewound {
+        /// The frames before this one stand. It is what [`Session::durable_frame`](super::Session::durable_frame) was.
+        frame: Frame,
+    },
 }
 
 /// The events that wait to be read.
@@ -127,6 +144,10 @@ pub(super) struct PendingEvents {
     pub desync: Option<(Frame, bool)>,
     pub outvoted: Option<(Frame, Seats)>,
     pub reloaded: Option<Frame>,
+    pub rewound: Option<Frame>,
+    /// Whether the relay is silent, and whether the last event said so.
+    pub is_silent: bool,
+    pub reported_silent: bool,
 }
 
 /// Who is in the room, as of the latest news from the relay. The game's rules must use
@@ -143,6 +164,10 @@ pub struct Roster<'a> {
     pub lagging: Seats,
     /// The player who has been in a match longest, and may change its settings, kick, and end it.
     pub owner: Option<u8>,
+    /// For a [`Node`](crate::frame_sync::Node), the seat of the player who hosts.
+    pub host: Option<u8>,
+    /// And the seats of those who could take over, each machine by its lowest.
+    pub heirs: Seats,
     /// The game's settings.
     pub settings: &'a [u8],
 }

@@ -8,18 +8,10 @@ use crate::frame_sync::config::COMMAND_OVERHEAD;
 use crate::frame_sync::error::CallError;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::log::{RoomState, Timeline};
-use crate::frame_sync::step::Command;
+use crate::frame_sync::step::{Command, entries};
 use crate::frame_sync::wire::inputs::{Advance, Inputs, Layout, assign};
 use crate::frame_sync::wire::message::{ClientMessage, SEEK_BYTES};
-use crate::mem::{Arena, Table, row, row_mut, table_bytes};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Played {
-    Never,
-    /// The relay has yet to learn which frame the inputs start on.
-    Entered,
-    Sending,
-}
+use crate::mem::{Arena, Table, clamped_mut, row, row_mut, table_bytes};
 
 pub(super) struct LocalInputs<'m> {
     pub seats: Seats,
@@ -31,7 +23,9 @@ pub(super) struct LocalInputs<'m> {
     inputs: Table<'m, u8>,
     /// The first frame that has not been given.
     next: Frame,
-    played: Played,
+    has_played: bool,
+    /// The frame that the relay takes the next inputs to be for.
+    expected: Option<Frame>,
 }
 
 impl<'m> LocalInputs<'m> {
@@ -47,8 +41,9 @@ impl<'m> LocalInputs<'m> {
     pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Option<Self> {
         let layout = config.local_layout();
         let (inputs, input_len) = (arena.take(Self::len(layout))?, usize::from(layout.input_bytes));
-        let (seats, delay, played) = (Seats::NONE, InputDelay::new(config), Played::Never);
-        let mut inputs = Self { seats, fills: 0, delay, layout, inputs, next: Frame(0), played };
+        let (seats, delay, next) = (Seats::NONE, InputDelay::new(config), Frame(0));
+        let mut inputs =
+            Self { seats, fills: 0, delay, layout, inputs, next, has_played: false, expected: None };
         for local in 0..layout.seats {
             Latch::init(inputs.latch_bytes(local), input_len, config.room.neutral, config.buttons);
         }
@@ -70,7 +65,7 @@ impl<'m> LocalInputs<'m> {
     }
 
     fn has_played(&self) -> bool {
-        self.played != Played::Never
+        self.has_played
     }
 
     /// The first frame without our inputs.
@@ -104,12 +99,76 @@ impl<'m> LocalInputs<'m> {
 
     /// Readies the seats for another match.
     pub(super) fn begin_game(&mut self) {
-        self.played = Played::Never;
+        (self.has_played, self.expected) = (false, None);
+    }
+
+    /// A new connection's changes count from zeros.
+    pub(super) fn reconnect(&mut self) {
+        let len = self.inputs_len();
+        row_mut(&mut self.inputs, 1, len).fill(0);
+        self.expected = None;
+    }
+
+    /// Sends a new relay the inputs and commands that its log lacks, each command before its frame's inputs.
+    pub(super) fn resend(&mut self, timeline: &Timeline<'_>, link: &mut Link<'_>) {
+        let (input_len, inputs_len) = (usize::from(self.layout.input_bytes), self.inputs_len());
+        let (mut frame, reserve) = (self.settled(&timeline.room), timeline.sent_commands().len());
+        let mut commands = entries(timeline.sent_commands()).peekable();
+        loop {
+            let is_over =
+                !self.has_played || frame >= self.next || link.remaining() < reserve + self.frame_bytes();
+            while let Some((_, command)) = commands.next_if(|&(due, _)| is_over || due <= frame) {
+                let local = self.seats.iter().position(|seat| Some(seat) == command.seat).unwrap_or(0) as u8;
+                let is_queued = link.send(ClientMessage::Command { local, bytes: command.bytes });
+                debug_assert!(is_queued);
+            }
+            if is_over {
+                return;
+            }
+            let given = self.seats.iter().map(|seat| timeline.given_input(frame, seat));
+            let current = row_mut(&mut self.inputs, 0, inputs_len);
+            if given.enumerate().all(|(local, input)| {
+                input.map(|it| assign(row_mut(current, local, input_len), it)).is_some()
+            }) {
+                self.push(frame, link);
+            }
+            frame += 1;
+        }
+    }
+
+    /// The most that one frame's inputs take.
+    fn frame_bytes(&self) -> usize {
+        SEEK_BYTES + self.layout.record_bytes()
+    }
+
+    /// Sends the inputs for the next frame as those of `frame`.
+    #[inline(always)]
+    fn push(&mut self, frame: Frame, link: &mut Link<'_>) {
+        let (all, len) = (Seats::first(self.layout.seats), self.inputs_len());
+        let Some((current, sent)) = clamped_mut(&mut self.inputs, 0, 2 * len).split_at_mut_checked(len)
+        else {
+            return;
+        };
+        let is_queued = link.push(|out| {
+            if self.expected != Some(frame) {
+                ClientMessage::Seek(frame).write(out);
+            }
+            Inputs::write(
+                out,
+                self.layout,
+                Advance { taken: all, advance: all, filled: Seats::NONE },
+                sent,
+                current,
+            );
+        });
+        debug_assert!(is_queued);
+        assign(sent, current);
+        self.expected = Some(frame + 1);
     }
 
     pub(super) fn on_entered(&mut self, room: &RoomState<'_>) {
         if !self.has_played() {
-            (self.next, self.played) = (self.settled(room), Played::Entered);
+            (self.next, self.has_played) = (self.settled(room), true);
         }
     }
 
@@ -128,46 +187,25 @@ impl<'m> LocalInputs<'m> {
         }
         // Frames that were filled are skipped, but for the newest: it shows the relay that we are back.
         let mut frame = self.next.max(self.settled(room).min(end - 1));
-        let all = Seats::first(self.layout.seats);
         let (input_len, inputs_len) = (usize::from(self.layout.input_bytes), self.inputs_len());
-        let mut latches = &mut self.inputs[..];
-        let (Some(current), Some(sent)) =
-            (latches.split_off_mut(..inputs_len), latches.split_off_mut(..inputs_len))
-        else {
-            return true;
-        };
         while frame < end {
             if !timeline.has_space_for_frame(frame) {
                 return false;
             }
             // An input that waited for space would be stale by the time it went.
-            if link.remaining() < SEEK_BYTES + self.layout.record_bytes() {
+            if link.remaining() < self.frame_bytes() {
                 break;
             }
-            for local in 0..usize::from(self.layout.seats) {
+            let (current, latches) = self.inputs.split_at_mut_checked(2 * inputs_len).unwrap_or_default();
+            for (local, seat) in self.seats.iter().enumerate() {
                 if let Some(latch) = Latch::of(row_mut(latches, local, Latch::bytes(input_len)), input_len) {
                     assign(row_mut(current, local, input_len), latch.take());
                 }
-            }
-            let is_queued = link.push(|out| {
-                if self.played != Played::Sending || self.next != frame {
-                    ClientMessage::Seek(frame).write(out);
-                }
-                Inputs::write(
-                    out,
-                    self.layout,
-                    Advance { taken: all, advance: all, filled: Seats::NONE },
-                    sent,
-                    current,
-                );
-            });
-            debug_assert!(is_queued);
-            assign(sent, current);
-            for (local, seat) in self.seats.iter().enumerate() {
                 timeline.expect_input(frame, seat, row(current, local, input_len));
             }
+            self.push(frame, link);
             frame += 1;
-            (self.next, self.played) = (frame, Played::Sending);
+            self.next = frame;
         }
         true
     }
@@ -190,7 +228,10 @@ impl<'m> LocalInputs<'m> {
             return Err(CallError::NotNow);
         }
         let command = Command { seat: self.seat(local), bytes };
-        if !timeline.may_send(command) || !link.send(ClientMessage::Command { local, bytes }) {
+        // A new relay is sent it with the others that its log lacks.
+        if !timeline.may_send(command)
+            || !(link.is_gated || link.send(ClientMessage::Command { local, bytes }))
+        {
             return Err(CallError::Full);
         }
         timeline.expect_command(frame, command);

@@ -5,6 +5,7 @@
 //! a player at the relay runs further ahead, until it predicts as much as the median guest.
 
 use super::link::Link;
+use crate::features::MIGRATION;
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::wire::message::ClientMessage;
@@ -18,6 +19,8 @@ const MAX_JITTER: Duration = Duration::from_millis(40);
 /// A relay in the game's own loop answers within a rendered frame.
 const HOST_ROUND_TRIP: Duration = Duration::from_millis(20);
 const REPORT_MICROS: u32 = 1_000_000;
+/// On a shared channel, how far apart the players' turns are. All together they take at most half a tick.
+const TURN_MICROS: u32 = 3000;
 
 /// The other connections with players, and their median path.
 #[derive(Clone, Copy)]
@@ -33,6 +36,8 @@ pub(super) struct Lead<'m> {
     /// The first seat of each other connection.
     firsts: Seats,
     others: Others,
+    /// On a shared channel, this client's place in the order of sending.
+    pub turn: Option<u8>,
     sent: Timing,
     /// The time since then.
     sent_micros: u32,
@@ -57,12 +62,13 @@ impl<'m> Lead<'m> {
         table_bytes::<Timing>(seats as usize)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, seats: u8) -> Option<Self> {
+    pub(super) fn new(arena: &mut Arena<'m>, seats: u8, shares_medium: bool) -> Option<Self> {
         Some(Self {
             timings: arena.take(seats.into())?,
             reported: Seats::NONE,
             firsts: Seats::NONE,
             others: Others::One(Span::default()),
+            turn: shares_medium.then_some(0),
             sent: Timing::default(),
             sent_micros: REPORT_MICROS,
         })
@@ -93,10 +99,24 @@ impl<'m> Lead<'m> {
         self.others = if count > 1 { Others::Several(median) } else { Others::One(median) };
     }
 
+    /// A radio has next to no delay. There the lead sets each player's turn, so it must not follow what pings measure.
+    fn own_path_micros(&self, clock: &Estimate, params: &RoomParams) -> i32 {
+        let Some(turn) = self.turn.filter(|_| MIGRATION) else { return path_micros(clock) };
+        let spacing = TURN_MICROS.min(params.tick.micros() / (2 * u32::from(params.seats)).max(1));
+        ((u32::from(turn) + 1) * spacing) as i32
+    }
+
+    /// Notes that the relay is a new one, which has had no report.
+    pub(super) fn reconnect(&mut self, seats: Seats) {
+        (self.sent, self.sent_micros) = (Timing::default(), REPORT_MICROS);
+        self.turn = self.turn.and(seats.lowest().or(self.turn));
+    }
+
     /// How far ahead of the relay's clock this client's inputs leave.
     pub(super) fn input_micros(&self, clock: &Estimate, params: &RoomParams) -> i32 {
-        let path = path_micros(clock);
+        let path = self.own_path_micros(clock, params);
         let fair = match self.others {
+            _ if MIGRATION && self.turn.is_some() => path,
             Others::One(other) => other.micros(),
             Others::Several(median)
                 if median.micros() >= 2 * path && clock.best_round_trip() <= HOST_ROUND_TRIP =>
@@ -138,7 +158,7 @@ impl<'m> Lead<'m> {
     pub(super) fn own(&self, clock: &Estimate, params: &RoomParams, game_lead_micros: i32) -> Timing {
         Timing {
             round_trip: Span::new(micros(clock.round_trip())),
-            path: Span::new(path_micros(clock)),
+            path: Span::new(self.own_path_micros(clock, params)),
             input_lead: Span::new(self.input_micros(clock, params)),
             game_lead: Span::new(game_lead_micros),
         }

@@ -1,11 +1,13 @@
 //! The connection to the relay: the log coming in, and messages and snapshots going out.
 
-use super::config::SessionConfig;
+use super::config::{Part, SessionConfig};
 use crate::codec::Writer;
+use crate::features::MIGRATION;
 use crate::frame_sync::error::{CloseReason, LeaveReason, Refusal};
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::wire::hello::{Hello, Welcome};
 use crate::frame_sync::wire::message::ClientMessage;
+use crate::frame_sync::wire::migration::RELEASED;
 use crate::frame_sync::wire::record::PeerRef;
 use crate::mem::{Arena, clamped_mut};
 use crate::net::{BulkSender, Client, Incoming, Received, Scratch, Segment, Streams, Tuning};
@@ -17,6 +19,8 @@ const BUSY_PING: Duration = Duration::from_millis(100);
 const BUSY_SAMPLES: u8 = 8;
 /// The most silence that one round can count, so that our own sleep is not blamed on the relay.
 const MAX_ROUND_MICROS: u64 = 250_000;
+/// After this much silence a pong is overdue, and pings get busy. After twice as much, the game is told.
+const QUIET_MICROS: u32 = 600_000;
 /// The index of the only stream.
 const RELAY: usize = 0;
 
@@ -30,6 +34,8 @@ pub(super) enum Arrival<'a> {
         is_at_end: bool,
     },
     Datagram(&'a [u8]),
+    /// An heir has given up.
+    Released,
     Close(CloseReason),
 }
 
@@ -46,6 +52,11 @@ pub(super) struct Link<'m> {
     pub is_trusted: bool,
     /// The inbox has held the whole log, as of the relay's latest word.
     pub is_at_end: bool,
+    /// A new relay takes nothing but what migration needs, until its log says that it is ready.
+    pub is_gated: bool,
+    shares_medium: bool,
+    /// Whether its rounds follow the relay's, for want of ticks.
+    is_answering: bool,
 }
 
 impl<'m> Link<'m> {
@@ -55,7 +66,14 @@ impl<'m> Link<'m> {
     }
 
     pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>, entropy: [u8; 32]) -> Option<Self> {
-        let hello = Hello::new(config.local_seats, config.direct_inputs, config.room);
+        let key =
+            (config.migrates() && config.security.is_encrypted()).then(|| config.private_key.public().0);
+        let hello = Hello {
+            follows: config.migrates(),
+            may_host: config.part == Part::Heir,
+            key: key.as_ref().map_or(&[], |key| key),
+            ..Hello::new(config.local_seats, config.direct_inputs, config.room)
+        };
         let app = (Hello::max_bytes(&config.room), &(|out: &mut Writer<'_>| hello.write(out)) as _);
         let tuning = Tuning { round_micros: config.room.params().tick.micros(), is_eager: false };
         Some(Self {
@@ -68,6 +86,9 @@ impl<'m> Link<'m> {
             me: PeerRef::default(),
             is_trusted: false,
             is_at_end: false,
+            is_gated: false,
+            shares_medium: config.shared_medium,
+            is_answering: false,
         })
     }
 
@@ -79,6 +100,12 @@ impl<'m> Link<'m> {
     /// Whether most of the outbox is free.
     pub(super) fn is_mostly_free(&self) -> bool {
         self.remaining() > 2 * self.streams.unacked(RELAY).len()
+    }
+
+    pub(super) fn relay_time(&self, now: Instant) -> Option<Instant> {
+        // On a radio a ping takes next to no time, while its pong waits behind the host's other packets.
+        let correction = if MIGRATION && self.shares_medium { self.clock().headroom_micros() } else { 0 };
+        Some(self.clock().remote_time(now)?.offset_by(correction))
     }
 
     pub(super) fn epoch(&self) -> bool {
@@ -97,6 +124,10 @@ impl<'m> Link<'m> {
                 let Welcome { peer, seats, is_trusted } = Welcome::from_bytes(welcome);
                 let me = PeerRef { peer, generation: self.client.connection.id() };
                 (self.me, self.is_trusted, self.next_round) = (me, is_trusted, now);
+                if MIGRATION {
+                    self.streams.reset(RELAY);
+                    (self.upload, self.control_len, self.is_at_end) = (None, 0, false);
+                }
                 Some(Arrival::Accepted(seats))
             }
             Incoming::Data(Received::Stream { segment, settled, has_restarted, is_at_end }) => {
@@ -109,11 +140,21 @@ impl<'m> Link<'m> {
                 Some(Arrival::Log { segment, has_restarted, is_at_end })
             }
             Incoming::Data(Received::Close(0)) => Some(Arrival::Close(CloseReason::RelayStopped)),
+            Incoming::Data(Received::Close(RELEASED)) => Some(Arrival::Released),
             Incoming::Data(Received::Close(code)) => {
                 Some(Arrival::Close(CloseReason::Left(LeaveReason::from_code(code))))
             }
             Incoming::Data(Received::Datagram(bytes)) => Some(Arrival::Datagram(bytes)),
             Incoming::Data(_) => None,
+        }
+    }
+
+    /// On a shared channel, a client without ticks has its turn after the relay's round, where no player's is.
+    pub(super) fn answer_in_turn(&mut self, now: Instant, seat: u8, tick_micros: u32) {
+        if MIGRATION && self.is_answering && (now - self.last_round).as_micros() > u64::from(tick_micros / 2)
+        {
+            let wait = tick_micros / 32 * u32::from(1 + seat % 16);
+            self.next_round = self.next_round.min(now + Duration::from_micros(wait.into()));
         }
     }
 
@@ -148,12 +189,26 @@ impl<'m> Link<'m> {
 
     /// The free bytes in the outbox.
     pub(super) fn remaining(&self) -> usize {
-        self.streams.remaining(RELAY)
+        if MIGRATION && self.is_gated { 0 } else { self.streams.remaining(RELAY) }
     }
 
     /// Queues what `write` produces, if all of it fits.
     pub(super) fn push(&mut self, write: impl FnOnce(&mut Writer<'_>)) -> bool {
-        self.streams.push(RELAY, write)
+        !(MIGRATION && self.is_gated) && self.streams.push(RELAY, write)
+    }
+
+    /// Sends past the gate, and without waiting for the next round unless others share the channel.
+    pub(super) fn send_now(&mut self, message: ClientMessage<'_>) -> bool {
+        self.hurry();
+        self.streams.push(RELAY, |out| message.write(out))
+    }
+
+    pub(super) fn hurry(&mut self) {
+        self.next_round = if self.shares_medium { self.next_round } else { Instant::ZERO };
+    }
+
+    pub(super) fn is_silent(&self) -> bool {
+        self.client.connection.silent_micros > 2 * QUIET_MICROS
     }
 
     pub(super) fn send(&mut self, message: ClientMessage<'_>) -> bool {
@@ -181,12 +236,24 @@ impl<'m> Link<'m> {
     /// If a round is due, gives the microseconds since the last. A round follows each tick, so that inputs leave at once.
     /// Without ticks, rounds keep their own time.
     pub(super) fn due_round(&mut self, now: Instant, tick_micros: u32, has_ticked: bool) -> Option<u32> {
-        let tick = u64::from(tick_micros);
+        // If its turn on a shared channel is not getting through, another device has the same.
+        let is_jammed = MIGRATION && self.shares_medium && self.client.connection.stalled_rounds() > 2;
+        let (tick, has_ticked) = (u64::from(tick_micros), has_ticked && !is_jammed);
         if has_ticked {
             self.next_round = self.last_round + Duration::from_micros(tick / 2);
         }
         (now >= self.next_round).then_some(())?;
-        self.next_round = now + Duration::from_micros(if has_ticked { tick + tick / 2 } else { tick });
+        self.is_answering = self.shares_medium && !has_ticked && !is_jammed;
+        let wait = match (has_ticked, MIGRATION && self.shares_medium) {
+            (true, _) => tick + tick / 2,
+            // Two devices that once sent together would do so for ever.
+            (false, true) => {
+                tick * if self.is_answering { 5 } else { 3 } / 4
+                    + ((tick / 2 * u64::from((now.as_micros() as u32).wrapping_mul(0x9E37_79B9))) >> 32)
+            }
+            (false, false) => tick,
+        };
+        self.next_round = now + Duration::from_micros(wait);
         let micros =
             (now - core::mem::replace(&mut self.last_round, now)).as_micros().min(MAX_ROUND_MICROS) as u32;
         self.client.connection.pass_time(micros);
@@ -197,6 +264,7 @@ impl<'m> Link<'m> {
     pub(super) fn begin_round(&mut self, now: Instant, micros: u32, needs_clock_sync: bool) -> u16 {
         let is_busy = needs_clock_sync
             || !self.is_at_end
+            || self.client.connection.silent_micros > QUIET_MICROS
             || self.upload.is_some()
             || self.clock().samples() < BUSY_SAMPLES;
         self.client.connection.ping_every(now, if is_busy { BUSY_PING } else { PING });

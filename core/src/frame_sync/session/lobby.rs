@@ -128,6 +128,18 @@ impl Lobby {
         self.kicked.set(seat, false);
     }
 
+    /// Asks again for what the last relay may have taken with it.
+    pub(super) fn reconnect(&mut self, link: &mut Link<'_>) {
+        for switch in [&mut self.ready, &mut self.paused] {
+            if let Switch::Sent(value) = *switch {
+                *switch = Switch::Unsent(value);
+            }
+        }
+        (self.settings, self.kicked) = (0, Seats::NONE);
+        self.has_ended = self.has_ended && link.send(ClientMessage::End);
+        self.wants_rematch = self.wants_rematch && link.send(ClientMessage::Rematch);
+    }
+
     /// The new stream may skip the records that would have told of a change.
     pub(super) fn on_restart(&mut self) {
         self.paused.forget_sent();

@@ -17,6 +17,7 @@ mod latch;
 mod lead;
 mod link;
 mod lobby;
+mod migration;
 mod overload;
 mod pace;
 mod queries;
@@ -24,13 +25,18 @@ mod receive;
 mod recorder;
 mod rollback;
 mod saves;
+mod search;
 mod stats;
+mod tail;
 mod transfer;
 
 pub use config::SessionConfig;
 pub use event::{Event, Roster, Status};
 pub use evidence::Desync;
 pub use stats::{SeatStats, Stats};
+
+pub(crate) use config::Part;
+pub(crate) use migration::Migration;
 
 use core::ops::ControlFlow::{self, Break, Continue};
 
@@ -42,19 +48,23 @@ use self::lag::LagWatch;
 use self::lead::Lead;
 use self::link::{Arrival, Link};
 use self::lobby::Lobby;
+use self::migration::Standing;
 use self::pace::{Pacer, Target};
 use self::receive::Effect;
 use self::recorder::{PendingEntry, Recorder};
 use self::rollback::{Failure, LoadState, Rollback, Task};
+use self::search::Errand;
 use super::error::{CloseReason, ConfigError, LeaveReason};
 use super::frame::{Frame, Seats};
 use super::game::{Ending, Game, Request};
+use super::log::RoomState;
 use super::wire::ParseError;
 use super::wire::message::ClientMessage;
+use super::wire::migration::Call;
 use super::wire::timing::Timing;
-use crate::features::{DIRECT, LOBBIES, RECORDING};
+use crate::features::{DIRECT, LOBBIES, MIGRATION, RECORDING};
 use crate::mem::{Arena, total};
-use crate::net::{Address, DropReason, ENTROPY_BYTES, MIN_PACKET_BYTES, Segment, bump};
+use crate::net::{Address, DropReason, ENTROPY_BYTES, Header, MIN_CLEAR_PACKET_BYTES, Segment, bump};
 use crate::time::{Duration, Instant, MonotonicClock};
 
 /// Failed loads in a row that end a session.
@@ -106,7 +116,8 @@ pub struct Session<'m> {
     lag: LagWatch,
     inputs: LocalInputs<'m>,
     checkpoints: Checkpoints,
-    /// These three are empty in a build without their features.
+    /// These four are empty in a build without their features.
+    migration: [Option<Migration<'m>>; MIGRATION as usize],
     direct: [Option<Direct<'m>>; DIRECT as usize],
     lobby: [Lobby; LOBBIES as usize],
     recorder: [Option<Recorder>; RECORDING as usize],
@@ -124,6 +135,7 @@ impl SessionConfig<'_> {
             Lead::memory(self.room.seats),
             LocalInputs::memory(self.local_layout()),
             Direct::memory(self),
+            if self.migrates() { Migration::memory(self) } else { 0 },
         ])
     }
 }
@@ -132,7 +144,7 @@ impl SessionConfig<'_> {
 impl Session<'static> {
     /// Like [`Session::new`], with memory of its own.
     pub fn owned(config: &SessionConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
-        Self::new_in(config, entropy, Arena::Heap)
+        Self::new_in(config, entropy, &mut Arena::Heap)
     }
 }
 
@@ -146,16 +158,18 @@ impl<'m> Session<'m> {
         entropy: [u8; ENTROPY_BYTES],
         memory: &'m mut [u8],
     ) -> Result<Self, ConfigError> {
-        Self::new_in(config, entropy, Arena::new(memory))
+        Self::new_in(config, entropy, &mut Arena::new(memory))
     }
 
-    fn new_in(
+    pub(super) fn new_in(
         config: &SessionConfig<'_>,
         entropy: [u8; ENTROPY_BYTES],
-        mut arena: Arena<'m>,
+        arena: &mut Arena<'m>,
     ) -> Result<Self, ConfigError> {
         config.check()?;
-        let (arena, too_small) = (&mut arena, ConfigError::Memory { needed: config.memory_bytes() });
+        let too_small = ConfigError::Memory { needed: config.memory_bytes() };
+        let mut migration =
+            if config.migrates() { Some(Migration::new(arena, config).ok_or(too_small)?) } else { None };
         let mut direct = Some(Direct::new(arena, config).ok_or(too_small)?).filter(|_| config.direct_inputs);
         Ok(Self {
             state: State::Connecting,
@@ -163,10 +177,11 @@ impl<'m> Session<'m> {
             link: Link::new(arena, config, entropy).ok_or(too_small)?,
             rollback: Rollback::new(arena, config).ok_or(too_small)?,
             pacer: Pacer::new(config.room.params().tick.micros(), config.trim),
-            lead: Lead::new(arena, config.room.seats).ok_or(too_small)?,
+            lead: Lead::new(arena, config.room.seats, config.shared_medium).ok_or(too_small)?,
             lag: LagWatch::default(),
             inputs: LocalInputs::new(arena, config).ok_or(too_small)?,
             checkpoints: Checkpoints::default(),
+            migration: core::array::from_fn(|_| migration.take()),
             direct: core::array::from_fn(|_| direct.take()),
             lobby: core::array::from_fn(|_| Lobby::default()),
             recorder: core::array::from_fn(|_| config.record.then(Recorder::default)),
@@ -187,15 +202,23 @@ impl<'m> Session<'m> {
         match self.link.receive(now, packet, &mut None) {
             Some(Arrival::Accepted(seats)) => {
                 info!("accepted, with seats {:?}", seats);
-                (self.inputs.seats, self.state) = (seats, State::Joining);
+                self.on_accepted(seats);
             }
             Some(Arrival::Log { segment, has_restarted, is_at_end }) => {
                 if has_restarted {
                     self.restart();
+                    self.follow_new_relay();
                 }
                 self.handle_segment(segment, is_at_end);
+                self.link.answer_in_turn(now, self.lead.turn.unwrap_or(0), self.pacer.usual_micros);
             }
+            Some(Arrival::Released) => self.migration_mut().into_iter().for_each(Migration::on_release),
             Some(Arrival::Datagram(bytes)) => {
+                if let (Some(call), standing, Some(Some(migration))) =
+                    (Call::read(bytes), self.standing(), self.migration.first_mut())
+                {
+                    migration.on_call(call, &standing, &mut self.link);
+                }
                 self.direct
                     .iter_mut()
                     .flatten()
@@ -232,7 +255,9 @@ impl<'m> Session<'m> {
         let now = self.clock.read(now);
         if self.is_closed() {
             return;
-        } else if let Err(refusal) = self.link.advance_handshake(now) {
+        } else if let Err(refusal) = self.link.advance_handshake(now)
+            && !self.migration.iter_mut().flatten().any(|it| it.on_refusal(now, refusal, &mut self.link))
+        {
             return self.close(CloseReason::Refused(refusal));
         }
         self.rollback.begin_update(self.pacer.cadence.observe(now));
@@ -240,7 +265,7 @@ impl<'m> Session<'m> {
             return;
         }
         let (head, ticks) = (self.pacer.head, self.pacer.ticks);
-        let time = self.link.clock().remote_time(now).filter(|_| self.has_target()).map(|relay_now| {
+        let time = self.link.relay_time(now).filter(|_| self.has_target()).map(|relay_now| {
             let (lead, horizon) = self.aim();
             let (room, time) = (self.rollback.room(), relay_now.offset_by(lead.into()));
             self.pacer
@@ -270,7 +295,7 @@ impl<'m> Session<'m> {
     pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
         let now = self.clock.read(now);
         self.rollback.overload.end_work(self.pacer.cadence.elapsed(now));
-        if self.link.is_idle() || self.is_closed() || buffer.len() < MIN_PACKET_BYTES {
+        if self.link.is_idle() || self.is_closed() || buffer.len() < MIN_CLEAR_PACKET_BYTES {
             return None;
         }
         self.link.poll_transmit(now, buffer, self.rollback.transfer.upload(self.rollback.saves.kept_state()))
@@ -279,7 +304,8 @@ impl<'m> Session<'m> {
     /// With [`SessionConfig::direct_inputs`], the next packet for another player and where it goes. Drain these after
     /// [`Session::poll_transmit`], and send them from the same socket, since that is the address that the relay has seen.
     pub fn poll_direct<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
-        let (now, is_open) = (self.clock.read(now), !self.is_closed() && buffer.len() >= MIN_PACKET_BYTES);
+        let (now, is_open) =
+            (self.clock.read(now), !self.is_closed() && buffer.len() >= MIN_CLEAR_PACKET_BYTES);
         let inputs = (&self.rollback.timeline, self.inputs.seats, self.input_frame());
         let (to, len) =
             self.direct.first_mut().filter(|_| is_open)?.as_mut()?.poll_transmit(now, inputs, buffer)?;
@@ -318,6 +344,59 @@ impl<'m> Session<'m> {
         }
     }
 
+    /// Takes up a new connection: the first, or one to another host.
+    fn on_accepted(&mut self, seats: Seats) {
+        let errand =
+            self.migration.iter_mut().flatten().find_map(|migration| migration.on_accepted(&mut self.link));
+        self.inputs.seats = seats;
+        self.lead.reconnect(seats);
+        match &mut self.state {
+            State::Leaving { is_announced, .. } => *is_announced = false,
+            State::Live => {}
+            state => *state = State::Joining,
+        }
+        let Some(errand) = errand else { return };
+        self.inputs.reconnect();
+        self.direct.iter_mut().flatten().for_each(Direct::reconnect);
+        self.checkpoints.reconnect(&mut self.rollback.saves, &mut self.link);
+        self.is_blocked = false;
+        if errand != Errand::Resume {
+            self.restart();
+            self.inputs.begin_game();
+        }
+        if errand == Errand::Switch {
+            self.rollback.forget_game();
+            self.rollback.timeline.room.durable = None;
+        }
+    }
+
+    /// A new relay has said that its log is whole up to here, so what it lacks can be sent again.
+    fn follow_new_relay(&mut self) {
+        if self.migration_mut().is_some_and(Migration::follow) {
+            self.link.is_gated = false;
+            if self.rollback.load_state() != LoadState::Awaiting {
+                self.inputs.resend(&self.rollback.timeline, &mut self.link);
+            }
+            self.lobby.iter_mut().for_each(|lobby| lobby.reconnect(&mut self.link));
+            self.link.hurry();
+            self.pacer.seek();
+        }
+    }
+
+    fn standing(&self) -> Standing {
+        let is_loaded = !matches!(
+            self.rollback.load_state(),
+            LoadState::Awaiting | LoadState::Downloading(_) | LoadState::Lost
+        );
+        Standing {
+            seat: self.inputs.seats.lowest(),
+            next_input: self.inputs.next_frame(),
+            can_resume: is_loaded && !self.checkpoints.wants_reload(),
+            is_live: self.is_live(),
+            is_leaving: matches!(self.state, State::Leaving { .. }),
+        }
+    }
+
     /// Goes back to `Joining`, until the game has the relay's snapshot and has caught up again.
     fn rejoin(&mut self) {
         match &mut self.state {
@@ -351,13 +430,17 @@ impl<'m> Session<'m> {
 
     /// Whether there is both a clock and a log to pace by.
     fn has_target(&self) -> bool {
-        self.link.clock().samples() > 0 && self.rollback.load_state() != LoadState::Awaiting
+        self.link.clock().samples() > 0
+            && self.rollback.load_state() != LoadState::Awaiting
+            && self.migration().is_none_or(Migration::is_following)
     }
 
     /// How far the game should be ahead of the relay's clock, in microseconds, and how many frames past the log it holds.
     fn aim(&self) -> (i32, u32) {
         let (clock, params) = (self.link.clock(), &self.rollback.room().params);
-        let (tick, horizon) = (params.tick.micros() as i32, 2 * params.window());
+        // Inputs for frames that a new host may never reach would only make everyone wait for its clock.
+        let is_lost = self.migration().is_some_and(|migration| migration.is_lost(&self.link));
+        let (tick, horizon) = (params.tick.micros() as i32, if is_lost { 0 } else { 2 * params.window() });
         if self.inputs.is_spectator() {
             // Behind, so that frames have arrived.
             return (-lead::path_micros(clock) - 2 * tick, horizon);
@@ -400,9 +483,24 @@ impl<'m> Session<'m> {
                 return self.close(CloseReason::Left(LeaveReason::Quit));
             }
         }
-        let (room, connection) = (self.rollback.room(), &self.link.client.connection);
-        let timeout_micros = room.params.timeout.saturating_mul(self.pacer.usual_micros);
-        if connection.silent_micros > timeout_micros {
+        // What the relay has had acknowledged must be read before it is reported.
+        let may_search = !self.is_blocked && self.state != State::Connecting;
+        let (room, standing) = (self.rollback.room(), may_search.then(|| self.standing()));
+        let mut has_hope = false;
+        self.events.is_silent = self.link.is_silent() && self.state != State::Connecting;
+        if let Some(Some(migration)) = self.migration.first_mut() {
+            migration.begin_round((now, micros), (room, standing), &mut self.link);
+            has_hope = migration.has_hope();
+            self.events.is_silent |= migration.is_silent(&self.link);
+            if !migration.is_following() {
+                self.pacer.open(room.playable(), true);
+            }
+            if migration.has_given_up(room) {
+                return self.close(CloseReason::NoAnswer);
+            }
+        }
+        let (connection, timeout_micros) = (&self.link.client.connection, room.params.timeout_micros());
+        if connection.silent_micros > timeout_micros && !has_hope {
             return self.close(CloseReason::NoAnswer);
         } else if self.state == State::Connecting {
             return;
@@ -445,6 +543,8 @@ impl<'m> Session<'m> {
 
     /// Forgets the old stream, because the relay has begun a new one from its snapshot.
     fn restart(&mut self) {
+        let durable = self.durable_frame();
+        self.migration_mut().into_iter().for_each(|migration| migration.durable = durable);
         self.rejoin();
         self.is_blocked = false;
         self.rollback.restart();
@@ -472,7 +572,8 @@ impl<'m> Session<'m> {
         self.is_blocked = false;
         while !self.is_closed() && !self.link.unread().is_empty() {
             let holds_verdicts = self.recorder().is_some_and(|recorder| recorder.owes_checkpoint);
-            match receive::read_next(&mut self.link, &mut self.rollback, holds_verdicts) {
+            let migration = self.migration.first_mut().and_then(Option::as_mut);
+            match receive::read_next(&mut self.link, &mut self.rollback, (migration, holds_verdicts)) {
                 Ok(Some(Effect::None)) => {}
                 Ok(Some(effect)) => self.apply(effect),
                 Ok(None) => return self.is_blocked = true,
@@ -490,6 +591,11 @@ impl<'m> Session<'m> {
         match effect {
             Effect::Open(opening) => {
                 debug!("opening at frame {:?}", opening.frame);
+                if self.migration.iter_mut().flatten().any(|migration| migration.open(opening.start)) {
+                    events.rewound =
+                        self.migration.iter().flatten().next().map(|migration| migration.durable);
+                    rollback.forget_game();
+                }
                 let is_reload = rollback.open(opening);
                 if !is_reload {
                     *checkpoints = Checkpoints::default();
@@ -521,9 +627,15 @@ impl<'m> Session<'m> {
                     self.pacer.seek();
                 }
             }
+            Effect::Entered if link.is_gated => self.follow_new_relay(),
+            Effect::Handover if self.migration.iter().flatten().next().is_none() => {
+                self.close(CloseReason::RelayStopped)
+            }
+            Effect::Handover => link.hurry(),
             Effect::Entered if self.state == State::EnterRequested => {
                 info!("entered at frame {:?}", rollback.room().complete);
                 self.inputs.on_entered(rollback.room());
+                self.migration.iter_mut().flatten().for_each(|it| it.on_entered(self.inputs.seats.lowest()));
                 self.state = State::Live;
             }
             Effect::Verdict(frame, digest) => {
@@ -661,6 +773,49 @@ impl<'m> Session<'m> {
             self.close(CloseReason::BadLog);
         }
         task.map(Next::Play)
+    }
+}
+
+/// What a [`Node`](super::Node) asks of its session.
+impl<'m> Session<'m> {
+    pub(crate) fn migration(&self) -> Option<&Migration<'m>> {
+        self.migration.first()?.as_ref()
+    }
+
+    pub(super) fn migration_mut(&mut self) -> Option<&mut Migration<'m>> {
+        self.migration.first_mut()?.as_mut()
+    }
+
+    pub(crate) fn room(&self) -> &RoomState<'m> {
+        self.rollback.room()
+    }
+
+    pub(super) fn is_direct(&self, from: Address, packet: &[u8]) -> bool {
+        let id = Header::read(packet).map(|header| header.id);
+        self.direct.iter().flatten().zip(id).any(|(direct, id)| direct.has_path(from, id))
+    }
+
+    pub(super) fn switch_to(&mut self, now: Instant, host: Address) {
+        let now = self.clock.read(now);
+        self.migration
+            .iter_mut()
+            .flatten()
+            .for_each(|migration| migration.switch_to(now, host, &mut self.link));
+    }
+
+    /// Leaves without a word, to call another room later.
+    pub(crate) fn abandon(&mut self) {
+        self.migration.iter_mut().flatten().for_each(|migration| migration.abandon(&mut self.link));
+        self.link.client.disconnect();
+        self.restart();
+        self.state = State::Connecting;
+    }
+
+    /// Whether its relay is silent, and it has no place in the room that an heir would keep.
+    pub(crate) fn is_adrift(&self) -> bool {
+        let has_place =
+            self.migration().is_some_and(Migration::has_entered) && !self.roster().heirs.is_empty();
+        !has_place && !self.link.client.connection.is_heard()
     }
 }
 

@@ -1,9 +1,10 @@
 //! What a game can read from a session.
 
-use core::mem::take;
+use core::mem::{replace, take};
 
 use super::event::{Event, Roster, Status};
 use super::evidence::Desync;
+use super::migration::Migration;
 use super::rollback::LoadState;
 use super::stats::{SeatStats, Stats};
 use super::{Session, State};
@@ -28,6 +29,12 @@ impl Session<'_> {
             Some(Event::Desync { frame, was_outvoted })
         } else if let Some((frame, seats)) = events.outvoted.take() {
             Some(Event::Outvoted { frame, seats })
+        } else if let Some(seat) = self.migration.iter_mut().flatten().find_map(Migration::take_new_host) {
+            Some(Event::HostChanged { seat })
+        } else if replace(&mut events.reported_silent, events.is_silent) != events.is_silent {
+            Some(if events.is_silent { Event::RelaySilent } else { Event::RelayBack })
+        } else if let Some(frame) = events.rewound.take() {
+            Some(Event::Rewound { frame })
         } else if let Some(frame) = events.reloaded.take() {
             Some(Event::Reloaded { frame })
         } else if let Some(Desync { frame, offset, .. }) = self.rollback.saves.take_new_desync() {
@@ -75,7 +82,10 @@ impl Session<'_> {
         let is_awaited = |&seat: &u8| self.pacer.is_held() && room.next(seat) == room.complete;
         let awaited = room.taken.iter().filter(|_| room.params.waits_for_late).filter(is_awaited);
         let lagging = awaited.map(Seats::only).fold(room.filled, Seats::with);
-        Roster { taken: room.taken, ready: room.ready, lagging, owner, settings: &room.settings }
+        let directory = self.migration().map(|migration| &migration.directory);
+        let (host, heirs) = directory
+            .map_or((None, Seats::NONE), |directory| (directory.host, directory.heirs().among(room.taken)));
+        Roster { taken: room.taken, ready: room.ready, lagging, owner, host, heirs, settings: &room.settings }
     }
 
     /// The frame that the game's state is at.
@@ -84,9 +94,15 @@ impl Session<'_> {
     }
 
     /// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire.
-    /// It goes back only for a rematch.
+    /// It goes back only for a rematch, or after [`Event::Rewound`].
     pub fn confirmed_frame(&self) -> Frame {
         self.rollback.confirmed()
+    }
+
+    /// Every frame before this one is confirmed, and stays as it is even if another player takes the room over, so its scores
+    /// and purchases can be kept. In a room that cannot move, it is [`Session::confirmed_frame`].
+    pub fn durable_frame(&self) -> Frame {
+        self.confirmed_frame().up_to(self.rollback.room().durable)
     }
 
     /// Where to draw between the last two frames, from 0 to 1.

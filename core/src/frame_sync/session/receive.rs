@@ -1,6 +1,7 @@
 //! Reads the stream from the relay: the opening, the snapshot, then the log.
 
 use super::link::Link;
+use super::migration::Migration;
 use super::rollback::{LoadState, Rollback};
 use crate::auth::Digest;
 use crate::frame_sync::frame::{Frame, Seats};
@@ -8,6 +9,7 @@ use crate::frame_sync::log::{Opening, RoomState};
 use crate::frame_sync::wire::ParseError;
 use crate::frame_sync::wire::record::{PeerRef, Record};
 use crate::frame_sync::wire::timing::Timing;
+use crate::mem::clamped;
 
 /// What a record means for this client, beyond the timeline.
 pub(super) enum Effect {
@@ -33,6 +35,7 @@ pub(super) enum Effect {
     Upload(Frame, Option<u8>),
     UploadOver,
     Timing(Seats, Timing),
+    Handover,
 }
 
 /// Takes the next record into the timeline. Gives `None` if it has to wait for space, or is a verdict and those are held.
@@ -40,7 +43,7 @@ pub(super) enum Effect {
 pub(super) fn read_next(
     link: &mut Link<'_>,
     rollback: &mut Rollback<'_>,
-    holds_verdicts: bool,
+    (migration, holds_verdicts): (Option<&mut Migration<'_>>, bool),
 ) -> Result<Option<Effect>, ParseError> {
     if let Some(len) = rollback.download(link.unread())? {
         link.consume(len);
@@ -66,6 +69,9 @@ pub(super) fn read_next(
     } else {
         let effect = effect_of(record, rollback.room(), link.me);
         rollback.timeline.apply(record).ok_or(ParseError::Malformed)?;
+        if let Some(migration) = migration.filter(|_| rollback.load_state() != LoadState::Awaiting) {
+            migration.read(record, clamped(link.unread(), 0, len));
+        }
         effect
     };
     link.consume(len);
@@ -76,7 +82,9 @@ fn effect_of(record: &Record<'_>, room: &RoomState<'_>, me: PeerRef) -> Effect {
     match *record {
         Record::Inputs(inputs) if inputs.filled.is_empty() => Effect::None,
         Record::Inputs(inputs) => Effect::Filled(inputs.filled),
-        Record::Join { .. } | Record::Lobby { .. } | Record::Rematch { .. } => Effect::Roster,
+        Record::Join { .. } | Record::Lobby { .. } | Record::Rematch { .. } | Record::Member(_) => {
+            Effect::Roster
+        }
         Record::Leave { seat, .. } => Effect::Leave(seat),
         Record::Settings(_) => Effect::Settings,
         Record::Clock(clock) => {
@@ -92,6 +100,8 @@ fn effect_of(record: &Record<'_>, room: &RoomState<'_>, me: PeerRef) -> Effect {
         Record::Upload { frame, who, serial } => Effect::Upload(frame, (who == me).then_some(serial)),
         Record::UploadOver => Effect::UploadOver,
         Record::Timing(seats, timing) => Effect::Timing(seats, timing),
+        Record::Term { .. } => Effect::Clock { has_moved: true },
+        Record::Handover { .. } => Effect::Handover,
         _ => Effect::None,
     }
 }

@@ -160,8 +160,16 @@ impl<'m> Rollback<'m> {
         self.saves.clear();
     }
 
+    /// Makes the next log count as another game's.
+    pub(super) fn forget_game(&mut self) {
+        self.game = None;
+    }
+
     /// Takes the start of a log, and says whether there was an earlier one of the same game.
-    pub(super) fn open(&mut self, Opening { frame, state_len, is_compressed, own_digest }: Opening) -> bool {
+    pub(super) fn open(
+        &mut self,
+        Opening { frame, state_len, is_compressed, own_digest, .. }: Opening,
+    ) -> bool {
         let is_reload = self.game.replace(self.timeline.room.rematches) == self.game;
         if is_reload {
             bump(&mut self.counters.resyncs);

@@ -1,7 +1,7 @@
 //! What frame sync adds to the handshake.
 
 use crate::codec::{Reader, Writer};
-use crate::features::{COMPRESSION, LOBBIES};
+use crate::features::{COMPRESSION, ENCRYPTION, LOBBIES, MIGRATION};
 use crate::frame_sync::config::{MAX_LOCAL_SEATS, RoomConfig};
 use crate::frame_sync::frame::Seats;
 use crate::net;
@@ -14,36 +14,46 @@ pub(crate) struct Hello<'a> {
     pub has_lobbies: bool,
     pub has_compression: bool,
     pub wants_direct: bool,
+    /// Whether it would follow the room to another host, and whether it could be that host.
+    pub follows: bool,
+    pub may_host: bool,
+    /// If it follows and is encrypted, its public key.
+    pub key: &'a [u8],
     pub room: RoomConfig<'a>,
 }
 
 impl<'a> Hello<'a> {
     pub(crate) const fn max_bytes(room: &RoomConfig<'_>) -> usize {
-        4 + room.wire_bytes()
+        4 + room.wire_bytes() + (MIGRATION && ENCRYPTION) as usize * 32
     }
 
     pub(crate) fn new(seats: u8, wants_direct: bool, room: RoomConfig<'a>) -> Self {
-        Self { seats, has_lobbies: LOBBIES, has_compression: COMPRESSION, wants_direct, room }
+        Self {
+            seats,
+            has_lobbies: LOBBIES,
+            has_compression: COMPRESSION,
+            wants_direct,
+            follows: false,
+            may_host: false,
+            key: &[],
+            room,
+        }
     }
 
     pub(crate) fn write(&self, out: &mut Writer<'_>) {
-        let flags = u8::from(self.has_lobbies)
-            | u8::from(self.has_compression) << 1
-            | u8::from(self.wants_direct) << 2;
-        out.u8(self.seats).u8(flags).section(&|out| self.room.write(out));
+        let flags = [self.has_lobbies, self.has_compression, self.wants_direct, self.follows, self.may_host];
+        let flags = flags.iter().rev().fold(0, |flags, &flag| flags << 1 | u8::from(flag));
+        out.u8(self.seats).u8(flags).section(&|out| self.room.write(out)).bytes(self.key);
     }
 
     pub(crate) fn read(payload: &'a [u8]) -> Option<Self> {
         let mut payload = Reader::new(payload);
         let [seats @ ..=MAX_LOCAL_SEATS, flags] = payload.array()? else { return None };
-        let [has_lobbies, has_compression, wants_direct] = [1, 2, 4].map(|flag| flags & flag != 0);
-        Some(Self {
-            seats,
-            has_lobbies,
-            has_compression,
-            wants_direct,
-            room: RoomConfig::read(payload.counted()?)?,
-        })
+        let [has_lobbies, has_compression, wants_direct, follows, may_host] =
+            [1, 2, 4, 8, 16].map(|flag| flags & flag != 0);
+        let room = RoomConfig::read(payload.counted()?)?;
+        let key = payload.bytes(32).filter(|_| follows).unwrap_or_default();
+        Some(Self { seats, has_lobbies, has_compression, wants_direct, follows, may_host, key, room })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The messages that flow from a client to the relay.
 
 use super::inputs::{Inputs, Layout};
+use super::migration::Report;
 use super::record::read_frame;
 use super::timing::Timing;
 use super::{Item, ParseError};
@@ -22,6 +23,8 @@ const END: u8 = 0x8A;
 const TIMING: u8 = 0x8B;
 const REMATCH: u8 = 0x8C;
 const BAD_SNAPSHOT: u8 = 0x8D;
+const REPORT: u8 = 0x8E;
+const TAIL: u8 = 0x8F;
 
 pub(crate) const SEEK_BYTES: usize = 6;
 pub(crate) const VOTE_BYTES: usize = 27;
@@ -65,6 +68,9 @@ pub(crate) enum ClientMessage<'a> {
     Rematch,
     /// A reload, because the game's own digest of the snapshot is not the agreed one.
     BadSnapshot,
+    Report(Report),
+    /// More of the log that an heir has asked for, or none if the client cannot give it.
+    Tail(&'a [u8]),
     /// Of a later version.
     Unknown,
 }
@@ -102,6 +108,8 @@ impl<'a> ClientMessage<'a> {
             PAUSE => Self::Pause(body.u8()? != 0),
             KICK => Self::Kick { seat: body.u8()?, epoch: body.u8()? != 0, read: body.u16()? },
             END => Self::End,
+            REPORT => Self::Report(Report::read(&mut body)?),
+            TAIL => Self::Tail(body.rest()),
             REMATCH => Self::Rematch,
             BAD_SNAPSHOT => Self::BadSnapshot,
             TIMING => Self::Timing(Timing::read(&mut body)?),
@@ -131,6 +139,8 @@ impl<'a> ClientMessage<'a> {
             Self::Pause(paused) => (PAUSE, out.u8(paused.into())),
             Self::Kick { seat, epoch, read } => (KICK, out.u8(seat).u8(epoch.into()).u16(read)),
             Self::End => (END, out),
+            Self::Report(report) => (REPORT, report.write(out)),
+            Self::Tail(bytes) => (TAIL, out.bytes(bytes)),
             Self::Rematch => (REMATCH, out),
             Self::BadSnapshot => (BAD_SNAPSHOT, out),
             Self::Timing(timing) => (TIMING, timing.write(out)),

@@ -4,6 +4,7 @@ pub(crate) mod direct;
 pub(crate) mod hello;
 pub(crate) mod inputs;
 pub(crate) mod message;
+pub(crate) mod migration;
 pub(crate) mod record;
 pub(crate) mod timing;
 

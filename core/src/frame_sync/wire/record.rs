@@ -1,11 +1,12 @@
 //! The records of the log, which flows from the relay to every client.
 
 use super::inputs::{Inputs, Layout};
+use super::migration::Term;
 use super::timing::Timing;
 use super::{Item, ParseError};
 use crate::auth::Digest;
 use crate::codec::{Reader, Writer};
-use crate::features::COMMANDS;
+use crate::features::{COMMANDS, MIGRATION};
 use crate::frame_sync::error::{EndReason, LeaveReason};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::tick::Tick;
@@ -29,6 +30,10 @@ const UPLOAD_OVER: u8 = 0x8E;
 const TIE: u8 = 0x8F;
 const TIMING: u8 = 0x90;
 const REMATCH: u8 = 0x91;
+const MEMBER: u8 = 0x92;
+const TERM: u8 = 0x93;
+const DURABLE: u8 = 0x94;
+const HANDOVER: u8 = 0x95;
 
 /// Set in an upload's serial: by the relay if it takes a compressed state, and by the client if it sends one.
 pub(crate) const COMPRESSED: u8 = 0x80;
@@ -116,6 +121,18 @@ pub(crate) enum Record<'a> {
         asked: Seats,
         present: Seats,
     },
+    /// Lists a seated connection in a room that can move. `Listing` reads its body.
+    Member(&'a [u8]),
+    /// A new host has taken over, with a clock of its own.
+    Term {
+        term: Term,
+        clock: Clock,
+    },
+    Durable(Frame),
+    /// The host has left, and this log goes on with the player in that seat.
+    Handover {
+        heir: u8,
+    },
     /// Of a later version.
     Unknown,
 }
@@ -175,6 +192,10 @@ impl<'a> Record<'a> {
                 Self::Upload { frame: read_frame(body)?, who: PeerRef::read(body)?, serial: body.u8()? }
             }
             UPLOAD_OVER => Self::UploadOver,
+            MEMBER if MIGRATION => Self::Member(body.rest()),
+            TERM if MIGRATION => Self::Term { term: Term(body.u16()?), clock: Clock::read(body)? },
+            DURABLE => Self::Durable(read_frame(body)?),
+            HANDOVER => Self::Handover { heir: body.u8()? },
             REMATCH => Self::Rematch { asked: Seats(body.varint()?), present: Seats(body.varint()?) },
             TIMING => Self::Timing(Seats(body.varint()?), Timing::read(body)?),
             _ => Self::Unknown,
@@ -211,6 +232,10 @@ impl<'a> Record<'a> {
             Self::Rematch { asked, present } => (REMATCH, out.varint(asked.0).varint(present.0)),
             Self::Upload { frame, who, serial } => (UPLOAD, who.write(out.u32(frame.0)).u8(serial)),
             Self::UploadOver => (UPLOAD_OVER, out),
+            Self::Member(body) => (MEMBER, out.bytes(body)),
+            Self::Term { term, clock } => (TERM, clock.write(out.u16(term.0))),
+            Self::Durable(frame) => (DURABLE, out.u32(frame.0)),
+            Self::Handover { heir } => (HANDOVER, out.u8(heir)),
             Self::Timing(seats, timing) => (TIMING, timing.write(out.varint(seats.0))),
             Self::Inputs(_) | Self::Unknown => (u8::MAX, out),
         }

@@ -144,7 +144,7 @@ fn hello_and_welcome() {
     let mut room = RoomConfig::new(0x0102_0304, 1, 256);
     (room.mode, room.late_join, room.held, room.settings) = (Mode::Match, true, &[0x0F], b"m");
     (room.wait_for_late, room.tick_fraction) = (true, 7275);
-    let hello = Hello { seats: 2, has_lobbies: true, has_compression: false, wants_direct: true, room };
+    let hello = Hello { has_lobbies: true, has_compression: false, ..Hello::new(2, true, room) };
     let bytes =
         hex("02 05 1f 04030201 14 01 04 01 0b 8002 20 f403 d00f 904e 9875 fa01 e807 010f 00 016d eb38");
     assert_eq!(written(|out| hello.write(out)), bytes);

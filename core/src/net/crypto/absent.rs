@@ -39,6 +39,10 @@ pub(in crate::net) fn public_key(_: &PrivateKey) -> PublicKey {
     PublicKey([0; 32])
 }
 
+pub(super) fn agree(_: &PrivateKey, _: &PublicKey) -> Option<[u8; 32]> {
+    None
+}
+
 pub(in crate::net) fn hmac_sha256(_: &[u8; 32], _: &[u8]) -> Option<[u8; 32]> {
     None
 }

@@ -33,7 +33,7 @@ pub enum Security {
 }
 
 impl Security {
-    pub(super) fn from_code(code: u8) -> Option<Self> {
+    pub(crate) fn from_code(code: u8) -> Option<Self> {
         [Self::Plain, Self::Tagged, Self::Encrypted].into_iter().find(|security| *security as u8 == code)
     }
 
@@ -46,7 +46,7 @@ impl Security {
         }
     }
 
-    pub(super) const fn is_encrypted(self) -> bool {
+    pub(crate) const fn is_encrypted(self) -> bool {
         ENCRYPTION && matches!(self, Self::Encrypted)
     }
 
@@ -82,7 +82,16 @@ impl PrivateKey {
     /// The key for clients to pin.
     #[cfg(feature = "encryption")]
     pub fn public_key(&self) -> PublicKey {
+        self.public()
+    }
+
+    pub(crate) fn public(&self) -> PublicKey {
         noise::public_key(self)
+    }
+
+    /// The secret that this key shares with the holder of `other`.
+    pub(crate) fn agree(&self, other: &PublicKey) -> Option<[u8; 32]> {
+        noise::agree(self, other)
     }
 }
 

@@ -93,6 +93,10 @@ pub(in crate::net) fn public_key(key: &PrivateKey) -> PublicKey {
     PublicKey(X25519::pubkey(&key.0))
 }
 
+pub(super) fn agree(own: &PrivateKey, other: &PublicKey) -> Option<[u8; 32]> {
+    X25519::dh(&own.0, &other.0).ok()
+}
+
 #[inline(never)]
 pub(in crate::net) fn hmac_sha256(key: &[u8; 32], message: &[u8]) -> Option<[u8; 32]> {
     let mac = <hmac::Hmac<sha2::Sha256> as hmac::KeyInit>::new_from_slice(key).ok()?;

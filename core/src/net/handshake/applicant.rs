@@ -83,6 +83,11 @@ impl<'a> Applicant<'a> {
         self.prefix.credential != Credential::New
     }
 
+    /// The id of a client that comes from another server.
+    pub(crate) fn migrant(&self) -> Option<u64> {
+        if let Credential::Migrate(id) = self.prefix.credential { Some(id) } else { None }
+    }
+
     /// Whether it may enter a room that has `key`, or no key if that is `None`. A connect token stands in for the key.
     pub fn has_key(&self, key: Option<&Key>) -> bool {
         self.is_returning()

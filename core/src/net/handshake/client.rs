@@ -7,7 +7,7 @@ use super::wire::{
 };
 use crate::auth::{Digest, Key};
 use crate::codec::Writer;
-use crate::features::ENCRYPTION;
+use crate::features::{ENCRYPTION, MIGRATION};
 use crate::mem::{Arena, Table, clamped, clamped_mut, copy, smaller, table_bytes};
 use crate::net::crypto::noise::Noise;
 use crate::net::crypto::{Keys, Psk, PublicKey, Random, Security, is_same_tag};
@@ -19,6 +19,9 @@ use crate::net::traffic::DropReason;
 use crate::time::{Duration, Instant};
 
 const RETRY: Duration = Duration::from_millis(200);
+/// A call's retries are quicker, and vary, since several clients begin theirs at the same moment.
+const CALL_RETRY_MICROS: u32 = 70_000;
+const CALL_SPREAD_BITS: u32 = 16;
 /// Hellos with one cookie, before asking for another.
 const COOKIE_TRIES: u8 = 15;
 /// Hellos before their packets halve, since the path may drop large ones.
@@ -122,6 +125,7 @@ pub(in crate::net) struct Handshaker<'m> {
     retry_at: Instant,
     refusal: Option<Refusal>,
     tries_after_refusal: u8,
+    is_call: bool,
     pub security: Security,
     credential: Credential,
     psk: Psk,
@@ -183,6 +187,7 @@ impl<'m> Handshaker<'m> {
             retry_at: Instant::ZERO,
             refusal: None,
             tries_after_refusal: 0,
+            is_call: false,
             security: config.security,
             credential,
             psk,
@@ -210,10 +215,50 @@ impl<'m> Handshaker<'m> {
         }
     }
 
+    /// Begins again, for a connection to another server. `server_key` is pinned if there is one.
+    pub(in crate::net) fn call(
+        &mut self,
+        now: Instant,
+        (credential, secret): (Credential, Option<[u8; 16]>),
+        server_key: Option<PublicKey>,
+    ) {
+        self.finish();
+        (self.credential, self.psk, self.echo) = (credential, Psk::of(secret), self.random.u64() as u32);
+        (self.state, self.is_call) = (HandshakeState::AwaitingChallenge, true);
+        self.retry_at = now + Duration::from_micros((self.echo >> (u32::BITS - CALL_SPREAD_BITS + 2)).into());
+        for exchange in &mut self.exchange {
+            (exchange.known_halves, exchange.is_pinned) = (0, server_key.is_some());
+            exchange.server_key = server_key.unwrap_or(exchange.server_key);
+        }
+    }
+
+    pub(in crate::net) fn is_call(&self) -> bool {
+        MIGRATION && self.is_call
+    }
+
+    pub(in crate::net) fn is_challenged(&self) -> bool {
+        matches!(self.state, HandshakeState::AwaitingAccept { .. })
+    }
+
+    /// Random, and new for each call.
+    pub(in crate::net) fn echo(&self) -> u32 {
+        self.echo
+    }
+
+    fn next_retry(&mut self, now: Instant) -> Instant {
+        if !self.is_call() {
+            return now + RETRY;
+        }
+        let spread =
+            (self.echo ^ now.as_micros() as u32).wrapping_mul(0x9E37_79B9) >> (u32::BITS - CALL_SPREAD_BITS);
+        now + Duration::from_micros((CALL_RETRY_MICROS + spread).into())
+    }
+
     pub(in crate::net) fn finish(&mut self) {
         if self.state != HandshakeState::Idle {
             (self.state, self.sent, self.refusal, self.tries_after_refusal) =
                 (HandshakeState::Idle, u16::MAX, None, 0);
+            self.is_call = false;
             self.exchange.iter_mut().for_each(|exchange| exchange.noise = None);
         }
     }
@@ -244,7 +289,7 @@ impl<'m> Handshaker<'m> {
                     .for_each(|it| it.known_halves = 0);
             }
         }
-        (self.sent, self.retry_at) = (0, now + RETRY);
+        (self.sent, self.retry_at) = (0, self.next_retry(now));
         Ok(())
     }
 
@@ -268,7 +313,7 @@ impl<'m> Handshaker<'m> {
                         return Ok(None);
                     }
                     (self.state, self.sent, self.retry_at) =
-                        (AwaitingAccept { cookie, tries: 0 }, 0, now + RETRY);
+                        (AwaitingAccept { cookie, tries: 0 }, 0, self.next_retry(now));
                 }
             }
             (Accept { unit, bytes, .. }, AwaitingAccept { cookie, .. })

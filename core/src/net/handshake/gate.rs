@@ -13,7 +13,7 @@ use crate::mem::{Arena, Table, clamped, table_bytes};
 use crate::net::address::Address;
 use crate::net::crypto::noise::{self, Noise};
 use crate::net::crypto::{PrivateKey, Psk, PublicKey, Random, Security, is_same_tag};
-use crate::net::packet::{Header, MIN_PACKET_BYTES};
+use crate::net::packet::{Header, MIN_CLEAR_PACKET_BYTES};
 use crate::net::refusal::Refusal;
 use crate::net::token::{Claims, TokenKey};
 use crate::net::traffic::{DropReason, Traffic};
@@ -39,6 +39,8 @@ pub struct GateConfig {
     /// If there is one, a newcomer needs a connect token under it, and no room key. The second place is for the time
     /// that one replaces another. Tokens need the feature `encryption`. Default none.
     pub token_keys: [Option<TokenKey>; 2],
+    /// Its clients share one channel.
+    pub(crate) shared_medium: bool,
 }
 
 impl GateConfig {
@@ -52,6 +54,7 @@ impl GateConfig {
             socket_security: Security::Encrypted,
             private_key: None,
             token_keys: [None; 2],
+            shared_medium: false,
         }
     }
 
@@ -90,6 +93,11 @@ pub(crate) struct Returning<'a>(pub(in crate::net) Prefix<'a>);
 impl Returning<'_> {
     pub(crate) fn room(&self) -> &str {
         self.0.room
+    }
+
+    /// The id and the mode of a client that comes from another server.
+    pub(crate) fn migrant(&self) -> Option<(u64, Security)> {
+        if let Credential::Migrate(id) = self.0.credential { Some((id, self.0.security)) } else { None }
     }
 
     /// The answer if its room is gone.
@@ -145,7 +153,7 @@ const fn hello_bytes(config: &GateConfig, app_bytes: usize) -> usize {
 
 impl<'m> Gate<'m> {
     /// The most that the protocol above may add to a hello.
-    pub(crate) const MAX_APP_BYTES: usize = 240;
+    pub(crate) const MAX_APP_BYTES: usize = 272;
 
     pub(crate) const fn memory(config: &GateConfig, app_bytes: usize) -> usize {
         Reassembly::memory(config.handshakes as usize, hello_bytes(config, app_bytes))
@@ -250,7 +258,8 @@ impl<'m> Gate<'m> {
             bytes
         } else {
             let fragment = Fragment { from, cookie, total, unit, bytes };
-            let Some(index) = self.hellos.gather(now, &fragment, &self.cookie_key)? else { return Ok(None) };
+            let rules = (&self.cookie_key, self.verifier.config.shared_medium);
+            let Some(index) = self.hellos.gather(now, &fragment, rules)? else { return Ok(None) };
             self.hellos.get(index)
         };
         let mut reader = Reader::new(hello);
@@ -274,7 +283,7 @@ impl<'m> Gate<'m> {
     }
 
     pub(crate) fn poll_transmit<'b>(&mut self, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
-        (buffer.len() >= MIN_PACKET_BYTES).then_some(())?;
+        (buffer.len() >= MIN_CLEAR_PACKET_BYTES).then_some(())?;
         let (to, answer) = self.answers.pop_front()?;
         let packet = match answer {
             Answer::Challenge { echo, cookie, key_offset, key_len } => {

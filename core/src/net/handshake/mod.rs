@@ -13,5 +13,5 @@ pub use wire::MAX_TICKET_BYTES;
 pub(super) use client::{Accepted, Handshaker};
 pub(crate) use client::{ClientConfig, CredentialError};
 pub(crate) use gate::{Gate, Host, Returning};
-pub(super) use wire::{ACCEPT_BYTES, Credential, Handshake, resume_id, write_accept};
-pub(crate) use wire::{LinkParams, Welcome};
+pub(super) use wire::{ACCEPT_BYTES, Handshake, resume_id, write_accept};
+pub(crate) use wire::{Credential, LinkParams, Welcome};

@@ -11,6 +11,8 @@ use crate::time::{Duration, Instant};
 
 /// How long a hello that has stopped growing keeps its slot.
 const TIMEOUT: Duration = Duration::from_millis(600);
+/// On a radio a hello's packets come at once or not at all, and every device calls as soon as it hears a host.
+const RADIO_TIMEOUT: Duration = Duration::from_millis(10);
 /// With this many slots, an honest hello is likely to be whole before chance picks its slot for another.
 const MANY_SLOTS: usize = 16;
 const UNIT_WORDS: usize = 6;
@@ -72,14 +74,15 @@ impl<'m> Reassembly<'m> {
         &mut self,
         now: Instant,
         fragment: &Fragment<'_>,
-        secret: &Key,
+        (secret, is_radio): (&Key, bool),
     ) -> Result<Option<usize>, DropReason> {
         let &Fragment { from: address, cookie, total, unit, bytes } = fragment;
         let end = unit * HELLO_UNIT + bytes.len();
         if bytes.is_empty() || end > total || (end < total && !bytes.len().is_multiple_of(HELLO_UNIT)) {
             return Err(DropReason::Malformed);
         }
-        let is_idle = |slot: &Slot| slot.missing_units == 0 || now - slot.touched > TIMEOUT;
+        let timeout = if is_radio { RADIO_TIMEOUT } else { TIMEOUT };
+        let is_idle = |slot: &Slot| slot.missing_units == 0 || now - slot.touched > timeout;
         let own = self.slots.iter().position(|slot| slot.address == address.0 && slot.total > 0);
         let free = own.or_else(|| self.slots.iter().position(is_idle));
         let Some(index) = free.or_else(|| self.contest(now, fragment, secret)) else { return Ok(None) };

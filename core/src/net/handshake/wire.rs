@@ -7,7 +7,7 @@ use crate::codec::{Reader, Writer};
 use crate::features::ENCRYPTION;
 use crate::mem::clamped;
 use crate::net::crypto::{Security, noise};
-use crate::net::packet::{MAX_PACKET_BYTES, MIN_PACKET_BYTES};
+use crate::net::packet::{MAX_PACKET_BYTES, MIN_CLEAR_PACKET_BYTES};
 use crate::net::refusal::Refusal;
 use crate::net::token::{MAX_CLAIMS_BYTES, MAX_NAME_BYTES};
 use crate::time::Instant;
@@ -30,9 +30,9 @@ pub(super) const CHALLENGE_BYTES: usize = 15;
 /// A request of any version is at least this long.
 const MIN_REQUEST_BYTES: usize = 16;
 /// Hellos and accepts are cut at multiples of these, which fill the smallest packet.
-pub(super) const HELLO_UNIT: usize = 20;
+pub(super) const HELLO_UNIT: usize = 16;
 pub(super) const HELLO_HEADER_BYTES: usize = 12;
-pub(super) const ACCEPT_UNIT: usize = 26;
+pub(super) const ACCEPT_UNIT: usize = 22;
 const ACCEPT_HEADER_BYTES: usize = 6;
 
 /// What the protocol above tells a client that it lets in.
@@ -185,13 +185,15 @@ impl<'a> Handshake<'a> {
 
 /// Which secret a hello proves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::net) enum Credential {
+pub(crate) enum Credential {
     /// A connect token's if the hello has claims. Otherwise the room's key, or none.
     New,
     /// The resume token with this [`resume_id`].
     Resume(u64),
     /// That of the open connection whose hello had this nonce, which is at a new address.
     Move(u64),
+    /// That of a client of the server that this one replaces. The protocol above gives the id its meaning.
+    Migrate(u64),
 }
 
 /// Names a resume token without giving it away.
@@ -228,6 +230,7 @@ impl<'a> Prefix<'a> {
             Credential::New => (0, 0),
             Credential::Resume(id) => (1, id),
             Credential::Move(id) => (2, id),
+            Credential::Migrate(id) => (3, id),
         };
         out.u32(echo).u8(security as u8).u8(kind).u64(id).u64(nonce);
     }
@@ -238,6 +241,7 @@ impl<'a> Prefix<'a> {
             (0, _) => Credential::New,
             (1, id) => Credential::Resume(id),
             (2, id) => Credential::Move(id),
+            (3, id) => Credential::Migrate(id),
             _ => return None,
         };
         let (nonce, room) = (hello.u64()?, str::from_utf8(hello.counted()?).ok()?);
@@ -278,6 +282,6 @@ impl LinkParams {
     pub(super) fn read(payload: &mut Reader<'_>) -> Option<Self> {
         let link =
             Self { packet_bytes: payload.u16()?, receive_window: payload.u16()?, rate: payload.u32()? };
-        (MIN_PACKET_BYTES..=MAX_PACKET_BYTES).contains(&usize::from(link.packet_bytes)).then_some(link)
+        (MIN_CLEAR_PACKET_BYTES..=MAX_PACKET_BYTES).contains(&usize::from(link.packet_bytes)).then_some(link)
     }
 }

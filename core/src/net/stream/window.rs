@@ -78,6 +78,10 @@ impl SendWindow {
         self.stalled_rounds > 0 && self.unsent > 0
     }
 
+    pub(in crate::net) fn stalled_rounds(&self) -> u16 {
+        self.stalled_rounds
+    }
+
     /// Makes the next sweep start at the first missing byte.
     pub(in crate::net) fn restart_sweep(&mut self) {
         self.retransmit_cursor = 0;

@@ -36,7 +36,7 @@ impl Introduction {
 fn address(it: &mut Bytes<'_>) -> Option<Place> {
     let socket = |port, ip: IpAddr| Place::Socket((ip, port).into());
     let place = match it.u8()? {
-        0 => Place::Link(it.u32()?),
+        1 => Place::Link(it.u32()?),
         4 => socket(it.u16()?, it.array::<4>()?.into()),
         6 => socket(it.u16()?, it.array::<16>()?.into()),
         kind => panic!("no such address: {kind}"),

@@ -49,7 +49,7 @@ impl Handshake {
                     self.server_key[offset..offset + key.len()].copy_from_slice(key);
                 }
                 (3, true) => self.hello_piece(it)?,
-                (4, false) => super::place(&mut self.accept, u16::from(it.u8()?) * 26, it.rest()),
+                (4, false) => super::place(&mut self.accept, u16::from(it.u8()?) * 22, it.rest()),
                 (5, false) => self.refusal = Some((it.u8()?, it.u8()?, it.u32()?)),
                 (6, false) => self.unknown = Some(it.u16()?),
                 _ => panic!("no such packet: {packet:02x?}"),
@@ -59,12 +59,12 @@ impl Handshake {
     }
 
     fn hello_piece(&mut self, it: &mut Bytes<'_>) -> Option<()> {
-        let (cookie, total, offset) = (it.array()?, usize::from(it.u16()?), usize::from(it.u8()?) * 20);
+        let (cookie, total, offset) = (it.array()?, usize::from(it.u16()?), usize::from(it.u8()?) * 16);
         assert!(self.cookies.contains(&cookie) && offset <= self.pieces.len());
         self.pieces.truncate(offset);
         self.pieces.extend(it.rest());
         if self.pieces.len() != total {
-            assert!(self.pieces.len() < total && self.pieces.len().is_multiple_of(20));
+            assert!(self.pieces.len() < total && self.pieces.len().is_multiple_of(16));
         } else if let Some((_, earlier)) = self.hellos.iter().find(|it| it.0 == cookie) {
             assert_eq!(*earlier, self.pieces, "a repeat differs");
         } else {

@@ -1,0 +1,172 @@
+//! An heir's count of who has called, who has reported, and who has the longest log.
+
+use super::log::Log;
+use crate::frame_sync::frame::Seats;
+use crate::frame_sync::log::Directory;
+use crate::frame_sync::wire::ParseError;
+use crate::frame_sync::wire::migration::{Claim, Position, Report, Term};
+use crate::frame_sync::wire::record::Record;
+use crate::mem::{Arena, Table, table_bytes};
+
+/// A player who is calling repeats its hello well within this time.
+const KNOCK_MICROS: u32 = 300_000;
+
+/// On what grounds an heir calls a term.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mandate {
+    Majority,
+    /// The last host has handed over.
+    Invitation,
+    /// There has been no majority for the room's timeout. Those who are left go on without the others.
+    Default,
+}
+
+/// The player whose log is being fetched, and the offset up to which it has been applied.
+#[derive(Clone, Copy)]
+struct Fetch {
+    seat: u8,
+    applied: u32,
+}
+
+pub(super) struct Election<'m> {
+    reports: Table<'m, Report>,
+    pub reported: Seats,
+    /// Who has called in this span of [`KNOCK_MICROS`], and in the last.
+    knocks: [Seats; 2],
+    knock_micros: u32,
+    promised: Term,
+    /// The heir's own grounds, short of a majority.
+    own_mandate: Option<Mandate>,
+    pub called: Option<(Term, Mandate)>,
+    fetch: Option<Fetch>,
+    pub has_failed: bool,
+}
+
+impl<'m> Election<'m> {
+    pub(super) const fn memory(seats: u8) -> usize {
+        table_bytes::<Report>(seats as usize)
+    }
+
+    pub(super) fn new(arena: &mut Arena<'m>, seats: u8) -> Option<Self> {
+        Some(Self {
+            reports: arena.take(seats.into())?,
+            reported: Seats::NONE,
+            knocks: [Seats::NONE; 2],
+            knock_micros: 0,
+            promised: Term::default(),
+            own_mandate: None,
+            called: None,
+            fetch: None,
+            has_failed: false,
+        })
+    }
+
+    /// Starts over, from a log of `term`.
+    pub(super) fn begin(&mut self, term: Term) {
+        (self.reported, self.knocks, self.promised) = (Seats::NONE, [Seats::NONE; 2], term);
+        (self.own_mandate, self.called, self.fetch, self.has_failed) = (None, None, None, false);
+    }
+
+    pub(super) fn pass_time(&mut self, micros: u32) {
+        self.knock_micros += micros;
+        if self.knock_micros >= KNOCK_MICROS {
+            (self.knocks, self.knock_micros) = ([Seats::NONE, self.knocks[0]], 0);
+        }
+    }
+
+    /// Counts a hello, and says whether to let its sender in. Nobody leaves its old relay before there is a majority.
+    pub(super) fn knock(&mut self, (seat, own): (u8, u8), claim: Claim, directory: &Directory<'_>) -> bool {
+        if seat == own {
+            let by_default = claim.is_stranded.then_some(Mandate::Default);
+            self.own_mandate = claim.is_invited.then_some(Mandate::Invitation).or(by_default);
+        }
+        if self.called.is_none() && directory.guests().contains(seat) {
+            self.knocks[0].set(seat, true);
+            self.promised = self.promised.max(claim.promised);
+            let knocks = self.knocks[0].with(self.knocks[1]);
+            let mandate = is_majority(knocks, directory).then_some(Mandate::Majority).or(self.own_mandate);
+            // An invited heir needs nobody's vote, so one that a majority has chosen meanwhile must outrank it.
+            let count = if mandate == Some(Mandate::Majority) { 2 } else { 1 };
+            self.called =
+                mandate.filter(|_| knocks.contains(own)).map(|it| (self.promised.after(count, own), it));
+        }
+        self.called.is_some_and(|(term, mandate)| {
+            directory.guests().contains(seat)
+                && claim.promised <= term
+                && (mandate != Mandate::Default || claim.is_stranded)
+        })
+    }
+
+    pub(super) fn note_report(&mut self, seat: u8, report: Report) {
+        self.reports.get_mut(usize::from(seat)).into_iter().for_each(|place| *place = report);
+        self.reported.set(seat, true);
+    }
+
+    pub(super) fn report(&self, seat: u8) -> Option<Report> {
+        self.reports.get(usize::from(seat)).copied().filter(|_| self.reported.contains(seat))
+    }
+
+    /// Whether those who have reported are enough to begin the term with.
+    pub(super) fn has_quorum(&self, directory: &Directory<'_>) -> bool {
+        self.called.is_some_and(|(term, mandate)| {
+            let is_enough = mandate != Mandate::Majority
+                || self.own_mandate == Some(Mandate::Invitation)
+                || is_majority(self.reported, directory);
+            is_enough && self.reported.contains(term.seat()) && directory.guests().contains(term.seat())
+        })
+    }
+
+    /// The player whose log goes further than ours, which ends at `own`, and is to be fetched next.
+    pub(super) fn donor(&mut self, own: Position) -> Option<u8> {
+        if self.fetch.is_none() {
+            let reports = self.reported.iter().filter_map(|seat| Some((seat, self.report(seat)?.position())));
+            let best = reports.reduce(|a, b| if b.1 > a.1 { b } else { a }).filter(|&(_, best)| best > own);
+            self.fetch = best.map(|(seat, _)| Fetch { seat, applied: own.offset });
+        }
+        self.fetch.map(|fetch| fetch.seat)
+    }
+
+    pub(super) fn is_fetching_from(&self, seat: u8) -> bool {
+        self.fetch.is_some_and(|fetch| fetch.seat == seat)
+    }
+
+    /// Takes more of the donor's log. None at all means that ours is not the start of it, or is too short.
+    pub(super) fn extend(
+        &mut self,
+        seat: u8,
+        bytes: &[u8],
+        log: &mut Log<'_>,
+        directory: &mut Directory<'_>,
+    ) {
+        let (Some(report), Some(fetch)) =
+            (self.report(seat), self.fetch.as_mut().filter(|it| it.seat == seat))
+        else {
+            return;
+        };
+        self.has_failed |= bytes.is_empty() || !log.store.extend(bytes);
+        while !self.has_failed {
+            let rest = log.store.log_from(fetch.applied).unwrap_or_default();
+            let (record, len) = match Record::read(rest, log.room.layout()) {
+                Err(ParseError::Incomplete) => break,
+                Err(ParseError::Malformed) => return self.has_failed = true,
+                Ok(read) => read,
+            };
+            self.has_failed = log.room.apply(&record, |_, _, _, _| {}).is_none();
+            directory.apply(&record);
+            if let Record::Term { term, .. } = record {
+                log.store.begin_term(term, fetch.applied);
+            }
+            fetch.applied = fetch.applied.wrapping_add(len as u32);
+        }
+        if fetch.applied == report.offset {
+            self.has_failed |= log.store.lineage().is_none_or(|it| it.end != report.position());
+            self.fetch = None;
+        }
+    }
+}
+
+/// A lone guest cannot tell whether it is the host that is gone, so it is no majority.
+fn is_majority(seats: Seats, directory: &Directory<'_>) -> bool {
+    let (count, guests) = (seats.among(directory.guests()).len(), directory.guests().len());
+    count >= 2 && 2 * count > guests
+}

@@ -1,0 +1,146 @@
+//! What a relay that can be replaced keeps for its successor's sake: the directory, and which frames are durable.
+
+use super::log::Log;
+use super::members::Members;
+use super::readers::Reading;
+use crate::auth::Digest;
+use crate::codec::Writer;
+use crate::frame_sync::applicant::Applicant;
+use crate::frame_sync::config::{MAX_INPUT_BYTES, RoomConfig};
+use crate::frame_sync::frame::{Frame, Seats};
+use crate::frame_sync::log::Directory;
+use crate::frame_sync::wire::migration::{Listing, Rank};
+use crate::frame_sync::wire::record::Record;
+use crate::mem::{Arena, clamped};
+use crate::net::Address;
+
+const DURABLE_MICROS: u32 = 250_000;
+
+/// A point in the log that is durable once half the guests have it.
+#[derive(Clone, Copy)]
+struct Mark {
+    offset: u32,
+    frame: Frame,
+    guests: Seats,
+}
+
+pub(super) struct Roll<'m> {
+    pub directory: Directory<'m>,
+    /// The listings that the log is to repeat.
+    owed: Seats,
+    /// A digest of the rules. Only a client with the same ones can run the room.
+    rules: u32,
+    mark: Option<Mark>,
+    /// The guests as of the last durable point. An heir may not know of later ones.
+    counted: Seats,
+    wait_micros: u32,
+}
+
+#[inline(never)]
+fn rules_of(room: &RoomConfig<'_>) -> u32 {
+    let mut bytes = [0; RoomConfig::new(0, 1, 1).wire_bytes() + 2 * MAX_INPUT_BYTES as usize];
+    let mut out = Writer::new(&mut bytes);
+    RoomConfig { settings: &[], ..*room }.write(&mut out);
+    u128::from_le_bytes(Digest::of(&bytes).0) as u32
+}
+
+impl<'m> Roll<'m> {
+    pub(super) const fn memory(seats: u8) -> usize {
+        Directory::memory(seats)
+    }
+
+    pub(super) fn new(arena: &mut Arena<'m>, room: &RoomConfig<'_>) -> Option<Self> {
+        let (directory, rules) = (Directory::new(arena, room.seats)?, rules_of(room));
+        Some(Self { directory, owed: Seats::NONE, rules, mark: None, counted: Seats::NONE, wait_micros: 0 })
+    }
+
+    /// Starts over with the directory as it is.
+    pub(super) fn begin(&mut self) {
+        (self.mark, self.counted, self.owed) = (None, self.directory.guests(), self.directory.listed);
+    }
+
+    /// Logs every listing again, for a stream that begins after them.
+    pub(super) fn repeat(&mut self) {
+        self.owed = self.directory.listed;
+    }
+
+    /// Notes what a new connection says of itself, for when it is seated.
+    pub(super) fn connect(
+        &mut self,
+        seats: Seats,
+        is_trusted: bool,
+        applicant: &Applicant<'_>,
+    ) -> Option<()> {
+        let (seat, hello, rules) = (seats.lowest()?, &applicant.hello, self.rules);
+        let place = self.directory.place(seat)?;
+        let mut listing = Listing::new(seats, applicant.security(), hello.key);
+        (listing.join, listing.is_trusted, listing.follows) = (place.join, is_trusted, hello.follows);
+        listing.may_host = hello.follows && hello.may_host && rules_of(&hello.room) == rules;
+        *place = listing;
+        self.set_address(seats, applicant.address())
+    }
+
+    pub(super) fn set_address(&mut self, seats: Seats, address: Address) -> Option<()> {
+        let seat = seats.lowest()?;
+        self.directory.place(seat)?.set_address(address);
+        self.directory.set_rank(seat, if address == Address::LOCAL { Rank::Host } else { Rank::Guest });
+        self.owed = self.owed.with(self.directory.listed.among(Seats::only(seat)));
+        Some(())
+    }
+
+    /// Lists a connection whose seats have just joined.
+    pub(super) fn list(&mut self, seats: Seats, join: u32, log: &mut Log<'_>) -> Option<()> {
+        let seat = seats.lowest()?;
+        self.directory.place(seat)?.join = join;
+        self.directory.listed.set(seat, true);
+        self.counted.set(seat, false);
+        self.mark.iter_mut().for_each(|mark| mark.guests.set(seat, false));
+        self.announce(seat, log)
+    }
+
+    fn announce(&mut self, seat: u8, log: &mut Log<'_>) -> Option<()> {
+        self.owed.set(seat, false);
+        let mut body = [0; 68];
+        let mut out = Writer::new(&mut body);
+        self.directory.get(seat)?.write(&mut out, self.directory.rank(seat));
+        let len = out.finish_reserved();
+        log.append_always(Record::Member(clamped(&body, 0, len)));
+        Some(())
+    }
+
+    /// Whether any majority that an heir can gather has one of `seats` in it.
+    pub(super) fn is_half(&self, seats: Seats) -> bool {
+        let guests = self.directory.guests();
+        [guests, guests.among(self.counted)]
+            .iter()
+            .all(|guests| 2 * guests.among(seats).len() >= guests.len())
+    }
+
+    pub(super) fn tick(&mut self, micros: u32, members: &Members<'_>, log: &mut Log<'_>) {
+        if let Some(seat) = self.owed.lowest().filter(|_| !log.store.is_half_full()) {
+            self.announce(seat, log);
+        }
+        let guests = self.directory.guests();
+        if let Some(Mark { offset, frame, guests: marked }) = self.mark {
+            let has_it = |peer| {
+                let reader = log.store.reader(peer);
+                reader.state == Reading::Log && log.store.behind(reader.position) <= log.store.behind(offset)
+            };
+            let acked = members
+                .seated()
+                .filter(|&(peer, _)| has_it(peer))
+                .fold(Seats::NONE, |all, it| all.with(it.1.seats));
+            if self.is_half(acked) {
+                (self.mark, self.counted, log.durable_offset) = (None, marked, Some(offset));
+                if log.room.durable < Some(frame) {
+                    log.append_always(Record::Durable(frame));
+                }
+            }
+        }
+        self.wait_micros = self.wait_micros.saturating_sub(micros);
+        if self.mark.is_none() && self.wait_micros == 0 {
+            self.mark = Some(Mark { offset: log.store.end(), frame: log.room.playable(), guests });
+            self.wait_micros = DURABLE_MICROS;
+        }
+    }
+}

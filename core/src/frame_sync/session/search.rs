@@ -1,0 +1,186 @@
+//! Calls the room's heirs in turn, until one of them hosts.
+
+use crate::auth::Key;
+use crate::frame_sync::frame::Seats;
+use crate::frame_sync::log::Directory;
+use crate::frame_sync::wire::migration::Claim;
+use crate::net::{Address, Client, Credential, PrivateKey, Security};
+use crate::time::Instant;
+
+/// How long an heir has to answer at all, and then to gather a majority. The second varies, so that players whose turns
+/// have come apart meet again.
+const ANSWER_MICROS: u32 = 400_000;
+const PATIENCE_MICROS: u32 = 1_200_000;
+const SPREAD_MASK: u32 = (1 << 20) - 1;
+
+/// As what a call asks to be let in.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Errand {
+    /// The player that the room lists.
+    Resume,
+    /// A newcomer to this room: a spectator, or a player who had yet to enter.
+    Rejoin,
+    /// A newcomer to this room as it has gone on without us.
+    Return,
+    /// A newcomer to another room.
+    Switch,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Attempt {
+    pub address: Address,
+    pub errand: Errand,
+    seat: Option<u8>,
+    micros: u32,
+    is_answered: bool,
+}
+
+impl Attempt {
+    fn new(address: Address, errand: Errand, seat: Option<u8>) -> Option<Self> {
+        Some(Self { address, errand, seat, micros: 0, is_answered: false })
+    }
+}
+
+pub(super) struct Search {
+    pub attempt: Option<Attempt>,
+    /// Who has had its turn since the search last began from the top.
+    tried: Seats,
+    /// An heir has answered since then, and so may yet host.
+    pub has_rival: bool,
+    /// Who has said since then that it hosts. Anyone could say so, so only the first is heeded.
+    preferred: Option<u8>,
+    private_key: PrivateKey,
+    room_key: Option<Key>,
+    security: Security,
+}
+
+/// Who is searching.
+pub(super) struct Seeker<'a, 'm> {
+    pub directory: &'a Directory<'m>,
+    /// Its seat and claim, if the room lists it.
+    pub own: Option<(u8, Claim)>,
+    pub can_host: bool,
+    /// Whom to call before the others, and whom after them since they seem to be gone.
+    pub first: Option<u8>,
+    pub last: Seats,
+}
+
+impl Search {
+    pub(super) fn new(private_key: PrivateKey, room_key: Option<Key>, security: Security) -> Self {
+        Self {
+            attempt: None,
+            tried: Seats::NONE,
+            has_rival: false,
+            preferred: None,
+            private_key,
+            room_key,
+            security,
+        }
+    }
+
+    pub(super) fn start_over(&mut self) {
+        (self.tried, self.has_rival, self.preferred) = (Seats::NONE, false, None);
+    }
+
+    pub(super) fn stop(&mut self, client: &mut Client<'_>) {
+        if self.attempt.take().is_some() {
+            client.hang_up();
+        }
+    }
+
+    /// Breaks off a call to anyone else, to call `seat`.
+    pub(super) fn prefer(&mut self, seat: u8) {
+        if let Some(attempt) =
+            self.attempt.as_mut().filter(|it| it.seat != Some(seat) && self.preferred.is_none())
+        {
+            (attempt.micros, self.preferred) = (u32::MAX, Some(seat));
+            self.tried.set(seat, false);
+        }
+    }
+
+    /// Lets time pass, and ends a call that has taken too long.
+    pub(super) fn pass_time(&mut self, micros: u32, client: &mut Client<'_>) {
+        let Some(attempt) = &mut self.attempt else { return };
+        attempt.micros = attempt.micros.saturating_add(micros);
+        attempt.is_answered |= client.is_challenged();
+        self.has_rival |= attempt.is_answered;
+        let patience = PATIENCE_MICROS + (client.dice() & SPREAD_MASK);
+        if attempt.micros > if attempt.is_answered { patience } else { ANSWER_MICROS } {
+            self.stop(client);
+        }
+    }
+
+    /// Calls the next heir, and after them all the host that was lost and those before it, who may have come back.
+    pub(super) fn call_next(
+        &mut self,
+        now: Instant,
+        seeker: &Seeker<'_, '_>,
+        client: &mut Client<'_>,
+    ) -> Option<()> {
+        let Seeker { directory, own, first, last, .. } = *seeker;
+
+        let only = |seat: Option<u8>| seat.map_or(Seats::NONE, Seats::only);
+        let (heirs, host) = (directory.heirs(), only(directory.host));
+        let turns = [only(self.preferred), only(first), heirs.without(last), heirs, host, directory.deposed];
+        let (seat, address) = loop {
+            let Some(seat) = turns.iter().find_map(|turn| directory.senior(turn.without(self.tried))) else {
+                self.start_over();
+                return None;
+            };
+            self.tried.set(seat, true);
+            if let Some(address) = self.address_of(seat, seeker) {
+                break (seat, address);
+            }
+        };
+        let key = directory.get(seat)?.key();
+        let Some((_, claim)) = own else {
+            self.call_anew(now, (address, Some(seat)), Errand::Rejoin, directory, client);
+            return None;
+        };
+        let secret = claim.secret(self.security, (&self.private_key, key), self.room_key)?;
+        client.call(now, (Credential::Migrate(claim.to_id()), Some(secret)), Some(key));
+        self.attempt = Attempt::new(address, Errand::Resume, Some(seat));
+        Some(())
+    }
+
+    fn address_of(&self, seat: u8, seeker: &Seeker<'_, '_>) -> Option<Address> {
+        let (listing, own) = (seeker.directory.get(seat)?, seeker.own.map(|(own, _)| own));
+        if own == Some(seat) {
+            // With no need of a majority, both would host.
+            let yields = self.has_rival && seeker.own.is_some_and(|(_, claim)| claim.is_stranded);
+            return (seeker.can_host && !yields).then_some(Address::LOCAL);
+        }
+        let address = listing
+            .address()
+            .filter(|_| self.security <= listing.security || !self.security.is_encrypted())?;
+        match own.and_then(|own| seeker.directory.get(own)?.address()) {
+            Some(own) if seeker.directory.host != Some(seat) => address.as_seen_from(own),
+            _ => Some(address),
+        }
+    }
+
+    /// Calls the same one again as a newcomer, because it hosts and does not know us.
+    pub(super) fn call_as_newcomer(
+        &mut self,
+        now: Instant,
+        directory: &Directory<'_>,
+        client: &mut Client<'_>,
+    ) {
+        if let Some(Attempt { address, seat, .. }) = self.attempt {
+            self.call_anew(now, (address, seat), Errand::Return, directory, client);
+        }
+    }
+
+    pub(super) fn call_anew(
+        &mut self,
+        now: Instant,
+        (address, seat): (Address, Option<u8>),
+        errand: Errand,
+        directory: &Directory<'_>,
+        client: &mut Client<'_>,
+    ) {
+        let key = seat.and_then(|seat| directory.get(seat)).map(|listing| listing.key());
+        client.call(now, (Credential::New, self.room_key.map(Key::to_bytes)), key);
+        self.attempt = Attempt::new(address, errand, seat);
+    }
+}
