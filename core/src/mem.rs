@@ -91,6 +91,24 @@ impl<'m> Arena<'m> {
         Self::Lent(block.get_mut(padding..).unwrap_or_default())
     }
 
+    /// Whether the tables fit that [`total`] has added up to `bytes`.
+    pub(crate) fn holds(&self, bytes: usize) -> bool {
+        match self {
+            Self::Lent(block) => block.len() >= bytes.saturating_sub(SLACK),
+            #[cfg(feature = "std")]
+            Self::Heap => true,
+        }
+    }
+
+    /// [`Arena::take`], after [`Arena::holds`] has said yes.
+    ///
+    /// A constructor that cannot fail writes straight into its caller's object, where each `?` would leave a copy on the stack.
+    pub(crate) fn table<T: CheckedBitPattern + NoUninit + Zeroable>(&mut self, count: usize) -> Table<'m, T> {
+        let table = self.take(count);
+        debug_assert!(table.is_some(), "a memory formula is too small");
+        table.unwrap_or(Table::Lent(&mut []))
+    }
+
     /// Takes `count` zeroed values, or `None` when the block is used up.
     pub(crate) fn take<T: CheckedBitPattern + NoUninit + Zeroable>(
         &mut self,

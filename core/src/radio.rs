@@ -129,8 +129,6 @@ impl<'m> Station<'m> {
         entropy: [u8; ENTROPY_BYTES],
         memory: &'m mut [u8],
     ) -> Result<Self, ConfigError> {
-        let needed = config.memory_bytes();
-        (memory.len() >= needed).then_some(()).ok_or(ConfigError::Memory { needed })?;
         Self::new_in(config, device, entropy, &mut Arena::new(memory))
     }
 
@@ -146,6 +144,7 @@ impl<'m> Station<'m> {
                 "a radio's frames are too short to encrypt: choose tagged or plain",
             ));
         }
+        config.check(arena)?;
         let (mut random, key) = (Random::new(entropy), session.key.map(Key::to_bytes).unwrap_or_default());
         let room = Digest::of_parts(&[
             b"beacon",
@@ -153,8 +152,8 @@ impl<'m> Station<'m> {
             &key,
             session.room_name.as_bytes(),
         ]);
+        let node_entropy = random.seed();
         Ok(Self {
-            node: Node::new_in(config, Some(address(device)), random.seed(), arena)?,
             device,
             room: u128::from_le_bytes(room.0) as u32,
             seats_wanted: session.local_seats,
@@ -166,6 +165,8 @@ impl<'m> Station<'m> {
             is_in_burst: false,
             quiet_at: Instant::ZERO,
             held_since: None,
+            // Last, so that it is built in place.
+            node: Node::build(config, address(device), node_entropy, arena),
         })
     }
 

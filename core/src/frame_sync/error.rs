@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use crate::mem::Arena;
 use crate::net::{self, CredentialError};
 
 coded! {
@@ -100,6 +101,10 @@ impl From<CredentialError> for ConfigError {
 }
 
 impl ConfigError {
+    pub(crate) fn check_memory(arena: &Arena<'_>, needed: usize) -> Result<(), Self> {
+        arena.holds(needed).then_some(()).ok_or(Self::Memory { needed })
+    }
+
     pub(crate) fn need(is_met: bool, feature: &'static str) -> Result<(), Self> {
         if is_met { Ok(()) } else { Err(Self::Feature(feature)) }
     }

@@ -78,8 +78,8 @@ impl<'m> Gate<'m> {
         mut arena: Arena<'m>,
     ) -> Result<Self, ConfigError> {
         check_gate(config)?;
-        let gate = net::Gate::new(&mut arena, config, (HELLO_BYTES, None), &mut Random::new(entropy));
-        gate.map(Self).ok_or(ConfigError::Memory { needed: Self::memory_bytes(config) })
+        ConfigError::check_memory(&arena, Self::memory_bytes(config))?;
+        Ok(Self(net::Gate::new(&mut arena, config, (HELLO_BYTES, None), &mut Random::new(entropy))))
     }
 
     /// Whether `packet` is for a gate, even if its address is in a room.

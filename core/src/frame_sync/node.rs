@@ -51,6 +51,15 @@ impl<'a> NodeConfig<'a> {
         RelayConfig { room, name, key, gate, migrates: true, ..self.relay }
     }
 
+    #[inline(never)]
+    pub(crate) fn check(&self, arena: &Arena<'_>) -> Result<(), ConfigError> {
+        self.session_config().check()?;
+        if self.may_host {
+            self.relay_config().check()?;
+        }
+        ConfigError::check_memory(arena, self.memory_bytes())
+    }
+
     /// The size of the block that a [`Node`] needs. It may have any alignment.
     pub const fn memory_bytes(&self) -> usize {
         total(&[
@@ -101,12 +110,10 @@ impl<'m> Node<'m> {
         entropy: [u8; ENTROPY_BYTES],
         memory: &'m mut [u8],
     ) -> Result<Self, ConfigError> {
-        let needed = config.memory_bytes();
-        (memory.len() >= needed).then_some(()).ok_or(ConfigError::Memory { needed })?;
         Self::new_in(config, host, entropy, &mut Arena::new(memory))
     }
 
-    pub(crate) fn new_in(
+    fn new_in(
         config: &NodeConfig<'_>,
         host: Option<Address>,
         entropy: [u8; ENTROPY_BYTES],
@@ -115,21 +122,49 @@ impl<'m> Node<'m> {
         if host.is_none() && !config.may_host {
             return Err(ConfigError::Credentials("a node that may not host needs a host's address"));
         }
-        let (mut random, mut session, mut relay) =
-            (Random::new(entropy), config.session_config(), config.relay_config());
-        let private_key = relay.gate.private_key.unwrap_or(PrivateKey::from_bytes(random.seed()));
-        (session.private_key, relay.gate.private_key) =
-            (private_key, Some(private_key).filter(|_| ENCRYPTION));
-        let mut node = Self {
-            session: Session::new_in(&session, random.seed(), arena)?,
-            relay: if config.may_host { Some(Relay::new_in(&relay, random.seed(), arena)?) } else { None },
-            news_at: None,
-        };
-        match host {
-            Some(host) => node.session.migration_mut().into_iter().for_each(|it| it.relay = host),
-            None => node.relay.iter_mut().for_each(Relay::host),
-        }
+        config.check(arena)?;
+        let mut node = Self::build(config, host.unwrap_or(Address::LOCAL), entropy, arena);
+        node.relay.iter_mut().filter(|_| host.is_none()).for_each(Relay::host);
         Ok(node)
+    }
+
+    /// `config` and `arena` have been checked. Each part is built out of line, and so in place.
+    #[inline(never)]
+    pub(crate) fn build(
+        config: &NodeConfig<'_>,
+        host: Address,
+        entropy: [u8; ENTROPY_BYTES],
+        arena: &mut Arena<'m>,
+    ) -> Self {
+        let mut random = Random::new(entropy);
+        let private_key = config.relay.gate.private_key.unwrap_or(PrivateKey::from_bytes(random.seed()));
+        Self {
+            session: Self::build_session(config, (private_key, host), &mut random, arena),
+            relay: Self::build_relay(config, private_key, &mut random, arena),
+            news_at: None,
+        }
+    }
+
+    #[inline(never)]
+    fn build_session(
+        config: &NodeConfig<'_>,
+        (private_key, host): (PrivateKey, Address),
+        random: &mut Random,
+        arena: &mut Arena<'m>,
+    ) -> Session<'m> {
+        Session::build(&SessionConfig { private_key, ..config.session_config() }, host, random.seed(), arena)
+    }
+
+    #[inline(never)]
+    fn build_relay(
+        config: &NodeConfig<'_>,
+        private_key: PrivateKey,
+        random: &mut Random,
+        arena: &mut Arena<'m>,
+    ) -> Option<Relay<'m>> {
+        let mut relay = config.relay_config();
+        relay.gate.private_key = Some(private_key).filter(|_| ENCRYPTION);
+        if config.may_host { Some(Relay::build(&relay, random.seed(), arena)) } else { None }
     }
 
     /// The session, for its status, roster, frames and statistics.

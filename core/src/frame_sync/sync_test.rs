@@ -149,16 +149,17 @@ impl<'m> SyncTest<'m> {
 
     fn build(room: &RoomConfig<'_>, seed: u64, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         room.check()?;
-        let (params, too_small) = (room.params(), ConfigError::Memory { needed: Self::memory_bytes(room) });
-        let mut room = RoomState::new(&mut arena, params, Frame(0), room.settings).ok_or(too_small)?;
+        ConfigError::check_memory(&arena, Self::memory_bytes(room))?;
+        let params = room.params();
+        let mut room = RoomState::new(&mut arena, params, Frame(0), room.settings);
         room.start(seed);
         Ok(Self {
             room,
-            cells: arena.take(params.cells_len()).ok_or(too_small)?,
+            cells: arena.table(params.cells_len()),
             taken: Seats::NONE,
             taken_before: Seats::NONE,
-            commands: Commands::new(&mut arena, &params, params.seat_count() + 1).ok_or(too_small)?,
-            states: arena.take(3 * params.state_bytes as usize).ok_or(too_small)?,
+            commands: Commands::new(&mut arena, &params, params.seat_count() + 1),
+            states: arena.table(3 * params.state_bytes as usize),
             saved: [(0, None); 3],
             frame: Frame(0),
             next_move: 0,

@@ -38,23 +38,24 @@ impl<'m> Client<'m> {
     }
 
     /// `app` writes the opaque part of the hello, of at most so many bytes.
+    #[inline(never)]
     pub(crate) fn new(
         arena: &mut Arena<'m>,
         config: &ClientConfig<'_>,
         app: (usize, &dyn Fn(&mut Writer<'_>)),
         tuning: Tuning,
         entropy: [u8; 32],
-    ) -> Option<Self> {
-        Some(Self {
+    ) -> Self {
+        Self {
             connection: Connection::zeroed(),
             traffic: Traffic::default(),
-            handshaker: Handshaker::new(arena, config, app, entropy)?,
+            handshaker: Handshaker::new(arena, config, app, entropy),
             // The window that the hello states is for the server's stream.
             link: LinkParams { receive_window: MAX_WINDOW as u16, ..config.link },
             tuning,
             resume: config.resume,
             is_accepted: false,
-        })
+        }
     }
 
     pub(crate) fn link(&self) -> LinkParams {

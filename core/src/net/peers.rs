@@ -76,8 +76,8 @@ impl<'m> Peers<'m> {
         table_bytes::<Peer>(count)
     }
 
-    pub(crate) fn new(arena: &mut Arena<'m>, count: usize) -> Option<Self> {
-        Some(Self { slots: arena.take(count)?, traffic: Traffic::default() })
+    pub(crate) fn new(arena: &mut Arena<'m>, count: usize) -> Self {
+        Self { slots: arena.table(count), traffic: Traffic::default() }
     }
 
     /// The connection in a slot, even if it is over.

@@ -44,9 +44,9 @@ fn ends(packet_bytes: u16) -> (Client<'static>, Gate<'static>, Door) {
     let (security, token, room) = (Security::Encrypted, "", "");
     let config =
         ClientConfig { security, server_key: None, key: None, token, ticket: &[], resume: None, room, link };
-    let gate = Gate::new(arena, &GateConfig::new(), (0, None), &mut random).unwrap();
-    let door = Door { peers: Peers::new(arena, 1).unwrap(), random, checks: 0.into() };
-    (Client::new(arena, &config, (0, &|_| {}), TUNING, [2; 32]).unwrap(), gate, door)
+    let gate = Gate::new(arena, &GateConfig::new(), (0, None), &mut random);
+    let door = Door { peers: Peers::new(arena, 1), random, checks: 0.into() };
+    (Client::new(arena, &config, (0, &|_| {}), TUNING, [2; 32]), gate, door)
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_stream_longer_than_its_offsets_comes_back_whole_over_a_bad_link() {
         ..Default::default()
     };
     let [mut up, mut down] = [1, 2].map(|seed| Pipe::new(link.clone(), seed));
-    let (mut streams, mut buffer) = (Streams::new(&mut Arena::Heap, 2, 512, 512).unwrap(), [0; 100]);
+    let (mut streams, mut buffer) = (Streams::new(&mut Arena::Heap, 2, 512, 512), [0; 100]);
     let sent: Vec<u8> = (0..70_000_u32).map(|it| (it % 251) as u8).collect();
     let (mut queued, mut echoed) = (0, Vec::<u8>::new());
     let take = |streams: &mut Streams<'_>, end, received: Received<'_>| {

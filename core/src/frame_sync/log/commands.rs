@@ -18,8 +18,8 @@ impl<'m> Commands<'m> {
     }
 
     /// A queue with a full share for each of `authors`.
-    pub(crate) fn new(arena: &mut Arena<'m>, params: &RoomParams, authors: usize) -> Option<Self> {
-        Some(Self { bytes: arena.take(authors * usize::from(params.command_bytes))?, len: 0 })
+    pub(crate) fn new(arena: &mut Arena<'m>, params: &RoomParams, authors: usize) -> Self {
+        Self { bytes: arena.table(authors * usize::from(params.command_bytes)), len: 0 }
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {

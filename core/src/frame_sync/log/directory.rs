@@ -18,13 +18,8 @@ impl<'m> Directory<'m> {
         table_bytes::<Listing>(seats as usize)
     }
 
-    pub(crate) fn new(arena: &mut Arena<'m>, seats: u8) -> Option<Self> {
-        Some(Self {
-            listings: arena.take(seats.into())?,
-            listed: Seats::NONE,
-            host: None,
-            deposed: Seats::NONE,
-        })
+    pub(crate) fn new(arena: &mut Arena<'m>, seats: u8) -> Self {
+        Self { listings: arena.table(seats.into()), listed: Seats::NONE, host: None, deposed: Seats::NONE }
     }
 
     pub(crate) fn clear(&mut self) {

@@ -83,16 +83,11 @@ impl<'m> RoomState<'m> {
         2 + MAX_SETTINGS_BYTES + Self::begin_bytes(params)
     }
 
-    pub(crate) fn new(
-        arena: &mut Arena<'m>,
-        params: RoomParams,
-        first: Frame,
-        settings: &[u8],
-    ) -> Option<Self> {
-        Some(Self {
+    pub(crate) fn new(arena: &mut Arena<'m>, params: RoomParams, first: Frame, settings: &[u8]) -> Self {
+        Self {
             params,
-            next: arena.take(params.seat_count())?,
-            inputs: arena.take(params.inputs_len())?,
+            next: arena.table(params.seat_count()),
+            inputs: arena.table(params.inputs_len()),
             taken: Seats::NONE,
             newcomers: Seats::NONE,
             filled: Seats::NONE,
@@ -109,8 +104,8 @@ impl<'m> RoomState<'m> {
             decided: first,
             is_closed: false,
             durable: None,
-            settings: heapless::Vec::from_slice(settings).ok()?,
-        })
+            settings: heapless::Vec::from_slice(settings).unwrap_or_default(),
+        }
     }
 
     /// Becomes an empty lobby with the same settings.

@@ -109,12 +109,13 @@ impl<'m> Timeline<'m> {
             + Commands::memory(params, local_seats)
     }
 
-    pub(crate) fn new(arena: &mut Arena<'m>, params: RoomParams, local_seats: usize) -> Option<Self> {
+    #[inline(never)]
+    pub(crate) fn new(arena: &mut Arena<'m>, params: RoomParams, local_seats: usize) -> Self {
         let first = Frame::default();
-        Some(Self {
-            room: RoomState::new(arena, params, first, &[])?,
+        Self {
+            room: RoomState::new(arena, params, first, &[]),
             rows: Rows {
-                bytes: arena.take(rows_len(&params))?,
+                bytes: arena.table(rows_len(&params)),
                 count: 0,
                 row_len: 0,
                 cell_len: 1 + u16::from(params.input_bytes),
@@ -123,11 +124,11 @@ impl<'m> Timeline<'m> {
                 cursor: first,
                 first_incorrect: None,
             },
-            commands: Commands::new(arena, &params, params.seat_count() + 1)?,
-            sent: Commands::new(arena, &params, local_seats)?,
+            commands: Commands::new(arena, &params, params.seat_count() + 1),
+            sent: Commands::new(arena, &params, local_seats),
             hinted: Seats::NONE,
             liars: Seats::NONE,
-        })
+        }
     }
 
     /// Starts over from the body of a begin record, if its room fits.

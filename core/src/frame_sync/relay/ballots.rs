@@ -86,21 +86,9 @@ impl<'m> Ballots<'m> {
         table_bytes::<Ballot>(ring_len(params)) + table_bytes::<Vote>(ring_len(params) * voters)
     }
 
-    pub(super) fn new(
-        arena: &mut Arena<'m>,
-        params: &RoomParams,
-        voters: usize,
-        first: Frame,
-    ) -> Option<Self> {
-        let (ring, votes) = (arena.take(ring_len(params))?, arena.take(ring_len(params) * voters)?);
-        Some(Self {
-            ring,
-            votes,
-            voters,
-            oldest_open: 0,
-            open_count: 0,
-            next: Some(first + params.checkpoint),
-        })
+    pub(super) fn new(arena: &mut Arena<'m>, params: &RoomParams, voters: usize, first: Frame) -> Self {
+        let (ring, votes) = (arena.table(ring_len(params)), arena.table(ring_len(params) * voters));
+        Self { ring, votes, voters, oldest_open: 0, open_count: 0, next: Some(first + params.checkpoint) }
     }
 
     /// Forgets every ballot. `next` is the first checkpoint.

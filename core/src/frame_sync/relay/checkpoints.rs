@@ -44,13 +44,14 @@ impl<'m> Checkpoints<'m> {
             + Snapshots::memory(voters)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Option<Self> {
-        Some(Self {
-            ballots: Ballots::new(arena, &config.room.params(), config.connections(), config.first_frame)?,
-            voters: arena.take(config.connections())?,
+    #[inline(never)]
+    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Self {
+        Self {
+            ballots: Ballots::new(arena, &config.room.params(), config.connections(), config.first_frame),
+            voters: arena.table(config.connections()),
             ties: Ties::new(!config.room.end_on_desync),
-            snapshots: Snapshots::new(arena, config.connections())?,
-        })
+            snapshots: Snapshots::new(arena, config.connections()),
+        }
     }
 
     /// Starts over, with the checkpoint after `decided`.

@@ -73,6 +73,12 @@ impl<'a> RelayConfig<'a> {
         ConfigError::check(Setting::LogBytes, self.log_len() as u64, self.min_log_bytes(), MAX_LOG_BYTES)
     }
 
+    /// A node lets in only its own game, whose inputs have one length.
+    pub(super) const fn hello_bytes(&self) -> usize {
+        let unused = MAX_INPUT_BYTES.saturating_sub(self.room.input_bytes) as usize;
+        if self.migrates { HELLO_BYTES - 2 * unused } else { HELLO_BYTES }
+    }
+
     pub(super) const fn connections(&self) -> usize {
         self.room.seats as usize + self.spectators as usize
     }

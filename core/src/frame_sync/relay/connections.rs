@@ -21,10 +21,11 @@ impl<'m> Connections<'m> {
             + Streams::memory(config.connections(), inbox_bytes(&config.room.params()), 0)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Option<Self> {
-        let peers = Peers::new(arena, config.connections())?;
-        let inboxes = Streams::new(arena, config.connections(), inbox_bytes(&config.room.params()), 0)?;
-        Some(Self { peers, inboxes, next_sender: 0, has_heartbeat: config.migrates })
+    #[inline(never)]
+    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Self {
+        let peers = Peers::new(arena, config.connections());
+        let inboxes = Streams::new(arena, config.connections(), inbox_bytes(&config.room.params()), 0);
+        Self { peers, inboxes, next_sender: 0, has_heartbeat: config.migrates }
     }
 
     /// Notes that any connection may have something to send.

@@ -20,7 +20,7 @@ const RESTATE_FRAMES: u32 = 1 << 16;
 pub(super) struct Course {
     pub next_tick: Instant,
     pub waiting: Waiting,
-    seed: u64,
+    pub seed: u64,
     countdown: Duration,
     /// The latest settings that a connection has asked for.
     wanted_settings: heapless::Vec<u8, { LOBBIES as usize * MAX_SETTINGS_BYTES }, u8>,
@@ -33,10 +33,7 @@ pub(super) struct Course {
 
 impl Course {
     /// An arena starts at once.
-    pub(super) fn new(room: &RoomConfig<'_>, seed: u64, log: &mut Log<'_>) -> Self {
-        if !log.room.params.is_match() {
-            log.append(Record::Start { seed });
-        }
+    pub(super) fn new(room: &RoomConfig<'_>, seed: u64) -> Self {
         let RoomConfig { countdown, min_players, late_join, .. } = *room;
         let (next_tick, wanted_settings) = (Instant::ZERO, heapless::Vec::new());
         Self {

@@ -47,9 +47,9 @@ impl<'m> Election<'m> {
         table_bytes::<Report>(seats as usize)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, seats: u8) -> Option<Self> {
-        Some(Self {
-            reports: arena.take(seats.into())?,
+    pub(super) fn new(arena: &mut Arena<'m>, seats: u8) -> Self {
+        Self {
+            reports: arena.table(seats.into()),
             reported: Seats::NONE,
             knocks: [Seats::NONE; 2],
             knock_micros: 0,
@@ -58,7 +58,7 @@ impl<'m> Election<'m> {
             called: None,
             fetch: None,
             has_failed: false,
-        })
+        }
     }
 
     /// Starts over, from a log of `term`.

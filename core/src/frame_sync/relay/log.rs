@@ -8,7 +8,7 @@ use crate::features::COMMANDS;
 use crate::frame_sync::error::{CallError, EndReason, LeaveReason};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::Ending;
-use crate::frame_sync::log::{Commands, RoomState};
+use crate::frame_sync::log::{Commands, Opening, RoomState};
 use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::inputs::Inputs;
 use crate::frame_sync::wire::migration::{Lineage, Term};
@@ -45,14 +45,12 @@ impl<'m> Log<'m> {
         Store::memory(&params, config.log_len(), config.connections()).saturating_add(fixed)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Option<Self> {
+    #[inline(never)]
+    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Self {
         let (params, frame) = (config.room.params(), config.first_frame);
-        let room = RoomState::new(arena, params, frame, config.room.settings)?;
-        Some(Self {
-            store: Store::new(arena, &room, (config.log_len(), config.log_reserve()), config.connections())?,
-            room,
-            seating: Seating::new(arena, &config.room, frame)?,
-            commands: Commands::new(arena, &params, params.seat_count() + 1)?,
+        Self {
+            seating: Seating::new(arena, &config.room, frame),
+            commands: Commands::new(arena, &params, params.seat_count() + 1),
             frame,
             ending: None,
             is_closed: false,
@@ -60,7 +58,17 @@ impl<'m> Log<'m> {
             is_frozen: false,
             durable_offset: None,
             first_frame: frame,
-        })
+            room: RoomState::new(arena, params, frame, config.room.settings),
+            store: Store::new(arena, config),
+        }
+    }
+
+    /// Begins a new relay's log. A node's relay has no need, since it begins anew whenever it hosts.
+    pub(super) fn open(&mut self, seed: u64) {
+        self.store.publish(Opening { frame: self.frame, ..Opening::default() }, None, false);
+        if !self.room.params.is_match() {
+            self.append(Record::Start { seed });
+        }
     }
 
     /// Begins another log, from an empty lobby. Every stream stops.

@@ -89,8 +89,8 @@ impl<'m> Members<'m> {
         table_bytes::<Member>(count)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, count: usize) -> Option<Self> {
-        Some(Self { table: arena.take(count)?, used: 0, joins: 0 })
+    pub(super) fn new(arena: &mut Arena<'m>, count: usize) -> Self {
+        Self { table: arena.table(count), used: 0, joins: 0 }
     }
 
     pub(super) fn capacity(&self) -> usize {

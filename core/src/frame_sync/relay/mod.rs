@@ -105,7 +105,7 @@ impl<S: FnOnce(&Applicant<'_>) -> Admission> Host for Door<'_, '_, S> {
 impl RelayConfig<'_> {
     /// The size of the block that [`Relay::new`] needs. It may have any alignment.
     pub const fn memory_bytes(&self) -> usize {
-        total(&[Gate::memory(&self.gate, HELLO_BYTES), Room::memory(self)])
+        total(&[Gate::memory(&self.gate, self.hello_bytes()), Room::memory(self)])
     }
 }
 
@@ -130,25 +130,36 @@ impl<'m> Relay<'m> {
         Self::new_in(config, entropy, &mut Arena::new(memory))
     }
 
-    pub(super) fn new_in(
+    fn new_in(
         config: &RelayConfig<'_>,
         entropy: [u8; ENTROPY_BYTES],
         arena: &mut Arena<'m>,
     ) -> Result<Self, ConfigError> {
         config.check()?;
-        let (mut random, too_small) =
-            (Random::new(entropy), ConfigError::Memory { needed: config.memory_bytes() });
-        Ok(Self {
-            gate: Gate::new(arena, &config.gate, (HELLO_BYTES, Some(config.name)), &mut random)
-                .ok_or(too_small)?,
-            room: Room::new(arena, config, random).ok_or(too_small)?,
+        ConfigError::check_memory(arena, config.memory_bytes())?;
+        let mut relay = Self::build(config, entropy, arena);
+        relay.room.log.open(relay.room.course.seed);
+        Ok(relay)
+    }
+
+    /// `config` and `arena` have been checked. The large parts come last, so that they are built in place.
+    #[inline(never)]
+    pub(super) fn build(
+        config: &RelayConfig<'_>,
+        entropy: [u8; ENTROPY_BYTES],
+        arena: &mut Arena<'m>,
+    ) -> Self {
+        let mut random = Random::new(entropy);
+        Self {
             succession: core::array::from_fn(|_| {
                 config.migrates.then(|| {
                     Succession::new(config.gate.private_key.unwrap_or(PrivateKey::from_bytes([0; 32])))
                 })
             }),
             clock: MonotonicClock::default(),
-        })
+            gate: Gate::new(arena, &config.gate, (config.hello_bytes(), Some(config.name)), &mut random),
+            room: Room::new(arena, config, random),
+        }
     }
 
     /// The room, at the start of a call.

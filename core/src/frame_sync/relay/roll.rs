@@ -49,9 +49,9 @@ impl<'m> Roll<'m> {
         Directory::memory(seats)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, room: &RoomConfig<'_>) -> Option<Self> {
-        let (directory, rules) = (Directory::new(arena, room.seats)?, rules_of(room));
-        Some(Self { directory, owed: Seats::NONE, rules, mark: None, counted: Seats::NONE, wait_micros: 0 })
+    pub(super) fn new(arena: &mut Arena<'m>, room: &RoomConfig<'_>) -> Self {
+        let (directory, rules) = (Directory::new(arena, room.seats), rules_of(room));
+        Self { directory, owed: Seats::NONE, rules, mark: None, counted: Seats::NONE, wait_micros: 0 }
     }
 
     /// Starts over with the directory as it is.

@@ -68,27 +68,29 @@ impl<'m> Room<'m> {
         Log::memory(config).saturating_add(Connections::memory(config) + tables + Checkpoints::memory(config))
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>, mut random: Random) -> Option<Self> {
-        let (mut log, mut migration) = (Log::new(arena, config)?, None);
-        if MIGRATION && config.migrates {
-            migration = Some((Roll::new(arena, &config.room)?, Election::new(arena, config.room.seats)?));
-        }
-        Some(Self {
+    #[inline(never)]
+    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>, mut random: Random) -> Self {
+        Self {
             now: Instant::ZERO,
-            connections: Connections::new(arena, config)?,
-            rounds: Rounds::new(arena, config.connections(), config.gate.shared_medium)?,
-            members: Members::new(arena, config.connections())?,
-            timings: Timings::new(arena, config.connections())?,
-            course: Course::new(&config.room, random.u64(), &mut log),
-            log,
-            checkpoints: Checkpoints::new(arena, config)?,
+            rounds: Rounds::new(arena, config.connections(), config.gate.shared_medium),
+            members: Members::new(arena, config.connections()),
+            timings: Timings::new(arena, config.connections()),
+            course: Course::new(&config.room, random.u64()),
             introductions: core::array::from_fn(|_| Introductions::new(random.derive(b"direct"))),
             rematch: core::array::from_fn(|_| Rematch::default()),
-            migration: core::array::from_fn(|_| migration.take()),
+            migration: core::array::from_fn(|_| {
+                config
+                    .migrates
+                    .then(|| (Roll::new(arena, &config.room), Election::new(arena, config.room.seats)))
+            }),
             events: Events::default(),
             key: config.key,
             random,
-        })
+            // Last and in the fields' order, so that they are built in place.
+            connections: Connections::new(arena, config),
+            log: Log::new(arena, config),
+            checkpoints: Checkpoints::new(arena, config),
+        }
     }
 
     pub(super) fn course(&mut self) -> (&mut Course, Context<'_, 'm>) {

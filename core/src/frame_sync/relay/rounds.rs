@@ -36,9 +36,9 @@ impl<'m> Rounds<'m> {
         table_bytes::<Turn>(connections)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, connections: usize, is_on_ticks: bool) -> Option<Self> {
-        let turns = arena.take(connections)?;
-        Some(Self { turns, complete: Frame(0), has_inputs: false, is_staggered: false, is_on_ticks })
+    pub(super) fn new(arena: &mut Arena<'m>, connections: usize, is_on_ticks: bool) -> Self {
+        let turns = arena.table(connections);
+        Self { turns, complete: Frame(0), has_inputs: false, is_staggered: false, is_on_ticks }
     }
 
     /// Readies a new connection for a round on the next tick.

@@ -46,19 +46,19 @@ impl<'m> Seating<'m> {
             + table_bytes::<u8>(2 * params.input_len())
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, room: &RoomConfig<'_>, first: Frame) -> Option<Self> {
+    pub(super) fn new(arena: &mut Arena<'m>, room: &RoomConfig<'_>, first: Frame) -> Self {
         let params = room.params();
-        let mut fill_rule = arena.take(2 * params.input_len())?;
-        let (held, neutral) = fill_rule.split_at_mut_checked(params.input_len())?;
+        let mut fill_rule = arena.table(2 * params.input_len());
+        let (held, neutral) = fill_rule.split_at_mut_checked(params.input_len()).unwrap_or_default();
         held.fill(u8::MAX);
         copy(held, room.held);
         copy(neutral, room.neutral);
-        let mut seats = arena.take(params.seat_count())?;
+        let mut seats = arena.table(params.seat_count());
         seats.fill(Seat { free_from: first, ..Seat::zeroed() });
-        Some(Self {
+        Self {
             seats,
-            given: arena.take(params.inputs_len())?,
-            staged_inputs: arena.take(params.inputs_len())?,
+            given: arena.table(params.inputs_len()),
+            staged_inputs: arena.table(params.inputs_len()),
             staged: Seats::NONE,
             staged_fills: Seats::NONE,
             absent: Seats::NONE,
@@ -66,7 +66,7 @@ impl<'m> Seating<'m> {
             hold_frames: room.frames(room.hold_time),
             input_len: room.input_bytes,
             tick_hz: room.tick_hz,
-        })
+        }
     }
 
     /// Whether a seat has been filled for a second, after which it is filled right up to the relay's frame so

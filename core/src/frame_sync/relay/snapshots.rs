@@ -57,14 +57,8 @@ impl<'m> Snapshots<'m> {
         table_bytes::<u8>(connections)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, connections: usize) -> Option<Self> {
-        Some(Self {
-            upload: None,
-            serial: 0,
-            voucher: None,
-            doubt_ticks: 0,
-            failures: arena.take(connections)?,
-        })
+    pub(super) fn new(arena: &mut Arena<'m>, connections: usize) -> Self {
+        Self { upload: None, serial: 0, voucher: None, doubt_ticks: 0, failures: arena.table(connections) }
     }
 
     /// Drops all that is about a log that has been replaced.

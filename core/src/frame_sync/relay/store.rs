@@ -3,6 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::readers::{Reader, Reading};
+use super::config::RelayConfig;
 use crate::codec::Writer;
 use crate::features::MIGRATION;
 use crate::frame_sync::compression;
@@ -82,28 +83,23 @@ impl<'m> Store<'m> {
         larger(inputs, params.text_record_bytes()) + END_RESERVE_BYTES
     }
 
-    pub(super) fn new(
-        arena: &mut Arena<'m>,
-        first: &RoomState<'_>,
-        (log_bytes, reserve): (usize, usize),
-        readers: usize,
-    ) -> Option<Self> {
-        let mut store = Self {
-            log: arena.take(log_bytes)?,
+    #[inline(never)]
+    pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Self {
+        let (params, log_bytes) = (config.room.params(), config.log_len());
+        Self {
+            log: arena.table(log_bytes),
             log_len: 0,
             log_start: FIRST_OFFSET,
-            headroom: Self::headroom(&first.params),
-            reserve: reserve.min(log_bytes / 2),
-            at_cut: RoomState::new(arena, first.params, first.complete, &first.settings)?,
-            buffers: arena.take(2 * buffer_bytes(&first.params))?,
+            headroom: Self::headroom(&params),
+            reserve: config.log_reserve().min(log_bytes / 2),
+            buffers: arena.table(2 * buffer_bytes(&params)),
             snapshots: [Snapshot { cut: FIRST_OFFSET, ..Snapshot::default() }; 2],
             current_is_second: false,
             has_snapshot: false,
             terms: None,
-            readers: arena.take(readers)?,
-        };
-        store.publish(Opening { frame: first.complete, ..Opening::default() }, None, false);
-        Some(store)
+            readers: arena.table(config.connections()),
+            at_cut: RoomState::new(arena, params, config.first_frame, config.room.settings),
+        }
     }
 
     /// Stops every stream, and drops the log for one that begins with the lobby `first`.

@@ -52,10 +52,9 @@ impl<'m> Tap<'m> {
 
     fn new_in(room: &RoomConfig<'_>, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         room.check()?;
-        let timeline = Timeline::new(&mut arena, room.params(), 0);
-        let timeline = timeline.ok_or(ConfigError::Memory { needed: Self::memory_bytes(room) })?;
+        ConfigError::check_memory(&arena, Self::memory_bytes(room))?;
         Ok(Self {
-            timeline,
+            timeline: Timeline::new(&mut arena, room.params(), 0),
             offset: None,
             has_started: false,
             snapshot: None,

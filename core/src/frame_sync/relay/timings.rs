@@ -27,8 +27,8 @@ impl<'m> Timings<'m> {
         table_bytes::<Report>(connections)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, connections: usize) -> Option<Self> {
-        arena.take(connections).map(Self)
+    pub(super) fn new(arena: &mut Arena<'m>, connections: usize) -> Self {
+        Self(arena.table(connections))
     }
 
     pub(super) fn open(&mut self, peer: u8) {

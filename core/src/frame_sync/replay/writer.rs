@@ -87,10 +87,11 @@ impl<'m> Writer<'m> {
 
     fn build(room: &RoomConfig<'_>, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         room.check()?;
-        let (params, too_small) = (room.params(), ConfigError::Memory { needed: Self::memory_bytes(room) });
+        ConfigError::check_memory(&arena, Self::memory_bytes(room))?;
+        let params = room.params();
         Ok(Self {
-            cells: arena.take(params.cells_len()).ok_or(too_small)?,
-            block: arena.take(block_bytes(&params)).ok_or(too_small)?,
+            cells: arena.table(params.cells_len()),
+            block: arena.table(block_bytes(&params)),
             block_len: 0,
             block_frames: 0,
             tick_hz: params.tick_hz,

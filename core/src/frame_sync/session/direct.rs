@@ -71,8 +71,8 @@ impl<'m> Direct<'m> {
         table_bytes::<Path>(path_count(config))
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Option<Self> {
-        Some(Self { paths: arena.take(path_count(config))?, spent_serial: 0 })
+    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Self {
+        Self { paths: arena.table(path_count(config)), spent_serial: 0 }
     }
 
     /// Takes a datagram from the relay.

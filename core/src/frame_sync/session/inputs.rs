@@ -38,16 +38,16 @@ impl<'m> LocalInputs<'m> {
         table_bytes::<u8>(Self::len(layout))
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Option<Self> {
+    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Self {
         let layout = config.local_layout();
-        let (inputs, input_len) = (arena.take(Self::len(layout))?, usize::from(layout.input_bytes));
+        let (inputs, input_len) = (arena.table(Self::len(layout)), usize::from(layout.input_bytes));
         let (seats, delay, next) = (Seats::NONE, InputDelay::new(config), Frame(0));
         let mut inputs =
             Self { seats, fills: 0, delay, layout, inputs, next, has_played: false, expected: None };
         for local in 0..layout.seats {
             Latch::init(inputs.latch_bytes(local), input_len, config.room.neutral, config.buttons);
         }
-        Some(inputs)
+        inputs
     }
 
     /// The length of an input for every seat.

@@ -62,16 +62,16 @@ impl<'m> Lead<'m> {
         table_bytes::<Timing>(seats as usize)
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, seats: u8, shares_medium: bool) -> Option<Self> {
-        Some(Self {
-            timings: arena.take(seats.into())?,
+    pub(super) fn new(arena: &mut Arena<'m>, seats: u8, shares_medium: bool) -> Self {
+        Self {
+            timings: arena.table(seats.into()),
             reported: Seats::NONE,
             firsts: Seats::NONE,
             others: Others::One(Span::default()),
             turn: shares_medium.then_some(0),
             sent: Timing::default(),
             sent_micros: REPORT_MICROS,
-        })
+        }
     }
 
     /// That of another connection's seat.

@@ -65,7 +65,8 @@ impl<'m> Link<'m> {
             + Streams::memory(1, config.inbox_bytes(), config.outbox_bytes())
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>, entropy: [u8; 32]) -> Option<Self> {
+    #[inline(never)]
+    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>, entropy: [u8; 32]) -> Self {
         let key =
             (config.migrates() && config.security.is_encrypted()).then(|| config.private_key.public().0);
         let hello = Hello {
@@ -76,9 +77,9 @@ impl<'m> Link<'m> {
         };
         let app = (Hello::max_bytes(&config.room), &(|out: &mut Writer<'_>| hello.write(out)) as _);
         let tuning = Tuning { round_micros: config.room.params().tick.micros(), is_eager: false };
-        Some(Self {
-            client: Client::new(arena, &config.net(), app, tuning, entropy)?,
-            streams: Streams::new(arena, 1, config.inbox_bytes(), config.outbox_bytes())?,
+        Self {
+            client: Client::new(arena, &config.net(), app, tuning, entropy),
+            streams: Streams::new(arena, 1, config.inbox_bytes(), config.outbox_bytes()),
             upload: None,
             last_round: Instant::ZERO,
             next_round: Instant::ZERO,
@@ -89,7 +90,7 @@ impl<'m> Link<'m> {
             is_gated: false,
             shares_medium: config.shared_medium,
             is_answering: false,
-        })
+        }
     }
 
     /// The estimate of the relay's clock.

@@ -77,11 +77,12 @@ impl<'m> Migration<'m> {
         Directory::memory(config.room.seats) + Tail::memory(&config.room.params())
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Option<Self> {
-        Some(Self {
-            directory: Directory::new(arena, config.room.seats)?,
-            tail: Tail::new(arena, &config.room.params())?,
-            relay: Address::LOCAL,
+    #[inline(never)]
+    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>, relay: Address) -> Self {
+        Self {
+            directory: Directory::new(arena, config.room.seats),
+            tail: Tail::new(arena, &config.room.params()),
+            relay,
             is_probing: false,
             durable: Frame(0),
             search: Search::new(config.private_key, config.key, config.security),
@@ -94,7 +95,7 @@ impl<'m> Migration<'m> {
             lost_micros: 0,
             errand: None,
             told: None,
-        })
+        }
     }
 
     /// Whom the handshake is calling, if not the relay.

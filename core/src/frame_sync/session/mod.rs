@@ -161,33 +161,43 @@ impl<'m> Session<'m> {
         Self::new_in(config, entropy, &mut Arena::new(memory))
     }
 
-    pub(super) fn new_in(
+    fn new_in(
         config: &SessionConfig<'_>,
         entropy: [u8; ENTROPY_BYTES],
         arena: &mut Arena<'m>,
     ) -> Result<Self, ConfigError> {
         config.check()?;
-        let too_small = ConfigError::Memory { needed: config.memory_bytes() };
-        let mut migration =
-            if config.migrates() { Some(Migration::new(arena, config).ok_or(too_small)?) } else { None };
-        let mut direct = Some(Direct::new(arena, config).ok_or(too_small)?).filter(|_| config.direct_inputs);
-        Ok(Self {
+        ConfigError::check_memory(arena, config.memory_bytes())?;
+        Ok(Self::build(config, Address::LOCAL, entropy, arena))
+    }
+
+    /// `config` and `arena` have been checked. The large parts come last, so that they are built in place.
+    #[inline(never)]
+    pub(super) fn build(
+        config: &SessionConfig<'_>,
+        relay: Address,
+        entropy: [u8; ENTROPY_BYTES],
+        arena: &mut Arena<'m>,
+    ) -> Self {
+        Self {
             state: State::Connecting,
             clock: MonotonicClock::default(),
-            link: Link::new(arena, config, entropy).ok_or(too_small)?,
-            rollback: Rollback::new(arena, config).ok_or(too_small)?,
             pacer: Pacer::new(config.room.params().tick.micros(), config.trim),
-            lead: Lead::new(arena, config.room.seats, config.shared_medium).ok_or(too_small)?,
+            lead: Lead::new(arena, config.room.seats, config.shared_medium),
             lag: LagWatch::default(),
-            inputs: LocalInputs::new(arena, config).ok_or(too_small)?,
+            inputs: LocalInputs::new(arena, config),
             checkpoints: Checkpoints::default(),
-            migration: core::array::from_fn(|_| migration.take()),
-            direct: core::array::from_fn(|_| direct.take()),
+            migration: core::array::from_fn(|_| {
+                config.migrates().then(|| Migration::new(arena, config, relay))
+            }),
+            direct: core::array::from_fn(|_| config.direct_inputs.then(|| Direct::new(arena, config))),
             lobby: core::array::from_fn(|_| Lobby::default()),
             recorder: core::array::from_fn(|_| config.record.then(Recorder::default)),
             events: PendingEvents::default(),
             is_blocked: false,
-        })
+            link: Link::new(arena, config, entropy),
+            rollback: Rollback::new(arena, config),
+        }
     }
 
     /// Takes a packet from the relay. Anything else is dropped and counted.

@@ -203,7 +203,7 @@ mod tests {
         let mut room = RoomConfig::new(0, 1, 1);
         room.tick_hz = tick_hz;
         let mut memory = [0; 64];
-        let mut room = RoomState::new(&mut Arena::new(&mut memory), room.params(), Frame(0), &[]).unwrap();
+        let mut room = RoomState::new(&mut Arena::new(&mut memory), room.params(), Frame(0), &[]);
         (room.clock, room.complete) = (Clock::default(), Frame(100_000));
         let mut pacer = Pacer::new(room.params.tick.micros(), trim);
         let target = |time| Target { room: &room, time, horizon: 20, has_whole_log: true };
@@ -230,7 +230,7 @@ mod tests {
     fn after_a_hold_it_jumps_a_gap_that_it_would_otherwise_close_gently() {
         let mut memory = [0; 64];
         let params = RoomConfig::new(0, 1, 1).params();
-        let mut room = RoomState::new(&mut Arena::new(&mut memory), params, Frame(0), &[]).unwrap();
+        let mut room = RoomState::new(&mut Arena::new(&mut memory), params, Frame(0), &[]);
         room.clock = Clock::default();
         let mut pacer = Pacer::new(params.tick.micros(), false);
         let mut head_at = |room: &RoomState<'_>, ms| {

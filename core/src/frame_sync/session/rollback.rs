@@ -93,11 +93,12 @@ impl<'m> Rollback<'m> {
             .saturating_add(Transfer::memory(config.room.state_bytes))
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Option<Self> {
-        Some(Self {
-            timeline: Timeline::new(arena, config.room.params(), config.local_seats.into())?,
-            saves: Saves::new(arena, config.save_slots, config.room.state_bytes)?,
-            transfer: Transfer::new(arena, config.room.state_bytes)?,
+    #[inline(never)]
+    pub(super) fn new(arena: &mut Arena<'m>, config: &SessionConfig<'_>) -> Self {
+        Self {
+            timeline: Timeline::new(arena, config.room.params(), config.local_seats.into()),
+            saves: Saves::new(arena, config.save_slots, config.room.state_bytes),
+            transfer: Transfer::new(arena, config.room.state_bytes),
             counters: Counters::default(),
             overload: Overload::new(),
             load: LoadState::Awaiting,
@@ -116,7 +117,7 @@ impl<'m> Rollback<'m> {
             saving_to: (0, false),
             cannot_save: false,
             load_failures: 0,
-        })
+        }
     }
 
     pub(super) fn room(&self) -> &RoomState<'m> {

@@ -69,10 +69,10 @@ impl<'m> Saves<'m> {
             .saturating_add(table_bytes::<u8>((count as usize).saturating_mul(state_bytes as usize)))
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, count: u8, state_bytes: u32) -> Option<Self> {
+    pub(super) fn new(arena: &mut Arena<'m>, count: u8, state_bytes: u32) -> Self {
         let (slots, bytes) =
-            (arena.take(count.into())?, arena.take(usize::from(count) * state_bytes as usize)?);
-        Some(Self { slots, bytes, slot_bytes: state_bytes, latest: 0, kept: None, evidence: None })
+            (arena.table(count.into()), arena.table(usize::from(count) * state_bytes as usize));
+        Self { slots, bytes, slot_bytes: state_bytes, latest: 0, kept: None, evidence: None }
     }
 
     pub(super) fn slot_bytes(&self) -> usize {

@@ -27,8 +27,8 @@ impl<'m> Tail<'m> {
         table_bytes::<u8>(ring_len(params))
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, params: &RoomParams) -> Option<Self> {
-        Some(Self { ring: arena.take(ring_len(params))?, len: 0, lineage: None, cursor: 0 })
+    pub(super) fn new(arena: &mut Arena<'m>, params: &RoomParams) -> Self {
+        Self { ring: arena.table(ring_len(params)), len: 0, lineage: None, cursor: 0 }
     }
 
     pub(crate) fn lineage(&self) -> Option<Lineage> {

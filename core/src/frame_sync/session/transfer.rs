@@ -37,8 +37,8 @@ impl<'m> Transfer<'m> {
         table_bytes::<u8>(compression::scratch_bytes(state_bytes))
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, state_bytes: u32) -> Option<Self> {
-        Some(Self { scratch: arena.take(compression::scratch_bytes(state_bytes))?, upload_len: None })
+    pub(super) fn new(arena: &mut Arena<'m>, state_bytes: u32) -> Self {
+        Self { scratch: arena.table(compression::scratch_bytes(state_bytes)), upload_len: None }
     }
 
     /// Takes the serial that the relay asks with, and gives the one to answer with.

@@ -149,10 +149,10 @@ impl<'m> Handshaker<'m> {
         config: &ClientConfig<'_>,
         (app_bytes, write_app): (usize, &dyn Fn(&mut Writer<'_>)),
         entropy: [u8; 32],
-    ) -> Option<Self> {
+    ) -> Self {
         let mut buffer = [0; MAX_TOKEN_BYTES];
         let token = if ENCRYPTION { Token::parse(config.token, &mut buffer) } else { None };
-        let (mut random, mut hello) = (Random::new(entropy), arena.take(config.buffer_bytes(app_bytes))?);
+        let (mut random, mut hello) = (Random::new(entropy), arena.table(config.buffer_bytes(app_bytes)));
         let room = token.as_ref().filter(|_| config.room.is_empty()).map_or(config.room, |token| token.room);
         let (credential, psk, claims) = match (config.resume, &token) {
             (Some(ResumeToken(secret)), _) => {
@@ -176,9 +176,9 @@ impl<'m> Handshaker<'m> {
             out.reserve(payload_len + hello_overhead(config.security));
         }
         write_payload(&mut out);
-        out.finish()?;
+        out.finish_reserved();
         let pinned = config.server_key.or(token.and_then(|token| token.server_key));
-        Some(Self {
+        Self {
             state: HandshakeState::AwaitingChallenge,
             hello,
             prefix_len: prefix_len as u16,
@@ -202,7 +202,7 @@ impl<'m> Handshaker<'m> {
             }),
             accept: [0; ACCEPT_BYTES],
             accept_units: 0,
-        })
+        }
     }
 
     /// Begins again, to prove a new address for the open connection whose secret this is.

@@ -161,12 +161,13 @@ impl<'m> Gate<'m> {
     }
 
     /// With `room`, a connect token must name that.
+    #[inline(never)]
     pub(crate) fn new(
         arena: &mut Arena<'m>,
         config: &GateConfig,
         (app_bytes, room): (usize, Option<&str>),
         random: &mut Random,
-    ) -> Option<Self> {
+    ) -> Self {
         let private_key = config.private_key.unwrap_or_else(|| PrivateKey::from_bytes(random.seed()));
         let verifier = Verifier {
             config: *config,
@@ -180,15 +181,15 @@ impl<'m> Gate<'m> {
             random: Random::new(random.seed()),
             room: room.map(|name| Digest::of(name.as_bytes())),
             unix_time: None,
-            payload: arena.take(usize::from(ENCRYPTION) * payload_bytes(config, app_bytes))?,
+            payload: arena.table(usize::from(ENCRYPTION) * payload_bytes(config, app_bytes)),
         };
-        Some(Self {
+        Self {
             cookie_key: Key::from_bytes(random.bytes()),
-            hellos: Reassembly::new(arena, config.handshakes.into(), hello_bytes(config, app_bytes))?,
+            hellos: Reassembly::new(arena, config.handshakes.into(), hello_bytes(config, app_bytes)),
             verifier,
             answers: heapless::Deque::new(),
             traffic: Traffic::default(),
-        })
+        }
     }
 
     #[cfg(feature = "encryption")]

@@ -55,8 +55,8 @@ impl<'m> Reassembly<'m> {
         table_bytes::<Slot>(slots).saturating_add(table_bytes::<u8>(slots.saturating_mul(hello_bytes)))
     }
 
-    pub(super) fn new(arena: &mut Arena<'m>, slots: usize, hello_bytes: usize) -> Option<Self> {
-        Some(Self { slots: arena.take(slots)?, bytes: arena.take(slots * hello_bytes)?, hello_bytes })
+    pub(super) fn new(arena: &mut Arena<'m>, slots: usize, hello_bytes: usize) -> Self {
+        Self { slots: arena.table(slots), bytes: arena.table(slots * hello_bytes), hello_bytes }
     }
 
     pub(super) fn hello_bytes(&self) -> usize {

@@ -216,7 +216,8 @@ pub(in crate::net) struct Prefix<'a> {
 impl<'a> Prefix<'a> {
     /// Without the room's name and the claims.
     pub(super) const FIXED_BYTES: usize = 25;
-    pub(super) const MAX_BYTES: usize = Self::FIXED_BYTES + MAX_NAME_BYTES + MAX_CLAIMS_BYTES;
+    pub(super) const MAX_BYTES: usize =
+        Self::FIXED_BYTES + MAX_NAME_BYTES + ENCRYPTION as usize * MAX_CLAIMS_BYTES;
 
     /// Writes the fields before the room's name.
     pub(super) fn write_start(

@@ -51,15 +51,10 @@ impl<'m> Streams<'m> {
             .saturating_add(table_bytes::<u8>(count.saturating_mul(inbox_len + outbox_len)))
     }
 
-    pub(crate) fn new(
-        arena: &mut Arena<'m>,
-        count: usize,
-        inbox_len: usize,
-        outbox_len: usize,
-    ) -> Option<Self> {
+    pub(crate) fn new(arena: &mut Arena<'m>, count: usize, inbox_len: usize, outbox_len: usize) -> Self {
         let (cursors, bytes) =
-            (arena.take(count)?, arena.take(count.saturating_mul(inbox_len + outbox_len))?);
-        Some(Self { cursors, bytes, inbox_len: inbox_len as u32, outbox_len: outbox_len as u32 })
+            (arena.table(count), arena.table(count.saturating_mul(inbox_len + outbox_len)));
+        Self { cursors, bytes, inbox_len: inbox_len as u32, outbox_len: outbox_len as u32 }
     }
 
     pub(crate) fn inbox_len(&self) -> usize {
@@ -183,7 +178,7 @@ mod tests {
     fn any_order_of_overlapping_segments_gives_the_stream() {
         let mut rng = Rng::new(1);
         let stream: Vec<u8> = (0..80_000).map(|_| rng.next_u32() as u8).collect();
-        let (mut streams, mut got) = (Streams::new(&mut Arena::Heap, 2, 200, 9).unwrap(), Vec::<u8>::new());
+        let (mut streams, mut got) = (Streams::new(&mut Arena::Heap, 2, 200, 9), Vec::<u8>::new());
         while got.len() < stream.len() {
             let start = (got.len() + rng.below(300) as usize).saturating_sub(40);
             streams.store(

@@ -60,7 +60,7 @@ impl<'m> MessageStreams<'m> {
         capacity: usize,
         link: &LinkConfig,
     ) -> Option<Self> {
-        let bytes = Streams::new(arena, count, capacity, capacity)?;
+        let bytes = Streams::new(arena, count, capacity, capacity);
         Some(Self { bytes, timers: arena.take(count)?, round: link.resend_interval })
     }
 

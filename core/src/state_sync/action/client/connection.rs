@@ -62,7 +62,7 @@ impl<'m> ServerLink<'m> {
                 (HELLO_BYTES, &write_hello),
                 config.link.tuning(),
                 entropy,
-            )?,
+            ),
             streams: MessageStreams::new(arena, 1, config.link.capacity(&config.rules), &config.link)?,
             phase: Phase::New,
             me: ClientId(0),

@@ -90,7 +90,12 @@ impl<'m> Client<'m> {
         mut arena: Arena<'m>,
     ) -> Result<Self, ConfigError> {
         config.check()?;
-        Self::carve(config, entropy, &mut arena).ok_or(ConfigError::Memory { needed: config.memory_bytes() })
+        let needed = config.memory_bytes();
+        arena
+            .holds(needed)
+            .then(|| Self::carve(config, entropy, &mut arena))
+            .flatten()
+            .ok_or(ConfigError::Memory { needed })
     }
 
     fn carve(config: &ClientConfig<'_>, entropy: [u8; ENTROPY_BYTES], arena: &mut Arena<'m>) -> Option<Self> {

@@ -85,7 +85,7 @@ impl<'m> Connections<'m> {
         let clients = usize::from(config.rules.clients);
         Some(Self {
             entries: arena.take(clients)?,
-            peers: Peers::new(arena, clients)?,
+            peers: Peers::new(arena, clients),
             streams: MessageStreams::new(arena, clients, config.link.capacity(&config.rules), &config.link)?,
             link: config.link,
             random,

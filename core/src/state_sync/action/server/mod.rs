@@ -100,7 +100,12 @@ impl<'m> Server<'m> {
         mut arena: Arena<'m>,
     ) -> Result<Self, ConfigError> {
         config.check()?;
-        Self::carve(config, entropy, &mut arena).ok_or(ConfigError::Memory { needed: config.memory_bytes() })
+        let needed = config.memory_bytes();
+        arena
+            .holds(needed)
+            .then(|| Self::carve(config, entropy, &mut arena))
+            .flatten()
+            .ok_or(ConfigError::Memory { needed })
     }
 
     fn carve(config: &ServerConfig<'_>, entropy: [u8; ENTROPY_BYTES], arena: &mut Arena<'m>) -> Option<Self> {
@@ -118,7 +123,7 @@ impl<'m> Server<'m> {
                 roster_interval: config.roster_interval,
                 challenge_interval: config.challenge_interval,
             },
-            gate: Gate::new(arena, &config.gate, (HELLO_BYTES, Some(config.name)), &mut random)?,
+            gate: Gate::new(arena, &config.gate, (HELLO_BYTES, Some(config.name)), &mut random),
             old_refusal: None,
             connections: Connections::new(arena, config, kinds.fingerprint, random)?,
             kinds,
