@@ -114,7 +114,7 @@ fn a_clock_that_jumps_is_measured_again_and_frames_never_go_back() {
 fn an_update_at_the_end_of_time_returns() {
     let mut stage = Stage::playing(arena(1, 60), 1, &link(25, 0, 0.0), 1);
     let (client, frame) = (&mut stage.sim.clients[0], Frame(200));
-    for now in [Instant::MAX, Instant::ZERO, Instant::MAX, Instant::MAX] {
+    for now in [Instant::from_micros(1 << 63), Instant::MAX, Instant::ZERO, Instant::MAX] {
         client.session.update(now, &mut client.game);
     }
     assert!(client.session.frame() < frame);

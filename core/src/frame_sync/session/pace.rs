@@ -117,7 +117,7 @@ impl Pacer {
         let window_micros = (params.window() * self.usual_micros) as i32;
         let band = BAND_MICROS.min(window_micros / 2);
         // A game that polls slowly still gets every tick, but a real hitch is made up gently.
-        if now.offset_from(self.next_tick) > i64::from(BAND_MICROS) {
+        if (now - self.next_tick).as_micros() > BAND_MICROS as u64 {
             self.next_tick = now;
         }
         while !self.seeking && now >= self.tick_end() && self.next_tick != Instant::MAX {
