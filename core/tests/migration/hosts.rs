@@ -162,6 +162,18 @@ fn a_lone_guest_waits_for_the_timeout_and_then_plays_on_alone() {
 }
 
 #[test]
+fn guests_who_are_far_from_each_other_still_choose_a_host() {
+    for (to_host_ms, between_ms) in [(300, 300), (500, 500), (20, 400)] {
+        let mut config = NodeConfig::new(room(4, 20));
+        (config.session.security, config.session.room.window) = (Security::Plain, secs(2));
+        let mut party = party_of(4, &config, link(to_host_ms, 0, 0.03), 1);
+        party.link.delay = ms(between_ms);
+        assert!(party.kill_host() < secs(14), "{}", story(&party));
+        party.check_one_state();
+    }
+}
+
+#[test]
 fn the_first_heir_may_die_with_the_host() {
     let mut party = party(5, 1);
     party.switch_off(1);

@@ -2,8 +2,8 @@
 
 use bytemuck::Zeroable;
 
-use super::readers::{Reader, Reading};
 use super::config::RelayConfig;
+use super::readers::{Reader, Reading};
 use crate::codec::Writer;
 use crate::features::MIGRATION;
 use crate::frame_sync::compression;

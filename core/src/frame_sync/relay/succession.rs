@@ -20,7 +20,7 @@ use crate::time::{Duration, Instant};
 const STRAGGLER_MICROS: u32 = 400_000;
 /// Without a majority, later ones lose their seats.
 const STRANDED_MICROS: u32 = 2_000_000;
-const ELECTION_MICROS: u32 = 4_000_000;
+const ELECTION_MICROS: u32 = 6_000_000;
 /// How long a host that leaves waits for its last records to be acknowledged.
 const DRAIN_MICROS: u32 = 1_000_000;
 /// Between packets that open this machine's NAT to players who have yet to call.

@@ -7,10 +7,11 @@ use crate::frame_sync::wire::migration::Claim;
 use crate::net::{Address, Client, Credential, PrivateKey, Security};
 use crate::time::Instant;
 
-/// How long an heir has to answer at all, and then to gather a majority. The second varies, so that players whose turns
-/// have come apart meet again.
-const ANSWER_MICROS: u32 = 400_000;
-const PATIENCE_MICROS: u32 = 1_200_000;
+/// The least and the most time that an heir has to answer at all. It may be further away than the host was.
+const ANSWER_MICROS: [u32; 2] = [400_000, 1_600_000];
+/// One that has answered has this many times as long to gather a majority. That varies, so that players whose turns have
+/// come apart meet again.
+const PATIENCE: u32 = 3;
 const SPREAD_MASK: u32 = (1 << 20) - 1;
 
 /// As what a call asks to be let in.
@@ -47,6 +48,7 @@ pub(super) struct Search {
     tried: Seats,
     /// An heir has answered since then, and so may yet host.
     pub has_rival: bool,
+    laps: u8,
     /// Who has said since then that it hosts. Anyone could say so, so only the first is heeded.
     preferred: Option<u8>,
     private_key: PrivateKey,
@@ -71,6 +73,7 @@ impl Search {
             attempt: None,
             tried: Seats::NONE,
             has_rival: false,
+            laps: 0,
             preferred: None,
             private_key,
             room_key,
@@ -79,7 +82,7 @@ impl Search {
     }
 
     pub(super) fn start_over(&mut self) {
-        (self.tried, self.has_rival, self.preferred) = (Seats::NONE, false, None);
+        (self.tried, self.has_rival, self.preferred, self.laps) = (Seats::NONE, false, None, 0);
     }
 
     pub(super) fn stop(&mut self, client: &mut Client<'_>) {
@@ -104,8 +107,12 @@ impl Search {
         attempt.micros = attempt.micros.saturating_add(micros);
         attempt.is_answered |= client.is_challenged();
         self.has_rival |= attempt.is_answered;
-        let patience = PATIENCE_MICROS + (client.dice() & SPREAD_MASK);
-        if attempt.micros > if attempt.is_answered { patience } else { ANSWER_MICROS } {
+        let ([least, most], round_trip) = (ANSWER_MICROS, client.connection.clock().round_trip().as_micros());
+        let usual = (2 * round_trip.min(most.into()) as u32).clamp(least, most);
+        // Only every other lap is slow, so that a dead heir does not hold up the living for long.
+        let answer = if self.laps % 2 == 1 { most.min(3 * usual) } else { usual };
+        let patience = PATIENCE * usual + (client.dice() & SPREAD_MASK);
+        if attempt.micros > if attempt.is_answered { answer + patience - usual } else { answer } {
             self.stop(client);
         }
     }
@@ -124,7 +131,9 @@ impl Search {
         let turns = [only(self.preferred), only(first), heirs.without(last), heirs, host, directory.deposed];
         let (seat, address) = loop {
             let Some(seat) = turns.iter().find_map(|turn| directory.senior(turn.without(self.tried))) else {
+                let laps = self.laps.wrapping_add(1);
                 self.start_over();
+                self.laps = laps;
                 return None;
             };
             self.tried.set(seat, true);

@@ -279,7 +279,7 @@ impl<'m> Handshaker<'m> {
         }
         if let HandshakeState::AwaitingAccept { tries, .. } = &mut self.state {
             *tries += 1;
-            if *tries > COOKIE_TRIES {
+            if *tries > COOKIE_TRIES << u8::from(MIGRATION && self.is_call) {
                 self.state = HandshakeState::AwaitingChallenge;
                 // The server may have restarted with another key.
                 let is_new = !matches!(self.credential, Credential::Move(_));
@@ -429,7 +429,7 @@ impl<'m> Handshaker<'m> {
         let sent = usize::from(self.sent);
         let (len, total, part) = if let HandshakeState::AwaitingAccept { cookie, tries } = self.state {
             let total = usize::from(self.prefix_len) + self.protected_len();
-            let limit = (MAX_PACKET_BYTES >> (tries / TRIES_PER_SIZE)).min(packet.len());
+            let limit = (MAX_PACKET_BYTES >> (tries.min(COOKIE_TRIES) / TRIES_PER_SIZE)).min(packet.len());
             let space = limit.saturating_sub(HELLO_HEADER_BYTES) / HELLO_UNIT * HELLO_UNIT;
             // A short queue drops the end of every try, so later ones begin further on and go round.
             let start =
