@@ -185,6 +185,11 @@ impl<'m> Station<'m> {
         &self.node
     }
 
+    /// The same, for its relay's events and a host's own calls. Frames and the time go through the station.
+    pub fn node_mut(&mut self) -> &mut Node<'m> {
+        &mut self.node
+    }
+
     /// Whether this device is the host.
     pub fn is_hosting(&self) -> bool {
         self.node.relay().is_some()

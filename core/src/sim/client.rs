@@ -5,6 +5,7 @@ use std::vec::Vec;
 
 use super::Bot;
 use super::audit::{Findings, Referee, Trail};
+use super::clock::Clock;
 use super::link::{LinkProfile, Pipe};
 use crate::frame_sync::{Address, Event, MAX_PACKET_BYTES, Request, Session};
 use crate::math::Rng;
@@ -33,9 +34,7 @@ pub struct Client<G> {
     pub events: Vec<(Instant, Event)>,
     /// What [`Sim::audit`](super::Sim::audit) has found.
     pub findings: Findings,
-    /// Its clock read `clock.1` at the simulation's `clock.0`, and runs fast by `drift_ppm`.
-    clock: (Instant, Instant),
-    drift_ppm: i32,
+    clock: Clock,
     /// The simulation's time at its latest step.
     now: Instant,
     frozen_until: Instant,
@@ -70,8 +69,7 @@ impl<G> Client<G> {
             events: Vec::new(),
             findings: Findings::default(),
             // No two machines' clocks agree.
-            clock: (now, Instant::from_micros(seed >> 24)),
-            drift_ppm: 0,
+            clock: Clock::new(now, Instant::from_micros(seed >> 24)),
             now,
             frozen_until: now,
             frame_time: Duration::ZERO,
@@ -91,8 +89,7 @@ impl<G> Client<G> {
 
     /// Makes its clock run fast by this many parts per million, or slow if negative; at most by half.
     pub fn set_drift(&mut self, ppm: i32) {
-        self.clock = (self.now, self.local_time(self.now));
-        self.drift_ppm = ppm.clamp(-500_000, 500_000);
+        self.clock.set_drift(self.now, ppm);
     }
 
     /// Runs its loop once every `span`, like a game that draws. With zero, the default, it runs at each packet and deadline.
@@ -118,25 +115,23 @@ impl<G> Client<G> {
     /// Stops the process and its clock for `span`, as when a laptop sleeps.
     pub fn suspend(&mut self, span: Duration) {
         let start = self.frozen_until.max(self.now);
-        self.clock = (start + span, self.local_time(start));
+        (self.clock.since, self.clock.local) = (start + span, self.local_time(start));
         self.frozen_until = start + span;
     }
 
     /// Makes its clock jump forward.
     pub fn set_clock_forward(&mut self, span: Duration) {
-        (self.clock.1, self.deadline) = (self.clock.1 + span, self.now);
+        (self.clock.local, self.deadline) = (self.clock.local + span, self.now);
     }
 
     /// Makes its clock jump back.
     pub fn set_clock_back(&mut self, span: Duration) {
-        (self.clock.1, self.deadline) = (self.clock.1 - span, self.now);
+        (self.clock.local, self.deadline) = (self.clock.local - span, self.now);
     }
 
     /// What its clock reads at the simulation's `time`.
     pub fn local_time(&self, time: Instant) -> Instant {
-        let elapsed = time - self.clock.0;
-        (self.clock.1 + elapsed)
-            .offset_by((elapsed.as_micros() as i64).wrapping_mul(self.drift_ppm.into()) / 1_000_000)
+        self.clock.read(time)
     }
 
     pub(super) fn set_now(&mut self, now: Instant) {
@@ -226,10 +221,7 @@ impl<G: Bot> Client<G> {
                 let jitter = self.rng.below(self.frame_jitter.as_micros().min(1_000_000) as u32 + 1);
                 self.vsync + Duration::from_micros(jitter.into())
             }
-            deadline => {
-                let wait = (deadline - local).as_micros().saturating_mul(1_000_000);
-                now + Duration::from_micros(wait.div_ceil((1_000_000 + self.drift_ppm) as u64).max(1))
-            }
+            deadline => self.clock.reaches(now, deadline),
         };
     }
 }

@@ -10,6 +10,10 @@ mod audit;
 #[cfg(feature = "std")]
 mod client;
 #[cfg(feature = "std")]
+mod clock;
+#[cfg(feature = "std")]
+mod history;
+#[cfg(feature = "std")]
 mod link;
 #[cfg(feature = "std")]
 mod medium;

@@ -2,14 +2,18 @@
 
 use core::fmt;
 use std::boxed::Box;
-use std::collections::VecDeque;
 use std::vec::Vec;
 
 use super::Bot;
+use super::clock::Clock;
+use super::history::{History, Pending};
 use super::link::{LinkProfile, Pipe};
 use super::medium::{AirStats, Medium};
-use super::stage::entropy;
-use crate::frame_sync::{Address, ConfigError, Event, MAX_PACKET_BYTES, Node, NodeConfig, Session};
+use super::stage::{entropy, take_events};
+use crate::frame_sync::{
+    Address, ConfigError, Entry, Event, MAX_PACKET_BYTES, Node, NodeConfig, Relay, RelayEvent, Request,
+    Session,
+};
 use crate::math::Rng;
 use crate::radio::{FRAME_BYTES, Station};
 use crate::time::{Duration, Instant};
@@ -31,14 +35,17 @@ pub struct Player<G> {
     pub events: Vec<(Instant, Event)>,
     /// Only machines of the same group hear each other. Default 0.
     pub group: u8,
+    /// Takes the place of [`Party::link`] on the paths to and from this machine.
+    pub link: Option<LinkProfile>,
     machine: Machine,
-    /// No two machines' clocks agree.
-    clock_offset: Duration,
+    clock: Clock,
     frozen_until: Instant,
     deadline: Instant,
-    /// The paths from other machines, and what has come by them or by radio.
+    /// The paths from other machines, or the one from its radio.
     paths: Vec<(usize, Pipe)>,
-    inbox: VecDeque<(usize, Vec<u8>)>,
+    /// Whether its game asked for its entries. The party may want them too.
+    records: bool,
+    pending: Pending,
 }
 
 impl<G> Player<G> {
@@ -58,7 +65,13 @@ impl<G> Player<G> {
     /// The same, to call it.
     pub fn session_mut(&mut self) -> &mut Session<'static> {
         self.deadline = Instant::ZERO;
-        self.machine.session_mut()
+        self.machine.node_mut().session_mut()
+    }
+
+    /// Its relay, while it hosts, to call it.
+    pub fn relay_mut(&mut self) -> Option<&mut Relay<'static>> {
+        self.deadline = Instant::ZERO;
+        self.machine.node_mut().relay_mut()
     }
 
     /// Whether it has been switched off.
@@ -72,17 +85,32 @@ impl<G> Player<G> {
     }
 
     fn next_deadline(&self) -> Instant {
-        let due = if self.inbox.is_empty() { self.deadline } else { Instant::ZERO };
-        self.paths.iter().map(|(_, pipe)| pipe.next_deadline()).fold(due, Instant::min).max(self.frozen_until)
+        let packets = self.paths.iter().map(|(_, pipe)| pipe.next_deadline());
+        packets.fold(self.deadline, Instant::min).max(self.frozen_until)
+    }
+
+    /// Puts a packet on its path from `from`. A new path takes its seed from `rng`.
+    fn deliver(&mut self, now: Instant, (from, link): (usize, LinkProfile), packet: &[u8], rng: &mut Rng) {
+        if !self.paths.iter().any(|path| path.0 == from) {
+            self.paths.push((from, Pipe::new(LinkProfile::default(), rng.next_u32().into())));
+        }
+        if let Some((_, pipe)) = self.paths.iter_mut().find(|path| path.0 == from) {
+            pipe.link = link;
+            pipe.send(now, packet);
+        }
     }
 }
 
 impl Machine {
-    fn session_mut(&mut self) -> &mut Session<'static> {
+    fn node_mut(&mut self) -> &mut Node<'static> {
         match self {
-            Self::Node(node) => node.session_mut(),
-            Self::Station(station) => station.session_mut(),
+            Self::Node(node) => node,
+            Self::Station(station) => station.node_mut(),
         }
+    }
+
+    fn take_relay_events(&mut self, now: Instant, events: &mut Vec<(Instant, RelayEvent)>) {
+        self.node_mut().relay_mut().into_iter().for_each(|relay| take_events(now, relay, events));
     }
 }
 
@@ -95,10 +123,15 @@ fn address(index: usize) -> Address {
 pub struct Party<G> {
     /// The machines, in the order that they were added.
     pub players: Vec<Player<G>>,
-    /// The path from any machine to any other, for packets sent from now on. Of this, a radio has only the loss, which each
-    /// receiver meets on its own.
+    /// The path from any machine to any other, for packets sent from now on. On a radio, each receiver meets it on its
+    /// own, after the air.
     pub link: LinkProfile,
+    /// The path between two machines of which neither hosts. Default (`None`): the same.
+    pub direct: Option<LinkProfile>,
+    /// The events of whichever relays have hosted, with their times.
+    pub events: Vec<(Instant, RelayEvent)>,
     radio: Option<Medium>,
+    history: Option<History>,
     now: Instant,
     rng: Rng,
 }
@@ -106,7 +139,16 @@ pub struct Party<G> {
 impl<G: Bot> Party<G> {
     /// Machines with a `link` between each two, at time zero.
     pub fn on_links(link: LinkProfile, seed: u64) -> Self {
-        Self { players: Vec::new(), link, radio: None, now: Instant::ZERO, rng: Rng::new(seed) }
+        Self {
+            players: Vec::new(),
+            link,
+            direct: None,
+            events: Vec::new(),
+            radio: None,
+            history: None,
+            now: Instant::ZERO,
+            rng: Rng::new(seed),
+        }
     }
 
     /// Machines on one half-duplex channel of 1 Mbit/s, where frames that overlap are lost, and a further share `loss`.
@@ -115,6 +157,12 @@ impl<G: Bot> Party<G> {
             radio: Some(Medium::default()),
             ..Self::on_links(LinkProfile { loss, ..LinkProfile::default() }, seed)
         }
+    }
+
+    /// Hands `recorder` each entry of the first game to start, once it is durable, whoever hosts. A rematch follows it.
+    /// Call it before adding machines.
+    pub fn record(&mut self, recorder: impl FnMut(Entry<'_>) + 'static) {
+        self.history = Some(History::new(recorder));
     }
 
     /// Switches on another machine, and returns its index. On links it joins whoever hosts in group 0, or else hosts.
@@ -139,20 +187,32 @@ impl<G: Bot> Party<G> {
     fn boot(&mut self, index: usize, config: &NodeConfig<'_>, game: G) -> Result<Player<G>, ConfigError> {
         let seed = u64::from(self.rng.next_u32()) << 32 | u64::from(self.rng.next_u32());
         let host = self.players.iter().position(|player| player.is_hosting() && player.group == 0);
+        let (records, mut config) = (config.session.record, *config);
+        config.session.record |= self.history.is_some();
         Ok(Player {
             game,
             events: Vec::new(),
             group: 0,
+            link: None,
             machine: match self.radio {
-                Some(_) => Machine::Station(Box::new(Station::owned(config, index as u16, entropy(seed))?)),
-                None => Machine::Node(Box::new(Node::owned(config, host.map(address), entropy(seed))?)),
+                Some(_) => Machine::Station(Box::new(Station::owned(&config, index as u16, entropy(seed))?)),
+                None => Machine::Node(Box::new(Node::owned(&config, host.map(address), entropy(seed))?)),
             },
-            clock_offset: Duration::from_micros(seed >> 24),
+            // No two machines' clocks agree.
+            clock: Clock::new(Instant::ZERO, Instant::from_micros(seed >> 24)),
             frozen_until: self.now,
             deadline: self.now,
             paths: Vec::new(),
-            inbox: VecDeque::new(),
+            records,
+            pending: Pending::default(),
         })
+    }
+
+    /// Makes a machine's clock run fast by this many parts per million, or slow if negative; at most by half.
+    pub fn set_drift(&mut self, index: usize, ppm: i32) {
+        if let Some(player) = self.players.get_mut(index) {
+            player.clock.set_drift(self.now, ppm);
+        }
     }
 
     /// Stops a machine for `span` while its clock runs on.
@@ -190,21 +250,30 @@ impl<G: Bot> Party<G> {
             if self.now >= end {
                 return false;
             }
-            let air = self.radio.as_ref().map_or(end, |medium| medium.next_deadline().min(end));
-            self.now = self.now.max(self.players.iter().map(Player::next_deadline).fold(air, Instant::min));
-            self.hear_radio();
-            (0..self.players.len()).for_each(|index| _ = self.run_player(index));
+            self.step(end);
         }
         true
     }
 
+    /// Moves to the next thing that happens, but no further than `end`.
+    pub fn step(&mut self, end: Instant) {
+        let air = self.radio.as_ref().map_or(end, |medium| medium.next_deadline().min(end));
+        self.now = self.now.max(self.players.iter().map(Player::next_deadline).fold(air, Instant::min));
+        self.hear_radio();
+        (0..self.players.len()).for_each(|index| _ = self.run_player(index));
+    }
+
     fn hear_radio(&mut self) {
         while let Some((frame, deaf)) = self.radio.as_mut().and_then(|medium| medium.receive(self.now)) {
+            let of_sender = self.players.get(frame.sender).and_then(|sender| sender.link.clone());
             for (index, player) in self.players.iter_mut().enumerate() {
-                let is_lost = f64::from(self.rng.next_u32()) < self.link.loss * f64::from(u32::MAX);
+                let link = player.link.as_ref().or(of_sender.as_ref()).unwrap_or(&self.link);
+                let luck = self.rng.next_u32();
+                let is_lost = f64::from(luck) < link.loss * f64::from(u32::MAX);
                 let hears = index != frame.sender && player.group == frame.group && !deaf.contains(&index);
-                if hears && !is_lost && player.inbox.len() < QUEUED_PACKETS && !player.is_off() {
-                    player.inbox.push_back((frame.sender, frame.bytes.clone()));
+                if hears && !is_lost && !player.is_off() {
+                    let path = (index, LinkProfile { loss: 0.0, ..link.clone() });
+                    player.deliver(self.now, path, &frame.bytes, &mut Rng::new(luck.into()));
                 }
             }
         }
@@ -214,22 +283,37 @@ impl<G: Bot> Party<G> {
     fn run_player(&mut self, index: usize) -> Option<()> {
         let (now, mut sent) = (self.now, Vec::new());
         let player = self.players.get_mut(index).filter(|player| player.next_deadline() <= now)?;
-        let (local, group) = (now + player.clock_offset, player.group);
+        let Player { machine, game, pending, .. } = player;
+        let (local, group, mut taken) = (player.clock.read(now), player.group, 0);
         for (from, pipe) in &mut player.paths {
             while let Some(packet) = pipe.receive(now) {
-                player.inbox.extend((player.inbox.len() < QUEUED_PACKETS).then(|| (*from, packet.into())));
+                taken += 1;
+                match machine {
+                    _ if taken > QUEUED_PACKETS => {}
+                    Machine::Node(node) => node.handle_packet(local, address(*from), packet),
+                    Machine::Station(station) => station.handle_frame(local, packet),
+                }
+                machine.take_relay_events(now, &mut self.events);
             }
         }
-        for (from, packet) in player.inbox.drain(..) {
-            match &mut player.machine {
-                Machine::Node(node) => node.handle_packet(local, address(from), &packet),
-                Machine::Station(station) => station.handle_frame(local, &packet),
+        game.control(machine.node_mut().session_mut());
+        match machine {
+            Machine::Node(node) => node.advance(local),
+            Machine::Station(station) => station.advance(local),
+        }
+        machine.take_relay_events(now, &mut self.events);
+        let session = machine.node_mut().session_mut();
+        while let Some(request) = session.poll_request() {
+            if let (&Request::Record(entry), Some(_)) = (&request, &self.history) {
+                pending.push(entry);
+            }
+            if player.records || !matches!(request, Request::Record(_)) {
+                request.serve(game);
             }
         }
-        player.game.control(player.machine.session_mut());
-        let deadline = match &mut player.machine {
+        self.history.iter_mut().for_each(|history| history.take(pending, session));
+        let deadline = match machine {
             Machine::Node(node) => {
-                node.update(local, &mut player.game);
                 let mut buffer = [0; MAX_PACKET_BYTES];
                 while let Some((to, packet)) = node.poll_transmit(local, &mut buffer) {
                     sent.extend(to.to_link().map(|to| (to as usize, packet.to_vec())));
@@ -237,7 +321,6 @@ impl<G: Bot> Party<G> {
                 node.next_deadline()
             }
             Machine::Station(station) => {
-                station.update(local, &mut player.game);
                 let mut buffer = [0; FRAME_BYTES];
                 while let Some(frame) = station.poll_transmit(local, &mut buffer) {
                     self.radio.as_mut()?.send(now, (index, group), frame);
@@ -245,24 +328,22 @@ impl<G: Bot> Party<G> {
                 station.next_deadline()
             }
         };
-        player
-            .events
-            .extend(core::iter::from_fn(|| player.machine.session_mut().poll_event()).map(|it| (now, it)));
-        player.deadline = now + (deadline - local).max(Duration::from_micros(1));
+        machine.take_relay_events(now, &mut self.events);
+        let session = machine.node_mut().session_mut();
+        player.events.extend(core::iter::from_fn(|| session.poll_event()).map(|event| (now, event)));
+        player.deadline = player.clock.reaches(now, deadline);
         for (to, packet) in sent {
-            self.send((index, group), to, &packet);
+            self.send(index, to, &packet);
         }
         Some(())
     }
 
-    fn send(&mut self, (from, group): (usize, u8), to: usize, packet: &[u8]) -> Option<()> {
-        let paths = &mut self.players.get_mut(to).filter(|it| it.group == group && !it.is_off())?.paths;
-        if !paths.iter().any(|path| path.0 == from) {
-            paths.push((from, Pipe::new(self.link.clone(), self.rng.next_u32().into())));
-        }
-        let (_, pipe) = paths.iter_mut().find(|path| path.0 == from)?;
-        pipe.link.clone_from(&self.link);
-        pipe.send(self.now, packet);
+    fn send(&mut self, from: usize, to: usize, packet: &[u8]) -> Option<()> {
+        let sender = self.players.get(from)?;
+        let receiver = self.players.get(to).filter(|it| it.group == sender.group && !it.is_off())?;
+        let direct = self.direct.as_ref().filter(|_| !sender.is_hosting() && !receiver.is_hosting());
+        let link = direct.or(receiver.link.as_ref()).or(sender.link.as_ref()).unwrap_or(&self.link).clone();
+        self.players.get_mut(to)?.deliver(self.now, (from, link), packet, &mut self.rng);
         Some(())
     }
 }

@@ -212,7 +212,7 @@ impl<G> fmt::Debug for Sim<G> {
 }
 
 /// The relay keeps only what one call can make.
-fn take_events(now: Instant, relay: &mut Relay<'_>, events: &mut Vec<(Instant, RelayEvent)>) {
+pub(super) fn take_events(now: Instant, relay: &mut Relay<'_>, events: &mut Vec<(Instant, RelayEvent)>) {
     while let Some(event) = relay.poll_event() {
         events.push((now, event));
     }
