@@ -86,7 +86,7 @@ fn reports(shell: &Shell) -> Vec<String> {
     shell.write("packages", "01000002 7b7d  04000009 0001 04 70696e67 7b7d  04000003 03 0001  04000001 00");
     let mut inspect = shell.command("inspect --json");
     let inspected = inspect.stdin(std::fs::File::open(shell.path("packages")).unwrap()).output().unwrap();
-    let sim = shell.json("sim --frames 50 --record whole.tkw");
+    let sim = shell.json("sim --frames 50 --radio --kill-host 20 --record whole.tkw");
     shell.write("cut.tkw", shell.read("whole.tkw").split_last().unwrap().1);
     shell.run("token new-key key").exits(0, "");
     let reports = [

@@ -3,6 +3,7 @@
 mod cron;
 #[cfg(unix)]
 mod file_size;
+mod hosted;
 mod inspect;
 mod interface;
 #[cfg(unix)]

@@ -4,17 +4,17 @@ use tickwire::frame_sync::replay::Reader;
 
 use crate::Shell;
 
-fn sim(flags: &str) -> Value {
-    Shell::new().json(&format!("sim {flags}"))
+pub fn sim(flags: &str) -> Value {
+    Shell::new().json(format!("sim {flags}").trim_end())
 }
 
 /// One figure of every player.
-fn each(report: &Value, field: &str) -> Vec<u64> {
+pub fn each(report: &Value, field: &str) -> Vec<u64> {
     report["players"].as_array().unwrap().iter().map(|player| player[field].as_u64().unwrap()).collect()
 }
 
 #[track_caller]
-fn assert_all_agree(report: &Value, players: usize) {
+pub fn assert_all_agree(report: &Value, players: usize) {
     assert_eq!(report["digest"].as_str().unwrap().len(), 32);
     let digests: Vec<_> = report["players"].as_array().unwrap().iter().map(|it| &it["digest"]).collect();
     assert_eq!(digests, vec![&report["digest"]; players]);
@@ -282,6 +282,13 @@ fn bad_usage_names_its_cause() {
         ("--direct-delay-ms 10 --packet-bytes 79", "--packet-bytes with --direct-delay-ms"),
         ("--host --trace bad.csv", "cannot be used with"),
         ("--plain --security tagged", "cannot be used with"),
+        ("--radio --security encrypted", "choose tagged or plain"),
+        ("--radio --packet-bytes 100", "cannot be used with"),
+        ("--radio --bit-rate 9600", "cannot be used with"),
+        ("--radio --direct-delay-ms 1", "cannot be used with"),
+        ("--kill-host 1200", "frames are 0 to 1199"),
+        ("--players 1 --kill-host 5", "leaves nobody"),
+        ("--players 2 --kill-host 9 --kill-host 5 --join-at 20", "--kill-host 9 leaves nobody"),
         ("--players 32 --join-at 5", "a free seat"),
         ("--frames 100 --join-at 100", "frames are 0 to 99"),
         ("--freeze 1:2", "three whole numbers"),

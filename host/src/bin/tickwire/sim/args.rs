@@ -54,6 +54,9 @@ pub struct Args {
     /// A bit of a player's state flips; may repeat
     #[arg(long, value_name = "PLAYER:FRAME", help_heading = "Incidents")]
     pub corrupt: Vec<Corruption>,
+    /// The host switches off without a word, and another player takes over; may repeat. Without --radio, player 0 hosts first
+    #[arg(long, value_name = "FRAME", help_heading = "Incidents")]
+    pub kill_host: Vec<u32>,
 
     /// Print one JSON object
     #[arg(long, help_heading = "Output")]
@@ -69,8 +72,11 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Network")]
 pub struct Network {
-    /// One way, between each player and the relay
-    #[arg(long, value_name = "N", default_value_t = 25)]
+    /// All share one half-duplex 1 Mbit/s channel with collisions and 32-byte frames, and elect a host
+    #[arg(long, conflicts_with_all = ["direct_delay_ms", "bit_rate", "packet_bytes"])]
+    pub radio: bool,
+    /// One way, between each player and the relay; 0 by default on a radio
+    #[arg(long, value_name = "N", default_value_t = 25, default_value_if("radio", "true", "0"))]
     #[arg(value_parser = value_parser!(u32).range(0..=MAX_DELAY_MS.into()))]
     pub delay_ms: u32,
     /// Player 0 hosts: nothing is between it and the relay
@@ -141,9 +147,9 @@ pub struct Sessions {
     #[arg(long, value_name = "N", default_value_t = MAX_PACKET_BYTES as u16)]
     #[arg(value_parser = value_parser!(u16).range(MIN_PACKET_BYTES as i64..=MAX_PACKET_BYTES as i64))]
     pub packet_bytes: u16,
-    /// How packets are protected
+    /// How packets are protected; tagged by default on a radio
     #[arg(long, value_name = "MODE", default_value = "encrypted")]
-    #[arg(default_value_if("plain", "true", "plain"))]
+    #[arg(default_value_ifs([("plain", "true", "plain"), ("radio", "true", "tagged")]))]
     pub security: security::Mode,
     /// Short for --security plain
     #[arg(long, conflicts_with = "security")]

@@ -76,6 +76,10 @@ impl Player {
         }
     }
 
+    pub fn has_played(&self) -> bool {
+        self.input_frame.is_some()
+    }
+
     /// The frames that were to be corrupted, and that it never stepped.
     pub fn spared_frames(&self) -> Vec<Frame> {
         self.damage.iter().filter(|damage| !damage.is_done).map(|damage| damage.frame).collect()
@@ -109,7 +113,8 @@ impl Game for Player {
 impl Bot for Player {
     fn control(&mut self, session: &mut Session<'_>) {
         if self.must_ready_up {
-            self.must_ready_up = session.set_ready(true).is_err();
+            // Again and again, since it may find itself in another lobby when two on a radio merge.
+            _ = session.set_ready(true);
         }
         if let Some(frame) = session.input_frame().filter(|&frame| Some(frame) != self.input_frame) {
             self.input_frame = Some(frame);

@@ -20,6 +20,7 @@ pub struct Stint {
 
 pub struct Chronicle {
     pub frames: u32,
+    pub has_ended: bool,
     game: Option<Mixer>,
     /// For each seat. A joiner may take the seat of a player who was dropped.
     stints: Vec<Vec<Stint>>,
@@ -29,13 +30,20 @@ pub struct Chronicle {
 impl Chronicle {
     pub fn new(room: &RoomConfig<'_>, record: Option<Destination>) -> Result<Self> {
         let recording = record.map(|output| Recording::new(room, output)).transpose()?;
-        Ok(Self { frames: 0, game: None, stints: vec![Vec::new(); room.seats.into()], recording })
+        Ok(Self {
+            frames: 0,
+            has_ended: false,
+            game: None,
+            stints: vec![Vec::new(); room.seats.into()],
+            recording,
+        })
     }
 
     pub fn follow(&mut self, entry: Entry<'_>) {
         match entry {
             Entry::Start(start) => self.game.insert(Mixer::default()).start(start),
             Entry::Step(step) => self.step(step),
+            Entry::End(_) => self.has_ended = true,
             _ => {}
         }
         if let Some(recording) = &mut self.recording {

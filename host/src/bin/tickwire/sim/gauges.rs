@@ -1,9 +1,8 @@
 //! Measurements over time, in memory that does not grow with the run.
 
 use tickwire::frame_sync::{Frame, Stats};
-use tickwire::sim::Client;
 
-use super::bot::Player;
+use super::network::Machine;
 use super::plan::Plan;
 use crate::plot::{Chart, Panel, Series};
 
@@ -42,12 +41,12 @@ impl Gauges {
         Self { tracks, span_frames: plan.frames.div_ceil(SPANS), tick_hz: plan.args.tick_hz }
     }
 
-    pub fn sample(&mut self, frame: Frame, clients: &[Client<Player>]) {
-        for (track, client) in self.tracks.iter_mut().zip(clients) {
-            if client.session.input_frame().is_none() {
+    pub fn sample<'a>(&mut self, frame: Frame, machines: impl Iterator<Item = Machine<'a>>) {
+        for (track, Machine { session, is_off, .. }) in self.tracks.iter_mut().zip(machines) {
+            if is_off || session.input_frame().is_none() {
                 continue;
             }
-            let values = track.read(&client.session.stats());
+            let values = track.read(&session.stats());
             for (spans, value) in track.gauges.iter_mut().zip(values) {
                 let point = (frame.0, value);
                 match spans

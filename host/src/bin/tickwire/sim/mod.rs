@@ -5,6 +5,8 @@ mod bot;
 mod chronicle;
 mod files;
 mod gauges;
+mod hosted;
+mod network;
 mod outcome;
 mod plan;
 mod prediction;
@@ -18,9 +20,12 @@ use std::io::Write;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tickwire::frame_sync::Frame;
+use tickwire::sim::Sim;
 
 use self::files::Outputs;
 use self::gauges::Gauges;
+use self::hosted::Hosted;
 use self::plan::Plan;
 use self::stage::Stage;
 use crate::failure::{Failure, Result};
@@ -33,16 +38,20 @@ pub fn run(args: &Args) -> Result<()> {
     let plan = Plan::new(args)?;
     let Outputs { record, plot } = Outputs::open(args)?;
     let mut gauges = plot.as_ref().map(|_| Gauges::new(&plan));
-    let mut stage = Stage::new(&plan, record)?;
 
     let bar = progress_bar(plan.frames);
-    let outcome = stage.play(gauges.as_mut(), |frame| {
+    let progress = |frame: Frame| {
         bar.set_position(frame.0.into());
         if bar.is_hidden() && bar.elapsed() > QUIET_TIME {
             // This stays hidden unless standard error is a terminal.
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-    });
+    };
+    let outcome = if plan.is_hosted() {
+        Stage::<Hosted>::new(&plan, record)?.play(gauges.as_mut(), progress)
+    } else {
+        Stage::<Sim<_>>::new(&plan, record)?.play(gauges.as_mut(), progress)
+    };
     bar.finish_and_clear();
     let outcome = outcome?;
 
@@ -56,7 +65,7 @@ pub fn run(args: &Args) -> Result<()> {
         let svg = gauges.into_chart(report::title(&plan)).to_svg();
         plot.begin()?.write_all(svg.as_bytes()).map_err(|cause| plot.failure(&cause))?;
     }
-    outcome.notes().iter().for_each(|note| output::tell("note", note));
+    outcome.notes(&plan).iter().for_each(|note| output::tell("note", note));
     Failure::from_faults(outcome.faults(&plan))
 }
 

@@ -4,15 +4,18 @@ use std::collections::VecDeque;
 
 use tickwire::auth::Digest;
 use tickwire::frame_sync::{CloseReason, EndReason, Ending, Frame, Refusal, Stats, Status, Traffic};
-use tickwire::sim::Client;
+use tickwire::sim::AirStats;
+use tickwire::time::Duration;
 
-use super::bot::Player;
 use super::chronicle::{Chronicle, Stint};
+use super::network::{Machine, Network};
 use super::plan::Plan;
 use super::prediction::Predictions;
 
 /// More checkpoints than a relay takes late votes on.
 const RECENT_DESYNCS: usize = 16;
+/// The share of the air above which many collisions are put down to a crowd.
+const CROWDED: f64 = 0.1;
 
 /// Counts the checkpoints at which digests differed. Late votes report some of them again.
 #[derive(Default)]
@@ -38,6 +41,8 @@ pub enum Fate {
     Diverged,
     /// The game was over before the joiner was let in.
     TooLate,
+    /// It was switched off as the host.
+    Killed,
     Dropped(CloseReason),
     /// It was still connected, and short of the end, when the run gave up.
     Unfinished,
@@ -49,6 +54,7 @@ impl Fate {
             Self::Agreed => "agreed",
             Self::Diverged => "diverged",
             Self::TooLate => "too_late",
+            Self::Killed => "killed",
             Self::Dropped(_) => "dropped",
             Self::Unfinished => "unfinished",
         }
@@ -73,13 +79,19 @@ pub struct Outcome {
     /// Of the plain run of the log.
     pub digest: Option<Digest>,
     pub players: Vec<PlayerOutcome>,
+    /// For each host that was killed, how long it took until play went on, if it did.
+    pub handovers: Vec<Option<Duration>>,
+    /// What was on the radio, and for what share of the run.
+    pub air: Option<(AirStats, f64)>,
     ending: Option<Ending>,
+    /// The players ended under different hosts.
+    is_split: bool,
 }
 
 impl Outcome {
     pub fn new(
         plan: &Plan<'_>,
-        clients: &[Client<Player>],
+        network: &impl Network,
         chronicle: &Chronicle,
         predictions: &Predictions,
         desyncs: u32,
@@ -87,11 +99,12 @@ impl Outcome {
     ) -> Self {
         let rerun = chronicle.digest();
         let mut players = Vec::<PlayerOutcome>::new();
-        for client in clients {
-            let (status, seat) = (client.session.status(), client.session.seats().iter().next());
-            let digest = matches!(status, Status::Ended(_)).then(|| client.game.game.digest());
+        for Machine { session, player, is_off } in network.machines() {
+            let (status, seat) = (session.status(), session.seats().iter().next());
+            let digest = (matches!(status, Status::Ended(_)) && !is_off).then(|| player.game.digest());
             let is_joiner = players.len() == usize::from(plan.players);
             let fate = match status {
+                _ if is_off => Fate::Killed,
                 Status::Ended(_) if digest == rerun => Fate::Agreed,
                 Status::Ended(_) => Fate::Diverged,
                 Status::Closed(CloseReason::Refused(Refusal::Ended)) if is_joiner => Fate::TooLate,
@@ -100,9 +113,8 @@ impl Outcome {
             };
             let earlier = players.iter().filter(|other| other.seat == seat).count();
             let stint = seat.map(|seat| chronicle.stint(seat, earlier)).unwrap_or_default();
-            let (stats, traffic) = (client.session.stats(), client.session.traffic());
-            let (spared_frames, predicted_frames) =
-                (client.game.spared_frames(), predictions.mean(players.len()));
+            let (stats, traffic) = (session.stats(), session.traffic());
+            let (spared_frames, predicted_frames) = (player.spared_frames(), predictions.mean(players.len()));
             players.push(PlayerOutcome {
                 fate,
                 digest,
@@ -114,12 +126,25 @@ impl Outcome {
                 spared_frames,
             });
         }
-        Self { frames: chronicle.frames, desyncs, digest: rerun, players, ending }
+        let share = |air: AirStats| air.time.as_micros() as f64 / network.now().as_micros() as f64;
+        let (handovers, air) = (network.handovers(), network.air().map(|air| (air, share(air))));
+        let mut hosts = network.machines().filter(|it| !it.is_off).filter_map(|it| it.session.roster().host);
+        let is_split = hosts.next().is_some_and(|first| hosts.any(|host| host != first));
+        Self { frames: chronicle.frames, desyncs, digest: rerun, players, handovers, air, ending, is_split }
     }
 
     /// What went otherwise than the flags suggest, and is no fault.
-    pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
+    pub fn notes(&self, plan: &Plan<'_>) -> Vec<String> {
+        let (mut notes, timeout) = (Vec::new(), plan.room().timeout);
+        if self.handovers.iter().any(|length| *length >= Some(timeout)) {
+            notes.push(format!(
+                "a handover waited for the room's timeout of {} s: a lone guest, or a minority, cannot tell a lost host from its own lost link",
+                timeout.as_millis() / 1000
+            ));
+        }
+        if self.air.is_some_and(|(air, share)| share > CROWDED && air.collisions > air.frames / 10) {
+            notes.push("the channel is crowded; lower --players or --tick-hz".into());
+        }
         for (number, player) in self.players.iter().enumerate() {
             if matches!(player.fate, Fate::Agreed | Fate::TooLate) && player.stint.frames == 0 {
                 notes.push(format!(
@@ -143,12 +168,13 @@ impl Outcome {
             None => Some(format!("the game stood still after {} frames", self.frames)),
         };
         let why_diverged = match self.ending.and_then(|ending| ending.digest) {
+            _ if self.is_split => "the room split between hosts",
             None => "no state had a majority",
             agreed if agreed != self.digest => "the majority was wrong",
             _ => "its last vote came too late to be overruled",
         };
         let of_players = self.players.iter().enumerate().filter_map(|(number, player)| match player.fate {
-            Fate::Agreed | Fate::TooLate => None,
+            Fate::Agreed | Fate::TooLate | Fate::Killed => None,
             Fate::Diverged => Some(format!("player {number} ended on a wrong state: {why_diverged}")),
             Fate::Dropped(reason) => Some(format!("player {number} was dropped: {reason}")),
             Fate::Unfinished => {

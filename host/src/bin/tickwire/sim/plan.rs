@@ -3,7 +3,10 @@
 use std::rc::Rc;
 
 use tickwire::auth::Key;
-use tickwire::frame_sync::{ConfigError, MAX_SEATS, Mode, RelayConfig, RoomConfig, SessionConfig, Setting};
+use tickwire::frame_sync::{
+    ConfigError, MAX_SEATS, Mode, NodeConfig, RelayConfig, RoomConfig, SessionConfig, Setting,
+};
+use tickwire::radio::{FRAME_BYTES, Station};
 use tickwire::sim::LinkProfile;
 use tickwire::time::Duration;
 
@@ -71,6 +74,12 @@ impl<'a> Plan<'a> {
                 return Err(format!("--freeze names the joiner at frame {}, before --join-at", freeze.frame));
             }
         }
+        self.check_kills()?;
+        if args.network.radio && args.sessions.security == security::Mode::Encrypted {
+            return Err(
+                "--radio has no room in a frame for --security encrypted; choose tagged or plain".into()
+            );
+        }
         if self.longest_freeze() > Duration::from_secs(60 * MAX_FROZEN_MINUTES) {
             return Err(format!(
                 "--freeze stops a player for over the limit of {MAX_FROZEN_MINUTES} minutes in all"
@@ -94,6 +103,20 @@ impl<'a> Plan<'a> {
         })
     }
 
+    fn check_kills(&self) -> std::result::Result<(), String> {
+        let kills = &self.args.kill_host;
+        kills.iter().try_for_each(|&frame| {
+            self.check_incident("--kill-host", 0, frame)?;
+            let players =
+                usize::from(self.players) + usize::from(self.args.join_at.is_some_and(|at| at < frame));
+            if kills.iter().filter(|&&other| other <= frame).count() < players {
+                Ok(())
+            } else {
+                Err(format!("--kill-host {frame} leaves nobody to play on; raise --players"))
+            }
+        })
+    }
+
     fn check_incident(&self, flag: &str, player: usize, frame: u32) -> std::result::Result<(), String> {
         if player >= usize::from(self.seats()) {
             Err(format!("{flag} names player {player}, but the players are 0 to {}", self.seats() - 1))
@@ -105,6 +128,11 @@ impl<'a> Plan<'a> {
         } else {
             Ok(())
         }
+    }
+
+    /// Whether every player is ready to host.
+    pub fn is_hosted(&self) -> bool {
+        self.args.network.radio || !self.args.kill_host.is_empty()
     }
 
     /// One for each player, the joiner included.
@@ -133,7 +161,8 @@ impl<'a> Plan<'a> {
     /// A generous guess at the time that a snapshot takes to travel.
     pub fn transfer_time(&self) -> Duration {
         let Args { network, sessions, tick_hz, state_bytes, .. } = self.args;
-        let by_packets = u64::from(sessions.packet_bytes) * *tick_hz as u64;
+        let packet_bytes = if network.radio { FRAME_BYTES as u64 } else { sessions.packet_bytes.into() };
+        let by_packets = packet_bytes * *tick_hz as u64;
         let bytes_a_second = by_packets.min(network.bit_rate.map_or(u64::MAX, |bits| bits / 32));
         Duration::from_secs(u64::from(*state_bytes) / bytes_a_second)
     }
@@ -167,6 +196,10 @@ impl<'a> Plan<'a> {
         let flags = &self.args.sessions;
         let mut config = SessionConfig::new(self.room());
         (config.packet_bytes, config.input_delay) = (flags.packet_bytes, flags.input_delay_frames);
+        if self.args.network.radio {
+            let radio = Station::config(config.room).session;
+            (config.packet_bytes, config.link_rate) = (radio.packet_bytes, radio.link_rate);
+        }
         (config.key, config.trim) = (self.key(), !flags.no_trim);
         config.security = flags.security.into();
         config.max_input_delay = flags.max_input_delay_frames.unwrap_or(0);
@@ -182,6 +215,13 @@ impl<'a> Plan<'a> {
         config
     }
 
+    pub fn node(&self) -> NodeConfig<'_> {
+        let mut config = NodeConfig::new(self.room());
+        (config.session, config.relay) = (self.session(), self.relay());
+        config.shared_medium = self.args.network.radio;
+        config
+    }
+
     fn key(&self) -> Option<Key> {
         let flags = &self.args.sessions;
         flags
@@ -194,19 +234,18 @@ impl<'a> Plan<'a> {
     /// A player's path. A trace begins with the game; in the lobby its best round trip stands in for it.
     pub fn link(&self, player: usize) -> LinkProfile {
         match &self.trace {
-            _ if self.is_host(player) => LinkProfile::with_delay(Duration::ZERO),
             Some(trace) if player == 0 => self.path((trace.best().as_millis() / 2).min(MAX_DELAY_MS.into())),
-            _ => self.path(self.args.network.delay_ms.into()),
+            _ => self.usual_link(),
         }
+    }
+
+    pub fn usual_link(&self) -> LinkProfile {
+        self.path(self.args.network.delay_ms.into())
     }
 
     /// The path between any two players.
     pub fn direct_link(&self) -> Option<LinkProfile> {
         self.args.network.direct_delay_ms.map(|delay_ms| self.path(delay_ms.into()))
-    }
-
-    fn is_host(&self, player: usize) -> bool {
-        self.args.network.host && player == 0
     }
 
     fn path(&self, delay_ms: u64) -> LinkProfile {
@@ -219,8 +258,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn drift_ppm(&self, player: usize) -> i32 {
-        // A host shares the relay's clock.
-        let ppm = if self.is_host(player) { 0 } else { (self.args.network.drift * 1e6).round() as i32 };
+        let ppm = (self.args.network.drift * 1e6).round() as i32;
         if player.is_multiple_of(2) { ppm } else { -ppm }
     }
 }

@@ -1,9 +1,8 @@
 //! The mean number of frames that each player predicts.
 
 use tickwire::frame_sync::Frame;
-use tickwire::sim::Client;
 
-use super::bot::Player;
+use super::network::Machine;
 
 #[derive(Clone, Copy)]
 struct Samples {
@@ -20,8 +19,8 @@ impl Predictions {
     }
 
     /// Takes a sample of each player whose game has moved to another frame.
-    pub fn sample(&mut self, clients: &[Client<Player>]) {
-        for (samples, Client { session, .. }) in self.0.iter_mut().zip(clients) {
+    pub fn sample<'a>(&mut self, machines: impl Iterator<Item = Machine<'a>>) {
+        for (samples, Machine { session, .. }) in self.0.iter_mut().zip(machines) {
             if std::mem::replace(&mut samples.frame, session.frame()) != samples.frame {
                 samples.sum += u64::from(session.stats().predicted_frames);
                 samples.count += 1;

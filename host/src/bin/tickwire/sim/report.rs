@@ -1,6 +1,7 @@
 //! An outcome, for scripts and for people.
 
 use serde_json::{Value, json};
+use tickwire::time::Duration;
 
 use super::outcome::{Fate, Outcome, PlayerOutcome};
 use super::plan::Plan;
@@ -29,6 +30,10 @@ pub fn json(plan: &Plan<'_>, outcome: &Outcome) -> Value {
         "digest": outcome.digest.map(|digest| digest.to_string()),
         "seed": plan.args.seed,
         "tick_hz": json_rate(plan.args.tick_hz),
+        "handovers_ms": outcome.handovers.iter().map(|length| length.map(Duration::as_millis)).collect::<Value>(),
+        "air_share": outcome.air.map(|(_, share)| share),
+        "radio_frames": outcome.air.map(|(air, _)| air.frames),
+        "collisions": outcome.air.map(|(air, _)| air.collisions),
         "players": outcome.players.iter().map(player_json).collect::<Value>(),
     })
 }
@@ -62,9 +67,10 @@ fn ping_ms(player: &PlayerOutcome) -> f64 {
 pub fn title(plan: &Plan<'_>) -> String {
     let (players, frames) = (counted(plan.players, "player"), counted(plan.frames, "frame"));
     let joiner = if plan.args.join_at.is_some() { " and a joiner" } else { "" };
+    let radio = if plan.args.network.radio { " on a radio" } else { "" };
     let (tick_hz, seed) = (plan.args.tick_hz, plan.args.seed);
     format!(
-        "{players}{joiner}, {frames} at {tick_hz} Hz ({}), seed {seed}",
+        "{players}{joiner}{radio}, {frames} at {tick_hz} Hz ({}), seed {seed}",
         play_time(plan.frames.into(), tick_hz)
     )
 }
@@ -72,7 +78,23 @@ pub fn title(plan: &Plan<'_>) -> String {
 pub fn text(plan: &Plan<'_>, outcome: &Outcome) -> String {
     let rows = outcome.players.iter().enumerate().map(|(number, player)| row(plan, number, player));
     let rows: Vec<_> = [HEADINGS.map(String::from)].into_iter().chain(rows).collect();
-    format!("{}\n\n{}\n\n{}", title(plan), table(&rows), verdict(outcome))
+    let summary: Vec<_> =
+        [air(outcome), handovers(outcome), Some(verdict(outcome))].into_iter().flatten().collect();
+    format!("{}\n\n{}\n\n{}", title(plan), table(&rows), summary.join("\n"))
+}
+
+fn air(outcome: &Outcome) -> Option<String> {
+    let (air, share) = outcome.air?;
+    let frames = counted(air.frames, "radio frame");
+    Some(format!("{frames} took {:.1}% of the air, and {} collided.", 100.0 * share, air.collisions))
+}
+
+fn handovers(outcome: &Outcome) -> Option<String> {
+    let length =
+        |it: &Option<Duration>| it.map_or("unfinished".into(), |it| format!("{} ms", it.as_millis()));
+    let lengths: Vec<_> = outcome.handovers.iter().map(length).collect();
+    (!lengths.is_empty())
+        .then(|| format!("{}: {}.", counted(lengths.len() as u64, "handover"), lengths.join(", ")))
 }
 
 fn row(plan: &Plan<'_>, number: usize, player: &PlayerOutcome) -> [String; HEADINGS.len()] {
@@ -117,9 +139,10 @@ fn table<const N: usize>(rows: &[[String; N]]) -> String {
 fn verdict(outcome: &Outcome) -> String {
     let Some(digest) = outcome.digest else { return "No frame was played.".into() };
     let agreed = outcome.players.iter().filter(|player| player.fate == Fate::Agreed).count();
+    let left = outcome.players.iter().filter(|player| player.fate != Fate::Killed).count();
     format!(
         "{}. {agreed} of {} ended on the state of a plain re-run: {digest}",
         counted(outcome.desyncs, "desync"),
-        counted(outcome.players.len() as u64, "player"),
+        counted(left as u64, if outcome.handovers.is_empty() { "player" } else { "survivor" }),
     )
 }
