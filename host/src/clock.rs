@@ -2,17 +2,21 @@
 
 use tickwire::time::Instant;
 
-/// Real time since it was started.
+/// Real time since it was started, and what it read then.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Clock(std::time::Instant);
+pub(crate) struct Clock(std::time::Instant, Instant);
 
 impl Clock {
     pub fn start() -> Self {
-        Self(std::time::Instant::now())
+        Self::start_at(Instant::ZERO)
+    }
+
+    pub fn start_at(now: Instant) -> Self {
+        Self(std::time::Instant::now(), now)
     }
 
     pub fn now(self) -> Instant {
-        Instant::ZERO + self.0.elapsed().into()
+        self.1 + self.0.elapsed().into()
     }
 }
 

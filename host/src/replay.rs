@@ -15,8 +15,8 @@ const PENDING_BYTES: usize = 4096;
 /// The first error stops the recording but not the game, and is kept. It writes about once a second of play, so a
 /// file needs no buffer. Dropping it closes the recording, but only [`close`](Self::close) tells whether that worked.
 ///
-/// A replay holds one match, so a game with rematches makes a new recorder at each [`Entry::Start`]. One that gets a
-/// second start leaves its file whole, and stops with an error.
+/// A replay holds one unbroken match. So a game with rematches, or with hosts that change, makes a new recorder at each
+/// [`Entry::Start`]. One that gets a second start leaves its file whole, and stops with an error.
 pub struct Recorder<W: Write> {
     writer: Writer<'static>,
     file: W,
@@ -35,7 +35,9 @@ impl<W: Write> Recorder<W> {
     /// Adds an entry, unless the recording has failed.
     pub fn record(&mut self, entry: Entry<'_>) {
         if matches!(entry, Entry::Start(_)) && std::mem::replace(&mut self.has_started, true) {
-            let rematch = || io::Error::other("the first match is saved, but a rematch needs a new recorder");
+            let rematch = || {
+                io::Error::other("the first match is saved, but a rematch or a rewind needs a new recorder")
+            };
             self.error = Some(self.finish().err().unwrap_or_else(rematch));
         } else if self.error.is_none() {
             let gathered = self.writer.write(entry, |piece| self.pending.write_all(piece));

@@ -2,6 +2,7 @@
 
 mod direct;
 mod driver;
+mod hosting;
 mod readme;
 mod recorder;
 mod transport;

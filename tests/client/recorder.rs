@@ -38,7 +38,7 @@ fn a_rematch_leaves_the_first_match_whole_and_is_an_error() {
     let (race, mut file) = (recorded_race(), Vec::new());
     let mut recorder = Recorder::new(&ROOM, &mut file).unwrap();
     (0..3).for_each(|_| each_entry(&race, |entry| recorder.record(entry)).unwrap());
-    assert!(recorder.close().unwrap_err().to_string().contains("a rematch needs a new recorder"));
+    assert!(recorder.close().unwrap_err().to_string().contains("needs a new recorder"));
     let [written, played] = [&file, &race].map(|file| {
         let mut entries = 0;
         each_entry(file, |_| entries += 1).unwrap();

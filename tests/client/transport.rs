@@ -1,5 +1,7 @@
 //! `Client`, over a transport that is no socket.
 
+use std::time::Duration;
+
 use tickwire::frame_sync::{Address, Frame, MAX_PACKET_BYTES, Relay, RelayConfig, SessionConfig};
 use tickwire::time::Instant;
 use tickwire_host::client::{Client, Transport};
@@ -8,37 +10,35 @@ use tickwire_tests::props::{ROOM, Race};
 
 struct InProcess {
     relay: Relay<'static>,
-    now: Instant,
+    started: std::time::Instant,
     buffer: [u8; MAX_PACKET_BYTES],
+}
+
+impl InProcess {
+    fn now(&self) -> Instant {
+        Instant::ZERO + self.started.elapsed().into()
+    }
 }
 
 impl Transport for InProcess {
     fn send(&mut self, packet: &[u8]) {
-        self.relay.handle_packet(self.now, Address::link(0), packet);
+        self.relay.handle_packet(self.now(), Address::link(0), packet);
     }
 
     fn receive(&mut self) -> Option<&[u8]> {
-        Some(self.relay.poll_transmit(self.now, &mut self.buffer)?.1)
+        self.relay.advance(self.now());
+        Some(self.relay.poll_transmit(self.now(), &mut self.buffer)?.1)
     }
 
-    fn wait(&mut self, timeout: std::time::Duration) {
-        std::thread::sleep(timeout);
-    }
-
-    fn advance(&mut self, now: Instant) {
-        self.now = now;
-        self.relay.advance(now);
-    }
-
-    fn next_deadline(&self) -> Instant {
-        self.relay.next_deadline()
+    fn wait(&mut self, timeout: Duration) {
+        std::thread::sleep(timeout.min((self.relay.next_deadline() - self.now()).into()));
     }
 }
 
 #[test]
-fn a_client_plays_on_a_relay_in_its_own_process() {
+fn a_client_plays_over_a_transport_of_its_own() {
     let relay = Relay::owned(&RelayConfig::new(ROOM), tickwire_host::entropy().unwrap()).unwrap();
-    let transport = InProcess { relay, now: Instant::ZERO, buffer: [0; MAX_PACKET_BYTES] };
+    let transport = InProcess { relay, started: std::time::Instant::now(), buffer: [0; MAX_PACKET_BYTES] };
     let mut client = Client::over(Box::new(transport), &SessionConfig::new(ROOM)).unwrap();
     let mut race = Race::default();
     while race.0[0] == 0 || client.session().confirmed_frame() < Frame(10) {

@@ -1,7 +1,7 @@
 //! The kill feed: a side effect that happens exactly once, however often its frame is stepped.
 //!
 //! A step may be a guess, so it only notes its kills. Stepping the frame again replaces the notes, and they are
-//! announced once the frame is confirmed. Sounds and achievements need the same treatment.
+//! announced once the frame is durable. Sounds and achievements need the same treatment.
 
 use std::collections::VecDeque;
 

@@ -4,7 +4,7 @@
 //!
 //! 1. `rules/src/net.rs` makes the rules a [`Game`](tickwire::frame_sync::Game).
 //! 2. [`game`] adds what is not part of the state: the previous frame, a [`feed`] of kills, and a [`recorder`].
-//! 3. [`net`] has the game loop, and carries its packets.
+//! 3. [`net`] has the game loop, which is the same for a host, a guest and the client of a relay.
 //! 4. [`ui`] and [`headless`] drive that loop, with and without a terminal.
 
 pub mod cli;

@@ -8,7 +8,7 @@ use kit::error::Result;
 use kit::terminal;
 use planes::cli::Args;
 use planes::headless::{self, Report};
-use planes::net::{Embedded, Player};
+use planes::net::Player;
 use planes::playback::Recording;
 use planes::ui::{Cinema, Cockpit};
 
@@ -35,11 +35,10 @@ fn run(args: &Args) -> Result {
         }
         return report.replay(&summary);
     }
-    match (&args.connect, has_ui) {
-        (Some(relay), true) => fly(Player::connect(args, relay)?, args),
-        (Some(relay), false) => headless::fly(Player::connect(args, relay)?, args, report),
-        (None, true) => fly(Player::new(args, Embedded::new()?)?, args),
-        (None, false) => headless::simulate(args, report),
+    match (has_ui, args.is_online()) {
+        (true, _) => fly(Player::new(args)?, args),
+        (false, true) => headless::fly(Player::new(args)?, args, report),
+        (false, false) => headless::simulate(args, report),
     }
 }
 

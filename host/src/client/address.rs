@@ -24,18 +24,23 @@ pub fn connect(address: &str) -> io::Result<Box<dyn Transport + Send>> {
     if split_key(address).is_some() {
         return Err(invalid("only a session can check the key in an address; call `take_key` first"));
     }
-    Ok(match address.split_once("://") {
-        None => Box::new(Udp::connect(address)?),
-        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("udp") => {
-            Box::new(Udp::connect(rest.trim_end_matches('/'))?)
-        }
-        Some(_) => Box::new(Pomelo::connect(address.parse().map_err(|error| match error {
+    Ok(match udp_part(address) {
+        Some(place) => Box::new(Udp::connect(place)?),
+        None => Box::new(Pomelo::connect(address.parse().map_err(|error| match error {
             AddressError::Scheme => {
                 invalid("the address must be HOST:PORT, or start with udp://, tcp:// or ws://")
             }
             other => invalid(other),
         })?)?),
     })
+}
+
+/// The `HOST:PORT` of an address that is reached by UDP.
+pub(super) fn udp_part(address: &str) -> Option<&str> {
+    match address.split_once("://") {
+        None => Some(address),
+        Some((scheme, rest)) => scheme.eq_ignore_ascii_case("udp").then(|| rest.trim_end_matches('/')),
+    }
 }
 
 /// Moves the public key of an address such as `KEY@HOST:PORT` or `ws://KEY@HOST` into `pin`, and returns the address

@@ -1,34 +1,48 @@
 //! A session with the system's clock, random numbers and a socket around it.
 
+use std::net::SocketAddr;
 use std::{fmt, io};
 
 use tickwire::frame_sync::{
-    CloseReason, Game, LeaveReason, MAX_PACKET_BYTES, Session, SessionConfig, Status,
+    Admission, Applicant, CloseReason, ConfigError, Game, LeaveReason, MAX_PACKET_BYTES, Node, NodeConfig,
+    Relay, RelayEvent, Session, SessionConfig, Status,
 };
+use tickwire::sim::LinkProfile;
 use tickwire::time::Instant;
 
-use super::address::{connect, take_key};
+use super::address::{connect, take_key, udp_part};
+use super::endpoint::{Endpoint, Peer};
+use super::impairment::Impairment;
 use super::transport::Transport;
+use super::udp::{Udp, canonical};
 use crate::clock::Clock;
+use crate::udp::{UdpSocket, resolve};
 
 /// The most packets that one update takes, so that a flood cannot hold the game there.
 const UPDATE_PACKETS: usize = 1024;
 
-/// A [`Session`] that is connected to a relay.
+/// A [`Session`] in a room: on a [dedicated relay](Self::connect), on [this machine](Self::host), or at
+/// [another player's](Self::join).
 ///
 /// Each time round the game's loop, set the input on [`session_mut`](Self::session_mut), call
-/// [`update`](Self::update), and then draw or [`wait`](Self::wait). Dropping it tells the relay nothing, so its seats
+/// [`update`](Self::update), and then draw or [`wait`](Self::wait). Dropping it tells the room nothing, so its seats
 /// stay open to a resume token until the room's timeout; [`leave`](Self::leave) gives them up.
 pub struct Client {
-    session: Session<'static>,
+    endpoint: Endpoint,
     transport: Box<dyn Transport + Send>,
+    /// Where it was told that the room is.
     address: Option<String>,
+    /// Of a node's socket.
+    local: Option<SocketAddr>,
+    outgoing: Impairment,
+    incoming: Impairment,
     clock: Clock,
 }
 
 impl Client {
     /// Starts to connect to a relay, at any address that [`connect`] takes. A public key before the host, as in
-    /// `KEY@HOST:PORT`, is [pinned](SessionConfig::relay_key).
+    /// `KEY@HOST:PORT`, is [pinned](SessionConfig::relay_key). It stays with that relay, so use [`Client::join`] for a room
+    /// that a player hosts.
     ///
     /// # Errors
     ///
@@ -45,50 +59,137 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// [`InvalidInput`](io::ErrorKind::InvalidInput) around a [`ConfigError`](tickwire::frame_sync::ConfigError). Any other
-    /// kind if the system gives no randomness, or no socket for direct inputs.
+    /// [`InvalidInput`](io::ErrorKind::InvalidInput) around a [`ConfigError`]. Any other kind if the system gives no
+    /// randomness, or no socket for direct inputs.
     pub fn over(mut transport: Box<dyn Transport + Send>, config: &SessionConfig<'_>) -> io::Result<Self> {
         let mut config = *config;
         config.direct_inputs = config.direct_inputs && transport.enable_direct()?;
-        let session = Session::owned(&config, crate::entropy()?)
-            .map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))?;
-        Ok(Self { session, transport, address: None, clock: Clock::start() })
+        let session = Session::owned(&config, crate::entropy()?).map_err(bad_config)?;
+        Self::new(Endpoint::Session(Box::new(session)), transport)
     }
 
-    /// Takes the packets that have come, has `game` do whatever is due, and sends. It never blocks.
+    /// Hosts a new room on UDP, and plays in it. Those who [`join`](Self::join) play on if this player goes.
+    ///
+    /// `127.0.0.1:7777` takes players on this machine only, `0.0.0.0:7777` those on any IPv4 network, and `[::]:7777` those
+    /// on IPv6 too. With port 0, [`local_addr`](Self::local_addr) tells which port it got.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address is not `IP:PORT`, or around a [`ConfigError`]. Any other
+    /// kind if the address cannot be bound.
+    #[doc(alias = "listen server")]
+    pub fn host(address: &str, config: &NodeConfig<'_>) -> io::Result<Self> {
+        let cause = "the address to host on must be IP:PORT, such as 127.0.0.1:7777";
+        let local = address.trim().parse().map_err(|_| io::Error::new(io::ErrorKind::InvalidInput, cause))?;
+        Self::of_node(UdpSocket::bind(local)?, config, None)
+    }
+
+    /// Starts to join a room, and stays in it if its host goes: it follows the new host, or [becomes](NodeConfig::may_host)
+    /// that. The other players learn its address, and its socket is open to them.
+    ///
+    /// It takes the addresses of [`Client::connect`], and plays on a dedicated relay just the same. Over TCP and
+    /// WebSocket it is that call.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Client::connect`].
+    #[doc(alias = "host migration")]
+    pub fn join(address: &str, config: &NodeConfig<'_>) -> io::Result<Self> {
+        let mut config = *config;
+        let address = take_key(address, &mut config.session.relay_key)?;
+        let Some(place) = udp_part(&address) else { return Self::connect(&address, &config.session) };
+        let host = canonical(resolve(place)?);
+        let client = Self::of_node(UdpSocket::bind_for(host)?, &config, Some(host))?;
+        Ok(Self { address: Some(address), ..client })
+    }
+
+    fn of_node(socket: UdpSocket, config: &NodeConfig<'_>, host: Option<SocketAddr>) -> io::Result<Self> {
+        let node = Node::owned(config, host.map(Into::into), crate::entropy()?).map_err(bad_config)?;
+        let local = Some(socket.local_addr()?);
+        Ok(Self { local, ..Self::new(Endpoint::of_node(node), Box::new(Udp::open_to_all(socket)?))? })
+    }
+
+    fn new(endpoint: Endpoint, transport: Box<dyn Transport + Send>) -> io::Result<Self> {
+        let seed = getrandom::u64()?;
+        let (outgoing, incoming) = (Impairment::new(seed), Impairment::new(!seed));
+        Ok(Self {
+            endpoint,
+            transport,
+            address: None,
+            local: None,
+            outgoing,
+            incoming,
+            clock: Clock::start(),
+        })
+    }
+
+    /// Takes the packets that have come, has `game` do whatever is due, and sends. It never blocks. A host's room runs
+    /// only in these calls.
     ///
     /// # Errors
     ///
     /// [`Closed`], from then on, once the session has closed for any reason but its own [`Session::leave`].
     pub fn update(&mut self, game: &mut (impl Game + ?Sized)) -> Result<Status, Closed> {
+        let clock = self.clock;
+        self.run(|| clock.now(), game)
+    }
+
+    /// Like [`update`](Self::update), for a game with a clock of its own, or a test on virtual time. This client's clock
+    /// runs on from `now`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`update`](Self::update).
+    pub fn update_at(&mut self, now: Instant, game: &mut (impl Game + ?Sized)) -> Result<Status, Closed> {
+        self.clock = Clock::start_at(now);
+        self.run(|| now, game)
+    }
+
+    fn run(
+        &mut self,
+        clock: impl Fn() -> Instant,
+        game: &mut (impl Game + ?Sized),
+    ) -> Result<Status, Closed> {
+        let Self { endpoint, transport, outgoing, incoming, .. } = self;
+        endpoint.begin_update(clock());
         for _ in 0..UPDATE_PACKETS {
-            let now = self.now();
-            match self.transport.receive_any() {
-                Some((None, packet)) => self.session.handle_packet(now, packet),
-                Some((Some(from), packet)) => self.session.handle_direct(now, from, packet),
-                None => break,
+            let Some((from, packet)) = transport.receive_any() else { break };
+            if !(endpoint.is_relayed(from) && incoming.take(clock(), from, packet)) {
+                endpoint.handle_packet(clock(), from, packet);
             }
         }
-        self.session.update(self.now(), game);
+        incoming.release(clock(), |from, packet| endpoint.handle_packet(clock(), from, packet));
+
+        endpoint.update(clock(), game);
+
+        let mut send = |to: Peer, packet: &[u8]| match to {
+            None => transport.send(packet),
+            Some(to) => transport.send_direct(to, packet),
+        };
         let mut buffer = [0; MAX_PACKET_BYTES];
-        while let Some(packet) = self.session.poll_transmit(self.now(), &mut buffer) {
-            self.transport.send(packet);
+        while let Some((to, len)) = endpoint.poll_transmit(clock(), &mut buffer) {
+            if !(endpoint.is_relayed(to) && outgoing.take(clock(), to, &buffer[..len])) {
+                send(to, &buffer[..len]);
+            }
         }
-        while let Some((to, packet)) = self.session.poll_direct(self.now(), &mut buffer) {
-            self.transport.send_direct(to, packet);
-        }
-        self.transport.advance(self.now());
-        match self.session.status() {
+        outgoing.release(clock(), send);
+        self.status()
+    }
+
+    fn status(&self) -> Result<Status, Closed> {
+        match self.session().status() {
             Status::Closed(reason) if reason != CloseReason::Left(LeaveReason::Quit) => {
                 let trouble = self.transport.trouble().filter(|_| reason == CloseReason::NoAnswer);
-                Err(Closed {
-                    reason,
-                    relay: self.address.clone(),
-                    trouble: trouble.map(io::Error::to_string),
-                })
+                let relay = self.host_addr().map(|host| host.to_string()).or(self.address.clone());
+                Err(Closed { reason, relay, trouble: trouble.map(io::Error::to_string) })
             }
             status => Ok(status),
         }
+    }
+
+    /// When to update again, if no packet comes first.
+    pub fn next_deadline(&self) -> Instant {
+        self.endpoint.next_deadline().min(self.outgoing.next_deadline()).min(self.incoming.next_deadline())
     }
 
     /// Sleeps until there is something to update: a tick, or a packet. Once the session is closed it returns at once.
@@ -98,19 +199,19 @@ impl Client {
 
     /// Like [`wait`](Self::wait), but not past `limit`, such as the time of the next picture.
     pub fn wait_until(&mut self, limit: Instant) {
-        if !matches!(self.session.status(), Status::Closed(_)) {
-            let deadline = self.session.next_deadline().min(self.transport.next_deadline());
-            self.transport.wait((deadline.min(limit) - self.now()).into());
+        if !matches!(self.session().status(), Status::Closed(_)) {
+            self.transport.wait((self.next_deadline().min(limit) - self.now()).into());
         }
     }
 
-    /// Leaves the room, and blocks until the relay has heard of it: a round trip, and at most 3 s.
+    /// Leaves the room, and blocks until the relay has heard of it: a round trip, and at most 3 s. A host hands the room
+    /// over in that time, and nobody is rewound.
     ///
     /// # Errors
     ///
     /// [`Closed`] if the session closed for another reason first.
     pub fn leave(&mut self, game: &mut (impl Game + ?Sized)) -> Result<(), Closed> {
-        self.session.leave();
+        self.session_mut().leave();
         while !matches!(self.update(game)?, Status::Closed(_)) {
             self.wait();
         }
@@ -124,19 +225,66 @@ impl Client {
 
     /// The session, for its status, roster, frames and statistics.
     pub fn session(&self) -> &Session<'static> {
-        &self.session
+        self.endpoint.session()
     }
 
     /// The session, for inputs, commands, events and the lobby.
     pub fn session_mut(&mut self) -> &mut Session<'static> {
-        &mut self.session
+        self.endpoint.session_mut()
     }
+
+    /// Puts `link` on top of the real network each way, to try a game on a bad one; `None` takes it away. It applies to
+    /// the packets to and from the relay, and on a host to all.
+    #[doc(alias = "network simulator", alias = "fake lag")]
+    pub fn impair(&mut self, link: Option<LinkProfile>) {
+        (self.outgoing.link, self.incoming.link) = (link.clone(), link);
+    }
+}
+
+/// For a client that [hosts](Self::host) or has [joined](Self::join), and so may come to host.
+impl Client {
+    /// Its socket's address, where newcomers join while it hosts.
+    pub fn local_addr(&self) -> Option<SocketAddr> {
+        self.local
+    }
+
+    /// Where its room is now, unless it hosts that.
+    pub fn host_addr(&self) -> Option<SocketAddr> {
+        self.endpoint.node()?.host()?.to_socket()
+    }
+
+    /// Its relay while it hosts, for the peers, the public key, or a [`Tap`](tickwire::frame_sync::Tap).
+    pub fn relay(&self) -> Option<&Relay<'static>> {
+        self.endpoint.node()?.relay()
+    }
+
+    /// The same, for a host's own calls. Its events come from [`poll_relay_event`](Self::poll_relay_event).
+    pub fn relay_mut(&mut self) -> Option<&mut Relay<'static>> {
+        self.endpoint.hosting()?.node.relay_mut()
+    }
+
+    /// The next event of its own relay. Reading them is optional: the latest 256 are kept.
+    pub fn poll_relay_event(&mut self) -> Option<RelayEvent> {
+        self.endpoint.hosting()?.events.pop_front()
+    }
+
+    /// Has `screen` decide on each newcomer from another machine whenever this client hosts, as
+    /// [`Relay::handle_packet_screened`] does. Set it on every player, since any may come to host.
+    pub fn screen(&mut self, screen: impl FnMut(&Applicant<'_>) -> Admission + Send + 'static) {
+        if let Some(hosting) = self.endpoint.hosting() {
+            hosting.screen = Box::new(screen);
+        }
+    }
+}
+
+fn bad_config(error: ConfigError) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, error)
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("session", &self.session)
+            .field("session", self.session())
             .field("address", &self.address)
             .finish_non_exhaustive()
     }

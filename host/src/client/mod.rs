@@ -1,4 +1,4 @@
-//! Plays a frame sync game through a relay.
+//! Plays a frame sync game, through a dedicated relay or in a room that the players host.
 //!
 //! A [`Client`] is the whole loop but for the game: `docs/game-loop.md` has examples. A [`Transport`] carries its
 //! packets. [`connect`] gives the socket alone, for a loop that has its own clock or puts something between the session and
@@ -7,6 +7,8 @@
 
 mod address;
 mod driver;
+mod endpoint;
+mod impairment;
 mod pomelo;
 mod transport;
 mod udp;

@@ -4,13 +4,12 @@ use std::io;
 use std::time::Duration;
 
 use tickwire::frame_sync::Address;
-use tickwire::time::Instant;
 
 /// Carries whole packets between a client and its relay. It may lose, repeat and reorder them, and blocks only in
 /// [`wait`](Self::wait).
 ///
-/// [`connect`](super::connect) makes one for UDP, TCP or WebSocket. Implement it for a platform's own network, or for a
-/// relay in the same process, and give that to [`Client::over`](super::Client::over).
+/// [`connect`](super::connect) makes one for UDP, TCP or WebSocket. Implement it for a platform's own network, and give
+/// that to [`Client::over`](super::Client::over).
 pub trait Transport {
     /// Sends a packet, or loses it if the way is broken or congested.
     fn send(&mut self, packet: &[u8]);
@@ -21,15 +20,6 @@ pub trait Transport {
 
     /// Sleeps until [`receive`](Self::receive) may have something to do, or for `timeout` at most.
     fn wait(&mut self, timeout: Duration);
-
-    /// Tells the time on the client's clock, after its packets have been sent. A socket has no use for it, but a relay in
-    /// the same process does its work here.
-    fn advance(&mut self, _now: Instant) {}
-
-    /// When to go round the loop again at the latest, on the clock of [`advance`](Self::advance).
-    fn next_deadline(&self) -> Instant {
-        Instant::MAX
-    }
 
     /// What last went wrong, if no packet has come since. It explains a session's
     /// [`NoAnswer`](tickwire::frame_sync::CloseReason::NoAnswer).

@@ -1,7 +1,7 @@
 //! Packets as datagrams.
 
 use std::io::{self, ErrorKind};
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use mio::{Events, Interest, Poll, Token};
@@ -13,10 +13,12 @@ use crate::udp::{UdpSocket, is_transient, resolve};
 const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Udp {
-    relay: SocketAddr,
+    /// A node has none, since its host may change. All its packets are direct ones.
+    relay: Option<SocketAddr>,
     socket: UdpSocket,
     /// Whether the socket is open to other players. Otherwise it is connected to the relay.
     is_direct: bool,
+    is_ipv6: bool,
     opened: Instant,
     poll: Poll,
     events: Events,
@@ -27,37 +29,63 @@ pub(super) struct Udp {
 
 impl Udp {
     pub fn connect(address: &str) -> io::Result<Self> {
-        let (relay, poll) = (resolve(address)?, Poll::new()?);
-        let (socket, events, opened) = (open(relay, false, &poll)?, Events::with_capacity(1), Instant::now());
-        Ok(Self { relay, socket, is_direct: false, opened, poll, events, is_drained: true, trouble: None })
+        let relay = resolve(address)?;
+        Ok(Self { relay: Some(relay), is_direct: false, ..Self::open_to_all(bind(relay, false)?)? })
+    }
+
+    /// It keeps this socket, whose port the other players know.
+    pub fn open_to_all(mut socket: UdpSocket) -> io::Result<Self> {
+        let poll = Poll::new()?;
+        poll.registry().register(&mut socket.inner, Token(0), Interest::READABLE)?;
+        Ok(Self {
+            relay: None,
+            is_direct: true,
+            is_ipv6: socket.local_addr()?.is_ipv6(),
+            socket,
+            opened: Instant::now(),
+            poll,
+            events: Events::with_capacity(1),
+            is_drained: true,
+            trouble: None,
+        })
+    }
+
+    fn reopen(&mut self, relay: SocketAddr) -> io::Result<()> {
+        let mut socket = bind(relay, self.is_direct)?;
+        self.poll.registry().register(&mut socket.inner, Token(0), Interest::READABLE)?;
+        (self.socket, self.is_ipv6) = (socket, relay.is_ipv6());
+        Ok(())
     }
 
     /// A socket keeps the local address that it connected from, which is gone after a change of network.
     fn note(&mut self, error: io::Error) {
         let is_sound = matches!(error.kind(), ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset);
-        if !is_sound && self.opened.elapsed() >= REOPEN_INTERVAL {
+        if let Some(relay) = self.relay.filter(|_| !is_sound && self.opened.elapsed() >= REOPEN_INTERVAL) {
             self.opened = Instant::now();
-            if let Ok(socket) = open(self.relay, self.is_direct, &self.poll) {
-                self.socket = socket;
-            }
+            _ = self.reopen(relay);
         }
         self.trouble = Some(error);
     }
 }
 
-fn open(relay: SocketAddr, is_direct: bool, poll: &Poll) -> io::Result<UdpSocket> {
-    let mut socket = UdpSocket::bind_for(relay)?;
+fn bind(relay: SocketAddr, is_direct: bool) -> io::Result<UdpSocket> {
+    let socket = UdpSocket::bind_for(relay)?;
     if !is_direct {
         socket.inner.connect(relay)?;
     }
-    poll.registry().register(&mut socket.inner, Token(0), Interest::READABLE)?;
     Ok(socket)
+}
+
+/// An IPv4 address as such, though an IPv6 socket has it mapped. Relays name players so.
+pub(super) fn canonical(mut address: SocketAddr) -> SocketAddr {
+    address.set_ip(address.ip().to_canonical());
+    address
 }
 
 impl Transport for Udp {
     fn send(&mut self, packet: &[u8]) {
-        let socket = &self.socket.inner;
-        match if self.is_direct { socket.send_to(packet, self.relay) } else { socket.send(packet) } {
+        let (Some(relay), socket) = (self.relay, &self.socket.inner) else { return };
+        match if self.is_direct { socket.send_to(packet, relay) } else { socket.send(packet) } {
             Err(error) if error.kind() != ErrorKind::WouldBlock => self.note(error),
             _ => {}
         }
@@ -79,16 +107,16 @@ impl Transport for Udp {
     }
 
     fn enable_direct(&mut self) -> io::Result<bool> {
-        // The relay names IPv4 players by IPv4 addresses, even if it was reached by a mapped one.
-        self.relay.set_ip(self.relay.ip().to_canonical());
-        (self.socket, self.is_direct) = (open(self.relay, true, &self.poll)?, true);
-        Ok(true)
+        (self.relay, self.is_direct) = (self.relay.map(canonical), true);
+        self.relay.map_or(Ok(()), |relay| self.reopen(relay)).map(|()| true)
     }
 
     fn send_direct(&mut self, to: Address, packet: &[u8]) {
-        if let Some(to) = to.to_socket().filter(|_| self.is_direct)
-            && let Err(error) = self.socket.send_to(packet, to)
-        {
+        let Some(mut to) = to.to_socket().filter(|_| self.is_direct) else { return };
+        if let (IpAddr::V4(ip), true) = (to.ip(), self.is_ipv6) {
+            to.set_ip(ip.to_ipv6_mapped().into());
+        }
+        if let Err(error) = self.socket.send_to(packet, to) {
             log::debug!("a packet to {to} was lost: {error}");
         }
     }
@@ -105,8 +133,9 @@ impl Transport for Udp {
         });
         self.is_drained = received.is_none();
         let (len, from) = received?;
-        let is_relay = is_connected || (from.ip(), from.port()) == (self.relay.ip(), self.relay.port());
+        let is_relay =
+            is_connected || self.relay.is_some_and(|it| (from.ip(), from.port()) == (it.ip(), it.port()));
         self.trouble.take_if(|_| is_relay);
-        Some(((!is_relay).then(|| from.into()), self.socket.packet(len)))
+        Some(((!is_relay).then(|| canonical(from).into()), self.socket.packet(len)))
     }
 }

@@ -1,4 +1,4 @@
-//! The bot on a real relay, in real time.
+//! The bot in a real room, in real time.
 
 use kit::error::Result;
 use kit::signals::Signals;
@@ -13,19 +13,20 @@ pub fn fly(mut player: Player<'_>, args: &Args, report: Report) -> Result {
     let frames = args.frames.unwrap_or(HEADLESS_FRAMES);
     let mut timers = Timers::start()?;
     let signals = Signals::watch()?;
-    report.event(Event::Status(Status::Connecting), &player.client.session)?;
+    report.event(Event::Status(Status::Connecting), &player)?;
+    report.hosting(&player)?;
     // If the output is gone, the seat is still left first.
     let mut printed = Ok(());
     while !player.is_closed() {
         timers.set_logic(player.next_deadline())?;
         player.wait(timers.until_next());
-        player.client.autopilot();
+        player.autopilot();
         player.update(timers.now())?;
         while let Some(event) = player.poll_event() {
-            printed = printed.and_then(|()| report.event(event, &player.client.session));
+            printed = printed.and_then(|()| report.event(event, &player));
         }
         if player.frames_played() >= frames || signals.ask_to_quit() || printed.is_err() {
-            player.client.session.leave();
+            player.client.session_mut().leave();
         }
     }
     let outcome = player.finish();

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use kit::error::{Error, Result};
 use planes_rules::SEATS;
 use serde_json::{Value, json};
-use tickwire::frame_sync::{Event, Session, Status};
+use tickwire::frame_sync::{Event, Status};
 
 use super::simulation::Outcome;
 use crate::game::{Dogfight, PILOTS, own_seat};
@@ -18,9 +18,9 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn event(self, event: Event, session: &Session<'_>) -> Result {
+    pub(super) fn event(self, event: Event, player: &Player<'_>) -> Result {
         match event {
-            Event::Status(status) => self.status(status, own_seat(session)),
+            Event::Status(status) => self.status(status, own_seat(player.session())),
             Event::Checkpoint { frame, digest, .. } => self.print(
                 &format!("checkpoint {frame} {digest}"),
                 json!({"event": "checkpoint", "frame": frame.0, "digest": digest.to_string()}),
@@ -36,8 +36,27 @@ impl Report {
             Event::Reloaded { frame, .. } => {
                 self.print(&format!("reloaded {frame}"), json!({"event": "reloaded", "frame": frame.0}))
             }
+            Event::RelaySilent => self.print("silent", json!({"event": "silent"})),
+            Event::RelayBack => self.print("back", json!({"event": "back"})),
+            Event::HostChanged { seat, .. } => {
+                self.print(&format!("host {seat}"), json!({"event": "host", "seat": seat}))?;
+                self.hosting(player)
+            }
+            Event::Rewound { frame, .. } => {
+                self.print(&format!("rewound {frame}"), json!({"event": "rewound", "frame": frame.0}))
+            }
             _ => Ok(()),
         }
+    }
+
+    /// Says where to join, if this player hosts.
+    pub(super) fn hosting(self, player: &Player<'_>) -> Result {
+        let Some(address) = player.hosting_addr().map(|address| address.to_string()) else { return Ok(()) };
+        let key = player.hosting_key().map(|key| key.to_string());
+        self.print(
+            &format!("hosting {}{address}", key.as_ref().map_or(String::new(), |key| format!("{key}@"))),
+            json!({"event": "hosting", "address": address, "key": key}),
+        )
     }
 
     fn status(self, status: Status, seat: Option<usize>) -> Result {
@@ -63,7 +82,7 @@ impl Report {
     }
 
     pub(super) fn flight(self, player: &Player<'_>, outcome: &Result) -> Result {
-        let (session, frames) = (&player.client.session, player.frames_played());
+        let (session, frames) = (player.session(), player.frames_played());
         let stats = session.stats();
         let text = format!(
             "Played {frames} frames with {} rollbacks, {} filled inputs and {} reloads.",
@@ -80,7 +99,7 @@ impl Report {
             "reloads": stats.resyncs,
             "ping_ms": stats.round_trip.as_millis(),
         });
-        self.result(&player.client.game, &text, fields)
+        self.result(&player.game, &text, fields)
     }
 
     pub(super) fn simulation(self, outcome: &Outcome<'_>) -> Result {

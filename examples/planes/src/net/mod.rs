@@ -1,10 +1,8 @@
-//! The game loop, and a relay for playing alone.
+//! The game loop, and opponents for playing alone.
 
-mod client;
-mod embedded;
+mod bots;
 mod player;
 mod resume;
 
-pub use client::Client;
-pub use embedded::Embedded;
+pub use bots::Bots;
 pub use player::Player;

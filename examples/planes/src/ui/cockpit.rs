@@ -9,6 +9,7 @@ use tickwire::time::Instant;
 
 use super::controls::{Control, Controls};
 use super::graph::Graph;
+use super::news::News;
 use super::scene::Scene;
 use crate::game::{own_seat, press};
 use crate::net::Player;
@@ -29,6 +30,7 @@ pub struct Cockpit<'p, 'a> {
     player: &'p mut Player<'a>,
     controls: Controls,
     graph: Graph,
+    news: News,
     frame_limit: Option<u32>,
     is_leaving: bool,
 }
@@ -39,13 +41,14 @@ impl<'p, 'a> Cockpit<'p, 'a> {
             player,
             controls: Controls::default(),
             graph: Graph::default(),
+            news: News::default(),
             frame_limit,
             is_leaving: false,
         }
     }
 
-    fn notice(&self) -> Option<&'static str> {
-        let session = &self.player.client.session;
+    fn notice<'n>(&self, news: Option<&'n str>) -> Option<&'n str> {
+        let session = self.player.session();
         let is_filled = session.seats().iter().any(|seat| session.roster().lagging.contains(seat));
         match session.status() {
             _ if self.is_leaving => Some("Leaving…"),
@@ -53,7 +56,7 @@ impl<'p, 'a> Cockpit<'p, 'a> {
             Status::Joining => Some("Joining…"),
             Status::Paused => Some("Paused"),
             Status::Ended(_) => Some("The game is over"),
-            _ if self.graph.is_silent() => Some("Waiting for the relay…"),
+            _ if news.is_some() => news,
             _ if self.player.is_out_of_sync() => Some("Out of sync"),
             _ if is_filled => Some("Your inputs arrive too late"),
             _ => None,
@@ -93,26 +96,27 @@ impl Screen for Cockpit<'_, '_> {
 
     fn quit(&mut self) {
         self.is_leaving = true;
-        self.player.client.session.leave();
+        self.player.client.session_mut().leave();
     }
 
     fn update(&mut self, now: Instant) -> Result {
-        let client = &mut self.player.client;
         let mut buttons = 0;
-        if let Some(seat) = own_seat(&client.session) {
-            buttons = self.controls.buttons(client.game.world.planes[seat].is_loaded());
-            press(&mut client.session, buttons);
+        if let Some(seat) = own_seat(self.player.session()) {
+            buttons = self.controls.buttons(self.player.game.world.planes[seat].is_loaded());
+            press(self.player.client.session_mut(), buttons);
         }
 
-        let input_frame = client.session.input_frame();
+        let input_frame = self.player.session().input_frame();
         self.player.update(now)?;
         // Most updates fall between ticks. A tap is spent only once the session has taken it.
-        if input_frame.is_some() && self.player.client.session.input_frame() != input_frame {
+        if input_frame.is_some() && self.player.session().input_frame() != input_frame {
             self.controls.tick(buttons);
         }
 
-        while self.player.poll_event().is_some() {}
-        let session = &self.player.client.session;
+        while let Some(event) = self.player.poll_event() {
+            self.news.note(now, event, self.player);
+        }
+        let session = self.player.session();
         self.graph.observe(now, session.stats(), session.traffic());
         if self.frame_limit.is_some_and(|limit| self.player.frames_played() >= limit) {
             self.quit();
@@ -129,15 +133,15 @@ impl Screen for Cockpit<'_, '_> {
     }
 
     fn draw(&self, frame: &mut Frame<'_>, now: Instant) {
-        let (session, game) = (&self.player.client.session, &self.player.client.game);
-        let own_seat = own_seat(session);
+        let (session, game) = (self.player.session(), &self.player.game);
+        let (own_seat, news) = (own_seat(session), self.news.notice(now, self.player));
         let help = if own_seat.is_some() { HELP } else { &HELP[FLYING_KEYS..] };
         let scene = Scene {
             game,
             session: Some(session),
             blend: session.blend(now),
             own_seat,
-            notice: self.notice(),
+            notice: self.notice(news.as_deref()),
             help,
         };
         let footer = scene.draw(frame);

@@ -16,8 +16,6 @@ const SAMPLE_PERIOD: Duration = Duration::from_millis(250);
 const HISTORY: usize = 240;
 /// Loss and rates are averaged over this many samples.
 const AVERAGED: usize = 16;
-/// This many samples without a packet count as silence.
-const SILENCE: usize = 4;
 const FIGURES_WIDTH: u16 = 30;
 /// The charts' least full scale, so that a quiet network looks quiet.
 const PING_SCALE_MS: u64 = 100;
@@ -49,11 +47,6 @@ impl Graph {
             self.samples.push_front(Sample { at: now, stats, traffic, deepest_rollback });
             self.samples.truncate(HISTORY);
         }
-    }
-
-    pub fn is_silent(&self) -> bool {
-        let received = |age| self.samples.get(age).map(|it: &Sample| it.traffic.packets_received);
-        received(SILENCE).is_some() && received(SILENCE) == received(0)
     }
 
     pub fn draw(&self, frame: &mut Frame<'_>, area: Rect, added: Impairment) {

@@ -5,6 +5,7 @@ mod cinema;
 mod cockpit;
 mod controls;
 mod graph;
+mod news;
 mod scene;
 mod sidebar;
 mod sky;

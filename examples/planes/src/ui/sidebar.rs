@@ -43,6 +43,7 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, scene: &Scene<'_>) {
 fn ping(session: &Session<'_>, seat: usize) -> Span<'static> {
     let text = session.seat_stats(seat as u8).map_or("-".into(), |stats| match stats.direct_round_trip {
         Some(direct) => format!("↔{}", direct.as_millis().min(999)),
+        None if session.roster().host == Some(seat as u8) => "host".into(),
         None => stats.round_trip.as_millis().min(9999).to_string(),
     });
     format!("{text:<5}").fg(palette::PLAYERS[seat])

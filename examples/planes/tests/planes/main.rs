@@ -3,6 +3,8 @@
 mod connect;
 #[cfg(target_os = "linux")]
 mod hangup;
+mod hosting;
+mod pilot;
 mod real_relay;
 mod replay;
 mod screens;

@@ -1,54 +1,20 @@
 //! Separate processes on a real relay, over loopback.
 
-use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{Receiver, channel};
+use std::process::Command;
+use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
 use planes::cli::Args;
 use planes::net::Player;
-use serde_json::Value;
 use tickwire::frame_sync::{LeaveReason, RelayEvent};
 use tickwire::net::{Claims, PublicKey, TokenKey};
 use tickwire_host::relay::{EventKind, Hub, HubConfig, Server};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+use crate::pilot::{PATIENCE, Pilot};
 
-struct Pilot {
-    process: Child,
-    lines: Receiver<Value>,
-    /// Its own digest at each checkpoint so far.
-    digests: BTreeMap<u64, String>,
-}
-
-impl Pilot {
-    fn start(address: &str) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_planes"));
-        command.args(["--connect", address]).args("--json --frames 9000 --lag-ms 30 --loss 0.05".split(' '));
-        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
-        let (output, (sender, lines)) = (BufReader::new(process.stdout.take().unwrap()), channel());
-        let parsed = output.lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
-        std::thread::spawn(move || parsed.into_iter().try_for_each(|line| sender.send(line)));
-        Self { process, lines, digests: BTreeMap::new() }
-    }
-
-    fn play_to(&mut self, frame: u64) {
-        while self.digests.keys().last().is_none_or(|&last| last < frame) {
-            let line = self.lines.recv_timeout(PATIENCE).unwrap();
-            assert!(line["event"] != "desync" && line["status"] != "closed", "{line}");
-            if line["event"] == "checkpoint" {
-                self.digests.insert(line["frame"].as_u64().unwrap(), line["digest"].as_str().unwrap().into());
-            }
-        }
-    }
-}
-
-impl Drop for Pilot {
-    fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).unwrap();
-    }
+fn connect(address: &str) -> Pilot {
+    Pilot::start(&format!("--connect {address} --lag-ms 30 --loss 0.05"))
 }
 
 #[test]
@@ -82,11 +48,9 @@ fn pilots_who_ask_for_it_get_a_direct_path() {
     let udp = server.listen_udp(([127, 0, 0, 1], 0).into()).unwrap().to_string();
     let (stopper, relay) = (server.stopper(), std::thread::spawn(move || server.run(drop)));
     let (args, start) = (Args::parse_from(["planes", "--connect", &udp, "--direct"]), Instant::now());
-    let mut players = [(); 2].map(|()| Player::connect(&args, &udp).unwrap());
+    let mut players = [(); 2].map(|()| Player::new(&args).unwrap());
     let has_path = |player: &Player<'_>| {
-        (0..2).any(|seat| {
-            player.client.session.seat_stats(seat).is_some_and(|it| it.direct_round_trip.is_some())
-        })
+        (0..2).any(|seat| player.session().seat_stats(seat).is_some_and(|it| it.direct_round_trip.is_some()))
     };
     while !players.iter().all(has_path) {
         assert!(start.elapsed() < PATIENCE);
@@ -113,14 +77,14 @@ fn processes_on_udp_tcp_and_websocket_agree_with_one_joining_late_and_one_killed
         })
     });
 
-    let (mut first, mut doomed) = (Pilot::start(&format!("tcp://{tcp}")), Pilot::start(&udp));
+    let (mut first, mut doomed) = (connect(&format!("tcp://{tcp}")), connect(&udp));
     let deadline = Instant::now() + PATIENCE;
     let snapshot = loop {
         if let RelayEvent::Snapshot { frame, .. } = events.recv_timeout(deadline - Instant::now()).unwrap() {
             break u64::from(frame.0);
         }
     };
-    let mut late = Pilot::start(&format!("ws://{tcp}"));
+    let mut late = connect(&format!("ws://{tcp}"));
     [&mut late, &mut doomed].into_iter().for_each(|pilot| pilot.play_to(snapshot + 40));
     let killed = std::mem::take(&mut doomed.digests);
     drop(doomed);
@@ -133,9 +97,8 @@ fn processes_on_udp_tcp_and_websocket_agree_with_one_joining_late_and_one_killed
         assert!(pairs.len() >= 2 && pairs.iter().all(|(own, theirs)| own == theirs), "{pairs:?}");
     }
     #[cfg(unix)]
-    for (pilot, signal) in [(&mut first, "TERM"), (&mut late, "INT")] {
-        let kill = format!("kill -{signal} {}", pilot.process.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    for (pilot, signal) in [(&mut first, libc::SIGTERM), (&mut late, libc::SIGINT)] {
+        pilot.signal(signal);
         assert!(pilot.process.wait().unwrap().success());
     }
     stopper.stop();

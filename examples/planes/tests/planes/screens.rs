@@ -4,7 +4,7 @@ use clap::Parser;
 use kit::screen::Screen;
 use planes::cli::Args;
 use planes::game::own_seat;
-use planes::net::{Embedded, Player};
+use planes::net::Player;
 use planes::playback::Recording;
 use planes::ui::{Cinema, Cockpit};
 use ratatui::Terminal;
@@ -62,7 +62,7 @@ impl<S: Screen> Bench<S> {
 }
 
 fn player(args: &Args) -> Player<'_> {
-    Player::new(args, Embedded::new().unwrap()).unwrap()
+    Player::new(args).unwrap()
 }
 
 #[test]
@@ -93,7 +93,31 @@ fn each_pilot_has_its_ping() {
     let row = picture.lines().skip_while(|row| !row.contains("Pilots' pings")).nth(1).unwrap();
     let mut pings: Vec<u32> = row.split([' ', '│']).filter_map(|word| word.parse().ok()).collect();
     pings.sort_unstable();
-    assert!(matches!(pings[..], [30..60, 60..90, 90..130, 200..260]), "{picture}");
+    assert!(matches!(pings[..], [0..30, 30..70, 70..120, 200..260]), "{picture}");
+}
+
+#[test]
+fn the_pilots_are_told_that_the_host_is_silent_and_who_follows() {
+    let hosting = Args::parse_from(["planes", "--host", "127.0.0.1:0"]);
+    let mut host = player(&hosting);
+    let address = host.hosting_addr().unwrap().to_string();
+    let joining = Args::parse_from(["planes", "--join", &address]);
+    let mut guests = [player(&joining), player(&joining)];
+    let mut benches = vec![Bench::new(Cockpit::new(&mut host, None))];
+    benches[0].wait_for(&format!("Hosting on {address}"));
+
+    let now = benches[0].now;
+    benches.extend(guests.iter_mut().map(|guest| Bench { screen: Cockpit::new(guest, None), now }));
+    (0..1000).for_each(|_| benches.iter_mut().for_each(|bench| bench.wait(5)));
+    benches[1].assert_shows((80, 24), &["│ host "]);
+    // An heir cannot take over alone.
+    benches[1].wait_for("Waiting for the host");
+    let mut pictures = String::new();
+    for _ in 0..200 {
+        (0..5).for_each(|_| benches[1..].iter_mut().for_each(|bench| bench.wait(5)));
+        pictures.extend(benches[1..].iter().map(|bench| bench.picture(60, 16)));
+    }
+    assert!(pictures.contains("You host now, on port") && pictures.contains(" hosts now"));
 }
 
 #[test]
@@ -130,9 +154,7 @@ fn keys_change_the_link_and_ctrl_c_leaves_the_room() {
 fn a_tap_between_two_ticks_turns_the_plane_once() {
     let args = Args::parse_from(["planes"]);
     let mut player = player(&args);
-    let heading = |player: &Player<'_>| {
-        player.client.game.world.planes[own_seat(&player.client.session).unwrap()].heading
-    };
+    let heading = |player: &Player<'_>| player.game.world.planes[own_seat(player.session()).unwrap()].heading;
     let mut bench = Bench::new(Cockpit::new(&mut player, None));
     bench.wait_for("▼");
     let (now, before) = (bench.now, heading(&player));
