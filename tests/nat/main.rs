@@ -26,6 +26,12 @@ fn direct_paths_open_between_two_home_routers() {
 
 #[test]
 #[ignore = "needs user namespaces, iproute2 and nftables"]
+fn guests_behind_two_home_routers_play_on_when_their_host_goes() {
+    play("masquerade", "guest", false);
+}
+
+#[test]
+#[ignore = "needs user namespaces, iproute2 and nftables"]
 fn play_is_unharmed_behind_a_router_that_defeats_hole_punching() {
     let dropped = play("masquerade fully-random", "relayed", false);
     assert!(matches!(dropped[..], [(1..), (1..)]), "both players probed: {dropped:?}");

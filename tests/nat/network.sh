@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # network.sh MACHINE NAT GOAL: plays a duel between two homes, and prints what each player and router saw.
 #
-#   home0 --- router0 --- internet, with the relay --- router1 --- home1
+#   home0 --- router0 --- internet, with the relay or a host --- router1 --- home1
 #
 # MACHINE is the program built from machine.rs, and GOAL its last argument. NAT is router1's rule, such as `masquerade`.
 set -euo pipefail
@@ -50,7 +50,9 @@ play() {
   add_home 0 198.51.100 masquerade
   add_home 1 203.0.113 "$nat"
 
-  "$machine" $relay:7777 relay &
+  local server=relay
+  if [[ $goal == guest ]]; then server=host; fi
+  "$machine" $relay:7777 $server &
   inside home0 "$machine" $relay:7777 "$goal" &
   local first=$!
   inside home1 "$machine" $relay:7777 "$goal"
