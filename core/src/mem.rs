@@ -128,6 +128,15 @@ impl<'m> Arena<'m> {
     }
 }
 
+/// Runs `step` in a stack frame of its own.
+///
+/// Inlined, the locals of steps that never overlap add up in their caller's frame, and so lie under all else that it calls.
+/// That is also why large steps are `#[inline(never)]`: a station must fit a chip with 16 KiB.
+#[inline(never)]
+pub(crate) fn apart<T>(step: impl FnOnce() -> T) -> T {
+    step()
+}
+
 /// Copies as much of `from` as fits, and returns how much that was.
 pub(crate) fn copy(to: &mut [u8], from: &[u8]) -> usize {
     let count = to.len().min(from.len());

@@ -195,6 +195,7 @@ impl<'m> Station<'m> {
         self.node.relay().is_some()
     }
 
+    #[inline(never)]
     fn span(&mut self, (least, spread): (u32, u32)) -> Duration {
         Duration::from_micros((least + self.rng.below(spread)).into())
     }
@@ -215,6 +216,7 @@ impl<'m> Station<'m> {
         }
     }
 
+    #[inline(never)]
     fn handle_beacon(&mut self, now: Instant, from: u16, beacon: Beacon) {
         let Some(migration) = self.node.migration().filter(|_| beacon.host != self.device) else { return };
         let (sender, host) = (address(from), address(beacon.host));
@@ -313,6 +315,7 @@ impl<'m> Station<'m> {
         buffer.get(..HEADER_BYTES + len)
     }
 
+    #[inline(never)]
     fn next_to_broadcast(&self, now: Instant) -> Option<Beacon> {
         self.beacon().or_else(|| {
             let host = self.node.host().filter(|_| now < self.redirect_until)?;

@@ -14,6 +14,7 @@ pub struct Applicant<'a> {
 }
 
 impl<'a> Applicant<'a> {
+    #[inline(never)]
     pub(crate) fn read(net: &net::Applicant<'a>) -> Result<Self, Refusal> {
         let hello = Hello::read(net.payload).ok_or(Refusal::Other)?;
         match (hello.room.check_limits(), net.claims()) {

@@ -276,6 +276,7 @@ impl<'m> Node<'m> {
     }
 
     /// Has the relay stand for election or step down, as the session's search goes.
+    #[inline(never)]
     fn follow_session(&mut self, now: Instant) {
         let (Some(relay), Some(migration)) = (&mut self.relay, self.session.migration()) else { return };
         let (callee, is_local) = (migration.callee(), migration.relay == Address::LOCAL);

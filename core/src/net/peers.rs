@@ -11,7 +11,7 @@ use super::packet::Header;
 use super::refusal::Refusal;
 use super::traffic::{DropReason, Traffic};
 use crate::auth::Digest;
-use crate::mem::{Arena, Table, table_bytes};
+use crate::mem::{Arena, Table, apart, table_bytes};
 use crate::time::Instant;
 
 #[derive(Clone, Copy, Debug, PartialEq, CheckedBitPattern, NoUninit, Zeroable)]
@@ -175,6 +175,7 @@ impl<'m> Peers<'m> {
         })
     }
 
+    #[inline(never)]
     pub(crate) fn claim(&mut self, applicant: &Applicant<'_>) -> Result<Claim, Refusal> {
         let (address, prefix, player) = (applicant.address().0, &applicant.prefix, player_of(applicant));
         let is_repeat = |it: &&mut Peer| it.state != PeerState::Vacant && it.nonce == prefix.nonce;
@@ -232,7 +233,10 @@ impl<'m> Peers<'m> {
         if let Credential::New | Credential::Migrate(_) = prefix.credential {
             (peer.resume_token, peer.player) = (keys.secret, player_of(applicant));
         }
-        peer.connection = Connection::new(keys, prefix.security, (Role::Server, id), applicant.link, tuning);
+        apart(|| {
+            peer.connection =
+                Connection::new(keys, prefix.security, (Role::Server, id), applicant.link, tuning)
+        });
         (peer.address, peer.proved_at, peer.nonce) =
             (applicant.address().0, applicant.proved_at, prefix.nonce);
         (peer.accept, peer.echo, peer.next_accept_unit) = (accept, prefix.echo, 0);
@@ -289,6 +293,7 @@ impl<'m> Peers<'m> {
     }
 }
 
+#[inline(never)]
 fn player_of(applicant: &Applicant<'_>) -> [u8; 16] {
     applicant.claims().map(|claims| Digest::of(claims.player.as_bytes()).0).unwrap_or_default()
 }

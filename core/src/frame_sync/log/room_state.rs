@@ -83,6 +83,7 @@ impl<'m> RoomState<'m> {
         2 + MAX_SETTINGS_BYTES + Self::begin_bytes(params)
     }
 
+    #[inline(never)]
     pub(crate) fn new(arena: &mut Arena<'m>, params: RoomParams, first: Frame, settings: &[u8]) -> Self {
         Self {
             params,

@@ -82,6 +82,7 @@ impl<'m> Checkpoints<'m> {
     }
 
     /// Gives `false` if the vote must wait for a later call.
+    #[inline(never)]
     pub(super) fn vote(
         &mut self,
         peer: u8,
@@ -107,6 +108,7 @@ impl<'m> Checkpoints<'m> {
         true
     }
 
+    #[inline(never)]
     pub(super) fn tick(&mut self, ticks: u32, cx: &mut Context<'_, '_>) {
         self.ballots.age(ticks);
         self.open_ballots(cx);

@@ -57,6 +57,7 @@ impl Course {
     }
 
     /// Counts frames up to `now`, fills what is overdue, and gives the ticks since the last call.
+    #[inline(never)]
     pub(super) fn tick(&mut self, now: Instant, log: &mut Log<'_>) -> u32 {
         let params = log.room.params;
         let is_counting = !log.is_halted() && now > log.room.clock.at;

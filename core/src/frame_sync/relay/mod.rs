@@ -91,13 +91,15 @@ impl<S: FnOnce(&Applicant<'_>) -> Admission> Host for Door<'_, '_, S> {
     }
 
     fn admit(&mut self, applicant: &net::Applicant<'_>) -> Result<(), net::Refusal> {
-        let (migrant, applicant) = (applicant.migrant(), Applicant::read(applicant)?);
+        // Borrowed where it was returned, since a move would copy it on the stack.
+        let (migrant, applicant) = (applicant.migrant(), &Applicant::read(applicant));
+        let applicant = applicant.as_ref().map_err(|&refusal| refusal)?;
         Ok(match (&mut self.succession, migrant) {
-            (Some(succession), Some(id)) => succession.admit(self.room, id, &applicant),
+            (Some(succession), Some(id)) => succession.admit(self.room, id, applicant),
             (Some(it), None) if it.office != Office::Hosting || (it.is_shut && !applicant.is_returning()) => {
                 Ok(())
             }
-            _ => self.room.admit(&applicant, self.screen.take().ok_or(Refusal::Other)?),
+            _ => self.room.admit(applicant, self.screen.take().ok_or(Refusal::Other)?),
         }?)
     }
 }
@@ -228,6 +230,7 @@ impl<'m> Relay<'m> {
     }
 
     /// Lets time pass: counts frames, fills overdue inputs, decides checkpoints and drops the silent.
+    #[inline(never)]
     pub fn advance(&mut self, now: Instant) {
         let room = self.room_at(now);
         let micros = (room.now >= room.course.next_tick).then(|| room.tick());
@@ -244,6 +247,7 @@ impl<'m> Relay<'m> {
 
     /// The next packet and where it goes, written into `buffer`. A buffer below
     /// [`MAX_PACKET_BYTES`](super::MAX_PACKET_BYTES) makes for smaller packets, down to 32 bytes.
+    #[inline(never)]
     pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
         if buffer.len() < MIN_CLEAR_PACKET_BYTES {
             return None;

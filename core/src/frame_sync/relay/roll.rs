@@ -65,6 +65,7 @@ impl<'m> Roll<'m> {
     }
 
     /// Notes what a new connection says of itself, for when it is seated.
+    #[inline(never)]
     pub(super) fn connect(
         &mut self,
         seats: Seats,

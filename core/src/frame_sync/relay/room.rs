@@ -221,6 +221,7 @@ impl<'m> Room<'m> {
     }
 
     /// Lets in a member that has caught up, unless it must wait. The first time, its seats join the game.
+    #[inline(never)]
     fn enter(&mut self, peer: u8) {
         let must_wait = self.log.is_closed || (self.course.is_paused && self.log.store.is_half_full());
         let Some(&member) = self.members.get(peer).filter(|_| !must_wait) else { return };
@@ -573,6 +574,7 @@ impl<'m> Room<'m> {
     }
 
     /// Never waits. Those messages that could be repeated without end go through the member's [`Request`]s.
+    #[inline(never)]
     fn handle_control(
         &mut self,
         peer: u8,

@@ -162,6 +162,7 @@ impl Succession {
     }
 
     /// Takes a hello that has proved that secret. With no answer, the player asks again.
+    #[inline(never)]
     pub(super) fn admit(
         &mut self,
         room: &mut Room<'_>,
@@ -195,6 +196,7 @@ impl Succession {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn tick(&mut self, room: &mut Room<'_>, micros: u32) {
         let Some((roll, election)) = room.migration.first_mut().and_then(Option::as_mut) else { return };
         election.pass_time(micros);
@@ -239,6 +241,7 @@ impl Succession {
     }
 
     /// Acts on the reports that have come.
+    #[inline(never)]
     pub(super) fn poll(&mut self, room: &mut Room<'_>) -> Option<()> {
         if self.office == Office::Electing {
             let own = room.log.store.lineage()?.end;

@@ -291,6 +291,7 @@ impl<'m> Session<'m> {
     }
 
     /// The next thing for the game to do. Poll until `None`, doing each before polling again.
+    #[inline(never)]
     pub fn poll_request(&mut self) -> Option<Request<'_>> {
         self.take_answer();
         match self.next_task()? {
@@ -302,6 +303,7 @@ impl<'m> Session<'m> {
     }
 
     /// The next packet for the relay, written into `buffer`, which should hold [`SessionConfig::packet_bytes`].
+    #[inline(never)]
     pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
         let now = self.clock.read(now);
         self.rollback.overload.end_work(self.pacer.cadence.elapsed(now));
@@ -313,6 +315,7 @@ impl<'m> Session<'m> {
 
     /// With [`SessionConfig::direct_inputs`], the next packet for another player and where it goes. Drain these after
     /// [`Session::poll_transmit`], and send them from the same socket, since that is the address that the relay has seen.
+    #[inline(never)]
     pub fn poll_direct<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
         let (now, is_open) =
             (self.clock.read(now), !self.is_closed() && buffer.len() >= MIN_CLEAR_PACKET_BYTES);
@@ -593,6 +596,7 @@ impl<'m> Session<'m> {
         }
     }
 
+    #[inline(never)]
     fn apply(&mut self, effect: Effect) {
         let is_live = self.is_live();
         let Self { link, rollback, checkpoints, events, lobby, .. } = self;

@@ -176,8 +176,12 @@ impl Keys {
     }
 
     /// From a secret that both ends have, and that serves no other connection.
+    #[inline(never)]
     pub(crate) fn derive(secret: &[u8; 16], is_initiator: bool) -> Self {
-        let quarters = [0, 1, 2, 3].map(|quarter| Digest::of_parts(&[b"key", secret, &[quarter]]).0);
+        let mut quarters = [[0; 16]; 4];
+        for (number, quarter) in (0..).zip(&mut quarters) {
+            *quarter = Digest::of_parts(&[b"key", secret, &[number]]).0;
+        }
         Self::new(bytemuck::cast(quarters), is_initiator)
     }
 

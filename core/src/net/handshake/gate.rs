@@ -363,6 +363,7 @@ impl Verifier<'_> {
     }
 
     /// A forger gets as far as the handshake, since only that can tell.
+    #[inline(never)]
     fn check_token<'a>(&self, now: Instant, prefix: &Prefix<'a>) -> Result<(Claims<'a>, Psk), Refusal> {
         let (claims, number) =
             Claims::read(&mut Reader::new(prefix.claims)).filter(|_| ENCRYPTION).ok_or(Refusal::TOKEN)?;

@@ -70,6 +70,7 @@ impl<'m> Reassembly<'m> {
     }
 
     /// Keeps a fragment if it can. Gives the slot if that completes a hello, or ends a repeat of one.
+    #[inline(never)]
     pub(super) fn gather(
         &mut self,
         now: Instant,
