@@ -9,13 +9,13 @@ use crate::net::{self, Address, Claims, Security};
 /// A client that has proved its address and its key or token, and asks to be let in.
 #[derive(Clone, Copy)]
 pub struct Applicant<'a> {
-    pub(crate) net: net::Applicant<'a>,
+    pub(crate) net: &'a net::Applicant<'a>,
     pub(crate) hello: Hello<'a>,
 }
 
 impl<'a> Applicant<'a> {
     #[inline(never)]
-    pub(crate) fn read(net: &net::Applicant<'a>) -> Result<Self, Refusal> {
+    pub(crate) fn read(net: &'a net::Applicant<'a>) -> Result<Self, Refusal> {
         let hello = Hello::read(net.payload).ok_or(Refusal::Other)?;
         match (hello.room.check_limits(), net.claims()) {
             (Err(ConfigError::OutOfRange { setting, max, .. }), _) => {
@@ -24,7 +24,7 @@ impl<'a> Applicant<'a> {
             (_, Some(Claims { seats, .. })) if hello.seats > seats => {
                 Err(Refusal::OverLimit { setting: Setting::LocalSeats, limit: seats.into() })
             }
-            _ => Ok(Self { net: *net, hello }),
+            _ => Ok(Self { net, hello }),
         }
     }
 

@@ -129,7 +129,7 @@ impl<'m> Room<'m> {
         applicant.has_key(self.key.as_ref()).then_some(()).ok_or(Refusal::Key)?;
         self.connections.wake();
         let (address, wanted) = (applicant.address(), applicant.seats());
-        let predecessor = match self.connections.peers.claim(&applicant.net)? {
+        let predecessor = match self.connections.peers.claim(applicant.net)? {
             Claim::Settled => return Ok(()),
             Claim::Moved(slot) => {
                 self.release(address, Some(slot));
@@ -194,7 +194,7 @@ impl<'m> Room<'m> {
         let tuning = Tuning { round_micros: self.log.room.params.tick.micros(), is_eager: false };
         let generation = self.connections.peers.connect(
             peer.into(),
-            &applicant.net,
+            applicant.net,
             (welcome, tuning),
             &mut self.random,
         )?;

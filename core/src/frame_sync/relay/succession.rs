@@ -170,7 +170,7 @@ impl Succession {
         applicant: &Applicant<'_>,
     ) -> Result<(), Refusal> {
         room.connections.wake();
-        if let net::Claim::Settled = room.connections.peers.claim(&applicant.net)? {
+        if let net::Claim::Settled = room.connections.peers.claim(applicant.net)? {
             return Ok(());
         }
         let (claim, term) = (Claim::from_id(id), room.log.store.lineage().unwrap_or_default().end.term);

@@ -168,11 +168,14 @@ secret!(Keys);
 
 impl Keys {
     /// From the key of the initiator's packets and that of the responder's.
-    pub(super) fn new([first, second]: [[u8; 32]; 2], is_initiator: bool) -> Self {
-        let mut keys = Self { secret: Digest::of_parts(&[b"secret", &first, &second]).0, ..Self::zeroed() };
-        copy(&mut keys.send, if is_initiator { &first } else { &second });
-        copy(&mut keys.receive, if is_initiator { &second } else { &first });
-        keys
+    pub(super) fn new([first, second]: &[[u8; 32]; 2], is_initiator: bool) -> Self {
+        let (send, receive) = if is_initiator { (first, second) } else { (second, first) };
+        let cut = |key: &[u8; 32]| key.first_chunk().copied().unwrap_or([0; KEY_BYTES]);
+        Self {
+            secret: Digest::of_parts(&[b"secret", first, second]).0,
+            send: cut(send),
+            receive: cut(receive),
+        }
     }
 
     /// From a secret that both ends have, and that serves no other connection.
@@ -182,7 +185,7 @@ impl Keys {
         for (number, quarter) in (0..).zip(&mut quarters) {
             *quarter = Digest::of_parts(&[b"key", secret, &[number]]).0;
         }
-        Self::new(bytemuck::cast(quarters), is_initiator)
+        Self::new(bytemuck::cast_ref(&quarters), is_initiator)
     }
 
     /// Hides or reveals 16 secret bytes that travel on this connection, which may be only tagged. `label` must not

@@ -80,7 +80,7 @@ impl Noise {
 
     fn keys(&self) -> Keys {
         let (first, second) = self.0.get_ciphers();
-        Keys::new([first.extract().0, second.extract().0], self.0.get_is_initiator())
+        Keys::new(&[first.extract().0, second.extract().0], self.0.get_is_initiator())
     }
 }
 

@@ -127,12 +127,24 @@ pub(crate) struct Gate<'m> {
     pub traffic: Traffic,
 }
 
+const NO_KEY: PublicKey = PublicKey([0; 32]);
+
 /// Checks the secret of a whole hello.
 struct Verifier<'m> {
-    config: GateConfig,
+    handshakes: u16,
+    ticket_bytes: u16,
+    socket_security: Security,
+    shared_medium: bool,
+    random: Random,
+    /// Empty in a build without the feature.
+    encryption: [Encryption<'m>; ENCRYPTION as usize],
+}
+
+/// What encrypted hellos and connect tokens need.
+struct Encryption<'m> {
     private_key: PrivateKey,
     public_key: PublicKey,
-    random: Random,
+    token_keys: [Option<TokenKey>; 2],
     /// The digest of the only room's name, if tokens for others must be refused.
     room: Option<Digest>,
     /// A reading of the gate's clock, and the Unix time then.
@@ -170,18 +182,20 @@ impl<'m> Gate<'m> {
     ) -> Self {
         let private_key = config.private_key.unwrap_or_else(|| PrivateKey::from_bytes(random.seed()));
         let verifier = Verifier {
-            config: *config,
-            private_key,
-            // A room behind another gate is spared the work.
-            public_key: if config.handshakes > 0 {
-                noise::public_key(&private_key)
-            } else {
-                PublicKey([0; 32])
-            },
+            handshakes: config.handshakes,
+            ticket_bytes: config.ticket_bytes,
+            socket_security: config.socket_security,
+            shared_medium: config.shared_medium,
             random: Random::new(random.seed()),
-            room: room.map(|name| Digest::of(name.as_bytes())),
-            unix_time: None,
-            payload: arena.table(usize::from(ENCRYPTION) * payload_bytes(config, app_bytes)),
+            encryption: core::array::from_fn(|_| Encryption {
+                private_key,
+                // A room behind another gate is spared the work.
+                public_key: if config.handshakes > 0 { noise::public_key(&private_key) } else { NO_KEY },
+                token_keys: config.token_keys,
+                room: room.map(|name| Digest::of(name.as_bytes())),
+                unix_time: None,
+                payload: arena.table(payload_bytes(config, app_bytes)),
+            }),
         };
         Self {
             cookie_key: Key::from_bytes(random.bytes()),
@@ -194,11 +208,11 @@ impl<'m> Gate<'m> {
 
     #[cfg(feature = "encryption")]
     pub(crate) fn public_key(&self) -> PublicKey {
-        self.verifier.public_key
+        *self.verifier.public_key()
     }
 
     pub(crate) fn set_unix_time(&mut self, now: Instant, seconds: u64) {
-        self.verifier.unix_time = Some((now, seconds));
+        self.verifier.encryption.iter_mut().for_each(|it| it.unix_time = Some((now, seconds)));
     }
 
     /// Takes a packet that is of no connection at its address, and asks `host` if it completes a hello.
@@ -252,14 +266,14 @@ impl<'m> Gate<'m> {
         } else if cookie.age_ms(now) > COOKIE_LIFE_MS {
             return Err(DropReason::Replayed);
         }
-        let hello = if total > self.hellos.hello_bytes() || self.verifier.config.handshakes == 0 {
+        let hello = if total > self.hellos.hello_bytes() || self.verifier.handshakes == 0 {
             let echo = Reader::new(bytes).u32().filter(|_| unit == 0).ok_or(DropReason::Malformed)?;
             return Ok(Some(Answer::Refuse { echo, refusal: self.verifier.long_ticket() }));
         } else if unit == 0 && bytes.len() == total {
             bytes
         } else {
             let fragment = Fragment { from, cookie, total, unit, bytes };
-            let rules = (&self.cookie_key, self.verifier.config.shared_medium);
+            let rules = (&self.cookie_key, self.verifier.shared_medium);
             let Some(index) = self.hellos.gather(now, &fragment, rules)? else { return Ok(None) };
             self.hellos.get(index)
         };
@@ -293,7 +307,7 @@ impl<'m> Gate<'m> {
                     echo,
                     cookie,
                     key_offset,
-                    key: clamped(&self.verifier.public_key.0, key_offset.into(), key_len),
+                    key: clamped(&self.verifier.public_key().0, key_offset.into(), key_len),
                 }
             }
             Answer::Refuse { echo, refusal } => Handshake::Refuse { echo, refusal },
@@ -318,14 +332,14 @@ impl Verifier<'_> {
         let &Hello { from, proved_at, prefix, transcript, protected } = hello;
         let security = prefix.security;
         if security.missing_feature().is_some()
-            || (from.to_link().is_none() && security < self.config.socket_security)
+            || (from.to_link().is_none() && security < self.socket_security)
         {
             return Err(Refusal::SECURITY);
         }
         let (mut claims, mut key) = (None, None);
         let (psk, if_wrong) = if prefix.credential != Credential::New {
             (Psk::of(Some(host.secret(&Returning(prefix))?)), Refusal::EXPIRED)
-        } else if self.config.needs_tokens() || !prefix.claims.is_empty() {
+        } else if self.needs_tokens() || !prefix.claims.is_empty() {
             let (checked, psk) = self.check_token(now, &prefix)?;
             claims = Some(checked);
             (psk, Refusal::TOKEN)
@@ -335,12 +349,14 @@ impl Verifier<'_> {
         };
 
         let len = protected.len().checked_sub(hello_overhead(security)).ok_or(if_wrong)?;
+        let too_long = self.long_ticket();
         let (noise, responder, payload);
         if security.is_encrypted() {
-            let (keys, too_long) = ((&self.private_key, self.random.seed()), self.long_ticket());
-            let clear = self.payload.get_mut(..len).ok_or(too_long)?;
+            let seed = self.random.seed();
+            let own = self.encryption.first_mut().ok_or(Refusal::SECURITY)?;
+            let (keys, clear) = ((&own.private_key, seed), own.payload.get_mut(..len).ok_or(too_long)?);
             noise = Noise::respond(keys, (&psk, &transcript.0), protected, clear).ok_or(if_wrong)?;
-            (responder, payload) = (Responder::Encrypted(&noise), clamped(&self.payload, 0, len));
+            (responder, payload) = (Responder::Encrypted(&noise), clamped(&own.payload, 0, len));
         } else {
             let (body, tag) = protected.split_at_checked(len).ok_or(if_wrong)?;
             // A plain hello proves nothing, so it cannot be a newcomer's where there is a secret.
@@ -355,26 +371,32 @@ impl Verifier<'_> {
 
         let mut payload = Reader::new(payload);
         let (link, ticket) = LinkParams::read(&mut payload).zip(payload.counted()).ok_or(Refusal::OTHER)?;
-        if ticket.len() > usize::from(self.config.ticket_bytes) {
-            return Err(self.long_ticket());
+        if ticket.len() > usize::from(self.ticket_bytes) {
+            return Err(too_long);
         }
         let (address, payload, responder) = (from, payload.rest(), &responder);
         host.admit(&Applicant { prefix, link, proved_at, payload, address, claims, key, ticket, responder })
     }
 
+    fn public_key(&self) -> &PublicKey {
+        self.encryption.first().map_or(&NO_KEY, |it| &it.public_key)
+    }
+
+    fn needs_tokens(&self) -> bool {
+        self.encryption.iter().flat_map(|it| &it.token_keys).any(Option::is_some)
+    }
+
     /// A forger gets as far as the handshake, since only that can tell.
-    #[inline(never)]
     fn check_token<'a>(&self, now: Instant, prefix: &Prefix<'a>) -> Result<(Claims<'a>, Psk), Refusal> {
-        let (claims, number) =
-            Claims::read(&mut Reader::new(prefix.claims)).filter(|_| ENCRYPTION).ok_or(Refusal::TOKEN)?;
-        let key =
-            self.config.token_keys.iter().flatten().find(|key| key.number == number).ok_or(Refusal::TOKEN)?;
+        let own = self.encryption.first().ok_or(Refusal::TOKEN)?;
+        let (claims, number) = Claims::read(&mut Reader::new(prefix.claims)).ok_or(Refusal::TOKEN)?;
+        let key = own.token_keys.iter().flatten().find(|key| key.number == number).ok_or(Refusal::TOKEN)?;
         let unix_time =
-            self.unix_time.map(|(at, seconds)| seconds.saturating_add((now - at).as_millis() / 1000));
+            own.unix_time.map(|(at, seconds)| seconds.saturating_add((now - at).as_millis() / 1000));
         if unix_time.is_none_or(|seconds| seconds >= claims.expires_at) {
             Err(Refusal::TOKEN_EXPIRED)
         } else if claims.room != prefix.room
-            || self.room.is_some_and(|own| own != Digest::of(claims.room.as_bytes()))
+            || own.room.is_some_and(|name| name != Digest::of(claims.room.as_bytes()))
         {
             Err(Refusal::TOKEN_ROOM)
         } else {
@@ -383,7 +405,7 @@ impl Verifier<'_> {
     }
 
     fn long_ticket(&self) -> Refusal {
-        Refusal { value: self.config.ticket_bytes.into(), ..Refusal::LONG_TICKET }
+        Refusal { value: self.ticket_bytes.into(), ..Refusal::LONG_TICKET }
     }
 }
 
