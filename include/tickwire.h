@@ -2145,8 +2145,8 @@ typedef struct {
     uint32_t resend_interval_ms;
     // The silence that ends a connection: 100 ms to an hour. Default 10000.
     uint32_t timeout_ms;
-    // The bytes that can wait each way for each client: up to 32 KiB. It is raised to four of the longest
-    // messages. Default 4096.
+    // The bytes that can be in flight each way for each client: up to 32 KiB. It is raised to four of the longest
+    // messages. The server queues 16 times as much for each client. Default 4096.
     uint32_t stream_bytes;
     // How many actions can wait for their instant: up to 65535. Default (0): four for each client.
     uint32_t scheduled_actions;
@@ -4130,7 +4130,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_SESSION_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_SESSION_BYTES_FOR(seats, \
     input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, (TKW_BY_POINTER_(4, 8) == 8) ? 8 : 4, 0)
 #define TKW_SESSION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(2144, 2432) + \
+    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(2176, 2464) + \
     TKW_SESSION_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
     seats, state_bytes, tick_hz, ticket_len, window_ms))
 // Add this to a session's size if direct_inputs is set.
@@ -4140,7 +4140,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     500, 2000, 32, 10000), 2, 256, 0)
 // Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_RELAY_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2656, 3264) + \
+    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2688, 3296) + \
     TKW_RELAY_TABLE_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, record, seats, \
     spectators, state_bytes, tick_hz, ticket_bytes, window_ms))
 #define TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
@@ -4184,7 +4184,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     clients, payload_bytes, 32, 16, 4096, TKW_U_(clients) * 4, 2, 256)
 // Give 4 * clients for 0 scheduled_actions.
 #define TKW_ACTION_SERVER_BYTES_FOR(kind_count, clients, payload_bytes, status_bytes, cached_actions, \
-    stream_bytes, scheduled_actions, handshakes, ticket_bytes) (TKW_BY_POINTER_(1184, 1472) + \
+    stream_bytes, scheduled_actions, handshakes, ticket_bytes) (TKW_BY_POINTER_(1184, 1536) + \
     TKW_SERVER_CONFIG_MEMORY_BYTES_(cached_actions, clients, handshakes, kind_count, payload_bytes, \
     scheduled_actions, status_bytes, stream_bytes, ticket_bytes))
 
@@ -4206,7 +4206,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     (TKW_U_(input_bytes) + ((TKW_U_(input_bytes) + 7) / 8)))
 #define TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats) (((TKW_U_(seats) + 7) / 8) * 3 + 1 + TKW_U_(seats) * \
     TKW_LAYOUT_CHANGE_BYTES_(input_bytes))
-#define TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats) (((TKW_U_(seats) + 7) / 8) * 4 + 92 + TKW_U_(seats) \
+#define TKW_ROOM_STATE_BEGIN_BYTES_(input_bytes, seats) (((TKW_U_(seats) + 7) / 8) * 4 + 104 + TKW_U_(seats) \
     * 4 + TKW_U_(seats) * TKW_U_(input_bytes))
 #define TKW_ROOM_PARAMS_COMMAND_LEN_(command_bytes) TKW_MIN_((TKW_U_(command_bytes) > 6) ? \
     (TKW_U_(command_bytes) - 6) : 0, 255)
@@ -4220,7 +4220,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     TKW_MIN_(TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats) * \
     TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, window_ms), 2), TKW_U_(state_bytes) / 8), 16384))
 #define TKW_CLIENT_CONFIG_PAYLOAD_BYTES_(input_bytes, ticket_len) (TKW_U_(ticket_len) + 10 + \
-    TKW_U_(input_bytes) + 42 + TKW_U_(input_bytes) + 68)
+    TKW_U_(input_bytes) + 42 + TKW_U_(input_bytes) + 100)
 #define TKW_CLIENT_CONFIG_BUFFER_BYTES_(input_bytes, ticket_len) \
     (TKW_CLIENT_CONFIG_PAYLOAD_BYTES_(input_bytes, ticket_len) * 2 + 343)
 #define TKW_HANDSHAKER_MEMORY_(input_bytes, ticket_len) ((TKW_CLIENT_CONFIG_BUFFER_BYTES_(input_bytes, \
@@ -4280,7 +4280,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     window_ms) + ((TKW_U_(seats) * 8 + 7) & ~TKW_U_(7)) + TKW_LOCAL_INPUTS_MEMORY_(input_bytes, \
     local_seats))
 #define TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) ((TKW_U_(handshakes) == 0) ? 0 : (TKW_U_(ticket_bytes) \
-    + 248))
+    + 280))
 #define TKW_REASSEMBLY_MEMORY_(handshakes, ticket_bytes) (((TKW_U_(handshakes) * 80 + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(handshakes) * (TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) + 279) + 7) & ~TKW_U_(7)))
 #define TKW_GATE_MEMORY_(handshakes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_(handshakes, ticket_bytes) + \
@@ -4453,9 +4453,12 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     ((TKW_U_(handshakes) * (TKW_PAYLOAD_BYTES_2_(handshakes, ticket_bytes) + 279) + 7) & ~TKW_U_(7)))
 #define TKW_GATE_MEMORY_2_(handshakes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_2_(handshakes, ticket_bytes) + \
     ((TKW_PAYLOAD_BYTES_2_(handshakes, ticket_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes) \
+    TKW_MAX_(TKW_U_(stream_bytes) * 16, TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) \
+    * 2)
 #define TKW_STREAMS_MEMORY_5_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) * 44 + \
     7) & ~TKW_U_(7)) + ((TKW_U_(clients) * (TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, \
-    stream_bytes) + TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes)) + 7) & \
+    stream_bytes) + TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes)) + 7) & \
     ~TKW_U_(7)))
 #define TKW_MESSAGE_STREAMS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) \
     * 16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_5_(clients, payload_bytes, status_bytes, stream_bytes))
@@ -4467,11 +4470,18 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_AUDIT_MEMORY_(cached_actions, clients) (((((TKW_U_(cached_actions) > 0) ? TKW_U_(clients) : 0) * \
     56 + 7) & ~TKW_U_(7)) + ((((((TKW_U_(cached_actions) > 0) ? TKW_U_(clients) : 0) * 2) * \
     TKW_U_(cached_actions)) * 16 + 7) & ~TKW_U_(7)))
+#define TKW_SERVER_CONFIG_PRIVATE_ACTIONS_(payload_bytes, status_bytes, stream_bytes) \
+    ((TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes) * 2) / \
+    (TKW_U_(payload_bytes) + 24))
+#define TKW_ACTION_QUEUE_MEMORY_4_(payload_bytes, status_bytes, stream_bytes) \
+    (((TKW_SERVER_CONFIG_PRIVATE_ACTIONS_(payload_bytes, status_bytes, stream_bytes) * 24 + 7) & ~TKW_U_(7)) \
+    + ((TKW_SERVER_CONFIG_PRIVATE_ACTIONS_(payload_bytes, status_bytes, stream_bytes) * \
+    TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_SERVER_CONFIG_MEMORY_BYTES_(cached_actions, clients, handshakes, kind_count, payload_bytes, \
     scheduled_actions, status_bytes, stream_bytes, ticket_bytes) (((TKW_U_(kind_count) * 8 + 7) & \
     ~TKW_U_(7)) + 7 + TKW_GATE_MEMORY_2_(handshakes, ticket_bytes) + TKW_CONNECTIONS_MEMORY_2_(clients, \
     payload_bytes, status_bytes, stream_bytes) + TKW_ROSTER_MEMORY_(clients, status_bytes) + \
     TKW_AUDIT_MEMORY_(cached_actions, clients) + TKW_ACTION_QUEUE_MEMORY_3_(payload_bytes, \
-    scheduled_actions))
+    scheduled_actions) + TKW_ACTION_QUEUE_MEMORY_4_(payload_bytes, status_bytes, stream_bytes))
 
 #endif // TICKWIRE_H

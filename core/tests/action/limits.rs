@@ -66,7 +66,12 @@ fn full_agendas_delay_actions_and_lose_none() {
 
 #[test]
 fn a_client_that_cannot_keep_up_is_dropped_and_the_others_play_on() {
-    let mut world = World::new(5, [rough(20), rough(20)]);
+    let mut server = SERVER;
+    server.link.stream_bytes = 400;
+    let mut world = World::empty(server, 5);
+    for _ in 0..2 {
+        world.join(CLIENT, rough(20));
+    }
     world.players[1].is_frozen = true;
     let mut accepted = 0;
     for _ in 0..250 {

@@ -1,5 +1,6 @@
 //! Actions between a server and its clients, on virtual links and clocks.
 
+mod backlogs;
 mod cache;
 mod clocks;
 mod connections;

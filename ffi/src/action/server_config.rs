@@ -20,8 +20,8 @@ pub struct tkw_action_server_config {
     pub resend_interval_ms: u32,
     /// The silence that ends a connection: 100 ms to an hour. Default 10000.
     pub timeout_ms: u32,
-    /// The bytes that can wait each way for each client: up to 32 KiB. It is raised to four of the longest
-    /// messages. Default 4096.
+    /// The bytes that can be in flight each way for each client: up to 32 KiB. It is raised to four of the longest
+    /// messages. The server queues 16 times as much for each client. Default 4096.
     pub stream_bytes: u32,
     /// How many actions can wait for their instant: up to 65535. Default (0): four for each client.
     pub scheduled_actions: u32,

@@ -4,7 +4,7 @@ use super::error::ConfigError;
 use super::rules::Rules;
 use crate::auth::Key;
 use crate::features::ENCRYPTION;
-use crate::mem::smaller;
+use crate::mem::{larger, smaller};
 use crate::net::{
     self, GateConfig, LinkParams, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_TICKET_BYTES, MAX_WINDOW, PublicKey,
     ResumeToken, Security, Tuning,
@@ -25,8 +25,8 @@ pub struct LinkConfig {
     pub resend_interval: Duration,
     /// The silence that ends a connection: 100 ms to an hour. Default 10 s.
     pub timeout: Duration,
-    /// The bytes that can wait each way between a client and the server: up to 32 KiB. It is raised to four of the
-    /// longest messages. Default 4096.
+    /// The bytes that can be in flight each way between a client and the server: up to 32 KiB. It is raised to four of
+    /// the longest messages. The server queues 16 times as much for each client. Default 4096.
     pub stream_bytes: u16,
 }
 
@@ -168,7 +168,8 @@ pub struct ServerConfig<'a> {
     pub rules: Rules<'a>,
     /// Pings, resends and the timeout.
     pub link: LinkConfig,
-    /// How many actions can wait for their instant: at least 1. Default four for each client.
+    /// How many actions can wait for their instant, besides those that the server sends to one client: at least 1.
+    /// Default four for each client.
     pub scheduled_actions: u16,
     /// A verified action starts late enough to reach its slowest client, and this much later, which leaves time to
     /// resend. Default 50 ms.
@@ -210,6 +211,16 @@ impl<'a> ServerConfig<'a> {
             name: "",
             gate: GateConfig::new(),
         }
+    }
+
+    /// What can wait for one client: a joiner's world, or all that happens in an outage.
+    pub(super) const fn outbox_bytes(&self) -> usize {
+        larger(16 * self.link.stream_bytes as usize, 2 * self.link.capacity(&self.rules))
+    }
+
+    /// How many actions for single clients can wait to start: about as many short ones as an outbox takes.
+    pub(super) const fn private_actions(&self) -> usize {
+        2 * self.outbox_bytes() / (self.rules.payload_bytes as usize + 24)
     }
 
     /// Names the first setting that is outside its limits.

@@ -50,21 +50,21 @@ pub(super) struct MessageStreams<'m> {
 }
 
 impl<'m> MessageStreams<'m> {
-    pub(super) const fn memory(count: usize, capacity: usize) -> usize {
-        table_bytes::<Timer>(count).saturating_add(Streams::memory(count, capacity, capacity))
+    pub(super) const fn memory(count: usize, inbox_len: usize, outbox_len: usize) -> usize {
+        table_bytes::<Timer>(count).saturating_add(Streams::memory(count, inbox_len, outbox_len))
     }
 
     pub(super) fn new(
         arena: &mut Arena<'m>,
         count: usize,
-        capacity: usize,
+        [inbox_len, outbox_len]: [usize; 2],
         link: &LinkConfig,
     ) -> Option<Self> {
-        let bytes = Streams::new(arena, count, capacity, capacity);
+        let bytes = Streams::new(arena, count, inbox_len, outbox_len);
         Some(Self { bytes, timers: arena.take(count)?, round: link.resend_interval })
     }
 
-    /// The size of each inbox and outbox.
+    /// The size of each inbox.
     pub(super) fn capacity(&self) -> usize {
         self.bytes.inbox_len()
     }

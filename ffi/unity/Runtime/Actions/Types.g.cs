@@ -223,7 +223,7 @@ namespace Tickwire.Actions
         /// <summary>The silence that ends a connection: 100 ms to an hour. Default 10000 ms.</summary>
         public TimeSpan Timeout { get => Interop.FromMillis(Raw.timeout_ms); set => Raw.timeout_ms = Interop.Millis(value); }
 
-        /// <summary>The bytes that can wait each way for each client: up to 32 KiB. It is raised to four of the longest messages. Default 4096.</summary>
+        /// <summary>The bytes that can be in flight each way for each client: up to 32 KiB. It is raised to four of the longest messages. The server queues 16 times as much for each client. Default 4096.</summary>
         public int StreamBytes { get => (int)Raw.stream_bytes; set => Raw.stream_bytes = Interop.Count(value); }
 
         /// <summary>How many actions can wait for their instant: up to 65535. Default (0): four for each client.</summary>

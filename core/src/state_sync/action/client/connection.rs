@@ -44,8 +44,8 @@ pub(super) struct ServerLink<'m> {
 
 impl<'m> ServerLink<'m> {
     pub(super) const fn memory(config: &ClientConfig<'_>) -> usize {
-        net::Client::memory(&config.net(), HELLO_BYTES)
-            + MessageStreams::memory(1, config.link.capacity(&config.rules))
+        let capacity = config.link.capacity(&config.rules);
+        net::Client::memory(&config.net(), HELLO_BYTES) + MessageStreams::memory(1, capacity, capacity)
     }
 
     pub(super) fn new(
@@ -63,7 +63,7 @@ impl<'m> ServerLink<'m> {
                 config.link.tuning(),
                 entropy,
             ),
-            streams: MessageStreams::new(arena, 1, config.link.capacity(&config.rules), &config.link)?,
+            streams: MessageStreams::new(arena, 1, [config.link.capacity(&config.rules); 2], &config.link)?,
             phase: Phase::New,
             me: ClientId(0),
             refusal_code: None,

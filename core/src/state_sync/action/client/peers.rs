@@ -68,7 +68,7 @@ impl<'m> Peers<'m> {
         let clients = config.rules.clients as usize;
         let table = table_bytes::<PeerEntry>(clients)
             + table_bytes::<u8>(clients * config.rules.status_bytes as usize);
-        table.saturating_add(MessageStreams::memory(clients, Self::capacity(config)))
+        table.saturating_add(MessageStreams::memory(clients, Self::capacity(config), Self::capacity(config)))
     }
 
     pub(super) fn new(config: &ClientConfig<'_>, arena: &mut Arena<'m>) -> Option<Self> {
@@ -78,7 +78,7 @@ impl<'m> Peers<'m> {
             entries: arena.take(clients)?,
             statuses: arena.take(clients * status_bytes)?,
             status_bytes,
-            streams: MessageStreams::new(arena, clients, Self::capacity(config), &config.link)?,
+            streams: MessageStreams::new(arena, clients, [Self::capacity(config); 2], &config.link)?,
             link: config.net().link,
             tuning: config.link.tuning(),
             detour_delay: config.detour_delay,

@@ -10,7 +10,7 @@ use crate::state_sync::action::wire::{Message, Stamp, WireAction};
 use crate::state_sync::action::{ActionId, Audience, CallError, ClientId, CloseReason, List, Policy};
 use crate::time::{Duration, Instant};
 
-/// How long a client may lag by half its outbox before it is dropped, rather than hold up the others.
+/// A client whose outbox is full is dropped, rather than hold up the others, once it has been half full for this long.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// An audience, with the list that `Around` goes by.
@@ -52,6 +52,9 @@ impl Server<'_> {
 
     /// Does an action of the server's own, and returns its id. A verified or important kind starts everywhere at one
     /// instant; any other starts now, and the clients hurry.
+    ///
+    /// Actions for one client are [`CallError::Full`] once half of its queue is taken. Go on with them on a later tick:
+    /// that delays nobody else, and never closes the client.
     pub fn act(
         &mut self,
         now: Instant,
@@ -63,8 +66,14 @@ impl Server<'_> {
         if let Audience::Only(client) | Audience::Around(client) = audience {
             self.connections.member(client)?;
         }
-        let reach = Reach(audience, class.list);
-        if self.scheduled.remaining() == 0 || !self.make_space(now, reach) {
+        let (reach, mut is_private) = (Reach(audience, class.list), false);
+        if let Audience::Only(client) = audience {
+            is_private = self.private.remaining() > 0;
+            if !self.is_under_half(client) || !(is_private || self.is_caught_up(client)) {
+                return Err(CallError::Full);
+            }
+        }
+        if self.queue(is_private).remaining() == 0 || !self.make_space(now, reach) {
             return Err(CallError::Full);
         }
         let policy = if class.policy() == Policy::Combined { Policy::Verify } else { class.policy() };
@@ -74,9 +83,9 @@ impl Server<'_> {
             self.last_start = start;
         }
         let wire = WireAction { policy, kind, id: self.next_id, stamp: Stamp::new(start), payload };
-        let entry = self.scheduled.schedule(None, &wire, start).ok_or(CallError::Full)?;
+        let entry = self.queue_mut(is_private).schedule(None, &wire, start).ok_or(CallError::Full)?;
         self.next_id.0 = self.next_id.0.wrapping_add(1);
-        self.announce(&entry, reach, None);
+        self.announce((&entry, is_private), reach, None);
         Ok(wire.id)
     }
 
@@ -131,7 +140,7 @@ impl Server<'_> {
         if has_it_already {
             self.connections.streams.send(client.index(), &Message::Confirm(id));
         }
-        self.announce(&entry, reach, has_it_already.then_some(client));
+        self.announce((&entry, false), reach, has_it_already.then_some(client));
         Ok(start)
     }
 
@@ -158,15 +167,14 @@ impl Server<'_> {
             }
     }
 
-    fn announce(&mut self, entry: &Entry, reach: Reach, except: Option<ClientId>) {
+    fn announce(&mut self, (entry, is_private): (&Entry, bool), reach: Reach, except: Option<ClientId>) {
         let actor = entry.actor();
-        let hash = if self.audit.is_on() { mark(actor, &self.scheduled.wire(entry)) } else { 0 };
+        let hash = if self.audit.is_on() { mark(actor, &self.queue(is_private).wire(entry)) } else { 0 };
         for client in self.ids() {
             if self.hears(client, reach) && Some(client) != except {
                 self.introduce(client, actor);
-                self.connections
-                    .streams
-                    .send(client.index(), &Message::Show(actor, self.scheduled.wire(entry)));
+                let queue = if is_private { &self.private } else { &self.scheduled };
+                self.connections.streams.send(client.index(), &Message::Show(actor, queue.wire(entry)));
                 self.audit.record(client, Half::Served, entry.id(), hash);
             }
         }
@@ -180,9 +188,21 @@ impl Server<'_> {
     }
 
     /// Whether an outbox stays at most half full with one more message.
+    fn is_under_half(&self, client: ClientId) -> bool {
+        let (streams, index) = (&self.connections.streams, client.index());
+        streams.backlog(index) + 2 * self.settings.message_bytes <= streams.remaining(index)
+    }
+
+    /// Whether one more message leaves a quarter of an outbox to actions.
     pub(super) fn has_slack(&self, client: ClientId) -> bool {
-        self.connections.streams.remaining(client.index())
-            >= self.connections.streams.capacity() / 2 + self.settings.message_bytes
+        let (streams, index) = (&self.connections.streams, client.index());
+        streams.backlog(index) / 3 + 2 * self.settings.message_bytes <= streams.remaining(index)
+    }
+
+    /// Whether one more message would go out without waiting behind others.
+    pub(super) fn is_caught_up(&self, client: ClientId) -> bool {
+        let streams = &self.connections.streams;
+        streams.backlog(client.index()) + self.settings.message_bytes <= streams.capacity() / 2
     }
 
     /// Whether everyone in reach has space for an introduction and one message, once laggards are dropped.
@@ -205,7 +225,8 @@ impl Server<'_> {
     }
 
     fn watch_backlog(&mut self, now: Instant, client: ClientId) {
-        if self.connections.streams.remaining(client.index()) >= self.connections.streams.capacity() / 2
+        if self.connections.streams.remaining(client.index())
+            >= self.connections.streams.backlog(client.index())
             && let Some(member) = self.connections.entries.get_mut(client.index())
         {
             member.kept_up = now;

@@ -72,7 +72,8 @@ pub(super) struct Connections<'m> {
 impl<'m> Connections<'m> {
     pub(super) const fn memory(config: &ServerConfig<'_>) -> usize {
         let clients = config.rules.clients as usize;
-        let streams = MessageStreams::memory(clients, config.link.capacity(&config.rules));
+        let streams =
+            MessageStreams::memory(clients, config.link.capacity(&config.rules), config.outbox_bytes());
         streams.saturating_add(table_bytes::<ClientEntry>(clients) + Peers::memory(clients))
     }
 
@@ -86,7 +87,12 @@ impl<'m> Connections<'m> {
         Some(Self {
             entries: arena.take(clients)?,
             peers: Peers::new(arena, clients),
-            streams: MessageStreams::new(arena, clients, config.link.capacity(&config.rules), &config.link)?,
+            streams: MessageStreams::new(
+                arena,
+                clients,
+                [config.link.capacity(&config.rules), config.outbox_bytes()],
+                &config.link,
+            )?,
             link: config.link,
             random,
             key: config.key,

@@ -21,7 +21,7 @@ enum Step {
     Plain(ServerEvent<'static>),
     Request(ClientId, Span),
     Report(ClientId, Span),
-    Scheduled(Entry),
+    Scheduled { entry: Entry, is_private: bool },
 }
 
 /// What came of reading a client's next message.
@@ -41,9 +41,9 @@ impl Server<'_> {
             Step::Plain(event) => event,
             Step::Request(client, span) => ServerEvent::Request(client, self.action_at(now, client, span)?),
             Step::Report(client, span) => ServerEvent::Start(self.action_at(now, client, span)?),
-            Step::Scheduled(entry) => {
+            Step::Scheduled { entry, is_private } => {
                 let timing = Timing::punctual(entry.start, self.kinds.duration(entry.kind));
-                ServerEvent::Start(self.scheduled.action(&entry, timing))
+                ServerEvent::Start(self.queue(is_private).action(&entry, timing))
             }
         })
     }
@@ -55,8 +55,9 @@ impl Server<'_> {
     }
 
     fn next_step(&mut self, now: Instant) -> Option<Step> {
-        if let Some(entry) = self.scheduled.pop_due(now) {
-            return Some(Step::Scheduled(entry));
+        let is_private = self.is_private_next();
+        if let Some(entry) = self.queue_mut(is_private).pop_due(now) {
+            return Some(Step::Scheduled { entry, is_private });
         }
         let (client, step) = self
             .round_robin(self.reading)

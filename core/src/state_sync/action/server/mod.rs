@@ -39,6 +39,8 @@ pub struct Server<'m> {
     audit: Audit<'m>,
     /// Accepted actions that have not started.
     scheduled: ActionQueue<'m>,
+    /// The server's own for single clients. They are apart, so that a joiner's world takes nobody else's place.
+    private: ActionQueue<'m>,
     /// The id of the server's next action, and the start of its last verified one.
     next_id: ActionId,
     last_start: Instant,
@@ -73,6 +75,7 @@ impl ServerConfig<'_> {
             Roster::memory(rules),
             Audit::memory(rules),
             ActionQueue::memory(self.scheduled_actions as usize, rules.payload_bytes, 0),
+            ActionQueue::memory(self.private_actions(), rules.payload_bytes, 0),
         ])
     }
 }
@@ -130,6 +133,7 @@ impl<'m> Server<'m> {
             roster: Roster::new(rules, arena)?,
             audit: Audit::new(rules, arena)?,
             scheduled: ActionQueue::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena)?,
+            private: ActionQueue::new(config.private_actions(), rules.payload_bytes, 0, arena)?,
             next_id: ActionId(0),
             last_start: Instant::ZERO,
             reading: 0,
@@ -228,7 +232,7 @@ impl<'m> Server<'m> {
 
     /// When to poll again, if no packet comes first. It may be in the past.
     pub fn next_deadline(&self) -> Instant {
-        let start = self.scheduled.get(0).map_or(Instant::MAX, |next| next.start);
+        let start = self.queue(self.is_private_next()).get(0).map_or(Instant::MAX, |next| next.start);
         let has_answer = self.gate.has_answer() || self.old_refusal.is_some();
         if has_answer { Instant::ZERO } else { start.min(self.connections.next_deadline(self.polled)) }
     }
@@ -292,6 +296,23 @@ impl<'m> Server<'m> {
     /// The counters, for all clients together.
     pub fn traffic(&self) -> Traffic {
         self.gate.traffic.plus(self.connections.peers.traffic)
+    }
+
+    fn queue(&self, is_private: bool) -> &ActionQueue<'m> {
+        if is_private { &self.private } else { &self.scheduled }
+    }
+
+    fn queue_mut(&mut self, is_private: bool) -> &mut ActionQueue<'m> {
+        if is_private { &mut self.private } else { &mut self.scheduled }
+    }
+
+    /// Whether the next action to start is a private one. The server's own keep their order across the two queues.
+    fn is_private_next(&self) -> bool {
+        let Some(private) = self.private.get(0) else { return false };
+        self.scheduled.get(0).is_none_or(|other| {
+            let is_older = other.actor().is_none() && (private.id().0.wrapping_sub(other.id().0) as i16) < 0;
+            private.start < other.start || (private.start == other.start && is_older)
+        })
     }
 
     fn ids(&self) -> impl Iterator<Item = ClientId> + Clone + use<> {

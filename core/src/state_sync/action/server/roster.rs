@@ -162,7 +162,7 @@ impl Server<'_> {
         }
     }
 
-    /// Sends what is out of date, if it is time to. It leaves half of the outbox to actions.
+    /// Sends what is out of date, if it is time to. Changes wait while the client lags, so only the last is sent.
     pub(super) fn update_roster(&mut self, now: Instant, owner: ClientId) {
         if self.roster.members.get(owner.index()).is_none_or(|member| now < member.next_update) {
             return;
@@ -172,7 +172,7 @@ impl Server<'_> {
         for wanted in [STALE, STALE | KNOWN] {
             for member in self.ids() {
                 if self.roster.cell(owner, member) & (STALE | KNOWN) == wanted {
-                    if !self.has_slack(owner) {
+                    if !(if wanted == STALE { self.has_slack(owner) } else { self.is_caught_up(owner) }) {
                         return;
                     }
                     self.send_listing(owner, member);
