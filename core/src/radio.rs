@@ -6,8 +6,8 @@
 use crate::auth::{Digest, Key};
 use crate::codec::{Reader, Writer};
 use crate::frame_sync::{
-    Address, CloseReason, ConfigError, Game, LeaveReason, Node, NodeConfig, RoomConfig, Security, Session,
-    Status,
+    Address, CloseReason, ConfigError, Game, LeaveReason, MAX_BROADCAST_SEATS, Node, NodeConfig, RoomConfig,
+    Seal, Security, Session, Setting, Status,
 };
 use crate::math::Rng;
 use crate::mem::Arena;
@@ -16,8 +16,12 @@ use crate::time::{Duration, Instant};
 
 /// The longest frame, with its addresses.
 pub const FRAME_BYTES: usize = 32;
-/// The sender's number and the receiver's. In a beacon they are the same.
+/// The sender's number and the receiver's. In a frame for all they are the same.
 const HEADER_BYTES: usize = 4;
+/// Begins a beacon. Any other frame for all has the log.
+const BEACON: u8 = 0;
+/// Seats times ticks a second. Each turn takes 3 ms, and the host needs the rest of the tick.
+const MAX_TURNS_PER_SECOND: u32 = 240;
 
 /// Each span is stretched by a random part of its second number, so that devices do not keep sending at once.
 const LISTEN_MICROS: (u32, u32) = (300_000, 300_000);
@@ -26,6 +30,8 @@ const BEACON_MICROS: (u32, u32) = (80_000, 40_000);
 const BEACON_WAIT: Duration = Duration::from_millis(60);
 /// A frame is followed by the sender's next within this time, so nothing is sent until then.
 const QUIET_MICROS: (u32, u32) = (500, 600);
+/// Before a host's frames of a tick. Two hosts whose ticks fall together would otherwise drown each other on every one.
+const TICK_DELAY_MICROS: (u32, u32) = (0, 2000);
 /// The longest that a busy channel holds frames back.
 const MAX_HOLD: Duration = Duration::from_millis(20);
 /// How long a host that has joined another tells its guests to follow.
@@ -44,7 +50,7 @@ struct Beacon {
 
 impl Beacon {
     fn read(bytes: &[u8]) -> Option<Self> {
-        let mut reader = Reader::new(bytes);
+        let mut reader = Reader::new(bytes.strip_prefix(&[BEACON])?);
         Some(Self {
             room: reader.u32()?,
             host: reader.u16()?,
@@ -54,7 +60,7 @@ impl Beacon {
     }
 
     fn write(self, out: &mut Writer<'_>) {
-        out.u32(self.room).u16(self.host).u8(self.players).u8(self.free_seats);
+        out.u8(BEACON).u32(self.room).u16(self.host).u8(self.players).u8(self.free_seats);
     }
 }
 
@@ -74,6 +80,7 @@ pub struct Station<'m> {
     node: Node<'m>,
     device: u16,
     room: u32,
+    seal: Seal,
     seats_wanted: u8,
     rng: Rng,
     /// While it is in no room: when it hosts one itself.
@@ -122,7 +129,8 @@ impl<'m> Station<'m> {
     /// A station that begins to listen. `device` must differ from every other's in range, and should stay the same after
     /// a reset, so that the device gets its seat back at once.
     ///
-    /// `entropy` must be random and new for each run. `memory` must hold [`NodeConfig::memory_bytes`].
+    /// `entropy` must be random and new for each run. `memory` must hold [`NodeConfig::memory_bytes`]. The room may have up
+    /// to 8 seats, and seats times ticks a second may be up to 240.
     pub fn new(
         config: &NodeConfig<'_>,
         device: u16,
@@ -144,6 +152,14 @@ impl<'m> Station<'m> {
                 "a radio's frames are too short to encrypt: choose tagged or plain",
             ));
         }
+        let RoomConfig { seats, tick_hz, .. } = session.room;
+        ConfigError::check(Setting::Seats, seats.into(), 1, MAX_BROADCAST_SEATS.into())?;
+        ConfigError::check(
+            Setting::TickHz,
+            tick_hz.into(),
+            1,
+            MAX_TURNS_PER_SECOND / u32::from(seats).max(1),
+        )?;
         config.check(arena)?;
         let (mut random, key) = (Random::new(entropy), session.key.map(Key::to_bytes).unwrap_or_default());
         let room = Digest::of_parts(&[
@@ -156,6 +172,7 @@ impl<'m> Station<'m> {
         Ok(Self {
             device,
             room: u128::from_le_bytes(room.0) as u32,
+            seal: Seal::new(session.key),
             seats_wanted: session.local_seats,
             rng: Rng::new(random.u64()),
             listen_until: None,
@@ -213,6 +230,8 @@ impl<'m> Station<'m> {
             Beacon::read(reader.rest()).filter(|it| to == from && it.room == self.room)
         {
             self.handle_beacon(now, from, beacon);
+        } else if to == from && self.node.host() == Some(address(from)) {
+            self.node.session_mut().handle_broadcast(now, &self.seal, reader.rest());
         }
     }
 
@@ -270,6 +289,9 @@ impl<'m> Station<'m> {
             }
             Some(_) => {}
         }
+        if self.node.relay().is_some_and(|relay| relay.next_deadline() <= now) {
+            self.quiet_at = self.quiet_at.max(now + self.span(TICK_DELAY_MICROS));
+        }
         self.node.advance(now);
         let is_hosting = self.is_hosting();
         if core::mem::replace(&mut self.was_hosting, is_hosting)
@@ -298,25 +320,26 @@ impl<'m> Station<'m> {
         }
         (self.quiet_at, self.held_since) = (Instant::ZERO, None);
         let (header, body) = buffer.split_at_mut(HEADER_BYTES);
-        let (to, len) = match self.node.poll_transmit(now, body) {
-            Some((to, packet)) => (to.to_link()? as u16, packet.len()),
-            None => {
-                let is_in_burst = core::mem::take(&mut self.is_in_burst);
+        let is_in_burst = core::mem::take(&mut self.is_in_burst);
+        let (to, len) =
+            if let Some(len) = self.node.relay_mut().and_then(|it| it.poll_broadcast(&self.seal, body)) {
+                (self.device, len)
+            } else if let Some((to, packet)) = self.node.poll_transmit(now, body) {
+                (to.to_link()? as u16, packet.len())
+            } else {
                 let due = if is_in_burst { self.next_beacon } else { self.next_beacon + BEACON_WAIT };
-                let (beacon, mut out) =
-                    (self.next_to_broadcast(now).filter(|_| now >= due)?, Writer::new(body));
+                let (beacon, mut out) = (self.beacon_to_send(now).filter(|_| now >= due)?, Writer::new(body));
                 beacon.write(&mut out);
                 self.next_beacon = now + self.span(BEACON_MICROS);
                 (self.device, out.finish_reserved())
-            }
-        };
-        self.is_in_burst = to != self.device;
+            };
+        self.is_in_burst = true;
         Writer::new(header).u16(self.device).u16(to);
         buffer.get(..HEADER_BYTES + len)
     }
 
     #[inline(never)]
-    fn next_to_broadcast(&self, now: Instant) -> Option<Beacon> {
+    fn beacon_to_send(&self, now: Instant) -> Option<Beacon> {
         self.beacon().or_else(|| {
             let host = self.node.host().filter(|_| now < self.redirect_until)?;
             Some(Beacon { room: self.room, host: host.to_link()? as u16, players: 0, free_seats: 0 })
@@ -326,7 +349,7 @@ impl<'m> Station<'m> {
     /// When to call [`Station::advance`] again, if no frame comes first.
     pub fn next_deadline(&self) -> Instant {
         let beacon = self.next_beacon + BEACON_WAIT;
-        let beacon = self.next_to_broadcast(beacon).map(|_| beacon);
+        let beacon = self.beacon_to_send(beacon).map(|_| beacon);
         let due = beacon.into_iter().chain(self.listen_until).fold(self.node.next_deadline(), Instant::min);
         self.held_since.map_or(due, |_| self.quiet_at)
     }

@@ -26,6 +26,8 @@ mod sync_test;
 mod tick;
 mod wire;
 
+pub(crate) use wire::broadcast::{MAX_BROADCAST_SEATS, Seal};
+
 pub use crate::net::{
     Address, Admission, GateConfig, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_TICKET_BYTES, MIN_PACKET_BYTES,
     ParseTokenError, ResumeToken, Security, Traffic,

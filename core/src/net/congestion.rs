@@ -26,7 +26,7 @@ pub(super) struct CongestionControl {
     pub rounds_per_second: u16,
     /// The rounds that an acknowledgement takes when nothing queues.
     pub trip_rounds: u16,
-    unheard_rounds: u16,
+    pub unheard_rounds: u16,
     packets_left: u8,
     /// A round has used up its budget since the last probe.
     was_limited: bool,

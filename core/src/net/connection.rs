@@ -147,6 +147,11 @@ impl Connection {
         self.window.stalled_rounds()
     }
 
+    /// For how many rounds nothing has shown that our packets arrive.
+    pub(crate) fn unheard_rounds(&self) -> u16 {
+        self.congestion.unheard_rounds
+    }
+
     /// How many bytes have gone out and are not acknowledged.
     pub(crate) fn in_flight(&self) -> usize {
         self.window.unsent.into()
@@ -350,6 +355,31 @@ impl Connection {
     /// Whether a packet would go out now, if the round allows one, with `backlog` bytes unacknowledged.
     pub(crate) fn has_news(&self, backlog: usize) -> bool {
         self.owes_ack || self.owes_ping || self.pinger.owes_pong || self.window.has_unsent(backlog)
+    }
+
+    /// Ends the round, if a broadcast with the whole backlog and an acknowledgement can stand for it, and says so. That
+    /// needs a client that has shown it knows the stream, and takes what it is sent.
+    pub(crate) fn yield_round(&mut self, backlog: u8) -> bool {
+        let is_steady = self.window.acked != 0 && self.stalled_rounds() <= 2;
+        let yields = is_steady && self.is_in_round() && !self.pinger.owes_pong && !self.owes_bulk_ack;
+        if yields {
+            self.window.note_sent(backlog.into());
+            self.congestion.end_round();
+            self.owes_ack = false;
+        }
+        yields
+    }
+
+    /// Takes a broadcast that has the low byte of an acknowledgement, and gives how many bytes that settles.
+    pub(crate) fn receive_broadcast(&mut self, ack: u8, has_news: bool) -> usize {
+        let settled = u16::from(ack.wrapping_sub(self.window.acked as u8));
+        (self.silent_micros, self.owes_ack) = (0, self.owes_ack || has_news);
+        if settled == 0 || !(settled..=u8::MAX.into()).contains(&self.window.unsent) {
+            return 0;
+        }
+        self.window.settle(settled);
+        self.note_heard();
+        settled.into()
     }
 
     /// The round's next packet. `unacked` is the stream from its first unacknowledged byte, or `None` while it has stopped.

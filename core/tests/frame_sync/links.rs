@@ -113,12 +113,14 @@ fn the_largest_state_is_uploaded_and_loaded() {
 #[test]
 fn a_stated_link_rate_is_kept_to() {
     let mut room = arena(2, 20);
-    room.state_bytes = 20_000;
+    // Too small to be compressed.
+    room.state_bytes = 16_000;
     let mut stage = Stage::playing(room, 1, &link(20, 0, 0.0), 1);
     stage.run_for(secs(15));
     let joiner = stage.join_as(&link(20, 0, 0.0), |it| it.link_rate = 4000);
-    stage.run_for(secs(4));
-    assert!((13_000..=16_000).contains(&stage.clients[joiner].session.traffic().bytes_received));
+    stage.run_for(secs(3));
+    let received = stage.clients[joiner].session.traffic().bytes_received;
+    assert!((9000..=12_000).contains(&received), "{received}");
     stage.wait_for(joiner, Status::Playing);
 }
 

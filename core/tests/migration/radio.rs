@@ -45,9 +45,14 @@ fn two_to_eight_who_start_at_random_times_play_in_one_room_within_2_s_with_no_fi
 
 #[test]
 fn four_at_20_hz_take_under_3_percent_of_the_air_and_hardly_ever_collide() {
-    for (players, tick_hz, is_tagged, most) in
-        [(4, 20, false, 0.03), (4, 20, true, 0.04), (8, 20, false, 0.08), (4, 60, false, 0.09)]
-    {
+    for (players, tick_hz, is_tagged, most) in [
+        (4, 20, false, 0.03),
+        (4, 20, true, 0.03),
+        (8, 20, false, 0.05),
+        (8, 20, true, 0.07),
+        (4, 60, false, 0.06),
+        (4, 60, true, 0.08),
+    ] {
         let mut party = Party::on_radio(0.0, 1);
         switch_on(&mut party, &config(room(players, tick_hz), is_tagged), players.into(), 300, 1);
         party.run_for(secs(5));
@@ -124,7 +129,12 @@ fn of_two_groups_that_meet_the_smaller_joins_the_larger_if_there_are_seats() {
         let larger = party.players.last().unwrap().game.state.seed;
         party.players.iter_mut().for_each(|player| player.group = 0);
         party.run_for(secs(3));
-        assert_eq!(party.players.iter().filter(|player| player.is_hosting()).count(), rooms, "{sizes:?}");
+        assert_eq!(
+            party.players.iter().filter(|player| player.is_hosting()).count(),
+            rooms,
+            "{sizes:?}{}",
+            story(&party)
+        );
         if rooms == 1 {
             assert!(party.is_one_room());
             assert!(party.check_one_state().seed == larger || sizes[0] == sizes[1]);
@@ -148,6 +158,40 @@ fn other_games_keys_and_matches_under_way_are_left_alone() {
         party.players.iter().map(|it| it.session().roster().taken.len()).collect::<Vec<_>>(),
         [2, 2, 1, 1, 1]
     );
+}
+
+#[test]
+fn two_rooms_share_a_channel_however_their_ticks_fall() {
+    let mut other = room(2, 20);
+    other.game_id += 1;
+    for seed in 0..setting("RADIO_SEEDS", 80) {
+        let mut party = Party::on_radio(0.0, seed);
+        for room in [room(2, 20), other] {
+            switch_on(&mut party, &config(room, false), 2, 0, seed);
+        }
+        party.run_for(secs(5));
+        let is_well = |it: usize| {
+            party.status(it) == Status::Playing
+                && party.count(it, |event| *event == Event::RelaySilent) == 0
+                && party.players[it].session().roster().taken.len() == 2
+        };
+        assert!((0..4).all(is_well), "seed {seed}: {}", story(&party));
+    }
+}
+
+#[test]
+fn the_busiest_rooms_that_a_station_takes_play_and_move() {
+    for (seats, tick_hz) in [(8, 30), (6, 40), (4, 60), (3, 80), (2, 120)] {
+        let (mut party, busiest) = (Party::on_radio(0.0, 1), config(room(seats, tick_hz), true));
+        switch_on(&mut party, &busiest, seats.into(), 300, 1);
+        party.run_for(secs(5));
+        assert_eq!(party.check_one_state().fills, 0, "{seats} at {tick_hz} Hz");
+        assert!(seats == 2 || party.kill_host() < secs(2), "{seats} at {tick_hz} Hz");
+        let error = Station::owned(&config(room(seats, tick_hz + 1), true), 1, [0; 32]).unwrap_err();
+        assert_eq!(error.to_string(), format!("the tick rate in Hz must be from 1 to {tick_hz}"));
+    }
+    let error = Station::owned(&config(room(9, 20), true), 1, [0; 32]).unwrap_err();
+    assert_eq!(error.to_string(), "the number of seats must be from 1 to 8");
 }
 
 #[test]

@@ -1,7 +1,13 @@
 //! A room's connections: the inboxes that their messages come into, and the packets that carry the log to them.
 
+use heapless::Vec;
+
 use super::config::{RelayConfig, inbox_bytes};
+use super::log::Log;
+use super::members::Members;
+use super::readers::Reading;
 use super::store::Store;
+use crate::frame_sync::wire::broadcast::{Broadcast, MAX_BROADCAST_SEATS, Seal};
 use crate::mem::Arena;
 use crate::net::{Address, Peers, Streams};
 use crate::time::Instant;
@@ -67,6 +73,37 @@ impl<'m> Connections<'m> {
             self.next_sender += 1;
         }
         None
+    }
+
+    /// One packet in place of the rounds of all guests who lack only a little of the log.
+    pub(super) fn broadcast(
+        &mut self,
+        (log, members): (&Log<'_>, &Members<'_>),
+        seal: &Seal,
+        buffer: &mut [u8],
+    ) -> Option<usize> {
+        let end = log.store.lineage().filter(|_| log.room.is_started())?.end;
+        let space = seal.space(buffer.len(), members.seated().count().saturating_sub(1));
+        let (mut seats, mut acks, mut len) = (0, Vec::<u8, { MAX_BROADCAST_SEATS as usize }>::new(), 0);
+        for seat in 0..MAX_BROADCAST_SEATS {
+            let Some((peer, _)) = members.iter().find(|(_, it)| it.seats.lowest() == Some(seat)) else {
+                continue;
+            };
+            let (slot, reader) = (usize::from(peer), log.store.reader(peer));
+            let backlog = log.store.behind(reader.position);
+            if reader.state == Reading::Log
+                && backlog <= space
+                && self.peers.address(slot) != Some(Address::LOCAL)
+                && !self.peers.owes_notice(slot)
+                && self.peers.connection_mut(slot).is_some_and(|it| it.yield_round(backlog as u8))
+            {
+                acks.push(self.inboxes.ack(slot).offset as u8).ok()?;
+                (seats, len) = (seats | 1 << seat, backlog.max(len));
+            }
+        }
+        let bytes = log.store.log_from(end.offset.wrapping_sub(len as u32)).filter(|_| seats != 0)?;
+        let len = Broadcast { seats, acks: &acks, log: bytes }.write(seal, (log.room.seed, end), buffer)?;
+        Some(self.peers.traffic.count_sent(buffer, len).len())
     }
 
     #[inline]

@@ -45,6 +45,7 @@ use super::error::{CallError, ConfigError, LeaveReason, Refusal};
 use super::frame::Frame;
 use super::log::{Directory, RoomState};
 use super::step::Command;
+use super::wire::broadcast::Seal;
 use super::wire::migration::Lineage;
 use crate::auth::Key;
 use crate::features::MIGRATION;
@@ -420,6 +421,11 @@ impl Relay<'_> {
             buffer,
         )?;
         Some(connections.peers.traffic.count_sent(buffer, len))
+    }
+
+    pub(crate) fn poll_broadcast(&mut self, seal: &Seal, buffer: &mut [u8]) -> Option<usize> {
+        let Room { connections, log, members, .. } = &mut self.room;
+        connections.broadcast((log, members), seal, buffer)
     }
 
     /// How many seats' players are heard, and how many seats a newcomer could have, counting those of the silent.

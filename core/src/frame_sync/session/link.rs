@@ -132,8 +132,7 @@ impl<'m> Link<'m> {
                 Some(Arrival::Accepted(seats))
             }
             Incoming::Data(Received::Stream { segment, settled, has_restarted, is_at_end }) => {
-                self.streams.settle(RELAY, settled.unwrap_or(0));
-                self.control_len = self.control_len.saturating_sub(settled.unwrap_or(0) as u32);
+                self.settle(settled.unwrap_or(0));
                 if has_restarted {
                     self.streams.restart_inbox(RELAY);
                     (self.me.generation, self.is_at_end) = (self.me.generation.wrapping_add(1), false);
@@ -148,6 +147,18 @@ impl<'m> Link<'m> {
             Incoming::Data(Received::Datagram(bytes)) => Some(Arrival::Datagram(bytes)),
             Incoming::Data(_) => None,
         }
+    }
+
+    /// Takes a broadcast's acknowledgement, and gives its new bytes their place in the stream.
+    pub(super) fn receive_broadcast<'a>(&mut self, ack: u8, bytes: &'a [u8]) -> Segment<'a> {
+        let settled = self.client.connection.receive_broadcast(ack, !bytes.is_empty());
+        self.settle(settled);
+        Segment { offset: self.streams.ack(RELAY).offset, bytes }
+    }
+
+    fn settle(&mut self, len: usize) {
+        self.streams.settle(RELAY, len);
+        self.control_len = self.control_len.saturating_sub(len as u32);
     }
 
     /// On a shared channel, a client without ticks has its turn after the relay's round, where no player's is.
@@ -237,8 +248,7 @@ impl<'m> Link<'m> {
     /// If a round is due, gives the microseconds since the last. A round follows each tick, so that inputs leave at once.
     /// Without ticks, rounds keep their own time.
     pub(super) fn due_round(&mut self, now: Instant, tick_micros: u32, has_ticked: bool) -> Option<u32> {
-        // If its turn on a shared channel is not getting through, another device has the same.
-        let is_jammed = MIGRATION && self.shares_medium && self.client.connection.stalled_rounds() > 2;
+        let is_jammed = MIGRATION && self.shares_medium && self.is_jammed(tick_micros);
         let (tick, has_ticked) = (u64::from(tick_micros), has_ticked && !is_jammed);
         if has_ticked {
             self.next_round = self.last_round + Duration::from_micros(tick / 2);
@@ -250,7 +260,9 @@ impl<'m> Link<'m> {
             // Two devices that once sent together would do so for ever.
             (false, true) => {
                 tick * if self.is_answering { 5 } else { 3 } / 4
-                    + ((tick / 2 * u64::from((now.as_micros() as u32).wrapping_mul(0x9E37_79B9))) >> 32)
+                    + ((tick / 2
+                        * u64::from((now.as_micros() as u32 ^ self.client.dice()).wrapping_mul(0x9E37_79B9)))
+                        >> 32)
             }
             (false, false) => tick,
         };
@@ -259,6 +271,14 @@ impl<'m> Link<'m> {
             (now - core::mem::replace(&mut self.last_round, now)).as_micros().min(MAX_ROUND_MICROS) as u32;
         self.client.connection.pass_time(micros);
         Some(micros)
+    }
+
+    /// If its turn on a shared channel is not getting through, another device has the same. A joiner has only pings to tell by.
+    fn is_jammed(&self, tick_micros: u32) -> bool {
+        let connection = &self.client.connection;
+        let overdue_micros = u32::from(connection.unheard_rounds().saturating_sub(2)) * tick_micros;
+        connection.stalled_rounds() > 2
+            || (self.clock().samples() < BUSY_SAMPLES && u64::from(overdue_micros) > BUSY_PING.as_micros())
     }
 
     /// Gives how many ticks the round stands for.

@@ -59,6 +59,7 @@ use super::frame::{Frame, Seats};
 use super::game::{Ending, Game, Request};
 use super::log::RoomState;
 use super::wire::ParseError;
+use super::wire::broadcast::{Broadcast, Seal};
 use super::wire::message::ClientMessage;
 use super::wire::migration::Call;
 use super::wire::timing::Timing;
@@ -219,8 +220,7 @@ impl<'m> Session<'m> {
                     self.restart();
                     self.follow_new_relay();
                 }
-                self.handle_segment(segment, is_at_end);
-                self.link.answer_in_turn(now, self.lead.turn.unwrap_or(0), self.pacer.usual_micros);
+                self.handle_segment(now, segment, is_at_end);
             }
             Some(Arrival::Released) => self.migration_mut().into_iter().for_each(Migration::on_release),
             Some(Arrival::Datagram(bytes)) => {
@@ -538,7 +538,9 @@ impl<'m> Session<'m> {
         self.lobby.iter_mut().for_each(|lobby| lobby.flush(&mut self.link));
         self.direct.iter_mut().flatten().for_each(|direct| direct.begin_round(now, micros, timeout_micros));
         let ticks = self.link.begin_round(now, micros, needs_clock_sync);
-        self.rollback.allow_steps(ticks - 1);
+        // To the nearest tick, or a loop at just over half the tick rate could never gain on the least budget.
+        let is_over_half = 2 * micros > (2 * u32::from(ticks) + 1) * self.pacer.usual_micros;
+        self.rollback.allow_steps(ticks - 1 + u16::from(is_over_half));
     }
 
     /// Reports this client's timing, and lets an automatic delay follow the others'.
@@ -565,7 +567,7 @@ impl<'m> Session<'m> {
         self.lobby.iter_mut().for_each(Lobby::on_restart);
     }
 
-    fn handle_segment(&mut self, segment: Segment<'_>, is_at_end: bool) {
+    fn handle_segment(&mut self, now: Instant, segment: Segment<'_>, is_at_end: bool) {
         let mut has_grown = false;
         // Reading makes space, so a segment may be larger than the inbox.
         while self.link.store(segment) {
@@ -578,6 +580,7 @@ impl<'m> Session<'m> {
         if is_at_end || has_grown {
             self.link.is_at_end = is_at_end && self.link.ends_with(segment);
         }
+        self.link.answer_in_turn(now, self.lead.turn.unwrap_or(0), self.pacer.usual_micros);
     }
 
     /// Reads records until the inbox runs out or the timeline is full.
@@ -798,6 +801,22 @@ impl<'m> Session<'m> {
 
     pub(super) fn migration_mut(&mut self) -> Option<&mut Migration<'m>> {
         self.migration.first_mut()?.as_mut()
+    }
+
+    pub(crate) fn handle_broadcast(&mut self, now: Instant, seal: &Seal, packet: &[u8]) -> Option<()> {
+        let now = self.clock.read(now);
+        self.take_answer();
+        self.rollback.reconsider();
+        let is_reading_log =
+            !matches!(self.rollback.load_state(), LoadState::Awaiting | LoadState::Downloading(_));
+        let migration =
+            self.migration().filter(|it| it.is_following() && is_reading_log && !self.is_closed())?;
+        let known = migration.tail.received(self.link.unread().len())?;
+        let broadcast = Broadcast::read(packet, seal, (self.room().seed, known))?;
+        let segment = self.link.receive_broadcast(broadcast.ack_of(self.seats().lowest()?)?, broadcast.log);
+        self.link.client.traffic.count_received(packet.len());
+        self.handle_segment(now, segment, true);
+        Some(())
     }
 
     pub(crate) fn room(&self) -> &RoomState<'m> {

@@ -43,6 +43,11 @@ impl<'m> Tail<'m> {
         self.lineage.is_some_and(|lineage| lineage.end.offset == self.cursor)
     }
 
+    /// Where in the log the stream has got to, with `unread` bytes still in the inbox.
+    pub(super) fn received(&self, unread: usize) -> Option<Position> {
+        Some(Position { offset: self.cursor.wrapping_add(unread as u32), ..self.lineage?.end })
+    }
+
     pub(super) fn clear(&mut self) {
         (self.lineage, self.len) = (None, 0);
     }

@@ -1,5 +1,6 @@
 //! The bytes of frame sync, checked once and turned into values. `docs/wire.md` is their specification.
 
+pub(crate) mod broadcast;
 pub(crate) mod direct;
 pub(crate) mod hello;
 pub(crate) mod inputs;

@@ -139,6 +139,11 @@ impl SendWindow {
         (start, stop - start)
     }
 
+    /// Notes that the whole backlog has gone out by another way.
+    pub(in crate::net) fn note_sent(&mut self, backlog: u16) {
+        self.unsent = backlog;
+    }
+
     /// Whether the window has space for bytes that were never sent.
     pub(in crate::net) fn has_unsent(&self, backlog: usize) -> bool {
         usize::from(self.unsent) < backlog.min(self.window.into())
