@@ -34,6 +34,7 @@ impl Soak {
         let (loss, is_radio) = (pick(&mut rng, &[0.0, 0.03, 0.1]), rng.below(4) == 0);
         // On a radio, two who come while there is no host would begin a match of their own, and keep it.
         room.mode = if is_radio { Mode::Arena } else { room.mode };
+        room.tick_hz = room.tick_hz.min(if is_radio { 30 } else { 60 });
         let (mut config, mut party) =
             (crate::radio::config(room, rng.below(2) == 0), Party::on_radio(loss, seed));
         if !is_radio {

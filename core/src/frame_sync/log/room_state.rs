@@ -10,7 +10,8 @@ use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::cell;
 use crate::frame_sync::wire::inputs::{Inputs, Layout};
 use crate::frame_sync::wire::migration::Lineage;
-use crate::frame_sync::wire::record::{self, Clock, Record, read_frame};
+use crate::frame_sync::wire::read_frame;
+use crate::frame_sync::wire::record::{self, Clock, Record};
 use crate::mem::{Arena, Table, copy, row, row_mut, table_bytes};
 
 /// Where a reader of the log starts playing.

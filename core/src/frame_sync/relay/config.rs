@@ -1,6 +1,5 @@
 //! A relay's own settings, and the memory that follows from them.
 
-use super::store::Store;
 use crate::auth::Key;
 use crate::features::ENCRYPTION;
 use crate::frame_sync::config::{MAX_INPUT_BYTES, MAX_LOCAL_SEATS, MAX_SETTINGS_BYTES, RoomConfig};
@@ -113,7 +112,7 @@ impl<'a> RelayConfig<'a> {
         let records =
             frames.saturating_mul(layout.record_bytes()).saturating_add(checkpoints * CHECKPOINT_BYTES);
         smaller(
-            records.saturating_add(commands).saturating_add(2 * Store::headroom(&params)),
+            records.saturating_add(commands).saturating_add(2 * headroom(&params)),
             MAX_LOG_BYTES as usize,
         )
     }
@@ -123,6 +122,15 @@ pub(crate) fn check_gate(config: &GateConfig) -> Result<(), ConfigError> {
     ConfigError::need(ENCRYPTION || !config.needs_encryption(), "encryption")?;
     ConfigError::check(Setting::Ticket, config.ticket_bytes.into(), 0, MAX_TICKET_BYTES as u32)?;
     ConfigError::check(Setting::Handshakes, config.handshakes.into(), 0, GateConfig::MAX_HANDSHAKES)
+}
+
+/// Kept free for the records that end a game whose log is full.
+const END_RESERVE_BYTES: usize = 16;
+
+/// What must be free in the log before any record is appended.
+pub(super) const fn headroom(params: &RoomParams) -> usize {
+    let inputs = Layout::of(params).record_bytes();
+    larger(inputs, params.text_record_bytes()) + END_RESERVE_BYTES
 }
 
 /// Holds any one message, and a few that come out of turn.

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use super::config::RelayConfig;
+use super::config::{RelayConfig, headroom};
 use super::readers::{Reader, Reading};
 use crate::codec::Writer;
 use crate::features::MIGRATION;
@@ -10,13 +10,10 @@ use crate::frame_sync::compression;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::log::{Opening, RoomState};
 use crate::frame_sync::params::RoomParams;
-use crate::frame_sync::wire::inputs::Layout;
 use crate::frame_sync::wire::migration::{Lineage, Position, Term};
 use crate::frame_sync::wire::record::Record;
-use crate::mem::{Arena, Table, clamped, clamped_mut, larger, row, row_mut, shift, table_bytes};
+use crate::mem::{Arena, Table, clamped, clamped_mut, row, row_mut, shift, table_bytes};
 
-/// Kept free for the records that end a game whose log is full.
-const END_RESERVE_BYTES: usize = 16;
 /// Just below the wrap, so that every long game exercises it.
 const FIRST_OFFSET: u32 = 0xFFFF_F000;
 
@@ -77,12 +74,6 @@ impl<'m> Store<'m> {
             .saturating_add(RoomState::memory(params) + table_bytes::<Reader>(readers))
     }
 
-    /// What must be free before any record is appended.
-    pub(super) const fn headroom(params: &RoomParams) -> usize {
-        let inputs = Layout::of(params).record_bytes();
-        larger(inputs, params.text_record_bytes()) + END_RESERVE_BYTES
-    }
-
     #[inline(never)]
     pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Self {
         let (params, log_bytes) = (config.room.params(), config.log_len());
@@ -90,7 +81,7 @@ impl<'m> Store<'m> {
             log: arena.table(log_bytes),
             log_len: 0,
             log_start: FIRST_OFFSET,
-            headroom: Self::headroom(&params),
+            headroom: headroom(&params),
             reserve: config.log_reserve().min(log_bytes / 2),
             buffers: arena.table(2 * buffer_bytes(&params)),
             snapshots: [Snapshot { cut: FIRST_OFFSET, ..Snapshot::default() }; 2],

@@ -13,7 +13,7 @@ use crate::frame_sync::game::{Ending, Entry, Start};
 use crate::frame_sync::step::{Command, Pass, Step, cell, entries};
 use crate::frame_sync::tick::FRACTIONS;
 use crate::frame_sync::wire::inputs::read_change;
-use crate::frame_sync::wire::record::read_frame;
+use crate::frame_sync::wire::read_frame;
 use crate::mem::{Table, row_mut};
 
 /// Reads a replay in the order that a game needs it.

@@ -295,7 +295,9 @@ impl<'m> Session<'m> {
     pub fn poll_request(&mut self) -> Option<Request<'_>> {
         self.take_answer();
         match self.next_task()? {
-            Next::Play(task) => Some(self.rollback.request(task, &self.checkpoints)),
+            Next::Play(task) => {
+                Some(self.rollback.request(task, |frame, room| self.checkpoints.is_at(frame, room)))
+            }
             Next::Record(entry) => {
                 entry.entry(&self.rollback, self.checkpoints.agreed(), self.ending()).map(Request::Record)
             }

@@ -3,7 +3,6 @@
 //! One save slot suffices for rollback: we save just before the first predicted frame, and never roll back past it.
 //! Further slots only shorten rollbacks.
 
-use super::checkpoints::Checkpoints;
 use super::config::SessionConfig;
 use super::overload::Overload;
 use super::saves::Saves;
@@ -238,13 +237,17 @@ impl<'m> Rollback<'m> {
         self.steps_left = self.steps_left.saturating_add(steps);
     }
 
-    pub(super) fn request(&mut self, task: Task, checkpoints: &Checkpoints) -> Request<'_> {
+    pub(super) fn request(
+        &mut self,
+        task: Task,
+        is_checkpoint: impl FnOnce(Frame, &RoomState<'_>) -> bool,
+    ) -> Request<'_> {
         let frame = self.timeline.cursor();
         match task {
             Task::Start => Request::Start(self.timeline.room.game_start(frame)),
             Task::Step(pass) => Request::Step(self.timeline.step(pass)),
             Task::Save(slot) => {
-                let wants_digest = self.unchecked.is_some() || checkpoints.is_at(frame, self.room());
+                let wants_digest = self.unchecked.is_some() || is_checkpoint(frame, self.room());
                 (self.saving_to, self.answer) = ((slot, wants_digest), Answer::NotSaved);
                 let buffer =
                     clamped_mut(self.saves.buffer(slot), 0, self.timeline.room.params.state_bytes as usize);

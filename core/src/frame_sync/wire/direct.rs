@@ -1,6 +1,6 @@
 //! The datagrams of direct inputs: the relay's introduction of two players, and the hints that they then send each other.
 
-use super::record::read_frame;
+use super::read_frame;
 use crate::codec::{Reader, Writer};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::net::{Address, Keys};

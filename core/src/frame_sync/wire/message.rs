@@ -2,7 +2,7 @@
 
 use super::inputs::{Inputs, Layout};
 use super::migration::Report;
-use super::record::read_frame;
+use super::read_frame;
 use super::timing::Timing;
 use super::{Item, ParseError};
 use crate::auth::Digest;

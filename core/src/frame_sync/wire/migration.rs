@@ -3,7 +3,7 @@
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 use core::cmp::Ordering;
 
-use super::record::read_frame;
+use super::read_frame;
 use crate::auth::{Digest, Key};
 use crate::codec::{Reader, Writer};
 use crate::features::ENCRYPTION;

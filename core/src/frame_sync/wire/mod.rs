@@ -12,6 +12,7 @@ pub(crate) mod timing;
 #[cfg(test)]
 mod tests;
 
+use super::frame::Frame;
 use crate::codec::{Reader, Writer};
 
 /// Why the front of a stream gave no record.
@@ -28,6 +29,10 @@ const FIRST_KIND: u8 = 0x80;
 enum Item<'a> {
     Inputs(inputs::Inputs<'a>),
     Other { kind: u8, body: Reader<'a> },
+}
+
+pub(crate) fn read_frame(reader: &mut Reader<'_>) -> Option<Frame> {
+    reader.u32().map(Frame)
 }
 
 /// Cuts the first item off a stream, and says how long it was.

@@ -2,6 +2,7 @@
 
 use super::inputs::{Inputs, Layout};
 use super::migration::Term;
+use super::read_frame;
 use super::timing::Timing;
 use super::{Item, ParseError};
 use crate::auth::Digest;
@@ -241,10 +242,6 @@ impl<'a> Record<'a> {
         }
         .0
     }
-}
-
-pub(crate) fn read_frame(reader: &mut Reader<'_>) -> Option<Frame> {
-    reader.u32().map(Frame)
 }
 
 impl PeerRef {
