@@ -186,7 +186,7 @@ fn the_busiest_rooms_that_a_station_takes_play_and_move() {
         switch_on(&mut party, &busiest, seats.into(), 300, 1);
         party.run_for(secs(5));
         assert_eq!(party.check_one_state().fills, 0, "{seats} at {tick_hz} Hz");
-        assert!(seats == 2 || party.kill_host() < secs(4), "{seats} at {tick_hz} Hz");
+        assert!(seats == 2 || party.kill_host() < secs(3), "{seats} at {tick_hz} Hz{}", story(&party));
         let error = Station::owned(&config(room(seats, tick_hz + 1), true), 1, [0; 32]).unwrap_err();
         assert_eq!(error.to_string(), format!("the tick rate in Hz must be from 1 to {tick_hz}"));
     }

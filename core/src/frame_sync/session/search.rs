@@ -91,12 +91,13 @@ impl Search {
         }
     }
 
-    /// Breaks off a call to anyone else, to call `seat`.
+    /// Breaks off a call to anyone else, to call `seat`. If that fails and it asks again, it gets every other call.
     pub(super) fn prefer(&mut self, seat: u8) {
-        if let Some(attempt) =
-            self.attempt.as_mut().filter(|it| it.seat != Some(seat) && self.preferred.is_none())
-        {
+        let Some(attempt) = self.attempt.as_mut().filter(|it| it.seat != Some(seat)) else { return };
+        if self.preferred.is_none() {
             (attempt.micros, self.preferred) = (u32::MAX, Some(seat));
+        }
+        if self.preferred == Some(seat) {
             self.tried.set(seat, false);
         }
     }
