@@ -12,6 +12,8 @@ use crate::net::{
 use crate::time::Duration;
 
 const MAX_STREAM_BYTES: u32 = 32 << 10;
+/// How many times its bytes in flight a server queues for a client. A microcontroller has no such memory to spare.
+const QUEUED_WINDOWS: usize = if cfg!(not(target_os = "none")) { 16 } else { 1 };
 
 /// How one side treats its links. The two sides may differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +28,7 @@ pub struct LinkConfig {
     /// The silence that ends a connection: 100 ms to an hour. Default 10 s.
     pub timeout: Duration,
     /// The bytes that can be in flight each way between a client and the server: up to 32 KiB. It is raised to four of
-    /// the longest messages. The server queues 16 times as much for each client. Default 4096.
+    /// the longest messages. A server with an operating system queues 16 times as much for each client. Default 4096.
     pub stream_bytes: u16,
 }
 
@@ -215,12 +217,12 @@ impl<'a> ServerConfig<'a> {
 
     /// What can wait for one client: a joiner's world, or all that happens in an outage.
     pub(super) const fn outbox_bytes(&self) -> usize {
-        larger(16 * self.link.stream_bytes as usize, 2 * self.link.capacity(&self.rules))
+        larger(QUEUED_WINDOWS * self.link.stream_bytes as usize, self.link.capacity(&self.rules))
     }
 
     /// How many actions for single clients can wait to start: about as many short ones as an outbox takes.
     pub(super) const fn private_actions(&self) -> usize {
-        2 * self.outbox_bytes() / (self.rules.payload_bytes as usize + 24)
+        2 * (self.outbox_bytes() - self.link.capacity(&self.rules)) / (self.rules.payload_bytes as usize + 24)
     }
 
     /// Names the first setting that is outside its limits.
