@@ -3792,11 +3792,12 @@ tkw_result tkw_body_sphere(tkw_body *body,
 // A box that touches everything but other regions. `struct_size` is `sizeof *body`.
 tkw_result tkw_body_region(tkw_body *body, uint32_t struct_size, tkw_vec3 half_size);
 
-// Adds a mover. It appears when its path starts or, if that has passed, at the tracer's time.
+// Adds a mover. It appears when its path starts. A path that began up to 1 s ago is traced from its start,
+// against where the others were then.
 tkw_result tkw_tracer_add(tkw_tracer *tracer, uint32_t id, const tkw_body *body, const tkw_path *path);
 
 // Puts a mover on another path, from that path's start. If that is still to come, the correction waits for
-// it; if it has passed, the mover jumps to where the new path has got to.
+// it; if it has passed, the path is traced from its start as for a new mover.
 tkw_result tkw_tracer_correct(tkw_tracer *tracer, uint32_t id, const tkw_path *path);
 
 // Corrects the mover that has a PDU's id, or removes it if the PDU says that it is destroyed.
@@ -4169,7 +4170,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_SENDER_BYTES TKW_BY_POINTER_(960, 960)
 #define TKW_REPLICAS_BYTES(replicas, payload_bytes) (TKW_BY_POINTER_(288, 384) + \
     TKW_REPLICAS_CONFIG_MEMORY_BYTES_(payload_bytes, replicas))
-#define TKW_TRACER_BYTES(movers, pairs, corrections) (TKW_BY_POINTER_(160, 352) + \
+#define TKW_TRACER_BYTES(movers, pairs, corrections) (TKW_BY_POINTER_(192, 416) + \
     TKW_TRACER_CONFIG_MEMORY_BYTES_(corrections, movers, pairs))
 // The macros for actions allow for kinds of every policy.
 #define TKW_ACTION_CLIENT_BYTES(kind_count, clients, payload_bytes, state_bytes) \
@@ -4349,9 +4350,8 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     TKW_TAP_MEMORY_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) : 0))
 #define TKW_ROOM_CONFIG_FRAMES_3_(snapshot_ms, tick_hz) ((TKW_MIN_(snapshot_ms, 3600000) * TKW_U_(tick_hz) + \
     999) / 1000)
-#define TKW_STORE_HEADROOM_(command_bytes, input_bytes, seats) \
-    (TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats), \
-    TKW_ROOM_PARAMS_TEXT_RECORD_BYTES_(command_bytes)) + 16)
+#define TKW_HEADROOM_(command_bytes, input_bytes, seats) (TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_(input_bytes, \
+    seats), TKW_ROOM_PARAMS_TEXT_RECORD_BYTES_(command_bytes)) + 16)
 #define TKW_RELAY_CONFIG_LOG_FOR_(checkpoint_ms, command_bytes, input_bytes, seats, snapshot_ms, \
     state_bytes, tick_hz, window_ms) TKW_MIN_((TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_2_(checkpoint_ms, tick_hz), \
     1) + TKW_ROOM_PARAMS_VOTE_TIMEOUT_(tick_hz, window_ms) + TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
@@ -4365,7 +4365,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     TKW_ROOM_PARAMS_VOTE_TIMEOUT_(tick_hz, window_ms) + TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
     window_ms), 2) * 3 + TKW_ROOM_CONFIG_FRAMES_3_(snapshot_ms, tick_hz) * 3 + (TKW_U_(state_bytes) / 32768) \
     * TKW_U_(tick_hz)) / TKW_MAX_(TKW_U_(tick_hz) / 2, 1)) + 2) * (TKW_U_(seats) + 1)) * \
-    TKW_U_(command_bytes) + TKW_STORE_HEADROOM_(command_bytes, input_bytes, seats) * 2, 268435456)
+    TKW_U_(command_bytes) + TKW_HEADROOM_(command_bytes, input_bytes, seats) * 2, 268435456)
 #define TKW_SYNC_TEST_MEMORY_BYTES_(command_bytes, input_bytes, seats, state_bytes) \
     (TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + 7 + ((TKW_U_(seats) + TKW_U_(seats) * TKW_U_(input_bytes) \
     + 7) & ~TKW_U_(7)) + TKW_COMMANDS_MEMORY_(command_bytes, seats) + ((TKW_U_(state_bytes) * 3 + 7) & \
@@ -4410,9 +4410,9 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_WAITING_TABLE_BYTES_(corrections, movers) (((TKW_U_(movers) * 4 + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(corrections) * 144 + 7) & ~TKW_U_(7)))
 #define TKW_TRACER_CONFIG_MEMORY_BYTES_(corrections, movers, pairs) (((TKW_U_(movers) * 128 + 63) & \
-    ~TKW_U_(7)) + 7 + ((TKW_U_(movers) * 160 + 31) & ~TKW_U_(7)) + TKW_HEAP_TABLE_BYTES_2_(movers) + \
-    TKW_GRID_TABLE_BYTES_(movers) + TKW_TOUCHING_TABLE_BYTES_(movers, pairs) + \
-    TKW_WAITING_TABLE_BYTES_(corrections, movers))
+    ~TKW_U_(7)) + 7 + ((TKW_U_(movers) * 160 + 31) & ~TKW_U_(7)) + ((TKW_U_(movers) * 96 + 7) & ~TKW_U_(7)) \
+    + TKW_HEAP_TABLE_BYTES_2_(movers) + TKW_GRID_TABLE_BYTES_(movers) + TKW_TOUCHING_TABLE_BYTES_(movers, \
+    pairs) + TKW_WAITING_TABLE_BYTES_(corrections, movers))
 #define TKW_ACTION_QUEUE_MEMORY_(cached_actions, payload_bytes) (((TKW_U_(cached_actions) * 24 + 7) & \
     ~TKW_U_(7)) + ((TKW_U_(cached_actions) * TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) TKW_MAX_(stream_bytes, \
@@ -4454,8 +4454,8 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_GATE_MEMORY_2_(handshakes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_2_(handshakes, ticket_bytes) + \
     ((TKW_PAYLOAD_BYTES_2_(handshakes, ticket_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes) \
-    TKW_MAX_(TKW_U_(stream_bytes) * 16, TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) \
-    * 2)
+    TKW_MAX_(TKW_U_(stream_bytes) * 16, TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, \
+    stream_bytes))
 #define TKW_STREAMS_MEMORY_5_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) * 44 + \
     7) & ~TKW_U_(7)) + ((TKW_U_(clients) * (TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, \
     stream_bytes) + TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes)) + 7) & \
@@ -4471,8 +4471,9 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     56 + 7) & ~TKW_U_(7)) + ((((((TKW_U_(cached_actions) > 0) ? TKW_U_(clients) : 0) * 2) * \
     TKW_U_(cached_actions)) * 16 + 7) & ~TKW_U_(7)))
 #define TKW_SERVER_CONFIG_PRIVATE_ACTIONS_(payload_bytes, status_bytes, stream_bytes) \
-    ((TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes) * 2) / \
-    (TKW_U_(payload_bytes) + 24))
+    (((TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes) - \
+    TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes)) * 2) / (TKW_U_(payload_bytes) + \
+    24))
 #define TKW_ACTION_QUEUE_MEMORY_4_(payload_bytes, status_bytes, stream_bytes) \
     (((TKW_SERVER_CONFIG_PRIVATE_ACTIONS_(payload_bytes, status_bytes, stream_bytes) * 24 + 7) & ~TKW_U_(7)) \
     + ((TKW_SERVER_CONFIG_PRIVATE_ACTIONS_(payload_bytes, status_bytes, stream_bytes) * \

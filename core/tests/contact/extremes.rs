@@ -31,6 +31,29 @@ fn a_mover_stops_at_the_edge_of_the_world_and_does_not_come_round() {
 }
 
 #[test]
+fn a_mover_goes_on_past_the_64_seconds_of_its_path() {
+    let mut tracer = tracer(&TracerConfig::new(2));
+    tracer.add(0, &ball(1.0), &line(0, 0.0, 5.0)).unwrap();
+    tracer.add(1, &ball(1.0), &line(0, 400.0, 0.0)).unwrap();
+    assert_eq!(told(&mut tracer, 128_100), [(79_600, Enter, 0, 1), (80_400, Exit, 0, 1)]);
+    assert_eq!(tracer.path(0).unwrap().position_at(tracer.now()).x.floor_to_int(), 640);
+    assert_eq!(tracer.correct(0, &line(127_900, 0.0, 0.0)), Ok(()), "it is newer than what the game gave");
+}
+
+#[test]
+fn a_circle_goes_on_too() {
+    // A lap of radius 10 takes 2π seconds.
+    let motion = Motion::new(Vec3::ZERO, vector([10.0, 0.0, 0.0]), vector([0.0, 10.0, 0.0]));
+    for model in [Model::Rpb, Model::Turn] {
+        let mut tracer = tracer(&TracerConfig::new(2));
+        let path = Path::new(model, Instant::ZERO, &motion.oriented(Quat::IDENTITY, vector([0.0, 0.0, 1.0])));
+        tracer.add(0, &ball(0.1), &path).unwrap();
+        tracer.add(1, &ball(0.1), &parabola(0, [0.0, 20.0, 0.0], [0.0; 3], [0.0; 3])).unwrap();
+        assert_eq!(told(&mut tracer, 200_000).len(), 2 * 32, "{model:?}");
+    }
+}
+
+#[test]
 fn a_region_can_hold_the_whole_world() {
     let mut tracer = tracer(&TracerConfig::new(100));
     tracer.add(0, &Body::region(vector([32_768.0; 3])), &line(0, 0.0, 0.0)).unwrap();

@@ -2,6 +2,7 @@
 
 mod calls;
 mod extremes;
+mod late;
 mod oracle;
 mod scenes;
 

@@ -86,7 +86,8 @@ pub unsafe extern "C" fn tkw_body_region(
     run(|| unsafe { out_defaults(body, struct_size)?.set(Body::region(half_size.core()).into()) })
 }
 
-/// Adds a mover. It appears when its path starts or, if that has passed, at the tracer's time.
+/// Adds a mover. It appears when its path starts. A path that began up to 1 s ago is traced from its start,
+/// against where the others were then.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_tracer_add(
     tracer: *mut tkw_tracer,
@@ -98,7 +99,7 @@ pub unsafe extern "C" fn tkw_tracer_add(
 }
 
 /// Puts a mover on another path, from that path's start. If that is still to come, the correction waits for
-/// it; if it has passed, the mover jumps to where the new path has got to.
+/// it; if it has passed, the path is traced from its start as for a new mover.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_tracer_correct(
     tracer: *mut tkw_tracer,

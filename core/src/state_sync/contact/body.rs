@@ -81,6 +81,10 @@ impl Shape {
         })
     }
 
+    pub fn admits_the_same(&self, other: &Self) -> bool {
+        (self.layers, self.mask, self.owner) == (other.layers, other.mask, other.owner)
+    }
+
     /// Whether this side of a pair lets it touch.
     pub fn admits(&self, id: u32, other: &Self) -> bool {
         self.mask & other.layers != 0 && self.owner != id

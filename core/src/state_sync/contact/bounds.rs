@@ -23,6 +23,19 @@ impl Bounds {
     pub fn coarse(steps: i64) -> u32 {
         ((steps >> COARSE_BITS) + i64::from(GUARD / 2)).clamp(0, i64::from(GUARD - 1)) as u32
     }
+
+    /// With at least `steps` more on each side.
+    pub fn widened(self, steps: i64) -> Self {
+        let margin = ((steps >> COARSE_BITS) + 1).min(GUARD.into()) as u32;
+        Self {
+            low: self.low.map(|low| low.saturating_sub(margin)),
+            high: self.high.map(|high| (high + margin).min(GUARD - 1)),
+        }
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        Node::new(self, 0, 0).overlaps(&Node::new(other, 0, 0))
+    }
 }
 
 const fn pack([x, y, z]: [u32; 3]) -> u64 {

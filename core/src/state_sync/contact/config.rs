@@ -4,6 +4,7 @@ use super::error::ConfigError;
 use super::grid::Grid;
 use super::limits::{MAX_CELL, MAX_MOVERS, MAX_ROWS, MIN_CELL, MIN_TOLERANCE};
 use super::plan::Wake;
+use super::rewind::Past;
 use super::slot::{Course, Slot};
 use super::touching::Touching;
 use super::waiting::Waiting;
@@ -47,6 +48,7 @@ impl TracerConfig {
         total(&[
             table_bytes::<Slot>(self.movers as usize),
             table_bytes::<Course>(self.movers as usize),
+            table_bytes::<Past>(self.movers as usize),
             Heap::<Wake>::table_bytes(self.movers),
             Grid::table_bytes(self.movers),
             Touching::table_bytes(self.movers, self.pairs),

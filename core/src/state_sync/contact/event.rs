@@ -15,11 +15,13 @@ pub struct Event {
     pub a: u32,
     /// The higher id.
     pub b: u32,
+    /// The same as `time`, but for a contact on the past stretch of a late path: then it is when the two met.
+    pub happened: Instant,
 }
 
 impl Event {
     pub(super) fn new(time: Instant, kind: EventKind, one: u32, other: u32) -> Self {
-        Self { time, kind, a: one.min(other), b: one.max(other) }
+        Self { time, kind, a: one.min(other), b: one.max(other), happened: time }
     }
 }
 

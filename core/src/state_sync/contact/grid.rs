@@ -114,16 +114,22 @@ impl<'m> Grid<'m> {
     }
 
     /// Visits every other box that overlaps that of `id`, now and then twice.
-    #[inline(never)]
     pub fn neighbours(&self, id: u32, visit: &mut dyn FnMut(u32)) {
-        let (nodes, buckets) = (&*self.nodes, &*self.buckets);
-        let Some(&own) = nodes.get(id as usize) else { return };
+        if let Some(own) = self.nodes.get(id as usize) {
+            self.overlapping(&own.bounds(), id, visit);
+        }
+    }
+
+    /// The same for any `bounds`, leaving out `id`.
+    #[inline(never)]
+    pub fn overlapping(&self, bounds: &Bounds, id: u32, visit: &mut dyn FnMut(u32)) {
+        let (nodes, buckets, own) = (&*self.nodes, &*self.buckets, Node::new(bounds, NONE, 0));
         let mut offer = |other: u32, node: &Node| {
             if node.overlaps(&own) && other != id {
                 visit(other);
             }
         };
-        let (bounds, mut is_done) = (own.bounds(), !buckets.is_empty());
+        let mut is_done = !buckets.is_empty();
         for (index, level) in (0..self.levels_used).zip(&*self.levels).filter(|(_, level)| level.count > 0) {
             let shift = self.shift(index);
             let low = each(bounds.low, level.largest, u32::saturating_sub);

@@ -149,6 +149,12 @@ impl Leg {
         (Self { start, axes, slack }, until.min(start + Duration::from_micros(micros.into())))
     }
 
+    /// The most speed on any axis within a beat of the start.
+    #[inline]
+    pub fn top_speed(&self) -> i64 {
+        self.axes.iter().fold(0, |top, axis| top.max(axis.speed.abs() + 2 * axis.bend.abs()))
+    }
+
     /// Holds the shape from the start of the leg until `end`.
     pub fn bounds(&self, shape: &Shape, end: Instant) -> Bounds {
         const ROUNDING: i64 = 2;

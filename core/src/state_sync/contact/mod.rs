@@ -35,6 +35,7 @@ mod limits;
 mod outlook;
 mod pair;
 mod plan;
+mod rewind;
 mod slot;
 mod touching;
 mod waiting;
@@ -52,6 +53,7 @@ use crate::time::Instant;
 use body::Shape;
 use grid::Grid;
 use plan::Wake;
+use rewind::{Past, TopSpeed};
 use slot::{Course, Slot};
 use touching::Touching;
 use waiting::Waiting;
@@ -69,6 +71,10 @@ const NONE: u32 = u32::MAX;
 pub struct Tracer<'m> {
     slots: Table<'m, Slot>,
     courses: Table<'m, Course>,
+    pasts: Table<'m, Past>,
+    /// How many movers have ever been added. It wraps.
+    added: u32,
+    top_speed: TopSpeed,
     queue: Heap<'m, Wake>,
     /// The first of a list of movers to wake now. Going by the top of the queue would cost each of them two more trips
     /// through it.
@@ -100,6 +106,9 @@ impl<'m> Tracer<'m> {
             Some(Self {
                 slots: arena.take(config.movers as usize)?,
                 courses: arena.take(config.movers as usize)?,
+                pasts: arena.take(config.movers as usize)?,
+                added: 0,
+                top_speed: TopSpeed::default(),
                 queue: Heap::new(config.movers, &mut arena)?,
                 restarted: NONE,
                 grid: Grid::new(config.movers, config.cell_bits(), &mut arena)?,
@@ -114,8 +123,9 @@ impl<'m> Tracer<'m> {
 
     /// Adds a mover.
     ///
-    /// It appears when its path starts or, if that has passed, at the tracer's time and as far along as it has got. It
-    /// enters whatever it then overlaps.
+    /// It appears when its path starts, and enters whatever it then overlaps. A path that started up to 1 s ago is
+    /// traced from its start, against where the others were then, and those contacts are the next events. With an older
+    /// one, the mover appears at the tracer's time and as far along as it has got.
     pub fn add(&mut self, id: u32, body: &Body, path: &Path) -> Result<(), CallError> {
         let slot = self.slots.get_mut(id as usize).ok_or(CallError::IdTooLarge)?;
         if slot.is_used != 0 {
@@ -124,23 +134,29 @@ impl<'m> Tracer<'m> {
         let course = self.courses.get_mut(id as usize).ok_or(CallError::IdTooLarge)?;
         (slot.shape, slot.is_used, course.path, course.quiet_until) =
             (Shape::new(body)?, 1, *path, Instant::ZERO);
+        self.added = self.added.wrapping_add(1);
+        if let Some(past) = self.pasts.get_mut(id as usize) {
+            *past = Past::new(path, self.now, self.added);
+        }
         self.restart(id);
         Ok(())
     }
 
     /// Puts a mover on another path, from that path's start.
     ///
-    /// If the start is still to come, the correction waits for it. If it has passed, the mover jumps to where the new
-    /// path has got to. A jump enters and exits what differs at its two ends, and touches nothing in between.
+    /// If the start is still to come, the correction waits for it. If it has passed, the path is traced from its start
+    /// as by [`add`](Self::add). The jump from the old path to the new touches nothing in between.
     pub fn correct(&mut self, id: u32, path: &Path) -> Result<(), CallError> {
         let (now, at) = (self.now, path.start());
         self.apply_due_corrections(id);
         let slot = used(&mut self.slots, id)?;
         let course = self.courses.get_mut(id as usize).ok_or(CallError::NotFound)?;
-        if at < course.path.start() {
+        let past = self.pasts.get_mut(id as usize).ok_or(CallError::NotFound)?;
+        if at < past.told_at {
             return Err(CallError::Stale);
         }
         if at <= now {
+            past.correct(&course.path, path, now);
             course.path = *path;
             self.restart(id);
         } else {
@@ -156,17 +172,23 @@ impl<'m> Tracer<'m> {
     /// Corrects the mover that has a PDU's id, or removes it if the PDU says that it is destroyed.
     pub fn handle_pdu(&mut self, pdu: &Pdu<'_>) -> Result<(), CallError> {
         if !pdu.is_destroyed {
-            self.correct(pdu.id, &pdu.path())
-        } else if self.path(pdu.id).is_some_and(|path| pdu.time < path.start()) {
-            Err(CallError::Stale)
-        } else {
-            self.remove(pdu.id)
+            return self.correct(pdu.id, &pdu.path());
         }
+        self.apply_due_corrections(pdu.id);
+        used(&mut self.slots, pdu.id)?;
+        if self.pasts.get(pdu.id as usize).is_some_and(|past| pdu.time < past.told_at) {
+            return Err(CallError::Stale);
+        }
+        self.remove(pdu.id)
     }
 
     /// Changes a mover's shape, layers or owner, at the tracer's time. Contacts that still hold carry on.
     pub fn set_body(&mut self, id: u32, body: &Body) -> Result<(), CallError> {
-        used(&mut self.slots, id)?.shape = Shape::new(body)?;
+        let shape = Shape::new(body)?;
+        let old = core::mem::replace(&mut used(&mut self.slots, id)?.shape, shape);
+        if let Some(past) = self.pasts.get_mut(id as usize).filter(|_| !old.admits_the_same(&shape)) {
+            past.begin_again(self.now);
+        }
         self.restart(id);
         Ok(())
     }
@@ -190,8 +212,10 @@ impl<'m> Tracer<'m> {
             if let Some((one, other)) = self.touching.pop_ended() {
                 return Some(Event::new(self.now, EventKind::Exit, one, other));
             }
-            let wake = self.next_wake(now)?;
-            if let Some(event) = self.wake(wake) {
+            let (wake, is_restarted) = self.next_wake(now)?;
+            if let Some(event) =
+                is_restarted.then(|| self.rewind(wake.id)).flatten().or_else(|| self.wake(wake))
+            {
                 return Some(event);
             }
         }
@@ -236,18 +260,18 @@ impl<'m> Tracer<'m> {
         }
     }
 
-    /// Takes a restarted mover if there is one, and otherwise moves the time to the first wake by `now`.
-    fn next_wake(&mut self, now: Instant) -> Option<Wake> {
+    /// Takes a restarted mover if there is one, and says so. Otherwise it moves the time to the first wake by `now`.
+    fn next_wake(&mut self, now: Instant) -> Option<(Wake, bool)> {
         while let Some(course) = self.courses.get_mut(self.restarted as usize) {
             course.is_restarted = 0;
             let id = core::mem::replace(&mut self.restarted, course.next_restarted);
             if used(&mut self.slots, id).is_ok() {
-                return Some(Wake { time: self.now, id, partner: NONE });
+                return Some((Wake { time: self.now, id, partner: NONE }, true));
             }
         }
         let wake = self.queue.first().filter(|wake| wake.time <= now).copied();
         self.now = wake.map_or(now, |wake| wake.time);
-        wake
+        Some((wake?, false))
     }
 }
 

@@ -118,8 +118,13 @@ impl Tracer<'_> {
             return None;
         }
         if course.leg_end <= self.now {
+            while let Some(path) = course.path.renewed(self.now) {
+                self.pasts.get_mut(id as usize)?.leave(&course.path, path.start());
+                course.path = path;
+            }
             (slot.leg, course.leg_end) =
                 Leg::new(&course.path, self.now, id, self.grid.cell_bits(), self.tolerance);
+            self.top_speed.note(&slot.leg);
             self.grid.remove(id);
             self.grid.insert(id, slot.leg.bounds(&slot.shape, course.leg_end));
         }
@@ -136,9 +141,11 @@ impl Tracer<'_> {
 
     pub(super) fn apply_due_corrections(&mut self, id: u32) {
         if self.slots.get(id as usize).is_some_and(|slot| slot.may_wait != 0)
-            && let Some(course) = self.courses.get_mut(id as usize)
+            && let Some((course, past)) =
+                self.courses.get_mut(id as usize).zip(self.pasts.get_mut(id as usize))
         {
             while let Some(path) = self.waiting.pop_due(id, self.now) {
+                past.correct(&course.path, path, self.now);
                 (course.path, course.leg_end) = (*path, self.now);
             }
         }
@@ -194,6 +201,9 @@ impl Tracer<'_> {
             }
         }
         *next = survey.next;
+        if let Some((_, other)) = exit {
+            self.note_exit(id, other);
+        }
         event
     }
 }

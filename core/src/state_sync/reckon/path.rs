@@ -128,6 +128,32 @@ impl Path {
         [self.motion.position, velocity, acceleration]
     }
 
+    /// If the path has run out by `now`, one that goes on in the same way.
+    #[inline]
+    pub(crate) fn renewed(&self, now: Instant) -> Option<Self> {
+        /// Some 18 hours. This bounds the work for a path from long ago, which stays where it ended.
+        const MAX_AGE: Duration = Duration::from_micros(HORIZON as u64 * 1024);
+        let has_run_out = (Duration::from_micros(HORIZON as u64)..MAX_AGE).contains(&(now - self.start))
+            && self.parabola.horizon == HORIZON
+            && [self.motion.velocity, self.motion.acceleration] != [Vec3::ZERO; 2];
+        has_run_out.then(|| {
+            let (model, last) = (self.model(), self.after(HORIZON - 1));
+            Self::new(model, last, &model.localize(&self.motion_at(last)))
+        })
+    }
+
+    /// The parabola from `start` that has this position, velocity and acceleration at `end`, up to 64 s later.
+    pub(crate) fn ending_with(
+        [position, velocity, acceleration]: [Vec3; 3],
+        start: Instant,
+        end: Instant,
+    ) -> Self {
+        let micros = (end - start).as_micros().min(HORIZON as u64) as i32;
+        let gain = times(acceleration, micros);
+        let position = position - times(velocity - gain * Fixed::HALF, micros);
+        Self::new(Model::Fvw, start, &Motion::new(position, velocity - gain, acceleration))
+    }
+
     pub(super) fn model(&self) -> Model {
         Model::from_code(self.model as u8).unwrap_or(Model::Static)
     }

@@ -9,7 +9,12 @@ use crate::Sponge;
 
 const MOVERS: u32 = 24;
 const MODELS: u32 = 12;
-const CONFIG: TracerConfig = TracerConfig::new(MOVERS);
+const CONFIG: TracerConfig = {
+    // No correction here is early, and a micro:bit has no RAM to spare.
+    let mut config = TracerConfig::new(MOVERS);
+    config.corrections = 0;
+    config
+};
 const TICK: Duration = Duration::from_millis(50);
 
 pub fn run() -> u64 {
