@@ -1796,7 +1796,7 @@ typedef struct {
     tkw_bool flat;
     // A position outside it is an error. Default 1024 in steps of 1/16.
     tkw_grid position;
-    // Rates saturate. Default 128 in steps of 1/4.
+    // A sender fails for an object that stays far faster. Default 128 in steps of 1/4.
     tkw_grid velocity;
     // Default 64 in steps of 1/2.
     tkw_grid acceleration;
@@ -1886,7 +1886,7 @@ typedef struct {
     uint32_t blend_time_ms;
     // A correction longer than this is not hidden. Default `INT32_MAX`.
     tkw_fixed snap_distance;
-    // The silence after which a replica expires. Default 20000, which outlasts one lost heartbeat.
+    // The silence after which a replica expires. Default 60000, which outlasts six lost heartbeats.
     uint32_t timeout_ms;
 } tkw_replicas_config;
 
@@ -2317,7 +2317,7 @@ typedef struct {
 // The input's length is not the room's input size.
 #define TKW_ERROR_INPUT_LENGTH -42
 
-// The position is outside the range of the PDU format.
+// The position or the velocity is outside its range in the PDU format.
 #define TKW_ERROR_OUTSIDE_FORMAT -43
 
 // The entropy or a secret key is all zeros, or the system gave no random bytes.
@@ -3748,8 +3748,11 @@ tkw_result tkw_sender_destroy(tkw_sender *sender);
 tkw_result tkw_sender_handle_correction(tkw_sender *sender, const tkw_pdu *pdu, tkw_path *path);
 
 // The PDU to send, or `TKW_EMPTY` if none is due. `truth` is in the world's frame, whatever the model. A
-// position beyond the format's range gets `TKW_ERROR_OUTSIDE_FORMAT` when a PDU is due.
-tkw_result tkw_sender_poll_pdu(tkw_sender *sender, tkw_instant now, const tkw_motion *truth, tkw_pdu *pdu);
+// position beyond the format's range gets `TKW_ERROR_OUTSIDE_FORMAT`, and so does a lasting speed far beyond it.
+tkw_result tkw_sender_poll_pdu(tkw_sender *sender,
+                               tkw_instant now,
+                               const tkw_motion *truth,
+                               tkw_pdu *pdu);
 
 // When a PDU is due even if the object keeps to its path; `TKW_NEVER` once its end has been told.
 tkw_result tkw_sender_next_deadline(const tkw_sender *sender, tkw_instant *deadline);
@@ -4167,7 +4170,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_POMELO_CLIENT_BYTES(receive_bytes, send_bytes, catalog_bytes, requests, name_bytes) \
     (TKW_BY_POINTER_(480, 640) + TKW_CLIENT_CONFIG_MEMORY_BYTES_(catalog_bytes, name_bytes, receive_bytes, \
     requests, send_bytes))
-#define TKW_SENDER_BYTES TKW_BY_POINTER_(960, 960)
+#define TKW_SENDER_BYTES TKW_BY_POINTER_(1120, 1120)
 #define TKW_REPLICAS_BYTES(replicas, payload_bytes) (TKW_BY_POINTER_(288, 384) + \
     TKW_REPLICAS_CONFIG_MEMORY_BYTES_(payload_bytes, replicas))
 #define TKW_TRACER_BYTES(movers, pairs, corrections) (TKW_BY_POINTER_(192, 416) + \

@@ -95,7 +95,7 @@ pub const TKW_ERROR_TAKEN: tkw_result = -40;
 pub const TKW_ERROR_OUTDATED: tkw_result = -41;
 /// The input's length is not the room's input size.
 pub const TKW_ERROR_INPUT_LENGTH: tkw_result = -42;
-/// The position is outside the range of the PDU format.
+/// The position or the velocity is outside its range in the PDU format.
 pub const TKW_ERROR_OUTSIDE_FORMAT: tkw_result = -43;
 /// The entropy or a secret key is all zeros, or the system gave no random bytes.
 pub const TKW_ERROR_ENTROPY: tkw_result = -44;
@@ -152,7 +152,7 @@ pub extern "C" fn tkw_result_message(result: tkw_result) -> *const c_char {
         TKW_ERROR_TAKEN => c"a mover already has this id",
         TKW_ERROR_OUTDATED => c"the correction is older than the path in force",
         TKW_ERROR_INPUT_LENGTH => c"the input's length is not the room's input size",
-        TKW_ERROR_OUTSIDE_FORMAT => c"the position is outside the range of the PDU format",
+        TKW_ERROR_OUTSIDE_FORMAT => c"the position or the velocity is outside its range in the PDU format",
         TKW_ERROR_ENTROPY => c"the entropy or a secret key is all zeros, or the system gave no random bytes",
         TKW_ERROR_CREDENTIALS => {
             c"the security mode, keys and token do not suit; the configuration's check says why"

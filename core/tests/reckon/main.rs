@@ -14,6 +14,12 @@ mod support;
 
 /// Peers of different builds must agree on these bits: a new digest is a breaking change.
 #[test]
+fn paths_are_pinned() {
+    assert_eq!(script::paths().unwrap().0, 0xd93c_8143_8a61_6fe3);
+}
+
+/// Every target must reach these. They also hold when senders speak and how replicas blend, which peers need not share.
+#[test]
 fn results_are_pinned() {
     assert_eq!(script::run(), Some(script::DIGEST), "{:#x?}", script::run());
 }

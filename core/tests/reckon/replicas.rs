@@ -61,7 +61,7 @@ fn in_whatever_order_pdus_come_the_newest_wins() {
 #[test]
 fn each_change_and_each_refusal_is_named() {
     let mut config = ReplicasConfig::new(1);
-    config.payload_bytes = 1;
+    (config.payload_bytes, config.timeout) = (1, Duration::from_secs(20));
     let mut replicas = Replicas::owned(&config).unwrap();
     let mut wordy = of(ID, 0, 30_500);
     wordy.payload = b"hp";
@@ -96,18 +96,61 @@ fn silence_or_the_owners_leaving_expires_a_replica() {
     replicas.remove_owner(20);
     assert_eq!([(); 2].map(|()| replicas.poll_expired(at(1))), [Some(2), None]);
     replicas.handle_pdu(at(5000), 10, &of(3, 0, 5000)).unwrap();
-    assert_eq!((replicas.poll_expired(at(19_999)), replicas.next_deadline()), (None, at(20_000)));
-    assert_eq!([(); 2].map(|()| replicas.poll_expired(at(20_000))), [Some(1), None]);
-    assert_eq!(replicas.next_deadline(), at(25_000));
+    assert_eq!((replicas.poll_expired(at(59_999)), replicas.next_deadline()), (None, at(60_000)));
+    assert_eq!([(); 2].map(|()| replicas.poll_expired(at(60_000))), [Some(1), None]);
+    assert_eq!(replicas.next_deadline(), at(65_000));
     // It was only out of reach.
-    assert_eq!(replicas.handle_pdu(at(21_000), 10, &of(1, 0, 21_000)), Ok(Change::Created));
+    assert_eq!(replicas.handle_pdu(at(61_000), 10, &of(1, 0, 61_000)), Ok(Change::Created));
+}
+
+#[test]
+fn an_object_that_rests_for_100_hours_at_5_percent_loss_is_never_despawned() {
+    let (mut sender, mut replicas, mut rng) = (sender(None), table(1, Smoother::Cubic), Rng::new(3));
+    let mut now = at(0);
+    while now < at(360_000_000) {
+        assert_eq!(replicas.poll_expired(now), None);
+        let pdu = sender.poll_pdu(now, &moving(1.0, 0.0)).unwrap().unwrap();
+        if rng.below(20) > 0 {
+            replicas.handle_pdu(now, OWNER, &pdu).unwrap();
+        }
+        now = sender.next_deadline();
+    }
+}
+
+#[test]
+fn a_resting_object_that_comes_back_into_view_is_shown_at_once() {
+    let ways: [fn(&mut Replicas<'_>); 4] = [
+        |it| it.remove(ID).unwrap(),
+        |it| it.remove_owner(OWNER),
+        |it| _ = (it.remove_owner(OWNER), it.poll_expired(at(3000))),
+        |it| _ = [2900, 3000].map(|ms| it.handle_pdu(at(ms), OWNER, &farewell(of(ID, 0, ms)))),
+    ];
+    for leave_view in ways {
+        let mut replicas = table(1, Smoother::Cubic);
+        replicas.handle_pdu(at(1000), OWNER, &of(ID, 0, 1000)).unwrap();
+        leave_view(&mut replicas);
+        assert_eq!(replicas.handle_pdu(at(3050), OWNER, &of(ID, 0, 999)), Err(Dropped::Stale));
+        replicas.handle_pdu(at(3050), OWNER, &of(ID, 0, 1000)).unwrap();
+        assert_eq!((replicas.poll_expired(at(3050)), replicas.len()), (None, 1));
+    }
+}
+
+#[test]
+fn a_pdu_that_its_farewell_overtook_does_not_bring_an_object_back() {
+    let mut replicas = table(1, Smoother::Cubic);
+    replicas.handle_pdu(at(0), OWNER, &of(ID, 0, 0)).unwrap();
+    replicas.handle_pdu(at(3000), OWNER, &farewell(of(ID, 0, 2950))).unwrap();
+    assert_eq!(replicas.handle_pdu(at(3500), OWNER, &of(ID, 0, 2900)), Err(Dropped::Stale));
+    // One that comes later still passes for a return, until the farewell is repeated.
+    replicas.handle_pdu(at(4000), OWNER, &of(ID, 0, 2900)).unwrap();
+    assert_eq!(replicas.handle_pdu(at(4700), OWNER, &farewell(of(ID, 0, 2950))), Ok(Change::Destroyed));
 }
 
 #[test]
 fn a_clock_that_is_set_back_does_not_put_off_expiry() {
     let mut replicas = table(1, Smoother::Cubic);
     replicas.handle_pdu(at(900_000), OWNER, &of(ID, 0, 900_000)).unwrap();
-    assert_eq!([0, 19_999, 20_000].map(|ms| replicas.poll_expired(at(ms))), [None, None, Some(ID)]);
+    assert_eq!([0, 59_999, 60_000].map(|ms| replicas.poll_expired(at(ms))), [None, None, Some(ID)]);
 }
 
 #[test]
@@ -115,7 +158,7 @@ fn nor_does_it_hide_a_newer_replica_behind_an_older() {
     let mut replicas = table(2, Smoother::Cubic);
     replicas.handle_pdu(at(900_000), OWNER, &of(1, 0, 900_000)).unwrap();
     replicas.handle_pdu(at(0), OWNER, &of(2, 0, 0)).unwrap();
-    assert_eq!([(); 3].map(|()| replicas.poll_expired(at(20_000))), [Some(1), Some(2), None]);
+    assert_eq!([(); 3].map(|()| replicas.poll_expired(at(60_000))), [Some(1), Some(2), None]);
 }
 
 #[test]
@@ -126,7 +169,7 @@ fn under_churn_the_table_agrees_with_a_map() {
     let ids: Vec<u32> = (0..40).map(|n| if n % 2 == 0 { n << 16 } else { rng.next_u32() }).collect();
     let mut ms = 0;
     for _ in 0..30_000 {
-        ms += 1 + u64::from(rng.below(700));
+        ms += 1 + u64::from(rng.below(2100));
         assert_eq!(replicas.next_deadline(), expiries.values().min().map_or(Instant::MAX, |&ms| at(ms)));
         while let Some(id) = replicas.poll_expired(at(ms)) {
             assert!(expiries.remove(&id).unwrap() <= ms);
@@ -144,7 +187,7 @@ fn under_churn_the_table_agrees_with_a_map() {
         let pdu = if ends { farewell(of(id, 0, ms)) } else { of(id, 0, ms) };
         assert_eq!(replicas.handle_pdu(at(ms), OWNER, &pdu), expected);
         expiries.remove(&id);
-        expiries.extend((expected.is_ok() && !ends).then_some((id, ms + 20_000)));
+        expiries.extend((expected.is_ok() && !ends).then_some((id, ms + 60_000)));
         let mut listed: Vec<u32> = replicas.iter().map(|it| it.id()).collect();
         listed.sort_unstable();
         assert!(listed.iter().eq(expiries.keys()) && replicas.len() == listed.len());

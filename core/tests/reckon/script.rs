@@ -9,7 +9,7 @@ use tickwire::state_sync::reckon::{
 use tickwire::time::{Duration, Instant};
 
 /// What [`run`] gives.
-pub const DIGEST: u64 = 0xa41a_1d20_eca8_69ec;
+pub const DIGEST: u64 = 0xd1b5_0184_80be_139b;
 
 const SMOOTHERS: [Smoother; 5] =
     [Smoother::Snap, Smoother::Linear, Smoother::Quadratic, Smoother::Cubic, Smoother::Projective];
@@ -18,12 +18,18 @@ const TICK: Duration = Duration::from_micros(33_333);
 /// Two seconds before the clock's low word overflows.
 const START: Instant = Instant::from_micros((1 << 32) - 2_000_000);
 
-/// The digest, or `None` if a call failed.
-pub fn run() -> Option<u64> {
+/// The part of the run that holds only the models' paths.
+pub fn paths() -> Option<(u64, Rng)> {
     let (mut rng, mut digest) = (Rng::new(6), Digest(0xcbf2_9ce4_8422_2325));
     for code in 1..=MODELS {
         extrapolate(Model::from_code(code)?, &mut rng, &mut digest);
     }
+    Some((digest.0, rng))
+}
+
+/// The digest, or `None` if a call failed.
+pub fn run() -> Option<u64> {
+    let (mut digest, mut rng) = paths().map(|(digest, rng)| (Digest(digest), rng))?;
     // Code 0 is no model, which stands for the automatic sender.
     for code in 0..=MODELS {
         for (smoother, format) in

@@ -178,6 +178,62 @@ fn a_position_out_of_range_fails_until_it_is_back() {
 }
 
 #[test]
+fn an_object_that_leaves_the_range_on_its_path_fails_on_that_tick() {
+    let mut sender = sender(Some(Model::Fpw));
+    let truth = |ms: u64| moving(1000.0 + ms as f64 / 500.0, 2.0);
+    let failure = (0..20_000).step_by(50).find(|&ms| sender.poll_pdu(at(ms), &truth(ms)).is_err());
+    assert_eq!(failure, Some(12_000));
+}
+
+#[test]
+fn a_speed_beyond_the_format_is_drawn_nearly_right_or_named() {
+    for speed in [127.0, 140.0, 159.0, 161.0, 400.0, -400.0] {
+        let (mut sender, mut replicas) =
+            (Sender::new(&SenderConfig::new(ID)).unwrap(), table(1, Smoother::Cubic));
+        for ms in (0..2000).step_by(16) {
+            let truth = moving(speed * ms as f64 / 1000.0, speed);
+            match sender.poll_pdu(at(ms), &truth) {
+                Ok(pdu) => _ = pdu.map(|pdu| replicas.handle_pdu(at(ms), OWNER, &pdu)),
+                Err(error) => {
+                    assert!(
+                        ms == 16 && speed.abs() > 160.0 && error.to_string().contains("Format::velocity")
+                    );
+                    break;
+                }
+            }
+            assert_near(shown(&replicas, ms), truth.position, 5.0);
+        }
+    }
+}
+
+#[test]
+fn a_jump_that_looks_like_speed_for_one_tick_is_no_error() {
+    let (mut sender, mut truth) = (sender(None), Motion::REST);
+    for (tick, x) in (0..).zip([0.0, 500.0, 500.0, -500.0, -500.0]) {
+        truth = truth.moved_to(vector([x, 0.0, 0.0]), Duration::from_millis(50));
+        (0..3).for_each(|frame| _ = poll(&mut sender, 50 * tick + 16 * frame, &truth));
+    }
+}
+
+#[test]
+fn on_a_noisy_track_auto_is_not_clearly_worse_than_a_line() {
+    for (noise, tick_ms) in [(0.03, 50), (0.05, 100), (0.1, 100), (0.2, 500), (0.5, 1000)] {
+        let [line, auto] = [Some(Model::Fpw), None].map(|model| {
+            let (mut sender, mut truth, mut rng) = (sender(model), Motion::REST, Rng::new(4));
+            let sent = (0..300_000).step_by(tick_ms as usize).filter(|&ms| {
+                let (sin, cos) = (ms as f64 / 50_000.0).sin_cos();
+                let position = vector([800.0 * sin, 800.0 * cos - 800.0, 0.0]) / Fixed::from_int(2);
+                truth =
+                    truth.moved_to(position + random_vector(&mut rng, noise), Duration::from_millis(tick_ms));
+                poll(&mut sender, ms, &truth).is_some()
+            });
+            sent.count()
+        });
+        assert!(100 * auto <= 105 * line, "{noise}: {auto} against {line}");
+    }
+}
+
+#[test]
 fn a_clock_that_is_set_back_does_not_silence_it() {
     let (mut sender, mut replicas) = (sender(None), table(1, Smoother::Snap));
     for (ms, x) in [(600_000, 1.0), (1000, 9.0)] {

@@ -1,7 +1,9 @@
 //! Each smoother against its formula, and what is continuous in it.
 
 use tickwire::math::{Angle, Fixed, Rng};
-use tickwire::state_sync::reckon::{Model, Pdu, Replicas, ReplicasConfig, Smoother};
+use tickwire::state_sync::reckon::{
+    Model, Motion, Pdu, Replicas, ReplicasConfig, Sender, SenderConfig, Smoother,
+};
 use tickwire::time::Duration;
 
 use crate::support::*;
@@ -89,6 +91,48 @@ fn all_but_snap_keep_the_position_and_only_the_cubic_keeps_the_velocity_too() {
             if smoother == Smoother::Cubic { velocity < 0.6 } else { velocity > 10.0 },
             "{smoother:?}: {velocity}"
         );
+    }
+}
+
+/// The worst error in degrees after the first second of a spin, and the PDUs, with a tick of three frames at 60 Hz.
+fn spin(rate: f64, told_rate: f64) -> (f64, u32) {
+    let (mut sender, mut replicas) =
+        (Sender::new(&SenderConfig::new(ID)).unwrap(), table(1, Smoother::Cubic));
+    let mut worst = 0f64;
+    for frame in 0..900 {
+        let ms = frame * 50 / 3;
+        let heading = Angle::from_radians(Fixed::from_f64(rate * ms as f64 / 1000.0));
+        let truth = Motion::REST.facing(heading, Fixed::from_f64(told_rate));
+        if let Some(bytes) = (frame % 3 == 0).then(|| poll(&mut sender, ms, &truth)).flatten() {
+            replicas.handle_bytes(at(ms), OWNER, &mut &bytes[..]).unwrap();
+        }
+        let off = replicas.get(ID).unwrap().motion_at(at(ms)).orientation.angle_to(truth.orientation);
+        worst = worst.max(if ms < 1000 { 0.0 } else { off.to_degrees().to_f64() });
+    }
+    (worst, replicas.stats().accepted)
+}
+
+#[test]
+fn a_spin_is_shown_near_the_truth_at_any_rate_that_the_format_holds() {
+    for rate in [0.6, 3.1, 8.0, -8.0, 15.9] {
+        let (worst, pdus) = spin(rate, rate);
+        assert!(worst < 3.5 && pdus < 15, "{rate}: {worst} degrees, {pdus} PDUs");
+    }
+}
+
+#[test]
+fn lag_does_not_build_up_when_corrections_come_faster_than_the_blend() {
+    for rate in [2.0, 8.0, 16.0_f64] {
+        let (worst, _) = spin(rate, 0.0);
+        assert!(worst < 1.5 * (rate * 0.05).to_degrees(), "{rate}: {worst}");
+    }
+    for smoother in SMOOTHERS {
+        let mut replicas = table(1, smoother);
+        for tick in 0..100 {
+            // It moves by one unit on each tick, and tells no velocity.
+            replicas.handle_pdu(at(25 * tick), OWNER, &line(25 * tick, tick as f64, 0.0)).unwrap();
+        }
+        assert_near(shown(&replicas, 2475), vector([99.0, 0.0, 0.0]), 1.5);
     }
 }
 

@@ -22,7 +22,7 @@ impl From<ConfigError> for Failure {
 impl From<CallError> for Failure {
     fn from(error: CallError) -> Self {
         Self(match error {
-            CallError::OutOfRange => TKW_ERROR_OUTSIDE_FORMAT,
+            CallError::OutOfRange | CallError::TooFast => TKW_ERROR_OUTSIDE_FORMAT,
             CallError::Length => TKW_ERROR_LENGTH,
             CallError::BufferTooSmall => TKW_ERROR_BUFFER,
             CallError::NotFound => TKW_ERROR_NOT_FOUND,

@@ -35,7 +35,7 @@ pub struct tkw_pdu_format {
     pub flat: tkw_bool,
     /// A position outside it is an error. Default 1024 in steps of 1/16.
     pub position: tkw_grid,
-    /// Rates saturate. Default 128 in steps of 1/4.
+    /// A sender fails for an object that stays far faster. Default 128 in steps of 1/4.
     pub velocity: tkw_grid,
     /// Default 64 in steps of 1/2.
     pub acceleration: tkw_grid,

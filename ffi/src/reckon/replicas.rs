@@ -73,7 +73,7 @@ pub struct tkw_replicas_config {
     pub blend_time_ms: u32,
     /// A correction longer than this is not hidden. Default `INT32_MAX`.
     pub snap_distance: tkw_fixed,
-    /// The silence after which a replica expires. Default 20000, which outlasts one lost heartbeat.
+    /// The silence after which a replica expires. Default 60000, which outlasts six lost heartbeats.
     pub timeout_ms: u32,
 }
 

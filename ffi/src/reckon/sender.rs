@@ -174,7 +174,7 @@ pub unsafe extern "C" fn tkw_sender_handle_correction(
 }
 
 /// The PDU to send, or `TKW_EMPTY` if none is due. `truth` is in the world's frame, whatever the model. A
-/// position beyond the format's range gets `TKW_ERROR_OUTSIDE_FORMAT` when a PDU is due.
+/// position beyond the format's range gets `TKW_ERROR_OUTSIDE_FORMAT`, and so does a lasting speed far beyond it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_sender_poll_pdu(
     sender: *mut tkw_sender,

@@ -84,12 +84,15 @@ pub enum CallError {
     BufferTooSmall,
     /// No replica has this id.
     NotFound,
+    /// The velocity is so far outside the range of the format that receivers would fall several thresholds behind.
+    TooFast,
 }
 
 impl fmt::Display for CallError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::OutOfRange => "the position is outside the range of the format",
+            Self::OutOfRange => "the position is outside the range of `Format::position`",
+            Self::TooFast => "the velocity is outside the range of `Format::velocity`",
             Self::Length => "the payload is over 32 bytes",
             Self::BufferTooSmall => "the PDU does not fit the buffer",
             Self::NotFound => "no replica has this id",

@@ -19,7 +19,8 @@ const HAS_EXTENSION: u8 = 0x80;
 
 /// The range and precision of PDUs. It is not on the wire, so all ends must have the same.
 ///
-/// A position outside its grid is an error. Rates saturate, which only makes the sender speak sooner.
+/// A position outside its grid is an error. Rates saturate, which makes the sender speak sooner; it fails for an object that
+/// stays far faster than the grid of velocities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -103,14 +104,10 @@ impl Format {
 
     /// `motion` as a receiver will have it.
     pub(super) fn round(&self, motion: &Motion) -> Result<Motion, CallError> {
-        let Vec3 { x, y, z } = self.project(motion.position);
-        if ![x, y, z].into_iter().all(|part| self.position.holds(part)) {
-            return Err(CallError::OutOfRange);
-        }
-        let round = |grid: Grid, Vec3 { x, y, z }| Vec3::new(grid.round(x), grid.round(y), grid.round(z));
+        self.check_position(motion.position)?;
         let spin = motion.angular_velocity;
         Ok(Motion {
-            position: round(self.position, Vec3::new(x, y, z)),
+            position: round(self.position, self.project(motion.position)),
             velocity: round(self.velocity, self.project(motion.velocity)),
             acceleration: round(self.acceleration, self.project(motion.acceleration)),
             orientation: self.compass().round(motion.orientation),
@@ -119,6 +116,18 @@ impl Format {
                 if self.flat { spin - self.project(spin) } else { spin },
             ),
         })
+    }
+
+    pub(super) fn check_position(&self, position: Vec3) -> Result<(), CallError> {
+        let Vec3 { x, y, z } = self.project(position);
+        [x, y, z].into_iter().all(|part| self.position.holds(part)).then_some(()).ok_or(CallError::OutOfRange)
+    }
+
+    /// The part of `velocity` that is beyond the grid.
+    pub(super) fn excess(&self, velocity: Vec3) -> Vec3 {
+        let (Vec3 { x, y, z }, range) = (self.project(velocity), self.velocity.range());
+        let beyond = |part: Fixed| part - part.min(range).max(-range);
+        Vec3::new(beyond(x), beyond(y), beyond(z))
     }
 
     /// The part of `vector` that this format carries.
@@ -198,6 +207,10 @@ impl Default for Format {
     fn default() -> Self {
         Self::SPACE
     }
+}
+
+fn round(grid: Grid, Vec3 { x, y, z }: Vec3) -> Vec3 {
+    Vec3::new(grid.round(x), grid.round(y), grid.round(z))
 }
 
 fn unwrap_time(now: Instant, low_bits: u16) -> Instant {

@@ -40,7 +40,8 @@ impl Grid {
     }
 
     pub(super) fn holds(self, value: Fixed) -> bool {
-        (-self.cells..self.cells).contains(&self.nearest(value))
+        // A sender asks on every tick, and the first test takes no division.
+        value.abs() < self.value(self.cells - 1) || (-self.cells..self.cells).contains(&self.nearest(value))
     }
 
     /// The nearest value of the grid.

@@ -47,9 +47,40 @@ impl Tempo {
         Self { micros, reciprocal: (1i64 << 40).checked_div(micros.into()).map_or(0, wide::saturate) }
     }
 
+    #[inline]
+    fn halved(self, times: u16) -> Self {
+        Self {
+            micros: self.micros.wrapping_shr(times.into()),
+            reciprocal: self.reciprocal.wrapping_shl(times.into()),
+        }
+    }
+
     /// A change for each blend as a change for each second.
     fn per_second(self, change: Vec3) -> Vec3 {
         change * Fixed::from_bits(wide::round(wide::mul(self.reciprocal, 1_000_000), 24))
+    }
+}
+
+/// How much a blend is shortened. If each were cut off by the next, their lags would add up.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Haste {
+    /// How many PDUs in a row have come within half a blend of the last.
+    streak: u16,
+    halvings: u16,
+}
+
+impl Haste {
+    /// For a PDU that is `interval` after the last. A run of them brings the blend down to one or two intervals.
+    pub fn next(self, tempo: Tempo, interval: Duration) -> Self {
+        let interval = interval.as_micros().clamp(1000, i32::MAX as u64) as i32;
+        match tempo.micros.checked_div(interval).and_then(i32::checked_ilog2) {
+            Some(most @ 1..) => Self {
+                streak: self.streak.saturating_add(1),
+                halvings: self.streak.saturating_sub(1).min(most as u16),
+            },
+            _ => Self::zeroed(),
+        }
     }
 }
 
@@ -61,12 +92,19 @@ pub(super) struct Blend {
     /// A Bézier curve, whose fourth point is zero.
     points: [Vec3; 3],
     turn: Quat,
-    padding: u32,
+    pub haste: Haste,
 }
 
 impl Blend {
     /// Leads from what is `shown` at `now` onto `path`.
-    pub fn new(smoother: Smoother, tempo: Tempo, now: Instant, shown: &Motion, path: &Path) -> Self {
+    pub fn new(
+        smoother: Smoother,
+        (tempo, haste): (Tempo, Haste),
+        now: Instant,
+        shown: &Motion,
+        path: &Path,
+    ) -> Self {
+        let tempo = tempo.halved(haste.halvings);
         let end = now + Duration::from_micros(tempo.micros.unsigned_abs().into());
         let target = path.motion_at(now);
         let gap = shown.position - target.position;
@@ -86,18 +124,17 @@ impl Blend {
         } else {
             shown.orientation * target.orientation.inverse()
         };
-        Self {
-            end,
-            points: [gap, gap + scale(leaving, UNIT / 3), scale(-arriving, UNIT / 3)],
-            turn,
-            padding: 0,
-        }
+        Self { end, points: [gap, gap + scale(leaving, UNIT / 3), scale(-arriving, UNIT / 3)], turn, haste }
     }
 
     /// Moves a position of the path to where it is shown.
     #[inline]
     pub fn position(&self, tempo: Tempo, now: Instant, on_path: Vec3) -> Vec3 {
-        if now >= self.end { on_path } else { on_path + self.offset(self.progress(tempo, now)) }
+        if now >= self.end {
+            on_path
+        } else {
+            on_path + self.offset(self.progress(tempo.halved(self.haste.halvings), now))
+        }
     }
 
     /// The same for a whole motion. The angular velocity stays that of the path.
@@ -105,6 +142,7 @@ impl Blend {
         if now >= self.end {
             return motion;
         }
+        let tempo = tempo.halved(self.haste.halvings);
         let (u, [a, b, c]) = (self.progress(tempo, now), self.points);
         let (early, late) = ((b - a).lerp(c - b, u), (c - b).lerp(-c, u));
         motion.position += self.offset(u);

@@ -94,7 +94,7 @@ namespace Tickwire
         Outdated = -41,
         /// <summary>The input's length is not the room's input size.</summary>
         InputLength = -42,
-        /// <summary>The position is outside the range of the PDU format.</summary>
+        /// <summary>The position or the velocity is outside its range in the PDU format.</summary>
         OutsideFormat = -43,
         /// <summary>The entropy or a secret key is all zeros, or the system gave no random bytes.</summary>
         Entropy = -44,

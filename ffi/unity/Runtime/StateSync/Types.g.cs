@@ -106,7 +106,7 @@ namespace Tickwire.StateSync
         /// <summary>A position outside it is an error. Default 1024 in steps of 1/16.</summary>
         public PduGrid Position { get => new PduGrid(Raw.position); set => Raw.position = value.Raw; }
 
-        /// <summary>Rates saturate. Default 128 in steps of 1/4.</summary>
+        /// <summary>A sender fails for an object that stays far faster. Default 128 in steps of 1/4.</summary>
         public PduGrid Velocity { get => new PduGrid(Raw.velocity); set => Raw.velocity = value.Raw; }
 
         /// <summary>Default 64 in steps of 1/2.</summary>
@@ -166,7 +166,7 @@ namespace Tickwire.StateSync
         /// <summary>A correction longer than this is not hidden. Default <see cref="Fixed.MaxValue"/>.</summary>
         public Fixed SnapDistance { get => new Fixed(Raw.snap_distance); set => Raw.snap_distance = value.Raw; }
 
-        /// <summary>The silence after which a replica expires. Default 20000 ms, which outlasts one lost heartbeat.</summary>
+        /// <summary>The silence after which a replica expires. Default 60000 ms, which outlasts six lost heartbeats.</summary>
         public TimeSpan Timeout { get => Interop.FromMillis(Raw.timeout_ms); set => Raw.timeout_ms = Interop.Millis(value); }
     }
 

@@ -28,7 +28,7 @@ pub struct ReplicasConfig {
     pub blend_time: Duration,
     /// A correction longer than this is not hidden. Default none.
     pub snap_distance: Fixed,
-    /// The silence after which a replica expires. Default 20 s, which outlasts one lost heartbeat.
+    /// The silence after which a replica expires. Default 60 s, which outlasts six lost heartbeats.
     pub timeout: Duration,
 }
 
@@ -42,7 +42,7 @@ impl ReplicasConfig {
             smoother: Smoother::Cubic,
             blend_time: Duration::from_millis(200),
             snap_distance: Fixed::MAX,
-            timeout: Duration::from_secs(20),
+            timeout: Duration::from_secs(60),
         }
     }
 

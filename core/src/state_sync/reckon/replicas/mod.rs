@@ -92,8 +92,15 @@ impl<'m> Replicas<'m> {
         self.expire_by(now + self.config.timeout);
         let index = self.directory.oldest()?;
         (self.slots.get(index)?.expires <= now).then_some(())?;
-        self.vacate(index);
+        self.vacate(index, None);
         Some(self.directory.id(index))
+    }
+
+    /// Removes a replica whose object lives on, as when it leaves the view. Its last PDU or any newer one brings it back.
+    pub fn remove(&mut self, id: u32) -> Result<(), CallError> {
+        let index = self.get(id).ok_or(CallError::NotFound)?.index;
+        self.vacate(index, None);
+        Ok(())
     }
 
     /// When to call [`poll_expired`](Self::poll_expired) next; [`Instant::MAX`] if there are no replicas.
@@ -202,6 +209,7 @@ impl<'m> Replicas<'m> {
         }
         let expires = now + self.config.timeout;
         self.expire_by(expires);
+        let alive_at = pdu.is_destroyed.then(|| self.last_alive(pdu)).flatten().unwrap_or(Instant::MAX);
         let (index, old) = self.claim(now, owner, pdu)?;
         let mut slot = Slot {
             time: pdu.time,
@@ -216,7 +224,7 @@ impl<'m> Replicas<'m> {
         let change = match old {
             _ if pdu.is_destroyed => {
                 self.store(index, slot);
-                self.vacate(index);
+                self.vacate(index, Some((now, alive_at)));
                 // Even if its creation is still on the way, the slot now knows better.
                 return old.map(|_| Change::Destroyed).ok_or(Dropped::Stale);
             }
@@ -231,12 +239,20 @@ impl<'m> Replicas<'m> {
         {
             let shown = old.blend.motion(self.tempo, now, old.path.motion_at(now));
             if shown.position.is_within(slot.path.position_at(now), self.config.snap_distance) {
-                slot.blend = Blend::new(self.config.smoother, self.tempo, now, &shown, &slot.path);
+                let haste = old.blend.haste.next(self.tempo, pdu.time - old.time);
+                slot.blend = Blend::new(self.config.smoother, (self.tempo, haste), now, &shown, &slot.path);
             }
         }
         mem::copy(mem::row_mut(&mut self.payloads, index, self.config.payload_bytes.into()), pdu.payload);
         self.store(index, slot);
         Ok(change)
+    }
+
+    /// The time of the last PDU in which `pdu`'s object was alive.
+    fn last_alive(&self, pdu: &Pdu<'_>) -> Option<Instant> {
+        let slot = self.slots.get(self.directory.find(pdu.id)?)?;
+        let time = if slot.is_live() { slot.time } else { slot.path.start };
+        (slot.generation == pdu.generation & GENERATION_MASK).then_some(time)
     }
 
     /// The slot that `pdu` may write, now the newest in use, and the live replica that it holds.
@@ -268,10 +284,12 @@ impl<'m> Replicas<'m> {
         }
     }
 
-    /// Leaves only what tells later PDUs from earlier ones.
-    fn vacate(&mut self, index: usize) {
+    /// Leaves only what tells later PDUs from earlier ones. `farewell` is when one came, and the time of the PDU before it.
+    fn vacate(&mut self, index: usize, farewell: Option<(Instant, Instant)>) {
         if let Some(&Slot { time, generation, .. }) = self.slots.get(index) {
-            self.store(index, Slot { time, generation, ..Slot::zeroed() });
+            let mut slot = Slot { time, generation, ..Slot::zeroed() };
+            (slot.expires, slot.path.start) = farewell.unwrap_or((Instant::ZERO, time));
+            self.store(index, slot);
             self.directory.release(index);
             self.len = self.len.saturating_sub(1);
         }

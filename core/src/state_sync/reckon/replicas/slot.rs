@@ -13,10 +13,12 @@ use crate::time::Instant;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Slot {
+    /// In a vacant slot, it starts at the time of the last PDU in which the object was alive.
     pub path: Path,
     pub blend: Blend,
     /// The time of the newest PDU. The path starts sooner if that was ahead of our clock.
     pub time: Instant,
+    /// Zero once it is removed without a farewell. In any other vacant slot, when the farewell came.
     pub expires: Instant,
     pub owner: u32,
     pub generation: u8,
@@ -45,7 +47,7 @@ impl Slot {
             generations <= GENERATION_MASK / 2
         } else {
             let was_clock_set_back = self.time > now + MAX_SKEW + MAX_SKEW;
-            pdu.time > self.time || was_clock_set_back
+            pdu.time > self.time || was_clock_set_back || (generations == 0 && self.is_back_in_view(now, pdu))
         };
         // A farewell needs no answer to the correction, only a time after it.
         let ignores_correction =
@@ -58,6 +60,18 @@ impl Slot {
             Err(Dropped::Stale)
         } else {
             Ok(())
+        }
+    }
+
+    /// Whether `pdu` is a server's way to show again an object that it had taken out of the view.
+    fn is_back_in_view(&self, now: Instant, pdu: &Pdu<'_>) -> bool {
+        if pdu.is_destroyed {
+            false
+        } else if self.expires == Instant::ZERO {
+            pdu.time == self.time && (!self.is_live() || self.state == Self::LIVE)
+        } else {
+            // One that the farewell merely overtook would be younger.
+            !self.is_live() && now > self.expires && pdu.time >= self.path.start && now - pdu.time > MAX_SKEW
         }
     }
 

@@ -1,4 +1,4 @@
-//! Picks a model by running a silent sender for each of four, and counting how often each has had to speak.
+//! Picks a model by running a silent sender for each of five, and counting how often each has had to speak.
 
 use super::SenderConfig;
 use crate::math::wide::{self, UNIT};
@@ -8,7 +8,7 @@ use crate::state_sync::reckon::{Model, Motion, Path};
 use crate::time::{Duration, Instant};
 
 /// The first wins a tie.
-const MODELS: [Model; 4] = [Model::Turn, Model::Coast, Model::Burst, Model::Fvw];
+const MODELS: [Model; 5] = [Model::Fpw, Model::Turn, Model::Coast, Model::Burst, Model::Fvw];
 /// The time constants, in microseconds, of the counts and of the mean acceleration.
 const MEMORY: i32 = 20_000_000;
 const AVERAGING: i32 = 500_000;
@@ -49,6 +49,7 @@ impl Chooser {
     pub fn choose(&self, config: &SenderConfig, truth: &Motion) -> (Model, Motion) {
         let leader = self.rivals.iter().zip(MODELS).min_by_key(|(rival, _)| rival.recent_pdus);
         let model = match leader.map_or(Model::Fvw, |(_, model)| model) {
+            Model::Fpw if truth.angular_velocity != Vec3::ZERO => Model::Rpw,
             Model::Fvw if truth.angular_velocity != Vec3::ZERO => Model::Rvw,
             model => model,
         };

@@ -20,7 +20,8 @@ pub struct SenderConfig {
     pub generation: u8,
     /// What the PDUs will be encoded with. Default [`Format::SPACE`].
     pub format: Format,
-    /// The model, or `None` to pick the best one as it goes, at about five times the work. Default [`Model::Fpw`].
+    /// The model, or `None` to pick the best one as it goes, at about five times the work. An object
+    /// that spins fast gets the rotating form of a fixed one. Default [`Model::Fpw`].
     pub model: Option<Model>,
     /// How far the object may be from where receivers have it: at least the format's step. Default 1.
     pub threshold: Fixed,
@@ -72,6 +73,28 @@ impl SenderConfig {
         } else {
             a.orientation.angle_to(b.orientation)
         }
+    }
+
+    /// The model for `truth`: one that rotates, if a fixed orientation would need over ten PDUs a second.
+    pub(super) fn model_for(&self, model: Model, truth: &Motion) -> Model {
+        let spin = truth.angular_velocity;
+        let spin = if self.format.flat { spin - self.format.project(spin) } else { spin };
+        let is_slow =
+            || spin.is_within(Vec3::ZERO, self.angle_threshold.to_radians().abs() * Fixed::from_int(10));
+        match model {
+            Model::Fpw | Model::Fpb if !is_slow() => Model::Rpw,
+            Model::Fvw | Model::Fvb if !is_slow() => Model::Rvw,
+            _ => model,
+        }
+    }
+
+    /// Whether the speed that the format cuts off puts receivers four thresholds behind in an eighth of a second.
+    pub(super) fn is_too_fast(&self, truth: &Motion) -> bool {
+        let velocity = match self.model {
+            Some(model) => model.localize(truth).velocity,
+            None => truth.velocity,
+        };
+        !self.format.excess(velocity).is_within(Vec3::ZERO, self.threshold * Fixed::from_int(32))
     }
 
     /// Whether `velocity` is too small for the format to show.

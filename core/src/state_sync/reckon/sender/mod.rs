@@ -35,6 +35,8 @@ pub struct Sender {
     payload_len: u8,
     teleports: u8,
     has_jumped: bool,
+    /// Where it was when it became too fast for the format.
+    too_fast_from: Option<Vec3>,
     /// How many more PDUs must go out in haste. Above [`NEWS_REPEATS`], the next is due at once.
     news: u8,
     sent_at: Instant,
@@ -56,6 +58,7 @@ impl Sender {
             payload_len: 0,
             teleports: 0,
             has_jumped: false,
+            too_fast_from: None,
             news: NEWS_REPEATS + 1,
             sent_at: Instant::ZERO,
             wait: Duration::ZERO,
@@ -84,7 +87,7 @@ impl Sender {
 
     /// Says that the next motion is not reached by moving, so receivers must jump to it.
     pub fn teleport(&mut self) {
-        self.has_jumped = true;
+        (self.has_jumped, self.too_fast_from) = (true, None);
         self.chooser.forget_motion();
         self.announce();
     }
@@ -121,7 +124,7 @@ impl Sender {
 
     /// The PDU to send, if one is due. `truth` is in the world's frame, whatever the model.
     ///
-    /// It fails if a PDU is due and the position is outside the format's range.
+    /// It fails while the position is outside the format's range, and from the second tick of a speed far outside it.
     pub fn poll_pdu(&mut self, now: Instant, truth: &Motion) -> Result<Option<Pdu<'_>>, CallError> {
         if self.sent_at > now + MAX_SKEW {
             // The clock was set back, by more than is worth waiting out.
@@ -133,6 +136,12 @@ impl Sender {
             return Ok(self.poll_farewell(now, farewells));
         }
         let config = &self.config;
+        config.format.check_position(truth.position)?;
+        // One tick is let pass, since a jump looks like speed to `Motion::moved_to`.
+        self.too_fast_from = config.is_too_fast(truth).then(|| self.too_fast_from.unwrap_or(truth.position));
+        if self.too_fast_from.is_some_and(|from| from != truth.position) {
+            return Err(CallError::TooFast);
+        }
         if config.model.is_none() {
             self.chooser.observe(config, now, truth);
         }
@@ -200,7 +209,7 @@ impl Sender {
     /// The path of the PDU for `truth`.
     fn describe(&self, now: Instant, truth: &Motion) -> Result<Path, CallError> {
         let config = &self.config;
-        let (model, claimed) = match config.model {
+        let (model, claimed) = match config.model.map(|model| config.model_for(model, truth)) {
             Some(model) => (model, model.localize(truth)),
             None => self.chooser.choose(config, truth),
         };
