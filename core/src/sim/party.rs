@@ -109,6 +109,13 @@ impl Machine {
         }
     }
 
+    fn handle(&mut self, now: Instant, from: usize, packet: &[u8]) {
+        match self {
+            Self::Node(node) => node.handle_packet(now, address(from), packet),
+            Self::Station(station) => station.handle_frame(now, packet),
+        }
+    }
+
     fn take_relay_events(&mut self, now: Instant, events: &mut Vec<(Instant, RelayEvent)>) {
         self.node_mut().relay_mut().into_iter().for_each(|relay| take_events(now, relay, events));
     }
@@ -130,6 +137,10 @@ pub struct Party<G> {
     pub direct: Option<LinkProfile>,
     /// The events of whichever relays have hosted, with their times.
     pub events: Vec<(Instant, RelayEvent)>,
+    /// Set to `Some` by the tests of the wire, to collect every packet with its sender and receiver. A radio's frame
+    /// has its sender as both.
+    #[doc(hidden)]
+    pub captured: Option<Vec<(usize, usize, Vec<u8>)>>,
     radio: Option<Medium>,
     history: Option<History>,
     now: Instant,
@@ -144,6 +155,7 @@ impl<G: Bot> Party<G> {
             link,
             direct: None,
             events: Vec::new(),
+            captured: None,
             radio: None,
             history: None,
             now: Instant::ZERO,
@@ -227,6 +239,16 @@ impl<G: Bot> Party<G> {
         self.freeze(index, Duration::MAX);
     }
 
+    /// Hands a machine a packet or a frame at once, for the fuzzer.
+    #[doc(hidden)]
+    pub fn inject(&mut self, from: usize, to: usize, packet: &[u8]) {
+        if let Some(player) = self.players.get_mut(to).filter(|player| player.frozen_until <= self.now) {
+            player.machine.handle(player.clock.read(self.now), from, packet);
+            player.machine.take_relay_events(self.now, &mut self.events);
+            player.deadline = Instant::ZERO;
+        }
+    }
+
     /// What has been on the radio so far.
     pub fn air(&self) -> Option<AirStats> {
         self.radio.as_ref().map(|medium| medium.stats)
@@ -288,10 +310,8 @@ impl<G: Bot> Party<G> {
         for (from, pipe) in &mut player.paths {
             while let Some(packet) = pipe.receive(now) {
                 taken += 1;
-                match machine {
-                    _ if taken > QUEUED_PACKETS => {}
-                    Machine::Node(node) => node.handle_packet(local, address(*from), packet),
-                    Machine::Station(station) => station.handle_frame(local, packet),
+                if taken <= QUEUED_PACKETS {
+                    machine.handle(local, *from, packet);
                 }
                 machine.take_relay_events(now, &mut self.events);
             }
@@ -324,6 +344,7 @@ impl<G: Bot> Party<G> {
                 let mut buffer = [0; FRAME_BYTES];
                 while let Some(frame) = station.poll_transmit(local, &mut buffer) {
                     self.radio.as_mut()?.send(now, (index, group), frame);
+                    self.captured.iter_mut().for_each(|all| all.push((index, index, frame.into())));
                 }
                 station.next_deadline()
             }
@@ -339,6 +360,7 @@ impl<G: Bot> Party<G> {
     }
 
     fn send(&mut self, from: usize, to: usize, packet: &[u8]) -> Option<()> {
+        self.captured.iter_mut().for_each(|all| all.push((from, to, packet.into())));
         let sender = self.players.get(from)?;
         let receiver = self.players.get(to).filter(|it| it.group == sender.group && !it.is_off())?;
         let direct = self.direct.as_ref().filter(|_| !sender.is_hosting() && !receiver.is_hosting());

@@ -9,6 +9,7 @@ mod files;
 mod forged_files;
 mod later_files;
 mod later_wire;
+mod party;
 mod scene;
 #[allow(dead_code, reason = "shared with the frame_sync tests")]
 #[path = "../frame_sync/support.rs"]

@@ -33,7 +33,7 @@ impl Introduction {
     }
 }
 
-fn address(it: &mut Bytes<'_>) -> Option<Place> {
+pub fn address(it: &mut Bytes<'_>) -> Option<Place> {
     let socket = |port, ip: IpAddr| Place::Socket((ip, port).into());
     let place = match it.u8()? {
         1 => Place::Link(it.u32()?),

@@ -5,6 +5,7 @@ use super::notation::{Bytes, Digest, digest, whole};
 pub const NEW: u8 = 0;
 pub const RESUME: u8 = 1;
 pub const MOVE: u8 = 2;
+pub const MIGRATE: u8 = 3;
 
 pub type Cookie = [u8; 8];
 
@@ -60,13 +61,15 @@ impl Handshake {
 
     fn hello_piece(&mut self, it: &mut Bytes<'_>) -> Option<()> {
         let (cookie, total, offset) = (it.array()?, usize::from(it.u16()?), usize::from(it.u8()?) * 16);
+        if let Some((_, earlier)) = self.hellos.iter().find(|it| it.0 == cookie) {
+            assert!(total == earlier.len() && earlier[offset..].starts_with(it.rest()), "a repeat differs");
+            return Some(());
+        }
         assert!(self.cookies.contains(&cookie) && offset <= self.pieces.len());
         self.pieces.truncate(offset);
         self.pieces.extend(it.rest());
         if self.pieces.len() != total {
             assert!(self.pieces.len() < total && self.pieces.len().is_multiple_of(16));
-        } else if let Some((_, earlier)) = self.hellos.iter().find(|it| it.0 == cookie) {
-            assert_eq!(*earlier, self.pieces, "a repeat differs");
         } else {
             self.hellos.push((cookie, self.pieces.clone()));
         }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::compression::compressed_state;
 use super::handshake::varints;
+use super::migration::{Member, Position};
 use super::notation::{Bytes, Digest, Timing, seats_of, whole};
 use super::{Cell, Frames, Given};
 
@@ -56,10 +57,20 @@ pub struct Log {
     pub ties: Vec<u32>,
     pub adoptions: u8,
     pub uploads: Vec<(u32, Who, u8)>,
+    /// Where the records start, and where that term took over.
+    pub positions: Option<[Position; 2]>,
+    pub members: Vec<Member>,
+    pub terms: Vec<u16>,
+    /// That of the last term record.
+    pub takeover: Option<Position>,
+    pub durable: Vec<u32>,
+    pub handovers: Vec<u8>,
     /// With the low four bits of inputs cleared.
     pub first_bytes: BTreeSet<u8>,
     /// Those that are complete, from the first frame to the end.
     pub frames: Frames,
+    /// The bytes of the stream before its records.
+    head_bytes: usize,
     /// Of each taken seat.
     next: BTreeMap<u8, u32>,
     inputs: Vec<Vec<u8>>,
@@ -81,7 +92,16 @@ impl Log {
             log.snapshot = Some(state);
         }
         log.first_bytes.extend([0x80, 0x87]);
-        while log.record(it).is_some() {}
+        log.head_bytes = stream.len() - it.0.len();
+        while let Some(&first) = it.0.first() {
+            if first == 0x93 {
+                log.takeover =
+                    Some(Position { term: log.term(), offset: log.offset_of(stream.len() - it.0.len()) });
+            }
+            if log.record(it).is_none() {
+                break;
+            }
+        }
         let frames = log.first_frame..log.end.map_or(u32::MAX, |end| end.0).min(log.complete);
         log.frames = frames.map(|frame| (frame, log.frames.remove(&frame).unwrap_or_default())).collect();
         Some(log)
@@ -92,6 +112,19 @@ impl Log {
         let (clock, rate) = (self.clocks.last().unwrap(), u64::from(self.parameters.small[0]));
         let tick = 10_000_000_000 * 32_768 / (10_000 * rate + self.parameters.fraction);
         clock.micros + (u64::from(frame - clock.frame) * tick).div_ceil(32_768)
+    }
+
+    pub fn term(&self) -> u16 {
+        self.terms.last().copied().unwrap_or(self.positions.unwrap()[0].term)
+    }
+
+    /// The offset in the room's log of a byte of the stream.
+    pub fn offset_of(&self, index: usize) -> u32 {
+        self.positions.unwrap()[0].offset + (index - self.head_bytes) as u32
+    }
+
+    pub fn index_of(&self, offset: u32) -> usize {
+        self.head_bytes + (offset - self.positions.unwrap()[0].offset) as usize
     }
 
     fn complete(&mut self) {
@@ -143,6 +176,9 @@ impl Log {
         (self.is_compressed, self.earlier_matches) = (flags & 4 != 0, it.u8()?);
         if flags & 8 != 0 {
             self.own_digest = Some(it.u64()?);
+        }
+        if flags & 16 != 0 {
+            self.positions = Some([Position::read(it)?, Position::read(it)?]);
         }
         assert!(self.next.values().min().is_none_or(|&least| least == complete));
         Some(state)
@@ -210,6 +246,13 @@ impl Log {
             0x8F => self.ties.push(it.u32()?),
             0x90 => _ = self.timings.insert(it.varint()? as u32, it.timing()?),
             0x91 => self.rematches.push((it.varint()? as u32, it.varint()? as u32)),
+            0x92 => self.members.push(Member::read(it)?),
+            0x93 => {
+                self.terms.push(it.u16()?);
+                self.body(0x85, it)?;
+            }
+            0x94 => self.durable.push(it.u32()?),
+            0x95 => self.handovers.push(it.u8()?),
             _ => panic!("no such record: {kind:02x}"),
         }
         Some(())

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::migration::Report;
 use super::notation::{Bytes, Digest, Timing, whole};
 
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub struct Messages {
     /// Seat, epoch and offset.
     pub kicks: Vec<(u8, u8, u16)>,
     pub timings: Vec<Timing>,
+    pub reports: Vec<Report>,
+    pub tail: Vec<u8>,
     pub kinds: BTreeSet<u8>,
     frame: u32,
 }
@@ -57,6 +60,8 @@ impl Messages {
             0x88 => self.pauses.push(it.u8()?),
             0x89 => self.kicks.push((it.u8()?, it.u8()?, it.u16()?)),
             0x8B => self.timings.push(it.timing()?),
+            0x8E => self.reports.push(Report::read(it)?),
+            0x8F => self.tail.extend(it.rest()),
             _ => panic!("no such message: {kind:02x}"),
         }
         Some(())

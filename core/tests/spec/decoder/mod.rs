@@ -6,9 +6,12 @@ pub mod direct;
 pub mod handshake;
 pub mod log;
 pub mod messages;
+pub mod migration;
 pub mod modes;
 pub mod notation;
 pub mod onlooker;
+pub mod party;
+pub mod radio;
 pub mod replay;
 
 use std::collections::BTreeMap;

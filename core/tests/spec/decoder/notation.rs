@@ -18,7 +18,7 @@ pub fn own_digest(value: u64) -> Digest {
 /// The round trip, the path, the inputs' aim and the game's lead, in microseconds.
 pub type Timing = [i32; 4];
 
-fn tag(key: &Key, prefix: &[u8], bytes: &[u8]) -> [u8; 8] {
+pub fn tag(key: &Key, prefix: &[u8], bytes: &[u8]) -> [u8; 8] {
     let mut hasher = siphasher::sip::SipHasher24::new_with_key(key);
     hasher.write(&[prefix, bytes].concat());
     hasher.finish().to_le_bytes()

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::connection::Connection;
-use super::handshake::{Accept, Handshake, Hello, MOVE, Prefix};
-use super::modes::{Keys, Psk, open_clear, psk};
+use super::handshake::{Accept, Handshake, Hello, MIGRATE, MOVE, Prefix};
+use super::migration::Claim;
+use super::modes::{Keys, Psk, TAGGED, open_clear, psk};
 use super::notation::{Bytes, Digest};
 
 #[derive(Default)]
@@ -12,8 +13,8 @@ pub struct Onlooker {
     psk: Psk,
     pub handshake: Handshake,
     pub hellos: Vec<(Prefix, Hello)>,
-    /// That of the latest hello.
-    transcript: Digest,
+    /// The transcript and the psk of the latest hello.
+    latest: (Digest, Psk),
     pub accept: Option<Accept>,
     pub connection: Connection,
     /// Of the handshake's packets.
@@ -38,18 +39,23 @@ impl Onlooker {
             let it = &mut Bytes(hello);
             let prefix = Prefix::read(it).unwrap();
             assert_eq!(prefix.echo, self.handshake.echo);
-            self.transcript = prefix.transcript(cookie);
-            let psk =
-                if prefix.credential.0 == MOVE { psk(&self.connection.keys.secret()) } else { self.psk };
-            let hello = Hello::read(open_clear(prefix.mode, b'H', &psk, &self.transcript, it.rest()));
+            let psk = match prefix.credential {
+                (MOVE, _) => psk(&self.connection.keys.secret()),
+                (MIGRATE, id) => Claim::of(id).psk(&self.psk),
+                _ => self.psk,
+            };
+            self.latest = (prefix.transcript(cookie), psk);
+            let hello = Hello::read(open_clear(prefix.mode, b'H', &psk, &self.latest.0, it.rest()));
             self.hellos.push((prefix, hello));
         }
         if packet[0] == 4 && self.accept.is_none() {
-            let mode = self.hellos[0].0.mode;
-            let body = open_clear(mode, b'A', &self.psk, &self.transcript, &self.handshake.accept);
+            let (mode, (transcript, psk)) = (self.hellos[0].0.mode, &self.latest);
+            if self.handshake.accept.len() < if mode == TAGGED { 24 } else { 16 } {
+                return;
+            }
+            let body = open_clear(mode, b'A', psk, transcript, &self.handshake.accept);
             let accept = *self.accept.insert(Accept::read(&body[8..]));
-            self.connection =
-                Connection::new(Keys::of_clear(mode, &self.psk, &self.transcript, body), accept.id);
+            self.connection = Connection::new(Keys::of_clear(mode, psk, transcript, body), accept.id);
         }
     }
 }
