@@ -66,6 +66,30 @@ fn four_players_survive_two_hosts_within_2_s_each_and_lose_nothing() {
 }
 
 #[test]
+fn a_seat_whose_join_ends_the_log_is_freed_by_the_heir() {
+    let mut config = NodeConfig::new(room(5, 20));
+    config.session.security = Security::Plain;
+    let mut party = party_of(4, &config, link(1, 0, 0.0), 1);
+    party.add(&config, Chronicle::new(4)).unwrap();
+    (party.players[0].group, party.players[4].group, party.captured) = (1, 1, Some(Vec::new()));
+    // One guest hears the host, up to the end of the newcomer's join record. Its listing would come next.
+    let is_cut = party.run_until(ms(450), |party| {
+        let packets = party.captured.replace(Vec::new()).unwrap();
+        packets.iter().filter(|it| (it.0, it.1) == (0, 2)).any(|(_, _, packet)| {
+            let join = packet.windows(3).position(|bytes| bytes == [0x81, 5, 4]);
+            party.inject(0, 2, &packet[..join.map_or(packet.len(), |start| start + 7)]);
+            join.is_some()
+        })
+    });
+    assert!(is_cut);
+    party.switch_off(4);
+    party.kill_host();
+    assert_eq!(party.players[1].session().roster().taken.to_bits(), 0b1111);
+    party.add(&config, Chronicle::new(5)).unwrap();
+    party.check_one_state();
+}
+
+#[test]
 fn the_game_is_told_of_the_silence_and_of_the_new_host() {
     let mut party = party(3, 1);
     let roster = party.players[2].session().roster();

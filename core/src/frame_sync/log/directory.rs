@@ -86,6 +86,16 @@ impl<'m> Directory<'m> {
         self.set_rank(seat, Rank::Guest);
     }
 
+    /// Drops each listing that has a seat which is not taken, or is another's.
+    pub(crate) fn keep_within(&mut self, mut taken: Seats) {
+        for seat in self.listed.iter() {
+            match self.get(seat).filter(|it| it.seats.is_within(taken)) {
+                Some(listing) => taken = taken.without(listing.seats),
+                None => self.remove(seat),
+            }
+        }
+    }
+
     /// Follows the log. Gives the seats that `record` lists.
     pub(crate) fn apply(&mut self, record: &Record<'_>) -> Option<Seats> {
         match *record {

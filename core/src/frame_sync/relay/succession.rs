@@ -304,7 +304,8 @@ impl Succession {
 
         for peer in room.members.slots() {
             let is_listed = |it: &Member| {
-                room.directory().is_some_and(|all| all.iter().any(|(_, listed)| listed.join == it.seniority))
+                let listing = room.directory().zip(it.seats.lowest()).and_then(|(all, seat)| all.get(seat));
+                listing.is_some_and(|listed| (listed.join, listed.seats) == (it.seniority, it.seats))
             };
             if !room.members.get(peer).is_none_or(is_listed) {
                 room.members.remove(peer);
@@ -317,6 +318,7 @@ impl Succession {
             let listing = *room.directory()?.get(seat)?;
             takeover::keep_place(room, &listing, room.directory()?.deposed.contains(seat));
         }
+        takeover::free_unheld_seats(room);
         for seat in listed.without(admitted).iter() {
             if mandate == Mandate::Default || !room.directory()?.get(seat)?.follows {
                 peer_of(room, seat).into_iter().for_each(|peer| room.remove(peer, LeaveReason::TimedOut));

@@ -3,10 +3,12 @@
 use super::members::{Member, Presence};
 use super::room::Room;
 use crate::frame_sync::applicant::Applicant;
-use crate::frame_sync::error::Refusal;
+use crate::frame_sync::error::{LeaveReason, Refusal};
+use crate::frame_sync::frame::Seats;
 use crate::frame_sync::log::Opening;
 use crate::frame_sync::wire::migration::{Listing, Report, Term};
 use crate::frame_sync::wire::record::{Clock, Record};
+use crate::time::Duration;
 
 fn member_of(listing: &Listing) -> Member {
     Member { seniority: listing.join, is_seated: true, ..Member::new(listing.seats, listing.is_trusted) }
@@ -49,6 +51,16 @@ pub(super) fn keep_place(room: &mut Room<'_>, listing: &Listing, was_host: bool)
     }
 }
 
+/// Frees the seats that are nobody's, as when the log was cut between a player's join and its listing.
+pub(super) fn free_unheld_seats(room: &mut Room<'_>) {
+    let unheld = room.members.iter().map(|(_, it)| it.seats).fold(room.log.room.taken, Seats::without);
+    for seat in unheld.iter() {
+        room.log.leave(seat, LeaveReason::TimedOut);
+        let (course, mut cx) = room.course();
+        course.roster_changed(Duration::ZERO, &mut cx);
+    }
+}
+
 /// Begins `term` where the log now ends.
 pub(super) fn begin_term(room: &mut Room<'_>, term: Term, clock: Clock) {
     let record = Record::Term { term, clock };
@@ -62,6 +74,7 @@ pub(super) fn begin_term(room: &mut Room<'_>, term: Term, clock: Clock) {
     room.rematch.fill_with(Default::default);
     if let Some((roll, _)) = room.migration.first_mut().and_then(Option::as_mut) {
         roll.directory.apply(&record);
+        roll.directory.keep_within(room.log.room.taken);
         roll.begin();
         let joins = roll.directory.iter().map(|(_, listing)| listing.join);
         let latest =
