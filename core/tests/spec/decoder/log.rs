@@ -120,11 +120,11 @@ impl Log {
 
     /// The offset in the room's log of a byte of the stream.
     pub fn offset_of(&self, index: usize) -> u32 {
-        self.positions.unwrap()[0].offset + (index - self.head_bytes) as u32
+        self.positions.unwrap()[0].offset.wrapping_add((index - self.head_bytes) as u32)
     }
 
     pub fn index_of(&self, offset: u32) -> usize {
-        self.head_bytes + (offset - self.positions.unwrap()[0].offset) as usize
+        self.head_bytes + offset.wrapping_sub(self.positions.unwrap()[0].offset) as usize
     }
 
     fn complete(&mut self) {

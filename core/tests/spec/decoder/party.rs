@@ -93,10 +93,11 @@ impl Listener {
             let connection = &mut self.visits[visit].seen.connection;
             let unacknowledged = (connection.messages.len() as u8).wrapping_sub(ack);
             assert!(usize::from(unacknowledged) <= connection.messages.len().min(127), "an ack of nothing");
-            let (own, start) = (connection.logs.last_mut().unwrap(), end - broadcast.log.len() as u32);
+            let own = connection.logs.last_mut().unwrap();
+            let repeated = broadcast.log.len() - end.wrapping_sub(offset) as usize;
             // Another guest's part may begin before this one's stream does.
-            let early = ((offset - start) as usize).saturating_sub(own.len());
-            place(own, (own.len() + early - (offset - start) as usize) as u16, &broadcast.log[early..]);
+            let early = repeated.saturating_sub(own.len());
+            place(own, (own.len() + early - repeated) as u16, &broadcast.log[early..]);
         }
         self.broadcasts.insert((host, broadcast.acks.len()));
     }

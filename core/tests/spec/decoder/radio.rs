@@ -47,7 +47,7 @@ impl<'a> Broadcast<'a> {
 
     /// Checks the tag as a guest would that has the log up to `offset`. Gives the whole end.
     pub fn open(&self, seed: u64, term: u16, offset: u32) -> u32 {
-        let end = offset + u32::from(self.end.wrapping_sub(offset as u8));
+        let end = offset.wrapping_add(self.end.wrapping_sub(offset as u8).into());
         let prefix = [&seed.to_le_bytes()[..], &term.to_le_bytes(), &end.to_le_bytes()].concat();
         assert_eq!(self.tag, &tag(&self.key, &prefix, self.fields)[..self.tag.len()], "term {term} to {end}");
         end
