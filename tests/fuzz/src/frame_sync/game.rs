@@ -21,6 +21,7 @@ pub fn describe(step: Step) -> Vec<u8> {
 /// Mixes each step into a hash. As a bot it gives inputs and commands, and asks for every rematch.
 #[derive(Default)]
 pub struct Mixer {
+    pub seed: u64,
     hash: u64,
     input: Vec<u8>,
     turns: u8,
@@ -35,7 +36,7 @@ impl Mixer {
 
 impl Game for Mixer {
     fn start(&mut self, start: Start) {
-        (self.hash, self.input) = (start.seed, vec![0; start.input_bytes.into()]);
+        (self.seed, self.hash, self.input) = (start.seed, start.seed, vec![0; start.input_bytes.into()]);
     }
 
     fn step(&mut self, step: Step) {
