@@ -299,6 +299,9 @@ impl<'m> Station<'m> {
             && self.node.migration().is_some_and(|it| it.has_switched())
         {
             (self.redirect_until, self.next_beacon) = (now + REDIRECT, now);
+        } else if now >= self.redirect_until {
+            // A beacon that was missed would otherwise stay due for ever.
+            self.redirect_until = Instant::ZERO;
         }
     }
 

@@ -199,3 +199,23 @@ fn a_station_must_be_told_that_it_goes_unencrypted() {
     let error = Station::owned(&Station::config(room(4, 20)), 1, [0; 32]).unwrap_err();
     assert!(error.to_string().contains("tagged or plain"), "{error}");
 }
+
+#[test]
+fn a_host_that_stalls_while_it_redirects_its_guests_sleeps_again() {
+    let (mut party, config) = (Party::on_radio(0.0, 1), config(room(4, 20), false));
+    for players in [1, 2] {
+        switch_on(&mut party, &config, players, 0, 1);
+        party.players[0].group = 1;
+        party.run_for(secs(2));
+    }
+    party.players[0].group = 0;
+    assert!(party.run_until(secs(2), |party| !party.players[0].is_hosting()));
+    party.run_for(ms(100));
+    party.freeze(0, secs(1));
+    let mut wakes = 0;
+    party.run_until(secs(2), |_| {
+        wakes += 1;
+        wakes > 5000
+    });
+    assert!(wakes <= 5000);
+}
