@@ -57,6 +57,18 @@ static tkw_session_config largest_session(void) {
         CHECK(spare >= 0 && spare < 512);                                                                    \
     } while (0)
 
+// An action server's macro allows for queues that it has only with an operating system.
+#define COVERS_QUEUES(macro, call)                                                                           \
+    do {                                                                                                     \
+        if (IS_BARE_METAL) {                                                                                 \
+            uint32_t bytes = 0;                                                                              \
+            OK(call);                                                                                        \
+            CHECK(bytes <= (macro));                                                                         \
+        } else {                                                                                             \
+            COVERS(macro, call);                                                                             \
+        }                                                                                                    \
+    } while (0)
+
 static void short_forms_cover_the_shapes(void) {
     tkw_session_config session = largest_session();
     tkw_relay_config relay;
@@ -192,8 +204,8 @@ static void check_actions(void) {
     r.payload_bytes = any(0, 2048);
     COVERS(TKW_ACTION_CLIENT_BYTES(r.kind_count, r.clients, r.payload_bytes, c.state_bytes),
            tkw_action_client_bytes(&r, &c, &bytes));
-    COVERS(TKW_ACTION_SERVER_BYTES(r.kind_count, r.clients, r.payload_bytes),
-           tkw_action_server_bytes(&r, &s, &bytes));
+    COVERS_QUEUES(TKW_ACTION_SERVER_BYTES(r.kind_count, r.clients, r.payload_bytes),
+                  tkw_action_server_bytes(&r, &s, &bytes));
     r.status_bytes = any(0, 255);
     r.cached_actions = any(2, 255);
     c.stream_bytes = s.stream_bytes = any(0, 32768);
@@ -206,10 +218,10 @@ static void check_actions(void) {
                                        r.cached_actions, c.stream_bytes, c.state_bytes, c.unverified_actions,
                                        c.scheduled_actions, c.peer_bytes, c.ticket_len),
            tkw_action_client_bytes(&r, &c, &bytes));
-    COVERS(TKW_ACTION_SERVER_BYTES_FOR(r.kind_count, r.clients, r.payload_bytes, r.status_bytes,
-                                       r.cached_actions, s.stream_bytes, s.scheduled_actions, s.handshakes,
-                                       s.ticket_bytes),
-           tkw_action_server_bytes(&r, &s, &bytes));
+    COVERS_QUEUES(TKW_ACTION_SERVER_BYTES_FOR(r.kind_count, r.clients, r.payload_bytes, r.status_bytes,
+                                              r.cached_actions, s.stream_bytes, s.scheduled_actions,
+                                              s.handshakes, s.ticket_bytes),
+                  tkw_action_server_bytes(&r, &s, &bytes));
 }
 
 void test_sizes(void) {

@@ -91,6 +91,7 @@ static void make_state_sync(const tkw_entropy *seed) {
     DEFAULTS_FOR(tkw_action_rules, rules, 1, kinds, COUNT(kinds));
     DEFAULTS_FOR(tkw_action_client_config, client, 4);
     DEFAULTS(tkw_action_server_config, server);
+    server->stream_bytes = 400; // The default takes more than MEMORY_BYTES.
     OBJECT(tkw_sender, format, sender);
     OBJECT(tkw_replicas, format, replicas);
     OBJECT(tkw_tracer, tracer);

@@ -12,7 +12,7 @@ use tickwire::auth::Digest;
 
 firmware::program!(main);
 
-const PINNED: u128 = 0x1ba0_bea1_d762_205d_fc0f_62da_8489_df17;
+const PINNED: u128 = 0x9962_60fb_8fbc_1f23_0662_47a3_f4d7_10a2;
 
 fn main() {
     assert_eq!(reckon::run(), Some(reckon::DIGEST));
