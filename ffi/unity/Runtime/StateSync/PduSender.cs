@@ -65,7 +65,7 @@ namespace Tickwire.StateSync
         /// <summary>
         /// The PDU to send, if one is due. <paramref name="truth"/> is in the world's frame, whatever the model.
         /// </summary>
-        /// <exception cref="TickwireException">A PDU is due, and the position is outside the format.</exception>
+        /// <exception cref="TickwireException">The position or a lasting speed is outside the format.</exception>
         public bool TryPollPdu(Instant now, MotionState truth, out Pdu pdu)
         {
             var raw = Sized<tkw_pdu>();
