@@ -396,6 +396,19 @@
 // At `frame` a majority overruled the other players in `seats`, who reload.
 #define TKW_EVENT_OUTVOTED 10
 
+// Nothing has come from the relay for 1.2 s, or for 0.5 s if another player could take its place.
+#define TKW_EVENT_RELAY_SILENT 11
+
+// The relay is heard again, or a new host has taken over.
+#define TKW_EVENT_RELAY_BACK 12
+
+// The player in `seat` hosts now. The resume token is a new one.
+#define TKW_EVENT_HOST_CHANGED 13
+
+// The room went on under another host without some confirmed frames, from `frame` on. The game is set to the
+// room's state, and the commands of those frames are lost.
+#define TKW_EVENT_REWOUND 14
+
 // Stepping the frame again gave another state: the step reads something that is not saved, or that differs
 // between clients, such as whether an input is predicted.
 #define TKW_MISMATCH_STEP 1
@@ -408,6 +421,9 @@
 
 // The game could not load what it had saved.
 #define TKW_MISMATCH_LOAD_FAILED 4
+
+// The longest frame that a station sends.
+#define TKW_RADIO_FRAME_BYTES 32
 
 // `uInt32` or `uInt64`, in `as_unsigned`.
 #define TKW_POMELO_ITEM_UNSIGNED 1
@@ -790,6 +806,15 @@ typedef struct tkw_action_server tkw_action_server;
 // Estimates another machine's clock from its pongs. It follows a drift of up to 2%.
 typedef struct tkw_clock_sync tkw_clock_sync;
 
+// A session, and a relay that it runs or is ready to run. If the host is lost, the other nodes choose a new one
+// and play on. Everyone in the room learns a node's address. Each time round the game's loop:
+//
+// 1. `tkw_node_handle_packet` for every packet that has arrived;
+// 2. `tkw_session_set_input`, then `tkw_node_advance`;
+// 3. `tkw_session_poll_request`, `tkw_node_poll_transmit` and `tkw_session_poll_event`, each until `TKW_EMPTY`;
+// 4. draw, or sleep until a packet or `tkw_node_next_deadline`.
+typedef struct tkw_node tkw_node;
+
 // A route dictionary and protobuf schemas. A look-up takes time in proportion to the number of routes.
 typedef struct tkw_pomelo_catalog tkw_pomelo_catalog;
 
@@ -852,6 +877,15 @@ typedef struct tkw_serial_decoder tkw_serial_decoder;
 // 3. `tkw_session_poll_request`, then `_poll_transmit` and `_poll_event`, each until `TKW_EMPTY`;
 // 4. draw, or sleep until a packet or `tkw_session_next_deadline`.
 typedef struct tkw_session tkw_session;
+
+// One device on a packet radio that broadcasts frames and drops damaged ones. It listens for a host, joins one or
+// else becomes one, and plays on when any other device is switched off. Each time round the game's loop:
+//
+// 1. `tkw_station_handle_frame` for every frame that has arrived;
+// 2. `tkw_session_set_input`, then `tkw_station_advance`;
+// 3. `tkw_session_poll_request`, `tkw_station_poll_transmit` and `tkw_session_poll_event`, each until `TKW_EMPTY`;
+// 4. sleep until a frame or `tkw_station_next_deadline`.
+typedef struct tkw_station tkw_station;
 
 // Runs a game with no network, rolls back every frame, and names the first frame and byte that differ. For
 // each frame, set inputs and commands, drain `tkw_sync_test_poll_request`, and ask `tkw_sync_test_mismatch`.
@@ -1436,6 +1470,10 @@ typedef struct {
     uint32_t settings_len;
     // The game's settings, in the session's memory.
     const uint8_t *settings;
+    // For a node or a station, the seat of the player who hosts; or `TKW_NO_SEAT`.
+    uint32_t host;
+    // For a node or a station, the seats of those who could take over, each machine by its lowest.
+    tkw_seats heirs;
 } tkw_roster;
 
 // Two states at one frame that should have been the same.
@@ -1534,6 +1572,8 @@ typedef struct {
     tkw_seats seats;
     // The state's digest.
     tkw_digest digest;
+    // Host changed: the new host's seat.
+    uint32_t seat;
 } tkw_event;
 
 // Where a session stands. Fields that its kind does not use are zero.
@@ -1579,6 +1619,19 @@ typedef struct {
     // All this in words.
     tkw_text message;
 } tkw_mismatch;
+
+// The settings of a `tkw_station`, beside those of its session.
+typedef struct {
+    // `sizeof` this struct.
+    uint32_t struct_size;
+    // As in a relay's settings, for whenever this device hosts.
+    uint32_t log_bytes;
+    // It must differ from every other's in range. If it stays the same after a reset, as a part of the chip's id
+    // does, the device gets its seat back at once.
+    uint16_t device;
+    // Zero.
+    uint16_t reserved;
+} tkw_station_config;
 
 // One value in a body. A repeated field has an item for each element.
 typedef struct {
@@ -2328,6 +2381,9 @@ typedef struct {
 
 // The text is not a key.
 #define TKW_ERROR_NOT_A_KEY -46
+
+// A node or a station lent this handle, and takes its packets, the time and `_finish` itself.
+#define TKW_ERROR_LENT -47
 
 // 90 degrees: along the y axis.
 #define TKW_QUARTER_TURN 1073741824
@@ -3098,9 +3154,14 @@ tkw_result tkw_session_roster(const tkw_session *session, tkw_roster *roster);
 tkw_result tkw_session_frame(const tkw_session *session, tkw_frame *frame);
 
 // Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire. It goes
-// back only for a rematch.
+// back only for a rematch, and with `TKW_EVENT_REWOUND`.
 tkw_result tkw_session_confirmed_frame(const tkw_session *session,
                                        tkw_frame *frame);
+
+// No change of host undoes the frames before this one, so their scores and purchases can be kept. In a room that
+// cannot move, it is the confirmed frame.
+tkw_result tkw_session_durable_frame(const tkw_session *session,
+                                     tkw_frame *frame);
 
 // The frame that the next input is for; `TKW_EMPTY` while this client gives no inputs.
 tkw_result tkw_session_input_frame(const tkw_session *session, tkw_frame *frame);
@@ -3178,6 +3239,132 @@ tkw_result tkw_sync_test_poll_request(tkw_sync_test *test, tkw_request *request)
 
 // What was found wrong, or `TKW_EMPTY` if all is well.
 tkw_result tkw_sync_test_mismatch(const tkw_sync_test *test, tkw_mismatch *mismatch);
+
+// Like `tkw_room_config_check`, for all the settings of a node.
+tkw_result tkw_node_config_check(const tkw_room_config *room,
+                                 const tkw_session_config *session_config,
+                                 const tkw_relay_config *relay_config,
+                                 tkw_text *why);
+
+// The size of the block that `tkw_node_init` needs.
+tkw_result tkw_node_bytes(const tkw_room_config *room,
+                          const tkw_session_config *session_config,
+                          const tkw_relay_config *relay_config,
+                          uint32_t *bytes);
+
+// Makes a node that joins the room at `host`, or if that is null, hosts a new one.
+//
+// `relay_config` is for whenever it hosts, with the session's `key` and `room_name` in place of its own. If it is
+// null, the node never hosts, and needs no memory for a relay. To take over, a node also needs the very same `room`
+// as the first host, but for the game's `settings`.
+tkw_result tkw_node_init(void *memory,
+                         uint32_t memory_bytes,
+                         const tkw_room_config *room,
+                         const tkw_session_config *session_config,
+                         const tkw_relay_config *relay_config,
+                         const tkw_address *host,
+                         const tkw_entropy *entropy,
+                         tkw_node **node);
+
+// Gives the block back to the caller. To the others that is a crash: a host hands over with `tkw_session_leave`.
+tkw_result tkw_node_finish(tkw_node *node);
+
+// Lends the session, for inputs, requests, events and all else but packets, the time and `_finish`. The handle
+// lasts as long as the node, and using it is using the node.
+tkw_result tkw_node_session(tkw_node *node,
+                            tkw_session **session);
+
+// Lends the relay in the same way, for its events and a host's own calls; `TKW_EMPTY` unless this node hosts.
+// Once it no longer does, those calls give `TKW_ERROR_NOT_NOW`.
+tkw_result tkw_node_relay(tkw_node *node, tkw_relay **relay);
+
+// Where the room is now, which is where a newcomer joins; `TKW_EMPTY` if it is on this node.
+tkw_result tkw_node_host(const tkw_node *node, tkw_address *address);
+
+// Takes any packet that has come. One that is for neither the session nor the relay is dropped.
+tkw_result tkw_node_handle_packet(tkw_node *node,
+                                  tkw_instant now,
+                                  const tkw_address *from,
+                                  const uint8_t *packet,
+                                  uint32_t len);
+
+// The same, but like `tkw_relay_screen_packet` it lets no newcomer in without a `tkw_relay_decide`. Use it on every
+// node, since any may come to host.
+tkw_result tkw_node_screen_packet(tkw_node *node,
+                                  tkw_instant now,
+                                  const tkw_address *from,
+                                  const uint8_t *packet,
+                                  uint32_t len,
+                                  tkw_applicant *applicant);
+
+// Lets time pass. Afterwards, drain the session's requests and then the packets.
+tkw_result tkw_node_advance(tkw_node *node, tkw_instant now);
+
+// The next packet and where it goes, or `TKW_EMPTY`. `buffer` must hold the session's `packet_bytes`. Send them all
+// from one socket.
+tkw_result tkw_node_poll_transmit(tkw_node *node,
+                                  tkw_instant now,
+                                  uint8_t *buffer,
+                                  uint32_t capacity,
+                                  uint32_t *len,
+                                  tkw_address *to);
+
+// When to call `tkw_node_advance` again, if no packet comes first.
+tkw_result tkw_node_next_deadline(const tkw_node *node, tkw_instant *deadline);
+
+// Fills in the defaults. `struct_size` is `sizeof *config`.
+tkw_result tkw_station_config_defaults(tkw_station_config *config, uint32_t struct_size, uint16_t device);
+
+// Like `tkw_room_config_check`, for all the settings of a station.
+tkw_result tkw_station_config_check(const tkw_room_config *room,
+                                    const tkw_session_config *session_config,
+                                    const tkw_station_config *config,
+                                    tkw_text *why);
+
+// The size of the block that `tkw_station_init` needs.
+tkw_result tkw_station_bytes(const tkw_room_config *room,
+                             const tkw_session_config *session_config,
+                             const tkw_station_config *config,
+                             uint32_t *bytes);
+
+// Makes a station, which begins to listen. A frame is too short for encryption, so the session's `security` must be
+// tagged, with a `key`, or plain. The station lowers `packet_bytes` and `link_rate` to suit a radio, and takes a
+// snapshot at every checkpoint. The room may have up to 8 seats, and `seats` times `tick_hz` may be up to 240.
+tkw_result tkw_station_init(void *memory,
+                            uint32_t memory_bytes,
+                            const tkw_room_config *room,
+                            const tkw_session_config *session_config,
+                            const tkw_station_config *config,
+                            const tkw_entropy *entropy,
+                            tkw_station **station);
+
+// Gives the block back to the caller. It tells the others nothing: see `tkw_session_leave`.
+tkw_result tkw_station_finish(tkw_station *station);
+
+// Lends the session, as `tkw_node_session` does.
+tkw_result tkw_station_session(tkw_station *station, tkw_session **session);
+
+// Lends the relay, as `tkw_node_relay` does; `TKW_EMPTY` unless this device hosts.
+tkw_result tkw_station_relay(tkw_station *station, tkw_relay **relay);
+
+// Takes a frame that has come, from any device to any. `now` should be its time of arrival.
+tkw_result tkw_station_handle_frame(tkw_station *station,
+                                    tkw_instant now,
+                                    const uint8_t *frame,
+                                    uint32_t len);
+
+// Lets time pass. Afterwards, drain the session's requests and then the frames.
+tkw_result tkw_station_advance(tkw_station *station, tkw_instant now);
+
+// The next frame to broadcast at once, or `TKW_EMPTY`. `buffer` must hold `TKW_RADIO_FRAME_BYTES`.
+tkw_result tkw_station_poll_transmit(tkw_station *station,
+                                     tkw_instant now,
+                                     uint8_t *buffer,
+                                     uint32_t capacity,
+                                     uint32_t *len);
+
+// When to call `tkw_station_advance` again, if no frame comes first.
+tkw_result tkw_station_next_deadline(const tkw_station *station, tkw_instant *deadline);
 
 // Writes a protobuf body for what `side` sends on a route; `TKW_ERROR_NOT_FOUND` if that has no schema. Any
 // number suits any numeric field that can hold it. If the items do not suit the schema, `why` gives the
@@ -4125,6 +4312,14 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_COMPRESSION_ 1
 #endif
 
+// A library for bare metal keeps smaller queues and tables. A Cortex-M is taken to be that. For another chip,
+// define TKW_BARE_METAL, as the CMake target and pkg-config file do.
+#if defined(TKW_BARE_METAL) || (defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M')
+#define TKW_HAS_OS_ 0
+#else
+#define TKW_HAS_OS_ 1
+#endif
+
 // Sizes of blocks. Arguments are the configurations' fields of the same names. A short form is for the
 // defaults of the fields that only its long form, _FOR, takes. Fields that neither takes may be anything,
 // except direct_inputs.
@@ -4134,22 +4329,41 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_SESSION_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_SESSION_BYTES_FOR(seats, \
     input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, (TKW_BY_POINTER_(4, 8) == 8) ? 8 : 4, 0)
 #define TKW_SESSION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(2176, 2464) + \
+    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(2400, 2720) + \
     TKW_SESSION_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
     seats, state_bytes, tick_hz, ticket_len, window_ms))
-// Add this to a session's size if direct_inputs is set.
+// Add this to a session's or a node's size if direct_inputs is set.
 #define TKW_DIRECT_INPUTS_BYTES 1032
 #define TKW_RELAY_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_RELAY_BYTES_FOR(seats, input_bytes, \
     state_bytes, tick_hz, 500, 2000, 32, 4, TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, \
     500, 2000, 32, 10000), 2, 256, 0)
 // Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_RELAY_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2688, 3296) + \
+    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2880, 3520) + \
     TKW_RELAY_TABLE_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, record, seats, \
     spectators, state_bytes, tick_hz, ticket_bytes, window_ms))
 #define TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
     command_bytes, snapshot_ms) TKW_RELAY_CONFIG_LOG_FOR_(checkpoint_ms, command_bytes, input_bytes, seats, \
     snapshot_ms, state_bytes, tick_hz, window_ms)
+// The macros for nodes allow for a relay.
+#define TKW_NODE_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_NODE_BYTES_FOR(seats, input_bytes, \
+    state_bytes, tick_hz, 500, 2000, 32, 1, (TKW_BY_POINTER_(4, 8) == 8) ? 8 : 4, 0, 4, \
+    TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, 500, 2000, 32, 10000), 2, 256)
+// Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
+#define TKW_NODE_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
+    command_bytes, local_seats, save_slots, ticket_len, spectators, log_bytes, handshakes, ticket_bytes) \
+    (TKW_BY_POINTER_(4896, 5728) + TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, \
+    input_bytes, local_seats, log_bytes, save_slots, seats, spectators, state_bytes, tick_hz, ticket_bytes, \
+    ticket_len, window_ms))
+// The macros for stations allow for no ticket and no connect token.
+#define TKW_STATION_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_STATION_BYTES_FOR(seats, \
+    input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, (TKW_BY_POINTER_(4, 8) == 8) ? 8 : 4, \
+    TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, 500, 2000, 32, 2000))
+// For a log_bytes of 0, give TKW_RELAY_LOG_BYTES with checkpoint_ms as its snapshot_ms.
+#define TKW_STATION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
+    command_bytes, local_seats, save_slots, log_bytes) (TKW_BY_POINTER_(4800, 5632) + \
+    TKW_NODE_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, log_bytes, \
+    save_slots, seats, state_bytes, tick_hz, window_ms))
 #define TKW_SYNC_TEST_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(448, 576) + \
     TKW_SYNC_TEST_MEMORY_BYTES_(command_bytes, input_bytes, seats, state_bytes))
 #define TKW_REPLAY_WRITER_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(192, 288) + \
@@ -4369,6 +4583,94 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     window_ms), 2) * 3 + TKW_ROOM_CONFIG_FRAMES_3_(snapshot_ms, tick_hz) * 3 + (TKW_U_(state_bytes) / 32768) \
     * TKW_U_(tick_hz)) / TKW_MAX_(TKW_U_(tick_hz) / 2, 1)) + 2) * (TKW_U_(seats) + 1)) * \
     TKW_U_(command_bytes) + TKW_HEADROOM_(command_bytes, input_bytes, seats) * 2, 268435456)
+#define TKW_RING_LEN_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
+    TKW_POWER_OF_TWO_(TKW_MAX_((TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, window_ms), 2) * 2) * \
+    TKW_LAYOUT_RECORD_BYTES_(input_bytes, seats) + ((TKW_U_(seats) + 1) * 2) * TKW_U_(command_bytes), 256))
+#define TKW_TAIL_MEMORY_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
+    ((TKW_RING_LEN_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) + 7) & ~TKW_U_(7))
+#define TKW_MIGRATION_MEMORY_(command_bytes, input_bytes, seats, tick_hz, window_ms) (((TKW_U_(seats) * 68 + \
+    7) & ~TKW_U_(7)) + TKW_TAIL_MEMORY_(command_bytes, input_bytes, seats, tick_hz, window_ms))
+#define TKW_SESSION_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, \
+    save_slots, seats, state_bytes, tick_hz, ticket_len, window_ms) (TKW_LINK_MEMORY_(checkpoint_ms, \
+    command_bytes, input_bytes, local_seats, seats, state_bytes, tick_hz, ticket_len, window_ms) + 7 + \
+    TKW_ROLLBACK_MEMORY_(command_bytes, input_bytes, local_seats, save_slots, seats, state_bytes, tick_hz, \
+    window_ms) + ((TKW_U_(seats) * 8 + 7) & ~TKW_U_(7)) + TKW_LOCAL_INPUTS_MEMORY_(input_bytes, local_seats) \
+    + TKW_MIGRATION_MEMORY_(command_bytes, input_bytes, seats, tick_hz, window_ms))
+#define TKW_RELAY_CONFIG_HELLO_BYTES_(input_bytes) (270 - (((64 > TKW_U_(input_bytes)) ? (64 - \
+    TKW_U_(input_bytes)) : 0) * 2))
+#define TKW_PAYLOAD_BYTES_2_(handshakes, input_bytes, ticket_bytes) ((TKW_U_(handshakes) == 0) ? 0 : \
+    (TKW_U_(ticket_bytes) + 10 + TKW_RELAY_CONFIG_HELLO_BYTES_(input_bytes)))
+#define TKW_HELLO_BYTES_(handshakes, input_bytes, ticket_bytes) (TKW_PAYLOAD_BYTES_2_(handshakes, \
+    input_bytes, ticket_bytes) + 279)
+#define TKW_REASSEMBLY_MEMORY_2_(handshakes, input_bytes, ticket_bytes) (((TKW_U_(handshakes) * 80 + 7) & \
+    ~TKW_U_(7)) + ((TKW_U_(handshakes) * TKW_HELLO_BYTES_(handshakes, input_bytes, ticket_bytes) + 7) & \
+    ~TKW_U_(7)))
+#define TKW_GATE_MEMORY_2_(handshakes, input_bytes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_2_(handshakes, \
+    input_bytes, ticket_bytes) + ((TKW_PAYLOAD_BYTES_2_(handshakes, input_bytes, ticket_bytes) + 7) & \
+    ~TKW_U_(7)))
+#define TKW_ROOM_MEMORY_2_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, spectators, \
+    state_bytes, tick_hz, window_ms) (TKW_LOG_MEMORY_(command_bytes, input_bytes, log_bytes, seats, \
+    spectators, state_bytes) + TKW_CONNECTIONS_MEMORY_(command_bytes, input_bytes, seats, spectators, \
+    tick_hz, window_ms) + TKW_ROUNDS_MEMORY_(seats, spectators) + TKW_MEMBERS_MEMORY_(seats, spectators) + \
+    TKW_TIMINGS_MEMORY_(seats, spectators) + ((TKW_U_(seats) * 68 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 12 \
+    + 7) & ~TKW_U_(7)) + TKW_CHECKPOINTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms))
+#define TKW_RELAY_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, \
+    seats, spectators, state_bytes, tick_hz, ticket_bytes, window_ms) (TKW_GATE_MEMORY_2_(handshakes, \
+    input_bytes, ticket_bytes) + 7 + TKW_ROOM_MEMORY_2_(checkpoint_ms, command_bytes, input_bytes, \
+    log_bytes, seats, spectators, state_bytes, tick_hz, window_ms))
+#define TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, local_seats, \
+    log_bytes, save_slots, seats, spectators, state_bytes, tick_hz, ticket_bytes, ticket_len, window_ms) \
+    (TKW_SESSION_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
+    seats, state_bytes, tick_hz, ticket_len, window_ms) + 7 + \
+    TKW_RELAY_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, \
+    seats, spectators, state_bytes, tick_hz, ticket_bytes, window_ms))
+#define TKW_HANDSHAKER_MEMORY_2_(input_bytes) ((TKW_U_(input_bytes) + 42 + TKW_U_(input_bytes) + 214) & \
+    ~TKW_U_(7))
+#define TKW_LINK_MEMORY_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, seats, state_bytes, \
+    tick_hz, window_ms) (TKW_HANDSHAKER_MEMORY_2_(input_bytes) + TKW_STREAMS_MEMORY_(checkpoint_ms, \
+    command_bytes, input_bytes, local_seats, seats, state_bytes, tick_hz, window_ms))
+#define TKW_SESSION_CONFIG_MEMORY_BYTES_3_(checkpoint_ms, command_bytes, input_bytes, local_seats, \
+    save_slots, seats, state_bytes, tick_hz, window_ms) (TKW_LINK_MEMORY_2_(checkpoint_ms, command_bytes, \
+    input_bytes, local_seats, seats, state_bytes, tick_hz, window_ms) + 7 + \
+    TKW_ROLLBACK_MEMORY_(command_bytes, input_bytes, local_seats, save_slots, seats, state_bytes, tick_hz, \
+    window_ms) + ((TKW_U_(seats) * 8 + 7) & ~TKW_U_(7)) + TKW_LOCAL_INPUTS_MEMORY_(input_bytes, local_seats) \
+    + TKW_MIGRATION_MEMORY_(command_bytes, input_bytes, seats, tick_hz, window_ms))
+#define TKW_REASSEMBLY_MEMORY_3_(input_bytes) (((TKW_RELAY_CONFIG_HELLO_BYTES_(input_bytes) + 296) & \
+    ~TKW_U_(7)) + 80)
+#define TKW_GATE_MEMORY_3_(input_bytes) (TKW_REASSEMBLY_MEMORY_3_(input_bytes) + \
+    ((TKW_RELAY_CONFIG_HELLO_BYTES_(input_bytes) + 17) & ~TKW_U_(7)))
+#define TKW_STORE_MEMORY_2_(input_bytes, log_bytes, seats, state_bytes) (((TKW_U_(log_bytes) + 7) & \
+    ~TKW_U_(7)) + ((TKW_BUFFER_BYTES_(input_bytes, seats, state_bytes) * 2 + 7) & ~TKW_U_(7)) + \
+    TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + ((TKW_U_(seats) * 16 + 7) & ~TKW_U_(7)))
+#define TKW_LOG_MEMORY_2_(command_bytes, input_bytes, log_bytes, seats, state_bytes) \
+    (TKW_STORE_MEMORY_2_(input_bytes, log_bytes, seats, state_bytes) + TKW_ROOM_STATE_MEMORY_(input_bytes, \
+    seats) + TKW_SEATING_MEMORY_(input_bytes, seats) + TKW_COMMANDS_MEMORY_(command_bytes, seats))
+#define TKW_STREAMS_MEMORY_3_(command_bytes, input_bytes, seats, tick_hz, window_ms) (((TKW_U_(seats) * 44 + \
+    7) & ~TKW_U_(7)) + ((TKW_U_(seats) * TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, \
+    window_ms) + 7) & ~TKW_U_(7)))
+#define TKW_CONNECTIONS_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) (((TKW_U_(seats) * \
+    440 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_3_(command_bytes, input_bytes, seats, tick_hz, window_ms))
+#define TKW_BALLOTS_MEMORY_2_(checkpoint_ms, seats, tick_hz, window_ms) (((TKW_RING_LEN_(checkpoint_ms, \
+    tick_hz, window_ms) * 24 + 7) & ~TKW_U_(7)) + (((TKW_RING_LEN_(checkpoint_ms, tick_hz, window_ms) * \
+    TKW_U_(seats)) * 24 + 7) & ~TKW_U_(7)))
+#define TKW_CHECKPOINTS_MEMORY_2_(checkpoint_ms, seats, tick_hz, window_ms) \
+    (TKW_BALLOTS_MEMORY_2_(checkpoint_ms, seats, tick_hz, window_ms) + ((TKW_U_(seats) * 2 + 7) & \
+    ~TKW_U_(7)) + ((TKW_U_(seats) + 7) & ~TKW_U_(7)))
+#define TKW_ROOM_MEMORY_3_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, state_bytes, \
+    tick_hz, window_ms) (TKW_LOG_MEMORY_2_(command_bytes, input_bytes, log_bytes, seats, state_bytes) + \
+    TKW_CONNECTIONS_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) + ((TKW_U_(seats) * 8 + \
+    7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 40 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 10 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(seats) * 68 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 12 + 7) & ~TKW_U_(7)) + \
+    TKW_CHECKPOINTS_MEMORY_2_(checkpoint_ms, seats, tick_hz, window_ms))
+#define TKW_RELAY_CONFIG_MEMORY_BYTES_3_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, \
+    state_bytes, tick_hz, window_ms) (TKW_GATE_MEMORY_3_(input_bytes) + 7 + \
+    TKW_ROOM_MEMORY_3_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, state_bytes, tick_hz, \
+    window_ms))
+#define TKW_NODE_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, log_bytes, \
+    save_slots, seats, state_bytes, tick_hz, window_ms) (TKW_SESSION_CONFIG_MEMORY_BYTES_3_(checkpoint_ms, \
+    command_bytes, input_bytes, local_seats, save_slots, seats, state_bytes, tick_hz, window_ms) + 7 + \
+    TKW_RELAY_CONFIG_MEMORY_BYTES_3_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, \
+    state_bytes, tick_hz, window_ms))
 #define TKW_SYNC_TEST_MEMORY_BYTES_(command_bytes, input_bytes, seats, state_bytes) \
     (TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + 7 + ((TKW_U_(seats) + TKW_U_(seats) * TKW_U_(input_bytes) \
     + 7) & ~TKW_U_(7)) + TKW_COMMANDS_MEMORY_(command_bytes, seats) + ((TKW_U_(state_bytes) * 3 + 7) & \
@@ -4398,8 +4700,8 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     TKW_REQUESTS_MEMORY_(name_bytes, requests))
 #define TKW_DIRECTORY_MEMORY_(replicas) (((TKW_POWER_OF_TWO_(replicas) * 4 + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(replicas) * 16 + 7) & ~TKW_U_(7)))
-#define TKW_BATCH_MEMORY_(replicas) ((((TKW_U_(replicas) / 16) * 656 + 7) & ~TKW_U_(7)) + \
-    (((TKW_U_(replicas) / 16) * 256 + 7) & ~TKW_U_(7)))
+#define TKW_BATCH_MEMORY_(replicas) ((((TKW_U_(TKW_HAS_OS_) ? (TKW_U_(replicas) / 16) : 0) * 656 + 7) & \
+    ~TKW_U_(7)) + (((TKW_U_(TKW_HAS_OS_) ? (TKW_U_(replicas) / 16) : 0) * 256 + 7) & ~TKW_U_(7)))
 #define TKW_REPLICAS_CONFIG_MEMORY_BYTES_(payload_bytes, replicas) (((TKW_U_(replicas) * 224 + 7) & \
     ~TKW_U_(7)) + 7 + ((TKW_U_(replicas) * TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)) + \
     TKW_DIRECTORY_MEMORY_(replicas) + TKW_BATCH_MEMORY_(replicas))
@@ -4420,21 +4722,21 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     ~TKW_U_(7)) + ((TKW_U_(cached_actions) * TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) TKW_MAX_(stream_bytes, \
     (TKW_MAX_(TKW_MAX_(payload_bytes, status_bytes), 48) + 36) * 4)
-#define TKW_STREAMS_MEMORY_3_(payload_bytes, status_bytes, stream_bytes) \
+#define TKW_STREAMS_MEMORY_4_(payload_bytes, status_bytes, stream_bytes) \
     (((TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) + \
     TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) + 7) & ~TKW_U_(7)) + 48)
 #define TKW_MESSAGE_STREAMS_MEMORY_(payload_bytes, status_bytes, stream_bytes) \
-    (TKW_STREAMS_MEMORY_3_(payload_bytes, status_bytes, stream_bytes) + 16)
+    (TKW_STREAMS_MEMORY_4_(payload_bytes, status_bytes, stream_bytes) + 16)
 #define TKW_SERVER_LINK_MEMORY_(payload_bytes, status_bytes, stream_bytes, ticket_len) \
     ((((TKW_U_(ticket_len) + 15) * 2 + 286) & ~TKW_U_(7)) + TKW_MESSAGE_STREAMS_MEMORY_(payload_bytes, \
     status_bytes, stream_bytes))
 #define TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes) TKW_MAX_(peer_bytes, \
     (TKW_MAX_(TKW_MAX_(payload_bytes, status_bytes), 48) + 36) * 2)
-#define TKW_STREAMS_MEMORY_4_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 44 + 7) \
+#define TKW_STREAMS_MEMORY_5_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 44 + 7) \
     & ~TKW_U_(7)) + ((TKW_U_(clients) * (TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes) + \
     TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes)) + 7) & ~TKW_U_(7)))
 #define TKW_MESSAGE_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * \
-    16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_4_(clients, payload_bytes, peer_bytes, status_bytes))
+    16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_5_(clients, payload_bytes, peer_bytes, status_bytes))
 #define TKW_PEERS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 352 + 7) \
     & ~TKW_U_(7)) + ((TKW_U_(clients) * TKW_U_(status_bytes) + 7) & ~TKW_U_(7)) + \
     TKW_MESSAGE_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes))
@@ -4450,22 +4752,22 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     TKW_ACTION_QUEUE_MEMORY_2_(payload_bytes, state_bytes, unverified_actions) + \
     TKW_ACTION_QUEUE_MEMORY_3_(payload_bytes, scheduled_actions) + TKW_ACTION_QUEUE_MEMORY_(cached_actions, \
     payload_bytes) + TKW_ACTION_QUEUE_MEMORY_(cached_actions, payload_bytes))
-#define TKW_PAYLOAD_BYTES_2_(handshakes, ticket_bytes) ((TKW_U_(handshakes) == 0) ? 0 : \
+#define TKW_PAYLOAD_BYTES_3_(handshakes, ticket_bytes) ((TKW_U_(handshakes) == 0) ? 0 : \
     (TKW_U_(ticket_bytes) + 15))
-#define TKW_REASSEMBLY_MEMORY_2_(handshakes, ticket_bytes) (((TKW_U_(handshakes) * 80 + 7) & ~TKW_U_(7)) + \
-    ((TKW_U_(handshakes) * (TKW_PAYLOAD_BYTES_2_(handshakes, ticket_bytes) + 279) + 7) & ~TKW_U_(7)))
-#define TKW_GATE_MEMORY_2_(handshakes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_2_(handshakes, ticket_bytes) + \
-    ((TKW_PAYLOAD_BYTES_2_(handshakes, ticket_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_REASSEMBLY_MEMORY_4_(handshakes, ticket_bytes) (((TKW_U_(handshakes) * 80 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(handshakes) * (TKW_PAYLOAD_BYTES_3_(handshakes, ticket_bytes) + 279) + 7) & ~TKW_U_(7)))
+#define TKW_GATE_MEMORY_4_(handshakes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_4_(handshakes, ticket_bytes) + \
+    ((TKW_PAYLOAD_BYTES_3_(handshakes, ticket_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes) \
-    TKW_MAX_(TKW_U_(stream_bytes) * 16, TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, \
-    stream_bytes))
-#define TKW_STREAMS_MEMORY_5_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) * 44 + \
+    TKW_MAX_((TKW_U_(TKW_HAS_OS_) ? 16 : 1) * TKW_U_(stream_bytes), TKW_LINK_CONFIG_CAPACITY_(payload_bytes, \
+    status_bytes, stream_bytes))
+#define TKW_STREAMS_MEMORY_6_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) * 44 + \
     7) & ~TKW_U_(7)) + ((TKW_U_(clients) * (TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, \
     stream_bytes) + TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes)) + 7) & \
     ~TKW_U_(7)))
 #define TKW_MESSAGE_STREAMS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) \
-    * 16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_5_(clients, payload_bytes, status_bytes, stream_bytes))
-#define TKW_CONNECTIONS_MEMORY_2_(clients, payload_bytes, status_bytes, stream_bytes) \
+    * 16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_6_(clients, payload_bytes, status_bytes, stream_bytes))
+#define TKW_CONNECTIONS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) \
     (TKW_MESSAGE_STREAMS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) + ((TKW_U_(clients) * \
     48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 440 + 7) & ~TKW_U_(7)))
 #define TKW_ROSTER_MEMORY_(clients, status_bytes) (((TKW_U_(clients) * TKW_U_(clients) + 7) & ~TKW_U_(7)) + \
@@ -4483,7 +4785,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_SERVER_CONFIG_MEMORY_BYTES_(cached_actions, clients, handshakes, kind_count, payload_bytes, \
     scheduled_actions, status_bytes, stream_bytes, ticket_bytes) (((TKW_U_(kind_count) * 8 + 7) & \
-    ~TKW_U_(7)) + 7 + TKW_GATE_MEMORY_2_(handshakes, ticket_bytes) + TKW_CONNECTIONS_MEMORY_2_(clients, \
+    ~TKW_U_(7)) + 7 + TKW_GATE_MEMORY_4_(handshakes, ticket_bytes) + TKW_CONNECTIONS_MEMORY_3_(clients, \
     payload_bytes, status_bytes, stream_bytes) + TKW_ROSTER_MEMORY_(clients, status_bytes) + \
     TKW_AUDIT_MEMORY_(cached_actions, clients) + TKW_ACTION_QUEUE_MEMORY_3_(payload_bytes, \
     scheduled_actions) + TKW_ACTION_QUEUE_MEMORY_4_(payload_bytes, status_bytes, stream_bytes))

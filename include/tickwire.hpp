@@ -19,6 +19,7 @@
 #include "tickwire/action.hpp"
 #include "tickwire/contact.hpp"
 #include "tickwire/library.hpp"
+#include "tickwire/node.hpp"
 #include "tickwire/pomelo.hpp"
 #include "tickwire/pomelo_wire.hpp"
 #include "tickwire/random.hpp"

@@ -59,6 +59,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "saturating_mul": partial(binary, "*"),
     "saturating_sub": lambda a, b: choose(binary(">", a, b), binary("-", a, b), 0),
     "div_ceil": lambda a, b: binary("/", binary("+", a, binary("-", b, 1)), b),
+    "next_power_of_two": lambda a: Formula("TKW_POWER_OF_TWO_", (a,)),
     "checked_next_power_of_two": lambda a: Variant("Some", [Formula("TKW_POWER_OF_TWO_", (a,))]),
     # A Duration is its number of milliseconds.
     "as_millis": lambda a: a,
@@ -158,6 +159,17 @@ class Scope:
                 self.values.update({first: elements[0], rest: elements[1:]})
         return True
 
+    def assign(self, target: Node, value: Any) -> None:
+        if target[0] == "list":
+            for pair in zip(target[1], value, strict=True):
+                self.assign(*pair)
+            return
+        names: list[str] = []
+        while target[0] == "field":
+            target, names = target[1], [target[2], *names]
+        name = target[1][0]
+        self.values[name] = assigned(self.values[name], names, value) if names else value
+
     def branch(self, condition: Any, then: Lazy, otherwise: Lazy) -> Any:
         if isinstance(condition, Formula):
             return choose(condition, then(), otherwise())
@@ -252,11 +264,7 @@ class Scope:
                 while self.bind(shape, self.run(subject)):
                     self.run(body)
             case "assign", target, subject:
-                names = []
-                while target[0] == "field":
-                    target, names = target[1], [target[2], *names]
-                value, name = self.run(subject), target[1][0]
-                self.values[name] = assigned(self.values[name], names, value) if names else value
+                self.assign(target, self.run(subject))
             case _:
                 raise SyntaxError(f"cannot translate {node}")
 

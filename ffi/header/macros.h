@@ -22,6 +22,14 @@
 #define TKW_COMPRESSION_ 1
 #endif
 
+// A library for bare metal keeps smaller queues and tables. A Cortex-M is taken to be that. For another chip,
+// define TKW_BARE_METAL, as the CMake target and pkg-config file do.
+#if defined(TKW_BARE_METAL) || (defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M')
+#define TKW_HAS_OS_ 0
+#else
+#define TKW_HAS_OS_ 1
+#endif
+
 // Sizes of blocks. Arguments are the configurations' fields of the same names. A short form is for the
 // defaults of the fields that only its long form, _FOR, takes. Fields that neither takes may be anything,
 // except direct_inputs.

@@ -111,7 +111,9 @@ class Module:
         """Every feature counts as on."""
         items, start = [], 0
         for end, token in enumerate(tokens):
-            has_body = is_group(token, "{") and any(word in tokens[start:end] for word in WITH_BODY)
+            head = tokens[start:end] if is_group(token, "{") else []
+            # Braces in a constant's value do not end it.
+            has_body = any(word in (head[: head.index("=")] if "=" in head else head) for word in WITH_BODY)
             if token != ";" and not has_body:
                 continue
             rest, start = tokens[start : end + (token != ";")], end + 1

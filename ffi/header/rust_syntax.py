@@ -145,8 +145,11 @@ class Parser:
             else:
                 names.append(self.tokens.pop(0))
         if first == "cfg" and self.take("!"):
-            # The largest build is the one with everything. Only compression takes enough to be worth a switch.
-            return "literal", Formula("TKW_COMPRESSION_") if '"compression"' in self.tokens.pop(0) else True
+            # The largest build is the one with everything. Only these take enough to be worth a switch.
+            condition = str(self.tokens.pop(0))
+            if "'not', ['target_os', '=', '\"none\"']" in condition:
+                return "literal", Formula("TKW_HAS_OS_")
+            return "literal", Formula("TKW_COMPRESSION_") if '"compression"' in condition else True
         if first == "matches" and self.take("!"):
             subject, shape = split(self.tokens.pop(0))
             yes, no = ("literal", True), ("literal", False)

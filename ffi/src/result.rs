@@ -103,6 +103,8 @@ pub const TKW_ERROR_ENTROPY: tkw_result = -44;
 pub const TKW_ERROR_CREDENTIALS: tkw_result = -45;
 /// The text is not a key.
 pub const TKW_ERROR_NOT_A_KEY: tkw_result = -46;
+/// A node or a station lent this handle, and takes its packets, the time and `_finish` itself.
+pub const TKW_ERROR_LENT: tkw_result = -47;
 
 /// A sentence for any result code. The text is static.
 #[unsafe(no_mangle)]
@@ -158,6 +160,7 @@ pub extern "C" fn tkw_result_message(result: tkw_result) -> *const c_char {
             c"the security mode, keys and token do not suit; the configuration's check says why"
         }
         TKW_ERROR_NOT_A_KEY => c"not a key, which is 64 hexadecimal digits",
+        TKW_ERROR_LENT => c"this belongs to a node or a station, which must get the call in its place",
         _ => c"an unknown result code",
     };
     message.as_ptr()

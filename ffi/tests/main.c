@@ -4,6 +4,7 @@
 void test_actions(void);
 void test_frame_sync(void);
 void test_math(void);
+void test_migration(void);
 void test_misuse(void);
 void test_pomelo(void);
 void test_random_calls(void);
@@ -30,6 +31,7 @@ int main(void) {
     run(test_math);
     run(test_timers);
     run(test_frame_sync);
+    run(test_migration);
     run(test_security);
     run(test_replays);
     run(test_pomelo);

@@ -47,7 +47,8 @@ static void spoil_number(const function *f, argument *arguments, size_t at) {
 static void spoil_pointer(const function *f, argument *arguments, size_t at) {
     const parameter *p = &f->parameters[at];
     char *good = arguments[at].pointer;
-    expect(f, arguments, at, pointer(NULL), is_named(p, "server_key") ? TKW_OK : TKW_ERROR_NULL);
+    int is_optional = is_named(p, "server_key") || is_named(p, "relay_config") || is_named(p, "host");
+    expect(f, arguments, at, pointer(NULL), is_optional ? TKW_OK : TKW_ERROR_NULL);
     if (p->alignment > 1) {
         expect(f, arguments, at, pointer(good + p->alignment / 2), TKW_ERROR_ALIGNMENT);
     }
@@ -79,6 +80,10 @@ static void misuse(const function *f) {
     make_world();
     if (!strncmp(f->name, "tkw_request", 11)) {
         open_request(TKW_REQUEST_STEP);
+    }
+    // A station does not encrypt.
+    if (!strncmp(f->name, "tkw_station", 11)) {
+        ((tkw_session_config *)handle_of("tkw_session_config"))->security = TKW_SECURITY_PLAIN;
     }
     good_arguments(f, arguments);
     for (size_t at = 0; at < f->count; at++) {

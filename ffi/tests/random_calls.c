@@ -28,6 +28,21 @@ static size_t scrambled_bytes(const parameter *p) {
     return is_opaque || (strstr(p->type, "pomelo") && !strstr(p->type, "config")) ? 0 : p->size;
 }
 
+// Half of the calls on a session or a relay go to one that a node or a station has lent.
+static void borrow(const parameter *p, argument *handle) {
+    tkw_node *node = between(0, 1) ? handle_of("tkw_node") : NULL;
+    tkw_station *station = handle_of("tkw_station");
+    tkw_session *session = handle->pointer;
+    tkw_relay *relay = handle->pointer;
+    if (!strcmp(p->type, "tkw_session")) {
+        OK(node ? tkw_node_session(node, &session) : tkw_station_session(station, &session));
+        handle->pointer = session;
+    } else if (!strcmp(p->type, "tkw_relay")) {
+        (void)GOT(node ? tkw_node_relay(node, &relay) : tkw_station_relay(station, &relay));
+        handle->pointer = relay;
+    }
+}
+
 static void scramble(const function *f, argument *arguments) {
     for (size_t at = 0; at < f->count; at++) {
         const parameter *p = &f->parameters[at];
@@ -39,6 +54,8 @@ static void scramble(const function *f, argument *arguments) {
                     (uint8_t)between(0, 255);
             }
             at++;
+        } else if (p->role == HANDLE && between(0, 1)) {
+            borrow(p, &arguments[at]);
         } else if (p->role == MEMORY) {
             at++;
         } else if (p->role == NUMBER && !is_named(p, "struct_size") &&

@@ -57,22 +57,24 @@ static tkw_session_config largest_session(void) {
         CHECK(spare >= 0 && spare < 512);                                                                    \
     } while (0)
 
-// An action server's macro allows for queues that it has only with an operating system.
-#define COVERS_QUEUES(macro, call)                                                                           \
-    do {                                                                                                     \
-        if (IS_BARE_METAL) {                                                                                 \
-            uint32_t bytes = 0;                                                                              \
-            OK(call);                                                                                        \
-            CHECK(bytes <= (macro));                                                                         \
-        } else {                                                                                             \
-            COVERS(macro, call);                                                                             \
-        }                                                                                                    \
-    } while (0)
+static tkw_session_config largest_on_a_radio(void) {
+    static const tkw_key key = {{1}};
+    tkw_session_config config = largest_session();
+    config.security = TKW_SECURITY_TAGGED;
+    config.key = &key;
+    config.token_len = 0;
+    return config;
+}
+
+static int fits_a_radio(const tkw_room_config *r) { return r->seats <= 8 && r->seats * r->tick_hz <= 240; }
 
 static void short_forms_cover_the_shapes(void) {
     tkw_session_config session = largest_session();
+    const tkw_session_config handheld = largest_on_a_radio();
     tkw_relay_config relay;
+    tkw_station_config station;
     OK(tkw_relay_config_defaults(&relay, sizeof relay));
+    OK(tkw_station_config_defaults(&station, sizeof station, 1));
     for (uint32_t seats = 1; seats <= TKW_MAX_SEATS; seats++) {
         for (uint32_t input = 1; input <= TKW_MAX_INPUT_BYTES; input++) {
             for (uint32_t hz = 10; hz <= 120; hz += 1 + between(0, 9)) {
@@ -81,12 +83,18 @@ static void short_forms_cover_the_shapes(void) {
                 COVERS(TKW_SESSION_BYTES(seats, input, state, hz),
                        tkw_session_bytes(&room, &session, &bytes));
                 COVERS(TKW_RELAY_BYTES(seats, input, state, hz), tkw_relay_bytes(&room, &relay, &bytes));
+                COVERS(TKW_NODE_BYTES(seats, input, state, hz),
+                       tkw_node_bytes(&room, &session, &relay, &bytes));
+                if (fits_a_radio(&room)) {
+                    COVERS(TKW_STATION_BYTES(seats, input, state, hz),
+                           tkw_station_bytes(&room, &handheld, &station, &bytes));
+                }
             }
         }
     }
 }
 
-static void check_session(const tkw_room_config *r) {
+static tkw_session_config check_session(const tkw_room_config *r) {
     tkw_session_config c = largest_session();
     c.local_seats = any(0, r->seats < TKW_MAX_LOCAL_SEATS ? r->seats : TKW_MAX_LOCAL_SEATS);
     c.save_slots = any(2, 255);
@@ -98,9 +106,10 @@ static void check_session(const tkw_room_config *r) {
                                  c.ticket_len) +
                c.direct_inputs * TKW_DIRECT_INPUTS_BYTES,
            tkw_session_bytes(r, &c, &bytes));
+    return c;
 }
 
-static void check_relay(const tkw_room_config *r) {
+static void check_relay_and_node(const tkw_room_config *r, const tkw_session_config *s) {
     tkw_relay_config c;
     OK(tkw_relay_config_defaults(&c, sizeof c));
     c.spectators = any(0, 223);
@@ -117,6 +126,30 @@ static void check_relay(const tkw_room_config *r) {
                                r->checkpoint_interval_ms, r->command_bytes, c.spectators, log_bytes,
                                c.handshakes, c.ticket_bytes, c.record),
            tkw_relay_bytes(r, &c, &bytes));
+    c.record = 0;
+    COVERS(TKW_NODE_BYTES_FOR(r->seats, r->input_bytes, r->state_bytes, r->tick_hz, r->window_ms,
+                              r->checkpoint_interval_ms, r->command_bytes, s->local_seats, s->save_slots,
+                              s->ticket_len, c.spectators, log_bytes, c.handshakes, c.ticket_bytes) +
+               s->direct_inputs * TKW_DIRECT_INPUTS_BYTES,
+           tkw_node_bytes(r, s, &c, &bytes));
+}
+
+static void check_station(const tkw_room_config *r, const tkw_session_config *s) {
+    tkw_session_config handheld = largest_on_a_radio();
+    tkw_station_config c;
+    OK(tkw_station_config_defaults(&c, sizeof c, 1));
+    handheld.local_seats = s->local_seats;
+    handheld.save_slots = s->save_slots;
+    c.log_bytes = between(0, 1) ? 256 << 20 : 0;
+    uint64_t log_bytes =
+        c.log_bytes
+            ? c.log_bytes
+            : TKW_RELAY_LOG_BYTES(r->seats, r->input_bytes, r->state_bytes, r->tick_hz, r->window_ms,
+                                  r->checkpoint_interval_ms, r->command_bytes, r->checkpoint_interval_ms);
+    COVERS(TKW_STATION_BYTES_FOR(r->seats, r->input_bytes, r->state_bytes, r->tick_hz, r->window_ms,
+                                 r->checkpoint_interval_ms, r->command_bytes, s->local_seats, s->save_slots,
+                                 log_bytes),
+           tkw_station_bytes(r, &handheld, &c, &bytes));
 }
 
 static void long_forms_cover_random_settings(void) {
@@ -129,8 +162,11 @@ static void long_forms_cover_random_settings(void) {
         r.checkpoint_interval_ms = any(0, 60000);
         r.snapshot_interval_ms = any(0, 3600000);
         r.command_bytes = any(0, 8192);
-        check_session(&r);
-        check_relay(&r);
+        const tkw_session_config session = check_session(&r);
+        check_relay_and_node(&r, &session);
+        if (fits_a_radio(&r)) {
+            check_station(&r, &session);
+        }
         COVERS(TKW_SYNC_TEST_BYTES(r.seats, r.input_bytes, r.state_bytes, r.command_bytes),
                tkw_sync_test_bytes(&r, &bytes));
         COVERS(TKW_REPLAY_WRITER_BYTES(r.seats, r.input_bytes, r.state_bytes, r.command_bytes),
@@ -174,14 +210,7 @@ static void check_replicas_and_tracer(void) {
     OK(tkw_pdu_format_defaults(&format, sizeof format));
     OK(tkw_replicas_config_defaults(&r, sizeof r, any(1, 1 << 20)));
     r.payload_bytes = any(0, TKW_MAX_PDU_PAYLOAD_BYTES);
-    if (IS_BARE_METAL) {
-        // The macro allows for a table that only machines with vector instructions have.
-        uint32_t bytes = 0;
-        OK(tkw_replicas_bytes(&format, &r, &bytes));
-        CHECK(bytes <= TKW_REPLICAS_BYTES(r.replicas, r.payload_bytes));
-    } else {
-        COVERS(TKW_REPLICAS_BYTES(r.replicas, r.payload_bytes), tkw_replicas_bytes(&format, &r, &bytes));
-    }
+    COVERS(TKW_REPLICAS_BYTES(r.replicas, r.payload_bytes), tkw_replicas_bytes(&format, &r, &bytes));
     OK(tkw_tracer_config_defaults(&t, sizeof t, any(1, 1 << 20)));
     t.pairs = any(0, 1 << 22);
     t.corrections = any(0, 1 << 22);
@@ -204,8 +233,8 @@ static void check_actions(void) {
     r.payload_bytes = any(0, 2048);
     COVERS(TKW_ACTION_CLIENT_BYTES(r.kind_count, r.clients, r.payload_bytes, c.state_bytes),
            tkw_action_client_bytes(&r, &c, &bytes));
-    COVERS_QUEUES(TKW_ACTION_SERVER_BYTES(r.kind_count, r.clients, r.payload_bytes),
-                  tkw_action_server_bytes(&r, &s, &bytes));
+    COVERS(TKW_ACTION_SERVER_BYTES(r.kind_count, r.clients, r.payload_bytes),
+           tkw_action_server_bytes(&r, &s, &bytes));
     r.status_bytes = any(0, 255);
     r.cached_actions = any(2, 255);
     c.stream_bytes = s.stream_bytes = any(0, 32768);
@@ -218,10 +247,10 @@ static void check_actions(void) {
                                        r.cached_actions, c.stream_bytes, c.state_bytes, c.unverified_actions,
                                        c.scheduled_actions, c.peer_bytes, c.ticket_len),
            tkw_action_client_bytes(&r, &c, &bytes));
-    COVERS_QUEUES(TKW_ACTION_SERVER_BYTES_FOR(r.kind_count, r.clients, r.payload_bytes, r.status_bytes,
-                                              r.cached_actions, s.stream_bytes, s.scheduled_actions,
-                                              s.handshakes, s.ticket_bytes),
-                  tkw_action_server_bytes(&r, &s, &bytes));
+    COVERS(TKW_ACTION_SERVER_BYTES_FOR(r.kind_count, r.clients, r.payload_bytes, r.status_bytes,
+                                       r.cached_actions, s.stream_bytes, s.scheduled_actions, s.handshakes,
+                                       s.ticket_bytes),
+           tkw_action_server_bytes(&r, &s, &bytes));
 }
 
 void test_sizes(void) {

@@ -42,6 +42,23 @@ void *handle_of(const char *type) {
 static uint8_t file[256], saved_catalog[256];
 static uint32_t file_len, saved_catalog_len;
 
+// The guest of the node, and the other station. Nothing is called on them at random.
+static tkw_node *guest;
+static tkw_station *neighbour;
+
+static void make_hosts(const tkw_room_config *room, tkw_session_config session, const tkw_relay_config *relay,
+                       const tkw_entropy *seed) {
+    const tkw_entropy other = {{2}};
+    DEFAULTS_FOR(tkw_station_config, station, 1);
+    OBJECT(tkw_node, room, &session, relay, NULL, seed);
+    OK(tkw_node_init(block(MEMORY_BYTES), MEMORY_BYTES, room, &session, relay, THE(tkw_address), &other,
+                     &guest));
+    session.security = TKW_SECURITY_PLAIN;
+    OBJECT(tkw_station, room, &session, station, seed);
+    station->device++;
+    OK(tkw_station_init(block(MEMORY_BYTES), MEMORY_BYTES, room, &session, station, &other, &neighbour));
+}
+
 static void make_frame_sync(const tkw_entropy *seed) {
     DEFAULTS_FOR(tkw_room_config, room, 1, 1, 16);
     DEFAULTS(tkw_session_config, session);
@@ -52,6 +69,8 @@ static void make_frame_sync(const tkw_entropy *seed) {
     session->record = relay->record = 1;
     OBJECT(tkw_session, room, session, seed);
     OBJECT(tkw_relay, room, relay, seed);
+    relay->record = 0;
+    make_hosts(room, *session, relay, seed);
     OBJECT(tkw_sync_test, room, 1);
     OBJECT(tkw_replay_writer, room);
     const uint8_t *bytes = NULL;
@@ -133,17 +152,46 @@ void open_request(uint32_t kind) {
     }
 }
 
+static void drain(tkw_session *session) {
+    tkw_request request = TKW_SIZED(tkw_request);
+    while (GOT(tkw_session_poll_request(session, &request))) {
+        (void)tkw_request_finish_save(&request, 0);
+    }
+}
+
+static void turn_node(tkw_node *node, tkw_node *other) {
+    tkw_session *session = NULL;
+    tkw_address to;
+    uint8_t packet[TKW_MAX_PACKET_BYTES];
+    uint32_t len = 0;
+    OK(tkw_node_session(node, &session));
+    OK(tkw_node_advance(node, world_now));
+    drain(session);
+    while (GOT(tkw_node_poll_transmit(node, world_now, packet, sizeof packet, &len, &to))) {
+        OK(tkw_node_handle_packet(other, world_now, THE(tkw_address), packet, len));
+    }
+}
+
+static void turn_station(tkw_station *station, tkw_station *other) {
+    tkw_session *session = NULL;
+    uint8_t frame[TKW_RADIO_FRAME_BYTES];
+    uint32_t len = 0;
+    OK(tkw_station_session(station, &session));
+    OK(tkw_station_advance(station, world_now));
+    drain(session);
+    while (GOT(tkw_station_poll_transmit(station, world_now, frame, sizeof frame, &len))) {
+        OK(tkw_station_handle_frame(other, world_now, frame, len));
+    }
+}
+
 static void turn_frame_sync(void) {
     tkw_session *session = THE(tkw_session);
     tkw_relay *relay = THE(tkw_relay);
-    tkw_request request = TKW_SIZED(tkw_request);
     tkw_address to;
     uint8_t packet[TKW_MAX_PACKET_BYTES];
     uint32_t len = 0;
     OK(tkw_session_advance(session, world_now));
-    while (GOT(tkw_session_poll_request(session, &request))) {
-        (void)tkw_request_finish_save(&request, 0);
-    }
+    drain(session);
     while (GOT(tkw_session_poll_transmit(session, world_now, packet, sizeof packet, &len))) {
         OK(tkw_relay_handle_packet(relay, world_now, THE(tkw_address), packet, len));
     }
@@ -190,6 +238,10 @@ static void turn_pomelo(void) {
 void turn_world(void) {
     world_now += 20 * MS;
     turn_frame_sync();
+    turn_node(THE(tkw_node), guest);
+    turn_node(guest, THE(tkw_node));
+    turn_station(THE(tkw_station), neighbour);
+    turn_station(neighbour, THE(tkw_station));
     turn_actions();
     turn_pomelo();
 }

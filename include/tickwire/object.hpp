@@ -72,8 +72,8 @@ public:
 
     /// Finishes the object now, and gives its block back.
     void finish() {
-        if (handle_) {
-            Finish(std::exchange(handle_, nullptr));
+        if (Handle *const handle = std::exchange(handle_, nullptr); handle && !is_lent_) {
+            Finish(handle);
         }
         if (release_) {
             std::exchange(release_, nullptr)(block_);
@@ -111,8 +111,19 @@ protected:
         return detail::fetch<T, Raw>(function, get(), arguments...);
     }
 
+    /// A part of this object, which `function` gives a handle for.
+    template <class Part, class Function> Result<Part> lend(Function function) {
+        Part part;
+        part.is_lent_ = true;
+        const tkw_result code = function(get(), &part.handle_);
+        return {code, std::move(part)};
+    }
+
 private:
+    template <class, class Other, tkw_result (*)(Other *)> friend class Object;
+
     void take(Object &other) {
+        is_lent_ = other.is_lent_;
         handle_ = std::exchange(other.handle_, nullptr);
         block_ = std::exchange(other.block_, nullptr);
         release_ = std::exchange(other.release_, nullptr);
@@ -121,6 +132,7 @@ private:
     Handle *handle_ = nullptr;
     void *block_ = nullptr;
     void (*release_)(void *) = nullptr;
+    bool is_lent_ = false;
 };
 
 } // namespace detail

@@ -124,6 +124,7 @@ public:
     Roster roster() const { return *fetch<Roster>(tkw_session_roster); }
     Frame frame() const { return *fetch<Frame>(tkw_session_frame); }
     Frame confirmed_frame() const { return *fetch<Frame>(tkw_session_confirmed_frame); }
+    Frame durable_frame() const { return *fetch<Frame>(tkw_session_durable_frame); }
     Result<Frame> input_frame() const { return fetch<Frame>(tkw_session_input_frame); }
     Fixed blend(Instant now) const {
         return Fixed::from_bits(*fetch<tkw_fixed>(tkw_session_blend, to_micros(now)));

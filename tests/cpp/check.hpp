@@ -36,6 +36,7 @@ constexpr Instant at(Duration since_start) { return Instant(since_start); }
 void test_math();
 void test_basics();
 void test_frame_sync();
+void test_migration();
 void test_security();
 void test_pomelo();
 void test_state_sync();

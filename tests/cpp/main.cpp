@@ -4,6 +4,7 @@ int main() {
     test_math();
     test_basics();
     test_frame_sync();
+    test_migration();
     test_security();
     test_pomelo();
     test_state_sync();

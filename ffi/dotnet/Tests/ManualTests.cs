@@ -17,7 +17,7 @@ namespace Tickwire.Tests
         {
             var examples = typeof(Race).Assembly.GetTypes().Where(it => it is { Namespace: "Manual", IsNested: false });
             var names = examples.Select(it => it.Name).OrderBy(name => name);
-            Equal("Backend Host Matchmaker Player Race TugOfWar", string.Join(" ", names));
+            Equal("Backend Friends Matchmaker Player Race TugOfWar", string.Join(" ", names));
         }
 
         public static void StrangersFindALobbyOnASharedRelayAndFinishAMatch()
@@ -45,23 +45,21 @@ namespace Tickwire.Tests
         public static void APlayerHostsAMatch()
         {
             using var socket = new UdpHostTransport("127.0.0.1:0");
-            var host = Task.Run(() => Host.HostAndPlay(socket));
-            using var guest = new Player(socket.OwnEndPoint.ToString(), "any name");
-            Eventually(guest.Update, () => guest.IsDone && host.IsCompleted);
-            True(guest.Result is not null && guest.Result == host.Result && guest.Session.Frame.Number >= 20);
+            var host = Task.Run(() => Friends.Host(socket));
+            var guest = Task.Run(() => Friends.Join(socket.OwnEndPoint.ToString()));
+            Eventually(() => { }, () => guest.IsCompleted && host.IsCompleted);
+            True(guest.Result is not null && host.Result is not null);
         }
 
         public static void TheUnityGameHostsItselfAndPullsTheRope()
         {
             var holder = new GameObject();
-            var (relay, runner) = (holder.AddComponent<RelayRunner>(), holder.AddComponent<SessionRunner>());
-            var game = holder.AddComponent<TugOfWar>();
+            var (runner, game) = (holder.AddComponent<SessionRunner>(), holder.AddComponent<TugOfWar>());
             (game.Address, game.Hosts) = ("127.0.0.1:0", true);
             Message(game, "Start")();
-            var frame = Message(relay, "Update") + Message(runner, "Update") + Message(game, "LateUpdate");
+            var frame = Message(runner, "Update") + Message(game, "LateUpdate");
             Eventually(frame, () => holder.transform.position.x > 0.25);
             runner.Disconnect();
-            relay.ShutDown();
         }
 
         public static void TheGamesSaveAllTheirState()

@@ -1,5 +1,6 @@
 //! Frame sync: every player runs the same deterministic game on the same inputs.
 
+mod lender;
 mod reasons;
 mod relay;
 mod replay;
@@ -8,7 +9,13 @@ mod room;
 mod session;
 mod sync_test;
 
-pub use {reasons::*, relay::*, replay::*, request::*, room::*, session::*, sync_test::*};
+// After the types that they lend.
+mod node;
+mod station;
+
+pub use {
+    node::*, reasons::*, relay::*, replay::*, request::*, room::*, session::*, station::*, sync_test::*,
+};
 
 use tickwire::frame_sync::{CallError, ConfigError};
 

@@ -1,4 +1,4 @@
-// A library with no features: the size macros leave compression out, and direct inputs are refused.
+// A library with no features: the size macros leave compression out, and nodes and direct inputs are refused.
 #undef NDEBUG
 #include <assert.h>
 #include <tickwire.h>
@@ -19,6 +19,7 @@ int main(void) {
     assert(tkw_relay_bytes(&room, &relay, &bytes) == TKW_OK);
     // The log also allows for commands.
     assert(TKW_RELAY_BYTES(4, 1, STATE_BYTES, 20) - bytes < STATE_BYTES / 8);
+    assert(tkw_node_bytes(&room, &session, &relay, &bytes) == TKW_ERROR_UNSUPPORTED);
     session.direct_inputs = 1;
     assert(tkw_session_bytes(&room, &session, &bytes) == TKW_ERROR_UNSUPPORTED);
     return 0;

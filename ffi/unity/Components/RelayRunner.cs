@@ -6,8 +6,8 @@ using UnityEngine;
 namespace Tickwire.Unity
 {
     /// <summary>
-    /// Hosts a room inside the game: it updates a <see cref="FrameSync.Relay"/> on every frame, and tells the players
-    /// when it is disabled.
+    /// A dedicated relay inside Unity: it updates a <see cref="FrameSync.Relay"/> on every frame, and tells the players
+    /// when it is disabled. Its room ends with it, so a player hosts with <see cref="SessionRunner.Host"/>.
     /// </summary>
     [DisallowMultipleComponent]
     public sealed class RelayRunner : MonoBehaviour

@@ -7,14 +7,15 @@ using UnityEngine;
 namespace Tickwire.Unity
 {
     /// <summary>
-    /// Updates a <see cref="FrameSync.Session"/> on every frame, and leaves the room when it is disabled. Draw in
-    /// <c>LateUpdate</c>.
+    /// Plays in a room: it can <see cref="Host"/> one, <see cref="Join"/> another player's, or <see cref="Connect"/> to
+    /// a dedicated relay. It updates on every frame, and leaves when it is disabled. Draw in <c>LateUpdate</c>.
     /// </summary>
     [DisallowMultipleComponent]
     public sealed class SessionRunner : MonoBehaviour
     {
         private IGame? _game;
         private ITransport? _transport;
+        private IHostTransport? _nodeTransport;
 
         /// <summary>Raised before each update. Set the input here.</summary>
         public event Action<Session>? Updating;
@@ -22,24 +23,36 @@ namespace Tickwire.Unity
         /// <summary>Raised for each piece of the session's news.</summary>
         public event Action<SessionEvent>? EventReceived;
 
-        /// <summary>The session, from <see cref="Run"/> until <see cref="Disconnect"/>.</summary>
+        /// <summary>Raised with true when the relay falls silent, and false when it or a new host is heard.</summary>
+        public event Action<bool>? RelaySilent;
+
+        /// <summary>Raised with the seat of the player who has taken the room over.</summary>
+        public event Action<int>? HostChanged;
+
+        /// <summary>Raised when a change of host has undone the confirmed frames from this one on.</summary>
+        public event Action<Frame>? Rewound;
+
+        /// <summary>The session, until <see cref="Disconnect"/>.</summary>
         public Session? Session { get; private set; }
 
-        /// <summary>Unless 0, <see cref="Connect"/> takes this for <see cref="RoomConfig.TickRate"/>.</summary>
+        /// <summary>The session's node, after <see cref="Host"/> or <see cref="Join"/>.</summary>
+        public Node? Node { get; private set; }
+
+        /// <summary>Unless 0, it stands in for <see cref="RoomConfig.TickRate"/>.</summary>
         [field: SerializeField]
         public double TickRate { get; set; }
 
-        /// <summary>If set, <see cref="Connect"/> turns <see cref="RoomConfig.WaitForLate"/> on.</summary>
+        /// <summary>If set, it turns <see cref="RoomConfig.WaitForLate"/> on.</summary>
         [field: SerializeField]
         public bool WaitForLate { get; set; }
 
-        /// <summary>Unless 0, <see cref="Connect"/> takes this for <see cref="SessionConfig.MaxInputDelay"/>.</summary>
+        /// <summary>Unless 0, it stands in for <see cref="SessionConfig.MaxInputDelay"/>.</summary>
         [field: SerializeField]
         public int MaxInputDelay { get; set; }
 
         /// <summary>
-        /// If set, <see cref="Connect"/> turns <see cref="SessionConfig.DirectInputs"/> on. Other players who do so
-        /// learn this one's address.
+        /// If set, it turns <see cref="SessionConfig.DirectInputs"/> on. Other players who do so learn
+        /// this one's address.
         /// </summary>
         [field: SerializeField]
         public bool DirectInputs { get; set; }
@@ -59,17 +72,40 @@ namespace Tickwire.Unity
         /// <summary>How far a join or a reload has got, from 0 to 1.</summary>
         public Fixed JoinProgress => Session is { IsDisposed: false } session ? session.JoinProgress : Fixed.Zero;
 
-        /// <summary>Joins the relay at "HOST:PORT" over UDP.</summary>
+        /// <summary>
+        /// Hosts a new room on UDP at "HOST:PORT", such as "0.0.0.0:7777", and plays in it. Those who
+        /// <see cref="Join"/> play on if this player goes. It gives the address at which this machine reaches the room.
+        /// </summary>
+        public string Host(string address, IGame game, RoomConfig room) => Host(address, game, room, new NodeConfig());
+
+        /// <summary>The same, with settings such as a key.</summary>
+        public string Host(string address, IGame game, RoomConfig room, NodeConfig config)
+        {
+            // The earlier room may hold the port.
+            Disconnect();
+            var socket = new UdpHostTransport(address);
+            RunNode(socket, null, game, room, config);
+            return socket.OwnEndPoint.ToString();
+        }
+
+        /// <summary>
+        /// Joins the room at "HOST:PORT" over UDP, and stays in it if its host goes: it follows the new host, or
+        /// becomes that. The other players learn this one's address.
+        /// </summary>
+        public void Join(string address, IGame game, RoomConfig room) => Join(address, game, room, new NodeConfig());
+
+        /// <summary>The same, with settings such as a key.</summary>
+        public void Join(string address, IGame game, RoomConfig room, NodeConfig config) =>
+            RunNode(UdpHostTransport.ToJoin(address, out var host), host, game, room, config);
+
+        /// <summary>Joins the dedicated relay at "HOST:PORT" over UDP, and stays with that relay.</summary>
         public void Connect(string address, IGame game, RoomConfig room) =>
             Connect(address, game, room, new SessionConfig());
 
         /// <summary>The same, with settings such as the room's name.</summary>
         public void Connect(string address, IGame game, RoomConfig room, SessionConfig config)
         {
-            config = Interop.NotNull(config, nameof(config)).Copy();
-            config.MaxInputDelay = MaxInputDelay != 0 ? MaxInputDelay : config.MaxInputDelay;
-            config.DirectInputs |= DirectInputs;
-            var session = new Session(Override(room, TickRate, WaitForLate), config);
+            var session = new Session(Override(room, TickRate, WaitForLate), Override(config));
             UdpTransport? socket = null;
             try
             {
@@ -89,12 +125,18 @@ namespace Tickwire.Unity
         public void Run(Session session, IGame game, ITransport transport)
         {
             _ = session ?? throw new ArgumentNullException(nameof(session));
-            _ = game ?? throw new ArgumentNullException(nameof(game));
             _ = transport ?? throw new ArgumentNullException(nameof(transport));
-            Disconnect();
-            (Session, _game, _transport) = (session, game, transport);
-            // A game that stops when its window loses the focus would time out.
-            Application.runInBackground = true;
+            Begin(session, game);
+            _transport = transport;
+        }
+
+        /// <summary>The same for a node.</summary>
+        public void Run(Node node, IGame game, IHostTransport transport)
+        {
+            _ = node ?? throw new ArgumentNullException(nameof(node));
+            _ = transport ?? throw new ArgumentNullException(nameof(transport));
+            Begin(node.Session, game);
+            (Node, _nodeTransport) = (node, transport);
         }
 
         /// <summary>
@@ -110,18 +152,23 @@ namespace Tickwire.Unity
         }
 
         /// <summary>
-        /// Lets the session go with <see cref="Session.Abandon"/>. To be sure that the relay hears of it, call
-        /// <see cref="Session.Leave"/> and wait for <see cref="SessionStatusKind.Closed"/> first.
+        /// Lets the session go with <see cref="Session.Abandon"/>. To be sure that the relay hears of it, or that a
+        /// host hands over, call <see cref="Session.Leave"/> and wait for <see cref="SessionStatusKind.Closed"/> first.
         /// </summary>
         public void Disconnect()
         {
             using var session = Session;
-            using var owned = _transport as IDisposable;
-            var transport = _transport;
-            (Session, _game, _transport) = (null, null, null);
+            using var node = Node;
+            using var owned = _transport as IDisposable ?? _nodeTransport as IDisposable;
+            var (transport, nodeTransport) = (_transport, _nodeTransport);
+            (Session, Node, _game, _transport, _nodeTransport) = (null, null, null, null, null);
             if (session is { IsDisposed: false } && transport is not null)
             {
                 session.Abandon(Clock(), transport);
+            }
+            else if (node is { IsDisposed: false } && nodeTransport is not null)
+            {
+                node.Abandon(Clock(), nodeTransport);
             }
         }
 
@@ -137,22 +184,76 @@ namespace Tickwire.Unity
             return room;
         }
 
+        private SessionConfig Override(SessionConfig config)
+        {
+            config = Interop.NotNull(config, nameof(config)).Copy();
+            config.MaxInputDelay = MaxInputDelay != 0 ? MaxInputDelay : config.MaxInputDelay;
+            config.DirectInputs |= DirectInputs;
+            return config;
+        }
+
+        private void RunNode(UdpHostTransport socket, PeerAddress? host, IGame game, RoomConfig room, NodeConfig config)
+        {
+            Node? node = null;
+            try
+            {
+                config = Interop.NotNull(config, nameof(config)).Copy();
+                config.Session = Override(config.Session);
+                Run(node = new Node(Override(room, TickRate, WaitForLate), host, config), game, socket);
+            }
+            catch
+            {
+                node?.Dispose();
+                socket.Dispose();
+                throw;
+            }
+        }
+
+        private void Begin(Session session, IGame game)
+        {
+            _ = game ?? throw new ArgumentNullException(nameof(game));
+            Disconnect();
+            (Session, _game) = (session, game);
+            // A game that stops when its window loses the focus would time out.
+            Application.runInBackground = true;
+        }
+
         private void Update()
         {
-            if (Session is not { IsDisposed: false } session || _game is not { } game
-                || _transport is not { } transport)
+            if (Session is not { IsDisposed: false } session || _game is not { } game)
             {
                 return;
             }
             // Any handler may disconnect.
             Updating?.Invoke(session);
-            if (!session.IsDisposed)
+            if (!session.IsDisposed && _transport is { } transport)
             {
                 session.Update(Clock, game, transport, Recording);
             }
+            else if (!session.IsDisposed && _nodeTransport is { } nodeTransport)
+            {
+                Node?.Update(Clock, game, nodeTransport, Recording);
+            }
             while (!session.IsDisposed && session.TryPollEvent(out var news))
             {
-                EventReceived?.Invoke(news);
+                Raise(news);
+            }
+        }
+
+        private void Raise(SessionEvent news)
+        {
+            EventReceived?.Invoke(news);
+            switch (news.Kind)
+            {
+                case SessionEventKind.RelaySilent or SessionEventKind.RelayBack:
+                    RelaySilent?.Invoke(news.Kind == SessionEventKind.RelaySilent);
+                    break;
+                case SessionEventKind.HostChanged:
+                    HostChanged?.Invoke(news.Seat);
+                    break;
+                case SessionEventKind.Rewound:
+                    Rewound?.Invoke(news.Frame);
+                    break;
             }
         }
 

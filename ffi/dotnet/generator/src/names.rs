@@ -111,7 +111,7 @@ const FRAME_SYNC: Area = Area {
         view("stats", "SessionStats"),
         view("seat_stats", "SeatStats"),
         view("desync", "Desync"),
-        view("roster", "Roster").hiding(&["owner"]),
+        view("roster", "Roster").hiding(&["owner", "host"]),
         view("relay_event", "RelayEvent").hiding(&["reason"]).describing(&["LeaveReason", "EndReason"]),
         view("peer", "Peer"),
         view("applicant", "Applicant").hiding(&["claims"]),

@@ -45,13 +45,13 @@ pub struct tkw_relay_config {
 }
 
 /// The core's form of both configurations.
-pub(super) struct Plan<'a> {
+pub(in crate::frame_sync) struct Plan<'a> {
     pub config: RelayConfig<'a>,
     pub record: bool,
 }
 
 impl Plan<'_> {
-    pub(super) unsafe fn read(
+    pub(in crate::frame_sync) unsafe fn read(
         room: *const tkw_room_config,
         config: *const tkw_relay_config,
     ) -> Outcome<Self> {

@@ -9,6 +9,7 @@ pub use {config::*, control::*, event::*, screen::*};
 
 use tickwire::frame_sync::{Entry, Frame, MAX_PACKET_BYTES, MIN_PACKET_BYTES, Relay, Tap};
 
+use super::lender::{self, Parts};
 use super::request::RequestSlot;
 use super::{tkw_request, tkw_room_config};
 use crate::net::{Decisions, read_entropy, tkw_address, tkw_entropy};
@@ -35,11 +36,22 @@ impl Object for tkw_relay {
 }
 
 unsafe fn view<'a>(relay: *const tkw_relay) -> Outcome<&'a Relay<'static>> {
-    Ok(&unsafe { object::get(relay)? }.core)
+    match unsafe { lender::view(relay) } {
+        Some((node, _)) => Ok(node.relay().ok_or(TKW_ERROR_NOT_NOW)?),
+        None => Ok(&unsafe { object::get(relay)? }.core),
+    }
 }
 
-unsafe fn change<'a>(relay: *mut tkw_relay) -> Outcome<&'a mut tkw_relay> {
-    let relay = unsafe { object::get_mut(relay)? };
+unsafe fn change<'a>(relay: *mut tkw_relay) -> Outcome<Parts<'a, Relay<'static>>> {
+    match unsafe { lender::change(relay) } {
+        Some(Parts { core, slot }) => Ok(Parts { core: core.relay_mut().ok_or(TKW_ERROR_NOT_NOW)?, slot }),
+        None => unsafe { object::get_mut(relay).map(|own| Parts::new(&mut own.core, &mut own.slot)) },
+    }
+}
+
+/// For the calls that a lent relay does not take.
+unsafe fn drive<'a>(relay: *mut tkw_relay) -> Outcome<&'a mut tkw_relay> {
+    let relay = unsafe { lender::refuse(relay).and_then(|()| object::get_mut(relay))? };
     relay.slot.close();
     Ok(relay)
 }
@@ -87,7 +99,7 @@ pub unsafe extern "C" fn tkw_relay_init(
 /// Gives the block back to the caller. It tells the clients nothing: see `tkw_relay_shut_down`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_finish(relay: *mut tkw_relay) -> tkw_result {
-    run(|| unsafe { change(relay).and_then(|_| object::finish(relay)) })
+    run(|| unsafe { drive(relay).and_then(|_| object::finish(relay)) })
 }
 
 /// Takes a packet, and lets in anyone who suits the room and has its key or a connect token. A bad packet is
@@ -102,7 +114,7 @@ pub unsafe extern "C" fn tkw_relay_handle_packet(
 ) -> tkw_result {
     run(|| unsafe {
         let (from, packet) = (borrow(from)?.core()?, array(packet, len)?);
-        change(relay)?.core.handle_packet(Instant::from_micros(now), from, packet);
+        drive(relay)?.core.handle_packet(Instant::from_micros(now), from, packet);
         Ok(())
     })
 }
@@ -111,7 +123,7 @@ pub unsafe extern "C" fn tkw_relay_handle_packet(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_advance(relay: *mut tkw_relay, now: tkw_instant) -> tkw_result {
     run(|| unsafe {
-        change(relay)?.core.advance(Instant::from_micros(now));
+        drive(relay)?.core.advance(Instant::from_micros(now));
         Ok(())
     })
 }
@@ -128,7 +140,7 @@ pub unsafe extern "C" fn tkw_relay_poll_transmit(
     to: *mut tkw_address,
 ) -> tkw_result {
     run(|| unsafe {
-        let (len, to, relay) = (out(len)?, out(to)?, change(relay)?);
+        let (len, to, relay) = (out(len)?, out(to)?, drive(relay)?);
         let buffer =
             scratch(buffer, capacity, (capacity as usize).clamp(MIN_PACKET_BYTES, MAX_PACKET_BYTES))?;
         let (address, packet) =
@@ -148,7 +160,7 @@ pub unsafe extern "C" fn tkw_relay_poll_request(
 ) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let tkw_relay { core, tap, tapped, slot, .. } = change(relay)?;
+        let tkw_relay { core, tap, tapped, slot, .. } = drive(relay)?;
         let entry = tap.as_mut().ok_or(TKW_ERROR_NOT_ALLOWED)?.poll_entry(core).ok_or(TKW_EMPTY)?;
         let mut drives = true;
         match entry {
@@ -168,5 +180,8 @@ pub unsafe extern "C" fn tkw_relay_next_deadline(
     relay: *const tkw_relay,
     deadline: *mut tkw_instant,
 ) -> tkw_result {
-    run(|| unsafe { out(deadline)?.set(view(relay)?.next_deadline().as_micros()) })
+    run(|| unsafe {
+        lender::refuse(relay)?;
+        out(deadline)?.set(view(relay)?.next_deadline().as_micros())
+    })
 }

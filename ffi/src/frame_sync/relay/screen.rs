@@ -1,8 +1,11 @@
 //! Whom a relay lets in.
 
+use tickwire::frame_sync::Applicant;
 use tickwire::net::Admission;
 
-use super::{change, tkw_relay, view};
+use super::{change, drive, tkw_relay, view};
+use crate::frame_sync::lender::Parts;
+use crate::frame_sync::tkw_node;
 use crate::net::*;
 use crate::prelude::*;
 
@@ -32,6 +35,27 @@ pub unsafe extern "C" fn tkw_relay_set_unix_time(
     })
 }
 
+/// Applies the decision that waits for an applicant, or else puts it off and describes it in `place`.
+pub(in crate::frame_sync) fn screen<'a>(
+    decisions: &'a mut Decisions,
+    place: Out<tkw_applicant>,
+    outcome: &'a mut Outcome,
+) -> impl FnOnce(&Applicant<'_>) -> Admission + 'a {
+    |applicant| {
+        let application = Application {
+            address: applicant.address(),
+            seats: applicant.seats(),
+            security: applicant.security(),
+            claims: applicant.claims(),
+            ticket: applicant.ticket(),
+        };
+        decisions.take(&application).unwrap_or_else(|| {
+            *outcome = place.set(application.describe());
+            Admission::Later
+        })
+    }
+}
+
 /// Takes a packet like `tkw_relay_handle_packet`, but lets nobody in without a `tkw_relay_decide`. It gives
 /// `TKW_OK` and an applicant if the packet asks for a decision, and otherwise `TKW_EMPTY`. An applicant asks
 /// five times a second, so the host can take its time.
@@ -46,21 +70,10 @@ pub unsafe extern "C" fn tkw_relay_screen_packet(
 ) -> tkw_result {
     run(|| unsafe {
         let (from, packet, place) = (borrow(from)?.core()?, array(packet, len)?, out_sized(applicant)?);
-        let tkw_relay { core, decisions, .. } = change(relay)?;
+        let tkw_relay { core, decisions, .. } = drive(relay)?;
         let mut outcome = Err(Failure(TKW_EMPTY));
-        core.handle_packet_screened(Instant::from_micros(now), from, packet, |applicant| {
-            let application = Application {
-                address: applicant.address(),
-                seats: applicant.seats(),
-                security: applicant.security(),
-                claims: applicant.claims(),
-                ticket: applicant.ticket(),
-            };
-            decisions.take(&application).unwrap_or_else(|| {
-                outcome = place.set(application.describe());
-                Admission::Later
-            })
-        });
+        let screen = screen(decisions, place, &mut outcome);
+        core.handle_packet_screened(Instant::from_micros(now), from, packet, screen);
         outcome
     })
 }
@@ -75,5 +88,11 @@ pub unsafe extern "C" fn tkw_relay_decide(
     decision: u32,
     code: u32,
 ) -> tkw_result {
-    run(|| unsafe { change(relay)?.decisions.put(borrow(id)?, decision, code) })
+    run(|| unsafe {
+        let decisions = match object::get_mut(relay.cast::<tkw_node>()) {
+            Ok(tkw_node { slot, decisions, .. }) => Parts::new(decisions, slot).core,
+            Err(_) => &mut drive(relay)?.decisions,
+        };
+        decisions.put(borrow(id)?, decision, code)
+    })
 }

@@ -6,10 +6,12 @@
 use tickwire::frame_sync::{Entry, Request, Start, Step};
 
 use super::types::*;
-use crate::frame_sync::tkw_frame;
+use crate::frame_sync::{tkw_frame, tkw_node, tkw_station};
 use crate::prelude::*;
 
 const KIND: [u8; 4] = *b"RQST";
+/// A lent handle points at a larger object than its type says.
+const LENDER_BYTES: usize = object::header_bytes::<tkw_node>() + size_of::<tkw_station>();
 
 /// What the calls on an open request need.
 #[derive(Default)]
@@ -40,7 +42,7 @@ pub(crate) struct RequestSlot {
 /// A pointer to the field at `address` that is as good as `handle`. One made from a reference would be invalidated
 /// by the next borrow of the object.
 fn field<T>(handle: *mut T, address: usize) -> *mut c_void {
-    debug_assert!(address.wrapping_sub(handle.addr()) < object::header_bytes::<T>());
+    debug_assert!(address.wrapping_sub(handle.addr()) < object::header_bytes::<T>().max(LENDER_BYTES));
     handle.with_addr(address).cast()
 }
 

@@ -9,6 +9,7 @@ pub use {config::*, orders::*, reports::*, status::*};
 
 use tickwire::frame_sync::Session;
 
+use super::lender::{self, Parts};
 use super::request::RequestSlot;
 use super::{tkw_request, tkw_room_config};
 use crate::net::{read_entropy, tkw_address, tkw_entropy};
@@ -31,11 +32,28 @@ impl Object for tkw_session {
 }
 
 unsafe fn view<'a>(session: *const tkw_session) -> Outcome<&'a Session<'static>> {
-    Ok(&unsafe { object::get(session)? }.core)
+    unsafe { view_with_slot(session).map(|(core, _)| core) }
 }
 
-unsafe fn change<'a>(session: *mut tkw_session) -> Outcome<&'a mut tkw_session> {
-    let session = unsafe { object::get_mut(session)? };
+unsafe fn view_with_slot<'a>(
+    session: *const tkw_session,
+) -> Outcome<(&'a Session<'static>, &'a RequestSlot)> {
+    match unsafe { lender::view(session) } {
+        Some((node, slot)) => Ok((node.session(), slot)),
+        None => unsafe { object::get(session).map(|own| (&own.core, &own.slot)) },
+    }
+}
+
+unsafe fn change<'a>(session: *mut tkw_session) -> Outcome<Parts<'a, Session<'static>>> {
+    match unsafe { lender::change(session) } {
+        Some(Parts { core, slot }) => Ok(Parts { core: core.session_mut(), slot }),
+        None => unsafe { object::get_mut(session).map(|own| Parts::new(&mut own.core, &mut own.slot)) },
+    }
+}
+
+/// For the calls that a lent session does not take.
+unsafe fn drive<'a>(session: *mut tkw_session) -> Outcome<&'a mut tkw_session> {
+    let session = unsafe { lender::refuse(session).and_then(|()| object::get_mut(session))? };
     session.slot.close();
     Ok(session)
 }
@@ -80,7 +98,7 @@ pub unsafe extern "C" fn tkw_session_init(
 /// Gives the block back to the caller. It tells the relay nothing: see `tkw_session_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_finish(session: *mut tkw_session) -> tkw_result {
-    run(|| unsafe { change(session).and_then(|_| object::finish(session)) })
+    run(|| unsafe { drive(session).and_then(|_| object::finish(session)) })
 }
 
 /// Takes a packet from the relay. Anything else is dropped and counted, which is no error.
@@ -93,7 +111,7 @@ pub unsafe extern "C" fn tkw_session_handle_packet(
 ) -> tkw_result {
     run(|| unsafe {
         let packet = array(packet, len)?;
-        change(session)?.core.handle_packet(Instant::from_micros(now), packet);
+        drive(session)?.core.handle_packet(Instant::from_micros(now), packet);
         Ok(())
     })
 }
@@ -110,7 +128,7 @@ pub unsafe extern "C" fn tkw_session_handle_direct(
 ) -> tkw_result {
     run(|| unsafe {
         let (from, packet) = (borrow(from)?.core()?, array(packet, len)?);
-        change(session)?.core.handle_direct(Instant::from_micros(now), from, packet);
+        drive(session)?.core.handle_direct(Instant::from_micros(now), from, packet);
         Ok(())
     })
 }
@@ -119,7 +137,7 @@ pub unsafe extern "C" fn tkw_session_handle_direct(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_advance(session: *mut tkw_session, now: tkw_instant) -> tkw_result {
     run(|| unsafe {
-        change(session)?.core.advance(Instant::from_micros(now));
+        drive(session)?.core.advance(Instant::from_micros(now));
         Ok(())
     })
 }
@@ -132,7 +150,7 @@ pub unsafe extern "C" fn tkw_session_poll_request(
 ) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let tkw_session { core, slot, .. } = change(session)?;
+        let Parts { core, slot } = change(session)?;
         request.set(slot.publish(session, core.poll_request().ok_or(TKW_EMPTY)?))
     })
 }
@@ -148,7 +166,7 @@ pub unsafe extern "C" fn tkw_session_poll_transmit(
     len: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        let (len, session) = (out(len)?, change(session)?);
+        let (len, session) = (out(len)?, drive(session)?);
         let buffer = scratch(buffer, capacity, session.packet_bytes.into())?;
         len.set(session.core.poll_transmit(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?.len() as u32)
     })
@@ -166,7 +184,7 @@ pub unsafe extern "C" fn tkw_session_poll_direct(
     to: *mut tkw_address,
 ) -> tkw_result {
     run(|| unsafe {
-        let (len, to, session) = (out(len)?, out(to)?, change(session)?);
+        let (len, to, session) = (out(len)?, out(to)?, drive(session)?);
         let buffer = scratch(buffer, capacity, session.packet_bytes.into())?;
         let (address, packet) =
             session.core.poll_direct(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?;
@@ -181,5 +199,8 @@ pub unsafe extern "C" fn tkw_session_next_deadline(
     session: *const tkw_session,
     deadline: *mut tkw_instant,
 ) -> tkw_result {
-    run(|| unsafe { out(deadline)?.set(view(session)?.next_deadline().as_micros()) })
+    run(|| unsafe {
+        lender::refuse(session)?;
+        out(deadline)?.set(view(session)?.next_deadline().as_micros())
+    })
 }

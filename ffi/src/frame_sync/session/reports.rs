@@ -2,7 +2,7 @@
 
 use tickwire::frame_sync::{Frame, Session};
 
-use super::{tkw_session, view};
+use super::{tkw_session, view, view_with_slot};
 use crate::frame_sync::request::Pending;
 use crate::frame_sync::{TKW_NO_SEAT, tkw_frame, tkw_seats};
 use crate::net::{tkw_resume_token, tkw_traffic};
@@ -26,6 +26,10 @@ pub struct tkw_roster {
     pub settings_len: u32,
     /// The game's settings, in the session's memory.
     pub settings: *const u8,
+    /// For a node or a station, the seat of the player who hosts; or `TKW_NO_SEAT`.
+    pub host: u32,
+    /// For a node or a station, the seats of those who could take over, each machine by its lowest.
+    pub heirs: tkw_seats,
 }
 
 /// Measurements of a session. Counters wrap.
@@ -114,9 +118,9 @@ pub struct tkw_desync {
 
 /// Saved states share a table with the buffer of an open save, and a borrow of them would end C's access to that.
 unsafe fn view_saves<'a>(session: *const tkw_session) -> Outcome<&'a Session<'static>> {
-    let session = unsafe { object::get(session)? };
-    require(!matches!(session.slot.pending(), Pending::Save { .. }), TKW_ERROR_NOT_NOW)?;
-    Ok(&session.core)
+    let (session, slot) = unsafe { view_with_slot(session)? };
+    require(!matches!(slot.pending(), Pending::Save { .. }), TKW_ERROR_NOT_NOW)?;
+    Ok(session)
 }
 
 /// This connection's seats. Local player 0 has the lowest.
@@ -141,6 +145,8 @@ pub unsafe extern "C" fn tkw_session_roster(
             owner: from.owner.map_or(TKW_NO_SEAT, u32::from),
             settings_len: from.settings.len() as u32,
             settings: from.settings.as_ptr(),
+            host: from.host.map_or(TKW_NO_SEAT, u32::from),
+            heirs: from.heirs.to_bits(),
         })
     })
 }
@@ -152,13 +158,23 @@ pub unsafe extern "C" fn tkw_session_frame(session: *const tkw_session, frame: *
 }
 
 /// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire. It goes
-/// back only for a rematch.
+/// back only for a rematch, and with `TKW_EVENT_REWOUND`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_confirmed_frame(
     session: *const tkw_session,
     frame: *mut tkw_frame,
 ) -> tkw_result {
     run(|| unsafe { out(frame)?.set(view(session)?.confirmed_frame().0) })
+}
+
+/// No change of host undoes the frames before this one, so their scores and purchases can be kept. In a room that
+/// cannot move, it is the confirmed frame.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_durable_frame(
+    session: *const tkw_session,
+    frame: *mut tkw_frame,
+) -> tkw_result {
+    run(|| unsafe { out(frame)?.set(view(session)?.durable_frame().0) })
 }
 
 /// The frame that the next input is for; `TKW_EMPTY` while this client gives no inputs.

@@ -66,6 +66,15 @@ pub const TKW_EVENT_SLOW_LINK: u32 = 8;
 pub const TKW_EVENT_DESYNC_STATES: u32 = 9;
 /// At `frame` a majority overruled the other players in `seats`, who reload.
 pub const TKW_EVENT_OUTVOTED: u32 = 10;
+/// Nothing has come from the relay for 1.2 s, or for 0.5 s if another player could take its place.
+pub const TKW_EVENT_RELAY_SILENT: u32 = 11;
+/// The relay is heard again, or a new host has taken over.
+pub const TKW_EVENT_RELAY_BACK: u32 = 12;
+/// The player in `seat` hosts now. The resume token is a new one.
+pub const TKW_EVENT_HOST_CHANGED: u32 = 13;
+/// The room went on under another host without some confirmed frames, from `frame` on. The game is set to the
+/// room's state, and the commands of those frames are lost.
+pub const TKW_EVENT_REWOUND: u32 = 14;
 
 /// News from a session. Fields that its kind does not use are zero.
 #[derive(Clone, Copy, Default)]
@@ -87,6 +96,8 @@ pub struct tkw_event {
     pub seats: tkw_seats,
     /// The state's digest.
     pub digest: tkw_digest,
+    /// Host changed: the new host's seat.
+    pub seat: u32,
 }
 
 fn status_kind(status: Status) -> u32 {
@@ -139,6 +150,10 @@ impl From<Event> for tkw_event {
             }
             Event::SaveFailed => of(TKW_EVENT_SAVE_FAILED),
             Event::SlowLink => of(TKW_EVENT_SLOW_LINK),
+            Event::RelaySilent => of(TKW_EVENT_RELAY_SILENT),
+            Event::RelayBack => of(TKW_EVENT_RELAY_BACK),
+            Event::HostChanged { seat, .. } => Self { seat: seat.into(), ..of(TKW_EVENT_HOST_CHANGED) },
+            Event::Rewound { frame, .. } => Self { frame: frame.0, ..of(TKW_EVENT_REWOUND) },
             _ => of(0),
         }
     }

@@ -14,23 +14,32 @@ namespace Tickwire
 
         // The object lives in a pinned array, so a span that is kept too long holds stale bytes and never freed memory.
         private readonly Pins _pins = new();
+        private readonly NativeObject? _owner;
         private void* _handle;
 
         private protected NativeObject() => Library.CheckVersion();
+
+        /// <summary>A part of <paramref name="owner"/>, which alone can be disposed of.</summary>
+        private protected NativeObject(NativeObject owner, void* handle)
+        {
+            _owner = owner;
+            _handle = handle;
+        }
 
         /// <summary>
         /// Whether <see cref="Dispose"/> was called. After that, other members throw
         /// <see cref="ObjectDisposedException"/>.
         /// </summary>
-        public virtual bool IsDisposed => _handle == null;
+        public bool IsDisposed => _owner?.IsDisposed ?? _handle == null;
 
-        private protected void* Pointer =>
-            _handle != null ? _handle : throw new ObjectDisposedException(GetType().Name);
+        private protected bool IsLent => _owner is not null;
+
+        private protected void* Pointer => IsDisposed ? throw new ObjectDisposedException(GetType().Name) : _handle;
 
         /// <summary>Releases the memory. It tells no peer: leave or close first.</summary>
         public void Dispose()
         {
-            if (_handle != null)
+            if (_handle != null && !IsLent)
             {
                 Finish(_handle);
                 _handle = null;

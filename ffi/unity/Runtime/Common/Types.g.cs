@@ -102,6 +102,8 @@ namespace Tickwire
         Credentials = -45,
         /// <summary>The text is not a key.</summary>
         NotAKey = -46,
+        /// <summary>A node or a station lent this handle, and takes its packets, the time and <c>Finish</c> itself.</summary>
+        Lent = -47,
     }
 
     /// <summary>How much the library logs.</summary>

@@ -30,5 +30,8 @@ namespace Tickwire.FrameSync
     {
         /// <summary>The seat that may change a match's settings, kick, and end it; or null.</summary>
         public int? Owner => SeatSet.Optional(Raw.owner);
+
+        /// <summary>For a <see cref="Node"/>, the seat of the player who hosts; or null.</summary>
+        public int? Host => SeatSet.Optional(Raw.host);
     }
 }

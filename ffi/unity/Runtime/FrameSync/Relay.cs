@@ -33,6 +33,8 @@ namespace Tickwire.FrameSync
             Adopt(tkw_relay_init(Allocate(bytes), bytes, &rawRoom, &raw, &seed, &handle), handle);
         }
 
+        internal Relay(Node owner, tkw_relay* handle) : base(owner, handle) { }
+
         /// <summary>When to update again, if no packet comes first.</summary>
         public Instant NextDeadline
         {

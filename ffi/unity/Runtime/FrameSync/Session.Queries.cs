@@ -57,7 +57,7 @@ namespace Tickwire.FrameSync
 
         /// <summary>
         /// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire. It
-        /// goes back only for a rematch.
+        /// goes back only for a rematch, and with <see cref="SessionEventKind.Rewound"/>.
         /// </summary>
         public Frame ConfirmedFrame
         {
@@ -65,6 +65,20 @@ namespace Tickwire.FrameSync
             {
                 uint frame;
                 Check(tkw_session_confirmed_frame(Handle, &frame));
+                return new Frame(frame);
+            }
+        }
+
+        /// <summary>
+        /// No change of host undoes the frames before this one, so their scores and purchases can be kept. In a room
+        /// that cannot move, it is <see cref="ConfirmedFrame"/>.
+        /// </summary>
+        public Frame DurableFrame
+        {
+            get
+            {
+                uint frame;
+                Check(tkw_session_durable_frame(Handle, &frame));
                 return new Frame(frame);
             }
         }

@@ -38,6 +38,8 @@ namespace Tickwire.FrameSync
             _hasDirectInputs = config.DirectInputs;
         }
 
+        internal Session(Node owner, tkw_session* handle) : base(owner, handle) { }
+
         private tkw_session* Handle => (tkw_session*)Pointer;
 
         /// <summary>
@@ -244,22 +246,35 @@ namespace Tickwire.FrameSync
         /// </summary>
         public void Abandon(Instant now, ITransport transport)
         {
-            const int Goodbyes = 3, MaxTurns = 32;
             NotNull(transport, nameof(transport));
+            SayGoodbye(now, Advance, at => Transmit(at, transport), () => NextDeadline);
+        }
+
+        /// <summary>The calls are this session's or its node's. <paramref name="transmit"/> tells if it sent.</summary>
+        internal void SayGoodbye(Instant now, Action<Instant> advance, Func<Instant, bool> transmit,
+            Func<Instant> nextDeadline)
+        {
+            const int Goodbyes = 3, MaxTurns = 32;
             Leave();
             // Packets wait for their tick, so the session's time is run forward.
             for (int turn = 0, sent = 0; turn < MaxTurns && sent < Goodbyes && now != Instant.Never; turn++)
             {
-                Advance(now);
+                advance(now);
                 while (TryPollRequest(out _))
                 {
                     // A save that is not served has failed, so the session casts no vote on a state that is wrong.
                 }
-                for (; TryPollTransmit(now, out var packet); sent++)
-                {
-                    transport.Send(packet);
-                }
-                now = NextDeadline;
+                sent += transmit(now) ? 1 : 0;
+                now = nextDeadline();
+            }
+        }
+
+        internal void Serve(IGame game, ReplayWriter? recording)
+        {
+            while (TryPollRequest(out var request))
+            {
+                recording?.Write(request);
+                request.Serve(game);
             }
         }
 
@@ -289,16 +304,14 @@ namespace Tickwire.FrameSync
                 }
             }
             Advance(now);
-            while (TryPollRequest(out var request))
-            {
-                recording?.Write(request);
-                request.Serve(game);
-            }
+            Serve(game, recording);
         }
 
-        private void Transmit(Instant now, ITransport transport)
+        /// <summary>Gives true if anything went to the relay.</summary>
+        private bool Transmit(Instant now, ITransport transport)
         {
-            while (TryPollTransmit(now, out var packet))
+            var hasSent = false;
+            for (; TryPollTransmit(now, out var packet); hasSent = true)
             {
                 transport.Send(packet);
             }
@@ -306,6 +319,7 @@ namespace Tickwire.FrameSync
             {
                 direct.Send(packet, to);
             }
+            return hasSent;
         }
 
         private int Send(int localPlayer, ReadOnlySpan<byte> command)

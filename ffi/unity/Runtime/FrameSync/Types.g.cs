@@ -60,6 +60,14 @@ namespace Tickwire.FrameSync
         DesyncStates = 9,
         /// <summary>At <c>Frame</c> a majority overruled the other players in <c>Seats</c>, who reload.</summary>
         Outvoted = 10,
+        /// <summary>Nothing has come from the relay for 1.2 s, or for 0.5 s if another player could take its place.</summary>
+        RelaySilent = 11,
+        /// <summary>The relay is heard again, or a new host has taken over.</summary>
+        RelayBack = 12,
+        /// <summary>The player in <c>Seat</c> hosts now. The resume token is a new one.</summary>
+        HostChanged = 13,
+        /// <summary>The room went on under another host without some confirmed frames, from <c>Frame</c> on. The game is set to the room's state, and the commands of those frames are lost.</summary>
+        Rewound = 14,
     }
 
     /// <summary>What a game is asked to do.</summary>
@@ -530,8 +538,11 @@ namespace Tickwire.FrameSync
         /// <summary>The state's digest.</summary>
         public Digest Digest => new Digest(Raw.digest);
 
+        /// <summary>Host changed: the new host's seat.</summary>
+        public int Seat => (int)Raw.seat;
+
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
-        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Status), Status), Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(WasOutvoted), WasOutvoted), Describe.Part(nameof(Offset), Offset), Describe.Part(nameof(Seats), Seats), Describe.Part(nameof(Digest), Digest));
+        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Status), Status), Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(WasOutvoted), WasOutvoted), Describe.Part(nameof(Offset), Offset), Describe.Part(nameof(Seats), Seats), Describe.Part(nameof(Digest), Digest), Describe.Part(nameof(Seat), Seat));
     }
 
     /// <summary>Measurements of a session. Counters wrap.</summary>
@@ -673,8 +684,11 @@ namespace Tickwire.FrameSync
         /// <summary>The game's settings, in the session's memory.</summary>
         public ReadOnlySpan<byte> Settings { get; }
 
+        /// <summary>For a node or a station, the seats of those who could take over, each machine by its lowest.</summary>
+        public SeatSet Heirs => new SeatSet(Raw.heirs);
+
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
-        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Taken), Taken), Describe.Part(nameof(Ready), Ready), Describe.Part(nameof(Lagging), Lagging));
+        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Taken), Taken), Describe.Part(nameof(Ready), Ready), Describe.Part(nameof(Lagging), Lagging), Describe.Part(nameof(Heirs), Heirs));
     }
 
     /// <summary>News from a relay. Its kind says what the other fields mean; those that it does not use are zero.</summary>

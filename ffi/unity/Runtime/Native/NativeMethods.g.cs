@@ -170,6 +170,11 @@ namespace Tickwire.Native
         internal const uint TKW_EVENT_SLOW_LINK = 8;
         internal const uint TKW_EVENT_DESYNC_STATES = 9;
         internal const uint TKW_EVENT_OUTVOTED = 10;
+        internal const uint TKW_EVENT_RELAY_SILENT = 11;
+        internal const uint TKW_EVENT_RELAY_BACK = 12;
+        internal const uint TKW_EVENT_HOST_CHANGED = 13;
+        internal const uint TKW_EVENT_REWOUND = 14;
+        internal const uint TKW_RADIO_FRAME_BYTES = 32;
         internal const uint TKW_MISMATCH_STEP = 1;
         internal const uint TKW_MISMATCH_LOAD = 2;
         internal const uint TKW_MISMATCH_SAVE_FAILED = 3;
@@ -411,6 +416,30 @@ namespace Tickwire.Native
         internal static extern int tkw_tracer_path(tkw_tracer* tracer, uint id, tkw_path* path);
         [DllImport(__DllName, EntryPoint = "tkw_tracer_touching", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_tracer_touching(tkw_tracer* tracer, uint id, uint index, uint* other);
+        [DllImport(__DllName, EntryPoint = "tkw_node_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_config_check(tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, tkw_text* why);
+        [DllImport(__DllName, EntryPoint = "tkw_node_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_bytes(tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, uint* bytes);
+        [DllImport(__DllName, EntryPoint = "tkw_node_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, tkw_address* host, tkw_entropy* entropy, tkw_node** node);
+        [DllImport(__DllName, EntryPoint = "tkw_node_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_finish(tkw_node* node);
+        [DllImport(__DllName, EntryPoint = "tkw_node_session", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_session(tkw_node* node, tkw_session** session);
+        [DllImport(__DllName, EntryPoint = "tkw_node_relay", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_relay(tkw_node* node, tkw_relay** relay);
+        [DllImport(__DllName, EntryPoint = "tkw_node_host", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_host(tkw_node* node, tkw_address* address);
+        [DllImport(__DllName, EntryPoint = "tkw_node_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_handle_packet(tkw_node* node, ulong now, tkw_address* from, byte* packet, uint len);
+        [DllImport(__DllName, EntryPoint = "tkw_node_screen_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_screen_packet(tkw_node* node, ulong now, tkw_address* from, byte* packet, uint len, tkw_applicant* applicant);
+        [DllImport(__DllName, EntryPoint = "tkw_node_advance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_advance(tkw_node* node, ulong now);
+        [DllImport(__DllName, EntryPoint = "tkw_node_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_poll_transmit(tkw_node* node, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        [DllImport(__DllName, EntryPoint = "tkw_node_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_node_next_deadline(tkw_node* node, ulong* deadline);
         [DllImport(__DllName, EntryPoint = "tkw_relay_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_relay_config_defaults(tkw_relay_config* config, uint struct_size);
         [DllImport(__DllName, EntryPoint = "tkw_relay_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -557,6 +586,8 @@ namespace Tickwire.Native
         internal static extern int tkw_session_frame(tkw_session* session, uint* frame);
         [DllImport(__DllName, EntryPoint = "tkw_session_confirmed_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_confirmed_frame(tkw_session* session, uint* frame);
+        [DllImport(__DllName, EntryPoint = "tkw_session_durable_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_session_durable_frame(tkw_session* session, uint* frame);
         [DllImport(__DllName, EntryPoint = "tkw_session_input_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_input_frame(tkw_session* session, uint* frame);
         [DllImport(__DllName, EntryPoint = "tkw_session_blend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -583,6 +614,28 @@ namespace Tickwire.Native
         internal static extern int tkw_session_status(tkw_session* session, tkw_status* status);
         [DllImport(__DllName, EntryPoint = "tkw_session_status_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_session_status_text(tkw_session* session, tkw_text* text);
+        [DllImport(__DllName, EntryPoint = "tkw_station_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_config_defaults(tkw_station_config* config, uint struct_size, ushort device);
+        [DllImport(__DllName, EntryPoint = "tkw_station_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_config_check(tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, tkw_text* why);
+        [DllImport(__DllName, EntryPoint = "tkw_station_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_bytes(tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, uint* bytes);
+        [DllImport(__DllName, EntryPoint = "tkw_station_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, tkw_entropy* entropy, tkw_station** station);
+        [DllImport(__DllName, EntryPoint = "tkw_station_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_finish(tkw_station* station);
+        [DllImport(__DllName, EntryPoint = "tkw_station_session", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_session(tkw_station* station, tkw_session** session);
+        [DllImport(__DllName, EntryPoint = "tkw_station_relay", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_relay(tkw_station* station, tkw_relay** relay);
+        [DllImport(__DllName, EntryPoint = "tkw_station_handle_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_handle_frame(tkw_station* station, ulong now, byte* frame, uint len);
+        [DllImport(__DllName, EntryPoint = "tkw_station_advance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_advance(tkw_station* station, ulong now);
+        [DllImport(__DllName, EntryPoint = "tkw_station_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_poll_transmit(tkw_station* station, ulong now, byte* buffer, uint capacity, uint* len);
+        [DllImport(__DllName, EntryPoint = "tkw_station_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_station_next_deadline(tkw_station* station, ulong* deadline);
         [DllImport(__DllName, EntryPoint = "tkw_sync_test_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_sync_test_bytes(tkw_room_config* room, uint* bytes);
         [DllImport(__DllName, EntryPoint = "tkw_sync_test_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -1253,6 +1306,10 @@ namespace Tickwire.Native
         public uint owner;
     }
     [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_node
+    {
+    }
+    [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_relay_config
     {
         public uint struct_size;
@@ -1421,6 +1478,8 @@ namespace Tickwire.Native
         public uint owner;
         public uint settings_len;
         public byte* settings;
+        public uint host;
+        public uint heirs;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_stats
@@ -1491,6 +1550,19 @@ namespace Tickwire.Native
         public uint offset;
         public uint seats;
         public tkw_digest digest;
+        public uint seat;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_station
+    {
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_station_config
+    {
+        public uint struct_size;
+        public uint log_bytes;
+        public ushort device;
+        public ushort reserved;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_sync_test

@@ -11,8 +11,6 @@ namespace Tickwire.Pomelo
     /// </summary>
     public sealed unsafe partial class PomeloCatalog : NativeObject
     {
-        private readonly PomeloClient? _owner;
-
         /// <summary>An empty catalog that can grow to 256 KiB.</summary>
         public PomeloCatalog() : this(256 << 10) { }
 
@@ -37,15 +35,12 @@ namespace Tickwire.Pomelo
             Adopt(tkw_pomelo_catalog_open(Allocate(bytes), bytes, Keep(saved), (uint)saved.Length, &handle), handle);
         }
 
-        internal PomeloCatalog(PomeloClient owner) => _owner = owner;
+        internal PomeloCatalog(PomeloClient owner, tkw_pomelo_catalog* handle) : base(owner, handle) { }
 
-        /// <inheritdoc/>
-        public override bool IsDisposed => _owner?.IsDisposed ?? base.IsDisposed;
-
-        internal tkw_pomelo_catalog* Handle => _owner is null ? (tkw_pomelo_catalog*)Pointer : _owner.CatalogHandle;
+        internal tkw_pomelo_catalog* Handle => (tkw_pomelo_catalog*)Pointer;
 
         private tkw_pomelo_catalog* Writable =>
-            _owner is null ? Handle : throw new InvalidOperationException("A client's catalog is read-only.");
+            IsLent ? throw new InvalidOperationException("A client's catalog is read-only.") : Handle;
 
         /// <summary>Gives a route the next code, counting from 1, unless it has one.</summary>
         public uint AddRoute(string route)

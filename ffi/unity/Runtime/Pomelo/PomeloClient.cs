@@ -28,7 +28,9 @@ namespace Tickwire.Pomelo
             Check(tkw_pomelo_client_bytes(&raw, &bytes));
             tkw_pomelo_client* handle;
             Adopt(tkw_pomelo_client_init(Allocate(bytes), bytes, &raw, entropy, &handle), handle);
-            Catalog = new PomeloCatalog(this);
+            tkw_pomelo_catalog* catalog;
+            Check(tkw_pomelo_client_catalog(handle, &catalog));
+            Catalog = new PomeloCatalog(this, catalog);
         }
 
         /// <summary>
@@ -78,16 +80,6 @@ namespace Tickwire.Pomelo
                 var raw = Sized<tkw_pomelo_traffic>();
                 Check(tkw_pomelo_client_traffic(Handle, &raw));
                 return new PomeloTraffic(raw);
-            }
-        }
-
-        internal tkw_pomelo_catalog* CatalogHandle
-        {
-            get
-            {
-                tkw_pomelo_catalog* catalog;
-                Check(tkw_pomelo_client_catalog(Handle, &catalog));
-                return catalog;
             }
         }
 

@@ -7,8 +7,8 @@ using static Tickwire.Native.Interop;
 namespace Tickwire
 {
     /// <summary>
-    /// The UDP socket of a relay or an action server. It starts no thread. A network error only loses a packet, and a
-    /// socket that the system has broken is replaced on the same port.
+    /// The UDP socket of a node, a relay or an action server. It starts no thread. A network error only loses a packet,
+    /// and a socket that the system has broken is replaced on the same port.
     /// </summary>
     public sealed class UdpHostTransport : IHostTransport, IDisposable
     {
@@ -42,6 +42,22 @@ namespace Tickwire
         public SocketError LastError => Socket.LastError;
 
         internal UdpSocket Socket { get; }
+
+        /// <summary>
+        /// A free port for a <see cref="FrameSync.Node"/> that joins the <paramref name="host"/> at "HOST:PORT". The
+        /// other players must reach it, so it listens on every interface, unless the host is on loopback. Looking up a
+        /// name blocks.
+        /// </summary>
+        /// <exception cref="FormatException">The address has another form.</exception>
+        /// <exception cref="SocketException">The name is unknown, or there is no route to it.</exception>
+        public static UdpHostTransport ToJoin(string address, out PeerAddress host)
+        {
+            using var finder = HostAndPort.OpenUdp(address, isHost: false);
+            var local = finder.LocalEndPoint.Address;
+            var any = local.AddressFamily == AddressFamily.InterNetwork ? IPAddress.Any : IPAddress.IPv6Any;
+            host = PeerAddress.FromEndPoint((IPEndPoint)finder.Current!.RemoteEndPoint);
+            return new UdpHostTransport(new IPEndPoint(IPAddress.IsLoopback(local) ? local : any, 0));
+        }
 
         /// <inheritdoc/>
         public void Send(ReadOnlySpan<byte> packet, PeerAddress peer)
