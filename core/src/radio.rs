@@ -218,6 +218,7 @@ impl<'m> Station<'m> {
     }
 
     /// Takes a frame that has come, from any device to any. `now` should be its time of arrival.
+    #[inline(never)]
     pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) {
         self.quiet_at = now + self.span(QUIET_MICROS);
         let mut reader = Reader::new(frame);
@@ -317,6 +318,7 @@ impl<'m> Station<'m> {
     }
 
     /// The next frame to broadcast, written into `buffer`.
+    #[inline(never)]
     pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8; FRAME_BYTES]) -> Option<&'b [u8]> {
         if now < self.quiet_at && now - *self.held_since.get_or_insert(now) < MAX_HOLD {
             return None;

@@ -217,6 +217,7 @@ impl<'m> Peers<'m> {
     }
 
     /// Opens a connection in `slot`, in place of any that is there, and gives its id.
+    #[inline(never)]
     pub(crate) fn connect(
         &mut self,
         slot: usize,

@@ -401,6 +401,7 @@ impl Relay<'_> {
     }
 
     /// An idle relay only repeats its close.
+    #[inline(never)]
     pub(super) fn handle_own_packet(&mut self, now: Instant, packet: &[u8]) {
         if self.office() != Office::Idle || self.room.connections.peers.find(Address::LOCAL, packet).is_some()
         {
@@ -423,6 +424,7 @@ impl Relay<'_> {
         Some(connections.peers.traffic.count_sent(buffer, len))
     }
 
+    #[inline(never)]
     pub(crate) fn poll_broadcast(&mut self, seal: &Seal, buffer: &mut [u8]) -> Option<usize> {
         let Room { connections, log, members, .. } = &mut self.room;
         connections.broadcast((log, members), seal, buffer)

@@ -121,6 +121,7 @@ impl<'m> Room<'m> {
         })
     }
 
+    #[inline(never)]
     pub(super) fn admit(
         &mut self,
         applicant: &Applicant<'_>,

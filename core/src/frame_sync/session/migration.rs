@@ -223,6 +223,7 @@ impl<'m> Migration<'m> {
     }
 
     /// Takes a player's word that it hosts.
+    #[inline(never)]
     pub(crate) fn on_beckon(&mut self, from: Address) {
         let sender = self.directory.iter().find(|(_, listing)| listing.address() == Some(from));
         sender.filter(|_| !self.is_switching()).into_iter().for_each(|(seat, _)| self.search.prefer(seat));

@@ -173,7 +173,6 @@ impl<'m> Session<'m> {
     }
 
     /// `config` and `arena` have been checked. The large parts come last, so that they are built in place.
-    #[inline(never)]
     pub(super) fn build(
         config: &SessionConfig<'_>,
         relay: Address,
@@ -241,6 +240,7 @@ impl<'m> Session<'m> {
 
     /// With [`SessionConfig::direct_inputs`], takes a packet that is not from the relay. Anything but another player's is
     /// dropped and counted.
+    #[inline(never)]
     pub fn handle_direct(&mut self, now: Instant, from: Address, packet: &[u8]) {
         let now = self.clock.read(now);
         self.take_answer();
@@ -805,6 +805,7 @@ impl<'m> Session<'m> {
         self.migration.first_mut()?.as_mut()
     }
 
+    #[inline(never)]
     pub(crate) fn handle_broadcast(&mut self, now: Instant, seal: &Seal, packet: &[u8]) -> Option<()> {
         let now = self.clock.read(now);
         self.take_answer();
