@@ -47,7 +47,7 @@ impl Arena {
     }
 
     fn connect<'i>(&self, image: &'i Image, is_noisy: bool) -> (Watched<'i>, Cable) {
-        let board = Watched::start(image, 0);
+        let board = Watched::start(image);
         let cable = Cable::join(board.board.uart().unwrap(), self.port.duplicate(), is_noisy);
         (board, cable)
     }

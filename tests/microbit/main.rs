@@ -5,7 +5,6 @@ mod arena;
 mod cable;
 mod watch;
 
-use std::process::Command;
 use std::sync::LazyLock;
 
 use microbit_qemu::Image;
@@ -14,7 +13,6 @@ use tickwire::frame_sync::RelayEvent;
 use tickwire::math::{Angle, Fixed};
 
 use crate::arena::Arena;
-use crate::cable::Cable;
 use crate::watch::{Watched, report, wait_until};
 
 static IMAGE: LazyLock<Image> = LazyLock::new(|| Image::build().unwrap());
@@ -28,7 +26,7 @@ fn it_joins_two_desktop_players_agrees_and_comes_back_after_a_reset() {
     arena.agree(&mut board, 600);
     assert!(board.figure("snapshot ").unwrap() >= snapshot, "{:#?}", board.log);
 
-    board.reset(0);
+    board.reset();
     arena.agree(&mut board, 80);
     assert!(board.figure("snapshot ").unwrap() > snapshot, "{:#?}", board.log);
     assert!(arena.count(|event| matches!(event, RelayEvent::Joined { .. })) >= 4);
@@ -68,35 +66,6 @@ fn four_players_take_under_a_tenth_of_the_line() {
 
 #[test]
 #[ignore = "needs QEMU"]
-fn two_boards_on_a_cable_agree_with_no_pc() {
-    let mut from_hex = Image::build().unwrap();
-    assert!(Command::new(Image::folder().join("make-hex")).arg("v1").status().unwrap().success());
-    from_hex.file = Image::folder().join("target/planes-v1.hex");
-
-    let mut host = Watched::start(&IMAGE, LEFT);
-    let mut guest = Watched::start(&from_hex, RIGHT);
-    let _cable = Cable::join(host.board.uart().unwrap(), guest.board.uart().unwrap(), false);
-    guest.wait_for("planes starts as CableGuest");
-    host.wait_for("planes starts as CableHost");
-    agree(&mut host, &mut guest, 600);
-
-    guest.reset(RIGHT);
-    guest.wait_for("planes starts as CableGuest");
-    agree(&mut host, &mut guest, 80);
-    assert!(guest.figure("snapshot ").unwrap() > 0, "{:#?}", guest.log);
-    host.assert_ram_is_left("the host");
-}
-
-fn agree(host: &mut Watched, guest: &mut Watched, frames: u32) {
-    wait_until("both boards to agree", || {
-        host.play();
-        guest.play();
-        guest.agreed_frames(&host.digests) >= frames && guest.has_logged("status Playing")
-    });
-}
-
-#[test]
-#[ignore = "needs QEMU"]
 fn the_buttons_steer_and_fire_and_the_leds_show_the_plane() {
     let mut arena = Arena::with_bots(1);
     wait_until("the bot to take seat 0", || arena.count(|it| matches!(it, RelayEvent::Joined { .. })) > 0);
@@ -122,7 +91,7 @@ fn the_buttons_steer_and_fire_and_the_leds_show_the_plane() {
 #[test]
 #[ignore = "needs QEMU"]
 fn with_no_relay_the_pins_scan_a_u() {
-    let Watched { mut board, .. } = Watched::start(&IMAGE, 0);
+    let Watched { mut board, .. } = Watched::start(&IMAGE);
     // The rows are pins 15 down to 13, and light the columns, pins 12 down to 4, that are low.
     let mut unseen = vec![(0b001, 0b101110010), (0b010, 0b110011100), (0b100, 0b101110110)];
     wait_until("each row to light its share", || {

@@ -34,20 +34,20 @@ pub struct Watched<'i> {
 }
 
 impl<'i> Watched<'i> {
-    pub fn start(image: &'i Image, buttons: u8) -> Self {
-        let board = Board::start(image, buttons).unwrap();
-        Self { board, log: Vec::new(), digests: BTreeMap::new(), thumbs: Rng::new(buttons.into()) }
+    pub fn start(image: &'i Image) -> Self {
+        let board = Board::start(image, 0).unwrap();
+        Self { board, log: Vec::new(), digests: BTreeMap::new(), thumbs: Rng::new(0) }
     }
 
-    pub fn reset(&mut self, buttons: u8) {
-        self.board.reset(buttons).unwrap();
+    pub fn reset(&mut self) {
+        self.board.reset(0).unwrap();
         self.log.clear();
         self.digests.clear();
     }
 
-    /// Reads the log and, once the board has chosen its role, mashes the buttons.
+    /// Reads the log, and mashes the buttons.
     pub fn play(&mut self) {
-        if !self.log.is_empty() && self.thumbs.below(4) == 0 {
+        if self.thumbs.below(4) == 0 {
             self.board.hold(self.thumbs.next_u32() as u8 & FIRE).unwrap();
         }
         for line in self.board.poll_log().unwrap() {

@@ -36,6 +36,14 @@ impl Image {
         Self::read(&file).with_context(|| format!("cannot use {file:?}"))
     }
 
+    /// The same, and then `make-hex`, whose file it flashes.
+    pub fn build_hex() -> Result<Self> {
+        let image = Self::build()?;
+        let status = Command::new(Self::folder().join("make-hex")).arg("v1").status();
+        ensure!(status.context("cannot run make-hex")?.success(), "make-hex failed");
+        Ok(Self { file: Self::folder().join("target/planes-v1.hex"), ..image })
+    }
+
     fn read(file: &Path) -> Result<Self> {
         let bytes = std::fs::read(file)?;
         let elf = ElfFile32::<Endianness>::parse(&*bytes)?;

@@ -18,9 +18,11 @@ mod board;
 mod bot;
 mod bridge;
 mod image;
+mod probe;
 mod qemu;
 
-pub use board::{Board, Ram, parse_checkpoint};
+pub use board::Board;
 pub use bot::{Bot, Sightings};
 pub use bridge::bridge_to_udp;
 pub use image::Image;
+pub use probe::{Memory, PAINT, Probe, RAM, Ram, parse_checkpoint};

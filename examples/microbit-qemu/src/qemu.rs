@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+use crate::Memory;
+
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Qemu {
     _process: Process,
@@ -54,19 +56,6 @@ impl Qemu {
         self.ask(&format!("set_irq_in /machine/nrf51 unnamed-gpio-in {pin} {}", u8::from(is_high))).map(drop)
     }
 
-    pub fn read_word(&mut self, address: u32) -> Result<u32> {
-        Ok(u32::from_str_radix(&self.ask(&format!("readl {address}"))?, 16)?)
-    }
-
-    pub fn write_word(&mut self, address: u32, word: u32) -> Result<()> {
-        self.ask(&format!("writel {address} {word}")).map(drop)
-    }
-
-    pub fn read(&mut self, address: u32, len: u32) -> Result<Vec<u8>> {
-        let hex = self.ask(&format!("read {address} {len}"))?;
-        hex.as_bytes().chunks(2).map(|pair| Ok(u8::from_str_radix(str::from_utf8(pair)?, 16)?)).collect()
-    }
-
     pub fn fill(&mut self, address: u32, len: u32, byte: u8) -> Result<()> {
         self.ask(&format!("memset {address} {len} {byte}")).map(drop)
     }
@@ -90,6 +79,21 @@ impl Qemu {
             awaited.retain(|word| !line.contains(word));
         }
         Ok(())
+    }
+}
+
+impl Memory for Qemu {
+    fn read_word(&mut self, address: u32) -> Result<u32> {
+        Ok(u32::from_str_radix(&self.ask(&format!("readl {address}"))?, 16)?)
+    }
+
+    fn write_word(&mut self, address: u32, word: u32) -> Result<()> {
+        self.ask(&format!("writel {address} {word}")).map(drop)
+    }
+
+    fn read_bytes(&mut self, address: u32, len: u32) -> Result<Vec<u8>> {
+        let hex = self.ask(&format!("read {address} {len}"))?;
+        hex.as_bytes().chunks(2).map(|pair| Ok(u8::from_str_radix(str::from_utf8(pair)?, 16)?)).collect()
     }
 }
 

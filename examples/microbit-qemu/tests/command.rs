@@ -13,7 +13,7 @@ fn the_board_plays_on_the_relay_that_the_command_starts() {
     let output = run("--udp 127.0.0.1:0 --checkpoints 2");
     let log = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{output:?}");
-    assert!(log.contains("planes starts as UsbGuest") && log.contains("status Playing"), "{log}");
+    assert!(log.contains("planes starts on USB") && log.contains("status Playing"), "{log}");
 }
 
 #[test]

@@ -7,7 +7,6 @@ use tickwire::hal::Button;
 use tickwire::time::{Duration, Instant};
 
 use crate::board::ButtonPin;
-use crate::net::Role;
 
 const SETTLE: Duration = Duration::from_millis(20);
 
@@ -20,21 +19,14 @@ impl Cockpit {
         Self { buttons: pins.map(|pin| Button::new(pin, PinState::Low, SETTLE)) }
     }
 
-    /// By the button that is held at power-up.
-    pub fn choose_role(&mut self, now: Instant) -> Role {
-        match self.read(now) {
-            LEFT => Role::CableHost,
-            RIGHT => Role::CableGuest,
-            _ => Role::UsbGuest,
-        }
-    }
-
+    #[inline(never)]
     pub fn steer(&mut self, now: Instant, session: &mut Session<'_>) {
         // It is refused only when there is no seat to steer.
         _ = session.set_input(0, &[self.read(now)]);
     }
 
-    fn read(&mut self, now: Instant) -> u8 {
+    /// The buttons that are held, as an input.
+    pub fn read(&mut self, now: Instant) -> u8 {
         let held = self.buttons.iter_mut().zip([LEFT, RIGHT]).map(|(button, bit)| {
             let Ok(_) = button.poll_event(now);
             if button.is_pressed() { bit } else { 0 }

@@ -14,153 +14,192 @@ mod view;
 
 use defmt::{info, warn};
 use defmt_rtt as _;
-use planes_rules::World;
+use planes_rules::{LEFT, World};
 use tickwire::frame_sync::{Event, Request, Session, Status};
 use tickwire::hal::{Link, idle_until};
-use tickwire::schedule::{self, Missed, Scheduler, Trigger};
 use tickwire::time::{Duration, Instant};
 
-use crate::board::{Board, Clock, Entropy};
+use crate::board::{Board, Clock, Entropy, Radio, Uart};
 use crate::cockpit::Cockpit;
-use crate::net::{Network, Role};
-
-const READ_BUTTONS: u32 = 0;
-const DRAW: u32 = 1;
-const REPORT: u32 = 2;
-const RECONNECT: u32 = 3;
+use crate::net::Network;
+use crate::net::radio::{self, OnRadio};
+use crate::net::usb::{self, OnUsb};
 
 /// The longest that an arrived packet waits for a sleeping loop.
 const NAP: Duration = Duration::from_millis(2);
+const STEER_INTERVAL: Duration = Duration::from_millis(10);
+const DRAW_INTERVAL: Duration = Duration::from_millis(40);
 const REPORT_INTERVAL: Duration = Duration::from_secs(10);
 const RECONNECT_DELAY: Duration = Duration::from_secs(1);
-const JOBS: schedule::SchedulerConfig = {
-    let mut config = schedule::SchedulerConfig::new(4);
-    config.accuracy = NAP;
-    config
-};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    static mut LINK: [u8; net::LINK.memory_bytes()] = [0; _];
-    static mut RELAY: [u8; net::RELAY_BYTES] = [0; _];
-    static mut SESSION: [u8; net::SESSION_BYTES] = [0; _];
+    static mut MEMORY: [u8; net::MEMORY_BYTES] = [0; _];
 
-    let Some(Board { clock, buttons, mut entropy, port }) = Board::take() else {
+    let Some(Board { clock, buttons, mut entropy, port, device }) = Board::take() else {
         restart("the board is taken")
     };
     let mut cockpit = Cockpit::new(buttons);
-    let role = cockpit.choose_role(clock.now());
-    info!("planes starts as {}", role);
-    let uart = if role == Role::UsbGuest { port.open_usb() } else { port.open_pads() };
-    let Ok(link) = Link::new(&net::LINK, uart, LINK) else { restart("the link's settings are wrong") };
-    if role != Role::CableHost {
-        keep_playing(Network::new(role, link, None), cockpit, &clock, entropy, SESSION);
-    }
-    // `ref mut` uses the object where it was returned. A move would put a second one on the stack.
-    match net::new_relay(entropy.bytes(), RELAY) {
-        Ok(ref mut relay) => {
-            keep_playing(Network::new(role, link, Some(relay)), cockpit, &clock, entropy, SESSION)
-        }
-        Err(_) => restart("the relay's settings are wrong"),
+    if cockpit.read(clock.now()) == LEFT {
+        info!("planes starts on USB");
+        play_on_usb(port.open_usb(), &mut cockpit, &clock, &mut entropy, MEMORY)
+    } else {
+        info!("planes starts on the radio, as device {}", device);
+        play_on_radio(port.open_radio(), device, &mut cockpit, &clock, &mut entropy, MEMORY)
     }
 }
 
-/// Starts a new session whenever one has closed.
 #[inline(never)]
-fn keep_playing(
-    mut network: Network<'_>,
-    mut cockpit: Cockpit,
+fn play_on_radio(
+    mut radio: Radio,
+    device: u16,
+    cockpit: &mut Cockpit,
     clock: &Clock,
-    mut entropy: Entropy,
-    memory: &mut [u8; net::SESSION_BYTES],
+    entropy: &mut Entropy,
+    memory: &mut [u8],
 ) -> ! {
     loop {
-        match net::new_session(entropy.bytes(), memory) {
-            Ok(ref mut session) => play(session, &mut network, &mut cockpit, clock),
+        // `ref mut` uses the object where it was returned. A move would put a second one on the stack.
+        match radio::new_station(device, entropy, memory) {
+            Ok(ref mut station) => play(&mut OnRadio::new(station, &mut radio), cockpit, clock),
+            Err(_) => restart("the station's settings are wrong"),
+        }
+    }
+}
+
+#[inline(never)]
+fn play_on_usb(
+    uart: Uart,
+    cockpit: &mut Cockpit,
+    clock: &Clock,
+    entropy: &mut Entropy,
+    memory: &mut [u8],
+) -> ! {
+    let (for_link, memory) = memory.split_at_mut(usb::LINK.memory_bytes());
+    let Ok(mut link) = Link::new(&usb::LINK, uart, for_link) else {
+        restart("the link's settings are wrong")
+    };
+    loop {
+        match usb::new_session(entropy, memory) {
+            Ok(ref mut session) => play(&mut OnUsb { session, link: &mut link }, cockpit, clock),
             Err(_) => restart("the session's settings are wrong"),
         }
     }
 }
 
-/// The game loop. It returns a moment after the session has closed.
+/// The game loop. It returns a moment after the session has closed for good.
 #[inline(never)]
-fn play(session: &mut Session<'_>, network: &mut Network<'_>, cockpit: &mut Cockpit, clock: &Clock) {
-    let (mut now, mut world, mut memory) = (clock.now(), World::new(0), [0; JOBS.memory_bytes()]);
-    let Ok(mut jobs) = Scheduler::new(&JOBS, &mut memory) else {
-        restart("the scheduler's settings are wrong")
-    };
-    add_job(&mut jobs, Trigger::hertz(now, 100), READ_BUTTONS);
-    add_job(&mut jobs, Trigger::hertz(now, 20), DRAW);
-    add_job(&mut jobs, Trigger::every(now + REPORT_INTERVAL, REPORT_INTERVAL), REPORT);
+fn play<'m, N: Network<'m>>(network: &mut N, cockpit: &mut Cockpit, clock: &Clock) {
+    let mut world = empty_world();
+    let (mut next_steer, mut next_draw, mut next_report) =
+        (Instant::ZERO, Instant::ZERO, clock.now() + REPORT_INTERVAL);
+    let (mut players, mut closed_at) = (0, None);
     loop {
-        network.receive(now, session);
-        while let Some(run) = jobs.poll_run(now) {
-            match run.tag {
-                READ_BUTTONS => cockpit.steer(now, session),
-                DRAW => board::show(picture(network.role(), session, &world)),
-                REPORT => network.report(session),
-                _ => return,
-            }
+        network.receive(clock);
+        let now = clock.now();
+        if is_due(&mut next_steer, STEER_INTERVAL, now) {
+            cockpit.steer(now, network.session());
         }
-        update(now, session, &mut world);
-        // A rollback takes long on a slow chip, and pings must carry the true time.
-        network.send(clock.now(), session);
-        while let Some(event) = session.poll_event() {
-            log(event);
-            match event {
-                Event::Status(Status::Ended(_)) => session.leave(),
-                Event::Status(Status::Closed(_)) => {
-                    add_job(&mut jobs, Trigger::once(now + RECONNECT_DELAY), RECONNECT)
-                }
-                _ => {}
-            }
+        network.advance(now);
+        serve_requests(network.session(), &mut world);
+        network.send(clock);
+        handle_events(network.session(), &mut players);
+        if is_due(&mut next_draw, DRAW_INTERVAL, now) {
+            board::show(picture(network.session(), &world).unwrap_or(N::PICTURE));
         }
-        let deadline = jobs.next_deadline().min(session.next_deadline()).min(network.next_deadline());
-        now = idle_until(deadline, NAP, &mut &*clock, || clock.now(), || network.has_work());
+        if is_due(&mut next_report, REPORT_INTERVAL, now) {
+            report(network.damaged(), network.session());
+        }
+        closed_at = matches!(network.session().status(), Status::Closed(_)).then(|| closed_at.unwrap_or(now));
+        if closed_at.is_some_and(|closed_at| now >= closed_at + RECONNECT_DELAY) {
+            return;
+        }
+        sleep(network, clock, next_steer);
     }
 }
 
-/// [`Session::update`], but it logs the snapshot that it joins from.
 #[inline(never)]
-fn update(now: Instant, session: &mut Session<'_>, world: &mut World) {
-    session.advance(now);
+fn sleep<'m>(network: &mut impl Network<'m>, clock: &Clock, next_steer: Instant) {
+    let deadline = next_steer.min(network.next_deadline());
+    idle_until(deadline, NAP, &mut &*clock, || clock.now(), || network.has_work());
+}
+
+/// The second half of [`Session::update`], but it logs the snapshot that it joins from.
+#[inline(never)]
+fn serve_requests(session: &mut Session<'_>, world: &mut World) {
     let is_joining = session.status() == Status::Joining;
     while let Some(request) = session.poll_request() {
         if let (Request::Load(load), true) = (&request, is_joining) {
             info!("snapshot {}", load.frame().0);
         }
-        request.serve(world);
+        serve(request, world);
     }
 }
 
 #[inline(never)]
-fn picture(role: Role, session: &Session<'_>, world: &World) -> u32 {
-    match (session.status(), session.seats().iter().next(), role) {
-        (Status::Playing | Status::Paused, Some(seat), _) => view::sky(world, seat.into()),
-        (Status::Closed(_), ..) => view::CLOSED,
-        (.., Role::UsbGuest) => view::USB,
-        (.., Role::CableHost) => view::HOST,
-        (.., Role::CableGuest) => view::GUEST,
+fn serve(request: Request<'_>, world: &mut World) {
+    request.serve(world);
+}
+
+#[inline(never)]
+fn picture(session: &Session<'_>, world: &World) -> Option<u32> {
+    match (session.status(), session.seats().iter().next()) {
+        (Status::Playing | Status::Paused, Some(seat)) => Some(view::sky(world, seat.into())),
+        (Status::Closed(_), _) => Some(view::CLOSED),
+        _ => None,
     }
 }
 
-fn add_job(jobs: &mut Scheduler<'_>, trigger: Trigger, tag: u32) {
-    if jobs.add(trigger.missed(Missed::Skip), tag).is_err() {
-        restart("the scheduler is full");
-    }
+#[inline(never)]
+fn empty_world() -> World {
+    World::new(0)
 }
 
-fn log(event: Event) {
-    match event {
-        Event::Status(status) => info!("status {}", status),
-        Event::Checkpoint { frame, digest, .. } => {
-            info!("checkpoint {} {=u128:032x}", frame.0, u128::from_be_bytes(digest.0));
+fn is_due(next: &mut Instant, interval: Duration, now: Instant) -> bool {
+    let is_due = now >= *next;
+    if is_due {
+        *next = now + interval;
+    }
+    is_due
+}
+
+#[inline(never)]
+fn handle_events(session: &mut Session<'_>, players: &mut u8) {
+    while let Some(event) = session.poll_event() {
+        match event {
+            Event::Status(status) => {
+                info!("status {}", status);
+                if let Status::Ended(_) = status {
+                    session.leave();
+                }
+            }
+            Event::Roster => {
+                let count = session.roster().taken.len();
+                if core::mem::replace(players, count) != count {
+                    info!("players {}", count);
+                }
+            }
+            Event::Checkpoint { frame, digest, .. } => {
+                info!("checkpoint {} {=u128:032x}", frame.0, u128::from_be_bytes(digest.0));
+            }
+            Event::HostChanged { .. } => info!("the host has changed"),
+            Event::Desync { frame, .. } => warn!("desync {}", frame.0),
+            Event::Reloaded { frame, .. } => warn!("reloaded {}", frame.0),
+            Event::Rewound { .. } => warn!("rewound"),
+            Event::SlowLink => warn!("the link is too slow"),
+            _ => {}
         }
-        Event::Desync { frame, .. } => warn!("desync {}", frame.0),
-        Event::Reloaded { frame, .. } => warn!("reloaded {}", frame.0),
-        Event::SlowLink => warn!("the link is too slow"),
-        _ => {}
     }
+}
+
+#[inline(never)]
+fn report(damaged: u32, session: &Session<'_>) {
+    let stats = session.stats();
+    let ping_micros = stats.round_trip.as_micros();
+    info!(
+        "damaged {}, filled {}, rollbacks {}, ping {} us",
+        damaged, stats.filled_inputs, stats.rollbacks, ping_micros
+    );
 }
 
 /// Says why, leaves time to read it, and resets the chip.

@@ -6,8 +6,7 @@ use planes_rules::{World, offset};
 use tickwire::math::{Fixed, Vec2};
 
 pub const USB: u32 = 0b10001_10001_10001_10001_01110;
-pub const HOST: u32 = 0b10001_10001_11111_10001_10001;
-pub const GUEST: u32 = 0b01110_10000_10011_10001_01110;
+pub const RADIO: u32 = 0b11110_10001_11110_10010_10001;
 pub const CLOSED: u32 = 0b00100_00100_00100_00000_00100;
 pub const WRECK: u32 = 0b10001_01010_00100_01010_10001;
 pub const WON: u32 = 0b01010_01010_00000_10001_01110;

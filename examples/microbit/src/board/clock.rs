@@ -12,6 +12,7 @@ use super::pac::{self, Interrupt, interrupt};
 pub(super) const MICROSECOND_PRESCALER: u32 = 4;
 const READING: usize = 0;
 const ALARM: usize = 1;
+const STAMP: usize = 2;
 
 pub struct Clock {
     timer: pac::TIMER0,
@@ -39,6 +40,20 @@ impl Clock {
         self.last.update(|last| last + Duration::from_micros(passed.into()));
         self.last.get()
     }
+
+    /// When a [`stamp`] was taken.
+    pub(super) fn instant_of(&self, stamp: u32) -> Instant {
+        let now = self.now();
+        now - Duration::from_micros((now.as_micros() as u32).wrapping_sub(stamp).into())
+    }
+}
+
+/// The timer's count, for the radio's interrupt handler.
+pub(super) fn stamp() -> u32 {
+    // SAFETY: nothing else touches this channel, and 1 triggers a task.
+    let timer = unsafe { &*pac::TIMER0::ptr() };
+    timer.tasks_capture[STAMP].write(|w| unsafe { w.bits(1) });
+    timer.cc[STAMP].read().bits()
 }
 
 /// The processor sleeps through a delay, but for interrupts.

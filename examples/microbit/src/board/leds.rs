@@ -8,7 +8,7 @@ use cortex_m::peripheral::NVIC;
 use embedded_hal::digital::OutputPin;
 
 use super::FreePin;
-use super::chip::{COLUMNS, LEDS, ROWS};
+use super::chip::{COLUMNS, LED_DRIVE, LEDS, ROWS};
 use super::clock::MICROSECOND_PRESCALER;
 use super::hal::gpio::{Level, Output, Pin, PushPull};
 use super::pac::{self, Interrupt, interrupt};
@@ -42,8 +42,8 @@ pub(super) fn start(timer: pac::TIMER1, rows: [FreePin; ROWS], columns: [FreePin
         timer.cc[0].write(|w| w.bits(ROW_MICROS));
         timer.tasks_start.write(|w| w.bits(1));
     }
-    let rows = rows.map(|pin| pin.into_push_pull_output(Level::Low));
-    let columns = columns.map(|pin| pin.into_push_pull_output(Level::High));
+    let rows = rows.map(|pin| pin.into_push_pull_output_drive(Level::Low, LED_DRIVE));
+    let columns = columns.map(|pin| pin.into_push_pull_output_drive(Level::High, LED_DRIVE));
     free(|token| MATRIX.borrow(token).set(Some(Matrix { timer, rows, columns, lit_row: 0 })));
     // SAFETY: no critical section relies on the mask.
     unsafe { NVIC::unmask(Interrupt::TIMER1) };

@@ -1,21 +1,27 @@
-//! The hardware. Both chips have the same UART, timers and random number generator, so only the pins differ.
+//! The hardware. Both chips have the same radio, UART, timers and random number generator.
 
 #[cfg_attr(target_abi = "eabi", path = "v1.rs")]
 #[cfg_attr(target_abi = "eabihf", path = "v2.rs")]
 mod chip;
 mod clock;
 mod leds;
+mod radio;
+mod ring;
 mod uart;
 
 pub use clock::Clock;
 pub use leds::show;
-pub use uart::{Port, Uart};
+pub use radio::Radio;
+pub use uart::Uart;
 
 use chip::hal::gpio::{Disconnected, Input, Pin, PullUp};
 use chip::hal::{self, pac};
 
 pub type ButtonPin = Pin<Input<PullUp>>;
 type FreePin = Pin<Disconnected>;
+
+/// What has arrived by radio or by UART. Only one of them is ever opened.
+static RECEIVED: ring::Ring<256> = ring::Ring::new();
 
 /// What is wired to where.
 struct Pins {
@@ -25,8 +31,6 @@ struct Pins {
     columns: [FreePin; chip::COLUMNS],
     /// To and from the interface chip, which is the PC's serial port.
     usb: [FreePin; 2],
-    /// The large pads 0 and 1.
-    pads: [FreePin; 2],
 }
 
 pub struct Board {
@@ -34,27 +38,50 @@ pub struct Board {
     pub buttons: [ButtonPin; 2],
     pub entropy: Entropy,
     pub port: Port,
+    /// Random, and set at the factory.
+    pub device: u16,
 }
 
 impl Board {
     /// Starts the clock and the LEDs. There is one board to take.
+    #[inline(never)]
     pub fn take() -> Option<Self> {
         let chip = pac::Peripherals::take()?;
+        #[cfg(target_abi = "eabi")]
+        chip::prepare(&chip.FICR, &chip.RADIO);
         #[cfg(target_abi = "eabi")]
         let pins = chip::pins(chip.GPIO);
         #[cfg(target_abi = "eabihf")]
         chip::prepare(&chip.UICR, &chip.NVMC);
         #[cfg(target_abi = "eabihf")]
         let pins = chip::pins(chip.P0, chip.P1);
-        // Without the crystal, the chip's clock may be off by more than a UART or a session can follow.
+        // Without the crystal, the radio does not work, and the clock may be off by more than a session can follow.
         hal::Clocks::new(chip.CLOCK).enable_ext_hfosc();
         leds::start(chip.TIMER1, pins.rows, pins.columns);
         Some(Self {
             clock: Clock::start(chip.TIMER0),
             buttons: pins.buttons.map(Pin::into_pullup_input),
             entropy: Entropy(hal::Rng::new(chip.RNG)),
-            port: Port { registers: chip.UART0, usb: pins.usb, pads: pins.pads },
+            port: Port { radio: chip.RADIO, uart: chip.UART0, usb: pins.usb },
+            device: chip.FICR.deviceid[0].read().bits() as u16,
         })
+    }
+}
+
+/// The two ways to other players, of which one can be opened.
+pub struct Port {
+    radio: pac::RADIO,
+    uart: pac::UART0,
+    usb: [FreePin; 2],
+}
+
+impl Port {
+    pub fn open_radio(self) -> Radio {
+        Radio::open(self.radio)
+    }
+
+    pub fn open_usb(self) -> Uart {
+        Uart::open(self.uart, self.usb)
     }
 }
 

@@ -1,43 +1,24 @@
 //! The UART at 115200 baud, 8N1. Its own buffer holds half a millisecond, so an interrupt moves every byte.
 
 use core::convert::Infallible;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cortex_m::peripheral::NVIC;
 use embedded_io::{ErrorType, Read, ReadReady, Write, WriteReady};
 
 use super::chip::{UART_INTERRUPT, connect};
 use super::hal::gpio::Level;
-use super::{FreePin, pac};
+use super::ring::Ring;
+use super::{FreePin, RECEIVED, pac};
 
-static RECEIVED: Ring<512> = Ring::new();
-static TO_SEND: Ring<128> = Ring::new();
+static TO_SEND: Ring<32> = Ring::new();
 static IS_SENDING: AtomicBool = AtomicBool::new(false);
-
-/// The UART, before it is given its pins.
-pub struct Port {
-    pub(super) registers: pac::UART0,
-    pub(super) usb: [FreePin; 2],
-    pub(super) pads: [FreePin; 2],
-}
-
-impl Port {
-    pub fn open_usb(self) -> Uart {
-        Uart::open(self.registers, self.usb)
-    }
-
-    /// Sends on pad 0 and receives on pad 1.
-    pub fn open_pads(self) -> Uart {
-        Uart::open(self.registers, self.pads)
-    }
-}
 
 /// The loop's end of the two rings.
 pub struct Uart(());
 
 impl Uart {
-    fn open(uart: pac::UART0, [tx, rx]: [FreePin; 2]) -> Self {
+    pub(super) fn open(uart: pac::UART0, [tx, rx]: [FreePin; 2]) -> Self {
         // An idle line is high, and the pull-up keeps a loose wire so.
         connect(&uart, tx.into_push_pull_output(Level::High).psel_bits(), rx.into_pullup_input().psel_bits());
         uart.baudrate.write(|w| w.baudrate().baud115200());
@@ -94,7 +75,7 @@ impl Read for Uart {
 
 impl WriteReady for Uart {
     fn write_ready(&mut self) -> Result<bool, Infallible> {
-        Ok(!TO_SEND.is_full())
+        Ok(TO_SEND.space() > 0)
     }
 }
 
@@ -109,46 +90,5 @@ impl Write for Uart {
     fn flush(&mut self) -> Result<(), Infallible> {
         while TO_SEND.len() > 0 || IS_SENDING.load(Relaxed) {}
         Ok(())
-    }
-}
-
-/// Bytes from one writer to one reader, with only the loads and stores that a Cortex-M0 has. `N` is a power of two.
-struct Ring<const N: usize> {
-    bytes: [AtomicU8; N],
-    pushed: AtomicUsize,
-    popped: AtomicUsize,
-}
-
-impl<const N: usize> Ring<N> {
-    const fn new() -> Self {
-        Self {
-            bytes: [const { AtomicU8::new(0) }; N],
-            pushed: AtomicUsize::new(0),
-            popped: AtomicUsize::new(0),
-        }
-    }
-
-    fn len(&self) -> usize {
-        self.pushed.load(Acquire).wrapping_sub(self.popped.load(Acquire))
-    }
-
-    fn is_full(&self) -> bool {
-        self.len() == N
-    }
-
-    fn push(&self, byte: u8) -> bool {
-        let (pushed, has_room) = (self.pushed.load(Relaxed), !self.is_full());
-        if has_room {
-            self.bytes[pushed % N].store(byte, Relaxed);
-            self.pushed.store(pushed.wrapping_add(1), Release);
-        }
-        has_room
-    }
-
-    fn pop(&self) -> Option<u8> {
-        let popped = self.popped.load(Relaxed);
-        let byte = (self.len() > 0).then(|| self.bytes[popped % N].load(Relaxed))?;
-        self.popped.store(popped.wrapping_add(1), Release);
-        Some(byte)
     }
 }

@@ -2,7 +2,7 @@
 
 pub use nrf52833_hal as hal;
 
-use hal::gpio::{p0, p1};
+use hal::gpio::{DriveConfig, p0, p1};
 use hal::pac::{self, Interrupt, interrupt};
 
 use super::Pins;
@@ -10,6 +10,7 @@ use super::Pins;
 pub const UART_INTERRUPT: Interrupt = Interrupt::UARTE0_UART0;
 pub const ROWS: usize = 5;
 pub const COLUMNS: usize = 5;
+pub const LED_DRIVE: DriveConfig = DriveConfig::HighDrive0HighDrive1;
 
 /// The row and the column that each LED is wired to.
 #[rustfmt::skip]
@@ -80,7 +81,6 @@ pub(super) fn pins(port_0: pac::P0, port_1: pac::P1) -> Pins {
             p0.p0_30.degrade(),
         ],
         usb: [p0.p0_06.degrade(), p1.p1_08.degrade()],
-        pads: [p0.p0_02.degrade(), p0.p0_03.degrade()],
     }
 }
 
