@@ -79,7 +79,7 @@ impl Client {
         if self.game.0.frame() > frame {
             let stats = session.stats();
             assert_eq!(stats.input_delay, 0, "GGRS has none");
-            room.count_tick(stats.predicted_frames.into());
+            room.count_tick(stats.predicted_frames);
         }
         let mut buffer = [0; MAX_PACKET_BYTES];
         while let Some(packet) = session.poll_transmit(now, &mut buffer) {
