@@ -80,7 +80,9 @@ impl<'m> Election<'m> {
             let by_default = claim.is_stranded.then_some(Mandate::Default);
             self.own_mandate = claim.is_invited.then_some(Mandate::Invitation).or(by_default);
         }
-        if self.called.is_none() && directory.guests().contains(seat) {
+        // Once nobody has had a host for so long, an earlier one is a player like any other, and may have the longest log.
+        let is_voter = directory.guests().contains(seat) || claim.is_stranded;
+        if self.called.is_none() && is_voter {
             self.knocks[0].set(seat, true);
             self.promised = self.promised.max(claim.promised);
             let knocks = self.knocks[0].with(self.knocks[1]);
@@ -91,9 +93,7 @@ impl<'m> Election<'m> {
                 mandate.filter(|_| knocks.contains(own)).map(|it| (self.promised.after(count, own), it));
         }
         self.called.is_some_and(|(term, mandate)| {
-            directory.guests().contains(seat)
-                && claim.promised <= term
-                && (mandate != Mandate::Default || claim.is_stranded)
+            is_voter && claim.promised <= term && (mandate != Mandate::Default || claim.is_stranded)
         })
     }
 
@@ -112,7 +112,8 @@ impl<'m> Election<'m> {
             let is_enough = mandate != Mandate::Majority
                 || self.own_mandate == Some(Mandate::Invitation)
                 || is_majority(self.reported, directory);
-            is_enough && self.reported.contains(term.seat()) && directory.guests().contains(term.seat())
+            let heirs = if mandate == Mandate::Default { directory.listed } else { directory.guests() };
+            is_enough && self.reported.among(heirs).contains(term.seat())
         })
     }
 

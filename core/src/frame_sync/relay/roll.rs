@@ -33,6 +33,8 @@ pub(super) struct Roll<'m> {
     mark: Option<Mark>,
     /// The guests as of the last durable point. An heir may not know of later ones.
     counted: Seats,
+    /// Those whom a host without a majority has yet to hear from. Any of them may host too.
+    pub awaited: Seats,
     wait_micros: u32,
 }
 
@@ -51,12 +53,21 @@ impl<'m> Roll<'m> {
 
     pub(super) fn new(arena: &mut Arena<'m>, room: &RoomConfig<'_>) -> Self {
         let (directory, rules) = (Directory::new(arena, room.seats), rules_of(room));
-        Self { directory, owed: Seats::NONE, rules, mark: None, counted: Seats::NONE, wait_micros: 0 }
+        Self {
+            directory,
+            owed: Seats::NONE,
+            rules,
+            mark: None,
+            counted: Seats::NONE,
+            awaited: Seats::NONE,
+            wait_micros: 0,
+        }
     }
 
     /// Starts over with the directory as it is.
     pub(super) fn begin(&mut self) {
         (self.mark, self.counted, self.owed) = (None, self.directory.guests(), self.directory.listed);
+        self.awaited = Seats::NONE;
     }
 
     /// Logs every listing again, for a stream that begins after them.
@@ -84,6 +95,7 @@ impl<'m> Roll<'m> {
     pub(super) fn set_address(&mut self, seats: Seats, address: Address) -> Option<()> {
         let seat = seats.lowest()?;
         self.directory.place(seat)?.set_address(address);
+        self.awaited.set(seat, false);
         self.directory.set_rank(seat, if address == Address::LOCAL { Rank::Host } else { Rank::Guest });
         self.owed = self.owed.with(self.directory.listed.among(Seats::only(seat)));
         Some(())
@@ -109,16 +121,16 @@ impl<'m> Roll<'m> {
         Some(())
     }
 
-    /// Whether any majority that an heir can gather has one of `seats` in it.
+    /// Whether any majority that an heir can gather has one of `seats` in it. An heir may know of any of the later guests,
+    /// so at worst it knows of just those who are not in `seats`.
     pub(super) fn is_half(&self, seats: Seats) -> bool {
         let guests = self.directory.guests();
-        [guests, guests.among(self.counted)]
-            .iter()
-            .all(|guests| 2 * guests.among(seats).len() >= guests.len())
+        guests.among(self.counted).among(seats).len() >= guests.without(seats).len()
+            && self.awaited.among(self.directory.listed).is_empty()
     }
 
     pub(super) fn tick(&mut self, micros: u32, members: &Members<'_>, log: &mut Log<'_>) {
-        if let Some(seat) = self.owed.lowest().filter(|_| !log.store.is_half_full()) {
+        while let Some(seat) = self.owed.lowest().filter(|_| !log.store.is_half_full()) {
             self.announce(seat, log);
         }
         let guests = self.directory.guests();

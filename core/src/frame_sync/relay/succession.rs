@@ -18,7 +18,7 @@ use crate::time::{Duration, Instant};
 
 /// With a majority, how long an heir waits for the others. Later ones may lose frames that only they have.
 const STRAGGLER_MICROS: u32 = 400_000;
-/// Without a majority, later ones lose their seats.
+/// The same without a majority.
 const STRANDED_MICROS: u32 = 2_000_000;
 const ELECTION_MICROS: u32 = 6_000_000;
 /// How long a host that leaves waits for its last records to be acknowledged.
@@ -150,14 +150,15 @@ impl Succession {
         security: Security,
     ) -> Result<[u8; 16], net::Refusal> {
         // A player who is told that it has expired joins as a newcomer. An heir may yet learn of it from a longer log.
-        let is_left_out = self.office == Office::Hosting && room.members.has_counted(Claim::from_id(id).join);
+        let (claim, term) = (Claim::from_id(id), room.log.store.lineage().unwrap_or_default().end.term);
+        let is_outranked = term != Term::default() && (claim.promised < term || claim.is_stranded);
+        let is_left_out =
+            self.office == Office::Hosting && (is_outranked || room.members.has_counted(claim.join));
         let unknown = if is_left_out { net::Refusal::EXPIRED } else { net::Refusal::OTHER };
         let directory = room.directory().ok_or(unknown)?;
-        let (_, listing) = directory
-            .iter()
-            .find(|(_, it)| it.follows && it.join == Claim::from_id(id).join)
-            .ok_or(unknown)?;
-        let secret = Claim::from_id(id).secret(security, (&self.private_key, listing.key()), room.key);
+        let (_, listing) =
+            directory.iter().find(|(_, it)| it.follows && it.join == claim.join).ok_or(unknown)?;
+        let secret = claim.secret(security, (&self.private_key, listing.key()), room.key);
         secret.filter(|_| listing.security == security).ok_or(net::Refusal::SECURITY)
     }
 
@@ -316,12 +317,17 @@ impl Succession {
         let listed = room.directory()?.listed;
         for seat in listed.without(reported).iter() {
             let listing = *room.directory()?.get(seat)?;
-            takeover::keep_place(room, &listing, room.directory()?.deposed.contains(seat));
+            let is_apart = mandate == Mandate::Default || room.directory()?.deposed.contains(seat);
+            takeover::keep_place(room, &listing, is_apart);
         }
         takeover::free_unheld_seats(room);
-        for seat in listed.without(admitted).iter() {
-            if mandate == Mandate::Default || !room.directory()?.get(seat)?.follows {
+        let (absent, is_by_default) = (listed.without(admitted), mandate == Mandate::Default);
+        for seat in absent.iter() {
+            // In a game of two, the other has timed us out by now if it is there at all.
+            if (is_by_default && listed.len() == 2) || !room.directory()?.get(seat)?.follows {
                 peer_of(room, seat).into_iter().for_each(|peer| room.remove(peer, LeaveReason::TimedOut));
+            } else if is_by_default {
+                room.migration.first_mut()?.as_mut()?.0.awaited.set(seat, true);
             }
         }
         Some(())

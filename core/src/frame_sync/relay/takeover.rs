@@ -36,17 +36,17 @@ pub(super) fn readmit(
 }
 
 /// Keeps the seats of a player who has not reported, until it does or times out.
-pub(super) fn keep_place(room: &mut Room<'_>, listing: &Listing, was_host: bool) {
+pub(super) fn keep_place(room: &mut Room<'_>, listing: &Listing, is_apart: bool) {
     if let Some(peer) = slot_for(room, listing).filter(|&peer| room.members.get(peer).is_none()) {
         room.connections.peers.reset(peer.into());
         room.members.insert(peer, member_of(listing));
         room.timings.open(peer);
-        if was_host {
-            // Its state is of a log that nobody else has, so no vote waits for it.
+        if is_apart {
+            // Its state may be of a log that nobody else has, so no vote waits for it.
             room.log.store.resume_reader(peer, None);
         }
     }
-    if was_host || listing.seats.is_within(room.log.room.filled) {
+    if is_apart || listing.seats.is_within(room.log.room.filled) {
         room.log.seating.note_absent(listing.seats);
     }
 }

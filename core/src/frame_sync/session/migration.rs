@@ -21,6 +21,8 @@ use crate::time::Instant;
 const SILENCE_MICROS: u32 = 500_000;
 /// After the room's timeout, how long those who are left have to gather without a majority.
 const GRACE_MICROS: u32 = 5_000_000;
+/// They stand in turns this far apart, so that each finds the one before it.
+const TURN_MICROS: u32 = 1_500_000;
 const TAIL_CHUNK_BYTES: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +68,8 @@ pub(crate) struct Migration<'m> {
     is_dismissed: bool,
     named_heir: Option<u8>,
     lost_micros: u32,
+    /// It has been without a host for the room's timeout, and has not been sure of one since.
+    was_stranded: bool,
     /// As what the relay let us in, unless it is the first.
     errand: Option<Errand>,
     /// The term that the game knows of.
@@ -93,6 +97,7 @@ impl<'m> Migration<'m> {
             is_dismissed: false,
             named_heir: None,
             lost_micros: 0,
+            was_stranded: false,
             errand: None,
             told: None,
         }
@@ -229,12 +234,19 @@ impl<'m> Migration<'m> {
         sender.filter(|_| !self.is_switching()).into_iter().for_each(|(seat, _)| self.search.prefer(seat));
     }
 
+    /// Takes the relay's word that a newer connection has this one's place, and says whether the search goes on. Before
+    /// this client has entered, that is a call of its own that it broke off.
+    pub(super) fn on_replaced(&mut self) -> bool {
+        self.is_dismissed |= !self.has_entered() && self.errand.is_some();
+        self.is_dismissed
+    }
+
     /// The heir has given up.
     pub(super) fn on_release(&mut self) {
         if let Stage::Reported { .. } = self.stage {
             (self.promised, self.stage) = ([self.promised[1]; 2], Stage::Admitted);
         }
-        (self.is_dismissed, self.search.has_rival) = (true, false);
+        self.is_dismissed = true;
     }
 
     fn promised(&self) -> Term {
@@ -288,7 +300,19 @@ impl<'m> Migration<'m> {
     }
 
     pub(super) fn has_given_up(&self, room: &RoomState<'_>) -> bool {
-        self.lost_micros.saturating_sub(GRACE_MICROS) > room.params.timeout_micros()
+        let turns = u32::from(self.directory.listed.len().saturating_sub(1));
+        self.lost_micros.saturating_sub(GRACE_MICROS + turns * TURN_MICROS) > room.params.timeout_micros()
+    }
+
+    /// Whether it is this seat's turn to go on without a majority. Heirs come first, and then earlier hosts.
+    fn has_turn(&self, seat: u8, room: &RoomState<'_>) -> bool {
+        let (directory, heirs) = (&self.directory, self.directory.heirs());
+        let is_before =
+            |other: u8| directory.senior(Seats::only(seat).with(Seats::only(other))) != Some(seat);
+        let (ahead, rivals) =
+            if heirs.contains(seat) { (0, heirs) } else { (heirs.len(), directory.listed.without(heirs)) };
+        let turn = usize::from(ahead) + rivals.iter().filter(|&other| is_before(other)).count();
+        self.lost_micros.saturating_sub(turn as u32 * TURN_MICROS) > room.params.timeout_micros()
     }
 
     /// `standing` is `None` while the session may not leave its relay.
@@ -304,6 +328,11 @@ impl<'m> Migration<'m> {
         } else if is_lost {
             self.lost_micros = self.lost_micros.saturating_add(micros);
         }
+        if is_lost && self.is_stranded(room) {
+            // Old promises are void, so that of two who now host at once, the one with the later log has the later term.
+            self.promised = [self.tail.end().term; 2];
+        }
+        self.was_stranded = was_stranded || (self.was_stranded && self.is_probing);
         self.send_tail(link);
         self.search.pass_time(micros, &mut link.client);
         if self.is_switching() {
@@ -326,10 +355,15 @@ impl<'m> Migration<'m> {
         let (promised, is_stranded) = (self.promised(), self.is_stranded(room));
         let own = standing.seat.and_then(|seat| {
             let (join, is_invited) = (self.join?, self.named_heir == Some(seat));
+            let is_stranded = is_stranded || self.was_stranded;
             Some((seat, Claim { join, promised, is_stranded, is_invited, is_probing: self.is_probing }))
         });
         let knows_all = room.taken.is_within(self.fresh);
-        let is_heir = own.is_some_and(|(seat, _)| self.directory.heirs().among(room.taken).contains(seat));
+        let heirs =
+            if is_stranded { self.directory.select(|it| it.may_host) } else { self.directory.heirs() };
+        let is_heir = own.is_some_and(|(seat, _)| {
+            heirs.among(room.taken).contains(seat) && (!is_stranded || self.has_turn(seat, room))
+        });
         let can_host = is_heir
             && standing.can_resume
             && self.tail.is_at_end()

@@ -233,7 +233,12 @@ impl<'m> Session<'m> {
                     .flatten()
                     .for_each(|direct| _ = direct.introduce(bytes, &self.link.client));
             }
-            Some(Arrival::Close(reason)) => self.close(reason),
+            Some(Arrival::Close(reason)) => {
+                let is_replaced = reason == CloseReason::Left(LeaveReason::Replaced);
+                if !(is_replaced && self.migration_mut().is_some_and(Migration::on_replaced)) {
+                    self.close(reason);
+                }
+            }
             None => {}
         }
     }

@@ -46,8 +46,6 @@ pub(super) struct Search {
     pub attempt: Option<Attempt>,
     /// Who has had its turn since the search last began from the top.
     tried: Seats,
-    /// An heir has answered since then, and so may yet host.
-    pub has_rival: bool,
     laps: u8,
     /// Who has said since then that it hosts. Anyone could say so, so only the first is heeded.
     preferred: Option<u8>,
@@ -69,20 +67,11 @@ pub(super) struct Seeker<'a, 'm> {
 
 impl Search {
     pub(super) fn new(private_key: PrivateKey, room_key: Option<Key>, security: Security) -> Self {
-        Self {
-            attempt: None,
-            tried: Seats::NONE,
-            has_rival: false,
-            laps: 0,
-            preferred: None,
-            private_key,
-            room_key,
-            security,
-        }
+        Self { attempt: None, tried: Seats::NONE, laps: 0, preferred: None, private_key, room_key, security }
     }
 
     pub(super) fn start_over(&mut self) {
-        (self.tried, self.has_rival, self.preferred, self.laps) = (Seats::NONE, false, None, 0);
+        (self.tried, self.preferred, self.laps) = (Seats::NONE, None, 0);
     }
 
     pub(super) fn stop(&mut self, client: &mut Client<'_>) {
@@ -107,7 +96,6 @@ impl Search {
         let Some(attempt) = &mut self.attempt else { return };
         attempt.micros = attempt.micros.saturating_add(micros);
         attempt.is_answered |= client.is_challenged();
-        self.has_rival |= attempt.is_answered;
         let ([least, most], round_trip) = (ANSWER_MICROS, client.connection.clock().round_trip().as_micros());
         let usual = (2 * round_trip.min(most.into()) as u32).clamp(least, most);
         // Only every other lap is slow, so that a dead heir does not hold up the living for long.
@@ -156,9 +144,7 @@ impl Search {
     fn address_of(&self, seat: u8, seeker: &Seeker<'_, '_>) -> Option<Address> {
         let (listing, own) = (seeker.directory.get(seat)?, seeker.own.map(|(own, _)| own));
         if own == Some(seat) {
-            // With no need of a majority, both would host.
-            let yields = self.has_rival && seeker.own.is_some_and(|(_, claim)| claim.is_stranded);
-            return (seeker.can_host && !yields).then_some(Address::LOCAL);
+            return seeker.can_host.then_some(Address::LOCAL);
         }
         let address = listing
             .address()
