@@ -24,7 +24,7 @@ fn party(players: usize, seed: u64) -> Party<Chronicle> {
 #[track_caller]
 fn check_nothing_lost(party: &mut Party<Chronicle>) {
     let state = party.check_one_state();
-    party.check_durable(&[]);
+    party.check_durable(0..party.players.len());
     for player in party.on() {
         let game = &party.players[player].game;
         assert_eq!(state.commands[player], [game.sent; 2], "player {player}'s commands");
@@ -147,7 +147,7 @@ fn a_host_that_stalls_is_replaced_and_comes_back_to_its_seat_rewound() {
     party.run_for(secs(4));
     party.wait_for_one_room(secs(8));
     party.check_one_state();
-    party.check_durable(&[]);
+    party.check_durable(0..party.players.len());
     assert_eq!((party.host(), party.players[0].session().seats().to_bits()), (1, 1));
     assert_eq!([0, 1, 2, 3].map(|player| party.count(player, is_rewound)), [1, 0, 0, 0]);
     party.kill_host();
@@ -166,7 +166,7 @@ fn a_minority_does_not_depose_a_host_and_one_that_stays_with_it_is_rewound() {
         party.players.iter_mut().for_each(|player| player.group = 0);
         party.run_for(secs(8));
         party.check_one_state();
-        party.check_durable(&[]);
+        party.check_durable(0..party.players.len());
         assert_eq!((party.host(), party.on().len()), (host, 5), "{apart:?}");
         assert_eq!((0..5).filter(|&player| party.count(player, is_rewound) > 0).collect::<Vec<_>>(), rewound);
     }

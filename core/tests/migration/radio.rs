@@ -93,7 +93,7 @@ fn any_one_can_be_switched_off_and_on_again() {
             "seed {seed}: {}",
             story(&party)
         );
-        party.check_durable(&[]);
+        party.check_durable(0..party.players.len());
     }
     times.sort_unstable();
     println!("{times:?}");

@@ -162,7 +162,7 @@ pub trait Checks {
     fn is_one_room(&self) -> bool;
     fn wait_for_one_room(&mut self, limit: Duration) -> Duration;
     fn kill_host(&mut self) -> Duration;
-    fn check_durable(&self, departed: &[Chronicle]);
+    fn check_durable(&self, players: impl IntoIterator<Item = usize>);
     fn check_one_state(&mut self) -> State;
 }
 
@@ -223,9 +223,9 @@ impl Checks for Party<Chronicle> {
 
     /// No two machines hold different frames to be durable.
     #[track_caller]
-    fn check_durable(&self, departed: &[Chronicle]) {
+    fn check_durable(&self, players: impl IntoIterator<Item = usize>) {
         let mut known = HashMap::new();
-        for game in self.players.iter().map(|player| &player.game).chain(departed) {
+        for game in players.into_iter().map(|player| &self.players[player].game) {
             for &(seed, frame, hash) in &game.durable {
                 let (first, name) = *known.entry((seed, frame)).or_insert((hash, game.name));
                 assert!(

@@ -65,7 +65,7 @@ pub(crate) struct Migration<'m> {
     /// The latest term that we have answered, and the one before, which holds again if the heir gives up.
     promised: [Term; 2],
     /// The relay has sent us away, perhaps to an heir that it names.
-    is_dismissed: bool,
+    pub(super) is_dismissed: bool,
     named_heir: Option<u8>,
     lost_micros: u32,
     /// It has been without a host for the room's timeout, and has not been sure of one since.

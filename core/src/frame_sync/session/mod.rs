@@ -496,15 +496,19 @@ impl<'m> Session<'m> {
 
     /// `time` is the relay's, as the pacer aims at it.
     fn begin_round(&mut self, now: Instant, micros: u32, time: Option<Instant>) {
+        // A relay that hears of the leave stops counting this player, so it must not also vote for another.
+        let is_voting = self.migration().is_some_and(|it| it.is_lost(&self.link));
+        let mut abstains = false;
         if let State::Leaving { is_announced, micros: waited, .. } = &mut self.state {
-            *is_announced = *is_announced || self.link.send(ClientMessage::Leave);
+            *is_announced = *is_announced || (!is_voting && self.link.send(ClientMessage::Leave));
+            abstains = *is_announced && self.migration.iter().flatten().any(|it| !it.is_dismissed);
             *waited += micros;
             if *waited > LINGER_MICROS {
                 return self.close(CloseReason::Left(LeaveReason::Quit));
             }
         }
         // What the relay has had acknowledged must be read before it is reported.
-        let may_search = !self.is_blocked && self.state != State::Connecting;
+        let may_search = !self.is_blocked && self.state != State::Connecting && !abstains;
         let (room, standing) = (self.rollback.room(), may_search.then(|| self.standing()));
         let mut has_hope = false;
         self.events.is_silent = self.link.is_silent() && self.state != State::Connecting;
