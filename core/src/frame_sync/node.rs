@@ -230,7 +230,7 @@ impl<'m> Node<'m> {
         if from == Address::LOCAL || packet == PUNCH {
             return;
         } else if packet == BECKON {
-            return self.session.migration_mut().into_iter().for_each(|it| it.on_beckon(from));
+            return self.session.handle_beckon(now, from);
         } else if net::is_from_server(packet) && self.migration().is_some_and(is_called) {
             self.session.handle_packet(now, packet);
             return self.follow_session(now);

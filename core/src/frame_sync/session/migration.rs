@@ -70,6 +70,8 @@ pub(crate) struct Migration<'m> {
     lost_micros: u32,
     /// It has been without a host for the room's timeout, and has not been sure of one since.
     was_stranded: bool,
+    /// The game has pinned its first host's key, so every later one must be in the log.
+    is_pinned: bool,
     /// As what the relay let us in, unless it is the first.
     errand: Option<Errand>,
     /// The term that the game knows of.
@@ -98,6 +100,7 @@ impl<'m> Migration<'m> {
             named_heir: None,
             lost_micros: 0,
             was_stranded: false,
+            is_pinned: config.relay_key.is_some() || !config.token.is_empty(),
             errand: None,
             told: None,
         }
@@ -227,11 +230,24 @@ impl<'m> Migration<'m> {
         attempt.errand != Errand::Return || self.is_probing
     }
 
-    /// Takes a player's word that it hosts.
+    /// Takes a player's word that it hosts. One who came after we were cut off can prove nothing, so it is a last resort.
     #[inline(never)]
-    pub(crate) fn on_beckon(&mut self, from: Address) {
+    pub(super) fn on_beckon(
+        &mut self,
+        now: Instant,
+        from: Address,
+        room: &RoomState<'_>,
+        link: &mut Link<'_>,
+    ) {
         let sender = self.directory.iter().find(|(_, listing)| listing.address() == Some(from));
-        sender.filter(|_| !self.is_switching()).into_iter().for_each(|(seat, _)| self.search.prefer(seat));
+        let is_calling_anew = self.search.attempt.is_some_and(|attempt| attempt.errand != Errand::Resume);
+        match sender {
+            Some((seat, _)) if !self.is_switching() => self.search.prefer(seat),
+            None if self.is_stranded(room) && !self.is_pinned && !is_calling_anew => {
+                self.search.call_anew(now, (from, None), Errand::Rejoin, &self.directory, &mut link.client);
+            }
+            _ => {}
+        }
     }
 
     /// Takes the relay's word that a newer connection has this one's place, and says whether the search goes on. Before

@@ -814,6 +814,11 @@ impl<'m> Session<'m> {
         self.migration.first_mut()?.as_mut()
     }
 
+    pub(crate) fn handle_beckon(&mut self, now: Instant, from: Address) {
+        let (now, room) = (self.clock.read(now), self.rollback.room());
+        self.migration.iter_mut().flatten().for_each(|it| it.on_beckon(now, from, room, &mut self.link));
+    }
+
     #[inline(never)]
     pub(crate) fn handle_broadcast(&mut self, now: Instant, seal: &Seal, packet: &[u8]) -> Option<()> {
         let now = self.clock.read(now);
