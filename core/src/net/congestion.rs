@@ -94,6 +94,14 @@ impl CongestionControl {
         (self.packets_left > 0).then_some(self.bytes_left)
     }
 
+    /// What is left of the round for bulk, which spares a quarter of it, if that is at least `least`.
+    pub(super) fn spare(&mut self, least: u16) -> Option<u16> {
+        let spare = self.bytes_left.saturating_sub(self.budget / 4);
+        let has_spare = self.packets_left > ROUND_PACKETS / 4 && spare >= least;
+        self.was_limited |= !has_spare;
+        has_spare.then_some(spare)
+    }
+
     pub(super) fn spend(&mut self, packet_len: usize) {
         self.bytes_left = self.bytes_left.saturating_sub(packet_len as u16);
         self.packets_left = self.packets_left.saturating_sub(1);

@@ -4,7 +4,7 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
-use super::codec::{PacketCodec, Role, Scratch};
+use super::codec::{DATAGRAM_OVERHEAD_BYTES, PacketCodec, Role, Scratch};
 use super::congestion::CongestionControl;
 use super::crypto::{Keys, Security};
 use super::handshake::LinkParams;
@@ -484,6 +484,21 @@ impl Connection {
     /// `None` if it does not fit.
     pub(crate) fn write_datagram(&mut self, bytes: &[u8], buffer: &mut [u8]) -> Option<usize> {
         self.write(packet::DATAGRAM, bytes, clamped_mut(buffer, 0, MAX_PACKET_BYTES))
+    }
+
+    /// A datagram that counts against the round and never holds up the stream. `fill` writes it into the start of
+    /// `scratch`, which it is given with at least `least` bytes.
+    pub(crate) fn write_paced(
+        &mut self,
+        (scratch, least): (&mut [u8], u16),
+        buffer: &mut [u8],
+        fill: impl FnOnce(&mut [u8]) -> Option<usize>,
+    ) -> Option<usize> {
+        (self.is_heard() && self.may_send_datagram()).then_some(())?;
+        let spare = self.congestion.spare(least + DATAGRAM_OVERHEAD_BYTES as u16)?;
+        let body = clamped_mut(scratch, 0, self.datagram_space(buffer.len().min(spare.into())));
+        let len = fill(body)?;
+        self.write_datagram(clamped(body, 0, len), buffer).inspect(|&len| self.congestion.spend(len))
     }
 
     pub(crate) fn write_close(&mut self, code: u8, buffer: &mut [u8]) -> Option<usize> {

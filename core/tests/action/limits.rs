@@ -183,7 +183,10 @@ fn a_bad_setting_is_named() {
         change(&mut config);
         Client::owned(&config, ENTROPY).err().unwrap().to_string()
     };
-    assert_eq!(complaint(|it| it.rules.kinds = &[]), "kinds must be from 1 to 256");
+    assert_eq!(
+        complaint(|it| it.rules.kinds = vec![it.rules.kinds[0]; 257].leak()),
+        "kinds must be from 0 to 256"
+    );
     assert_eq!(complaint(|it| it.rules.clients = u16::MAX), "clients must be from 1 to 1024");
     assert_eq!(complaint(|it| it.high_ping = ms(99)), "high_ping in ms must be from 100 to 60000");
     assert_eq!(complaint(|it| it.link.timeout = ms(0)), "timeout in ms must be from 100 to 3600000");

@@ -44,7 +44,15 @@ fn the_modules_of_the_core_keep_to_their_layers() {
             ("sim", &["frame_sync", "math", "radio", "time"]),
         ],
     );
-    assert_layers("state_sync::", &[("reckon", &[]), ("action", &[]), ("contact", &["reckon"])]);
+    assert_layers(
+        "state_sync::",
+        &[
+            ("reckon", &[]),
+            ("action", &[]),
+            ("contact", &["reckon"]),
+            ("replication", &["action", "contact", "reckon"]),
+        ],
+    );
 }
 
 #[test]

@@ -55,7 +55,7 @@ pub struct tkw_action_rules {
     /// With combined kinds, how many of its own actions a client caches, and how many of the server's: 2 to
     /// 255. Default 16.
     pub cached_actions: u32,
-    /// 1 to 256.
+    /// Up to 256.
     pub kind_count: u32,
     /// An action names its kind by the index here.
     pub kinds: *const tkw_action_kind,

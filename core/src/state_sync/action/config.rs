@@ -107,6 +107,7 @@ pub struct ClientConfig<'a> {
     pub ticket: &'a [u8],
     /// Takes back the place of an earlier client, from [`Client::resume_token`](super::Client::resume_token).
     pub resume: Option<ResumeToken>,
+    pub(crate) packet_bytes: u16,
 }
 
 // The credentials must stay out of logs.
@@ -135,13 +136,14 @@ impl<'a> ClientConfig<'a> {
             token: "",
             ticket: &[],
             resume: None,
+            packet_bytes: MAX_PACKET_BYTES as u16,
         }
     }
 
     pub(super) const fn net(&self) -> net::ClientConfig<'a> {
         let Self { security, server_key, key, token, ticket, resume, .. } = *self;
         let receive_window = smaller(self.link.capacity(&self.rules), MAX_WINDOW) as u16;
-        let link = LinkParams { packet_bytes: MAX_PACKET_BYTES as u16, receive_window, rate: self.link_rate };
+        let link = LinkParams { packet_bytes: self.packet_bytes, receive_window, rate: self.link_rate };
         net::ClientConfig { security, server_key, key, token, ticket, resume, room: "", link }
     }
 

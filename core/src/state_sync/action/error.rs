@@ -40,13 +40,13 @@ impl From<CredentialError> for ConfigError {
 }
 
 impl ConfigError {
-    pub(super) fn check(setting: &'static str, value: u64, min: u32, max: u32) -> Result<(), Self> {
+    pub(crate) fn check(setting: &'static str, value: u64, min: u32, max: u32) -> Result<(), Self> {
         let fits = u64::from(min) <= value && value <= u64::from(max);
         if fits { Ok(()) } else { Err(Self::OutOfRange { setting, min, max }) }
     }
 
     /// The same for a time, with limits in milliseconds.
-    pub(super) fn check_span(setting: &'static str, span: Duration, min: u32, max: u32) -> Result<(), Self> {
+    pub(crate) fn check_span(setting: &'static str, span: Duration, min: u32, max: u32) -> Result<(), Self> {
         let fits = Duration::from_millis(min.into()) <= span && span <= Duration::from_millis(max.into());
         if fits { Ok(()) } else { Err(Self::OutOfRange { setting, min, max }) }
     }

@@ -12,11 +12,11 @@ impl ClientId {
     }
 
     /// An actor as it is stored and sent: zero is the server.
-    pub(super) fn code(actor: Option<Self>) -> u16 {
+    pub(crate) fn code(actor: Option<Self>) -> u16 {
         actor.map_or(0, |client| client.0.wrapping_add(1))
     }
 
-    pub(super) fn from_code(code: u16) -> Option<Self> {
+    pub(crate) fn from_code(code: u16) -> Option<Self> {
         code.checked_sub(1).map(Self)
     }
 }

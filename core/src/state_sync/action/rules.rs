@@ -60,7 +60,7 @@ impl Kind {
 pub struct Rules<'a> {
     /// Tells games, and their versions, apart.
     pub game_id: u32,
-    /// 1 to 256 kinds. An action names its kind by the index here.
+    /// Up to 256 kinds. An action names its kind by the index here.
     pub kinds: &'a [Kind],
     /// The share of the combined kinds that is important, rounded up. Default 75.
     pub important_percent: u8,
@@ -101,7 +101,7 @@ impl<'a> Rules<'a> {
 
     /// Names the first setting that is outside its limits.
     pub fn check(&self) -> Result<(), ConfigError> {
-        ConfigError::check("kinds", self.kinds.len() as u64, 1, 256)?;
+        ConfigError::check("kinds", self.kinds.len() as u64, 0, 256)?;
         for kind in self.kinds {
             ConfigError::check_span("duration in ms", kind.duration, 0, 3_600_000)?;
         }

@@ -90,17 +90,17 @@ pub struct Tracer<'m> {
 impl Tracer<'static> {
     /// Like [`Tracer::new`], with memory of its own.
     pub fn owned(config: &TracerConfig) -> Result<Self, ConfigError> {
-        Self::build(config, Arena::Heap)
+        Self::build(config, &mut Arena::Heap)
     }
 }
 
 impl<'m> Tracer<'m> {
     /// A tracer with no movers, at time zero. `memory` must hold [`TracerConfig::memory_bytes`].
     pub fn new(config: &TracerConfig, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
-        Self::build(config, Arena::new(memory))
+        Self::build(config, &mut Arena::new(memory))
     }
 
-    fn build(config: &TracerConfig, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
+    pub(super) fn build(config: &TracerConfig, arena: &mut Arena<'m>) -> Result<Self, ConfigError> {
         config.check()?;
         let mut carve = || {
             Some(Self {
@@ -109,11 +109,11 @@ impl<'m> Tracer<'m> {
                 pasts: arena.take(config.movers as usize)?,
                 added: 0,
                 top_speed: TopSpeed::default(),
-                queue: Heap::new(config.movers, &mut arena)?,
+                queue: Heap::new(config.movers, arena)?,
                 restarted: NONE,
-                grid: Grid::new(config.movers, config.cell_bits(), &mut arena)?,
-                touching: Touching::new(config.movers, config.pairs, &mut arena)?,
-                waiting: Waiting::new(config.movers, config.corrections, &mut arena)?,
+                grid: Grid::new(config.movers, config.cell_bits(), arena)?,
+                touching: Touching::new(config.movers, config.pairs, arena)?,
+                waiting: Waiting::new(config.movers, config.corrections, arena)?,
                 tolerance: config.tolerance,
                 now: Instant::ZERO,
             })

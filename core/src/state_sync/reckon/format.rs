@@ -103,7 +103,7 @@ impl Format {
     }
 
     /// `motion` as a receiver will have it.
-    pub(super) fn round(&self, motion: &Motion) -> Result<Motion, CallError> {
+    pub(crate) fn round(&self, motion: &Motion) -> Result<Motion, CallError> {
         self.check_position(motion.position)?;
         let spin = motion.angular_velocity;
         Ok(Motion {

@@ -54,3 +54,10 @@ pub use pdu::{MAX_PAYLOAD_BYTES, MAX_PDU_BYTES, Pdu};
 pub use replicas::{Change, Replica, Replicas, ReplicasConfig, Stats};
 pub use sender::{Sender, SenderConfig};
 pub use smoother::Smoother;
+
+pub(super) use {
+    parabola::times,
+    pdu::{GENERATION_MASK, whole_tick},
+    replicas::Directory,
+    smoother::{Blend, Tempo},
+};

@@ -182,7 +182,7 @@ impl Motion {
         self.orientation != Quat::IDENTITY || self.angular_velocity != Vec3::ZERO
     }
 
-    pub(super) fn is_still(&self) -> bool {
+    pub(crate) fn is_still(&self) -> bool {
         [self.velocity, self.acceleration, self.angular_velocity] == [Vec3::ZERO; 3]
     }
 

@@ -115,7 +115,7 @@ pub(super) fn scale(vector: Vec3, factor: i32) -> Vec3 {
 }
 
 /// What `rate`, which is for a second, comes to in `micros`. Saturates.
-pub(super) fn times(rate: Vec3, micros: i32) -> Vec3 {
+pub(crate) fn times(rate: Vec3, micros: i32) -> Vec3 {
     /// The seconds that the horizon leaves room for have this many fraction bits.
     const BITS: u32 = 24;
     let seconds = wide::round(wide::mul(micros, SPAN), 30 + TIME_BITS - BITS);

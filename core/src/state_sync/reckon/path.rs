@@ -23,7 +23,7 @@ pub struct Path {
     pub(super) start: Instant,
     pub(super) parabola: Parabola,
     /// As the model takes it.
-    pub(super) motion: Motion,
+    pub(crate) motion: Motion,
     curve: Curve,
     model: u64,
 }
@@ -154,7 +154,7 @@ impl Path {
         Self::new(Model::Fvw, start, &Motion::new(position, velocity - gain, acceleration))
     }
 
-    pub(super) fn model(&self) -> Model {
+    pub(crate) fn model(&self) -> Model {
         Model::from_code(self.model as u8).unwrap_or(Model::Static)
     }
 

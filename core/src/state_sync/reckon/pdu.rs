@@ -10,7 +10,7 @@ pub const MAX_PAYLOAD_BYTES: usize = 32;
 pub const MAX_PDU_BYTES: usize = 96;
 
 pub(super) const GENERATION_BITS: u32 = 5;
-pub(super) const GENERATION_MASK: u8 = (1 << GENERATION_BITS) - 1;
+pub(crate) const GENERATION_MASK: u8 = (1 << GENERATION_BITS) - 1;
 pub(super) const TELEPORT_BITS: u32 = 2;
 pub(super) const TELEPORT_MASK: u8 = (1 << TELEPORT_BITS) - 1;
 /// The step of a PDU's time. An object has at most one PDU in each.
@@ -54,6 +54,6 @@ impl Pdu<'_> {
 }
 
 /// The latest time at or before `now` that a PDU can carry.
-pub(super) fn whole_tick(now: Instant) -> Instant {
+pub(crate) fn whole_tick(now: Instant) -> Instant {
     Instant::from_millis(now.as_millis())
 }

@@ -32,7 +32,7 @@ pub enum Smoother {
 
 /// How long blends take, with the reciprocal that spares each frame a division.
 #[derive(Clone, Copy)]
-pub(super) struct Tempo {
+pub(crate) struct Tempo {
     micros: i32,
     /// 2^40 over `micros`.
     reciprocal: i32,
@@ -62,9 +62,9 @@ impl Tempo {
 }
 
 /// How much a blend is shortened. If each were cut off by the next, their lags would add up.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Haste {
+pub(crate) struct Haste {
     /// How many PDUs in a row have come within half a blend of the last.
     streak: u16,
     halvings: u16,
@@ -85,9 +85,9 @@ impl Haste {
 }
 
 /// The offset from a path. All zeros is none.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Blend {
+pub(crate) struct Blend {
     pub end: Instant,
     /// A Bézier curve, whose fourth point is zero.
     points: [Vec3; 3],

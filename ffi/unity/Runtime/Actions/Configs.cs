@@ -18,7 +18,7 @@ namespace Tickwire.Actions
     {
         private readonly ActionKind[] _kinds;
 
-        /// <summary>The defaults for 1 to 256 kinds. An action names its kind by the index here.</summary>
+        /// <summary>The defaults for up to 256 kinds. An action names its kind by the index here.</summary>
         public ActionRules(uint gameId, params ActionKind[] kinds)
         {
             _kinds = NotNull(kinds, nameof(kinds)).AsSpan().ToArray();

@@ -21,7 +21,7 @@ use super::{
     MAX_PACKET_BYTES, MIN_PACKET_BYTES, Peer, Policy, ResumeToken, Timing, Traffic,
 };
 use crate::mem::{Arena, clamped_mut, total};
-use crate::net::{DropReason, ENTROPY_BYTES, Header};
+use crate::net::{Connection, DropReason, ENTROPY_BYTES, Header};
 use crate::time::{ClockSync, Instant};
 
 /// One player's connection to a [`Server`](super::Server), and to the other clients.
@@ -84,7 +84,7 @@ impl<'m> Client<'m> {
         Self::new_in(config, entropy, Arena::Heap)
     }
 
-    fn new_in(
+    pub(crate) fn new_in(
         config: &ClientConfig<'_>,
         entropy: [u8; ENTROPY_BYTES],
         mut arena: Arena<'m>,
@@ -154,6 +154,17 @@ impl<'m> Client<'m> {
         };
         let len = super::streams::write_datagram(connection, bytes, buffer)?;
         Ok(self.server.net.traffic.count_sent(buffer, len))
+    }
+
+    /// A packet that `write` makes on the connection to the server.
+    pub(crate) fn write_with<'b>(
+        &mut self,
+        buffer: &'b mut [u8],
+        write: impl FnOnce(&mut Connection, &mut [u8]) -> Option<usize>,
+    ) -> Option<&'b [u8]> {
+        self.id()?;
+        let len = write(&mut self.server.net.connection, buffer)?;
+        Some(self.server.net.traffic.count_sent(buffer, len))
     }
 
     /// Writes the next packet into `buffer`, and returns it with where it goes. The buffer's length is the

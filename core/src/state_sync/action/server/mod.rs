@@ -17,7 +17,7 @@ use super::{
     ServerConfig, Traffic,
 };
 use crate::mem::{Arena, clamped_mut, copy, total};
-use crate::net::{self, Address, Admission, Applicant, ENTROPY_BYTES, Gate, Random};
+use crate::net::{self, Address, Admission, Applicant, Connection, ENTROPY_BYTES, Gate, Random};
 use crate::time::{ClockSync, Duration, Instant};
 
 /// Judges the actions of many [`Client`](super::Client)s, and keeps their clocks, lists and status tables.
@@ -97,7 +97,7 @@ impl<'m> Server<'m> {
         Self::new_in(config, entropy, Arena::Heap)
     }
 
-    fn new_in(
+    pub(crate) fn new_in(
         config: &ServerConfig<'_>,
         entropy: [u8; ENTROPY_BYTES],
         mut arena: Arena<'m>,
@@ -203,6 +203,19 @@ impl<'m> Server<'m> {
         let connection = self.connections.peers.connection_mut(client.index()).ok_or(CallError::NotFound)?;
         let len = super::streams::write_datagram(connection, bytes, buffer)?;
         Ok((address, self.connections.peers.traffic.count_sent(buffer, len)))
+    }
+
+    /// A packet that `write` makes on a client's connection.
+    pub(crate) fn write_with<'b>(
+        &mut self,
+        (now, client): (Instant, ClientId),
+        buffer: &'b mut [u8],
+        write: impl FnOnce(&mut Connection, &mut [u8]) -> Option<usize>,
+    ) -> Option<(Address, &'b [u8])> {
+        let address = self.address(client).filter(|_| self.connections.state(client) == ClientState::Open)?;
+        self.connections.advance(now, client);
+        let len = write(self.connections.peers.connection_mut(client.index())?, buffer)?;
+        Some((address, self.connections.peers.traffic.count_sent(buffer, len)))
     }
 
     /// Writes the next packet into `buffer`, and returns it with where it goes. The buffer's length is the packet limit;

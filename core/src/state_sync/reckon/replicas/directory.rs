@@ -51,7 +51,7 @@ impl Queue {
     }
 }
 
-pub(super) struct Directory<'m> {
+pub(crate) struct Directory<'m> {
     buckets: Table<'m, u32>,
     entries: Table<'m, Entry>,
     /// Slots from this one on have never had an id.

@@ -11,7 +11,7 @@ pub use slot::Replica;
 
 use bytemuck::Zeroable;
 
-use self::directory::Directory;
+pub(crate) use self::directory::Directory;
 use self::slot::Slot;
 use super::batch::Batch;
 use super::error::{CallError, ConfigError, Dropped};

@@ -58,11 +58,11 @@ impl SenderConfig {
         ConfigError::Repair.unless((TICK..=MAX_REPAIR).contains(&self.repair))
     }
 
-    pub(super) fn is_near(&self, path: &Path, now: Instant, truth: &Motion) -> bool {
+    pub(crate) fn is_near(&self, path: &Path, now: Instant, truth: &Motion) -> bool {
         path.position_at(now).is_within(self.format.project(truth.position), self.threshold)
     }
 
-    pub(super) fn is_aligned(&self, path: &Path, now: Instant, truth: &Motion) -> bool {
+    pub(crate) fn is_aligned(&self, path: &Path, now: Instant, truth: &Motion) -> bool {
         let shown = Motion { orientation: path.orientation_at(now), ..*truth };
         shown.orientation == truth.orientation || self.angle_between(&shown, truth) <= self.angle_threshold
     }
@@ -98,7 +98,7 @@ impl SenderConfig {
     }
 
     /// Whether `velocity` is too small for the format to show.
-    pub(super) fn is_halt(&self, velocity: Vec3) -> bool {
+    pub(crate) fn is_halt(&self, velocity: Vec3) -> bool {
         velocity.is_within(Vec3::ZERO, (self.format.velocity.step() - Fixed::EPSILON) * Fixed::HALF)
     }
 

@@ -1,0 +1,258 @@
+//! The rules in the form that both sides keep, and the dead reckoning that follows from them.
+
+use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
+
+use super::error::CallError;
+use super::rules::{Kind, Rules};
+use crate::auth::Key;
+use crate::math::{Fixed, Vec3};
+use crate::mem::{Arena, Table, table_bytes};
+use crate::state_sync::contact::Body;
+use crate::state_sync::reckon::{
+    Blend, Format, Grid, Model, Motion, Path, SenderConfig, Smoother, Tempo, times, whole_tick,
+};
+use crate::time::{Duration, Instant};
+
+/// How often the server looks at every object. A path is told anew if it would stray before the next look.
+pub(super) const SCAN_MICROS: i32 = 100_000;
+/// A PDU's time reaches back 60 s, so a path is told anew well before.
+const MAX_AGE: Duration = Duration::from_secs(20);
+/// After this long at rest, an object's exact place is told.
+const SETTLE: Duration = Duration::from_secs(1);
+
+/// A [`Kind`] as plain bytes.
+#[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
+#[repr(C)]
+pub(super) struct Class {
+    pub top_speed: Fixed,
+    top_acceleration: Fixed,
+    /// Negative if clients may not spawn it.
+    pub spawn_reach: Fixed,
+    /// Zero for none.
+    pub lifetime_millis: u32,
+    pub radius: Fixed,
+    pub half_size: Vec3,
+    /// Zero without a body.
+    pub layers: u32,
+    pub mask: u32,
+    pub visibility: u8,
+    pub is_shot: bool,
+    pub owner_moves: bool,
+    pub owner_sets_state: bool,
+}
+
+impl Class {
+    fn new(kind: &Kind) -> Self {
+        let Body { radius, half_size, layers, mask, .. } =
+            kind.body.unwrap_or(Body::sphere(Fixed::ZERO).with_layers(0, 0));
+        Self {
+            top_speed: kind.top_speed,
+            top_acceleration: kind.top_acceleration,
+            spawn_reach: kind.spawn_reach.unwrap_or(Fixed::MIN),
+            lifetime_millis: kind.lifetime.map_or(0, |span| span.as_millis() as u32),
+            radius,
+            half_size,
+            layers,
+            mask,
+            visibility: kind.visibility as u8,
+            is_shot: kind.is_shot,
+            owner_moves: kind.owner_moves,
+            owner_sets_state: kind.owner_sets_state,
+        }
+    }
+
+    pub(super) fn body(&self) -> Option<Body> {
+        let Self { radius, half_size, layers, mask, .. } = *self;
+        (layers != 0).then_some(Body { radius, half_size, layers, mask, owner: None })
+    }
+
+    /// The top speed, with room for rounding and for a clock that runs fast.
+    pub(super) fn speed_limit(&self, schema: &Schema<'_>) -> Fixed {
+        self.top_speed + self.top_speed * Fixed::from_ratio(1, 16) + schema.format().velocity.step()
+    }
+}
+
+pub(super) struct Schema<'m> {
+    classes: Table<'m, Class>,
+    world: Vec3,
+    sender: SenderConfig,
+    smoother: Smoother,
+    blend_time: Duration,
+    tempo: Tempo,
+    pub state_bytes: u8,
+}
+
+impl Rules<'_> {
+    /// Stands for the game's id and all that both sides must agree on.
+    pub(super) fn fingerprint(&self) -> u32 {
+        let hash = |before: u64, words: &[u32]| {
+            words.iter().fold(before, |hash, word| {
+                Key::from_bytes([0; 16]).tag(&hash.to_le_bytes(), &word.to_le_bytes())
+            })
+        };
+        let (bits, Vec3 { x, y, z }) = (|size: Fixed| size.to_bits() as u32, self.world);
+        let sizes = u32::from_le_bytes([self.state_bytes, self.moved_objects, self.pending_spawns, 0]);
+        let start = hash(
+            self.actions.game_id.into(),
+            &[bits(x), bits(y), bits(z), bits(self.precision), bits(self.threshold), sizes],
+        );
+        self.kinds.iter().map(Class::new).fold(start, |before, it| {
+            let flags =
+                u32::from_le_bytes([it.is_shot, it.owner_moves, it.owner_sets_state, false].map(u8::from));
+            hash(before, &[bits(it.top_speed), bits(it.top_acceleration), bits(it.spawn_reach), flags])
+        }) as u32
+    }
+
+    /// The format of PDUs that fits the world and its speeds.
+    fn format(&self) -> Format {
+        let (step, Vec3 { x, y, z }) = (self.precision, self.world);
+        let grid = |range: Fixed| Grid::new(range + step + step, step);
+        let most = |size: fn(&Kind) -> Fixed| self.kinds.iter().map(size).fold(Fixed::ZERO, Fixed::max);
+        let speed = most(|kind| kind.top_speed);
+        Format {
+            flat: z == Fixed::ZERO,
+            position: grid(x.max(y).max(z)),
+            velocity: grid(speed + speed),
+            acceleration: grid(most(|kind| kind.top_acceleration)),
+            ..Format::SPACE
+        }
+    }
+}
+
+fn at_most(vector: Vec3, length: Fixed) -> Vec3 {
+    if vector.is_within(Vec3::ZERO, length) { vector } else { vector.normalize() * length }
+}
+
+impl<'m> Schema<'m> {
+    pub(super) const fn memory(rules: &Rules<'_>) -> usize {
+        table_bytes::<Class>(rules.kinds.len())
+    }
+
+    pub(super) fn new(rules: &Rules<'_>, arena: &mut Arena<'m>) -> Self {
+        let mut classes = arena.table(rules.kinds.len());
+        classes.iter_mut().zip(rules.kinds).for_each(|(class, kind)| *class = Class::new(kind));
+        let Rules { world, threshold, angle_threshold, smoother, state_bytes, .. } = *rules;
+        let sender =
+            SenderConfig { format: rules.format(), threshold, angle_threshold, ..SenderConfig::new(0) };
+        Self {
+            classes,
+            world,
+            sender,
+            smoother,
+            blend_time: rules.blend_time,
+            tempo: Tempo::new(rules.blend_time),
+            state_bytes,
+        }
+    }
+
+    pub(super) fn class(&self, kind: u8) -> Result<&Class, CallError> {
+        self.classes.get(usize::from(kind)).ok_or(CallError::NotFound)
+    }
+
+    pub(super) fn format(&self) -> &Format {
+        &self.sender.format
+    }
+
+    pub(super) fn blend_time(&self) -> Duration {
+        self.blend_time
+    }
+
+    pub(super) fn threshold(&self) -> Fixed {
+        self.sender.threshold
+    }
+
+    /// From the origin to the world's furthest corner.
+    pub(super) fn world_radius(&self) -> Fixed {
+        self.world.length()
+    }
+
+    /// The nearest place in the world.
+    pub(super) fn confine(&self, Vec3 { x, y, z }: Vec3) -> Vec3 {
+        let confine = |part: Fixed, edge: Fixed| part.min(edge).max(-edge);
+        Vec3::new(confine(x, self.world.x), confine(y, self.world.y), confine(z, self.world.z))
+    }
+
+    /// Whether a place is in the world, but for rounding.
+    pub(super) fn is_inside(&self, position: Vec3) -> bool {
+        self.confine(position).is_within(position, self.format().position.step())
+    }
+
+    pub(super) fn check_state(&self, state: &[u8]) -> Result<(), CallError> {
+        (state.len() <= usize::from(self.state_bytes)).then_some(()).ok_or(CallError::Length)
+    }
+
+    /// The path of a motion that the game has given, which holds until it gives another.
+    pub(super) fn truth(&self, now: Instant, motion: &Motion) -> Result<Path, CallError> {
+        let mut motion = *motion;
+        if self.format().flat {
+            (motion.velocity.z, motion.acceleration.z) = (Fixed::ZERO, Fixed::ZERO);
+        }
+        self.is_inside(motion.position)
+            .then(|| Path::new(Model::Rvw, now, &motion))
+            .ok_or(CallError::OutOfWorld)
+    }
+
+    /// The path that the others are told of, for an object that has `truth` at `now`. An owner's is a line, which cannot gain
+    /// speed by itself.
+    pub(super) fn describe(&self, now: Instant, truth: &Motion, class: &Class, is_by_owner: bool) -> Path {
+        let (time, range) = (whole_tick(now), self.format().velocity.range());
+        let velocity = at_most(truth.velocity, if is_by_owner { class.speed_limit(self) } else { range });
+        let acceleration =
+            at_most(truth.acceleration, if is_by_owner { Fixed::ZERO } else { class.top_acceleration });
+        let position = self.confine(truth.position + times(velocity, time.offset_from(now) as i32));
+        let motion = self
+            .format()
+            .round(&Motion { position, velocity, acceleration, ..*truth })
+            .unwrap_or(Motion::REST);
+        let model = match (motion.is_still(), motion.acceleration == Vec3::ZERO) {
+            (true, _) => Model::Static,
+            (false, true) => Model::Rpw,
+            (false, false) => Model::Rvw,
+        };
+        Path::new(model, time, &motion)
+    }
+
+    /// Whether `told` no longer serves for an object that has `truth` at `now`.
+    pub(super) fn is_outdated(&self, told: &Path, now: Instant, truth: &Motion) -> bool {
+        let (sender, age) = (&self.sender, now - told.start());
+        let soon = Motion { position: truth.position + times(truth.velocity, SCAN_MICROS), ..*truth };
+        let is_stale = match (told.motion.is_still(), sender.is_halt(truth.velocity)) {
+            (true, true) => {
+                age >= SETTLE
+                    && !told.motion.position.is_within(truth.position, sender.format.position.step())
+            }
+            (true, false) => false,
+            (false, is_halt) => age >= MAX_AGE || (is_halt && told.motion.velocity != Vec3::ZERO),
+        };
+        is_stale
+            || !sender.is_near(told, now, truth)
+            || !sender.is_near(told, now.offset_by(SCAN_MICROS.into()), &soon)
+            || !sender.is_aligned(told, now, truth)
+    }
+}
+
+/// A path as a client shows it.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Shown {
+    pub path: Path,
+    blend: Blend,
+}
+
+impl Shown {
+    pub(super) fn new(path: Path) -> Self {
+        Self { path, blend: Blend::zeroed() }
+    }
+
+    /// Takes up `path` at `now`, and hides the correction.
+    pub(super) fn follow(&mut self, schema: &Schema<'_>, now: Instant, path: Path) {
+        let haste = self.blend.haste.next(schema.tempo, path.start() - self.path.start());
+        let blend =
+            Blend::new(schema.smoother, (schema.tempo, haste), now, &self.motion_at(schema, now), &path);
+        *self = Self { path, blend };
+    }
+
+    pub(super) fn motion_at(&self, schema: &Schema<'_>, now: Instant) -> Motion {
+        self.blend.motion(schema.tempo, now, self.path.motion_at(now))
+    }
+}

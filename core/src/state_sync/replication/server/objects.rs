@@ -1,0 +1,194 @@
+//! The server's table of objects, with the versions that tell what each client lacks.
+
+use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
+
+use crate::math::{Fixed, Vec3};
+use crate::mem::{Arena, Table, clamped, copy, table_bytes};
+use crate::state_sync::reckon::{Directory, GENERATION_MASK, Model, Motion, Path};
+use crate::state_sync::replication::delivery::next;
+use crate::state_sync::replication::schema::{Schema, Shown};
+use crate::state_sync::replication::{ClientId, MAX_STATE_BYTES, Object, ObjectId};
+use crate::time::{Duration, Instant};
+
+/// Enough for a round trip and a blend, unless an object turns on most frames.
+const HISTORY: usize = 8;
+
+/// A path that clients have been told of.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Telling {
+    at: Instant,
+    start: Instant,
+    parabola: [Vec3; 3],
+    epoch: u32,
+}
+
+/// When each part last changed.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Versions {
+    pub any: u32,
+    /// The last change that was not the word of the client who moves it.
+    pub by_server: u32,
+    pub owner: u32,
+    pub state: u32,
+}
+
+#[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
+#[repr(C)]
+pub(super) struct Row {
+    pub truth: Path,
+    pub told: Path,
+    /// The newest last.
+    history: [Telling; HISTORY],
+    pub expires: Instant,
+    /// For a client's shot, how far it has been traced in that client's view. Otherwise the end of time.
+    pub traced: Instant,
+    pub versions: Versions,
+    pub id: u32,
+    /// The datagram of its owner's newest report.
+    pub report: u32,
+    /// How much further than its speed allows its owner may yet move it.
+    pub slack: Fixed,
+    state: [u8; MAX_STATE_BYTES],
+    pub owner: u16,
+    pub kind: u8,
+    /// Counts its jumps.
+    pub epoch: u8,
+    state_len: u8,
+    pub is_live: bool,
+    /// Its owner is a client, who moves it.
+    pub is_steered: bool,
+    pub is_refused: bool,
+    padding: [u8; 4],
+}
+
+impl Row {
+    pub(super) fn owner(&self) -> Option<ClientId> {
+        ClientId::from_code(self.owner)
+    }
+
+    pub(super) fn state(&self) -> &[u8] {
+        clamped(&self.state, 0, self.state_len.into())
+    }
+
+    pub(super) fn object(&self, now: Instant) -> Object {
+        Object::new(self.id, (self.kind, self.owner), self.truth.motion_at(now), self.state())
+    }
+
+    /// Gives the new version.
+    pub(super) fn change(&mut self, is_by_server: bool) -> u32 {
+        self.versions.any = next(self.versions.any);
+        if is_by_server {
+            self.versions.by_server = self.versions.any;
+        }
+        self.versions.any
+    }
+
+    pub(super) fn set_state(&mut self, state: &[u8], is_by_server: bool) {
+        if state != self.state() {
+            self.state_len = copy(&mut self.state, state) as u8;
+            self.versions.state = self.change(is_by_server);
+        }
+    }
+
+    /// Makes its next path a jump, which is not blended and which overrules its owner.
+    pub(super) fn jump(&mut self) {
+        self.epoch = self.epoch.wrapping_add(1) & GENERATION_MASK;
+    }
+
+    /// `at` is when the clients are sent it.
+    pub(super) fn tell(&mut self, at: Instant, path: Path, is_by_server: bool) {
+        let telling =
+            Telling { at, start: path.start(), parabola: path.first_parabola(), epoch: self.epoch.into() };
+        let (mut later, is_new) = (self.history.into_iter().skip(1), self.versions.any == 0);
+        self.history = core::array::from_fn(|_| later.next().filter(|_| !is_new).unwrap_or(telling));
+        self.told = path;
+        self.change(is_by_server);
+    }
+
+    /// Where a client shows it at `time`, if news takes `delay` to get there.
+    pub(super) fn seen_at(&self, schema: &Schema<'_>, time: Instant, delay: Duration) -> Vec3 {
+        let path = |Telling { start, parabola: [position, velocity, acceleration], .. }: Telling| {
+            Path::new(Model::Fvw, start, &Motion::new(position, velocity, acceleration))
+        };
+        // Blends that were over by then have left no trace.
+        let is_over = |it: &Telling| it.at + delay + schema.blend_time() <= time;
+        let [oldest, later @ ..] = self.history;
+        let first = later.into_iter().take_while(is_over).last().unwrap_or(oldest);
+        let (mut last, mut shown) = (first, Shown::new(path(first)));
+        for telling in later.into_iter().filter(|it| it.at + delay <= time && it.at > first.at) {
+            if telling.epoch == last.epoch {
+                shown.follow(schema, telling.at + delay, path(telling));
+            } else {
+                shown = Shown::new(path(telling));
+            }
+            last = telling;
+        }
+        shown.motion_at(schema, time).position
+    }
+}
+
+/// An object that has ended keeps its row for as long as there is another, so that its end can be told.
+pub(super) struct Objects<'m> {
+    directory: Directory<'m>,
+    rows: Table<'m, Row>,
+    last_id: u32,
+}
+
+impl<'m> Objects<'m> {
+    pub(super) const fn memory(count: usize) -> usize {
+        Directory::memory(count).saturating_add(table_bytes::<Row>(count))
+    }
+
+    pub(super) fn new(count: usize, arena: &mut Arena<'m>) -> Option<Self> {
+        Some(Self { directory: Directory::new(arena, count)?, rows: arena.take(count)?, last_id: 0 })
+    }
+
+    /// Those from this index on have never been used.
+    pub(super) fn used(&self) -> usize {
+        self.directory.used()
+    }
+
+    pub(super) fn find(&self, id: u32) -> Option<usize> {
+        self.directory.find(id).filter(|&index| self.live(index).is_some())
+    }
+
+    /// Whatever has or had the place.
+    pub(super) fn row(&self, index: usize) -> Option<&Row> {
+        self.rows.get(index)
+    }
+
+    pub(super) fn live(&self, index: usize) -> Option<&Row> {
+        self.rows.get(index).filter(|row| row.is_live)
+    }
+
+    pub(super) fn live_mut(&mut self, index: usize) -> Option<&mut Row> {
+        self.rows.get_mut(index).filter(|row| row.is_live)
+    }
+
+    pub(super) fn new_id(&mut self) -> u32 {
+        loop {
+            self.last_id = next(self.last_id) & !ObjectId::BY_CLIENT;
+            if self.last_id != 0 && self.directory.find(self.last_id).is_none() {
+                return self.last_id;
+            }
+        }
+    }
+
+    /// `None` if the table is full, or the id is not new.
+    pub(super) fn insert(&mut self, id: u32, kind: u8) -> Option<usize> {
+        self.directory.find(id).is_none().then_some(())?;
+        let index = self.directory.insert(id)?;
+        *self.rows.get_mut(index)? =
+            Row { id, kind, is_live: true, expires: Instant::MAX, traced: Instant::MAX, ..Row::zeroed() };
+        Some(index)
+    }
+
+    pub(super) fn remove(&mut self, index: usize) {
+        if let Some(row) = self.live_mut(index) {
+            row.is_live = false;
+            self.directory.release(index);
+        }
+    }
+}

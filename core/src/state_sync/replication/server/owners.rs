@@ -1,0 +1,190 @@
+//! What clients say of their own objects, and how far it is believed.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::objects::Row;
+use crate::math::{Fixed, Vec3};
+use crate::mem::{Arena, Table, clamped, copy, table_bytes};
+use crate::state_sync::reckon::{Path, times};
+use crate::state_sync::replication::schema::{Class, Schema};
+use crate::state_sync::replication::wire::Identity;
+use crate::state_sync::replication::{ClientId, MAX_STATE_BYTES, ObjectId, ServerConfig};
+use crate::time::{Duration, Instant};
+
+/// Outside an outage, a client has told of any turn by this long after it. So time at rest buys no leap.
+const NEWS_AGE: Duration = Duration::from_secs(1);
+/// The time at top speed that an owner may be ahead by, for uneven frames.
+const SLACK_MICROS: i32 = 100_000;
+/// The same for a shot's origin, since the news of its shooter's last turn may be lost.
+const REACH_MICROS: i32 = 300_000;
+const BURST: Duration = Duration::from_secs(1);
+
+/// A spawn that waits for the next poll.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Spawn {
+    pub path: Path,
+    state: [u8; MAX_STATE_BYTES],
+    pub id: u32,
+    pub kind: u8,
+    state_len: u8,
+    padding: [u8; 2],
+}
+
+impl Spawn {
+    pub(super) fn state(&self) -> &[u8] {
+        clamped(&self.state, 0, self.state_len.into())
+    }
+
+    /// Whether its kind allows it, from a client with this avatar.
+    pub(super) fn is_lawful(&self, schema: &Schema<'_>, avatar: Option<&Row>) -> Option<()> {
+        let (class, motion) = (schema.class(self.kind).ok()?, &self.path.motion);
+        let is_in_reach = |avatar: &Row| {
+            let leeway =
+                schema.class(avatar.kind).map_or(Fixed::ZERO, |it| distance(it.top_speed, REACH_MICROS));
+            avatar
+                .told
+                .position_at(self.path.start())
+                .is_within(motion.position, class.spawn_reach + leeway + schema.threshold())
+        };
+        let is_lawful = class.spawn_reach >= Fixed::ZERO
+            && (class.spawn_reach == Fixed::MAX || avatar.is_some_and(is_in_reach))
+            && schema.is_inside(motion.position)
+            && motion.velocity.is_within(Vec3::ZERO, class.speed_limit(schema) + schema.threshold());
+        schema.check_state(self.state()).ok().filter(|_| is_lawful)
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Owner {
+    heard: Instant,
+    /// Its last long silence counts until then.
+    outage_until: Instant,
+    outage_micros: u64,
+    /// When it will have paid for its spawns so far.
+    paid_until: Instant,
+    /// The id of its newest spawn, or zero.
+    last_spawn: u32,
+    /// The id of an object that has been put back, until the game is told.
+    pub offender: u32,
+    /// How many objects it has, and how many of them it moves.
+    pub owned: u32,
+    pub steered: u32,
+    first_spawn: u32,
+    spawns: u32,
+}
+
+fn distance(speed: Fixed, micros: i32) -> Fixed {
+    times(Vec3::new(speed, Fixed::ZERO, Fixed::ZERO), micros).x
+}
+
+/// The most that an owner may be ahead of its kind's top speed.
+pub(super) fn most_slack(class: &Class, schema: &Schema<'_>) -> Fixed {
+    distance(class.top_speed, SLACK_MICROS) + schema.threshold() + schema.threshold()
+}
+
+impl Owner {
+    pub(super) fn hear(&mut self, now: Instant) {
+        let silence = (now - core::mem::replace(&mut self.heard, now)).as_micros().min(50_000_000);
+        if now >= self.outage_until || silence > self.outage_micros {
+            (self.outage_micros, self.outage_until) = (silence, now + NEWS_AGE + NEWS_AGE);
+        }
+    }
+
+    /// The slack that is left if `row` can have got to the start of `path`, which is no earlier than its own.
+    pub(super) fn check_speed(
+        &self,
+        row: &Row,
+        path: &Path,
+        class: &Class,
+        schema: &Schema<'_>,
+    ) -> Option<Fixed> {
+        let since = row.told.start().max(path.start() - NEWS_AGE - Duration::from_micros(self.outage_micros));
+        let allowed =
+            distance(class.speed_limit(schema), (path.start() - since).as_micros() as i32) + row.slack;
+        let left = allowed - row.told.position_at(since).distance(path.motion.position);
+        (left >= Fixed::ZERO && schema.is_inside(path.motion.position))
+            .then(|| left.min(most_slack(class, schema)))
+    }
+}
+
+pub(super) struct Owners<'m> {
+    owners: Table<'m, Owner>,
+    /// A ring for each client.
+    spawns: Table<'m, Spawn>,
+    pending_spawns: u32,
+    spawn_cost: Duration,
+}
+
+impl<'m> Owners<'m> {
+    pub(super) const fn memory(config: &ServerConfig<'_>) -> usize {
+        table_bytes::<Owner>(config.clients())
+            + table_bytes::<Spawn>(config.clients() * config.rules.pending_spawns as usize)
+    }
+
+    pub(super) fn new(config: &ServerConfig<'_>, arena: &mut Arena<'m>) -> Self {
+        let pending_spawns = config.rules.pending_spawns;
+        Self {
+            owners: arena.table(config.clients()),
+            spawns: arena.table(config.clients() * usize::from(pending_spawns)),
+            pending_spawns: pending_spawns.into(),
+            spawn_cost: Duration::from_micros((1_000_000 / u32::from(config.max_spawn_rate).max(1)).into()),
+        }
+    }
+
+    pub(super) fn get(&mut self, client: ClientId) -> Option<&mut Owner> {
+        self.owners.get_mut(client.index())
+    }
+
+    /// Forgets a connection. Its objects still count.
+    pub(super) fn reset(&mut self, client: ClientId, now: Instant) {
+        if let Some(owner) = self.get(client) {
+            *owner = Owner { heard: now, owned: owner.owned, steered: owner.steered, ..Owner::zeroed() };
+        }
+    }
+
+    /// Adds an object to its owner's counts, or with -1 takes it off.
+    pub(super) fn count(&mut self, row: &Row, change: i32) {
+        if let Some(owner) = row.owner().and_then(|client| self.get(client)) {
+            owner.owned = owner.owned.saturating_add_signed(change);
+            owner.steered = owner.steered.saturating_add_signed(change * i32::from(row.is_steered));
+        }
+    }
+
+    fn place(&self, client: ClientId, count: u32) -> Option<usize> {
+        Some(client.index() * self.pending_spawns as usize + count.checked_rem(self.pending_spawns)? as usize)
+    }
+
+    /// Queues a spawn unless it is a repeat. `None` if the client has more waiting than it may, or the id is not its own.
+    pub(super) fn push(
+        &mut self,
+        client: ClientId,
+        Identity { id, kind, .. }: Identity,
+        path: Path,
+        bytes: &[u8],
+    ) -> Option<()> {
+        let Owner { last_spawn, first_spawn, spawns, .. } = *self.get(client)?;
+        if last_spawn != 0 && !ObjectId(id).is_after(ObjectId(last_spawn)) {
+            return Some(());
+        }
+        (ObjectId::by_client(client, id).0 == id && spawns < self.pending_spawns).then_some(())?;
+        let (mut spawn, place) =
+            (Spawn { path, id, kind, ..Spawn::zeroed() }, self.place(client, first_spawn + spawns)?);
+        spawn.state_len = copy(&mut spawn.state, bytes) as u8;
+        *self.spawns.get_mut(place)? = spawn;
+        let owner = self.get(client)?;
+        (owner.last_spawn, owner.spawns) = (id, spawns + 1);
+        Some(())
+    }
+
+    /// A client's next spawn, if its rate allows one.
+    pub(super) fn pop(&mut self, client: ClientId, now: Instant) -> Option<Spawn> {
+        let (cost, capacity) = (self.spawn_cost, self.pending_spawns);
+        let owner = self.get(client).filter(|owner| owner.spawns > 0 && owner.paid_until <= now + BURST)?;
+        let first = owner.first_spawn;
+        (owner.first_spawn, owner.spawns) = ((first + 1).checked_rem(capacity)?, owner.spawns - 1);
+        owner.paid_until = owner.paid_until.max(now) + cost;
+        self.spawns.get(self.place(client, first)?).copied()
+    }
+}

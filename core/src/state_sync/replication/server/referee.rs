@@ -1,0 +1,321 @@
+//! Turns the clients' word, the passing of time and the objects' contacts into the server's events.
+
+use super::owners::Spawn;
+use super::shots::{Sight, is_compensated};
+use super::world::World;
+use crate::codec::Reader;
+use crate::state_sync::action;
+use crate::state_sync::contact::{self, EventKind};
+use crate::state_sync::reckon::{Path, whole_tick};
+use crate::state_sync::replication::delivery::is_after;
+use crate::state_sync::replication::schema::SCAN_MICROS;
+use crate::state_sync::replication::wire::Record;
+use crate::state_sync::replication::{ClientId, ServerConfig, ServerEvent};
+use crate::time::{Duration, Instant};
+
+/// The mean wait for the frames that send news and show it, beyond what is in the ping.
+const FRAME_DELAY: Duration = Duration::from_millis(6);
+/// How much that varies, and also the time between two traces.
+const HALF_FRAME: Duration = Duration::from_millis(10);
+/// A true path is begun anew long before it would end.
+const RENEWAL: Duration = Duration::from_secs(30);
+
+type Event = ServerEvent<'static>;
+
+pub(super) struct Referee {
+    max_rewind: Duration,
+    owned_objects: u32,
+    /// The spawn that the game has just been told of, and may refuse.
+    pub fresh: Option<u32>,
+    /// Shots that have hit, and are despawned next.
+    spent: [Option<u32>; 2],
+    pub next_scan: Instant,
+    /// While a scan is under way, the next object in it.
+    scan: Option<usize>,
+    /// Whose objects this scan despawns.
+    pub leaver: Option<ClientId>,
+    /// Each client's shots are traced up to `traced`, but for those of `shooter` and later ones.
+    traced: Instant,
+    shooter: u16,
+}
+
+impl Referee {
+    pub(super) fn new(config: &ServerConfig<'_>) -> Self {
+        Self {
+            max_rewind: config.max_rewind,
+            owned_objects: config.owned_objects.into(),
+            fresh: None,
+            spent: [None; 2],
+            next_scan: Instant::ZERO,
+            scan: None,
+            leaver: None,
+            traced: Instant::ZERO,
+            shooter: 0,
+        }
+    }
+
+    /// Takes a client's datagram. One that cannot all be taken is not acknowledged.
+    pub(super) fn read(
+        &mut self,
+        now: Instant,
+        client: ClientId,
+        reader: &mut Reader<'_>,
+        world: &mut World<'_>,
+    ) -> Option<()> {
+        let mut view = world.views.get(client)?;
+        let sequence = view.viewer.channel.read_header(reader)?;
+        view.open(reader.varint()?);
+        world.owners.get(client)?.hear(now);
+        let has_records = !reader.rest().is_empty();
+        while !reader.rest().is_empty() {
+            let record = Record::read(now, world.schema.format(), reader)?;
+            match record.identity {
+                Some(identity) => world.owners.push(client, identity, record.path?.0, record.state?)?,
+                None => _ = take_report(now, (client, sequence), &record, world),
+            }
+        }
+        world.views.get(client)?.viewer.channel.acknowledge(sequence, has_records);
+        Some(())
+    }
+
+    pub(super) fn poll_event(
+        &mut self,
+        now: Instant,
+        world: &mut World<'_>,
+        actions: &action::Server<'_>,
+    ) -> Option<Event> {
+        self.fresh = None;
+        while let Some(id) = self.spent.iter_mut().find_map(Option::take) {
+            if let Some(object) = world.objects.find(id).and_then(|index| world.despawn(now, index)) {
+                return Some(ServerEvent::Despawned(object));
+            }
+        }
+        world
+            .views
+            .clients()
+            .find_map(|client| self.poll_client(now, client, world))
+            .or_else(|| self.poll_contacts(now, world, actions))
+            .or_else(|| self.poll_shots(now, world, actions))
+            .or_else(|| self.poll_scan(now, world))
+    }
+
+    fn poll_client(&mut self, now: Instant, client: ClientId, world: &mut World<'_>) -> Option<Event> {
+        let offender = core::mem::take(&mut world.owners.get(client)?.offender);
+        if let Some(index) = (offender != 0).then(|| world.objects.find(offender)).flatten() {
+            return Some(ServerEvent::Corrected(world.objects.live(index)?.object(now)));
+        }
+        // Whatever comes of a spawn, the answer takes a slot.
+        while world.views.get(client)?.has_slot() {
+            let spawn = world.owners.pop(client, now)?;
+            if let Some(index) = self.admit(now, client, &spawn, world) {
+                (self.fresh, self.traced) = (Some(spawn.id), Instant::ZERO);
+                return Some(ServerEvent::Spawned(world.objects.live(index)?.object(now)));
+            }
+            world.views.get(client)?.refuse(spawn.id);
+        }
+        None
+    }
+
+    fn admit(&self, now: Instant, client: ClientId, spawn: &Spawn, world: &mut World<'_>) -> Option<usize> {
+        let avatar =
+            world.objects.find(world.views.focus(client)?).and_then(|index| world.objects.live(index));
+        spawn.is_lawful(&world.schema, avatar.filter(|it| it.owner() == Some(client)))?;
+        world.check_owner(Some(client), spawn.kind).ok()?;
+        (world.owners.get(client)?.owned < self.owned_objects).then_some(())?;
+        let path = starting(&spawn.path, whole_tick(now - self.max_rewind));
+        world.spawn(now, (spawn.id, spawn.kind, Some(client)), (path, spawn.state()), true)
+    }
+
+    fn poll_contacts(
+        &mut self,
+        now: Instant,
+        world: &mut World<'_>,
+        actions: &action::Server<'_>,
+    ) -> Option<Event> {
+        loop {
+            let contact = world.tracer.poll_event(now)?;
+            if let Some(event) = self.judge(now, contact, world, actions) {
+                return Some(event);
+            }
+        }
+    }
+
+    fn judge(
+        &mut self,
+        now: Instant,
+        contact: contact::Event,
+        world: &mut World<'_>,
+        actions: &action::Server<'_>,
+    ) -> Option<Event> {
+        let side = |index: u32| {
+            let row = world.objects.live(index as usize).filter(|row| row.expires >= contact.happened)?;
+            Some((!world.schema.class(row.kind).ok()?.is_shot, row.kind, index as usize))
+        };
+        let (one, other) = (side(contact.a)?, side(contact.b)?);
+        let ((is_no_shot, _, first), (_, _, second)) = (one.min(other), one.max(other));
+        let (row, target) = (world.objects.live(first)?, world.objects.live(second)?);
+        match contact.kind {
+            EventKind::Enter if is_no_shot => {
+                return Some(ServerEvent::Entered(row.object(now), target.object(now)));
+            }
+            EventKind::Exit if is_no_shot => {
+                return Some(ServerEvent::Exited(row.object(now), target.object(now)));
+            }
+            EventKind::Enter | EventKind::Overflow
+                if !is_no_shot && (row.owner != target.owner || row.owner().is_none()) => {}
+            _ => return None,
+        }
+        let is_seen = row.owner().is_some_and(|shooter| world.interest.is_in_view(shooter, second));
+        if is_seen && is_compensated(row, target, &world.schema) {
+            return None;
+        }
+        let hit = self.trace(first, contact.happened, world, actions).unwrap_or((contact.happened, second));
+        self.hit(now, first, hit, world)
+    }
+
+    fn poll_shots(
+        &mut self,
+        now: Instant,
+        world: &mut World<'_>,
+        actions: &action::Server<'_>,
+    ) -> Option<Event> {
+        if now - self.traced >= HALF_FRAME {
+            (self.traced, self.shooter) = (now, 0);
+        }
+        for client in world.views.clients().skip(self.shooter.into()) {
+            // A client with only its avatar has no shots.
+            let may_have_shots = world.owners.get(client).is_some_and(|owner| owner.owned > owner.steered);
+            let mut slot = 0;
+            while let Some(index) =
+                may_have_shots.then(|| world.views.get(client)?.next_index(&mut slot)).flatten()
+            {
+                if !world
+                    .objects
+                    .live(index)
+                    .is_some_and(|row| row.traced < self.traced && row.owner() == Some(client))
+                {
+                    continue;
+                } else if let Some(hit) = self.trace(index, self.traced, world, actions) {
+                    return self.hit(now, index, hit, world);
+                }
+                world.objects.live_mut(index)?.traced = self.traced;
+            }
+            self.shooter += 1;
+        }
+        None
+    }
+
+    /// What a client's shot first meets by `until`, in that client's view.
+    fn trace(
+        &self,
+        index: usize,
+        until: Instant,
+        world: &mut World<'_>,
+        actions: &action::Server<'_>,
+    ) -> Option<(Instant, usize)> {
+        let shot = world.objects.live(index).filter(|shot| shot.traced < until)?;
+        let (view, clock) = (world.views.get(shot.owner()?)?, actions.clock(shot.owner()?)?);
+        let usual = Duration::from_micros(clock.round_trip().as_micros() / 2) + FRAME_DELAY;
+        let doubt = HALF_FRAME + Duration::from_micros(clock.jitter().as_micros() / 2);
+        let delays = [usual - doubt, usual, usual + doubt].map(|delay| delay.min(self.max_rewind));
+        let sight = Sight {
+            objects: &world.objects,
+            schema: &world.schema,
+            delays,
+            memory: self.max_rewind + world.schema.blend_time(),
+        };
+        sight.first_hit(shot, until, view.indices())
+    }
+
+    fn hit(
+        &mut self,
+        now: Instant,
+        shot: usize,
+        (time, target): (Instant, usize),
+        world: &mut World<'_>,
+    ) -> Option<Event> {
+        for (index, spent) in [shot, target].into_iter().zip(&mut self.spent) {
+            let row = world.objects.live_mut(index)?;
+            if world.schema.class(row.kind).ok()?.is_shot {
+                (*spent, row.expires) = (Some(row.id), time);
+            }
+        }
+        Some(ServerEvent::Hit(
+            world.objects.live(shot)?.object(time),
+            world.objects.live(target)?.object(now),
+        ))
+    }
+
+    /// Looks at every object: ends those whose time is up, and tells of those that have strayed. Then it brings each
+    /// client's view up to date.
+    fn poll_scan(&mut self, now: Instant, world: &mut World<'_>) -> Option<Event> {
+        if self.scan.is_none() && now >= self.next_scan {
+            (self.scan, self.next_scan) = (Some(0), now.offset_by(SCAN_MICROS.into()));
+            world.interest.begin_scan();
+        }
+        for index in self.scan?..world.objects.used() {
+            self.scan = Some(index + 1);
+            let Some(row) = world.objects.live_mut(index) else { continue };
+            let is_outside = !world.schema.is_inside(row.truth.position_at(now));
+            let is_orphan = self.leaver.is_some() && row.owner() == self.leaver;
+            if is_orphan || now >= row.expires || (is_outside && row.expires != Instant::MAX) {
+                return world.despawn(now, index).map(ServerEvent::Despawned);
+            } else if is_outside && !row.is_steered {
+                World::halt(row, &world.schema, now);
+            } else if now - row.truth.start() >= RENEWAL && !row.truth.motion.is_still() {
+                row.truth = Path::new(row.truth.model(), now, &row.truth.motion_at(now));
+            }
+            // An owner's word is its truth, and it renews that itself.
+            if !row.is_steered || (now - row.told.start() >= RENEWAL && !row.told.motion.is_still()) {
+                world.review(now, index, false);
+            }
+            world.interest.place(index, world.objects.live(index)?.told.position_at(now));
+        }
+        (self.scan, self.leaver) = (None, None);
+        for client in world.views.clients() {
+            if let Some(mut view) = world.views.get(client) {
+                view.centre_on_focus(now, &world.objects);
+                view.refresh(&world.objects, &mut world.interest);
+            }
+        }
+        None
+    }
+}
+
+/// `path`, or the same motion from `earliest` if it starts sooner.
+fn starting(path: &Path, earliest: Instant) -> Path {
+    Path::new(path.model(), path.start().max(earliest), &path.motion)
+}
+
+/// Takes an owner's word on an object's motion, or puts the object back.
+fn take_report(
+    now: Instant,
+    (client, sequence): (ClientId, u32),
+    record: &Record<'_>,
+    world: &mut World<'_>,
+) -> Option<()> {
+    let (index, (path, epoch)) = (world.objects.find(record.key)?, record.path?);
+    let row = world
+        .objects
+        .live_mut(index)
+        .filter(|row| row.is_steered && row.owner() == Some(client) && row.epoch == epoch)?;
+    (row.report == 0 || is_after(sequence, row.report)).then(|| row.report = sequence)?;
+    let (schema, owner) = (&world.schema, world.owners.get(client)?);
+    let class = schema.class(row.kind).ok()?;
+    if let Some(state) =
+        record.state.filter(|state| class.owner_sets_state && schema.check_state(state).is_ok())
+    {
+        row.set_state(state, false);
+    }
+    let path = schema.describe(path.start().max(row.told.start()), &path.motion, class, true);
+    if path == row.told {
+        return Some(());
+    }
+    let Some(slack) = owner.check_speed(row, &path, class, schema) else {
+        owner.offender = row.id;
+        World::halt(row, schema, now);
+        return world.review(now, index, true);
+    };
+    (row.truth, row.slack) = (path, slack);
+    world.tell(now, index, path, false)
+}

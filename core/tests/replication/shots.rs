@@ -1,0 +1,132 @@
+//! Shots, as their shooters saw them.
+
+use crate::stage::*;
+
+fn hits(stage: &Stage, shot: ObjectId) -> Option<ObjectId> {
+    stage.events.iter().find_map(|event| match event {
+        ServerEvent::Hit(one, target) if one.id == shot => Some(target.id),
+        _ => None,
+    })
+}
+
+fn floats(vector: Vec3) -> (f64, f64) {
+    (vector.x.to_f64(), vector.y.to_f64())
+}
+
+/// The least distance from the origin on the way between two points.
+fn closest((x, y): (f64, f64), to: (f64, f64)) -> f64 {
+    let (east, north) = (to.0 - x, to.1 - y);
+    let share = (-(x * east + y * north) / (east * east + north * north).max(1e-9)).clamp(0.0, 1.0);
+    (x + east * share).hypot(y + north * share)
+}
+
+/// Shoots at a player who strafes at full speed and turns about once a second. Counts the shots that hit on the shooter's
+/// screen, how many of them hit on the server, and how many hit only there.
+fn duel((kind, speed, radius): (u8, f64, f64), range: f64, delay_ms: u64) -> [u32; 3] {
+    let seed = delay_ms + range as u64;
+    let (mut stage, mut rng, mut network) =
+        (Stage::new(&config(100, 64), seed), Rng::new(seed), link(delay_ms, 0.02));
+    network.jitter = ms(delay_ms / 10);
+    stage.join(&network, at(0.0, 0.0));
+    let (_, target) = stage.join(&network, at(range, 0.0));
+    stage.run_for(secs(1));
+    let (mut north, mut flying, mut fired) = (8.0, Vec::new(), Vec::new());
+    for frame in 0..3000 {
+        let (_, y) = floats(stage.shown(1, target).unwrap().motion.position);
+        if rng.below(60) == 0 || y * north > 8.0 * range.min(10.0) {
+            north = -north;
+        }
+        stage.steer(1, target, moving((range, y), (0.0, north)));
+        let seen = stage.shown(0, target).unwrap().motion;
+        let (place, velocity) = (floats(seen.position), floats(seen.velocity));
+        if frame % 10 == 0 && frame < 2850 {
+            let flight = (0..3).fold(0.0, |flight, _| place.0.hypot(place.1 + velocity.1 * flight) / speed);
+            let angle = (place.1 + velocity.1 * flight + between(&mut rng, -0.5, 0.5)).atan2(place.0);
+            let id = stage.fire(0, kind, moving((0.0, 0.0), (speed * angle.cos(), speed * angle.sin())));
+            flying.push((
+                id,
+                (speed * angle.cos(), speed * angle.sin()),
+                stage.now,
+                (-place.0, -place.1),
+                f64::MAX,
+            ));
+        }
+        stage.frame();
+        let place = floats(stage.shown(0, target).unwrap().motion.position);
+        for (_, velocity, start, gap, nearest) in &mut flying {
+            let flown = (stage.now - *start).as_micros() as f64 / 1e6;
+            let next = (velocity.0 * flown - place.0, velocity.1 * flown - place.1);
+            *nearest = nearest.min(closest(std::mem::replace(gap, next), next));
+        }
+        fired.extend(
+            flying.extract_if(.., |it| stage.now - it.2 > secs(2)).map(|it| (it.0, it.4 <= 0.5 + radius)),
+        );
+    }
+    let count = |wanted: fn(bool, bool) -> bool| {
+        fired.iter().filter(|&&(id, on_screen)| wanted(on_screen, hits(&stage, id) == Some(target))).count()
+            as u32
+    };
+    [
+        count(|on_screen, _| on_screen),
+        count(|on_screen, on_server| on_screen && on_server),
+        count(|on_screen, on_server| !on_screen && on_server),
+    ]
+}
+
+#[test]
+fn what_hits_on_the_shooters_screen_hits_on_the_server_19_times_in_20() {
+    let mut failures = Vec::new();
+    for shot in [(FIREBALL, 40.0, 0.25), (BULLET, 1000.0, 0.0)] {
+        for (range, delay_ms) in
+            [1.5, 10.0, 50.0].into_iter().flat_map(|range| [0, 25, 75, 125].map(|delay| (range, delay)))
+        {
+            let [seen, agreed, unseen] = duel(shot, range, delay_ms);
+            println!("speed {}, {range} units, {delay_ms} ms: {agreed} of {seen}, and {unseen} more", shot.1);
+            failures.extend(
+                (seen < 20 || 20 * agreed < 19 * seen || 10 * unseen > seen.max(50))
+                    .then_some((shot, range, delay_ms)),
+            );
+        }
+    }
+    assert_eq!(failures, []);
+}
+
+#[test]
+fn a_shot_ends_on_the_first_thing_in_its_way_and_passes_through_its_owner() {
+    for (wall_x, is_wall_first) in [(4.0, true), (9.0, false)] {
+        let mut stage = Stage::new(&config(100, 64), 1);
+        let [_, (_, target)] = [0.0, 6.0].map(|x| stage.join(&link(100, 0.0), at(x, 0.0)));
+        let wall = stage.spawn(WALL, None, at(wall_x, 0.0));
+        stage.run_for(secs(1));
+        let shots = [(FIREBALL, 40.0), (BULLET, 1000.0)]
+            .map(|(kind, speed)| stage.fire(0, kind, moving((-1.0, 0.0), (speed, 0.0))));
+        stage.run_for(secs(1));
+        assert_eq!(
+            shots.map(|shot| hits(&stage, shot)),
+            [Some(if is_wall_first { wall } else { target }); 2]
+        );
+        assert_eq!(stage.count(|it| matches!(it, ServerEvent::Hit(..))), 2);
+        assert!(
+            shots.into_iter().all(|shot| stage.players[0].has(Told::Despawned(shot, DespawnReason::Ended)))
+        );
+    }
+}
+
+#[test]
+fn the_servers_shots_hit_and_so_do_those_at_a_target_out_of_sight() {
+    let mut stage = Stage::new(&config(20, 64), 1);
+    let [(_, near), (_, far)] = [0.0, 60.0].map(|x| stage.join(&link(50, 0.0), at(x, 0.0)));
+    let turrets = stage.spawn(FIREBALL, None, moving((0.0, 10.0), (0.0, -40.0)));
+    let blind = stage.fire(0, FIREBALL, moving((1.0, 0.0), (40.0, 0.0)));
+    stage.run_for(secs(2));
+    assert_eq!([hits(&stage, turrets), hits(&stage, blind)], [Some(near), Some(far)]);
+}
+
+#[test]
+fn a_shot_is_not_rewound_further_than_the_limit() {
+    let mut stage = Stage::new(&config(100, 64), 1);
+    stage.join(&link(900, 0.0), at(0.0, 0.0));
+    let shot = stage.fire(0, FIREBALL, moving((0.0, 0.0), (40.0, 0.0)));
+    stage.run_until(secs(2), |stage| stage.server.object(stage.now, shot).is_some());
+    assert!((n(11)..n(14)).contains(&stage.place(shot).x), "{:?}", stage.place(shot));
+}

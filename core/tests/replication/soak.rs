@@ -1,0 +1,223 @@
+//! Random worlds with loss, outages, joins, leaves, and objects that cross the borders of views.
+//!
+//! `SOAK_WORLDS` sets how many, and `SOAK_SEED` the first seed.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::stage::*;
+
+const RADIUS: i32 = 40;
+/// How long it takes for a client to hear that an object has left its view, in frames, outside an outage.
+const GRACE: u32 = 60;
+
+struct Soak {
+    stage: Stage,
+    rng: Rng,
+    avatars: BTreeMap<usize, ObjectId>,
+    /// The last frame in which each player was entitled to each object.
+    entitled: HashMap<(usize, ObjectId), u32>,
+    outages: Vec<(usize, u32, tickwire::sim::LinkProfile)>,
+    frame: u32,
+}
+
+impl Soak {
+    fn motion(&mut self, speed: f64) -> Motion {
+        let [x, y, east, north] = [80.0, 80.0, speed, speed].map(|most| between(&mut self.rng, -most, most));
+        moving((x, y), (east, north))
+    }
+
+    fn pick<T: Copy>(&mut self, options: &[T]) -> Option<T> {
+        options.get(self.rng.below(options.len() as u32) as usize).copied()
+    }
+
+    /// What the server would have `player` see, with `margin` added to the radius.
+    fn view(&self, player: usize, margin: Fixed) -> BTreeMap<ObjectId, Object> {
+        let (centre, me) = (self.stage.place(self.avatars[&player]), Some(self.stage.id(player)));
+        let sees = |it: &Object| {
+            it.owner == me
+                || it.kind == SCORE
+                || (it.kind != HAND && it.motion.position.is_within(centre, n(RADIUS) + margin))
+        };
+        self.stage.server.objects(self.stage.now).filter(sees).map(|it| (it.id, it)).collect()
+    }
+
+    fn disturb(&mut self) -> Option<()> {
+        let (now, players) = (self.stage.now, self.avatars.keys().copied().collect::<Vec<_>>());
+        let others = self.stage.server.objects(now).filter(|it| it.kind != AVATAR).collect::<Vec<_>>();
+        let (player, object, motion) = (self.pick(&players), self.pick(&others), self.motion(7.0));
+        let (state, owner) = (
+            &self.rng.next_u32().to_le_bytes()[..self.rng.below(5) as usize],
+            player.map(|it| self.stage.id(it)),
+        );
+        match self.rng.below(100) {
+            0 if self.stage.players.len() < 8 => {
+                let mut link = link(self.pick(&[0, 30, 120])?, self.pick(&[0.0, 0.05, 0.2])?);
+                (link.jitter, link.duplication, link.reordering) =
+                    (ms(self.pick(&[0, 40])?), 0.05, self.pick(&[0.0, 0.2])?);
+                let packet_bytes = self.pick(&[MIN_PACKET_BYTES as u16, 1200])?;
+                self.stage.add(&link, |it| it.packet_bytes = packet_bytes);
+            }
+            1 if self.rng.below(8) == 0 && self.outages.is_empty() => {
+                self.avatars.remove(&player?);
+                let (client, now) = self.stage.client(player?);
+                client.actions_mut().leave(now);
+            }
+            2 if self.outages.iter().all(|it| Some(it.0) != player) && self.rng.below(3) == 0 => {
+                self.outages.push((
+                    player?,
+                    self.frame + self.rng.below(300),
+                    self.stage.players[player?].up.link.clone(),
+                ));
+                self.stage.players[player?].set_link(link(0, 1.0));
+            }
+            3..25 => {
+                let (kind, owner) = (
+                    self.pick(&[CRATE, CRATE, CRATE, DRONE, SCORE, HAND])?,
+                    self.pick(&[None, None, owner])?,
+                );
+                _ = self.stage.server.spawn(now, kind, owner, &motion, state);
+            }
+            25..38 => self.stage.server.despawn(now, object?.id).unwrap(),
+            38..52 => self.stage.server.set_state(now, object?.id, state).unwrap(),
+            52..58 => self.stage.server.teleport(now, object?.id, &motion).unwrap(),
+            58..60 => self.stage.server.teleport(now, self.avatars[&player?], &motion).unwrap(),
+            60..63 => _ = self.stage.server.set_owner(now, object?.id, owner.filter(|_| state.len() > 1)),
+            63..72 => self
+                .stage
+                .server
+                .set_motion(
+                    now,
+                    object?.id,
+                    &Motion::new(object?.motion.position, motion.velocity, Vec3::ZERO),
+                )
+                .unwrap(),
+            choice => {
+                let (avatar, kind) = (
+                    self.stage.shown(player?, self.avatars[&player?])?,
+                    self.pick(&[FIREBALL, FIREBALL, DRONE])?,
+                );
+                let own = self.stage.players[player?]
+                    .objects
+                    .values()
+                    .filter(|it| it.owner == owner)
+                    .map(|it| it.id)
+                    .collect::<Vec<_>>();
+                let own = self.pick(&own).and_then(|id| self.stage.shown(player?, id))?;
+                let (client, now) = self.stage.client(player?);
+                let from = |object: Object| Motion::new(object.motion.position, motion.velocity, Vec3::ZERO);
+                match choice % 4 {
+                    0 => _ = client.spawn(now, kind, &from(avatar), state),
+                    1 => _ = client.set_state(own.id, state),
+                    2 => _ = client.set_motion(now, own.id, &from(own)),
+                    _ => _ = client.set_motion(now, avatar.id, &from(avatar)),
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn step(&mut self) {
+        self.frame += 1;
+        for (player, _, link) in self.outages.extract_if(.., |it| it.1 <= self.frame) {
+            self.stage.players[player].set_link(link);
+        }
+        for player in 0..self.stage.players.len() {
+            if self.stage.players[player].client.id().is_some()
+                && !self.entitled.keys().any(|it| it.0 == player)
+            {
+                let motion = self.motion(0.0);
+                self.avatars.insert(player, self.stage.spawn(AVATAR, Some(player), motion));
+            }
+            // The server goes by the paths that it has told, which are up to a threshold off at each end.
+            for id in self
+                .avatars
+                .contains_key(&player)
+                .then(|| self.view(player, Fixed::ONE).into_keys())
+                .into_iter()
+                .flatten()
+            {
+                self.entitled.insert((player, id), self.frame);
+            }
+        }
+        self.stage.frame();
+        for &player in self.avatars.keys() {
+            for (_, told) in std::mem::take(&mut self.stage.players[player].told) {
+                // One that has ended is told of however long that takes.
+                if let Told::Spawned(id) = told
+                    && self.stage.server.object(self.stage.now, id).is_some()
+                {
+                    let last = self.entitled.get(&(player, id));
+                    let is_due = self.view(player, Fixed::ONE).contains_key(&id);
+                    assert!(
+                        last.is_some_and(|last| last + GRACE >= self.frame) || is_due,
+                        "player {player} got {id:?}, last due at {last:?} of {}",
+                        self.frame
+                    );
+                }
+            }
+        }
+    }
+
+    fn run(seed: u64) {
+        let (stage, rng) = (Stage::new(&config(RADIUS, 150), seed), Rng::new(seed));
+        let mut soak = Self {
+            stage,
+            rng,
+            avatars: BTreeMap::new(),
+            entitled: HashMap::new(),
+            outages: Vec::new(),
+            frame: 0,
+        };
+        for _ in 0..1500 {
+            // Some places are left for avatars.
+            let objects: Vec<_> =
+                soak.stage.server.objects(soak.stage.now).filter(|it| it.kind != AVATAR).collect();
+            objects.iter().skip(130).for_each(|it| soak.stage.server.despawn(soak.stage.now, it.id).unwrap());
+            soak.disturb();
+            soak.step();
+        }
+        (0..480).for_each(|_| soak.step());
+        for object in soak.stage.server.objects(soak.stage.now).collect::<Vec<_>>() {
+            let rest = Motion::new(object.motion.position, Vec3::ZERO, Vec3::ZERO);
+            soak.stage.server.set_motion(soak.stage.now, object.id, &rest).unwrap();
+        }
+        (0..300).for_each(|_| soak.step());
+        soak.check();
+    }
+
+    fn check(&self) {
+        for &player in self.avatars.keys() {
+            let [least, most] =
+                [-RULES.precision, RULES.precision].map(|margin| self.view(player, margin + margin));
+            let has = &self.stage.players[player].objects;
+            assert!(least.keys().all(|id| has.contains_key(id)), "player {player} lacks some of its view");
+            for (id, told) in has {
+                let (truth, shown) =
+                    (most.get(id).expect("it is not in view"), self.stage.shown(player, *id).unwrap());
+                assert_eq!(
+                    (shown.kind, shown.owner, shown.state()),
+                    (truth.kind, truth.owner, truth.state()),
+                    "{id:?}"
+                );
+                assert!(
+                    shown.motion.position.is_within(truth.motion.position, RULES.precision),
+                    "{shown:?} {truth:?}"
+                );
+                let is_own_word = told.kind == DRONE && told.owner == Some(self.stage.id(player));
+                assert!(
+                    told.owner == truth.owner && (is_own_word || told.state() == truth.state()),
+                    "{id:?}: an event is missing"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn each_client_ends_with_exactly_its_view_and_is_sent_nothing_outside_it() {
+    let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
+    let first = setting("SOAK_SEED", 0);
+    let fails = |&seed: &u64| std::panic::catch_unwind(|| Soak::run(seed)).is_err();
+    let failed: Vec<_> = (first..first + setting("SOAK_WORLDS", 12)).filter(fails).collect();
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+}
