@@ -15,7 +15,7 @@ template <class Machine> struct Party {
     Instant now = at(1s);
 
     void transmit(uint32_t link, Node &node) {
-        uint8_t buffer[TKW_MAX_PACKET_BYTES];
+        uint8_t buffer[TKW_MAX_PACKET_BYTES] = {};
         while (const auto sent = node.poll_transmit(now, buffer)) {
             Node &to = machines.at(sent->to.link);
             if (to && sent->to.link > 0) {
@@ -27,7 +27,7 @@ template <class Machine> struct Party {
     }
 
     void transmit(uint32_t, Station &station) {
-        uint8_t buffer[TKW_RADIO_FRAME_BYTES];
+        uint8_t buffer[TKW_RADIO_FRAME_BYTES] = {};
         while (const auto frame = station.poll_transmit(now, buffer)) {
             for (Station &other : machines) {
                 CHECK(!other || &other == &station || other.handle_frame(now, *frame));
