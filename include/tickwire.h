@@ -2042,7 +2042,7 @@ typedef struct {
     // With combined kinds, how many of its own actions a client caches, and how many of the server's: 2 to
     // 255. Default 16.
     uint32_t cached_actions;
-    // 1 to 256.
+    // Up to 256.
     uint32_t kind_count;
     // An action names its kind by the index here.
     const tkw_action_kind *kinds;
@@ -4352,7 +4352,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 // Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_NODE_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
     command_bytes, local_seats, save_slots, ticket_len, spectators, log_bytes, handshakes, ticket_bytes) \
-    (TKW_BY_POINTER_(4896, 5728) + TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, \
+    (TKW_BY_POINTER_(4896, 5760) + TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, \
     input_bytes, local_seats, log_bytes, save_slots, seats, spectators, state_bytes, tick_hz, ticket_bytes, \
     ticket_len, window_ms))
 // The macros for stations allow for no ticket and no connect token.
