@@ -18,7 +18,7 @@ const ROOM_NAME: &str = "attic";
 /// A member's flags, beside its mode.
 const HEIR: u8 = 4 | 8;
 const HOST: u8 = 32;
-const DEPOSED: u8 = 64;
+const LEARNER: u8 = 64;
 
 struct Run {
     party: Party<Tally>,
@@ -108,7 +108,7 @@ fn after_a_crash_guests_claim_their_seats_report_and_read_on_in_the_heirs_log() 
             assert_eq!((log.positions.unwrap()[0].term, &log.terms[..]), (0, &[term][..]));
 
             let flags = |log: &Log| [0, 1, guest].map(|seat| member(log, seat).flags ^ HEIR ^ mode);
-            assert_eq!([flags(&old_log), flags(&log)], [[HOST, 0, 0], [DEPOSED, HOST, 0]]);
+            assert_eq!([flags(&old_log), flags(&log)], [[HOST, 0, 0], [LEARNER, HOST, 0]]);
             assert_eq!(member(&old_log, 0).address, None);
             assert!((0..5).all(|seat| member(&log, seat).address == Some(Place::Link(seat as u32))));
             assert!([0, 1, guest].map(|seat| member(&log, seat).join).is_sorted_by(|a, b| a < b));

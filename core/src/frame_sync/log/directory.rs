@@ -10,7 +10,7 @@ pub(crate) struct Directory<'m> {
     listings: Table<'m, Listing>,
     pub listed: Seats,
     pub host: Option<u8>,
-    pub deposed: Seats,
+    pub learners: Seats,
 }
 
 impl<'m> Directory<'m> {
@@ -19,7 +19,7 @@ impl<'m> Directory<'m> {
     }
 
     pub(crate) fn new(arena: &mut Arena<'m>, seats: u8) -> Self {
-        Self { listings: arena.table(seats.into()), listed: Seats::NONE, host: None, deposed: Seats::NONE }
+        Self { listings: arena.table(seats.into()), listed: Seats::NONE, host: None, learners: Seats::NONE }
     }
 
     pub(crate) fn clear(&mut self) {
@@ -28,7 +28,7 @@ impl<'m> Directory<'m> {
 
     pub(crate) fn copy_from(&mut self, other: &Directory<'_>) {
         self.listings.iter_mut().zip(other.listings.iter()).for_each(|(own, other)| *own = *other);
-        (self.listed, self.host, self.deposed) = (other.listed, other.host, other.deposed);
+        (self.listed, self.host, self.learners) = (other.listed, other.host, other.learners);
     }
 
     pub(crate) fn get(&self, seat: u8) -> Option<&Listing> {
@@ -54,19 +54,21 @@ impl<'m> Directory<'m> {
     pub(crate) fn rank(&self, seat: u8) -> Rank {
         match self.host {
             Some(host) if host == seat => Rank::Host,
-            _ if self.deposed.contains(seat) => Rank::Deposed,
+            _ if self.learners.contains(seat) => Rank::Learner,
             _ => Rank::Guest,
         }
     }
 
     pub(crate) fn set_rank(&mut self, seat: u8, rank: Rank) {
         self.host = if rank == Rank::Host { Some(seat) } else { self.host.filter(|&host| host != seat) };
-        self.deposed.set(seat, rank == Rank::Deposed);
+        self.learners.set(seat, rank == Rank::Learner);
     }
 
     /// Those who would follow the room to another host. They are the ones who vote.
     pub(crate) fn guests(&self) -> Seats {
-        self.select(|it| it.follows).without(self.host.map_or(Seats::NONE, Seats::only)).without(self.deposed)
+        self.select(|it| it.follows)
+            .without(self.host.map_or(Seats::NONE, Seats::only))
+            .without(self.learners)
     }
 
     pub(crate) fn heirs(&self) -> Seats {
@@ -117,7 +119,7 @@ impl<'m> Directory<'m> {
             Record::Handover { .. } => self.remove(self.host?),
             Record::Rematch { present, .. } => self.listed = self.listed.among(present),
             Record::Term { term, .. } => {
-                self.host.into_iter().for_each(|host| self.set_rank(host, Rank::Deposed));
+                self.host.into_iter().for_each(|host| self.set_rank(host, Rank::Learner));
                 self.set_rank(term.seat(), Rank::Host);
             }
             _ => {}

@@ -96,7 +96,9 @@ impl<'m> Roll<'m> {
         let seat = seats.lowest()?;
         self.directory.place(seat)?.set_address(address);
         self.awaited.set(seat, false);
-        self.directory.set_rank(seat, if address == Address::LOCAL { Rank::Host } else { Rank::Guest });
+        if address == Address::LOCAL {
+            self.directory.set_rank(seat, Rank::Host);
+        }
         self.owed = self.owed.with(self.directory.listed.among(Seats::only(seat)));
         Some(())
     }
@@ -106,6 +108,9 @@ impl<'m> Roll<'m> {
         let seat = seats.lowest()?;
         self.directory.place(seat)?.join = join;
         self.directory.listed.set(seat, true);
+        if self.directory.host != Some(seat) {
+            self.directory.set_rank(seat, Rank::Learner);
+        }
         self.counted.set(seat, false);
         self.mark.iter_mut().for_each(|mark| mark.guests.set(seat, false));
         self.announce(seat, log)
@@ -133,25 +138,35 @@ impl<'m> Roll<'m> {
         while let Some(seat) = self.owed.lowest().filter(|_| !log.store.is_half_full()) {
             self.announce(seat, log);
         }
-        let guests = self.directory.guests();
+        let is_reading = |peer| log.store.reader(peer).state == Reading::Log;
+        let readers = members
+            .seated()
+            .filter(|&(peer, _)| is_reading(peer))
+            .fold(Seats::NONE, |all, it| all.with(it.1.seats));
+        let learner = self.directory.senior(self.directory.learners.among(readers));
         if let Some(Mark { offset, frame, guests: marked }) = self.mark {
-            let has_it = |peer| {
-                let reader = log.store.reader(peer);
-                reader.state == Reading::Log && log.store.behind(reader.position) <= log.store.behind(offset)
-            };
+            let has_it = |peer| log.store.behind(log.store.reader(peer).position) <= log.store.behind(offset);
             let acked = members
                 .seated()
                 .filter(|&(peer, _)| has_it(peer))
                 .fold(Seats::NONE, |all, it| all.with(it.1.seats));
-            if self.is_half(acked) {
+            if self.is_half(acked.among(readers)) {
                 (self.mark, self.counted, log.durable_offset) = (None, marked, Some(offset));
                 if log.room.durable < Some(frame) {
                     log.append_always(Record::Durable(frame));
                 }
+                // One at a time, as in Raft. With two new votes, two heirs could each have a majority of those they know.
+                if let Some(seat) =
+                    learner.filter(|_| marked == self.directory.guests() && !log.store.is_half_full())
+                {
+                    self.directory.set_rank(seat, Rank::Guest);
+                    self.announce(seat, log);
+                }
             }
         }
         self.wait_micros = self.wait_micros.saturating_sub(micros);
-        if self.mark.is_none() && self.wait_micros == 0 {
+        if self.mark.is_none() && (self.wait_micros == 0 || learner.is_some()) {
+            let guests = self.directory.guests();
             self.mark = Some(Mark { offset: log.store.end(), frame: log.room.playable(), guests });
             self.wait_micros = DURABLE_MICROS;
         }

@@ -317,7 +317,7 @@ impl Succession {
         let listed = room.directory()?.listed;
         for seat in listed.without(reported).iter() {
             let listing = *room.directory()?.get(seat)?;
-            let is_apart = mandate == Mandate::Default || room.directory()?.deposed.contains(seat);
+            let is_apart = mandate == Mandate::Default || room.directory()?.learners.contains(seat);
             takeover::keep_place(room, &listing, is_apart);
         }
         takeover::free_unheld_seats(room);

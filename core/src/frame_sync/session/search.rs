@@ -117,7 +117,7 @@ impl Search {
 
         let only = |seat: Option<u8>| seat.map_or(Seats::NONE, Seats::only);
         let (heirs, host) = (directory.heirs(), only(directory.host));
-        let turns = [only(self.preferred), only(first), heirs.without(last), heirs, host, directory.deposed];
+        let turns = [only(self.preferred), only(first), heirs.without(last), heirs, host, directory.learners];
         let (seat, address) = loop {
             let Some(seat) = turns.iter().find_map(|turn| directory.senior(turn.without(self.tried))) else {
                 let laps = self.laps.wrapping_add(1);

@@ -98,8 +98,8 @@ impl Lineage {
 pub(crate) enum Rank {
     Guest = 0,
     Host = 1,
-    /// An earlier host that has not come back.
-    Deposed = 2,
+    /// It has no vote yet: a newcomer, or an earlier host.
+    Learner = 2,
 }
 
 /// A seated connection, as the log lists it.
@@ -148,7 +148,7 @@ impl Listing {
         let mut listing =
             Self { join, follows, may_host, is_trusted, ..Self::new(seats, security, body.rest()) };
         copy(&mut listing.address, address);
-        Some((listing, *[Rank::Guest, Rank::Host, Rank::Deposed].get(usize::from(flags >> 5 & 3))?))
+        Some((listing, *[Rank::Guest, Rank::Host, Rank::Learner].get(usize::from(flags >> 5 & 3))?))
     }
 
     pub(crate) fn write(&self, out: &mut Writer<'_>, rank: Rank) {
