@@ -365,6 +365,7 @@ impl<'m> Migration<'m> {
         if self.is_following() {
             let (relay, host) = (self.relay, self.directory.host);
             host.and_then(|host| self.directory.place(host))
+                .filter(|host| host.address().is_none())
                 .into_iter()
                 .for_each(|host| host.set_address(relay));
         }
