@@ -60,8 +60,8 @@ section != ".text:" { next }
   current = number($1)
   name[current] = substr($2, 2, length($2) - 3)
   if (name[current] == root) start = current
-  # A pointer to Thumb code is odd.
-  if ((current + 1) in is_stored) stored_functions = stored_functions " " current
+  # A pointer to Thumb code is odd. A probe calls its own steps by name, so a word that equals one's address is chance.
+  if ((current + 1) in is_stored && name[current] !~ /probe.*apart/) stored_functions = stored_functions " " current
   next
 }
 

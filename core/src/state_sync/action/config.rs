@@ -108,6 +108,8 @@ pub struct ClientConfig<'a> {
     /// Takes back the place of an earlier client, from [`Client::resume_token`](super::Client::resume_token).
     pub resume: Option<ResumeToken>,
     pub(crate) packet_bytes: u16,
+    /// Without them and mutual kinds, it needs no connections to its peers.
+    pub(crate) has_peer_datagrams: bool,
 }
 
 // The credentials must stay out of logs.
@@ -137,6 +139,7 @@ impl<'a> ClientConfig<'a> {
             ticket: &[],
             resume: None,
             packet_bytes: MAX_PACKET_BYTES as u16,
+            has_peer_datagrams: true,
         }
     }
 

@@ -50,14 +50,14 @@ impl<'m> KindTable<'m> {
         table_bytes::<Class>(rules.kinds.len())
     }
 
-    pub(super) fn new(rules: &Rules<'_>, arena: &mut Arena<'m>) -> Option<Self> {
+    pub(super) fn new(rules: &Rules<'_>, arena: &mut Arena<'m>) -> Self {
         let mut bytes = [0; 10];
         let mut out = Writer::new(&mut bytes);
         out.u32(rules.game_id).u16(rules.clients).u16(rules.payload_bytes);
         out.u8(rules.status_bytes).u8(rules.cached() as u8);
         let mut fingerprint = hash(&[], &bytes);
 
-        let mut classes = arena.take::<Class>(rules.kinds.len())?;
+        let mut classes = arena.table::<Class>(rules.kinds.len());
         for (index, (class, kind)) in classes.iter_mut().zip(rules.kinds).enumerate() {
             let is_cached = kind.policy == Policy::Combined && !rules.is_important(index as u8);
             class.micros = kind.duration.as_micros() as u32;
@@ -68,7 +68,7 @@ impl<'m> KindTable<'m> {
             Writer::new(&mut bytes).u32(class.micros).u8(class.policy).u8(class.is_cached).u8(class.list);
             fingerprint = hash(&fingerprint.to_le_bytes(), &bytes);
         }
-        Some(Self { classes, payload_bytes: rules.payload_bytes, fingerprint: fingerprint as u32 })
+        Self { classes, payload_bytes: rules.payload_bytes, fingerprint: fingerprint as u32 }
     }
 
     pub(super) fn class(&self, kind: u8) -> Option<Class> {

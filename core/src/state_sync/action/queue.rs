@@ -53,12 +53,12 @@ impl<'m> ActionQueue<'m> {
         table_bytes::<Entry>(capacity).saturating_add(table_bytes::<u8>(rows))
     }
 
-    pub(super) fn new(capacity: usize, payload: u16, extra: u16, arena: &mut Arena<'m>) -> Option<Self> {
+    pub(super) fn new(capacity: usize, payload: u16, extra: u16, arena: &mut Arena<'m>) -> Self {
         let (payload_bytes, extra_bytes) = (usize::from(payload), usize::from(extra));
-        let mut entries = arena.take::<Entry>(capacity)?;
+        let mut entries = arena.table::<Entry>(capacity);
         entries.iter_mut().enumerate().for_each(|(row, entry)| entry.row = row as u16);
-        let rows = arena.take(capacity.saturating_mul(payload_bytes + extra_bytes))?;
-        Some(Self { entries, rows, payload_bytes, extra_bytes, head: 0, len: 0 })
+        let rows = arena.table(capacity.saturating_mul(payload_bytes + extra_bytes));
+        Self { entries, rows, payload_bytes, extra_bytes, head: 0, len: 0 }
     }
 
     pub(super) fn len(&self) -> usize {

@@ -59,9 +59,9 @@ impl<'m> MessageStreams<'m> {
         count: usize,
         [inbox_len, outbox_len]: [usize; 2],
         link: &LinkConfig,
-    ) -> Option<Self> {
+    ) -> Self {
         let bytes = Streams::new(arena, count, inbox_len, outbox_len);
-        Some(Self { bytes, timers: arena.take(count)?, round: link.resend_interval })
+        Self { bytes, timers: arena.table(count), round: link.resend_interval }
     }
 
     /// The size of each inbox.

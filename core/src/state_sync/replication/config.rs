@@ -45,11 +45,12 @@ impl<'a> ClientConfig<'a> {
         let mut config = self.actions;
         (config.rules, config.packet_bytes, config.detour_delay) =
             (self.rules.actions, self.packet_bytes, Duration::ZERO);
-        config.rules.game_id = game_id;
+        (config.rules.game_id, config.has_peer_datagrams) = (game_id, false);
         config
     }
 
     /// Names the first setting that is outside its limits.
+    #[inline(never)]
     pub fn check(&self) -> Result<(), ConfigError> {
         self.rules.check()?;
         ConfigError::check("view_objects", self.view_objects.into(), 1, MAX_VIEW_OBJECTS)?;

@@ -244,12 +244,18 @@ impl Shown {
         Self { path, blend: Blend::zeroed() }
     }
 
+    pub(super) fn jump(&mut self, path: &Path) {
+        self.path = *path;
+        self.blend = Blend::zeroed();
+    }
+
     /// Takes up `path` at `now`, and hides the correction.
-    pub(super) fn follow(&mut self, schema: &Schema<'_>, now: Instant, path: Path) {
+    #[inline(never)]
+    pub(super) fn follow(&mut self, schema: &Schema<'_>, now: Instant, path: &Path) {
         let haste = self.blend.haste.next(schema.tempo, path.start() - self.path.start());
-        let blend =
-            Blend::new(schema.smoother, (schema.tempo, haste), now, &self.motion_at(schema, now), &path);
-        *self = Self { path, blend };
+        self.blend =
+            Blend::new(schema.smoother, (schema.tempo, haste), now, &self.motion_at(schema, now), path);
+        self.path = *path;
     }
 
     pub(super) fn motion_at(&self, schema: &Schema<'_>, now: Instant) -> Motion {

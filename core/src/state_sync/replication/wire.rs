@@ -70,6 +70,7 @@ impl<'a> Record<'a> {
     }
 
     /// A path starts by `now` at the latest: it has happened, whatever our clock says.
+    #[inline(never)]
     pub(super) fn read(now: Instant, format: &Format, reader: &mut Reader<'a>) -> Option<Self> {
         let flags =
             reader.u8().filter(|flags| flags & !(REASON | HAS_IDENTITY | HAS_PDU | HAS_STATE) == 0)?;

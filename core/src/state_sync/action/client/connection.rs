@@ -48,14 +48,21 @@ impl<'m> ServerLink<'m> {
         net::Client::memory(&config.net(), HELLO_BYTES) + MessageStreams::memory(1, capacity, capacity)
     }
 
+    #[inline(never)]
     pub(super) fn new(
         arena: &mut Arena<'m>,
         config: &ClientConfig<'_>,
         fingerprint: u32,
         entropy: [u8; ENTROPY_BYTES],
-    ) -> Option<Self> {
+    ) -> Self {
         let write_hello = |out: &mut crate::codec::Writer<'_>| _ = out.bytes(&hello(fingerprint));
-        Some(Self {
+        Self {
+            streams: MessageStreams::new(arena, 1, [config.link.capacity(&config.rules); 2], &config.link),
+            phase: Phase::New,
+            me: ClientId(0),
+            refusal_code: None,
+            config: config.link,
+            closes_left: 0,
             net: net::Client::new(
                 arena,
                 &config.net(),
@@ -63,13 +70,7 @@ impl<'m> ServerLink<'m> {
                 config.link.tuning(),
                 entropy,
             ),
-            streams: MessageStreams::new(arena, 1, [config.link.capacity(&config.rules); 2], &config.link)?,
-            phase: Phase::New,
-            me: ClientId(0),
-            refusal_code: None,
-            config: config.link,
-            closes_left: 0,
-        })
+        }
     }
 
     pub(super) fn connection(&self) -> &Connection {

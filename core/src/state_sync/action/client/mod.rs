@@ -84,36 +84,41 @@ impl<'m> Client<'m> {
         Self::new_in(config, entropy, Arena::Heap)
     }
 
-    pub(crate) fn new_in(
+    fn new_in(
         config: &ClientConfig<'_>,
         entropy: [u8; ENTROPY_BYTES],
         mut arena: Arena<'m>,
     ) -> Result<Self, ConfigError> {
         config.check()?;
         let needed = config.memory_bytes();
-        arena
-            .holds(needed)
-            .then(|| Self::carve(config, entropy, &mut arena))
-            .flatten()
-            .ok_or(ConfigError::Memory { needed })
+        arena.holds(needed).then_some(()).ok_or(ConfigError::Memory { needed })?;
+        Ok(Self::build(config, entropy, &mut arena))
     }
 
-    fn carve(config: &ClientConfig<'_>, entropy: [u8; ENTROPY_BYTES], arena: &mut Arena<'m>) -> Option<Self> {
+    /// `config` and `arena` have been checked.
+    #[inline(never)]
+    pub(crate) fn build(
+        config: &ClientConfig<'_>,
+        entropy: [u8; ENTROPY_BYTES],
+        arena: &mut Arena<'m>,
+    ) -> Self {
         let rules = &config.rules;
-        let kinds = KindTable::new(rules, arena)?;
-        Some(Self {
-            server: ServerLink::new(arena, config, kinds.fingerprint, entropy)?,
+        let kinds = KindTable::new(rules, arena);
+        let fingerprint = kinds.fingerprint;
+        Self {
             kinds,
             catch_up: CatchUp { allowed_error: config.allowed_error, percent: config.hurry_percent },
-            peers: Peers::new(config, arena)?,
-            pending: PendingActions::new(config, arena)?,
-            scheduled: ActionQueue::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena)?,
-            decided: ActionQueue::new(rules.cached(), rules.payload_bytes, 0, arena)?,
-            served: ActionQueue::new(rules.cached(), rules.payload_bytes, 0, arena)?,
+            peers: Peers::new(config, arena),
+            pending: PendingActions::new(config, arena),
+            scheduled: ActionQueue::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena),
+            decided: ActionQueue::new(rules.cached(), rules.payload_bytes, 0, arena),
+            served: ActionQueue::new(rules.cached(), rules.payload_bytes, 0, arena),
             switch: Switch::new(config),
             next_id: ActionId(0),
             polled: Instant::ZERO,
-        })
+            // Last, so that it is built in place.
+            server: ServerLink::new(arena, config, fingerprint, entropy),
+        }
     }
 
     /// Takes a packet from the server or a peer, and returns the game's bytes if it is a datagram. Those are decrypted

@@ -23,7 +23,6 @@ const SENDER_MASK: u16 = 0x3FF;
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 struct PeerEntry {
-    connection: Connection,
     clock_offset: i64,
     /// The last unimportant action that it sent, if `has_report`.
     mark: u64,
@@ -45,6 +44,8 @@ struct PeerEntry {
 
 pub(super) struct Peers<'m> {
     entries: Table<'m, PeerEntry>,
+    /// Empty for a client that never talks to its peers.
+    connections: Table<'m, Connection>,
     statuses: Table<'m, u8>,
     status_bytes: usize,
     pub streams: MessageStreams<'m>,
@@ -64,26 +65,42 @@ impl<'m> Peers<'m> {
         }
     }
 
+    const fn connections(config: &ClientConfig<'_>) -> usize {
+        if config.has_peer_datagrams || config.rules.has_mutual() { config.rules.clients as usize } else { 0 }
+    }
+
     pub(super) const fn memory(config: &ClientConfig<'_>) -> usize {
         let clients = config.rules.clients as usize;
         let table = table_bytes::<PeerEntry>(clients)
+            + table_bytes::<Connection>(Self::connections(config))
             + table_bytes::<u8>(clients * config.rules.status_bytes as usize);
-        table.saturating_add(MessageStreams::memory(clients, Self::capacity(config), Self::capacity(config)))
+        table.saturating_add(MessageStreams::memory(
+            Self::connections(config),
+            Self::capacity(config),
+            Self::capacity(config),
+        ))
     }
 
-    pub(super) fn new(config: &ClientConfig<'_>, arena: &mut Arena<'m>) -> Option<Self> {
+    #[inline(never)]
+    pub(super) fn new(config: &ClientConfig<'_>, arena: &mut Arena<'m>) -> Self {
         let (clients, status_bytes) =
             (usize::from(config.rules.clients), usize::from(config.rules.status_bytes));
-        Some(Self {
-            entries: arena.take(clients)?,
-            statuses: arena.take(clients * status_bytes)?,
+        Self {
+            entries: arena.table(clients),
+            connections: arena.table(Self::connections(config)),
+            statuses: arena.table(clients * status_bytes),
             status_bytes,
-            streams: MessageStreams::new(arena, clients, [Self::capacity(config); 2], &config.link)?,
+            streams: MessageStreams::new(
+                arena,
+                Self::connections(config),
+                [Self::capacity(config); 2],
+                &config.link,
+            ),
             link: config.net().link,
             tuning: config.link.tuning(),
             detour_delay: config.detour_delay,
             last_reported: 0,
-        })
+        }
     }
 
     pub(super) fn ids(&self) -> impl Iterator<Item = ClientId> + use<> {
@@ -117,12 +134,14 @@ impl<'m> Peers<'m> {
         let is_new = entry.lists == 0 && peer != me;
         // A peer that has resumed has a new token too.
         if is_new || (peer != me && token != entry.token) {
-            let (own, id) = (server.connection(), token as u16 & !SENDER_MASK | me.0);
-            let keys = Keys::derive(&Listing::mask(own.keys(), peer, token, listing.secret), me.0 < peer.0);
-            let connection = Connection::new(keys, own.security(), (Role::Peer, id), self.link, self.tuning);
+            if let Some(connection) = self.connections.get_mut(peer.index()) {
+                let (own, id) = (server.connection(), token as u16 & !SENDER_MASK | me.0);
+                let keys =
+                    Keys::derive(&Listing::mask(own.keys(), peer, token, listing.secret), me.0 < peer.0);
+                *connection = Connection::new(keys, own.security(), (Role::Peer, id), self.link, self.tuning);
+            }
             // No action waits to find out whether a direct path exists.
             *entry = PeerEntry {
-                connection,
                 token,
                 has_connection: listing.is_direct,
                 is_detoured: true,
@@ -178,7 +197,9 @@ impl<'m> Peers<'m> {
 
     /// Moves what an unreachable peer has not acknowledged into the stream to the server.
     pub(super) fn detour(&mut self, now: Instant, server: &mut MessageStreams<'_>) {
-        for (index, entry) in self.entries.iter_mut().enumerate() {
+        for (index, (entry, connection)) in
+            self.entries.iter_mut().zip(self.connections.iter_mut()).enumerate()
+        {
             if !entry.is_detoured
                 && self.streams.backlog(index) > 0
                 && now - entry.waiting_since >= self.detour_delay
@@ -188,7 +209,7 @@ impl<'m> Peers<'m> {
             }
             while entry.is_detoured && self.streams.backlog(index) > 0 {
                 let segment = Segment {
-                    offset: entry.connection.acked(),
+                    offset: connection.acked(),
                     bytes: clamped(self.streams.bytes.unacked(index), 0, DETOUR_BYTES),
                 };
                 let len = segment.bytes.len();
@@ -198,7 +219,7 @@ impl<'m> Peers<'m> {
                 ) {
                     break;
                 }
-                entry.connection.skip(len as u16);
+                connection.skip(len as u16);
                 self.streams.bytes.settle(index, len);
                 entry.waiting_since = now;
             }
@@ -213,15 +234,17 @@ impl<'m> Peers<'m> {
         traffic: &mut Traffic,
     ) -> Result<Option<(ClientId, &'a [u8])>, DropReason> {
         let sender = ClientId(header.id & SENDER_MASK);
-        let entry = self.entries.get_mut(sender.index());
-        let entry = entry
+        let (entry, connection) = self
+            .entries
+            .get_mut(sender.index())
             .filter(|it| it.has_connection && (it.token as u16 ^ header.id) & !SENDER_MASK == 0)
+            .zip(self.connections.get_mut(sender.index()))
             .ok_or(DropReason::UnknownPeer)?;
-        self.streams.advance(sender.index(), now, &mut entry.connection);
-        let received = entry.connection.receive(now, packet, None, traffic)?;
+        self.streams.advance(sender.index(), now, connection);
+        let received = connection.receive(now, packet, None, traffic)?;
         self.streams.store(sender.index(), &received);
         // A pong answers a direct packet, so the path works both ways.
-        if core::mem::take(&mut entry.connection.has_pong) && self.detour_delay > Duration::ZERO {
+        if core::mem::take(&mut connection.has_pong) && self.detour_delay > Duration::ZERO {
             (entry.is_detoured, entry.doublings) = (false, KEEP_ALIVE_DOUBLINGS);
         }
         match received {
@@ -240,30 +263,35 @@ impl<'m> Peers<'m> {
 
     pub(super) fn connection_mut(&mut self, peer: ClientId) -> Result<&mut Connection, CallError> {
         let entry = self.entries.get_mut(peer.index()).filter(|entry| entry.has_connection);
-        entry.map(|entry| &mut entry.connection).ok_or(CallError::NotFound)
+        entry.and(self.connections.get_mut(peer.index())).ok_or(CallError::NotFound)
     }
 
     pub(super) fn transmit(&mut self, now: Instant, buffer: &mut [u8]) -> Option<(ClientId, usize)> {
         let seeks_path = self.detour_delay > Duration::ZERO && self.streams.capacity() > 0;
-        self.entries.iter_mut().enumerate().filter(|(_, entry)| entry.has_connection).find_map(
-            |(index, entry)| {
-                if now >= entry.next_ping && (seeks_path || entry.connection.needs_pong()) {
+        self.entries
+            .iter_mut()
+            .zip(self.connections.iter_mut())
+            .enumerate()
+            .filter(|(_, (entry, _))| entry.has_connection)
+            .find_map(|(index, (entry, connection))| {
+                if now >= entry.next_ping && (seeks_path || connection.needs_pong()) {
                     entry.next_ping = now + Duration::from_micros(PROBE_MICROS << entry.doublings);
                     entry.doublings = (entry.doublings + u8::from(entry.is_detoured)).min(PROBE_DOUBLINGS);
-                    entry.connection.ping_every(now, Duration::ZERO);
+                    connection.ping_every(now, Duration::ZERO);
                 }
-                Some((
-                    ClientId(index as u16),
-                    self.streams.transmit(index, now, &mut entry.connection, buffer)?,
-                ))
-            },
-        )
+                Some((ClientId(index as u16), self.streams.transmit(index, now, connection, buffer)?))
+            })
     }
 
     pub(super) fn next_deadline(&self) -> Instant {
-        let direct = self.entries.iter().enumerate().filter(|(_, entry)| entry.has_connection);
+        let direct = self
+            .entries
+            .iter()
+            .zip(self.connections.iter())
+            .enumerate()
+            .filter(|(_, (entry, _))| entry.has_connection);
         direct
-            .map(|(index, entry)| self.streams.next_deadline(index, &entry.connection))
+            .map(|(index, (_, connection))| self.streams.next_deadline(index, connection))
             .fold(Instant::MAX, Instant::min)
     }
 

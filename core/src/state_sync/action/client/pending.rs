@@ -53,14 +53,14 @@ impl<'m> PendingActions<'m> {
         )
     }
 
-    pub(super) fn new(config: &ClientConfig<'_>, arena: &mut Arena<'m>) -> Option<Self> {
+    pub(super) fn new(config: &ClientConfig<'_>, arena: &mut Arena<'m>) -> Self {
         let queue = ActionQueue::new(
             config.unverified_actions.into(),
             config.rules.payload_bytes,
             config.state_bytes,
             arena,
-        )?;
-        Some(Self { queue, applied: 0, reserved: 0, pull_back: None })
+        );
+        Self { queue, applied: 0, reserved: 0, pull_back: None }
     }
 
     pub(super) fn has_space(&self) -> bool {

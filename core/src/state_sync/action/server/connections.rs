@@ -92,7 +92,7 @@ impl<'m> Connections<'m> {
                 clients,
                 [config.link.capacity(&config.rules), config.outbox_bytes()],
                 &config.link,
-            )?,
+            ),
             link: config.link,
             random,
             key: config.key,

@@ -114,7 +114,7 @@ impl<'m> Server<'m> {
     fn carve(config: &ServerConfig<'_>, entropy: [u8; ENTROPY_BYTES], arena: &mut Arena<'m>) -> Option<Self> {
         let rules = &config.rules;
         let cost = 1_000_000_u32.checked_div(config.max_message_rate.into())?;
-        let (kinds, mut random) = (KindTable::new(rules, arena)?, Random::new(entropy));
+        let (kinds, mut random) = (KindTable::new(rules, arena), Random::new(entropy));
         Some(Self {
             settings: Settings {
                 spare_lead: config.spare_lead,
@@ -132,8 +132,8 @@ impl<'m> Server<'m> {
             kinds,
             roster: Roster::new(rules, arena)?,
             audit: Audit::new(rules, arena)?,
-            scheduled: ActionQueue::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena)?,
-            private: ActionQueue::new(config.private_actions(), rules.payload_bytes, 0, arena)?,
+            scheduled: ActionQueue::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena),
+            private: ActionQueue::new(config.private_actions(), rules.payload_bytes, 0, arena),
             next_id: ActionId(0),
             last_start: Instant::ZERO,
             reading: 0,

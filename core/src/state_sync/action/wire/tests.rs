@@ -89,7 +89,7 @@ fn hashes_keep_their_values() {
         [Kind::new(Policy::Verify, second).heard_by(List::Local), Kind::new(Policy::Combined, second)];
     let rules = Rules { important_percent: 0, ..Rules::new(7, &kinds) };
     let mut memory = [0; 32];
-    let kinds = KindTable::new(&rules, &mut crate::mem::Arena::new(&mut memory)).unwrap();
+    let kinds = KindTable::new(&rules, &mut crate::mem::Arena::new(&mut memory));
     assert_eq!(kinds.fingerprint, 0xDCAF_32AF);
 }
 

@@ -73,16 +73,10 @@ impl<'m> Directory<'m> {
         }
     }
 
-    pub fn new(arena: &mut Arena<'m>, slots: usize) -> Option<Self> {
-        let mut buckets = arena.take(Self::buckets(slots))?;
+    pub fn new(arena: &mut Arena<'m>, slots: usize) -> Self {
+        let mut buckets = arena.table(Self::buckets(slots));
         buckets.fill(NONE);
-        Some(Self {
-            buckets,
-            entries: arena.take(slots)?,
-            unused: 0,
-            in_use: Queue::EMPTY,
-            released: Queue::EMPTY,
-        })
+        Self { buckets, entries: arena.table(slots), unused: 0, in_use: Queue::EMPTY, released: Queue::EMPTY }
     }
 
     /// How many slots have ever had an id. They are the first ones.

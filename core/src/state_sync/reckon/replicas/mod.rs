@@ -61,7 +61,7 @@ impl<'m> Replicas<'m> {
             tempo: Tempo::new(config.blend_time),
             slots: arena.take(slots)?,
             payloads: arena.take(slots.saturating_mul(config.payload_bytes.into()))?,
-            directory: Directory::new(&mut arena, slots)?,
+            directory: Directory::new(&mut arena, slots),
             batch: Batch::new(&mut arena, slots)?,
             len: 0,
             stats: Stats::default(),

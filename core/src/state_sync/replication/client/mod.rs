@@ -8,7 +8,7 @@ use bytemuck::Zeroable;
 use self::reports::Reports;
 use self::view::{CHANGED, CORRECTED, Slot, View};
 use super::delivery::{self, Channel, is_after};
-use super::schema::{Schema, Shown};
+use super::schema::{Class, Schema};
 use super::wire::{Identity, LEAST_BODY_BYTES, Record};
 use super::{CallError, ClientConfig, ClientEvent, ClientId, ConfigError, Object, ObjectId};
 use crate::codec::{Reader, Writer};
@@ -81,23 +81,31 @@ impl<'m> Client<'m> {
         mut arena: Arena<'m>,
     ) -> Result<Self, ConfigError> {
         config.check()?;
-        let (needed, mut random) = (config.memory_bytes(), Random::new(entropy));
-        let view = arena.holds(needed).then(|| View::new(config, &mut arena)).flatten();
-        Ok(Self {
-            view: view.ok_or(ConfigError::Memory { needed })?,
-            schema: Schema::new(&config.rules, &mut arena),
-            reports: Reports::new(&config.rules, &mut arena),
+        let needed = config.memory_bytes();
+        arena.holds(needed).then_some(()).ok_or(ConfigError::Memory { needed })?;
+        Ok(Self::build(config, &entropy, &mut arena))
+    }
+
+    #[inline(never)]
+    fn build(config: &ClientConfig<'_>, entropy: &[u8; ENTROPY_BYTES], arena: &mut Arena<'m>) -> Self {
+        let mut random = Random::new(*entropy);
+        Self {
+            view: View::new(config, arena),
+            schema: Schema::new(&config.rules, arena),
+            reports: Reports::new(&config.rules, arena),
             channel: Channel::zeroed(),
             spawns: random.u64() as u32,
             next_round: Instant::ZERO,
             next_keep_alive: Instant::ZERO,
             has_datagram: false,
-            actions: action::Client::new_in(
-                &config.connection(config.rules.fingerprint()),
-                random.seed(),
-                arena,
-            )?,
-        })
+            actions: Self::connect(config, &mut random, arena),
+        }
+    }
+
+    /// Out of line, so that it is built in place.
+    #[inline(never)]
+    fn connect(config: &ClientConfig<'_>, random: &mut Random, arena: &mut Arena<'m>) -> action::Client<'m> {
+        action::Client::build(&config.connection(config.rules.fingerprint()), random.seed(), arena)
     }
 
     /// This client's number, while it is connected.
@@ -157,9 +165,9 @@ impl<'m> Client<'m> {
             }
         };
         let identity = Identity { id, kind, owner: ClientId::code(Some(me)) };
-        let index = self.view.insert(identity, Shown::new(told), 0).ok_or(CallError::Full)?;
+        let index = self.view.insert(identity, &told, 0).ok_or(CallError::Full)?;
         self.view.set_state(index, state);
-        self.reports.add(id, told, true);
+        self.reports.add(id, &told, true);
         self.next_round = Instant::ZERO;
         Ok(ObjectId(id))
     }
@@ -170,7 +178,7 @@ impl<'m> Client<'m> {
         let truth = self.schema.truth(self.actions.server_time(now), motion)?;
         // A game that has yet to hear of a correction would undo it.
         if let Some(entry) = self.view.entry_mut(index).filter(|entry| entry.news & CORRECTED == 0) {
-            entry.shown = Shown::new(truth);
+            entry.shown.jump(&truth);
         }
         Ok(())
     }
@@ -185,7 +193,7 @@ impl<'m> Client<'m> {
         Ok(())
     }
 
-    fn own(&self, id: ObjectId, is_allowed: fn(&super::schema::Class) -> bool) -> Result<usize, CallError> {
+    fn own(&self, id: ObjectId, is_allowed: fn(&Class) -> bool) -> Result<usize, CallError> {
         let (me, index) =
             (self.id().ok_or(CallError::NotNow)?, self.view.find(id.0).ok_or(CallError::NotFound)?);
         let entry = self.view.entry(index).ok_or(CallError::NotFound)?;
@@ -201,6 +209,7 @@ impl<'m> Client<'m> {
     }
 
     /// A datagram that cannot all be taken now is not acknowledged, so its news comes again.
+    #[inline(never)]
     fn read(&mut self, time: Instant, reader: &mut Reader<'_>) -> Option<()> {
         let (sequence, has_records) = (self.channel.read_header(reader)?, !reader.rest().is_empty());
         let mut is_whole = true;
@@ -223,18 +232,9 @@ impl<'m> Client<'m> {
 
     /// `None` if there is no space for it yet.
     fn apply(&mut self, time: Instant, id: u32, record: &Record<'_>) -> Option<()> {
-        let index = match (self.view.find(id), record.identity, record.path) {
+        let index = match (self.view.find(id), record.identity, &record.path) {
             (Some(index), ..) => index,
-            (None, Some(identity), Some((path, epoch))) => {
-                let mut shown = Shown::new(path);
-                // A shot is shown from where it was fired, and hurries to where it has got.
-                if self.schema.class(identity.kind).ok()?.is_shot
-                    && time - path.start() < Duration::from_secs(1)
-                {
-                    shown = Shown::new(Path::new(Model::Rpw, time, &path.motion));
-                }
-                self.view.insert(identity, shown, epoch)?
-            }
+            (None, Some(identity), Some((path, epoch))) => self.enter(time, identity, path, *epoch)?,
             _ => return Some(()),
         };
         let me = ClientId::code(self.id());
@@ -244,25 +244,24 @@ impl<'m> Client<'m> {
         let is_moved_here = owner == me && class.owner_moves && record.gone.is_none();
         let mut news = if core::mem::replace(&mut entry.owner, owner) == owner { 0 } else { CHANGED };
         let mut takes_state = true;
-        if let Some((path, epoch)) = record.path {
-            let has_jumped = core::mem::replace(&mut entry.epoch, epoch) != epoch || record.gone.is_some();
+        if let Some((path, epoch)) = &record.path {
+            let has_jumped = core::mem::replace(&mut entry.epoch, *epoch) != *epoch || record.gone.is_some();
             match self.reports.get(id).filter(|_| is_moved_here) {
                 Some(report) if has_jumped => {
-                    (entry.shown, report.is_pending, news) = (Shown::new(path), false, news | CORRECTED);
+                    entry.shown.jump(path);
                     report.overrule(path);
+                    news |= CORRECTED;
                 }
                 Some(report) => {
                     takes_state = !class.owner_sets_state;
-                    if core::mem::take(&mut report.is_pending) {
-                        report.change();
-                    }
+                    report.confirm();
                 }
                 None if is_moved_here => {
-                    entry.shown = Shown::new(path);
+                    entry.shown.jump(path);
                     self.reports.add(id, path, false)?;
                 }
-                None if has_jumped => entry.shown = Shown::new(path),
-                None if path != entry.shown.path => entry.shown.follow(&self.schema, time, path),
+                None if has_jumped => entry.shown.jump(path),
+                None if *path != entry.shown.path => entry.shown.follow(&self.schema, time, path),
                 None => {}
             }
         }
@@ -278,6 +277,15 @@ impl<'m> Client<'m> {
             None => {}
         }
         Some(())
+    }
+
+    /// A new shot is shown from where it was fired, and hurries to where it has got.
+    #[inline(never)]
+    fn enter(&mut self, time: Instant, identity: Identity, path: &Path, epoch: u8) -> Option<usize> {
+        let is_new_shot =
+            self.schema.class(identity.kind).ok()?.is_shot && time - path.start() < Duration::from_secs(1);
+        let shown = if is_new_shot { &Path::new(Model::Rpw, time, &path.motion) } else { path };
+        self.view.insert(identity, shown, epoch)
     }
 
     /// The next thing for the game to do or to know.

@@ -34,8 +34,16 @@ impl Report {
     }
 
     /// The server's word stands.
-    pub(super) fn overrule(&mut self, path: Path) {
-        (self.told, self.delivery) = (path, Delivery::of(self.version));
+    pub(super) fn overrule(&mut self, path: &Path) {
+        self.told = *path;
+        (self.delivery, self.is_pending) = (Delivery::of(self.version), false);
+    }
+
+    /// The server has the object. If that is news, it gets what has changed since the spawn.
+    pub(super) fn confirm(&mut self) {
+        if core::mem::take(&mut self.is_pending) {
+            self.change();
+        }
     }
 }
 
@@ -72,14 +80,16 @@ impl<'m> Reports<'m> {
             && (!is_pending || self.iter_mut().filter(|it| it.is_pending).count() < self.pending_spawns)
     }
 
-    pub(super) fn add(&mut self, id: u32, told: Path, is_pending: bool) -> Option<()> {
+    #[inline(never)]
+    pub(super) fn add(&mut self, id: u32, told: &Path, is_pending: bool) -> Option<()> {
         let delivery = Delivery::of(u32::from(!is_pending));
         *self.table.get_mut(self.len)? =
-            Report { told, delivery, id, version: 1, is_pending, ..Report::zeroed() };
+            Report { told: *told, delivery, id, version: 1, is_pending, ..Report::zeroed() };
         self.len += 1;
         Some(())
     }
 
+    #[inline(never)]
     pub(super) fn remove(&mut self, id: u32) -> Option<()> {
         let place = self.iter_mut().position(|report| report.id == id)?;
         for index in place + 1..self.len {
@@ -90,6 +100,7 @@ impl<'m> Reports<'m> {
     }
 
     /// Finds what must be sent, and says whether there is any. `time` is the server's.
+    #[inline(never)]
     pub(super) fn plan(
         &mut self,
         (view, schema): (&View<'_>, &Schema<'_>),

@@ -3,7 +3,7 @@
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use crate::mem::{Arena, Table, clamped, copy, row, row_mut, table_bytes};
-use crate::state_sync::reckon::Directory;
+use crate::state_sync::reckon::{Directory, Path};
 use crate::state_sync::replication::schema::{Schema, Shown};
 use crate::state_sync::replication::wire::Identity;
 use crate::state_sync::replication::{ClientConfig, ClientEvent, DespawnReason, Object};
@@ -60,16 +60,16 @@ impl<'m> View<'m> {
         table_bytes::<Slot>(config.slots()) + Directory::memory(count) + table_bytes::<Entry>(count) + states
     }
 
-    pub(super) fn new(config: &ClientConfig<'_>, arena: &mut Arena<'m>) -> Option<Self> {
+    pub(super) fn new(config: &ClientConfig<'_>, arena: &mut Arena<'m>) -> Self {
         let (count, state_bytes) = (entries(config), usize::from(config.rules.state_bytes));
-        Some(Self {
-            slots: arena.take(config.slots())?,
-            directory: Directory::new(arena, count)?,
-            entries: arena.take(count)?,
-            states: arena.take(count * state_bytes)?,
+        Self {
+            slots: arena.table(config.slots()),
+            directory: Directory::new(arena, count),
+            entries: arena.table(count),
+            states: arena.table(count * state_bytes),
             state_bytes,
             first_news: usize::MAX,
-        })
+        }
     }
 
     /// An object that is in view, and that is not about to go.
@@ -89,7 +89,7 @@ impl<'m> View<'m> {
     pub(super) fn insert(
         &mut self,
         Identity { id, kind, owner }: Identity,
-        shown: Shown,
+        path: &Path,
         epoch: u8,
     ) -> Option<usize> {
         let index = match self.directory.find(id) {
@@ -100,7 +100,8 @@ impl<'m> View<'m> {
             }
             None => self.directory.insert(id)?,
         };
-        *self.entries.get_mut(index)? = Entry { shown, owner, kind, epoch, is_used: true, ..Entry::zeroed() };
+        *self.entries.get_mut(index)? =
+            Entry { shown: Shown::new(*path), owner, kind, epoch, is_used: true, ..Entry::zeroed() };
         self.tell(index, SPAWNED);
         Some(index)
     }

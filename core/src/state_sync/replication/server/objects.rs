@@ -119,9 +119,9 @@ impl Row {
         let (mut last, mut shown) = (first, Shown::new(path(first)));
         for telling in later.into_iter().filter(|it| it.at + delay <= time && it.at > first.at) {
             if telling.epoch == last.epoch {
-                shown.follow(schema, telling.at + delay, path(telling));
+                shown.follow(schema, telling.at + delay, &path(telling));
             } else {
-                shown = Shown::new(path(telling));
+                shown.jump(&path(telling));
             }
             last = telling;
         }
@@ -141,8 +141,8 @@ impl<'m> Objects<'m> {
         Directory::memory(count).saturating_add(table_bytes::<Row>(count))
     }
 
-    pub(super) fn new(count: usize, arena: &mut Arena<'m>) -> Option<Self> {
-        Some(Self { directory: Directory::new(arena, count)?, rows: arena.take(count)?, last_id: 0 })
+    pub(super) fn new(count: usize, arena: &mut Arena<'m>) -> Self {
+        Self { directory: Directory::new(arena, count), rows: arena.table(count), last_id: 0 }
     }
 
     /// Those from this index on have never been used.

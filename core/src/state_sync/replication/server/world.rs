@@ -38,7 +38,7 @@ impl<'m> World<'m> {
     pub(super) fn new(config: &ServerConfig<'_>, arena: &mut Arena<'m>) -> Option<Self> {
         let schema = Schema::new(&config.rules, arena);
         Some(Self {
-            objects: Objects::new(config.objects as usize, arena)?,
+            objects: Objects::new(config.objects as usize, arena),
             interest: Interest::new(config, &schema, arena),
             views: Views::new(config, arena),
             owners: Owners::new(config, arena),
