@@ -2,9 +2,9 @@
 
 use tickwire::time::Instant;
 
-/// Real time since it was started, and what it read then.
+/// Real time since it was started, unless it is stopped, and what it read then.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Clock(std::time::Instant, Instant);
+pub(crate) struct Clock(Option<std::time::Instant>, Instant);
 
 impl Clock {
     pub fn start() -> Self {
@@ -12,11 +12,20 @@ impl Clock {
     }
 
     pub fn start_at(now: Instant) -> Self {
-        Self(std::time::Instant::now(), now)
+        Self(Some(std::time::Instant::now()), now)
+    }
+
+    pub fn stopped_at(now: Instant) -> Self {
+        Self(None, now)
+    }
+
+    /// The same clock, running on from its time if it was stopped.
+    pub fn running(self) -> Self {
+        if self.0.is_some() { self } else { Self::start_at(self.1) }
     }
 
     pub fn now(self) -> Instant {
-        self.1 + self.0.elapsed().into()
+        self.0.map_or(self.1, |start| self.1 + start.elapsed().into())
     }
 }
 

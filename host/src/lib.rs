@@ -6,6 +6,7 @@ mod entropy;
 mod pomelo_routes;
 pub mod relay;
 pub mod replay;
+pub mod replication;
 mod socket;
 pub mod stream;
 pub mod udp;

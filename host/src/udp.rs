@@ -25,6 +25,8 @@ use crate::socket;
 
 /// Holds any datagram. Windows reports an error for one that does not fit, and other systems cut it short.
 const BUFFER_BYTES: usize = 1 << 16;
+/// Holds a tick's packets of a thousand rooms. The system may grant less.
+const SERVER_BUFFER_BYTES: usize = 4 << 20;
 /// The most transient errors that one call reads past, in case one of them lasts.
 const MAX_TRANSIENT_ERRORS: usize = 1024;
 /// How Windows tells a UDP socket that an earlier packet's time to live ran out.
@@ -52,7 +54,14 @@ impl UdpSocket {
         Self::bind((local, 0).into())
     }
 
-    pub(crate) fn new(socket: socket2::Socket) -> Self {
+    /// Like [`bind`](Self::bind), with system buffers for many clients.
+    pub(crate) fn bind_server(address: SocketAddr) -> io::Result<Self> {
+        let socket = socket::bind(address, Type::DGRAM)?;
+        socket::size_buffers(&socket, SERVER_BUFFER_BYTES);
+        Ok(Self::new(socket))
+    }
+
+    fn new(socket: socket2::Socket) -> Self {
         Self { inner: mio::net::UdpSocket::from_std(socket.into()), buffer: vec![0; BUFFER_BYTES].into() }
     }
 

@@ -36,7 +36,7 @@ pub fn connect(address: &str) -> io::Result<Box<dyn Transport + Send>> {
 }
 
 /// The `HOST:PORT` of an address that is reached by UDP.
-pub(super) fn udp_part(address: &str) -> Option<&str> {
+pub(crate) fn udp_part(address: &str) -> Option<&str> {
     match address.split_once("://") {
         None => Some(address),
         Some((scheme, rest)) => scheme.eq_ignore_ascii_case("udp").then(|| rest.trim_end_matches('/')),
@@ -66,8 +66,8 @@ fn split_key(address: &str) -> Option<[&str; 3]> {
     Some([scheme, key, place])
 }
 
-fn invalid(cause: impl ToString) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidInput, cause.to_string())
+pub(crate) fn invalid(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, cause)
 }
 
 #[test]

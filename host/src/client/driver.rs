@@ -4,22 +4,19 @@ use std::net::SocketAddr;
 use std::{fmt, io};
 
 use tickwire::frame_sync::{
-    Admission, Applicant, CloseReason, ConfigError, Game, LeaveReason, MAX_PACKET_BYTES, Node, NodeConfig,
-    Relay, RelayEvent, Session, SessionConfig, Status,
+    Admission, Applicant, CloseReason, Game, LeaveReason, MAX_PACKET_BYTES, Node, NodeConfig, Relay,
+    RelayEvent, Session, SessionConfig, Status,
 };
 use tickwire::sim::LinkProfile;
 use tickwire::time::Instant;
 
-use super::address::{connect, take_key, udp_part};
-use super::endpoint::{Endpoint, Peer};
-use super::impairment::Impairment;
+use super::address::{connect, invalid, take_key, udp_part};
+use super::endpoint::Endpoint;
+use super::network::{Network, TURN_PACKETS};
 use super::transport::Transport;
 use super::udp::{Udp, canonical};
 use crate::clock::Clock;
 use crate::udp::{UdpSocket, resolve};
-
-/// The most packets that one update takes, so that a flood cannot hold the game there.
-const UPDATE_PACKETS: usize = 1024;
 
 /// A [`Session`] in a room: on a [dedicated relay](Self::connect), on [this machine](Self::host), or at
 /// [another player's](Self::join).
@@ -29,13 +26,11 @@ const UPDATE_PACKETS: usize = 1024;
 /// stay open to a resume token until the room's timeout; [`leave`](Self::leave) gives them up.
 pub struct Client {
     endpoint: Endpoint,
-    transport: Box<dyn Transport + Send>,
+    network: Network,
     /// Where it was told that the room is.
     address: Option<String>,
     /// Of a node's socket.
     local: Option<SocketAddr>,
-    outgoing: Impairment,
-    incoming: Impairment,
     clock: Clock,
 }
 
@@ -59,12 +54,12 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// [`InvalidInput`](io::ErrorKind::InvalidInput) around a [`ConfigError`]. Any other kind if the system gives no
+    /// [`InvalidInput`](io::ErrorKind::InvalidInput) around a [`ConfigError`](tickwire::frame_sync::ConfigError). Any other kind if the system gives no
     /// randomness, or no socket for direct inputs.
     pub fn over(mut transport: Box<dyn Transport + Send>, config: &SessionConfig<'_>) -> io::Result<Self> {
         let mut config = *config;
         config.direct_inputs = config.direct_inputs && transport.enable_direct()?;
-        let session = Session::owned(&config, crate::entropy()?).map_err(bad_config)?;
+        let session = Session::owned(&config, crate::entropy()?).map_err(invalid)?;
         Self::new(Endpoint::Session(Box::new(session)), transport)
     }
 
@@ -75,7 +70,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address is not `IP:PORT`, or around a [`ConfigError`]. Any other
+    /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address is not `IP:PORT`, or around a [`ConfigError`](tickwire::frame_sync::ConfigError). Any other
     /// kind if the address cannot be bound.
     #[doc(alias = "listen server")]
     pub fn host(address: &str, config: &NodeConfig<'_>) -> io::Result<Self> {
@@ -104,21 +99,17 @@ impl Client {
     }
 
     fn of_node(socket: UdpSocket, config: &NodeConfig<'_>, host: Option<SocketAddr>) -> io::Result<Self> {
-        let node = Node::owned(config, host.map(Into::into), crate::entropy()?).map_err(bad_config)?;
+        let node = Node::owned(config, host.map(Into::into), crate::entropy()?).map_err(invalid)?;
         let local = Some(socket.local_addr()?);
         Ok(Self { local, ..Self::new(Endpoint::of_node(node), Box::new(Udp::open_to_all(socket)?))? })
     }
 
     fn new(endpoint: Endpoint, transport: Box<dyn Transport + Send>) -> io::Result<Self> {
-        let seed = getrandom::u64()?;
-        let (outgoing, incoming) = (Impairment::new(seed), Impairment::new(!seed));
         Ok(Self {
             endpoint,
-            transport,
+            network: Network::new(transport)?,
             address: None,
             local: None,
-            outgoing,
-            incoming,
             clock: Clock::start(),
         })
     }
@@ -150,9 +141,10 @@ impl Client {
         clock: impl Fn() -> Instant,
         game: &mut (impl Game + ?Sized),
     ) -> Result<Status, Closed> {
-        let Self { endpoint, transport, outgoing, incoming, .. } = self;
+        let Self { endpoint, network, .. } = self;
+        let Network { transport, incoming, .. } = network;
         endpoint.begin_update(clock());
-        for _ in 0..UPDATE_PACKETS {
+        for _ in 0..TURN_PACKETS {
             let Some((from, packet)) = transport.receive_any() else { break };
             if !(endpoint.is_relayed(from) && incoming.take(clock(), from, packet)) {
                 endpoint.handle_packet(clock(), from, packet);
@@ -162,24 +154,22 @@ impl Client {
 
         endpoint.update(clock(), game);
 
-        let mut send = |to: Peer, packet: &[u8]| match to {
-            None => transport.send(packet),
-            Some(to) => transport.send_direct(to, packet),
-        };
         let mut buffer = [0; MAX_PACKET_BYTES];
         while let Some((to, len)) = endpoint.poll_transmit(clock(), &mut buffer) {
-            if !(endpoint.is_relayed(to) && outgoing.take(clock(), to, &buffer[..len])) {
-                send(to, &buffer[..len]);
+            if endpoint.is_relayed(to) {
+                network.send(clock(), to, &buffer[..len]);
+            } else {
+                network.send_unimpaired(to, &buffer[..len]);
             }
         }
-        outgoing.release(clock(), send);
+        network.flush(clock());
         self.status()
     }
 
     fn status(&self) -> Result<Status, Closed> {
         match self.session().status() {
             Status::Closed(reason) if reason != CloseReason::Left(LeaveReason::Quit) => {
-                let trouble = self.transport.trouble().filter(|_| reason == CloseReason::NoAnswer);
+                let trouble = self.network.transport.trouble().filter(|_| reason == CloseReason::NoAnswer);
                 let relay = self.host_addr().map(|host| host.to_string()).or(self.address.clone());
                 Err(Closed { reason, relay, trouble: trouble.map(io::Error::to_string) })
             }
@@ -189,7 +179,7 @@ impl Client {
 
     /// When to update again, if no packet comes first.
     pub fn next_deadline(&self) -> Instant {
-        self.endpoint.next_deadline().min(self.outgoing.next_deadline()).min(self.incoming.next_deadline())
+        self.endpoint.next_deadline().min(self.network.next_deadline())
     }
 
     /// Sleeps until there is something to update: a tick, or a packet. Once the session is closed it returns at once.
@@ -200,7 +190,7 @@ impl Client {
     /// Like [`wait`](Self::wait), but not past `limit`, such as the time of the next picture.
     pub fn wait_until(&mut self, limit: Instant) {
         if !matches!(self.session().status(), Status::Closed(_)) {
-            self.transport.wait((self.next_deadline().min(limit) - self.now()).into());
+            self.network.wait(self.clock.now(), self.endpoint.next_deadline().min(limit));
         }
     }
 
@@ -237,7 +227,7 @@ impl Client {
     /// the packets to and from the relay, and on a host to all.
     #[doc(alias = "network simulator", alias = "fake lag")]
     pub fn impair(&mut self, link: Option<LinkProfile>) {
-        (self.outgoing.link, self.incoming.link) = (link.clone(), link);
+        self.network.impair(link);
     }
 }
 
@@ -275,10 +265,6 @@ impl Client {
             hosting.screen = Box::new(screen);
         }
     }
-}
-
-fn bad_config(error: ConfigError) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidInput, error)
 }
 
 impl fmt::Debug for Client {

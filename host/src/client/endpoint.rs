@@ -11,7 +11,7 @@ use crate::clock::unix_seconds;
 const KEPT_EVENTS: usize = 256;
 
 /// The other end of a packet's path. `None` is the transport's relay.
-pub(super) type Peer = Option<Address>;
+pub(crate) type Peer = Option<Address>;
 
 pub(super) enum Endpoint {
     Session(Box<Session<'static>>),

@@ -9,6 +9,7 @@ mod address;
 mod driver;
 mod endpoint;
 mod impairment;
+mod network;
 mod pomelo;
 mod transport;
 mod udp;
@@ -16,3 +17,7 @@ mod udp;
 pub use address::{connect, take_key};
 pub use driver::{Client, Closed};
 pub use transport::Transport;
+
+pub(crate) use address::{invalid, udp_part};
+pub(crate) use network::Network;
+pub(crate) use udp::Udp;

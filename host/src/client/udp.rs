@@ -12,7 +12,7 @@ use crate::udp::{UdpSocket, is_transient, resolve};
 
 const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
 
-pub(super) struct Udp {
+pub(crate) struct Udp {
     /// A node has none, since its host may change. All its packets are direct ones.
     relay: Option<SocketAddr>,
     socket: UdpSocket,

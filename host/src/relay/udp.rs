@@ -4,16 +4,12 @@ use std::io;
 use std::net::SocketAddr;
 
 use mio::{Interest, Registry};
-use socket2::Type;
 use tickwire::frame_sync::Address;
 use tickwire::time::{Duration, Instant};
 
 use super::port::{ANY, Inbox, Port};
-use crate::socket;
 use crate::udp::UdpSocket;
 
-/// Holds a tick's packets of a thousand rooms. The system may grant less.
-const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 /// The most packets read in one turn, so that a flood cannot hold up the rooms' ticks.
 const TURN_PACKETS: usize = 4096;
 /// The wait after an error such as a network that is down, or a system that is short of buffers.
@@ -27,9 +23,7 @@ pub(super) struct Udp {
 
 impl Udp {
     pub fn bind(address: SocketAddr, registry: &Registry) -> io::Result<Self> {
-        let socket = socket::bind(address, Type::DGRAM)?;
-        socket::size_buffers(&socket, SOCKET_BUFFER_BYTES);
-        let mut socket = UdpSocket::new(socket);
+        let mut socket = UdpSocket::bind_server(address)?;
         registry.register(&mut socket.inner, ANY, Interest::READABLE)?;
         Ok(Self { socket, due: Instant::MAX })
     }
