@@ -94,6 +94,7 @@ const LIBRARY = [
   ["crowd", "movers on one hectare", 100, 100, work((count) => ours("tracer", count, 20, 100 / Math.sqrt(count)))],
   ["pile", "movers that all touch", 10, 100, work((count) => ours("pile", count))],
   ["action", "action clients", 8, 100, work((count) => ours("action", count))],
+  ["replication", "replicated objects, for 64 clients", 1000, 10, work((count) => ours("replication", count))],
   ["jobs", "scheduled jobs", 1000, 10, work((count) => ours("schedule", count))],
 ];
 

@@ -6,6 +6,7 @@ mod pomelo;
 mod reckon;
 mod relay;
 mod replicas;
+mod replication;
 mod schedule;
 mod seek;
 mod sweep;
@@ -24,6 +25,7 @@ fn main() {
         "reckon" => reckon::run(&mut arguments),
         "relay" => relay::run(&mut arguments),
         "replicas" => replicas::run(&mut arguments),
+        "replication" => replication::run(&mut arguments),
         "seek" => seek::run(&mut arguments),
         "schedule" => schedule::run(&mut arguments),
         "binary-heap" => schedule::run_binary_heap(&mut arguments),
