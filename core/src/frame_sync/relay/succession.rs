@@ -152,8 +152,8 @@ impl Succession {
         // A player who is told that it has expired joins as a newcomer. An heir may yet learn of it from a longer log.
         let (claim, term) = (Claim::from_id(id), room.log.store.lineage().unwrap_or_default().end.term);
         let is_outranked = term != Term::default() && (claim.promised < term || claim.is_stranded);
-        let is_left_out =
-            self.office == Office::Hosting && (is_outranked || room.members.has_counted(claim.join));
+        let is_left_out = self.office == Office::Hosting
+            && (is_outranked || (claim.promised <= term && room.members.has_counted(claim.join)));
         let unknown = if is_left_out { net::Refusal::EXPIRED } else { net::Refusal::OTHER };
         let directory = room.directory().ok_or(unknown)?;
         let (_, listing) =
