@@ -118,8 +118,12 @@ impl Search {
         let only = |seat: Option<u8>| seat.map_or(Seats::NONE, Seats::only);
         let (heirs, host) = (directory.heirs(), only(directory.host));
         let turns = [only(self.preferred), only(first), heirs.without(last), heirs, host, directory.learners];
+        // It keeps its own place in the lap for when it may stand.
+        let waiting = only(own.filter(|_| !seeker.can_host).map(|(seat, _)| seat));
         let (seat, address) = loop {
-            let Some(seat) = turns.iter().find_map(|turn| directory.senior(turn.without(self.tried))) else {
+            let Some(seat) =
+                turns.iter().find_map(|turn| directory.senior(turn.without(self.tried.with(waiting))))
+            else {
                 let laps = self.laps.wrapping_add(1);
                 self.start_over();
                 self.laps = laps;
@@ -144,7 +148,7 @@ impl Search {
     fn address_of(&self, seat: u8, seeker: &Seeker<'_, '_>) -> Option<Address> {
         let (listing, own) = (seeker.directory.get(seat)?, seeker.own.map(|(own, _)| own));
         if own == Some(seat) {
-            return seeker.can_host.then_some(Address::LOCAL);
+            return Some(Address::LOCAL);
         }
         let address = listing
             .address()
