@@ -4,15 +4,16 @@ use std::net::SocketAddr;
 
 use clap::{Parser, ValueEnum, value_parser};
 use kit::impairment::{Impairment, MAX_LAG_MS, fraction};
+use tickwire::state_sync::replication::{ClientConfig, ServerConfig};
 use tickwire::state_sync::{action, reckon};
 
-use crate::rules::WIZARDS;
+use crate::rules::{WIZARDS, with_rules};
 
 /// A duel of wizards on tickwire's state sync. With no flags, you meet three bots over loopback UDP.
 #[derive(Debug, Parser)]
 #[command(version)]
 pub struct Args {
-    /// Who decides on a cast. A server and its clients need the same
+    /// Who decides on a taunt. A server and its clients need the same
     #[arg(long, value_enum, default_value_t = Policy::Predict)]
     pub policy: Policy,
 
@@ -32,11 +33,11 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(..WIZARDS as i64))]
     pub bots: Option<u8>,
 
-    /// Delay every packet that is sent by this much [default: 40, or 0 with --listen or --connect]
+    /// Delay every packet by this much, each way [default: 40, or 0 with --listen or --connect]
     #[arg(long, value_name = "MS", value_parser = value_parser!(u64).range(..=MAX_LAG_MS))]
     pub lag_ms: Option<u64>,
 
-    /// Lose this fraction of the packets that are sent [default: 0.02, or 0 with --listen or --connect]
+    /// Lose this fraction of the packets, each way [default: 0.02, or 0 with --listen or --connect]
     #[arg(long, value_name = "P", value_parser = fraction)]
     pub loss: Option<f64>,
 
@@ -63,11 +64,18 @@ impl Args {
         self.listen.is_none() && self.connect.is_none()
     }
 
+    pub fn with_configs<T>(&self, with: impl FnOnce(&ServerConfig<'_>, &ClientConfig<'_>) -> T) -> T {
+        with_rules(self.policy.into(), |mut rules| {
+            rules.smoother = self.smoother.into();
+            with(&ServerConfig::new(rules), &ClientConfig::new(rules))
+        })
+    }
+
     pub fn bots(&self) -> u8 {
         self.bots.unwrap_or(if self.connect.is_some() { 0 } else { 3 })
     }
 
-    /// On a perfect network, all the policies look alike.
+    /// On a perfect network, all the smoothers look alike.
     pub fn impairment(&self) -> Impairment {
         let usual = Impairment { lag_ms: 40, loss_percent: 2.0 };
         if self.is_alone() { usual } else { Impairment::default() }.with_flags(self.lag_ms, self.loss)

@@ -6,60 +6,59 @@ use kit::error::Result;
 use kit::signals::Signals;
 use kit::timers::Timers;
 use serde_json::{Value, json};
+use tickwire::state_sync::replication::Client;
 use tickwire::time::Instant;
+use tickwire_host::udp::resolve;
 
 use crate::cli::Args;
-use crate::party::Party;
-use crate::rules::NAMES;
-use crate::wires::POLL_PERIOD;
+use crate::party::{POLL_PERIOD, Party};
+use crate::referee::Referee;
+use crate::rules::{CARD, NAMES};
+use crate::simulation::Simulation;
 
 const LONGEST_ROUND_SECONDS: u64 = 600;
 
 pub fn run(args: &Args) -> Result {
     let signals = Signals::watch()?;
-    let mut party = if args.is_alone() { Party::imaginary(args)? } else { Party::real(args)? };
-    for _ in 0..args.bots() + u8::from(args.listen.is_none()) {
-        party.add_player(args, true)?;
-    }
-    if args.listen.is_some() {
-        let key = party.server_key.map(|key| key.to_string());
-        print(args, &json!({ "listening": party.server_address(), "public_key": key }))?;
-    }
-    let timers = if args.is_alone() { None } else { Some(Timers::start()?) };
-    let mut now = Instant::ZERO;
-    let mut step = |party: &mut Party| {
-        now += POLL_PERIOD;
-        if let Some(timers) = &timers {
-            std::thread::sleep((now - timers.now()).into());
-            now = timers.now();
-        }
-        party.update(now).map(|()| now)
-    };
-
-    // The bot match ends with its first round, unless it is told how long to last.
-    let is_one_round = args.is_alone() && args.seconds.is_none();
-    let end = args
-        .seconds
-        .or(is_one_round.then_some(LONGEST_ROUND_SECONDS))
-        .map_or(Instant::MAX, Instant::from_secs);
-    let has_winner =
-        |party: &Party| party.server().is_some_and(|server| server.referee.tally.winner.is_some());
-    while step(&mut party)? < end && !signals.ask_to_quit() && !(is_one_round && has_winner(&party)) {
-        party.check()?;
-    }
-    let mut result = result(&party);
-    result["seconds"] = (step(&mut party)?.as_millis() / 1000).into();
-    party.leave();
-    while !party.has_left() {
-        step(&mut party)?;
-    }
+    let result = if args.is_alone() { simulate(args, &signals) } else { play(args, &signals) }?;
     print(args, &result)
 }
 
+/// The match ends with its first round, unless it is told how long to last.
+fn simulate(args: &Args, signals: &Signals) -> Result<Value> {
+    let mut game = Simulation::new(args)?;
+    (0..=args.bots()).try_for_each(|_| game.add_bot(args))?;
+    let end = Instant::from_secs(args.seconds.unwrap_or(LONGEST_ROUND_SECONDS));
+    while game.now < end
+        && !signals.ask_to_quit()
+        && (args.seconds.is_some() || game.referee.tally.winner.is_none())
+    {
+        game.step()?;
+    }
+    Ok(result(game.now, Some(&game.referee), Some(&game.players[0].0)))
+}
+
+fn play(args: &Args, signals: &Signals) -> Result<Value> {
+    let mut party = Party::new(args, args.bots() + u8::from(args.listen.is_none()))?;
+    if let Some((server, _)) = &party.server {
+        let (address, key) = (resolve(&server.local_addr().to_string())?, server.actions().public_key());
+        print(args, &json!({ "listening": address, "public_key": key.to_string() }))?;
+    }
+    let (timers, end) = (Timers::start()?, args.seconds.map_or(Instant::MAX, Instant::from_secs));
+    while timers.now() < end && !signals.ask_to_quit() {
+        party.update(timers.now())?;
+        std::thread::sleep(POLL_PERIOD.into());
+    }
+    let (referee, client) = (party.server.as_ref().map(|it| &it.1), party.players.first().map(|it| &*it.0));
+    let result = result(timers.now(), referee, client);
+    party.leave();
+    Ok(result)
+}
+
 /// The server's tally if it is here, and what the first player saw and spent.
-fn result(party: &Party) -> Value {
+fn result(now: Instant, referee: Option<&Referee>, client: Option<&Client<'_>>) -> Value {
     let mut result = json!({});
-    if let Some(tally) = party.server().map(|server| server.referee.tally) {
+    if let Some(tally) = referee.map(|referee| referee.tally) {
         let points: Value = NAMES.into_iter().zip(tally.points).filter(|&(_, points)| points > 0).collect();
         result = json!({
             "casts": tally.casts,
@@ -71,12 +70,13 @@ fn result(party: &Party) -> Value {
             "winner": tally.winner.map(|winner| NAMES[winner.index()]),
         });
     }
-    if let Some(client) = party.players.first().map(|player| &player.client) {
-        result["wizards"] = client.figures().count().into();
-        result["ping_ms"] = client.actions.clock().round_trip().as_millis().into();
-        result["bytes_up"] = client.actions.traffic().bytes_sent.into();
-        result["bytes_down"] = client.actions.traffic().bytes_received.into();
+    if let Some(client) = client {
+        result["wizards"] = client.objects(now).filter(|it| it.kind == CARD).count().into();
+        result["ping_ms"] = client.actions().clock().round_trip().as_millis().into();
+        result["bytes_up"] = client.actions().traffic().bytes_sent.into();
+        result["bytes_down"] = client.actions().traffic().bytes_received.into();
     }
+    result["seconds"] = (now.as_millis() / 1000).into();
     result
 }
 

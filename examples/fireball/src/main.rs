@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use clap::Parser;
 use fireball::cli::Args;
 use fireball::headless;
-use fireball::party::Party;
 use fireball::ui::Duel;
 use kit::error::Result;
 use kit::terminal;
@@ -24,7 +23,7 @@ fn main() -> ExitCode {
 
 fn run(args: &Args) -> Result {
     if io::stdin().is_terminal() && io::stdout().is_terminal() && !args.headless && !args.json {
-        terminal::run(&mut Duel::new(Party::real(args)?, args)?)
+        terminal::run(&mut Duel::new(args)?)
     } else {
         headless::run(args)
     }

@@ -1,8 +1,8 @@
-//! The arena, and how things move in it. The origin is its centre.
+//! The arena and its kinds of object. The origin is its centre.
 
 use tickwire::math::{Fixed, Vec2};
-use tickwire::state_sync::action::ClientId;
-use tickwire::state_sync::reckon::Motion;
+use tickwire::state_sync::action::{self, Policy};
+use tickwire::state_sync::replication::{Body, Kind, Motion, Object, Rules};
 use tickwire::time::{Duration, Instant};
 
 pub const WIZARDS: usize = 8;
@@ -12,72 +12,106 @@ pub const WINNING_SCORE: u8 = 5;
 
 /// From the centre to the walls.
 pub const ARENA: Vec2 = point(36, 20);
-/// Each pit's centre, and from there to its edges.
-pub const PITS: [(Vec2, Vec2); 3] =
-    [(point(0, 0), point(3, 5)), (point(-19, 8), point(5, 3)), (point(19, -8), point(5, 3))];
-const SPAWNS: [(i32, i32); WIZARDS] =
-    [(-30, -14), (30, 14), (-30, 16), (30, -16), (-9, -15), (9, 15), (-31, 1), (31, -1)];
-
 pub const WIZARD_RADIUS: Fixed = Fixed::from_ratio(3, 2);
 pub const FIREBALL_RADIUS: Fixed = Fixed::from_ratio(4, 5);
 pub const WALK_SPEED: Fixed = Fixed::from_int(11);
 pub const FIREBALL_SPEED: Fixed = Fixed::from_int(28);
-/// A hit throws its victim back at this speed, which carries it 7 units.
-pub const THROW_SPEED: Fixed = Fixed::from_int(35);
-pub const TICK_HZ: u16 = 60;
-/// The share of the way to the wanted velocity that a wizard gains in a second. `Model::Coast` has the same.
-const GRIP: Fixed = Fixed::from_int(5);
+/// Each pit's centre, and from there to its edges.
+pub const PITS: [(Vec2, Vec2); 3] =
+    [(point(0, 0), point(3, 5)), (point(-19, 8), point(5, 3)), (point(19, -8), point(5, 3))];
+
+/// A player's avatar. Its state is its health.
+pub const WIZARD: u8 = 0;
+pub const FIREBALL: u8 = 1;
+/// A player's line of the scoreboard. Its state is the score.
+pub const CARD: u8 = 2;
+/// Stands for a wizard that is down, until its lifetime is over. Its state is 1 after a fall, and then who scored, if any.
+pub const TOMB: u8 = 3;
+/// The winner of a round has this for a while.
+pub const CROWN: u8 = 4;
+pub const SIDE_WALL: u8 = 5;
+pub const END_WALL: u8 = 6;
+/// Each of [`PITS`] is a kind, from this one on.
+pub const FIRST_PIT: u8 = 7;
+
+/// The only kind of action.
+pub const TAUNT: u8 = 0;
+
+const WIZARD_LAYER: u32 = 1;
+
+/// The game's rules, with taunts by `policy`, handed to `with` because they borrow their kinds.
+pub fn with_rules<T>(policy: Policy, with: impl FnOnce(Rules<'_>) -> T) -> T {
+    let wizard = Body::sphere(WIZARD_RADIUS).with_layers(WIZARD_LAYER, !WIZARD_LAYER);
+    // Unlike most shots, fireballs stop each other.
+    let fireball = Body::sphere(FIREBALL_RADIUS).with_layers(Kind::SHOTS, u32::MAX);
+    let token = |seconds: Option<u64>| {
+        let mut kind = Kind::new(Fixed::ZERO);
+        (kind.owner_moves, kind.lifetime) = (false, seconds.map(Duration::from_secs));
+        kind
+    };
+    let region = |half_size: Vec2, mask| {
+        Kind::new(Fixed::ZERO)
+            .with_body(Body::region(half_size.extend(Fixed::ZERO)).with_layers(Body::REGIONS, mask))
+    };
+    let mut kinds = vec![
+        Kind::new(WALK_SPEED).with_body(wizard),
+        Kind::shot(FIREBALL_SPEED, FIREBALL_RADIUS, Duration::from_secs(3)).with_body(fireball),
+        token(None),
+        token(Some(2)),
+        token(Some(3)),
+        region(Vec2::new(Fixed::HALF, ARENA.y), Kind::SHOTS),
+        region(Vec2::new(ARENA.x, Fixed::HALF), Kind::SHOTS),
+    ];
+    // A wizard falls once its centre is over the edge.
+    kinds.extend(PITS.map(|(_, size)| region(size - Vec2::new(WIZARD_RADIUS, WIZARD_RADIUS), WIZARD_LAYER)));
+
+    let actions = [action::Kind::new(policy, Duration::from_secs(1))];
+    let mut rules =
+        Rules::new(u32::from_le_bytes(*b"fire"), ARENA.extend(Fixed::ZERO), &kinds).with_actions(&actions);
+    (rules.actions.clients, rules.actions.important_percent) = (WIZARDS as u16, 100);
+    with(rules)
+}
 
 pub const fn point(x: i32, y: i32) -> Vec2 {
     Vec2::new(Fixed::from_int(x), Fixed::from_int(y))
+}
+
+pub fn moving(place: Vec2, velocity: Vec2) -> Motion {
+    Motion::flat(place, velocity, Vec2::ZERO)
 }
 
 pub fn seconds(span: Duration) -> Fixed {
     Fixed::from_f64(span.as_micros() as f64 / 1e6)
 }
 
-pub fn spawn(wizard: ClientId) -> Motion {
-    let (x, y) = SPAWNS[wizard.index()];
-    Motion::flat(point(x, y), Vec2::ZERO, Vec2::ZERO)
+/// The nearest place where a wizard fits between the walls.
+pub fn confine(place: Vec2) -> Vec2 {
+    let Vec2 { x, y } = ARENA - Vec2::new(WIZARD_RADIUS, WIZARD_RADIUS);
+    Vec2::new(place.x.clamp(-x, x), place.y.clamp(-y, y))
 }
 
-/// The nearest place to `place` that is within `half_size` of the origin.
-pub fn confine(place: Vec2, half_size: Vec2) -> Vec2 {
-    Vec2::new(place.x.clamp(-half_size.x, half_size.x), place.y.clamp(-half_size.y, half_size.y))
+/// The first byte of an object's state, such as a wizard's health.
+pub fn value(object: &Object) -> u8 {
+    object.state().first().copied().unwrap_or(0)
 }
 
-pub fn is_in_arena(place: Vec2) -> bool {
-    confine(place, ARENA) == place
-}
-
-/// A wizard's motion after one tick of walking towards `direction`, or of stopping if that is zero.
-pub fn walk(motion: &Motion, direction: Vec2) -> Motion {
-    let tick = Fixed::from_ratio(1, TICK_HZ.into());
-    let acceleration = (direction.normalize() * WALK_SPEED - motion.velocity.xy()) * GRIP;
-    let velocity = motion.velocity.xy() + acceleration * tick;
-    let wanted = motion.position.xy() + velocity * tick;
-    let position = confine(wanted, ARENA - Vec2::new(WIZARD_RADIUS, WIZARD_RADIUS));
-    let unless_walled = |rate: Vec2| {
-        let part = |rate, is_free| if is_free { rate } else { Fixed::ZERO };
-        Vec2::new(part(rate.x, position.x == wanted.x), part(rate.y, position.y == wanted.y))
-    };
-    Motion::flat(position, unless_walled(velocity), unless_walled(acceleration))
-}
-
-/// Charges for casting, kept as the time at which there were none. It is the state that a refusal pulls back.
+/// Charges for casting, kept as the time at which all are back.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Mana(pub Instant);
+pub struct Mana(Instant);
 
 impl Mana {
     pub const CHARGES: u64 = 3;
-    const RECHARGE_MILLIS: u64 = 900;
+    const RECHARGE: Duration = Duration::from_millis(900);
 
     pub fn charges(self, now: Instant) -> u64 {
-        ((now - self.0).as_millis() / Self::RECHARGE_MILLIS).min(Self::CHARGES)
+        Self::CHARGES.saturating_sub((self.0 - now).as_micros().div_ceil(Self::RECHARGE.as_micros()))
     }
 
     pub fn spend(&mut self, now: Instant) {
-        let full_since = now - Duration::from_millis(Self::CHARGES * Self::RECHARGE_MILLIS);
-        self.0 = self.0.max(full_since) + Duration::from_millis(Self::RECHARGE_MILLIS);
+        self.0 = self.0.max(now) + Self::RECHARGE;
+    }
+
+    pub fn refund(&mut self) {
+        self.0 = self.0 - Self::RECHARGE;
     }
 }

@@ -7,12 +7,10 @@ use ratatui::style::{Color, Stylize};
 use ratatui::symbols::Marker;
 use ratatui::widgets::canvas::{Canvas, Context, Points};
 use tickwire::math::{Fixed, Rng, Vec2};
-use tickwire::state_sync::action::Timing;
-use tickwire::time::Duration;
+use tickwire::state_sync::replication::Object;
 
-use super::Duel;
-use crate::client::{Figure, Sight};
-use crate::messages::{Cast, News};
+use super::{Duel, seat};
+use crate::player::{Effect, target};
 use crate::rules::*;
 
 const PIT: Color = Color::Indexed(54);
@@ -39,7 +37,7 @@ struct Brush<'a, 'b> {
 
 impl Brush<'_, '_> {
     fn paint(&mut self) {
-        let client = self.duel.client();
+        let duel = self.duel;
         for (centre, half_size) in PITS {
             let ((wide, high), rim) = (floats(half_size), self.dot);
             self.fill(centre, half_size, PIT, |x, y| (x + y).rem_euclid(4.0 * rim) < rim);
@@ -47,59 +45,56 @@ impl Brush<'_, '_> {
         }
         // A layer hides what is under it, where dots of one layer would mix and share a colour.
         self.context.layer();
-        for (sight, timing) in &client.sights {
-            let age = seconds(timing.elapsed(client.now)).to_f64();
-            match *sight {
-                Sight::Fireball((caster, _), cast) => self.fireball(&cast, timing, PLAYERS[caster.index()]),
-                Sight::News(News::Burst { place, .. }) => self.sparks(place, 3.5, age / 0.35),
-                Sight::News(News::Down { place, has_fallen: false, .. }) => {
-                    self.sparks(place, 9.0, age / 0.9)
+        for (effect, start) in &duel.player().effects {
+            let age = seconds(duel.now - *start).to_f64();
+            match effect {
+                Effect::Burst(place) => self.sparks(*place, 3.5, age / 0.35),
+                Effect::Down(tomb) if value(tomb) == 0 => {
+                    self.sparks(tomb.motion.position.xy(), 9.0, age / 0.9)
                 }
-                Sight::News(News::Down { place, wizard, .. }) if age < 0.8 => {
-                    self.disc(place, WIZARD_RADIUS.to_f64() * (1.0 - age / 0.8), PLAYERS[wizard.index()]);
+                Effect::Down(tomb) => {
+                    self.disc(
+                        tomb.motion.position.xy(),
+                        WIZARD_RADIUS.to_f64() * (1.0 - age),
+                        PLAYERS[seat(tomb)],
+                    );
                 }
                 _ => {}
             }
         }
-        client.figures().filter(|figure| figure.status.health > 0).for_each(|figure| self.wizard(&figure));
+        duel.objects(FIREBALL).for_each(|fireball| self.fireball(&fireball));
+        duel.objects(WIZARD).for_each(|wizard| self.wizard(&wizard));
     }
 
-    fn wizard(&mut self, figure: &Figure) {
-        let (client, colour) = (self.duel.client(), PLAYERS[figure.id.index()]);
-        let (is_own, radius) = (client.actions.id() == Some(figure.id), WIZARD_RADIUS.to_f64());
-        self.disc(figure.position, radius, colour);
-        if self.duel.shows_truth && !is_own {
-            // Of a wizard in another process, all that is known is its path before smoothing.
-            let time = client.actions.server_time(client.now);
-            let reckoned = || Some(client.replicas.get(figure.id.0.into())?.path().flat_position_at(time));
-            let owned = self.duel.party.owner(figure.id).map(|owner| owner.motion.position.xy());
-            self.mark(owned.or_else(reckoned).unwrap_or(figure.position));
+    fn wizard(&mut self, wizard: &Object) {
+        let (duel, place, colour) = (self.duel, wizard.motion.position.xy(), PLAYERS[seat(wizard)]);
+        let (is_own, radius) = (duel.client().id() == wizard.owner, WIZARD_RADIUS.to_f64());
+        self.disc(place, radius, colour);
+        if !is_own {
+            self.mark(wizard);
         }
-        let is_taunting =
-            client.sights.iter().any(|(it, _)| matches!(it, Sight::Taunt(id) if *id == figure.id));
-        let label = match client.target() {
+        let is_taunting = duel.player().effects.iter().any(|(it, _)| *it == Effect::Taunt(wizard.owner));
+        let label = match target(duel.client(), duel.now) {
             _ if is_taunting => "Ha!".fg(colour).bold(),
             _ if is_own => "you".fg(palette::BRIGHT).bold(),
-            Some(target) if target.id == figure.id => " ▾".fg(palette::DIM),
+            Some(target) if target.id == wizard.id => " ▾".fg(palette::DIM),
             _ => return,
         };
-        let ((x, y), (right, top)) = (floats(figure.position), floats(ARENA));
+        let ((x, y), (right, top)) = (floats(place), floats(ARENA));
         let lift = radius + 3.0 * self.dot;
         let y = if y + lift < top { y + lift } else { y - lift };
         self.context.print((x - self.dot).clamp(-right, right - 5.0 * self.dot), y, label);
     }
 
-    fn fireball(&mut self, cast: &Cast, timing: &Timing, colour: Color) {
-        let now = self.duel.client().now;
-        let (flown, radius) = (timing.elapsed(now), FIREBALL_RADIUS.to_f64());
-        for (behind, size, colour) in
+    fn fireball(&mut self, fireball: &Object) {
+        let (motion, colour) = (fireball.motion, PLAYERS[seat(fireball)]);
+        for (millis, size, colour) in
             [(110, 0.4, colour), (75, 0.5, colour), (40, 0.7, FLAMES[3]), (0, 1.1, FLAMES[1])]
         {
-            self.disc(cast.position(flown - Duration::from_millis(behind)), radius * size, colour);
+            let place = motion.position - motion.velocity * Fixed::from_ratio(millis, 1000);
+            self.disc(place.xy(), FIREBALL_RADIUS.to_f64() * size, colour);
         }
-        if self.duel.shows_truth {
-            self.mark(cast.position(now - timing.start));
-        }
+        self.mark(fireball);
     }
 
     /// An explosion, at `progress` from 0 to 1.
@@ -113,9 +108,11 @@ impl Brush<'_, '_> {
     }
 
     /// Where something truly is.
-    fn mark(&mut self, place: Vec2) {
-        let (x, y) = floats(place);
-        self.context.print(x, y, "+".fg(palette::BRIGHT).bold());
+    fn mark(&mut self, object: &Object) {
+        if let Some(truth) = self.duel.truth(object).filter(|_| self.duel.shows_truth) {
+            let (x, y) = floats(truth.motion.position.xy());
+            self.context.print(x, y, "+".fg(palette::BRIGHT).bold());
+        }
     }
 
     fn disc(&mut self, centre: Vec2, radius: f64, colour: Color) {

@@ -7,18 +7,14 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Paragraph};
-use tickwire::state_sync::action::ClientId;
-use tickwire::time::Duration;
 
-use super::{Duel, arena};
-use crate::client::{Client, Sight};
-use crate::messages::{CAST, News, REFUSALS};
-use crate::rules::{ARENA, FULL_HEALTH, Mana, NAMES, WINNING_SCORE};
+use super::{Duel, arena, seat};
+use crate::player::Effect;
+use crate::rules::*;
 
 const SIDEBAR_WIDTH: u16 = 22;
 /// In a narrower window the arena gets all the room.
 const NARROWEST_WITH_SIDEBAR: u16 = 64;
-const REFUSAL_SHOWS: Duration = Duration::from_secs(2);
 const HELP: &[(&str, &str)] = &[
     ("←↑↓→", "walk"),
     ("space", "cast"),
@@ -42,14 +38,13 @@ pub fn draw(frame: &mut Frame<'_>, duel: &Duel<'_>) {
     let [top, help] = Layout::vertical([rows + 2, 1]).areas(used);
     let [field, side] = Layout::horizontal([width, side]).areas(top);
 
-    let client = duel.client();
     let mut border = palette::frame(&format!("First to {WINNING_SCORE}"));
-    if let Some(headline) = headline(client) {
+    if let Some(headline) = headline(duel) {
         border = border.title_bottom(headline.centered());
     }
     arena::draw(frame, border.inner(field), duel);
     frame.render_widget(border, field);
-    let scores = scores(client);
+    let scores = scores(duel);
     let [upper, lower] =
         Layout::vertical([Constraint::Length(scores.len() as u16 + 2), Constraint::Fill(1)]).areas(side);
     frame.render_widget(Paragraph::new(scores).block(palette::panel("Wizards")), upper);
@@ -57,34 +52,35 @@ pub fn draw(frame: &mut Frame<'_>, duel: &Duel<'_>) {
     draw_help(frame, Rect { x: window.x, width: window.width, ..help }, HELP);
 }
 
-fn name(client: &Client, wizard: ClientId) -> Span<'static> {
-    if client.actions.id() == Some(wizard) { "You" } else { NAMES[wizard.index()] }
-        .fg(PLAYERS[wizard.index()])
-        .bold()
+fn name(duel: &Duel<'_>, seat: usize) -> Span<'static> {
+    let is_own = duel.client().id().is_some_and(|me| me.index() == seat);
+    if is_own { "You" } else { NAMES[seat] }.fg(PLAYERS[seat]).bold()
 }
 
 fn gauge(full: &str, empty: &str, count: usize, most: usize) -> String {
     full.repeat(count.min(most)) + &empty.repeat(most.saturating_sub(count))
 }
 
-fn scores(client: &Client) -> Vec<Line<'static>> {
-    let mut lines = Vec::from_iter(client.figures().map(|figure| {
-        let name = name(client, figure.id);
-        let hearts = gauge("♥", "·", figure.status.health.into(), FULL_HEALTH.into());
+fn scores(duel: &Duel<'_>) -> Vec<Line<'static>> {
+    let mut cards = Vec::from_iter(duel.objects(CARD));
+    cards.sort_by_key(seat);
+    let mut lines = Vec::from_iter(cards.iter().map(|card| {
+        let (name, wizard) = (name(duel, seat(card)), duel.objects(WIZARD).find(|it| it.owner == card.owner));
+        let hearts = gauge("♥", "·", wizard.as_ref().map_or(0, value).into(), FULL_HEALTH.into());
         let gap = " ".repeat(7 - name.width());
-        let stars = gauge("★", "·", figure.status.score.into(), WINNING_SCORE.into());
+        let stars = gauge("★", "·", value(card).into(), WINNING_SCORE.into());
         Line::from_iter([name, gap.into(), hearts.fg(PLAYERS[0]), format!(" {stars}").fg(palette::WARNING)])
     }));
-    let mana = gauge("◆", "◇", client.mana.charges(client.now) as usize, Mana::CHARGES as usize);
+    let mana = gauge("◆", "◇", duel.player().mana.charges(duel.now) as usize, Mana::CHARGES as usize);
     lines.push(Line::from_iter(["mana   ".fg(palette::DIM), mana.fg(palette::ACCENT)]));
     lines
 }
 
 fn network(duel: &Duel<'_>) -> Vec<Line<'static>> {
-    let (actions, impairment) = (&duel.client().actions, duel.party.wires.impairment());
+    let (actions, impairment) = (duel.client().actions(), duel.impairment);
     let rows = [
         ("policy", format!("{:?}", duel.args.policy)),
-        ("casts", actions.policy(CAST).map(|policy| format!("{policy:?}")).unwrap_or_default()),
+        ("taunts", actions.policy(TAUNT).map(|policy| format!("{policy:?}")).unwrap_or_default()),
         ("blend", format!("{:?}", duel.args.smoother)),
         ("ping", format!("{} ms", actions.clock().round_trip().as_millis())),
         ("lag", format!("+{} ms", impairment.lag_ms)),
@@ -98,24 +94,23 @@ fn network(duel: &Duel<'_>) -> Vec<Line<'static>> {
 }
 
 /// The one thing most worth saying.
-fn headline(client: &Client) -> Option<Line<'static>> {
-    let name = |wizard| name(client, wizard);
-    let news = client.sights.iter().filter_map(|(sight, _)| match *sight {
-        Sight::News(News::Won(wizard)) => {
-            Some((1, vec!["★ ".into(), name(wizard), " won the round ★".into()]))
+fn headline(duel: &Duel<'_>) -> Option<Line<'static>> {
+    let spans = if duel.client().id().is_none() {
+        vec!["Connecting…".into()]
+    } else if duel.player().effects.iter().any(|(effect, _)| *effect == Effect::Refusal) {
+        vec!["The server refused your cast".fg(palette::WARNING)]
+    } else if let Some(crown) = duel.objects(CROWN).next() {
+        vec!["★ ".into(), name(duel, seat(&crown)), " won the round ★".into()]
+    } else {
+        let tomb = duel.objects(TOMB).max_by_key(|tomb| tomb.id)?;
+        let victim = name(duel, seat(&tomb));
+        match *tomb.state() {
+            [has_fallen, by] => {
+                let how = if has_fallen == 1 { " into a pit" } else { " down" };
+                vec![name(duel, usize::from(by) % WIZARDS), " knocked ".into(), victim, how.into()]
+            }
+            _ => vec![victim, " walked into a pit".into()],
         }
-        Sight::News(News::Down { wizard, by: Some(by), has_fallen, .. }) => {
-            let how = if has_fallen { " into a pit" } else { " down" };
-            Some((0, vec![name(by), " knocked ".into(), name(wizard), how.into()]))
-        }
-        Sight::News(News::Down { wizard, .. }) => Some((0, vec![name(wizard), " walked into a pit".into()])),
-        _ => None,
-    });
-    let refusal = client.refusal.filter(|&(_, time)| client.now - time < REFUSAL_SHOWS);
-    let spans = match refusal.and_then(|(code, _)| REFUSALS.get(usize::from(code))) {
-        _ if client.actions.id().is_none() => vec!["Connecting…".into()],
-        Some(reason) => vec![format!("Refused: {reason}").fg(palette::WARNING)],
-        None => news.max_by_key(|(rank, _)| *rank)?.1,
     };
     Some(Line::from([vec![" ".into()], spans, vec![" ".into()]].concat()).fg(palette::TEXT))
 }

@@ -4,8 +4,10 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Output, Stdio};
 
 use fireball::party::Party;
+use fireball::rules::{FULL_HEALTH, WIZARD, value};
 use kit::timers::Timers;
 use serde_json::Value;
+use tickwire::state_sync::replication::Object;
 use tickwire::time::Instant;
 
 use crate::args;
@@ -88,15 +90,11 @@ fn bots_in_two_processes_hit_each_other_over_udp() {
     assert!(status == Some(1) && text.contains("pinned"), "{text}");
 
     let args = args(&format!("--connect {key}@{address} --policy mutual"));
-    let (mut party, timers) = (Party::real(&args).unwrap(), Timers::start().unwrap());
-    party.add_player(&args, true).unwrap();
-    let has_seen_a_hit = |party: &Party| {
-        let healths = Vec::from_iter(party.players[0].client.figures().map(|figure| figure.status.health));
-        healths.len() == 3 && healths.contains(&3)
-    };
-    while !has_seen_a_hit(&party) {
+    let (mut party, timers) = (Party::new(&args, 1).unwrap(), Timers::start().unwrap());
+    let is_hurt = |it: Object| it.kind == WIZARD && value(&it) < FULL_HEALTH;
+    while !party.players[0].0.objects(timers.now()).any(is_hurt) {
         assert!(timers.now() < Instant::from_secs(300), "nobody was hit");
-        party.update(timers.now()).and_then(|()| party.check()).unwrap();
+        party.update(timers.now()).unwrap();
         std::thread::sleep(std::time::Duration::from_millis(2));
     }
 }

@@ -1,8 +1,7 @@
-//! The game on virtual time, its screen, and its command over loopback UDP.
+//! The game on virtual time, and its screen and its command over loopback UDP.
 
 mod command;
 mod matches;
-mod referee;
 mod screen;
 
 use clap::Parser;

@@ -1,6 +1,7 @@
-//! The screen, driven by keys on virtual time.
+//! The screen, driven by keys on a clock of the test's own.
 
-use fireball::party::Party;
+use fireball::player::own_wizard;
+use fireball::rules::FIREBALL;
 use fireball::ui::Duel;
 use kit::screen::Screen;
 use ratatui::Terminal;
@@ -11,11 +12,22 @@ use tickwire::time::{Duration, Instant};
 
 use crate::args;
 
-fn play(duel: &mut Duel<'_>, now: &mut Instant, key: KeyCode, millis: u64) {
+/// Presses a key, and plays until `is_done`.
+#[track_caller]
+fn play(duel: &mut Duel<'_>, now: &mut Instant, key: KeyCode, is_done: impl Fn(&Duel<'_>, Instant) -> bool) {
     duel.handle_key(key.into()).unwrap();
-    for _ in 0..millis / 2 {
-        *now += Duration::from_millis(2);
+    while !is_done(duel, *now) {
+        *now += Duration::from_millis(10);
+        assert!(*now < Instant::from_secs(300), "{}", picture(duel, 100, 30));
         duel.update(*now).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+}
+
+fn shows(texts: &[&str]) -> impl Fn(&Duel<'_>, Instant) -> bool {
+    |duel, _| {
+        let picture = picture(duel, 100, 30);
+        texts.iter().all(|text| picture.contains(text))
     }
 }
 
@@ -26,37 +38,37 @@ fn picture(duel: &Duel<'_>, width: u16, height: u16) -> String {
 }
 
 #[test]
-fn keys_walk_cast_show_the_truth_and_quit() {
+fn keys_walk_cast_taunt_show_the_truth_and_quit() {
     let (args, now) = (args("--bots 1 --loss 0"), &mut Instant::default());
-    let duel = &mut Duel::new(Party::imaginary(&args).unwrap(), &args).unwrap();
-    duel.party.players[1].bot = None;
+    let duel = &mut Duel::new(&args).unwrap();
+    duel.party.players[1].1.bot = None;
     assert!(picture(duel, 100, 30).contains("Connecting"));
-    play(duel, now, KeyCode::Char('2'), 3000);
-    let before = picture(duel, 100, 30);
-    assert!(["You", "you", "♥♥♥", "◆◆◆", "+65 ms"].iter().all(|text| before.contains(text)), "{before}");
-
-    play(duel, now, KeyCode::Char('t'), 0);
+    play(duel, now, KeyCode::Char('2'), shows(&["You", "you", "▾", "♥♥♥♥", "◆◆◆", "+65 ms"]));
+    let before = picture(duel, 100, 30).matches('+').count();
+    play(duel, now, KeyCode::Char('t'), shows(&[]));
     // One for the other wizard, and one in the legend.
-    assert_eq!(picture(duel, 100, 30).matches('+').count(), before.matches('+').count() + 2);
-    play(duel, now, KeyCode::Char(' '), 100);
-    assert!(picture(duel, 100, 30).contains("◆◆◇"));
+    assert_eq!(picture(duel, 100, 30).matches('+').count(), before + 2);
+    play(duel, now, KeyCode::Char(' '), shows(&["◆◆◇"]));
+    play(duel, now, KeyCode::Char('e'), shows(&["Ha!"]));
 
-    let velocity = |duel: &Duel<'_>| duel.party.players[0].client.motion.velocity;
-    play(duel, now, KeyCode::Right, 200);
-    assert!(velocity(duel).x > Fixed::from_int(5));
-    play(duel, now, KeyCode::Left, 1000);
-    assert!(velocity(duel).length() < Fixed::HALF);
-    play(duel, now, KeyCode::Char('q'), 500);
-    assert!(duel.is_done());
+    let east = |duel: &Duel<'_>, now| own_wizard(&duel.party.players[0].0, now).unwrap().motion.velocity.x;
+    play(duel, now, KeyCode::Right, |duel, now| east(duel, now) > Fixed::from_int(5));
+    let stop = *now + Duration::from_secs(1);
+    play(duel, now, KeyCode::Left, |_, now| now >= stop);
+    assert!(east(duel, *now).abs() < Fixed::HALF);
+    play(duel, now, KeyCode::Char('q'), |duel, _| duel.is_done());
 }
 
 #[test]
 fn a_busy_game_fits_any_window() {
     let (args, now) = (args("--bots 7"), &mut Instant::default());
-    let duel = &mut Duel::new(Party::imaginary(&args).unwrap(), &args).unwrap();
+    let duel = &mut Duel::new(&args).unwrap();
+    play(duel, now, KeyCode::Char('t'), shows(&[" knocked "]));
+    play(duel, now, KeyCode::Null, |duel, now| {
+        duel.party.players[0].0.objects(now).any(|it| it.kind == FIREBALL)
+    });
     for (width, height) in [(0, 0), (1, 1), (2, 50), (90, 2), (5, 4), (64, 5), (63, 24), (80, 24), (300, 90)]
     {
-        play(duel, now, KeyCode::Char('t'), 1500);
         assert_eq!(picture(duel, width, height).contains("Wizards"), width >= 64, "{width}x{height}");
     }
 }
