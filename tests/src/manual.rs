@@ -36,6 +36,9 @@ mod reckoning {}
 #[doc = include_str!("../../docs/replays.md")]
 mod replays {}
 
+#[doc = include_str!("../../docs/replication.md")]
+mod replication {}
+
 #[doc = include_str!("../../docs/schedule.md")]
 mod schedule {}
 
