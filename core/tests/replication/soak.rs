@@ -116,6 +116,14 @@ impl Soak {
         Some(())
     }
 
+    fn note_views(&mut self) {
+        for &player in self.avatars.keys() {
+            // The server goes by the paths that it has told, which are up to a threshold off at each end.
+            let view = self.view(player, Fixed::ONE);
+            self.entitled.extend(view.into_keys().map(|id| ((player, id), self.frame)));
+        }
+    }
+
     fn step(&mut self) {
         self.frame += 1;
         for (player, _, link) in self.outages.extract_if(.., |it| it.1 <= self.frame) {
@@ -128,18 +136,10 @@ impl Soak {
                 let motion = self.motion(0.0);
                 self.avatars.insert(player, self.stage.spawn(AVATAR, Some(player), motion));
             }
-            // The server goes by the paths that it has told, which are up to a threshold off at each end.
-            for id in self
-                .avatars
-                .contains_key(&player)
-                .then(|| self.view(player, Fixed::ONE).into_keys())
-                .into_iter()
-                .flatten()
-            {
-                self.entitled.insert((player, id), self.frame);
-            }
         }
+        self.note_views();
         self.stage.frame();
+        self.note_views();
         for &player in self.avatars.keys() {
             for (_, told) in std::mem::take(&mut self.stage.players[player].told) {
                 // One that has ended is told of however long that takes.
@@ -147,9 +147,8 @@ impl Soak {
                     && self.stage.server.object(self.stage.now, id).is_some()
                 {
                     let last = self.entitled.get(&(player, id));
-                    let is_due = self.view(player, Fixed::ONE).contains_key(&id);
                     assert!(
-                        last.is_some_and(|last| last + GRACE >= self.frame) || is_due,
+                        last.is_some_and(|last| last + GRACE >= self.frame),
                         "player {player} got {id:?}, last due at {last:?} of {}",
                         self.frame
                     );
@@ -218,6 +217,8 @@ fn each_client_ends_with_exactly_its_view_and_is_sent_nothing_outside_it() {
     let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
     let first = setting("SOAK_SEED", 0);
     let fails = |&seed: &u64| std::panic::catch_unwind(|| Soak::run(seed)).is_err();
-    let failed: Vec<_> = (first..first + setting("SOAK_WORLDS", 12)).filter(fails).collect();
+    // In the first two, an owner sets a state just as it is overruled.
+    let failed: Vec<_> =
+        [31, 82].into_iter().chain(first..first + setting("SOAK_WORLDS", 10)).filter(fails).collect();
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }

@@ -102,7 +102,7 @@ coded! {
         TooSlow = 4, "the client could not keep up with the server";
         Misbehaved = 5, "a message broke the protocol";
         Version = 6, "the server speaks another protocol version";
-        Rules = 7, "the server has another game, or other kinds of action";
+        Rules = 7, "the server has another game, or other rules";
         Full = 8, "the server is full";
         Expired = 9, "the server no longer knows this connection";
         Key = 10, "the key is wrong or missing";

@@ -92,9 +92,10 @@ impl Row {
         }
     }
 
-    /// Makes its next path a jump, which is not blended and which overrules its owner.
+    /// Makes its next path a jump, which is not blended and which overrules its owner, on the state too.
     pub(super) fn jump(&mut self) {
         self.epoch = self.epoch.wrapping_add(1) & GENERATION_MASK;
+        self.versions.state = self.change(true);
     }
 
     /// `at` is when the clients are sent it.
