@@ -128,3 +128,90 @@ fn a_leaver_takes_its_objects_along_and_one_who_restarts_has_them_back() {
         [(stays, point(0.0, 1.0))]
     );
 }
+
+#[test]
+fn an_owners_motion_holds_for_minutes_and_halts_at_the_edge() {
+    let mut stage = Stage::new(&config(100, 8), 1);
+    let (_, avatar) = stage.join(&link(50, 0.05), at(3000.0, 0.0));
+    stage.steer(0, avatar, moving((3000.0, 0.0), (10.0, 0.0)));
+    stage.run_for(secs(99));
+    assert!(stage.place(avatar).is_within(point(3990.0, 0.0), Fixed::ONE), "{:?}", stage.place(avatar));
+    for _ in 0..300 {
+        stage.frame();
+        assert!(stage.place(avatar).x.max(stage.shown(0, avatar).unwrap().motion.position.x) <= n(4000));
+    }
+    assert_eq!(stage.server.object(stage.now, avatar).unwrap().motion, at(4000.0, 0.0));
+    assert_eq!(stage.count(is_corrected), 0);
+}
+
+#[test]
+fn an_owner_can_push_along_the_edge_from_where_it_is_shown() {
+    for east in [0.1, 7.0] {
+        let mut stage = Stage::new(&config(100, 8), 1);
+        let (_, avatar) = stage.join(&link(100, 0.05), at(3999.9, 0.0));
+        for _ in 0..600 {
+            let position = stage.shown(0, avatar).unwrap().motion.position;
+            stage.steer(0, avatar, Motion::new(position, point(east, 7.0), Vec3::ZERO));
+            stage.frame();
+        }
+        assert!(stage.place(avatar).is_within(point(4000.0, 70.0), Fixed::ONE), "{:?}", stage.place(avatar));
+        assert_eq!(stage.count(is_corrected), 0);
+    }
+}
+
+#[test]
+fn a_slow_server_neither_corrects_honest_owners_nor_breaks_their_contacts() {
+    let mut stage = Stage::new(&config(100, 4), 1);
+    let avatars = [-2.0, 0.0, 2.0].map(|y| stage.join(&link(10, 0.0), at(0.0, y)).1);
+    stage.spawn(WALL, None, at(0.0, 0.0));
+    stage.server_period = ms(100);
+    for frame in 0..300 {
+        for (player, avatar) in avatars.into_iter().enumerate() {
+            stage.steer(player, avatar, looking_about(stage.shown(player, avatar).unwrap().motion, frame));
+        }
+        stage.frame();
+    }
+    assert_eq!(stage.count(|it| matches!(it, ServerEvent::Entered(..))), 3);
+    assert_eq!(stage.count(|it| is_corrected(it) || matches!(it, ServerEvent::Exited(..))), 0);
+}
+
+#[test]
+fn an_owner_who_runs_on_beyond_the_edge_is_put_back() {
+    let mut stage = Stage::new(&config(100, 8), 1);
+    // With a lifetime, its client does not halt it.
+    let kinds = RULES.kinds.to_vec().leak();
+    kinds[usize::from(AVATAR)].lifetime = Some(secs(60));
+    let (_, avatar) = stage.join_as(&link(50, 0.0), at(3995.0, 0.0), |it| it.rules.kinds = kinds);
+    stage.steer(0, avatar, moving((3995.0, 0.0), (10.0, 0.0)));
+    stage.run_until(secs(3), |stage| stage.players[0].has(Told::Corrected(avatar)));
+    assert_eq!((stage.shown(0, avatar).unwrap().motion, stage.count(is_corrected)), (at(4000.0, 0.0), 1));
+}
+
+#[test]
+fn an_honest_flier_is_not_corrected_through_hitches_on_a_server_whose_clock_starts_at_zero() {
+    for seed in 0..4 {
+        let (mut config, mut rng) = (config(100, 8), Rng::new(seed));
+        config.rules.world = Vec3::new(n(16_000), n(16_000), n(16_000));
+        let mut stage = Stage::new(&config, seed);
+        stage.now = Instant::ZERO;
+        let start = Vec3::new(n(15_000), n(-15_000), n(15_000));
+        let (_, avatar) = stage.join(&link(20 * seed, 0.05), Motion::new(start, Vec3::ZERO, Vec3::ZERO));
+        let (mut position, mut velocity) = (start, Vec3::ZERO);
+        for frame in 0..2000 {
+            if frame % 25 == 0 {
+                let [x, y, z] = [(); 3].map(|()| Fixed::from_f64(between(&mut rng, -1.0, 1.0)));
+                velocity = Vec3::new(x, y, z).normalize() * n(10);
+            }
+            stage.steer(0, avatar, looking_about(Motion::new(position, velocity, Vec3::ZERO), frame));
+            stage.frame();
+            position += velocity * Fixed::from_ratio(1, 60);
+            // The game stands still in a hitch, though its motion holds for the server.
+            if frame % 400 == 399 {
+                stage.players[0].is_off = true;
+                stage.run_for(secs(3));
+                stage.players[0].is_off = false;
+            }
+        }
+        assert_eq!(stage.count(is_corrected), 0, "seed {seed}");
+    }
+}

@@ -22,7 +22,7 @@ fn closest((x, y): (f64, f64), to: (f64, f64)) -> f64 {
 
 /// Shoots at a player who strafes at full speed and turns about once a second. Counts the shots that hit on the shooter's
 /// screen, how many of them hit on the server, and how many hit only there.
-fn duel((kind, speed, radius): (u8, f64, f64), range: f64, delay_ms: u64) -> [u32; 3] {
+fn duel((kind, speed, radius): (u8, f64, f64), range: f64, delay_ms: u64, looks_about: bool) -> [u32; 3] {
     let seed = delay_ms + range as u64;
     let (mut stage, mut rng, mut network) =
         (Stage::new(&config(100, 64), seed), Rng::new(seed), link(delay_ms, 0.02));
@@ -36,7 +36,11 @@ fn duel((kind, speed, radius): (u8, f64, f64), range: f64, delay_ms: u64) -> [u3
         if rng.below(60) == 0 || y * north > 8.0 * range.min(10.0) {
             north = -north;
         }
-        stage.steer(1, target, moving((range, y), (0.0, north)));
+        stage.steer(
+            1,
+            target,
+            looking_about(moving((range, y), (0.0, north)), frame * i32::from(looks_about)),
+        );
         let seen = stage.shown(0, target).unwrap().motion;
         let (place, velocity) = (floats(seen.position), floats(seen.velocity));
         if frame % 10 == 0 && frame < 2850 {
@@ -80,7 +84,7 @@ fn what_hits_on_the_shooters_screen_hits_on_the_server_19_times_in_20() {
         for (range, delay_ms) in
             [1.5, 10.0, 50.0].into_iter().flat_map(|range| [0, 25, 75, 125].map(|delay| (range, delay)))
         {
-            let [seen, agreed, unseen] = duel(shot, range, delay_ms);
+            let [seen, agreed, unseen] = duel(shot, range, delay_ms, false);
             println!("speed {}, {range} units, {delay_ms} ms: {agreed} of {seen}, and {unseen} more", shot.1);
             failures.extend(
                 (seen < 20 || 20 * agreed < 19 * seen || 10 * unseen > seen.max(50))
@@ -129,4 +133,49 @@ fn a_shot_is_not_rewound_further_than_the_limit() {
     let shot = stage.fire(0, FIREBALL, moving((0.0, 0.0), (40.0, 0.0)));
     stage.run_until(secs(2), |stage| stage.server.object(stage.now, shot).is_some());
     assert!((n(11)..n(14)).contains(&stage.place(shot).x), "{:?}", stage.place(shot));
+}
+
+#[test]
+fn a_target_that_looks_about_on_every_frame_is_hit_as_well() {
+    for (shot, delay_ms) in
+        [(FIREBALL, 40.0, 0.25), (BULLET, 1000.0, 0.0)].into_iter().flat_map(|it| [(it, 75), (it, 125)])
+    {
+        let [seen, agreed, unseen] = duel(shot, 10.0, delay_ms, true);
+        println!("looking about, speed {}, {delay_ms} ms: {agreed} of {seen}, and {unseen} more", shot.1);
+        assert!(seen >= 20 && 20 * agreed >= 19 * seen && 10 * unseen <= seen.max(50));
+    }
+}
+
+#[test]
+fn a_shot_that_its_owner_steers_hits() {
+    let mut stage = Stage::new(&config(100, 64), 1);
+    let [_, (_, target)] = [0.0, 20.0].map(|x| stage.join(&link(50, 0.0), at(x, 0.0)));
+    let missile = stage.fire(0, MISSILE, moving((0.0, 0.0), (40.0, 0.0)));
+    stage.run_for(secs(1));
+    assert_eq!(hits(&stage, missile), Some(target));
+}
+
+#[test]
+fn a_shot_hits_up_to_its_last_moment() {
+    let mut stage = Stage::new(&config(200, 64), 1);
+    let [_, (_, target)] = [0.0, 99.5].map(|x| stage.join(&link(20, 0.0), at(x, 0.0)));
+    for count in 0..200 {
+        let (client, now) = stage.client(0);
+        let shot =
+            client.spawn(now - ms(count % 17), BULLET, &moving((0.0, 0.0), (1000.0, 0.0)), &[]).unwrap();
+        stage.run_for(ms(280));
+        assert_eq!(hits(&stage, shot), Some(target));
+    }
+}
+
+#[test]
+fn a_backdated_shot_cannot_come_from_where_its_shooter_was_long_ago() {
+    let mut stage = Stage::new(&config(100, 64), 1);
+    let (_, avatar) = stage.join(&link(20, 0.0), at(0.0, 0.0));
+    stage.steer(0, avatar, moving((0.0, 0.0), (10.0, 0.0)));
+    stage.run_for(secs(15));
+    let (client, now) = stage.client(0);
+    let shot = client.spawn(now - secs(14), FIREBALL, &moving((10.0, 0.0), (0.0, 40.0)), &[]).unwrap();
+    stage.run_for(secs(1));
+    assert!(stage.players[0].has(Told::Despawned(shot, DespawnReason::Refused)));
 }

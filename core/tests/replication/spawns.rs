@@ -151,3 +151,29 @@ fn objects_that_are_not_shots_enter_and_exit() {
     assert_eq!(stage.count(|it| matches!(it, ServerEvent::Entered(one, other) if is_pair(one, other))), 1);
     assert_eq!(stage.count(|it| matches!(it, ServerEvent::Exited(one, other) if is_pair(one, other))), 1);
 }
+
+#[test]
+fn an_object_in_the_place_of_one_that_has_ended_inherits_no_contact() {
+    let mut stage = Stage::new(&config(100, 2), 1);
+    stage.join(&link(50, 0.0), at(0.0, 0.0));
+    let wall = stage.spawn(WALL, None, at(0.0, 0.0));
+    stage.run_for(secs(1));
+    stage.server.despawn(stage.now, wall).unwrap();
+    stage.spawn(WALL, None, at(50.0, 0.0));
+    stage.run_for(secs(1));
+    assert_eq!(stage.count(|it| matches!(it, ServerEvent::Exited(..))), 0);
+}
+
+#[test]
+fn an_object_that_is_spawned_as_another_expires_comes_at_once() {
+    let mut stage = Stage::new(&config(20, 2), 1);
+    stage.join(&link(10, 0.0), at(0.0, 0.0));
+    stage.reacts = |server, now, event| {
+        if let ServerEvent::Despawned(_) = event {
+            server.spawn(now, CRATE, None, &at(5.0, 0.0), &[]).unwrap();
+        }
+    };
+    let shot = stage.spawn(FIREBALL, None, at(500.0, 0.0));
+    stage.run_until(secs(3), |stage| stage.server.object(stage.now, shot).is_none());
+    assert!(stage.run_until(secs(1), |stage| stage.players[0].objects.len() == 2) < ms(60));
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use tickwire::math::{Angle, Quat};
 pub use tickwire::math::{Fixed, Rng, Vec3};
 use tickwire::net::{Address, Security};
 use tickwire::sim::{LinkProfile, Pipe};
@@ -17,12 +18,13 @@ pub const WALL: u8 = 4;
 pub const SCORE: u8 = 5;
 pub const HAND: u8 = 6;
 pub const DRONE: u8 = 7;
+pub const MISSILE: u8 = 8;
 pub const SHOUT: u8 = 0;
 pub const WHISPER: u8 = 1;
 
 pub const FRAME: Duration = Duration::from_micros(16_667);
 
-const KINDS: [Kind; 8] = [
+const KINDS: [Kind; 9] = [
     Kind::new(n(10)).with_body(Body::sphere(Fixed::HALF)),
     Kind::new(n(30)),
     Kind::shot(n(40), Fixed::from_ratio(1, 4), secs(2)),
@@ -34,6 +36,11 @@ const KINDS: [Kind; 8] = [
         let mut drone = Kind::new(n(10));
         (drone.spawn_reach, drone.owner_sets_state) = (Some(n(5)), true);
         drone
+    },
+    {
+        let mut missile = Kind::shot(n(40), Fixed::from_ratio(1, 4), secs(2));
+        missile.owner_moves = true;
+        missile
     },
 ];
 const ACTIONS: [action::Kind; 2] = [
@@ -64,6 +71,13 @@ pub fn at(x: f64, y: f64) -> Motion {
 
 pub fn moving((x, y): (f64, f64), (east, north): (f64, f64)) -> Motion {
     Motion::new(point(x, y), point(east, north), Vec3::ZERO)
+}
+
+/// The same, facing another way on every frame, as with a mouse.
+pub fn looking_about(mut motion: Motion, frame: i32) -> Motion {
+    let heading = Angle::from_degrees(n(frame % 36 * 10));
+    motion.orientation = Quat::from_axis_angle(Vec3::new(n(0), n(0), n(1)), heading);
+    motion
 }
 
 pub fn between(rng: &mut Rng, low: f64, high: f64) -> f64 {
@@ -134,7 +148,9 @@ impl Player {
                     Told::Corrected(self.objects.insert(object.id, object).unwrap().id)
                 }
                 ClientEvent::Despawned(object, reason) => {
-                    Told::Despawned(self.objects.remove(&object.id).unwrap().id, reason)
+                    let known = self.objects.remove(&object.id).unwrap();
+                    assert!(object.owner.is_some() || known.owner.is_none(), "{object:?} lost its owner");
+                    Told::Despawned(object.id, reason)
                 }
                 ClientEvent::Action(action::ClientEvent::Start(action)) => Told::Action(action.payload[0]),
                 ClientEvent::Closed(reason) => Told::Closed(reason),
@@ -153,6 +169,11 @@ pub struct Stage {
     pub events: Vec<ServerEvent<'static>>,
     /// Whether the server's game refuses a client's spawn.
     pub refuses: fn(&Object) -> bool,
+    /// What else the server's game does on an event.
+    pub reacts: fn(&mut Server<'static>, Instant, &ServerEvent<'_>),
+    /// The least time between two of the server's looks at the network.
+    pub server_period: Duration,
+    served: Instant,
     rules: Rules<'static>,
     rng: Rng,
 }
@@ -161,7 +182,18 @@ impl Stage {
     pub fn new(config: &ServerConfig<'static>, seed: u64) -> Self {
         let server = Server::owned(config, [seed as u8; 32]).unwrap();
         let (players, events, now) = (Vec::new(), Vec::new(), Instant::from_secs(100));
-        Self { server, players, now, events, refuses: |_| false, rules: config.rules, rng: Rng::new(seed) }
+        Self {
+            server,
+            players,
+            now,
+            events,
+            refuses: |_| false,
+            reacts: |_, _, _| {},
+            server_period: Duration::ZERO,
+            served: now,
+            rules: config.rules,
+            rng: Rng::new(seed),
+        }
     }
 
     pub fn add(&mut self, link: &LinkProfile, change: impl FnOnce(&mut ClientConfig<'static>)) -> usize {
@@ -247,11 +279,16 @@ impl Stage {
             }
         }
         for _ in 0..4 {
-            while let Some((to, packet)) = self.server.poll_transmit(self.now, &mut buffer) {
+            while self.served == self.now
+                && let Some((to, packet)) = self.server.poll_transmit(self.now, &mut buffer)
+            {
                 self.players[to.to_link().unwrap() as usize].down.send(self.now, packet);
             }
             self.now += Duration::from_micros(FRAME.as_micros() / 4);
-            self.serve();
+            if self.now - self.served >= self.server_period {
+                self.served = self.now;
+                self.serve();
+            }
         }
         self.players.iter_mut().filter(|player| !player.is_off).for_each(|player| player.receive(self.now));
     }
@@ -285,6 +322,7 @@ impl Stage {
             {
                 self.server.despawn(self.now, object.id).unwrap();
             }
+            (self.reacts)(&mut self.server, self.now, &event);
             self.events.push(event);
         }
     }

@@ -127,6 +127,8 @@ impl<'a> ServerConfig<'a> {
     pub(super) const fn tracer(&self) -> TracerConfig {
         let mut config = TracerConfig::new(self.objects);
         config.pairs = self.objects.saturating_mul(4).saturating_add(64);
+        // Each report that comes between two polls waits there.
+        config.corrections = self.objects.saturating_add(32 * self.clients() as u32);
         config
     }
 

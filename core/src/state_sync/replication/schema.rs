@@ -17,6 +17,8 @@ use crate::time::{Duration, Instant};
 pub(super) const SCAN_MICROS: i32 = 100_000;
 /// A PDU's time reaches back 60 s, so a path is told anew well before.
 const MAX_AGE: Duration = Duration::from_secs(20);
+/// A true path is begun anew long before it would end.
+pub(super) const RENEWAL: Duration = Duration::from_secs(30);
 /// After this long at rest, an object's exact place is told.
 const SETTLE: Duration = Duration::from_secs(1);
 
@@ -175,6 +177,31 @@ impl<'m> Schema<'m> {
     /// Whether a place is in the world, but for rounding.
     pub(super) fn is_inside(&self, position: Vec3) -> bool {
         self.confine(position).is_within(position, self.format().position.step())
+    }
+
+    /// Where an object of this kind is shown. One without a lifetime is never beyond the edge, where it is about to halt.
+    pub(super) fn bound(&self, kind: u8, position: Vec3) -> Vec3 {
+        if self.class(kind).is_ok_and(|class| class.lifetime_millis == 0) {
+            self.confine(position)
+        } else {
+            position
+        }
+    }
+
+    /// Brings `truth` to rest where it is at `time`, or at the world's edge.
+    pub(super) fn halt(&self, truth: &mut Path, time: Instant) {
+        let (position, orientation) = (self.confine(truth.position_at(time)), truth.orientation_at(time));
+        *truth = Path::new(Model::Rvw, time, &Motion { position, orientation, ..Motion::REST });
+    }
+
+    /// Keeps a motion that the game has given going, for as long as it stays in the world.
+    #[inline(never)]
+    pub(super) fn sustain(&self, truth: &mut Path, now: Instant) {
+        if !self.is_inside(truth.position_at(now)) {
+            self.halt(truth, now);
+        } else if now - truth.start() >= RENEWAL && !truth.motion.is_still() {
+            *truth = Path::new(truth.model(), now, &truth.motion_at(now));
+        }
     }
 
     pub(super) fn check_state(&self, state: &[u8]) -> Result<(), CallError> {

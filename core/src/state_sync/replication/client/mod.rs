@@ -239,8 +239,9 @@ impl<'m> Client<'m> {
         };
         let me = ClientId::code(self.id());
         let entry = self.view.entry_mut(index)?;
-        let (class, owner) =
-            (self.schema.class(entry.kind).ok()?, record.identity.map_or(entry.owner, |it| it.owner));
+        // Of an object that is out of sight, only the id is told.
+        let owner = record.identity.filter(|_| record.path.is_some()).map_or(entry.owner, |it| it.owner);
+        let class = self.schema.class(entry.kind).ok()?;
         let is_moved_here = owner == me && class.owner_moves && record.gone.is_none();
         let mut news = if core::mem::replace(&mut entry.owner, owner) == owner { 0 } else { CHANGED };
         let mut takes_state = true;
@@ -314,6 +315,7 @@ impl<'m> Client<'m> {
         let Self { schema, view, reports, channel, actions, has_datagram, .. } = self;
         let time = actions.server_time(now);
         if now >= self.next_round && actions.id().is_some() {
+            reports.sustain(view, schema, time);
             let has_reports =
                 reports.plan((view, schema), channel, (time, delivery::patience(&actions.clock())));
             *has_datagram = has_reports || channel.owes_ack() || now >= self.next_keep_alive;

@@ -99,6 +99,20 @@ impl<'m> Reports<'m> {
         Some(())
     }
 
+    /// Renews each object's motion, or halts it at the world's edge. Apart from `plan`, to spare the stack.
+    #[inline(never)]
+    pub(super) fn sustain(&mut self, view: &mut View<'_>, schema: &Schema<'_>, time: Instant) {
+        for report in self.iter_mut() {
+            if let Some(entry) = view.find(report.id).and_then(|index| view.entry_mut(index))
+                && let Ok(class) = schema.class(entry.kind)
+                // One with a lifetime ends when the server sees it leave the world.
+                && (class.lifetime_millis == 0 || schema.is_inside(entry.shown.path.position_at(time)))
+            {
+                schema.sustain(&mut entry.shown.path, time);
+            }
+        }
+    }
+
     /// Finds what must be sent, and says whether there is any. `time` is the server's.
     #[inline(never)]
     pub(super) fn plan(

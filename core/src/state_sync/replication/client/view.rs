@@ -135,12 +135,9 @@ impl<'m> View<'m> {
     /// `time` is the server's.
     pub(super) fn object(&self, index: usize, schema: &Schema<'_>, time: Instant) -> Option<Object> {
         let Entry { shown, kind, owner, .. } = self.entries.get(index)?;
-        Some(Object::new(
-            self.directory.id(index),
-            (*kind, *owner),
-            shown.motion_at(schema, time),
-            self.state(index),
-        ))
+        let mut motion = shown.motion_at(schema, time);
+        motion.position = schema.bound(*kind, motion.position);
+        Some(Object::new(self.directory.id(index), (*kind, *owner), motion, self.state(index)))
     }
 
     /// Whether the game has been told of an object's coming, and not yet of its going.

@@ -101,13 +101,12 @@ impl<'m> Server<'m> {
 
     /// An object that exists.
     pub fn object(&self, now: Instant, id: ObjectId) -> Option<Object> {
-        Some(self.world.objects.live(self.find(id).ok()?)?.object(now))
+        self.world.object(now, self.find(id).ok()?)
     }
 
     /// Every object.
     pub fn objects(&self, now: Instant) -> impl Iterator<Item = Object> {
-        (0..self.world.objects.used())
-            .filter_map(move |index| Some(self.world.objects.live(index)?.object(now)))
+        (0..self.world.objects.used()).filter_map(move |index| self.world.object(now, index))
     }
 
     fn find(&self, id: ObjectId) -> Result<usize, CallError> {

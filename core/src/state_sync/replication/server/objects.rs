@@ -10,8 +10,13 @@ use crate::state_sync::replication::schema::{Schema, Shown};
 use crate::state_sync::replication::{ClientId, MAX_STATE_BYTES, Object, ObjectId};
 use crate::time::{Duration, Instant};
 
-/// Enough for a round trip and a blend, unless an object turns on most frames.
 const HISTORY: usize = 8;
+/// This bounds the work of a trace.
+const MAX_REPEATS: u16 = 32;
+/// A shot's rewind, its shooter's lag and a blend, at their default limits.
+const MEMORY: Duration = Duration::from_millis(800);
+/// Over this long, repeats count as evenly spaced.
+const EVEN_SPAN: Duration = Duration::from_millis(250);
 
 /// A path that clients have been told of.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -20,7 +25,37 @@ struct Telling {
     at: Instant,
     start: Instant,
     parabola: [Vec3; 3],
-    epoch: u32,
+    epoch: u16,
+    /// How many later ones it stands for, which kept to much the same way.
+    repeats: u16,
+}
+
+impl Telling {
+    fn path(self) -> Path {
+        let [position, velocity, acceleration] = self.parabola;
+        Path::new(Model::Fvw, self.start, &Motion::new(position, velocity, acceleration))
+    }
+
+    /// Its path as it was told `later`.
+    fn repeat(self, later: Duration) -> Path {
+        let (path, start) = (self.path(), self.start + later);
+        if later == Duration::ZERO { path } else { Path::new(Model::Fvw, start, &path.motion_at(start)) }
+    }
+}
+
+/// Which of `history` is missed the least when `newest` joins it. An object that turns its head on every frame would
+/// otherwise push out the turns of its way.
+fn least_needed(history: &[Telling; HISTORY], newest: Telling) -> usize {
+    let [_, second, ..] = history;
+    if second.at + MEMORY <= newest.at {
+        return 0;
+    }
+    let ends = history.iter().skip(2).chain([&newest]);
+    let errors = history.iter().zip(history.iter().skip(1)).zip(ends).map(|((before, it), next)| {
+        let error = before.path().position_at(next.at).distance(it.path().position_at(next.at));
+        (before.epoch != it.epoch, next.at - before.at > EVEN_SPAN, error)
+    });
+    errors.zip(1..HISTORY).min().map_or(0, |(_, index)| index)
 }
 
 /// When each part last changed.
@@ -60,7 +95,9 @@ pub(super) struct Row {
     /// Its owner is a client, who moves it.
     pub is_steered: bool,
     pub is_refused: bool,
-    padding: [u8; 4],
+    /// It has been in an `Entered` event.
+    pub has_entered: bool,
+    padding: [u8; 3],
 }
 
 impl Row {
@@ -72,8 +109,10 @@ impl Row {
         clamped(&self.state, 0, self.state_len.into())
     }
 
-    pub(super) fn object(&self, now: Instant) -> Object {
-        Object::new(self.id, (self.kind, self.owner), self.truth.motion_at(now), self.state())
+    pub(super) fn object(&self, schema: &Schema<'_>, now: Instant) -> Object {
+        let mut motion = self.truth.motion_at(now);
+        motion.position = schema.bound(self.kind, motion.position);
+        Object::new(self.id, (self.kind, self.owner), motion, self.state())
     }
 
     /// Gives the new version.
@@ -100,33 +139,56 @@ impl Row {
 
     /// `at` is when the clients are sent it.
     pub(super) fn tell(&mut self, at: Instant, path: Path, is_by_server: bool) {
-        let telling =
-            Telling { at, start: path.start(), parabola: path.first_parabola(), epoch: self.epoch.into() };
-        let (mut later, is_new) = (self.history.into_iter().skip(1), self.versions.any == 0);
-        self.history = core::array::from_fn(|_| later.next().filter(|_| !is_new).unwrap_or(telling));
+        let telling = Telling {
+            at,
+            start: path.start(),
+            parabola: path.first_parabola(),
+            epoch: self.epoch.into(),
+            repeats: 0,
+        };
+        if self.versions.any == 0 || self.history.first().is_some_and(|oldest| oldest.at == at) {
+            self.history = [telling; HISTORY];
+        } else {
+            let is_unsent = self.history.last().is_some_and(|last| last.at == at);
+            let dropped = if is_unsent { HISTORY - 1 } else { least_needed(&self.history, telling) };
+            if let Some([.., before, it]) = self.history.get_mut(..=dropped)
+                && !is_unsent
+                && before.at != it.at
+            {
+                before.repeats = (before.repeats + it.repeats + 1).min(MAX_REPEATS);
+            }
+            let mut kept = self.history.into_iter().enumerate().filter(|it| it.0 != dropped);
+            self.history = core::array::from_fn(|_| kept.next().map_or(telling, |it| it.1));
+        }
         self.told = path;
         self.change(is_by_server);
     }
 
     /// Where a client shows it at `time`, if news takes `delay` to get there.
     pub(super) fn seen_at(&self, schema: &Schema<'_>, time: Instant, delay: Duration) -> Vec3 {
-        let path = |Telling { start, parabola: [position, velocity, acceleration], .. }: Telling| {
-            Path::new(Model::Fvw, start, &Motion::new(position, velocity, acceleration))
-        };
+        // Each repeat began a new blend, and a hastier one.
+        let ends = self.history.iter().skip(1).map(|next| next.at).chain([Instant::ZERO]);
+        let arrivals = self.history.iter().zip(ends).flat_map(|(it, end)| {
+            let count = if end > it.at { u32::from(it.repeats) + 1 } else { 1 };
+            let step = (end - it.at).as_micros().checked_div(count.into()).unwrap_or(0);
+            (0..count)
+                .map(move |nth| Duration::from_micros(step * u64::from(nth)))
+                .map(move |later| (it.at + later + delay, it, later))
+        });
         // Blends that were over by then have left no trace.
-        let is_over = |it: &Telling| it.at + delay + schema.blend_time() <= time;
-        let [oldest, later @ ..] = self.history;
-        let first = later.into_iter().take_while(is_over).last().unwrap_or(oldest);
-        let (mut last, mut shown) = (first, Shown::new(path(first)));
-        for telling in later.into_iter().filter(|it| it.at + delay <= time && it.at > first.at) {
+        let [oldest, ..] = &self.history;
+        let over = arrivals.clone().take_while(|it| it.0 + schema.blend_time() <= time).last();
+        let (since, mut last, later) = over.unwrap_or((oldest.at + delay, oldest, Duration::ZERO));
+        let mut shown = Shown::new(last.repeat(later));
+        for (at, telling, later) in arrivals.filter(|it| it.0 > since && it.0 <= time) {
             if telling.epoch == last.epoch {
-                shown.follow(schema, telling.at + delay, &path(telling));
+                shown.follow(schema, at, &telling.repeat(later));
             } else {
-                shown.jump(&path(telling));
+                shown.jump(&telling.repeat(later));
             }
             last = telling;
         }
-        shown.motion_at(schema, time).position
+        schema.bound(self.kind, shown.motion_at(schema, time).position)
     }
 }
 

@@ -92,6 +92,17 @@ impl Owner {
         }
     }
 
+    /// Whatever the client did before this, it has told of.
+    pub(super) fn settled(&self) -> Instant {
+        self.heard - NEWS_AGE - Duration::from_micros(self.outage_micros)
+    }
+
+    /// Whether it has let `row` run on beyond the world's edge, where an honest client halts it.
+    pub(super) fn has_let_out(&self, row: &Row, schema: &Schema<'_>) -> bool {
+        let position = row.told.position_at(self.settled());
+        !schema.confine(position).is_within(position, schema.threshold() + schema.threshold())
+    }
+
     /// The slack that is left if `row` can have got to the start of `path`, which is no earlier than its own.
     pub(super) fn check_speed(
         &self,

@@ -8,7 +8,7 @@ use crate::state_sync::action;
 use crate::state_sync::contact::{self, EventKind};
 use crate::state_sync::reckon::{Path, whole_tick};
 use crate::state_sync::replication::delivery::is_after;
-use crate::state_sync::replication::schema::SCAN_MICROS;
+use crate::state_sync::replication::schema::{RENEWAL, SCAN_MICROS};
 use crate::state_sync::replication::wire::Record;
 use crate::state_sync::replication::{ClientId, ServerConfig, ServerEvent};
 use crate::time::{Duration, Instant};
@@ -17,8 +17,6 @@ use crate::time::{Duration, Instant};
 const FRAME_DELAY: Duration = Duration::from_millis(6);
 /// How much that varies, and also the time between two traces.
 const HALF_FRAME: Duration = Duration::from_millis(10);
-/// A true path is begun anew long before it would end.
-const RENEWAL: Duration = Duration::from_secs(30);
 
 type Event = ServerEvent<'static>;
 
@@ -70,7 +68,11 @@ impl Referee {
         while !reader.rest().is_empty() {
             let record = Record::read(now, world.schema.format(), reader)?;
             match record.identity {
-                Some(identity) => world.owners.push(client, identity, record.path?.0, record.state?)?,
+                Some(identity) => {
+                    // Or it could come from wherever its avatar once was.
+                    let path = starting(&record.path?.0, whole_tick(world.owners.get(client)?.settled()));
+                    world.owners.push(client, identity, path, record.state?)?;
+                }
                 None => _ = take_report(now, (client, sequence), &record, world),
             }
         }
@@ -102,14 +104,14 @@ impl Referee {
     fn poll_client(&mut self, now: Instant, client: ClientId, world: &mut World<'_>) -> Option<Event> {
         let offender = core::mem::take(&mut world.owners.get(client)?.offender);
         if let Some(index) = (offender != 0).then(|| world.objects.find(offender)).flatten() {
-            return Some(ServerEvent::Corrected(world.objects.live(index)?.object(now)));
+            return world.object(now, index).map(ServerEvent::Corrected);
         }
         // Whatever comes of a spawn, the answer takes a slot.
         while world.views.get(client)?.has_slot() {
             let spawn = world.owners.pop(client, now)?;
             if let Some(index) = self.admit(now, client, &spawn, world) {
                 (self.fresh, self.traced) = (Some(spawn.id), Instant::ZERO);
-                return Some(ServerEvent::Spawned(world.objects.live(index)?.object(now)));
+                return world.object(now, index).map(ServerEvent::Spawned);
             }
             world.views.get(client)?.refuse(spawn.id);
         }
@@ -156,10 +158,14 @@ impl Referee {
         let (row, target) = (world.objects.live(first)?, world.objects.live(second)?);
         match contact.kind {
             EventKind::Enter if is_no_shot => {
-                return Some(ServerEvent::Entered(row.object(now), target.object(now)));
+                for index in [first, second] {
+                    world.objects.live_mut(index)?.has_entered = true;
+                }
+                return Some(ServerEvent::Entered(world.object(now, first)?, world.object(now, second)?));
             }
-            EventKind::Exit if is_no_shot => {
-                return Some(ServerEvent::Exited(row.object(now), target.object(now)));
+            // The exit of an object that has ended may come when another has its row.
+            EventKind::Exit if is_no_shot && row.has_entered && target.has_entered => {
+                return Some(ServerEvent::Exited(world.object(now, first)?, world.object(now, second)?));
             }
             EventKind::Enter | EventKind::Overflow
                 if !is_no_shot && (row.owner != target.owner || row.owner().is_none()) => {}
@@ -179,12 +185,17 @@ impl Referee {
         world: &mut World<'_>,
         actions: &action::Server<'_>,
     ) -> Option<Event> {
-        if now - self.traced >= HALF_FRAME {
+        // A scan ends shots, so they are first traced all the way.
+        if now - self.traced >= HALF_FRAME || (now >= self.next_scan && now > self.traced) {
             (self.traced, self.shooter) = (now, 0);
         }
         for client in world.views.clients().skip(self.shooter.into()) {
             // A client with only its avatar has no shots.
-            let may_have_shots = world.owners.get(client).is_some_and(|owner| owner.owned > owner.steered);
+            let focus = world.views.focus(client).and_then(|id| world.objects.live(world.objects.find(id)?));
+            let has_avatar =
+                focus.is_some_and(|row| row.owner() == Some(client) && row.traced == Instant::MAX);
+            let may_have_shots =
+                world.owners.get(client).is_some_and(|owner| owner.owned > u32::from(has_avatar));
             let mut slot = 0;
             while let Some(index) =
                 may_have_shots.then(|| world.views.get(client)?.next_index(&mut slot)).flatten()
@@ -240,10 +251,7 @@ impl Referee {
                 (*spent, row.expires) = (Some(row.id), time);
             }
         }
-        Some(ServerEvent::Hit(
-            world.objects.live(shot)?.object(time),
-            world.objects.live(target)?.object(now),
-        ))
+        Some(ServerEvent::Hit(world.object(time, shot)?, world.object(now, target)?))
     }
 
     /// Looks at every object: ends those whose time is up, and tells of those that have strayed. Then it brings each
@@ -251,7 +259,6 @@ impl Referee {
     fn poll_scan(&mut self, now: Instant, world: &mut World<'_>) -> Option<Event> {
         if self.scan.is_none() && now >= self.next_scan {
             (self.scan, self.next_scan) = (Some(0), now.offset_by(SCAN_MICROS.into()));
-            world.interest.begin_scan();
         }
         for index in self.scan?..world.objects.used() {
             self.scan = Some(index + 1);
@@ -260,18 +267,28 @@ impl Referee {
             let is_orphan = self.leaver.is_some() && row.owner() == self.leaver;
             if is_orphan || now >= row.expires || (is_outside && row.expires != Instant::MAX) {
                 return world.despawn(now, index).map(ServerEvent::Despawned);
-            } else if is_outside && !row.is_steered {
-                World::halt(row, &world.schema, now);
-            } else if now - row.truth.start() >= RENEWAL && !row.truth.motion.is_still() {
-                row.truth = Path::new(row.truth.model(), now, &row.truth.motion_at(now));
+            } else if !row.is_steered {
+                world.schema.sustain(&mut row.truth, now);
+            } else if is_outside
+                && let Some(owner) = row.owner().and_then(|client| world.owners.get(client))
+                && owner.has_let_out(row, &world.schema)
+            {
+                world.put_back(now, index);
+                return world.object(now, index).map(ServerEvent::Corrected);
             }
             // An owner's word is its truth, and it renews that itself.
             if !row.is_steered || (now - row.told.start() >= RENEWAL && !row.told.motion.is_still()) {
                 world.review(now, index, false);
             }
-            world.interest.place(index, world.objects.live(index)?.told.position_at(now));
         }
         (self.scan, self.leaver) = (None, None);
+        // Only now, since the game may spawn and move objects on each event above.
+        world.interest.begin_scan();
+        for index in 0..world.objects.used() {
+            if let Some(row) = world.objects.live(index) {
+                world.interest.place(index, row.told.position_at(now));
+            }
+        }
         for client in world.views.clients() {
             if let Some(mut view) = world.views.get(client) {
                 view.centre_on_focus(now, &world.objects);
@@ -313,8 +330,7 @@ fn take_report(
     }
     let Some(slack) = owner.check_speed(row, &path, class, schema) else {
         owner.offender = row.id;
-        World::halt(row, schema, now);
-        return world.review(now, index, true);
+        return world.put_back(now, index);
     };
     (row.truth, row.slack) = (path, slack);
     world.tell(now, index, path, false)

@@ -1,12 +1,12 @@
 //! The objects, and all that must follow when one comes, changes or goes.
 
 use super::interest::Interest;
-use super::objects::{Objects, Row};
+use super::objects::Objects;
 use super::owners::{Owners, most_slack};
 use super::views::Views;
 use crate::mem::{Arena, total};
 use crate::state_sync::contact::Tracer;
-use crate::state_sync::reckon::{Motion, Path};
+use crate::state_sync::reckon::Path;
 use crate::state_sync::replication::schema::Schema;
 use crate::state_sync::replication::{CallError, ClientId, Object, ServerConfig, Visibility};
 use crate::time::{Duration, Instant};
@@ -172,20 +172,22 @@ impl<'m> World<'m> {
         self.tell(now, index, path, is_by_server)
     }
 
-    /// Brings an object to rest where it is at `time`, or at the world's edge.
-    pub(super) fn halt(row: &mut Row, schema: &Schema<'_>, time: Instant) -> Option<()> {
-        let Motion { position, orientation, .. } = row.truth.motion_at(time);
-        let rest = Motion { position: schema.confine(position), orientation, ..Motion::REST };
-        row.truth = schema.truth(time, &rest).ok()?;
-        Some(())
+    pub(super) fn object(&self, now: Instant, index: usize) -> Option<Object> {
+        Some(self.objects.live(index)?.object(&self.schema, now))
+    }
+
+    /// Halts an object, and overrules its owner.
+    pub(super) fn put_back(&mut self, now: Instant, index: usize) -> Option<()> {
+        self.schema.halt(&mut self.objects.live_mut(index)?.truth, now);
+        self.review(now, index, true)
     }
 
     /// Gives the object as it was.
     pub(super) fn despawn(&mut self, now: Instant, index: usize) -> Option<Object> {
         let row = self.objects.live_mut(index)?;
-        Self::halt(row, &self.schema, now.min(row.expires));
+        self.schema.halt(&mut row.truth, now.min(row.expires));
         row.told = self.schema.describe(now, &row.truth.motion, self.schema.class(row.kind).ok()?, false);
-        let object = row.object(now);
+        let object = row.object(&self.schema, now);
         self.owners.count(row, -1);
         self.objects.remove(index);
         self.tracer.remove(index as u32).ok();
