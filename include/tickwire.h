@@ -786,6 +786,79 @@
 // Whoever would hear of it if that client were the actor.
 #define TKW_AUDIENCE_AROUND 2
 
+// The smallest buffer for replication's packets. An object's news is never split.
+#define TKW_MIN_REPLICATION_PACKET_BYTES 138
+
+// `subject` is new, or has come into a client's view. A client's own spawns come this way too, at once. A server
+// hears only of its clients' spawns, and refuses one by despawning it now: nobody else has seen it.
+#define TKW_REPLICATION_EVENT_SPAWNED 1
+
+// `subject` is gone. A server hears only of those that it ended by itself.
+#define TKW_REPLICATION_EVENT_DESPAWNED 2
+
+// The server has overruled the owner of `subject`, who goes on from there.
+#define TKW_REPLICATION_EVENT_CORRECTED 3
+
+// Any other event of the action client or server is in `action`.
+#define TKW_REPLICATION_EVENT_ACTION 4
+
+// Client: the server has taken it in as `client`. The objects in view follow.
+#define TKW_REPLICATION_EVENT_CONNECTED 5
+
+// Client: the server has changed the state or the owner of `subject`.
+#define TKW_REPLICATION_EVENT_CHANGED 6
+
+// Client: the connection is over, for `reason`. This is the last event.
+#define TKW_REPLICATION_EVENT_CLOSED 7
+
+// Server: `client` has come. Spawn its avatar: the first object that it moves is the centre of its view.
+#define TKW_REPLICATION_EVENT_JOINED 8
+
+// Server: `client` has restarted, and has its number and its objects back.
+#define TKW_REPLICATION_EVENT_RETURNED 9
+
+// Server: `client` is gone, for `reason`. Its objects are despawned next, unless they get another owner now.
+#define TKW_REPLICATION_EVENT_LEFT 10
+
+// Server: the shot `subject` has hit `other`. The shot is where they met, and is despawned next.
+#define TKW_REPLICATION_EVENT_HIT 11
+
+// Server: `subject` and `other`, which are not shots, began to touch. The one of the lower kind is first.
+#define TKW_REPLICATION_EVENT_ENTERED 12
+
+// Server: they have parted, and both still exist.
+#define TKW_REPLICATION_EVENT_EXITED 13
+
+// The object has ended, and is where it did so.
+#define TKW_DESPAWN_ENDED 1
+
+// The object has left the view.
+#define TKW_DESPAWN_OUT_OF_VIEW 2
+
+// The server refused the spawn.
+#define TKW_DESPAWN_REFUSED 3
+
+// The clients within the view radius.
+#define TKW_VISIBILITY_NEAR 0
+
+// All clients, as for a scoreboard.
+#define TKW_VISIBILITY_EVERYONE 1
+
+// Only its owner, as for a hand of cards.
+#define TKW_VISIBILITY_OWNER 2
+
+// The layer of a `tkw_object_kind_shot`. Shots pass through each other unless their masks have it.
+#define TKW_LAYER_SHOTS 1073741824
+
+// The object's kind decides whether the client sees it.
+#define TKW_SHOW_BY_KIND 0
+
+// The client sees it wherever it is.
+#define TKW_SHOW_ALWAYS 1
+
+// The client does not see it, unless it owns it.
+#define TKW_SHOW_NEVER 2
+
 // One player's connection to a `tkw_action_server`, and to the other clients. Each time round the loop, with
 // a clock that never runs backwards:
 //
@@ -857,6 +930,22 @@ typedef struct tkw_replay_writer tkw_replay_writer;
 // The objects of other owners. Feed it PDUs in any order, drain `tkw_replicas_poll_expired`, and ask where
 // things are as often as you draw. An owner is any number that the game has for where a PDU came from.
 typedef struct tkw_replicas tkw_replicas;
+
+// One player's view of a `tkw_replication_server`'s objects. Each time round the loop, with a clock that never
+// runs backwards:
+//
+// 1. `tkw_replication_client_handle_packet` for every packet, then `_poll_event` until `TKW_EMPTY`;
+// 2. `_set_motion` and `_spawn` for what the player does;
+// 3. `_poll_transmit` until `TKW_EMPTY`, and draw each `_next_object`.
+typedef struct tkw_replication_client tkw_replication_client;
+
+// Keeps a game's objects, and each `tkw_replication_client` up to date with those that it can see. Each time round
+// the loop, with a clock that never runs backwards:
+//
+// 1. `tkw_replication_server_handle_packet` for every packet, then `_poll_event` until `TKW_EMPTY`;
+// 2. spawn, move and despawn the server's own objects;
+// 3. `_poll_transmit` until `TKW_EMPTY`, and sleep until a packet or `_next_deadline`.
+typedef struct tkw_replication_server tkw_replication_server;
 
 // Jobs, ordered by when they are due and then by when they were added. Call `tkw_scheduler_poll_run` until
 // `TKW_EMPTY`, then sleep until `tkw_scheduler_next_deadline`. Jobs may be added and cancelled between any
@@ -1845,7 +1934,8 @@ typedef struct {
 typedef struct {
     // `sizeof` this struct.
     uint32_t struct_size;
-    // Whether objects keep to the plane z = 0, and turn only about the z axis. Default no.
+    // Whether objects keep to the plane z = 0, and turn only about the z axis. A position off it is an error.
+    // Default no.
     tkw_bool flat;
     // A position outside it is an error. Default 1024 in steps of 1/16.
     tkw_grid position;
@@ -1991,6 +2081,8 @@ typedef struct {
     uint32_t a;
     // The higher id.
     uint32_t b;
+    // The same as `time`, but for a contact on the past stretch of a late path: then it is when the two met.
+    tkw_instant happened;
 } tkw_contact;
 
 // A mover's shape: every point within `radius` of a box that is centred on its position and parallel to the
@@ -2238,6 +2330,151 @@ typedef struct {
     uint32_t reserved;
 } tkw_action_server_config;
 
+// A kind of replicated object.
+typedef struct {
+    // Units a second: up to 16000. An owner who goes faster is put back.
+    tkw_fixed top_speed;
+    // How much acceleration is extrapolated, as for a grenade, unless an owner moves it. Default 0.
+    tkw_fixed top_acceleration;
+    // Its shape is every point within this of its box, as for a `tkw_body`. Default 0.
+    tkw_fixed radius;
+    // From the box's centre to its faces. Default 0.
+    tkw_vec3 half_size;
+    // The layers that it is on, a bit for each. Default 1, or 0 without a radius: it then touches nothing.
+    uint32_t layers;
+    // The layers that it can touch. Default all.
+    uint32_t mask;
+    // Who gets it: a `TKW_VISIBILITY_*`. An owner always does. Default near.
+    uint32_t visibility;
+    // After this it is despawned, or sooner if it leaves the world: up to a day. Default (0): never.
+    uint32_t lifetime_ms;
+    // Whether it ends on the first thing that it hits. It passes through its owner's objects. Default no.
+    tkw_bool is_shot;
+    // Whether a client that owns one moves it. Otherwise the server does. Default yes.
+    tkw_bool owner_moves;
+    // Whether a client that moves one sets its state too. Default no.
+    tkw_bool owner_sets_state;
+    // Whether clients may spawn it. Default no.
+    tkw_bool has_spawn_reach;
+    // If clients may spawn it, how far from their avatars; `INT32_MAX` for anywhere.
+    tkw_fixed spawn_reach;
+} tkw_object_kind;
+
+// A game's world and its kinds of object. A server turns away a client whose rules differ.
+typedef struct {
+    // `sizeof` this struct.
+    uint32_t struct_size;
+    // Tells games, and their versions, apart.
+    uint32_t game_id;
+    // The most clients at once: 1 to 1024. Default 8.
+    uint32_t clients;
+    // From the origin to the world's edges: each up to 16000. With z at zero the world is flat.
+    tkw_vec3 world;
+    // The step of positions, velocities and accelerations on the wire: at least 1/4096. Default 1/64.
+    tkw_fixed precision;
+    // How far an object may stray from where the others have it, before they are told: at least twice
+    // `precision`. Default 1/4.
+    tkw_fixed threshold;
+    // The same for its orientation: at least 1 degree. Default 3 degrees.
+    tkw_angle angle_threshold;
+    // The longest state of an object. Default and most: 32.
+    uint32_t state_bytes;
+    // The most objects that one client moves: up to 255. Default 16.
+    uint32_t moved_objects;
+    // The most spawns of one client that can await the server: up to 255. Default 16.
+    uint32_t pending_spawns;
+    // How clients hide corrections: a `TKW_SMOOTHER_*`. Default `TKW_SMOOTHER_CUBIC`.
+    uint32_t smoother;
+    // How long that takes: 1 to 1000. Default 200.
+    uint32_t blend_time_ms;
+    // Zero.
+    uint32_t reserved;
+    // 1 to 256.
+    uint32_t kind_count;
+    // An object names its kind by the index here.
+    const tkw_object_kind *kinds;
+    // The game's actions, whose `game_id` and `clients` are not used. Default (null): none.
+    const tkw_action_rules *actions;
+} tkw_replication_rules;
+
+// The settings of a `tkw_replication_client`.
+typedef struct {
+    // `sizeof` this struct.
+    uint32_t struct_size;
+    // The most objects in view: 1 to 65000. Of more, the server sends the nearest. Default 8192.
+    uint32_t view_objects;
+    // The largest packet that the server may send. Default and most: 1200.
+    uint32_t packet_bytes;
+    // Zero.
+    uint32_t reserved;
+    // The connection, its credentials, and actions. Its `link_rate` must be at least 10000, and mutual actions
+    // always go through the server. Default (null): its defaults.
+    const tkw_action_client_config *actions;
+} tkw_replication_client_config;
+
+// A replicated object at one instant.
+typedef struct {
+    // `sizeof` this struct.
+    uint32_t struct_size;
+    // Names it on every machine, from the moment that it is spawned. It is never zero.
+    uint32_t id;
+    // Its index in the rules' kinds.
+    uint32_t kind;
+    // A client's number, or `TKW_ACTION_SERVER`.
+    uint32_t owner;
+    // On a client, where to draw it. On the server, the best guess at where it is.
+    tkw_motion motion;
+    // The game's own bytes, such as health.
+    uint8_t state[32];
+    // The length of `state`. The rest is zero.
+    uint32_t state_len;
+} tkw_object;
+
+// What a replication client or server tells its game. Fields that a kind does not use are zero.
+typedef struct {
+    // `sizeof` this struct.
+    uint32_t struct_size;
+    // A `TKW_REPLICATION_EVENT_*`.
+    uint32_t kind;
+    // Whom it is about.
+    uint32_t client;
+    // A `TKW_ACTION_CLOSED_*`.
+    uint32_t reason;
+    // Despawned: a `TKW_DESPAWN_*`.
+    uint32_t despawn_reason;
+    // Zero.
+    uint32_t reserved;
+    // The object that it is about.
+    tkw_object subject;
+    // The object that the subject met.
+    tkw_object other;
+    // The action client's or server's event.
+    tkw_action_event action;
+} tkw_replication_event;
+
+// The settings of a `tkw_replication_server`.
+typedef struct {
+    // `sizeof` this struct.
+    uint32_t struct_size;
+    // The most objects at once: 1 to 1048576. Default 8192.
+    uint32_t objects;
+    // The most in one client's view, if the client takes as many: 1 to 65000. Default 8192.
+    uint32_t view_objects;
+    // How far a client sees from its avatar. Default `INT32_MAX`, for everything.
+    tkw_fixed view_radius;
+    // The furthest back that a shot is traced from, and the most that its shooter's view may lag: up to 1000.
+    // Default 300.
+    uint32_t max_rewind_ms;
+    // The most spawns a second that are taken from a client: 1 to 65535. The rest wait. Default 30.
+    uint32_t max_spawn_rate;
+    // A client's spawn is refused while it owns this many objects: up to 65535. Default 256.
+    uint32_t owned_objects;
+    // The least time between two rounds of news for a client: 1 to 1000. Default 15.
+    uint32_t send_interval_ms;
+    // Connections, admission and actions. Default (null): its defaults.
+    const tkw_action_server_config *actions;
+} tkw_replication_server_config;
+
 // Done.
 #define TKW_OK 0
 
@@ -2382,8 +2619,17 @@ typedef struct {
 // The text is not a key.
 #define TKW_ERROR_NOT_A_KEY -46
 
-// A node or a station lent this handle, and takes its packets, the time and `_finish` itself.
+// Another object lent this handle, and takes its packets, the time and `_finish` itself.
 #define TKW_ERROR_LENT -47
+
+// The position is outside the world that the rules state. In a flat world, z must be zero.
+#define TKW_ERROR_OUT_OF_WORLD -48
+
+// The speed is beyond the top speed of the object's kind.
+#define TKW_ERROR_TOO_FAST -49
+
+// The PDU format is flat, and the position is off the plane z = 0.
+#define TKW_ERROR_OFF_PLANE -50
 
 // 90 degrees: along the y axis.
 #define TKW_QUARTER_TURN 1073741824
@@ -3882,6 +4128,10 @@ tkw_result tkw_replicas_next_deadline(const tkw_replicas *replicas, tkw_instant 
 // Makes every replica of an owner who has left expire at once.
 tkw_result tkw_replicas_remove_owner(tkw_replicas *replicas, uint32_t owner);
 
+// Removes a replica whose object lives on, as when it leaves the view. Its last PDU or any newer one brings it back.
+tkw_result tkw_replicas_remove(tkw_replicas *replicas,
+                               uint32_t id);
+
 // Hands an object over. The new owner's sender must have the same generation.
 tkw_result tkw_replicas_set_owner(tkw_replicas *replicas, uint32_t id, uint32_t owner);
 
@@ -4284,6 +4534,230 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
                                  uint32_t client,
                                  uint32_t *id);
 
+// The size of the block that `tkw_replication_client_init` needs.
+tkw_result tkw_replication_client_bytes(const tkw_replication_rules *rules,
+                                        const tkw_replication_client_config *config,
+                                        uint32_t *bytes);
+
+// Makes a client that begins to connect to its server. Its keys come from `entropy`.
+tkw_result tkw_replication_client_init(void *memory,
+                                       uint32_t memory_bytes,
+                                       const tkw_replication_rules *rules,
+                                       const tkw_replication_client_config *config,
+                                       const tkw_entropy *entropy,
+                                       tkw_replication_client **client);
+
+// Gives the block back to the caller. It tells the server nothing: see `tkw_action_client_leave`.
+tkw_result tkw_replication_client_finish(tkw_replication_client *client);
+
+// Lends the action client, for all but packets, datagrams, events, the deadline and `_finish`. The handle lasts as long
+// as this client, and using it is using this client.
+tkw_result tkw_replication_client_actions(tkw_replication_client *client,
+                                          tkw_action_client **actions);
+
+// The next thing for the game to do or to know, or `TKW_EMPTY`.
+tkw_result tkw_replication_client_poll_event(tkw_replication_client *client,
+                                             tkw_instant now,
+                                             tkw_replication_event *event);
+
+// When to poll again, if no packet comes first. It may be in the past.
+tkw_result tkw_replication_client_next_deadline(const tkw_replication_client *client, tkw_instant *deadline);
+
+// An object that is in view, from the event of its spawn until that of its despawn; or `TKW_EMPTY`.
+tkw_result tkw_replication_client_object(const tkw_replication_client *client,
+                                         tkw_instant now,
+                                         uint32_t id,
+                                         tkw_object *found);
+
+// Every such object in turn, until `TKW_EMPTY`. Start `cursor` at 0, and each call moves it on.
+tkw_result tkw_replication_client_next_object(const tkw_replication_client *client,
+                                              tkw_instant now,
+                                              uint32_t *cursor,
+                                              tkw_object *found);
+
+// Spawns an object of this client's own, which shows at once. If the server refuses it, it is despawned.
+tkw_result tkw_replication_client_spawn(tkw_replication_client *client,
+                                        tkw_instant now,
+                                        uint32_t object_kind,
+                                        const tkw_motion *motion,
+                                        const uint8_t *state,
+                                        uint32_t len,
+                                        uint32_t *id);
+
+// Says how an object that this client moves is moving now. That holds until the next call, which may come on
+// every frame.
+tkw_result tkw_replication_client_set_motion(tkw_replication_client *client,
+                                             tkw_instant now,
+                                             uint32_t id,
+                                             const tkw_motion *motion);
+
+// Sets the state of an object that this client moves, if its kind has `owner_sets_state`.
+tkw_result tkw_replication_client_set_state(tkw_replication_client *client,
+                                            uint32_t id,
+                                            const uint8_t *state,
+                                            uint32_t len);
+
+// Takes a packet from the server, and decrypts it in place.
+tkw_result tkw_replication_client_handle_packet(tkw_replication_client *client,
+                                                tkw_instant now,
+                                                uint8_t *packet,
+                                                uint32_t len);
+
+// The next packet for the server, or `TKW_EMPTY`. `capacity` is the packet limit, down to
+// `TKW_MIN_REPLICATION_PACKET_BYTES`.
+tkw_result tkw_replication_client_poll_transmit(tkw_replication_client *client,
+                                                tkw_instant now,
+                                                uint8_t *buffer,
+                                                uint32_t capacity,
+                                                uint32_t *len);
+
+// Fills in the defaults. `struct_size` is `sizeof *config`.
+tkw_result tkw_replication_client_config_defaults(tkw_replication_client_config *config,
+                                                  uint32_t struct_size);
+
+// Checks the rules and the settings. `why` names one that is outside its limits or does not suit.
+// `why` may be null.
+tkw_result tkw_replication_client_config_check(const tkw_replication_rules *rules,
+                                               const tkw_replication_client_config *config,
+                                               tkw_text *why);
+
+// Fills in the defaults. `struct_size` is `sizeof *config`.
+tkw_result tkw_replication_server_config_defaults(tkw_replication_server_config *config,
+                                                  uint32_t struct_size);
+
+// Like `tkw_replication_client_config_check`.
+tkw_result tkw_replication_server_config_check(const tkw_replication_rules *rules,
+                                               const tkw_replication_server_config *config,
+                                               tkw_text *why);
+
+// A kind that the server spawns. It is a sphere that touches all, or with a `radius` of 0, touches nothing.
+tkw_object_kind tkw_object_kind_new(tkw_fixed top_speed, tkw_fixed radius);
+
+// A shot that a client may fire from within 5 units of its avatar. Make an instant one fast and brief.
+tkw_object_kind tkw_object_kind_shot(tkw_fixed speed, tkw_fixed radius, uint32_t lifetime_ms);
+
+// Fills in the defaults, which suit metres, and keeps the pointer to the kinds. `struct_size` is `sizeof *rules`.
+tkw_result tkw_replication_rules_defaults(tkw_replication_rules *rules,
+                                          uint32_t struct_size,
+                                          uint32_t game_id,
+                                          tkw_vec3 world,
+                                          const tkw_object_kind *kinds,
+                                          uint32_t kind_count);
+
+// The size of the block that `tkw_replication_server_init` needs.
+tkw_result tkw_replication_server_bytes(const tkw_replication_rules *rules,
+                                        const tkw_replication_server_config *config,
+                                        uint32_t *bytes);
+
+// Makes a server with no objects and no clients. Its keys come from `entropy`.
+tkw_result tkw_replication_server_init(void *memory,
+                                       uint32_t memory_bytes,
+                                       const tkw_replication_rules *rules,
+                                       const tkw_replication_server_config *config,
+                                       const tkw_entropy *entropy,
+                                       tkw_replication_server **server);
+
+// Gives the block back to the caller. It tells the clients nothing: see `tkw_action_server_kick`.
+tkw_result tkw_replication_server_finish(tkw_replication_server *server);
+
+// Lends the action server, for all but packets, datagrams, events, the deadline and `_finish`. The handle lasts as long
+// as this server, and using it is using this server.
+tkw_result tkw_replication_server_actions(tkw_replication_server *server,
+                                          tkw_action_server **actions);
+
+// The next thing for the game to do or to know, or `TKW_EMPTY`.
+tkw_result tkw_replication_server_poll_event(tkw_replication_server *server,
+                                             tkw_instant now,
+                                             tkw_replication_event *event);
+
+// When to poll again, if no packet comes first. It may be in the past.
+tkw_result tkw_replication_server_next_deadline(const tkw_replication_server *server, tkw_instant *deadline);
+
+// An object that exists, or `TKW_EMPTY`.
+tkw_result tkw_replication_server_object(const tkw_replication_server *server,
+                                         tkw_instant now,
+                                         uint32_t id,
+                                         tkw_object *found);
+
+// Every such object in turn, until `TKW_EMPTY`. Start `cursor` at 0, and each call moves it on.
+tkw_result tkw_replication_server_next_object(const tkw_replication_server *server,
+                                              tkw_instant now,
+                                              uint32_t *cursor,
+                                              tkw_object *found);
+
+// Adds an object, which keeps to `motion` until it is given another. `owner` is a client or `TKW_ACTION_SERVER`.
+tkw_result tkw_replication_server_spawn(tkw_replication_server *server,
+                                        tkw_instant now,
+                                        uint32_t object_kind,
+                                        uint32_t owner,
+                                        const tkw_motion *motion,
+                                        const uint8_t *state,
+                                        uint32_t len,
+                                        uint32_t *id);
+
+// Ends an object where it is.
+tkw_result tkw_replication_server_despawn(tkw_replication_server *server, tkw_instant now, uint32_t id);
+
+// Says how an object is moving now. That holds until the next call, which may come on every frame, and an object
+// halts at the world's edge. For one that a client moves, this is a teleport.
+tkw_result tkw_replication_server_set_motion(tkw_replication_server *server,
+                                             tkw_instant now,
+                                             uint32_t id,
+                                             const tkw_motion *motion);
+
+// Puts an object elsewhere, with no blending. A client that moves it is overruled, and goes on from there.
+tkw_result tkw_replication_server_teleport(tkw_replication_server *server,
+                                           tkw_instant now,
+                                           uint32_t id,
+                                           const tkw_motion *motion);
+
+// Sets an object's state. Each client that sees it gets the latest, but may miss one in between.
+tkw_result tkw_replication_server_set_state(tkw_replication_server *server,
+                                            tkw_instant now,
+                                            uint32_t id,
+                                            const uint8_t *state,
+                                            uint32_t len);
+
+// Hands an object to a client, or to `TKW_ACTION_SERVER`.
+tkw_result tkw_replication_server_set_owner(tkw_replication_server *server,
+                                            tkw_instant now,
+                                            uint32_t id,
+                                            uint32_t owner);
+
+// Makes an object the centre of a client's view. If it is the client's own, it is its avatar.
+tkw_result tkw_replication_server_set_focus(tkw_replication_server *server, uint32_t client, uint32_t id);
+
+// Chooses whether a client sees an object. `show` is a `TKW_SHOW_*`.
+tkw_result tkw_replication_server_set_visible(tkw_replication_server *server,
+                                              uint32_t client,
+                                              uint32_t id,
+                                              uint32_t show);
+
+// Takes a packet from anywhere, and decrypts it in place. It lets in anyone who has the rules and the key or a
+// connect token.
+tkw_result tkw_replication_server_handle_packet(tkw_replication_server *server,
+                                                tkw_instant now,
+                                                const tkw_address *from,
+                                                uint8_t *packet,
+                                                uint32_t len);
+
+// The same, but like `tkw_action_server_screen_packet` it lets nobody in without a `tkw_action_server_decide`.
+tkw_result tkw_replication_server_screen_packet(tkw_replication_server *server,
+                                                tkw_instant now,
+                                                const tkw_address *from,
+                                                uint8_t *packet,
+                                                uint32_t len,
+                                                tkw_receipt *receipt,
+                                                tkw_applicant *applicant);
+
+// The next packet and where it goes, or `TKW_EMPTY`. `capacity` is the packet limit.
+tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
+                                                tkw_instant now,
+                                                uint8_t *buffer,
+                                                uint32_t capacity,
+                                                uint32_t *len,
+                                                tkw_address *to);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
@@ -4384,7 +4858,7 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
 #define TKW_POMELO_CLIENT_BYTES(receive_bytes, send_bytes, catalog_bytes, requests, name_bytes) \
     (TKW_BY_POINTER_(480, 640) + TKW_CLIENT_CONFIG_MEMORY_BYTES_(catalog_bytes, name_bytes, receive_bytes, \
     requests, send_bytes))
-#define TKW_SENDER_BYTES TKW_BY_POINTER_(1120, 1120)
+#define TKW_SENDER_BYTES TKW_BY_POINTER_(1152, 1152)
 #define TKW_REPLICAS_BYTES(replicas, payload_bytes) (TKW_BY_POINTER_(288, 384) + \
     TKW_REPLICAS_CONFIG_MEMORY_BYTES_(payload_bytes, replicas))
 #define TKW_TRACER_BYTES(movers, pairs, corrections) (TKW_BY_POINTER_(192, 416) + \
@@ -4405,6 +4879,18 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     stream_bytes, scheduled_actions, handshakes, ticket_bytes) (TKW_BY_POINTER_(1184, 1536) + \
     TKW_SERVER_CONFIG_MEMORY_BYTES_(cached_actions, clients, handshakes, kind_count, payload_bytes, \
     scheduled_actions, status_bytes, stream_bytes, ticket_bytes))
+// With actions in the rules, or other settings of actions above their defaults, add TKW_ACTION_CLIENT_BYTES_FOR.
+#define TKW_REPLICATION_CLIENT_BYTES(kind_count, clients, view_objects) \
+    TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, 32, 16, 16, 4096)
+#define TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, state_bytes, moved_objects, \
+    pending_spawns, stream_bytes) (TKW_BY_POINTER_(1856, 2368) + TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, \
+    kind_count, moved_objects, pending_spawns, state_bytes, stream_bytes, view_objects))
+// With actions in the rules, or other settings of actions above their defaults, add TKW_ACTION_SERVER_BYTES_FOR.
+#define TKW_REPLICATION_SERVER_BYTES(kind_count, clients, objects) \
+    TKW_REPLICATION_SERVER_BYTES_FOR(kind_count, clients, objects, 8192, 16, 4096)
+#define TKW_REPLICATION_SERVER_BYTES_FOR(kind_count, clients, objects, view_objects, pending_spawns, \
+    stream_bytes) (TKW_BY_POINTER_(1728, 2464) + TKW_SERVER_CONFIG_MEMORY_BYTES_3_(clients, kind_count, \
+    objects, pending_spawns, stream_bytes, view_objects))
 
 // Names that end in an underscore are the workings of the macros above, and may change.
 #define TKW_U_(value) ((uint64_t)(value))
@@ -4789,5 +5275,81 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
     payload_bytes, status_bytes, stream_bytes) + TKW_ROSTER_MEMORY_(clients, status_bytes) + \
     TKW_AUDIT_MEMORY_(cached_actions, clients) + TKW_ACTION_QUEUE_MEMORY_3_(payload_bytes, \
     scheduled_actions) + TKW_ACTION_QUEUE_MEMORY_4_(payload_bytes, status_bytes, stream_bytes))
+#define TKW_ENTRIES_(pending_spawns, view_objects) (TKW_U_(view_objects) + TKW_U_(pending_spawns) + \
+    TKW_U_(pending_spawns))
+#define TKW_DIRECTORY_BUCKETS_(pending_spawns, view_objects) TKW_POWER_OF_TWO_(TKW_ENTRIES_(pending_spawns, \
+    view_objects))
+#define TKW_DIRECTORY_MEMORY_2_(pending_spawns, view_objects) (((TKW_DIRECTORY_BUCKETS_(pending_spawns, \
+    view_objects) * 4 + 7) & ~TKW_U_(7)) + ((TKW_ENTRIES_(pending_spawns, view_objects) * 16 + 7) & \
+    ~TKW_U_(7)))
+#define TKW_VIEW_MEMORY_(pending_spawns, state_bytes, view_objects) ((((TKW_U_(view_objects) + \
+    TKW_U_(pending_spawns)) * 12 + 7) & ~TKW_U_(7)) + TKW_DIRECTORY_MEMORY_2_(pending_spawns, view_objects) \
+    + ((TKW_ENTRIES_(pending_spawns, view_objects) * 208 + 7) & ~TKW_U_(7)) + ((TKW_ENTRIES_(pending_spawns, \
+    view_objects) * TKW_U_(state_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_REPORTS_MEMORY_(moved_objects, pending_spawns) (((TKW_U_(moved_objects) + \
+    TKW_U_(pending_spawns)) * 176 + 7) & ~TKW_U_(7))
+#define TKW_STREAMS_MEMORY_7_(stream_bytes) (((TKW_MAX_(stream_bytes, 336) + TKW_MAX_(stream_bytes, 336) + \
+    7) & ~TKW_U_(7)) + 48)
+#define TKW_MESSAGE_STREAMS_MEMORY_4_(clients) (((TKW_U_(clients) * 16 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(clients) * 44 + 7) & ~TKW_U_(7)))
+#define TKW_PEERS_MEMORY_3_(clients) (((TKW_U_(clients) * 352 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 32 + \
+    7) & ~TKW_U_(7)) + TKW_MESSAGE_STREAMS_MEMORY_4_(clients))
+#define TKW_CLIENT_CONFIG_MEMORY_BYTES_3_(clients, stream_bytes) (TKW_STREAMS_MEMORY_7_(stream_bytes) + 335 \
+    + TKW_PEERS_MEMORY_3_(clients) + 1792)
+#define TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, kind_count, moved_objects, pending_spawns, state_bytes, \
+    stream_bytes, view_objects) (((TKW_U_(kind_count) * 44 + 7) & ~TKW_U_(7)) + 7 + \
+    TKW_VIEW_MEMORY_(pending_spawns, state_bytes, view_objects) + TKW_REPORTS_MEMORY_(moved_objects, \
+    pending_spawns) + TKW_CLIENT_CONFIG_MEMORY_BYTES_3_(clients, stream_bytes))
+#define TKW_DIRECTORY_MEMORY_3_(objects) (((TKW_POWER_OF_TWO_(objects) * 4 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(objects) * 16 + 7) & ~TKW_U_(7)))
+#define TKW_OBJECTS_MEMORY_(objects) (TKW_DIRECTORY_MEMORY_3_(objects) + ((TKW_U_(objects) * 808 + 7) & \
+    ~TKW_U_(7)))
+#define TKW_INTEREST_MEMORY_(clients, objects) (((TKW_U_(objects) * 4 + 7) & ~TKW_U_(7)) + ((TKW_U_(objects) \
+    * 16 + 7) & ~TKW_U_(7)) + (((TKW_U_(clients) * ((TKW_U_(objects) + 31) / 32)) * 12 + 7) & ~TKW_U_(7)))
+#define TKW_VIEWS_MEMORY_(clients, objects, pending_spawns, view_objects) ((((TKW_U_(clients) * \
+    (TKW_MIN_(view_objects, objects) + TKW_U_(pending_spawns))) * 44 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) \
+    * 84 + 7) & ~TKW_U_(7)))
+#define TKW_OWNERS_MEMORY_(clients, pending_spawns) (((TKW_U_(clients) * 56 + 7) & ~TKW_U_(7)) + \
+    (((TKW_U_(clients) * TKW_U_(pending_spawns)) * 176 + 7) & ~TKW_U_(7)))
+#define TKW_HEAP_TABLE_BYTES_3_(objects) (((TKW_U_(objects) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(objects) * 4 \
+    + 7) & ~TKW_U_(7)))
+#define TKW_GRID_TABLE_BYTES_2_(objects) (((TKW_U_(objects) * 24 + 7) & ~TKW_U_(7)) + ((((TKW_U_(objects) > \
+    32) ? TKW_POWER_OF_TWO_(TKW_U_(objects) * 2) : 0) * 4 + 7) & ~TKW_U_(7)) + ((((TKW_U_(objects) > 32) ? 8 \
+    : 0) * 40 + 7) & ~TKW_U_(7)))
+#define TKW_TOUCHING_TABLE_BYTES_2_(objects) (((TKW_U_(objects) * 4 + 7) & ~TKW_U_(7)) + (((TKW_U_(objects) \
+    * 4 + 64) * 24 + 7) & ~TKW_U_(7)))
+#define TKW_WAITING_TABLE_BYTES_2_(objects) (((TKW_U_(objects) * 4 + 7) & ~TKW_U_(7)) + ((TKW_U_(objects) * \
+    144 + 7) & ~TKW_U_(7)))
+#define TKW_TRACER_CONFIG_MEMORY_BYTES_2_(objects) (((TKW_U_(objects) * 128 + 63) & ~TKW_U_(7)) + 7 + \
+    ((TKW_U_(objects) * 160 + 31) & ~TKW_U_(7)) + ((TKW_U_(objects) * 96 + 7) & ~TKW_U_(7)) + \
+    TKW_HEAP_TABLE_BYTES_3_(objects) + TKW_GRID_TABLE_BYTES_2_(objects) + \
+    TKW_TOUCHING_TABLE_BYTES_2_(objects) + TKW_WAITING_TABLE_BYTES_2_(objects))
+#define TKW_WORLD_MEMORY_(clients, kind_count, objects, pending_spawns, view_objects) (((TKW_U_(kind_count) \
+    * 44 + 7) & ~TKW_U_(7)) + 7 + TKW_OBJECTS_MEMORY_(objects) + TKW_INTEREST_MEMORY_(clients, objects) + \
+    TKW_VIEWS_MEMORY_(clients, objects, pending_spawns, view_objects) + TKW_OWNERS_MEMORY_(clients, \
+    pending_spawns) + TKW_TRACER_CONFIG_MEMORY_BYTES_2_(objects))
+#define TKW_SERVER_CONFIG_OUTBOX_BYTES_2_(stream_bytes) TKW_MAX_((TKW_U_(TKW_HAS_OS_) ? 16 : 1) * \
+    TKW_U_(stream_bytes), TKW_MAX_(stream_bytes, 336))
+#define TKW_STREAMS_MEMORY_8_(clients, stream_bytes) (((TKW_U_(clients) * 44 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(clients) * (TKW_MAX_(stream_bytes, 336) + TKW_SERVER_CONFIG_OUTBOX_BYTES_2_(stream_bytes)) + 7) \
+    & ~TKW_U_(7)))
+#define TKW_MESSAGE_STREAMS_MEMORY_5_(clients, stream_bytes) (((TKW_U_(clients) * 16 + 7) & ~TKW_U_(7)) + \
+    TKW_STREAMS_MEMORY_8_(clients, stream_bytes))
+#define TKW_CONNECTIONS_MEMORY_4_(clients, stream_bytes) (TKW_MESSAGE_STREAMS_MEMORY_5_(clients, \
+    stream_bytes) + ((TKW_U_(clients) * 48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 440 + 7) & ~TKW_U_(7)))
+#define TKW_ROSTER_MEMORY_2_(clients) (((TKW_U_(clients) * TKW_U_(clients) + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(clients) * 24 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 32 + 7) & ~TKW_U_(7)))
+#define TKW_ACTION_QUEUE_MEMORY_5_(clients) (((TKW_U_(clients) * 96 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * \
+    128 + 7) & ~TKW_U_(7)))
+#define TKW_SERVER_CONFIG_PRIVATE_ACTIONS_2_(stream_bytes) \
+    (((TKW_SERVER_CONFIG_OUTBOX_BYTES_2_(stream_bytes) - TKW_MAX_(stream_bytes, 336)) * 2) / 56)
+#define TKW_ACTION_QUEUE_MEMORY_6_(stream_bytes) (((TKW_SERVER_CONFIG_PRIVATE_ACTIONS_2_(stream_bytes) * 24 \
+    + 7) & ~TKW_U_(7)) + ((TKW_SERVER_CONFIG_PRIVATE_ACTIONS_2_(stream_bytes) * 32 + 7) & ~TKW_U_(7)))
+#define TKW_SERVER_CONFIG_MEMORY_BYTES_2_(clients, stream_bytes) (TKW_CONNECTIONS_MEMORY_4_(clients, \
+    stream_bytes) + 1543 + TKW_ROSTER_MEMORY_2_(clients) + TKW_ACTION_QUEUE_MEMORY_5_(clients) + \
+    TKW_ACTION_QUEUE_MEMORY_6_(stream_bytes))
+#define TKW_SERVER_CONFIG_MEMORY_BYTES_3_(clients, kind_count, objects, pending_spawns, stream_bytes, \
+    view_objects) (TKW_WORLD_MEMORY_(clients, kind_count, objects, pending_spawns, view_objects) + 7 + \
+    TKW_SERVER_CONFIG_MEMORY_BYTES_2_(clients, stream_bytes))
 
 #endif // TICKWIRE_H

@@ -186,7 +186,7 @@ class Scope:
             return self.values[names[0]]
         if limit := re.fullmatch(r"u(\d+)::MAX", "::".join(names)):
             return 2 ** int(limit[1]) - 1
-        if names == ["Duration", "ZERO"]:
+        if names[0] in OPAQUE and names[1:] == ["ZERO"]:
             return 0
         if names == ["None"]:
             return Variant("None", [])

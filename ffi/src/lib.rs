@@ -43,11 +43,13 @@ mod contact;
 
 mod action;
 
+mod replication;
+
 mod sizes;
 
 pub use {
     action::*, auth::*, contact::*, frame_sync::*, logging::*, math::*, net::*, pomelo::*, reckon::*,
-    result::*, schedule::*, serial::*, text::*, time::*,
+    replication::*, result::*, schedule::*, serial::*, text::*, time::*,
 };
 
 /// What the modules that export functions have in common.

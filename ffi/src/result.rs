@@ -103,8 +103,14 @@ pub const TKW_ERROR_ENTROPY: tkw_result = -44;
 pub const TKW_ERROR_CREDENTIALS: tkw_result = -45;
 /// The text is not a key.
 pub const TKW_ERROR_NOT_A_KEY: tkw_result = -46;
-/// A node or a station lent this handle, and takes its packets, the time and `_finish` itself.
+/// Another object lent this handle, and takes its packets, the time and `_finish` itself.
 pub const TKW_ERROR_LENT: tkw_result = -47;
+/// The position is outside the world that the rules state. In a flat world, z must be zero.
+pub const TKW_ERROR_OUT_OF_WORLD: tkw_result = -48;
+/// The speed is beyond the top speed of the object's kind.
+pub const TKW_ERROR_TOO_FAST: tkw_result = -49;
+/// The PDU format is flat, and the position is off the plane z = 0.
+pub const TKW_ERROR_OFF_PLANE: tkw_result = -50;
 
 /// A sentence for any result code. The text is static.
 #[unsafe(no_mangle)]
@@ -160,7 +166,12 @@ pub extern "C" fn tkw_result_message(result: tkw_result) -> *const c_char {
             c"the security mode, keys and token do not suit; the configuration's check says why"
         }
         TKW_ERROR_NOT_A_KEY => c"not a key, which is 64 hexadecimal digits",
-        TKW_ERROR_LENT => c"this belongs to a node or a station, which must get the call in its place",
+        TKW_ERROR_LENT => c"another object lent this one, and must get the call in its place",
+        TKW_ERROR_OUT_OF_WORLD => c"the position is outside the rules' world, or off the plane of a flat one",
+        TKW_ERROR_TOO_FAST => c"the speed is beyond the top speed of the object's kind",
+        TKW_ERROR_OFF_PLANE => {
+            c"a flat format carries x and y, so z must be 0; swap y and z for the x-z plane"
+        }
         _ => c"an unknown result code",
     };
     message.as_ptr()

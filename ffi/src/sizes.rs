@@ -10,6 +10,7 @@ use tickwire::frame_sync::{
     MAX_NAME_BYTES, MAX_SETTINGS_BYTES, MAX_TICKET_BYTES, NodeConfig, RelayConfig, RoomConfig, Security,
     SessionConfig, SyncTest,
 };
+use tickwire::math::{Fixed, Vec3};
 use tickwire::pomelo::{self, HandlersConfig};
 use tickwire::radio::Station;
 use tickwire::schedule::SchedulerConfig;
@@ -17,11 +18,13 @@ use tickwire::serial::{Decoder, frame_bytes};
 use tickwire::state_sync::action::{ClientConfig, Kind, Policy, Rules, ServerConfig};
 use tickwire::state_sync::contact::TracerConfig;
 use tickwire::state_sync::reckon::ReplicasConfig;
+use tickwire::state_sync::replication;
 use tickwire::time::Duration;
 
 use crate::object::header_bytes;
 use crate::{
-    action::*, contact::*, frame_sync::*, net::*, pomelo::*, reckon::*, schedule::*, serial::*, time::*,
+    action::*, contact::*, frame_sync::*, net::*, pomelo::*, reckon::*, replication::*, schedule::*,
+    serial::*, time::*,
 };
 
 // As constants, these make the compiler lay the objects out, which is how the translator learns their sizes.
@@ -45,6 +48,8 @@ const REPLICAS: usize = header_bytes::<tkw_replicas>();
 const TRACER: usize = header_bytes::<tkw_tracer>();
 const ACTION_CLIENT: usize = header_bytes::<tkw_action_client>();
 const ACTION_SERVER: usize = header_bytes::<tkw_action_server>();
+const REPLICATION_CLIENT: usize = header_bytes::<tkw_replication_client>();
+const REPLICATION_SERVER: usize = header_bytes::<tkw_replication_server>();
 
 const ROOM: RoomConfig<'static> = RoomConfig::new(0, 1, 1);
 const WINDOW_MS: u64 = ROOM.window.as_millis();
@@ -502,4 +507,76 @@ pub const fn action_server_bytes_for(
     config.gate.handshakes = handshakes;
     config.gate.ticket_bytes = ticket_bytes;
     ACTION_SERVER + config.memory_bytes()
+}
+
+const WORLD: replication::Rules<'static> = replication::Rules::new(0, Vec3::ZERO, &[]);
+
+const fn world(kind_count: usize, clients: u16, pending_spawns: u8) -> replication::Rules<'static> {
+    const KINDS: &[replication::Kind] = &[replication::Kind::new(Fixed::ZERO); 256];
+    let mut rules = WORLD;
+    rules.kinds = KINDS.split_at(kind_count).0;
+    rules.actions.clients = clients;
+    rules.pending_spawns = pending_spawns;
+    rules
+}
+
+/// With actions in the rules, or other settings of actions above their defaults, add TKW_ACTION_CLIENT_BYTES_FOR.
+pub const fn replication_client_bytes(kind_count: usize, clients: u16, view_objects: u16) -> usize {
+    let replication::Rules { state_bytes, moved_objects, pending_spawns, .. } = WORLD;
+    let ClientConfig { link, .. } = ClientConfig::new(RULES, 0);
+    replication_client_bytes_for(
+        kind_count,
+        clients,
+        view_objects,
+        state_bytes,
+        moved_objects,
+        pending_spawns,
+        link.stream_bytes,
+    )
+}
+
+pub const fn replication_client_bytes_for(
+    kind_count: usize,
+    clients: u16,
+    view_objects: u16,
+    state_bytes: u8,
+    moved_objects: u8,
+    pending_spawns: u8,
+    stream_bytes: u16,
+) -> usize {
+    let mut config = replication::ClientConfig::new(world(kind_count, clients, pending_spawns));
+    config.rules.state_bytes = state_bytes;
+    config.rules.moved_objects = moved_objects;
+    config.view_objects = view_objects;
+    config.actions.link.stream_bytes = stream_bytes;
+    config.actions.token = text(TKW_MAX_TOKEN_BYTES as usize);
+    REPLICATION_CLIENT + config.memory_bytes()
+}
+
+/// With actions in the rules, or other settings of actions above their defaults, add TKW_ACTION_SERVER_BYTES_FOR.
+pub const fn replication_server_bytes(kind_count: usize, clients: u16, objects: u32) -> usize {
+    let replication::ServerConfig { view_objects, actions, .. } = replication::ServerConfig::new(WORLD);
+    replication_server_bytes_for(
+        kind_count,
+        clients,
+        objects,
+        view_objects,
+        WORLD.pending_spawns,
+        actions.link.stream_bytes,
+    )
+}
+
+pub const fn replication_server_bytes_for(
+    kind_count: usize,
+    clients: u16,
+    objects: u32,
+    view_objects: u16,
+    pending_spawns: u8,
+    stream_bytes: u16,
+) -> usize {
+    let mut config = replication::ServerConfig::new(world(kind_count, clients, pending_spawns));
+    config.objects = objects;
+    config.view_objects = view_objects;
+    config.actions.link.stream_bytes = stream_bytes;
+    REPLICATION_SERVER + config.memory_bytes()
 }

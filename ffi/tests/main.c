@@ -10,6 +10,7 @@ void test_pomelo(void);
 void test_random_calls(void);
 void test_reckon(void);
 void test_replays(void);
+void test_replication(void);
 void test_security(void);
 void test_sizes(void);
 void test_timers(void);
@@ -37,6 +38,7 @@ int main(void) {
     run(test_pomelo);
     run(test_reckon);
     run(test_actions);
+    run(test_replication);
     run(test_sizes);
     // The rest needs the log and the sanitizers.
     if (IS_BARE_METAL) {

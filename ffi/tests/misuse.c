@@ -20,8 +20,8 @@ static argument pointer(void *to) { return (argument){to, 0}; }
 static argument number(uint64_t value) { return (argument){NULL, value}; }
 
 static int is_enum(const parameter *p) {
-    static const char *const names[] = {"audience", "decision", "kind",  "level",
-                                        "list",     "missed",   "model", "side"};
+    static const char *const names[] = {"audience", "decision", "kind", "level", "list",
+                                        "missed",   "model",    "show", "side"};
     for (size_t index = 0; index < COUNT(names); index++) {
         if (is_named(p, names[index])) {
             return 1;

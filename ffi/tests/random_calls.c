@@ -23,12 +23,18 @@ static size_t scrambled_bytes(const parameter *p) {
         return offsetof(tkw_action_server_config, key);
     } else if (!strcmp(p->type, "tkw_action_rules")) {
         return offsetof(tkw_action_rules, kind_count);
+    } else if (!strcmp(p->type, "tkw_replication_rules")) {
+        return offsetof(tkw_replication_rules, kind_count);
+    } else if (!strcmp(p->type, "tkw_replication_client_config")) {
+        return offsetof(tkw_replication_client_config, actions);
+    } else if (!strcmp(p->type, "tkw_replication_server_config")) {
+        return offsetof(tkw_replication_server_config, actions);
     }
     int is_opaque = !strcmp(p->type, "tkw_request") || !strcmp(p->type, "tkw_path");
     return is_opaque || (strstr(p->type, "pomelo") && !strstr(p->type, "config")) ? 0 : p->size;
 }
 
-// Half of the calls on a session or a relay go to one that a node or a station has lent.
+// Half of the calls on an object that can be lent go to one that is.
 static void borrow(const parameter *p, argument *handle) {
     tkw_node *node = between(0, 1) ? handle_of("tkw_node") : NULL;
     tkw_station *station = handle_of("tkw_station");
@@ -40,6 +46,14 @@ static void borrow(const parameter *p, argument *handle) {
     } else if (!strcmp(p->type, "tkw_relay")) {
         (void)GOT(node ? tkw_node_relay(node, &relay) : tkw_station_relay(station, &relay));
         handle->pointer = relay;
+    } else if (!strcmp(p->type, "tkw_action_client")) {
+        tkw_action_client *client = NULL;
+        OK(tkw_replication_client_actions(handle_of("tkw_replication_client"), &client));
+        handle->pointer = client;
+    } else if (!strcmp(p->type, "tkw_action_server")) {
+        tkw_action_server *server = NULL;
+        OK(tkw_replication_server_actions(handle_of("tkw_replication_server"), &server));
+        handle->pointer = server;
     }
 }
 

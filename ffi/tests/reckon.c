@@ -83,6 +83,9 @@ static void check_views(tkw_replicas *replicas) {
     OK(tkw_replicas_remove_owner(replicas, 3));
     GIVES(uint32_t, tkw_replicas_poll_expired(replicas, SECOND, &value), 100);
     GIVES(uint32_t, tkw_replicas_count(replicas, &value), 15);
+    OK(tkw_replicas_remove(replicas, replica.id));
+    EQUAL(tkw_replicas_remove(replicas, replica.id), TKW_ERROR_NOT_FOUND);
+    GIVES(uint32_t, tkw_replicas_count(replicas, &value), 14);
 }
 
 static void senders_and_replicas(void) {
@@ -150,6 +153,7 @@ static void contacts(void) {
     OK(tkw_tracer_poll_event(tracer, SECOND, &contact));
     CHECK(contact.kind == TKW_CONTACT_ENTER && contact.a == 0 && contact.b == 1 && contact.time / MS == 333);
     GIVES(tkw_instant, tkw_tracer_now(tracer, &value), contact.time);
+    EQUAL(contact.happened, contact.time);
     GIVES(uint32_t, tkw_tracer_touching(tracer, 0, 0, &value), 1);
     OK(tkw_tracer_path(tracer, 1, &path));
     EQUAL(x_at(&path, SECOND), F(30));

@@ -253,6 +253,43 @@ static void check_actions(void) {
            tkw_action_server_bytes(&r, &s, &bytes));
 }
 
+static void check_replication(void) {
+    static const tkw_object_kind kinds[256] = {{0}};
+    tkw_replication_rules r;
+    tkw_replication_client_config c;
+    tkw_replication_server_config s;
+    tkw_action_client_config ac;
+    tkw_action_server_config as;
+    OK(tkw_replication_rules_defaults(&r, sizeof r, 1, (tkw_vec3){1, 1, 1}, kinds,
+                                      any(1, IS_BARE_METAL ? 12 : 256)));
+    OK(tkw_replication_client_config_defaults(&c, sizeof c));
+    OK(tkw_replication_server_config_defaults(&s, sizeof s));
+    OK(tkw_action_client_config_defaults(&ac, sizeof ac, 0));
+    OK(tkw_action_server_config_defaults(&as, sizeof as));
+    ac.token = token;
+    ac.token_len = sizeof token;
+    c.actions = &ac;
+    s.actions = &as;
+    r.clients = any(1, 256);
+    c.view_objects = any(1, 65000);
+    s.objects = any(1, 1 << 18);
+    COVERS(TKW_REPLICATION_CLIENT_BYTES(r.kind_count, r.clients, c.view_objects),
+           tkw_replication_client_bytes(&r, &c, &bytes));
+    COVERS(TKW_REPLICATION_SERVER_BYTES(r.kind_count, r.clients, s.objects),
+           tkw_replication_server_bytes(&r, &s, &bytes));
+    r.state_bytes = any(0, 32);
+    r.moved_objects = any(0, 255);
+    r.pending_spawns = any(0, 255);
+    s.view_objects = any(1, 65000);
+    ac.stream_bytes = as.stream_bytes = any(0, 32768);
+    COVERS(TKW_REPLICATION_CLIENT_BYTES_FOR(r.kind_count, r.clients, c.view_objects, r.state_bytes,
+                                            r.moved_objects, r.pending_spawns, ac.stream_bytes),
+           tkw_replication_client_bytes(&r, &c, &bytes));
+    COVERS(TKW_REPLICATION_SERVER_BYTES_FOR(r.kind_count, r.clients, s.objects, s.view_objects,
+                                            r.pending_spawns, as.stream_bytes),
+           tkw_replication_server_bytes(&r, &s, &bytes));
+}
+
 void test_sizes(void) {
     mint_the_longest_token();
     short_forms_cover_the_shapes();
@@ -262,6 +299,7 @@ void test_sizes(void) {
         check_pomelo();
         check_replicas_and_tracer();
         check_actions();
+        check_replication();
     }
     COVERS(TKW_SENDER_BYTES, tkw_sender_bytes(&bytes));
     COVERS(TKW_CLOCK_SYNC_BYTES, tkw_clock_sync_bytes(&bytes));

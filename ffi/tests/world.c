@@ -126,6 +126,25 @@ static void make_state_sync(const tkw_entropy *seed) {
     OK(tkw_body_sphere(body, sizeof *body, TKW_FIXED_ONE));
 }
 
+static void make_replication(const tkw_entropy *seed) {
+    const tkw_vec3 edge = {TKW_FIXED(100), TKW_FIXED(100), TKW_FIXED(100)};
+    tkw_object_kind *kinds = keep("tkw_object_kind", block(2 * sizeof *kinds));
+    kinds[0] = tkw_object_kind_new(TKW_FIXED(5), TKW_FIXED_ONE);
+    kinds[1] = tkw_object_kind_shot(TKW_FIXED(20), TKW_FIXED_ONE, 500);
+    kinds[0].owner_sets_state = kinds[0].has_spawn_reach = 1;
+    kinds[0].spawn_reach = INT32_MAX;
+    DEFAULTS_FOR(tkw_replication_rules, rules, 1, edge, kinds, 2);
+    DEFAULTS(tkw_replication_client_config, client);
+    DEFAULTS(tkw_replication_server_config, server);
+    rules->clients = 2;
+    rules->actions = THE(tkw_action_rules);
+    client->view_objects = server->objects = 8;
+    client->actions = THE(tkw_action_client_config);
+    server->actions = THE(tkw_action_server_config);
+    OBJECT(tkw_replication_client, rules, client, seed);
+    OBJECT(tkw_replication_server, rules, server, seed);
+}
+
 void make_world(void) {
     sample_count = 0;
     world_now = 0;
@@ -143,6 +162,7 @@ void make_world(void) {
     make_frame_sync(seed);
     make_pomelo();
     make_state_sync(seed);
+    make_replication(seed);
 }
 
 void open_request(uint32_t kind) {
@@ -219,6 +239,26 @@ static void turn_actions(void) {
     }
 }
 
+static void turn_replication(void) {
+    tkw_replication_client *client = THE(tkw_replication_client);
+    tkw_replication_server *server = THE(tkw_replication_server);
+    tkw_replication_event event = TKW_SIZED(tkw_replication_event);
+    uint8_t packet[TKW_MAX_PACKET_BYTES];
+    tkw_address to;
+    uint32_t len = 0, id = 0;
+    (void)GOT(tkw_replication_client_poll_event(client, world_now, &event));
+    if (GOT(tkw_replication_server_poll_event(server, world_now, &event)) &&
+        event.kind == TKW_REPLICATION_EVENT_JOINED) {
+        (void)tkw_replication_server_spawn(server, world_now, 0, event.client, THE(tkw_motion), NULL, 0, &id);
+    }
+    while (GOT(tkw_replication_client_poll_transmit(client, world_now, packet, sizeof packet, &len))) {
+        OK(tkw_replication_server_handle_packet(server, world_now, THE(tkw_address), packet, len));
+    }
+    while (GOT(tkw_replication_server_poll_transmit(server, world_now, packet, sizeof packet, &len, &to))) {
+        OK(tkw_replication_client_handle_packet(client, world_now, packet, len));
+    }
+}
+
 static void turn_pomelo(void) {
     tkw_pomelo_client *client = THE(tkw_pomelo_client);
     tkw_pomelo_connection *connection = THE(tkw_pomelo_connection);
@@ -243,6 +283,7 @@ void turn_world(void) {
     turn_station(THE(tkw_station), neighbour);
     turn_station(neighbour, THE(tkw_station));
     turn_actions();
+    turn_replication();
     turn_pomelo();
 }
 

@@ -54,7 +54,7 @@ pub unsafe extern "C" fn tkw_action_client_init(
 /// Gives the block back to the caller. It tells the server nothing: see `tkw_action_client_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_finish(client: *mut tkw_action_client) -> tkw_result {
-    run(|| unsafe { object::finish(client) })
+    run(|| unsafe { object::finish(lender::own(client)?) })
 }
 
 /// Does an action, or asks to, and gives its id. Leave the game as it is until `TKW_ACTION_EVENT_START`,
@@ -69,8 +69,8 @@ pub unsafe extern "C" fn tkw_action_client_act(
     id: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        let (id, client, payload) = (out(id)?, object::get_mut(client)?, array(payload, len)?);
-        id.set(client.0.act(Instant::from_micros(now), kind_index(action_kind)?, payload)?.0.into())
+        let (id, client, payload) = (out(id)?, lender::client_mut(client)?, array(payload, len)?);
+        id.set(client.act(Instant::from_micros(now), kind_index(action_kind)?, payload)?.0.into())
     })
 }
 
@@ -82,8 +82,13 @@ pub unsafe extern "C" fn tkw_action_client_poll_event(
     event: *mut tkw_action_event,
 ) -> tkw_result {
     run(|| unsafe {
-        out_sized(event)?
-            .set(object::get_mut(client)?.0.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)?.into())
+        out_sized(event)?.set(
+            object::get_mut(lender::own(client)?)?
+                .0
+                .poll_event(Instant::from_micros(now))
+                .ok_or(TKW_EMPTY)?
+                .into(),
+        )
     })
 }
 
@@ -95,7 +100,7 @@ pub unsafe extern "C" fn tkw_action_client_leave(
     now: tkw_instant,
 ) -> tkw_result {
     run(|| unsafe {
-        object::get_mut(client)?.0.leave(Instant::from_micros(now));
+        lender::client_mut(client)?.leave(Instant::from_micros(now));
         Ok(())
     })
 }
@@ -106,7 +111,9 @@ pub unsafe extern "C" fn tkw_action_client_next_deadline(
     client: *const tkw_action_client,
     deadline: *mut tkw_instant,
 ) -> tkw_result {
-    run(|| unsafe { out(deadline)?.set(object::get(client)?.0.next_deadline().as_micros()) })
+    run(|| unsafe {
+        out(deadline)?.set(object::get(lender::own(client.cast_mut())?)?.0.next_deadline().as_micros())
+    })
 }
 
 /// The `TKW_POLICY_*` that an action of this kind would go by now, which is never combined.
@@ -118,14 +125,14 @@ pub unsafe extern "C" fn tkw_action_client_policy(
 ) -> tkw_result {
     run(|| unsafe {
         out(policy)?
-            .set(object::get(client)?.0.policy(kind_index(action_kind)?).ok_or(TKW_ERROR_NOT_FOUND)? as u32)
+            .set(lender::client(client)?.policy(kind_index(action_kind)?).ok_or(TKW_ERROR_NOT_FOUND)? as u32)
     })
 }
 
 /// This client's number; `TKW_EMPTY` while it is not connected.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_id(client: *const tkw_action_client, id: *mut u32) -> tkw_result {
-    run(|| unsafe { out(id)?.set(object::get(client)?.0.id().ok_or(TKW_EMPTY)?.0.into()) })
+    run(|| unsafe { out(id)?.set(lender::client(client)?.id().ok_or(TKW_EMPTY)?.0.into()) })
 }
 
 /// What a restarted client needs to take this one's place; `TKW_EMPTY` until the server has accepted it.
@@ -135,7 +142,8 @@ pub unsafe extern "C" fn tkw_action_client_resume_token(
     token: *mut tkw_resume_token,
 ) -> tkw_result {
     run(|| unsafe {
-        out(token)?.set(tkw_resume_token { bytes: object::get(client)?.0.resume_token().ok_or(TKW_EMPTY)?.0 })
+        out(token)?
+            .set(tkw_resume_token { bytes: lender::client(client)?.resume_token().ok_or(TKW_EMPTY)?.0 })
     })
 }
 
@@ -145,7 +153,7 @@ pub unsafe extern "C" fn tkw_action_client_refusal_code(
     client: *const tkw_action_client,
     code: *mut u32,
 ) -> tkw_result {
-    run(|| unsafe { out(code)?.set(object::get(client)?.0.refusal_code().ok_or(TKW_EMPTY)?) })
+    run(|| unsafe { out(code)?.set(lender::client(client)?.refusal_code().ok_or(TKW_EMPTY)?) })
 }
 
 /// How many of this client's actions the server has yet to decide on or to start.
@@ -154,7 +162,7 @@ pub unsafe extern "C" fn tkw_action_client_unverified(
     client: *const tkw_action_client,
     count: *mut u32,
 ) -> tkw_result {
-    run(|| unsafe { out(count)?.set(object::get(client)?.0.unverified() as u32) })
+    run(|| unsafe { out(count)?.set(lender::client(client)?.unverified() as u32) })
 }
 
 /// What the server's clock reads when this machine's reads `now`: the time to put in PDUs, once connected.
@@ -165,7 +173,7 @@ pub unsafe extern "C" fn tkw_action_client_server_time(
     server_time: *mut tkw_instant,
 ) -> tkw_result {
     run(|| unsafe {
-        out(server_time)?.set(object::get(client)?.0.server_time(Instant::from_micros(now)).as_micros())
+        out(server_time)?.set(lender::client(client)?.server_time(Instant::from_micros(now)).as_micros())
     })
 }
 
@@ -175,5 +183,5 @@ pub unsafe extern "C" fn tkw_action_client_clock(
     client: *const tkw_action_client,
     stats: *mut tkw_clock_stats,
 ) -> tkw_result {
-    run(|| unsafe { out_sized(stats)?.set(object::get(client)?.0.clock().into()) })
+    run(|| unsafe { out_sized(stats)?.set(lender::client(client)?.clock().into()) })
 }

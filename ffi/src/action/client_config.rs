@@ -4,7 +4,7 @@ use core::ptr::null;
 
 use tickwire::state_sync::action::{ClientConfig, ConfigError, ResumeToken, Rules};
 
-use super::rules::{Limits, tkw_action_rules, with_rules};
+use super::rules::{Limits, tkw_action_rules, with_action_rules};
 use crate::net::*;
 use crate::prelude::*;
 
@@ -68,6 +68,35 @@ pub struct tkw_action_client_config {
     pub reserved: u32,
 }
 
+impl tkw_action_client_config {
+    pub(crate) unsafe fn core<'a>(&self, rules: Rules<'a>, limits: &mut Limits) -> Outcome<ClientConfig<'a>> {
+        let mut config = ClientConfig::new(rules, limits.word("state_bytes", self.state_bytes, 0));
+        config.link.ping_interval = millis(self.ping_interval_ms);
+        config.link.resend_interval = millis(self.resend_interval_ms);
+        config.link.timeout = millis(self.timeout_ms);
+        config.link.stream_bytes = narrow16(self.stream_bytes);
+        config.unverified_actions = limits.byte("unverified_actions", self.unverified_actions, 1);
+        config.scheduled_actions = limits.word("scheduled_actions", self.scheduled_actions, 1);
+        config.allowed_error = millis(self.allowed_error_ms);
+        config.hurry_percent = narrow16(self.hurry_percent);
+        config.low_ping = millis(self.low_ping_ms);
+        config.high_ping = millis(self.high_ping_ms);
+        config.switch_delay = millis(self.switch_delay_ms);
+        config.peer_bytes = narrow16(self.peer_bytes);
+        config.detour_delay = millis(self.detour_delay_ms);
+        config.link_rate = self.link_rate;
+        config.security = read_security(self.security)?;
+        unsafe {
+            config.server_key = optional(self.server_key)?.map(Into::into);
+            config.key = optional(self.key)?.map(Into::into);
+            config.token = utf8(self.token, self.token_len)?;
+            config.ticket = array(self.ticket, self.ticket_len)?;
+            config.resume = optional(self.resume)?.map(|token| ResumeToken(token.bytes));
+        }
+        Ok(config)
+    }
+}
+
 /// Runs `task` on the core's form of both configurations, or on what is outside its limits.
 pub(super) unsafe fn with_config(
     rules: *const tkw_action_rules,
@@ -76,32 +105,10 @@ pub(super) unsafe fn with_config(
 ) -> Outcome {
     let from = unsafe { borrow_sized(config)? };
     let mut convert = |rules: Rules<'_>, mut limits: Limits| {
-        let mut config = ClientConfig::new(rules, limits.word("state_bytes", from.state_bytes, 0));
-        config.link.ping_interval = millis(from.ping_interval_ms);
-        config.link.resend_interval = millis(from.resend_interval_ms);
-        config.link.timeout = millis(from.timeout_ms);
-        config.link.stream_bytes = narrow16(from.stream_bytes);
-        config.unverified_actions = limits.byte("unverified_actions", from.unverified_actions, 1);
-        config.scheduled_actions = limits.word("scheduled_actions", from.scheduled_actions, 1);
-        config.allowed_error = millis(from.allowed_error_ms);
-        config.hurry_percent = narrow16(from.hurry_percent);
-        config.low_ping = millis(from.low_ping_ms);
-        config.high_ping = millis(from.high_ping_ms);
-        config.switch_delay = millis(from.switch_delay_ms);
-        config.peer_bytes = narrow16(from.peer_bytes);
-        config.detour_delay = millis(from.detour_delay_ms);
-        config.link_rate = from.link_rate;
-        config.security = read_security(from.security)?;
-        unsafe {
-            config.server_key = optional(from.server_key)?.map(Into::into);
-            config.key = optional(from.key)?.map(Into::into);
-            config.token = utf8(from.token, from.token_len)?;
-            config.ticket = array(from.ticket, from.ticket_len)?;
-            config.resume = optional(from.resume)?.map(|token| ResumeToken(token.bytes));
-        }
+        let config = unsafe { from.core(rules, &mut limits)? };
         task(limits.check().and(config.check()).map(|()| &config))
     };
-    unsafe { with_rules(rules, &mut convert) }
+    unsafe { with_action_rules(rules, &mut convert) }
 }
 
 /// Fills in the defaults for a game whose predicted state takes `state_bytes`. `struct_size` is `sizeof *config`.

@@ -3,6 +3,7 @@
 mod client;
 mod client_config;
 mod event;
+mod lender;
 mod packets;
 mod peers;
 mod rules;
@@ -24,16 +25,16 @@ use crate::prelude::*;
 /// In place of a client's number: the server, as an actor, a sender or a destination.
 pub const TKW_ACTION_SERVER: u32 = 65_535;
 
-fn client_id(client: u32) -> ClientId {
+pub(crate) fn client_id(client: u32) -> ClientId {
     ClientId(narrow16(client))
 }
 
-fn number(client: Option<ClientId>) -> u32 {
+pub(crate) fn number(client: Option<ClientId>) -> u32 {
     client.map_or(TKW_ACTION_SERVER, |client| client.0.into())
 }
 
 /// All 256 indices can be kinds, so one that does not fit cannot just saturate.
-fn kind_index(action_kind: u32) -> Outcome<u8> {
+pub(crate) fn kind_index(action_kind: u32) -> Outcome<u8> {
     action_kind.try_into().map_err(|_| Failure(TKW_ERROR_NOT_FOUND))
 }
 

@@ -44,7 +44,7 @@ pub struct tkw_receipt {
 }
 
 impl tkw_receipt {
-    pub(super) const NOTHING: Self = Self::of(TKW_RECEIPT_NOTHING, 0);
+    pub(crate) const NOTHING: Self = Self::of(TKW_RECEIPT_NOTHING, 0);
 
     pub(super) const fn of(kind: u32, sender: u32) -> Self {
         Self { struct_size: size::<Self>(), kind, sender, len: 0, bytes: null() }
@@ -76,7 +76,8 @@ pub unsafe extern "C" fn tkw_action_client_handle_packet(
 ) -> tkw_result {
     run(|| unsafe {
         let (packet, receipt) = (array_mut(packet, len)?, out_sized(receipt)?);
-        let datagram = object::get_mut(client)?.0.handle_packet(Instant::from_micros(now), packet);
+        let datagram =
+            object::get_mut(lender::own(client)?)?.0.handle_packet(Instant::from_micros(now), packet);
         receipt.set(datagram.map_or(tkw_receipt::NOTHING, |it| tkw_receipt::datagram(it.sender, it.bytes)))
     })
 }
@@ -94,8 +95,10 @@ pub unsafe extern "C" fn tkw_action_client_poll_transmit(
 ) -> tkw_result {
     run(|| unsafe {
         let (len, to, buffer) = (out(len)?, out(to)?, packet_buffer(buffer, capacity)?);
-        let (destination, packet) =
-            object::get_mut(client)?.0.poll_transmit(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?;
+        let (destination, packet) = object::get_mut(lender::own(client)?)?
+            .0
+            .poll_transmit(Instant::from_micros(now), buffer)
+            .ok_or(TKW_EMPTY)?;
         to.set(if let Destination::Peer(peer) = destination { peer.0.into() } else { TKW_ACTION_SERVER })?;
         len.set(packet.len() as u32)
     })
@@ -117,7 +120,7 @@ pub unsafe extern "C" fn tkw_action_client_write_datagram(
         let to = if to == TKW_ACTION_SERVER { Destination::Server } else { Destination::Peer(client_id(to)) };
         let (bytes, len) = (array(bytes, bytes_len)?, out(len)?);
         let buffer = scratch(buffer, capacity, bytes.len() + DATAGRAM_OVERHEAD_BYTES)?;
-        len.set(object::get_mut(client)?.0.write_datagram(to, bytes, buffer)?.len() as u32)
+        len.set(object::get_mut(lender::own(client)?)?.0.write_datagram(to, bytes, buffer)?.len() as u32)
     })
 }
 
@@ -127,7 +130,7 @@ pub unsafe extern "C" fn tkw_action_client_traffic(
     client: *const tkw_action_client,
     traffic: *mut tkw_traffic,
 ) -> tkw_result {
-    run(|| unsafe { out_sized(traffic)?.set(object::get(client)?.0.traffic().into()) })
+    run(|| unsafe { out_sized(traffic)?.set(lender::client(client)?.traffic().into()) })
 }
 
 /// Takes a packet from anywhere, and lets in anyone who has the rules and the key or a connect token. A datagram is
@@ -143,7 +146,8 @@ pub unsafe extern "C" fn tkw_action_server_handle_packet(
 ) -> tkw_result {
     run(|| unsafe {
         let (from, packet, receipt) = (borrow(from)?.core()?, array_mut(packet, len)?, out_sized(receipt)?);
-        let datagram = object::get_mut(server)?.0.handle_packet(Instant::from_micros(now), from, packet);
+        let datagram =
+            object::get_mut(lender::own(server)?)?.0.handle_packet(Instant::from_micros(now), from, packet);
         receipt.set(
             datagram
                 .map_or(tkw_receipt::NOTHING, |(client, bytes)| tkw_receipt::datagram(Some(client), bytes)),
@@ -163,8 +167,10 @@ pub unsafe extern "C" fn tkw_action_server_poll_transmit(
 ) -> tkw_result {
     run(|| unsafe {
         let (len, to, buffer) = (out(len)?, out(to)?, packet_buffer(buffer, capacity)?);
-        let (address, packet) =
-            object::get_mut(server)?.0.poll_transmit(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?;
+        let (address, packet) = object::get_mut(lender::own(server)?)?
+            .0
+            .poll_transmit(Instant::from_micros(now), buffer)
+            .ok_or(TKW_EMPTY)?;
         to.set(address.into())?;
         len.set(packet.len() as u32)
     })
@@ -186,7 +192,7 @@ pub unsafe extern "C" fn tkw_action_server_write_datagram(
         let (bytes, len, to) = (array(bytes, bytes_len)?, out(len)?, out(to)?);
         let buffer = scratch(buffer, capacity, bytes.len() + DATAGRAM_OVERHEAD_BYTES)?;
         let (address, packet) =
-            object::get_mut(server)?.0.write_datagram(client_id(client), bytes, buffer)?;
+            object::get_mut(lender::own(server)?)?.0.write_datagram(client_id(client), bytes, buffer)?;
         to.set(address.into())?;
         len.set(packet.len() as u32)
     })
@@ -198,5 +204,5 @@ pub unsafe extern "C" fn tkw_action_server_traffic(
     server: *const tkw_action_server,
     traffic: *mut tkw_traffic,
 ) -> tkw_result {
-    run(|| unsafe { out_sized(traffic)?.set(object::get(server)?.0.traffic().into()) })
+    run(|| unsafe { out_sized(traffic)?.set(lender::server(server)?.traffic().into()) })
 }

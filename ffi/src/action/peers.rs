@@ -2,7 +2,7 @@
 
 use tickwire::state_sync::action::Peer;
 
-use super::{client_id, tkw_action_client};
+use super::{client_id, lender, tkw_action_client};
 use crate::prelude::*;
 
 /// An entry of a client's status table.
@@ -50,7 +50,7 @@ pub unsafe extern "C" fn tkw_action_client_peer(
     peer: *mut tkw_action_peer,
 ) -> tkw_result {
     run(|| unsafe {
-        out_sized(peer)?.set(object::get(client)?.0.peer(client_id(id)).ok_or(TKW_EMPTY)?.into())
+        out_sized(peer)?.set(lender::client(client)?.peer(client_id(id)).ok_or(TKW_EMPTY)?.into())
     })
 }
 
@@ -62,6 +62,6 @@ pub unsafe extern "C" fn tkw_action_client_peer_at(
     peer: *mut tkw_action_peer,
 ) -> tkw_result {
     run(|| unsafe {
-        out_sized(peer)?.set(object::get(client)?.0.peers().nth(index as usize).ok_or(TKW_EMPTY)?.into())
+        out_sized(peer)?.set(lender::client(client)?.peers().nth(index as usize).ok_or(TKW_EMPTY)?.into())
     })
 }

@@ -62,25 +62,29 @@ pub struct tkw_action_rules {
 }
 
 /// Narrows settings that may fill their Rust type, and remembers one that does not fit.
-pub(super) struct Limits(Result<(), ConfigError>);
+pub(crate) struct Limits(Result<(), ConfigError>);
 
 impl Limits {
-    fn fit(&mut self, setting: &'static str, value: u32, min: u32, max: u32) -> u32 {
+    pub(crate) fn new() -> Self {
+        Self(Ok(()))
+    }
+
+    pub(crate) fn fit(&mut self, setting: &'static str, value: u32, min: u32, max: u32) -> u32 {
         if value > max {
             self.0 = Err(ConfigError::OutOfRange { setting, min, max });
         }
         value
     }
 
-    pub(super) fn byte(&mut self, setting: &'static str, value: u32, min: u32) -> u8 {
+    pub(crate) fn byte(&mut self, setting: &'static str, value: u32, min: u32) -> u8 {
         self.fit(setting, value, min, u8::MAX.into()) as u8
     }
 
-    pub(super) fn word(&mut self, setting: &'static str, value: u32, min: u32) -> u16 {
+    pub(crate) fn word(&mut self, setting: &'static str, value: u32, min: u32) -> u16 {
         self.fit(setting, value, min, u16::MAX.into()) as u16
     }
 
-    pub(super) fn check(self) -> Result<(), ConfigError> {
+    pub(crate) fn check(self) -> Result<(), ConfigError> {
         self.0
     }
 }
@@ -110,7 +114,7 @@ fn read_kind(from: &tkw_action_kind, limits: &mut Limits) -> Outcome<Kind> {
 type Task<'t> = &'t mut dyn FnMut(Rules<'_>, Limits) -> Outcome;
 
 /// Runs `task` on the core's form of the rules, not yet checked against their limits.
-pub(super) unsafe fn with_rules(rules: *const tkw_action_rules, task: Task<'_>) -> Outcome {
+pub(crate) unsafe fn with_action_rules(rules: *const tkw_action_rules, task: Task<'_>) -> Outcome {
     let from = unsafe { borrow_sized(rules)? };
     let kinds = unsafe { array(from.kinds, from.kind_count)? };
     // Kinds are converted on the stack, and a microcontroller has no 4 KiB to spare for the most.
@@ -119,7 +123,7 @@ pub(super) unsafe fn with_rules(rules: *const tkw_action_rules, task: Task<'_>) 
 
 #[inline(never)]
 fn convert<const MOST: usize>(from: &tkw_action_rules, kinds: &[tkw_action_kind], task: Task<'_>) -> Outcome {
-    let (mut limits, mut converted) = (Limits(Ok(())), heapless::Vec::<Kind, MOST>::new());
+    let (mut limits, mut converted) = (Limits::new(), heapless::Vec::<Kind, MOST>::new());
     limits.fit("kind_count", from.kind_count, 1, MOST as u32);
     for kind in kinds.iter().take(MOST) {
         _ = converted.push(read_kind(kind, &mut limits)?);
@@ -167,7 +171,7 @@ pub unsafe extern "C" fn tkw_action_rules_is_important(
     is_important: *mut tkw_bool,
 ) -> tkw_result {
     run(|| unsafe {
-        with_rules(rules, &mut |rules, limits| {
+        with_action_rules(rules, &mut |rules, limits| {
             limits.check()?;
             out(is_important)?.set(rules.is_important(kind_index(action_kind)?).into())
         })

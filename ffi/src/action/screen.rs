@@ -1,8 +1,30 @@
 //! Whom a server lets in.
 
-use tickwire::net::Admission;
+use tickwire::net::{Address, Admission, Applicant};
 
 use super::*;
+
+/// Answers an applicant from `decisions`, and tells the game of it.
+pub(crate) fn screen_client(
+    decisions: &mut Decisions,
+    from: Address,
+    place: Out<tkw_applicant>,
+    screened: &mut tkw_receipt,
+) -> impl FnMut(ClientId, &Applicant<'_>) -> Admission {
+    let mut place = Some(place);
+    move |client, it| {
+        let (security, claims, ticket) = (it.security(), it.claims(), it.ticket());
+        let application = Application { address: from, seats: 0, security, claims, ticket };
+        let admission = decisions.take(&application).unwrap_or(Admission::Later);
+        *screened = match admission {
+            Admission::Refuse(_) => return admission,
+            Admission::Later => tkw_receipt::of(TKW_RECEIPT_APPLICANT, 0),
+            _ => tkw_receipt::of(TKW_RECEIPT_ADMITTED, client.0.into()),
+        };
+        _ = place.take().map(|place| place.set(application.describe()));
+        admission
+    }
+}
 
 /// The key for clients to pin.
 #[unsafe(no_mangle)]
@@ -11,8 +33,8 @@ pub unsafe extern "C" fn tkw_action_server_public_key(
     key: *mut tkw_public_key,
 ) -> tkw_result {
     run(|| unsafe {
-        let (key, server) = (out(key)?, object::get(server)?);
-        key.set(tkw_public_key { bytes: with_encryption!(server => server.0.public_key().0)? })
+        let (key, server) = (out(key)?, lender::server(server)?);
+        key.set(tkw_public_key { bytes: with_encryption!(server => server.public_key().0)? })
     })
 }
 
@@ -24,7 +46,7 @@ pub unsafe extern "C" fn tkw_action_server_set_unix_time(
     seconds: u64,
 ) -> tkw_result {
     run(|| unsafe {
-        object::get_mut(server)?.0.set_unix_time(Instant::from_micros(now), seconds);
+        lender::server_mut(server)?.set_unix_time(Instant::from_micros(now), seconds);
         Ok(())
     })
 }
@@ -43,21 +65,11 @@ pub unsafe extern "C" fn tkw_action_server_screen_packet(
 ) -> tkw_result {
     run(|| unsafe {
         let (from, packet) = (borrow(from)?.core()?, array_mut(packet, len)?);
-        let (receipt, mut place) = (out_sized(receipt)?, Some(out_sized(applicant)?));
-        let tkw_action_server(core, decisions) = object::get_mut(server)?;
+        let (receipt, place) = (out_sized(receipt)?, out_sized(applicant)?);
+        let tkw_action_server(core, decisions) = object::get_mut(lender::own(server)?)?;
         let mut screened = tkw_receipt::NOTHING;
-        let datagram = core.handle_packet_screened(Instant::from_micros(now), from, packet, |client, it| {
-            let (security, claims, ticket) = (it.security(), it.claims(), it.ticket());
-            let application = Application { address: from, seats: 0, security, claims, ticket };
-            let admission = decisions.take(&application).unwrap_or(Admission::Later);
-            screened = match admission {
-                Admission::Refuse(_) => return admission,
-                Admission::Later => tkw_receipt::of(TKW_RECEIPT_APPLICANT, 0),
-                _ => tkw_receipt::of(TKW_RECEIPT_ADMITTED, client.0.into()),
-            };
-            _ = place.take().map(|place| place.set(application.describe()));
-            admission
-        });
+        let screen = screen_client(decisions, from, place, &mut screened);
+        let datagram = core.handle_packet_screened(Instant::from_micros(now), from, packet, screen);
         receipt.set(datagram.map_or(screened, |(client, bytes)| tkw_receipt::datagram(Some(client), bytes)))
     })
 }
@@ -70,5 +82,5 @@ pub unsafe extern "C" fn tkw_action_server_decide(
     decision: u32,
     code: u32,
 ) -> tkw_result {
-    run(|| unsafe { object::get_mut(server)?.1.put(borrow(id)?, decision, code) })
+    run(|| unsafe { lender::server_parts(server)?.1.put(borrow(id)?, decision, code) })
 }

@@ -54,7 +54,7 @@ pub unsafe extern "C" fn tkw_action_server_init(
 /// Gives the block back to the caller.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_finish(server: *mut tkw_action_server) -> tkw_result {
-    run(|| unsafe { object::finish(server) })
+    run(|| unsafe { object::finish(lender::own(server)?) })
 }
 
 /// The next thing for the game to decide or to know, or `TKW_EMPTY`.
@@ -65,8 +65,13 @@ pub unsafe extern "C" fn tkw_action_server_poll_event(
     event: *mut tkw_action_event,
 ) -> tkw_result {
     run(|| unsafe {
-        out_sized(event)?
-            .set(object::get_mut(server)?.0.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)?.into())
+        out_sized(event)?.set(
+            object::get_mut(lender::own(server)?)?
+                .0
+                .poll_event(Instant::from_micros(now))
+                .ok_or(TKW_EMPTY)?
+                .into(),
+        )
     })
 }
 
@@ -76,7 +81,9 @@ pub unsafe extern "C" fn tkw_action_server_next_deadline(
     server: *const tkw_action_server,
     deadline: *mut tkw_instant,
 ) -> tkw_result {
-    run(|| unsafe { out(deadline)?.set(object::get(server)?.0.next_deadline().as_micros()) })
+    run(|| unsafe {
+        out(deadline)?.set(object::get(lender::own(server.cast_mut())?)?.0.next_deadline().as_micros())
+    })
 }
 
 /// The clients that have joined and not left, from index 0 until `TKW_EMPTY`.
@@ -87,7 +94,7 @@ pub unsafe extern "C" fn tkw_action_server_client_at(
     client: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        out(client)?.set(object::get(server)?.0.clients().nth(index as usize).ok_or(TKW_EMPTY)?.0.into())
+        out(client)?.set(lender::server(server)?.clients().nth(index as usize).ok_or(TKW_EMPTY)?.0.into())
     })
 }
 
@@ -100,7 +107,7 @@ pub unsafe extern "C" fn tkw_action_server_address(
 ) -> tkw_result {
     run(|| unsafe {
         out(address)?
-            .set(object::get(server)?.0.address(client_id(client)).ok_or(TKW_ERROR_NOT_FOUND)?.into())
+            .set(lender::server(server)?.address(client_id(client)).ok_or(TKW_ERROR_NOT_FOUND)?.into())
     })
 }
 
@@ -113,7 +120,7 @@ pub unsafe extern "C" fn tkw_action_server_clock(
 ) -> tkw_result {
     run(|| unsafe {
         out_sized(stats)?
-            .set(object::get(server)?.0.clock(client_id(client)).ok_or(TKW_ERROR_NOT_FOUND)?.into())
+            .set(lender::server(server)?.clock(client_id(client)).ok_or(TKW_ERROR_NOT_FOUND)?.into())
     })
 }
 
@@ -126,7 +133,7 @@ pub unsafe extern "C" fn tkw_action_server_client_time(
     client_time: *mut tkw_instant,
 ) -> tkw_result {
     run(|| unsafe {
-        let (client_time, clock) = (out(client_time)?, object::get(server)?.0.clock(client_id(client)));
+        let (client_time, clock) = (out(client_time)?, lender::server(server)?.clock(client_id(client)));
         let time = clock.and_then(|clock| clock.remote_time(Instant::from_micros(now)));
         client_time.set(time.ok_or(TKW_ERROR_NOT_FOUND)?.as_micros())
     })
@@ -141,7 +148,7 @@ pub unsafe extern "C" fn tkw_action_server_set_status(
     status: *const u8,
     len: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(object::get_mut(server)?.0.set_status(client_id(client), array(status, len)?)?) })
+    run(|| unsafe { Ok(lender::server_mut(server)?.set_status(client_id(client), array(status, len)?)?) })
 }
 
 /// Puts `member` on the local or remote `list` of `owner`, or takes it off, and so chooses who hears of its actions.
@@ -154,7 +161,7 @@ pub unsafe extern "C" fn tkw_action_server_set_listed(
     is_listed: tkw_bool,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(object::get_mut(server)?.0.set_listed(
+        Ok(lender::server_mut(server)?.set_listed(
             client_id(owner),
             read_list(list)?,
             client_id(member),
@@ -174,7 +181,7 @@ pub unsafe extern "C" fn tkw_action_server_is_listed(
 ) -> tkw_result {
     run(|| unsafe {
         out(is_listed)?.set(
-            object::get(server)?.0.is_listed(client_id(owner), read_list(list)?, client_id(member)).into(),
+            lender::server(server)?.is_listed(client_id(owner), read_list(list)?, client_id(member)).into(),
         )
     })
 }
@@ -182,5 +189,5 @@ pub unsafe extern "C" fn tkw_action_server_is_listed(
 /// Ends a client's connection. `TKW_ACTION_EVENT_LEFT` follows.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_kick(server: *mut tkw_action_server, client: u32) -> tkw_result {
-    run(|| unsafe { Ok(object::get_mut(server)?.0.kick(client_id(client))?) })
+    run(|| unsafe { Ok(lender::server_mut(server)?.kick(client_id(client))?) })
 }

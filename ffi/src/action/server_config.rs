@@ -4,7 +4,7 @@ use core::ptr::null;
 
 use tickwire::state_sync::action::{ConfigError, Rules, ServerConfig};
 
-use super::rules::{Limits, tkw_action_rules, with_rules};
+use super::rules::{Limits, tkw_action_rules, with_action_rules};
 use crate::net::*;
 use crate::prelude::*;
 
@@ -60,6 +60,32 @@ pub struct tkw_action_server_config {
     pub reserved: u32,
 }
 
+impl tkw_action_server_config {
+    pub(crate) unsafe fn core<'a>(&self, rules: Rules<'a>, limits: &mut Limits) -> Outcome<ServerConfig<'a>> {
+        let mut config = ServerConfig::new(rules);
+        config.link.ping_interval = millis(self.ping_interval_ms);
+        config.link.resend_interval = millis(self.resend_interval_ms);
+        config.link.timeout = millis(self.timeout_ms);
+        config.link.stream_bytes = narrow16(self.stream_bytes);
+        if self.scheduled_actions != 0 {
+            config.scheduled_actions = limits.word("scheduled_actions", self.scheduled_actions, 0);
+        }
+        config.spare_lead = millis(self.spare_lead_ms);
+        config.max_lead = millis(self.max_lead_ms);
+        config.max_age = millis(self.max_age_ms);
+        config.max_message_rate = limits.word("max_message_rate", self.max_message_rate, 1);
+        config.roster_interval = millis(self.roster_interval_ms);
+        config.challenge_interval = millis(self.challenge_interval_ms);
+        unsafe {
+            let limits = [self.handshakes, self.ticket_bytes, self.socket_security];
+            config.gate = read_gate(limits, self.private_key, (self.token_keys, self.token_key_count))?;
+            config.key = optional(self.key)?.map(Into::into);
+            config.name = utf8(self.name, self.name_len)?;
+        }
+        Ok(config)
+    }
+}
+
 /// Runs `task` on the core's form of both configurations, or on what is outside its limits.
 pub(super) unsafe fn with_config(
     rules: *const tkw_action_rules,
@@ -68,29 +94,10 @@ pub(super) unsafe fn with_config(
 ) -> Outcome {
     let from = unsafe { borrow_sized(config)? };
     let mut convert = |rules: Rules<'_>, mut limits: Limits| {
-        let mut config = ServerConfig::new(rules);
-        config.link.ping_interval = millis(from.ping_interval_ms);
-        config.link.resend_interval = millis(from.resend_interval_ms);
-        config.link.timeout = millis(from.timeout_ms);
-        config.link.stream_bytes = narrow16(from.stream_bytes);
-        if from.scheduled_actions != 0 {
-            config.scheduled_actions = limits.word("scheduled_actions", from.scheduled_actions, 0);
-        }
-        config.spare_lead = millis(from.spare_lead_ms);
-        config.max_lead = millis(from.max_lead_ms);
-        config.max_age = millis(from.max_age_ms);
-        config.max_message_rate = limits.word("max_message_rate", from.max_message_rate, 1);
-        config.roster_interval = millis(from.roster_interval_ms);
-        config.challenge_interval = millis(from.challenge_interval_ms);
-        unsafe {
-            let limits = [from.handshakes, from.ticket_bytes, from.socket_security];
-            config.gate = read_gate(limits, from.private_key, (from.token_keys, from.token_key_count))?;
-            config.key = optional(from.key)?.map(Into::into);
-            config.name = utf8(from.name, from.name_len)?;
-        }
+        let config = unsafe { from.core(rules, &mut limits)? };
         task(limits.check().and(config.check()).map(|()| &config))
     };
-    unsafe { with_rules(rules, &mut convert) }
+    unsafe { with_action_rules(rules, &mut convert) }
 }
 
 /// Fills in the defaults. `struct_size` is `sizeof *config`.

@@ -2,7 +2,7 @@
 
 use tickwire::state_sync::action::Audience;
 
-use super::{client_id, kind_index, tkw_action_server};
+use super::{client_id, kind_index, lender, tkw_action_server};
 use crate::prelude::*;
 
 /// Every client.
@@ -21,8 +21,9 @@ pub unsafe extern "C" fn tkw_action_server_accept(
     start: *mut tkw_instant,
 ) -> tkw_result {
     run(|| unsafe {
-        out(start)?
-            .set(object::get_mut(server)?.0.accept(Instant::from_micros(now), client_id(client))?.as_micros())
+        out(start)?.set(
+            lender::server_mut(server)?.accept(Instant::from_micros(now), client_id(client))?.as_micros(),
+        )
     })
 }
 
@@ -39,8 +40,7 @@ pub unsafe extern "C" fn tkw_action_server_amend(
     run(|| unsafe {
         let (payload, start) = (array(payload, len)?, out(start)?);
         start.set(
-            object::get_mut(server)?
-                .0
+            lender::server_mut(server)?
                 .amend(Instant::from_micros(now), client_id(client), payload)?
                 .as_micros(),
         )
@@ -56,8 +56,8 @@ pub unsafe extern "C" fn tkw_action_server_refuse(
     code: u32,
 ) -> tkw_result {
     run(|| unsafe {
-        let (server, code) = (object::get_mut(server)?, code.try_into().map_err(|_| TKW_ERROR_RANGE)?);
-        Ok(server.0.refuse(Instant::from_micros(now), client_id(client), code)?)
+        let (server, code) = (lender::server_mut(server)?, code.try_into().map_err(|_| TKW_ERROR_RANGE)?);
+        Ok(server.refuse(Instant::from_micros(now), client_id(client), code)?)
     })
 }
 
@@ -75,13 +75,13 @@ pub unsafe extern "C" fn tkw_action_server_act(
     id: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        let (id, server, payload) = (out(id)?, object::get_mut(server)?, array(payload, len)?);
+        let (id, server, payload) = (out(id)?, lender::server_mut(server)?, array(payload, len)?);
         let audience = match audience {
             TKW_AUDIENCE_EVERYONE => Audience::Everyone,
             TKW_AUDIENCE_ONLY => Audience::Only(client_id(client)),
             TKW_AUDIENCE_AROUND => Audience::Around(client_id(client)),
             _ => return Err(Failure(TKW_ERROR_ENUM)),
         };
-        id.set(server.0.act(Instant::from_micros(now), kind_index(action_kind)?, payload, audience)?.0.into())
+        id.set(server.act(Instant::from_micros(now), kind_index(action_kind)?, payload, audience)?.0.into())
     })
 }

@@ -56,6 +56,8 @@ pub struct tkw_contact {
     pub a: u32,
     /// The higher id.
     pub b: u32,
+    /// The same as `time`, but for a contact on the past stretch of a late path: then it is when the two met.
+    pub happened: tkw_instant,
 }
 
 impl From<ConfigError> for Failure {
@@ -155,6 +157,7 @@ pub unsafe extern "C" fn tkw_tracer_poll_event(
             time: event.time.as_micros(),
             a: event.a,
             b: event.b,
+            happened: event.happened.as_micros(),
         })
     })
 }

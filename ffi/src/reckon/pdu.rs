@@ -1,6 +1,6 @@
 //! The message, as a value and as bytes.
 
-use tickwire::state_sync::reckon::{self, Format, Grid, Pdu};
+use tickwire::state_sync::reckon::{self, Format, Grid, Motion, Pdu};
 
 use super::motion::{read_model, tkw_motion};
 use crate::prelude::*;
@@ -31,7 +31,8 @@ pub struct tkw_grid {
 pub struct tkw_pdu_format {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// Whether objects keep to the plane z = 0, and turn only about the z axis. Default no.
+    /// Whether objects keep to the plane z = 0, and turn only about the z axis. A position off it is an error.
+    /// Default no.
     pub flat: tkw_bool,
     /// A position outside it is an error. Default 1024 in steps of 1/16.
     pub position: tkw_grid,
@@ -43,6 +44,19 @@ pub struct tkw_pdu_format {
     pub angular_velocity: tkw_grid,
     /// 4 to 16. Orientations are kept to within a turn over 2 to this power. Default 10.
     pub orientation_bits: u32,
+}
+
+/// How far off the plane z = 0 a format lets a position be. The core would leave z out without a word.
+pub(super) struct Plane(u32);
+
+impl Plane {
+    pub(super) fn of(format: &Format) -> Self {
+        Self(if format.flat { format.position.step().to_bits().unsigned_abs() } else { u32::MAX })
+    }
+
+    pub(super) fn check(&self, motion: &Motion) -> Outcome {
+        require(motion.position.z.to_bits().unsigned_abs() <= self.0, TKW_ERROR_OFF_PLANE)
+    }
 }
 
 /// All that is known of an object at one instant. No PDU depends on an earlier one.
@@ -156,6 +170,9 @@ pub unsafe extern "C" fn tkw_pdu_encode(
     run(|| unsafe {
         let (format, pdu, len) = (read_format(format)?, read_pdu(pdu)?, out(len)?);
         format.check()?;
+        if !pdu.is_destroyed {
+            Plane::of(&format).check(&pdu.motion)?;
+        }
         len.set(
             format.encode(&pdu, scratch(buffer, capacity, capacity.min(TKW_MAX_PDU_BYTES) as usize)?)?.len()
                 as u32,

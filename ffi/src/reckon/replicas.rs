@@ -77,6 +77,14 @@ pub struct tkw_replicas_config {
     pub timeout_ms: u32,
 }
 
+pub(crate) fn read_smoother(smoother: u32) -> Outcome<Smoother> {
+    SMOOTHERS.get(smoother as usize).copied().ok_or(Failure(TKW_ERROR_ENUM))
+}
+
+pub(crate) fn smoother_code(smoother: Smoother) -> u32 {
+    SMOOTHERS.iter().take_while(|&&other| other != smoother).count() as u32
+}
+
 unsafe fn read_config(
     format: *const tkw_pdu_format,
     config: *const tkw_replicas_config,
@@ -85,7 +93,7 @@ unsafe fn read_config(
     let mut config = ReplicasConfig::new(from.replicas);
     config.format = format;
     config.payload_bytes = narrow8(from.payload_bytes);
-    config.smoother = *SMOOTHERS.get(from.smoother as usize).ok_or(TKW_ERROR_ENUM)?;
+    config.smoother = read_smoother(from.smoother)?;
     config.blend_time = millis(from.blend_time_ms);
     config.snap_distance = fixed(from.snap_distance);
     config.timeout = millis(from.timeout_ms);
@@ -122,7 +130,7 @@ pub unsafe extern "C" fn tkw_replicas_config_defaults(
             struct_size,
             replicas,
             payload_bytes: defaults.payload_bytes.into(),
-            smoother: SMOOTHERS.iter().take_while(|&&smoother| smoother != defaults.smoother).count() as u32,
+            smoother: smoother_code(defaults.smoother),
             blend_time_ms: to_millis(defaults.blend_time),
             snap_distance: defaults.snap_distance.to_bits(),
             timeout_ms: to_millis(defaults.timeout),
@@ -250,6 +258,12 @@ pub unsafe extern "C" fn tkw_replicas_remove_owner(replicas: *mut tkw_replicas, 
         object::get_mut(replicas)?.core.remove_owner(owner);
         Ok(())
     })
+}
+
+/// Removes a replica whose object lives on, as when it leaves the view. Its last PDU or any newer one brings it back.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replicas_remove(replicas: *mut tkw_replicas, id: u32) -> tkw_result {
+    run(|| unsafe { Ok(object::get_mut(replicas)?.core.remove(id)?) })
 }
 
 /// Hands an object over. The new owner's sender must have the same generation.

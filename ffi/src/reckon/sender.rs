@@ -3,13 +3,13 @@
 use tickwire::state_sync::reckon::{Sender, SenderConfig};
 
 use super::motion::{TKW_MODEL_AUTO, read_model, tkw_motion};
-use super::pdu::{read_format, read_pdu, tkw_pdu, tkw_pdu_format};
+use super::pdu::{Plane, read_format, read_pdu, tkw_pdu, tkw_pdu_format};
 use super::tkw_path;
 use crate::prelude::*;
 
 /// Decides when one object needs a PDU. Call `tkw_sender_poll_pdu` on every tick, and send what it gives to
 /// everyone. It needs no replies.
-pub struct tkw_sender(Sender);
+pub struct tkw_sender(Sender, Plane);
 
 impl Object for tkw_sender {
     const KIND: [u8; 4] = *b"SEND";
@@ -101,8 +101,9 @@ pub unsafe extern "C" fn tkw_sender_init(
     sender: *mut *mut tkw_sender,
 ) -> tkw_result {
     run(|| unsafe {
-        let core = Sender::new(&read_config(format, config)?)?;
-        Reservation::new(memory, memory_bytes, 0, sender)?.0.fill(tkw_sender(core))
+        let config = read_config(format, config)?;
+        let core = Sender::new(&config)?;
+        Reservation::new(memory, memory_bytes, 0, sender)?.0.fill(tkw_sender(core, Plane::of(&config.format)))
     })
 }
 
@@ -184,9 +185,9 @@ pub unsafe extern "C" fn tkw_sender_poll_pdu(
 ) -> tkw_result {
     run(|| unsafe {
         let (truth, pdu) = (borrow(truth)?.core(), out_sized(pdu)?);
-        pdu.set(
-            object::get_mut(sender)?.0.poll_pdu(Instant::from_micros(now), &truth)?.ok_or(TKW_EMPTY)?.into(),
-        )
+        let tkw_sender(core, plane) = object::get_mut(sender)?;
+        plane.check(&truth)?;
+        pdu.set(core.poll_pdu(Instant::from_micros(now), &truth)?.ok_or(TKW_EMPTY)?.into())
     })
 }
 

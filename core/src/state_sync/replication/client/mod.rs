@@ -137,6 +137,14 @@ impl<'m> Client<'m> {
             .filter_map(move |index| view.object(index, &self.schema, time))
     }
 
+    /// The first such object at `index` of the table or later, and its index: for a loop that cannot hold an iterator.
+    pub fn object_from(&self, now: Instant, index: usize) -> Option<(usize, Object)> {
+        let (view, time) = (&self.view, self.actions.server_time(now));
+        (index..view.used())
+            .filter(|&index| view.is_known(index))
+            .find_map(|index| Some((index, view.object(index, &self.schema, time)?)))
+    }
+
     /// Spawns an object of this client's own, which shows at once. If the server refuses it, it is despawned.
     pub fn spawn(
         &mut self,

@@ -109,6 +109,12 @@ impl<'m> Server<'m> {
         (0..self.world.objects.used()).filter_map(move |index| self.world.object(now, index))
     }
 
+    /// The first object at `index` of the table or later, and its index: for a loop that cannot hold an iterator.
+    pub fn object_from(&self, now: Instant, index: usize) -> Option<(usize, Object)> {
+        (index..self.world.objects.used())
+            .find_map(|index| Some((index, self.world.objects.live(index)?.object(now))))
+    }
+
     fn find(&self, id: ObjectId) -> Result<usize, CallError> {
         self.world.objects.find(id.0).ok_or(CallError::NotFound)
     }

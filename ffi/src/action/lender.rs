@@ -1,0 +1,66 @@
+//! The handle of a replication client or server also serves as that of its action client or server.
+
+use tickwire::state_sync::action::{Client, Server};
+
+use super::{tkw_action_client, tkw_action_server};
+use crate::net::Decisions;
+use crate::prelude::*;
+use crate::replication::{tkw_replication_client, tkw_replication_server};
+
+/// An action client or server, and what may lend one.
+pub(super) trait Lent {
+    type Lender: Object;
+}
+
+impl Lent for tkw_action_client {
+    type Lender = tkw_replication_client;
+}
+
+impl Lent for tkw_action_server {
+    type Lender = tkw_replication_server;
+}
+
+/// A build without replication has no lenders, and so no code to look for one.
+unsafe fn lender<T: Lent>(handle: *const T) -> Option<*mut T::Lender> {
+    let lender = handle.cast::<T::Lender>();
+    (cfg!(feature = "replication") && unsafe { object::get(lender) }.is_ok()).then_some(lender.cast_mut())
+}
+
+/// For packets, events, the deadline and `_finish`, which must go through the lender.
+pub(super) unsafe fn own<T: Lent>(handle: *mut T) -> Outcome<*mut T> {
+    require(unsafe { lender(handle) }.is_none(), TKW_ERROR_LENT).map(|()| handle)
+}
+
+pub(super) unsafe fn client<'a>(handle: *const tkw_action_client) -> Outcome<&'a Client<'static>> {
+    match unsafe { lender(handle) } {
+        Some(lender) => Ok(unsafe { object::get(lender)? }.0.actions()),
+        None => Ok(&unsafe { object::get(handle)? }.0),
+    }
+}
+
+pub(super) unsafe fn client_mut<'a>(handle: *mut tkw_action_client) -> Outcome<&'a mut Client<'static>> {
+    match unsafe { lender(handle) } {
+        Some(lender) => Ok(unsafe { object::get_mut(lender)? }.0.actions_mut()),
+        None => Ok(&mut unsafe { object::get_mut(handle)? }.0),
+    }
+}
+
+pub(super) unsafe fn server<'a>(handle: *const tkw_action_server) -> Outcome<&'a Server<'static>> {
+    match unsafe { lender(handle) } {
+        Some(lender) => Ok(unsafe { object::get(lender)? }.0.actions()),
+        None => Ok(&unsafe { object::get(handle)? }.0),
+    }
+}
+
+pub(super) unsafe fn server_mut<'a>(handle: *mut tkw_action_server) -> Outcome<&'a mut Server<'static>> {
+    unsafe { Ok(server_parts(handle)?.0) }
+}
+
+pub(super) unsafe fn server_parts<'a>(
+    handle: *mut tkw_action_server,
+) -> Outcome<(&'a mut Server<'static>, &'a mut Decisions)> {
+    match unsafe { lender(handle) } {
+        Some(lender) => unsafe { object::get_mut(lender) }.map(|it| (it.0.actions_mut(), &mut it.1)),
+        None => unsafe { object::get_mut(handle) }.map(|it| (&mut it.0, &mut it.1)),
+    }
+}

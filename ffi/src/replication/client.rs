@@ -1,0 +1,199 @@
+//! A player's side.
+
+use tickwire::state_sync::replication::Client;
+
+use super::config::with_client_config;
+use super::*;
+
+/// One player's view of a `tkw_replication_server`'s objects. Each time round the loop, with a clock that never
+/// runs backwards:
+///
+/// 1. `tkw_replication_client_handle_packet` for every packet, then `_poll_event` until `TKW_EMPTY`;
+/// 2. `_set_motion` and `_spawn` for what the player does;
+/// 3. `_poll_transmit` until `TKW_EMPTY`, and draw each `_next_object`.
+pub struct tkw_replication_client(pub(crate) Client<'static>);
+
+impl Object for tkw_replication_client {
+    const KIND: [u8; 4] = *b"RCLI";
+}
+
+/// The size of the block that `tkw_replication_client_init` needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_bytes(
+    rules: *const tkw_replication_rules,
+    config: *const tkw_replication_client_config,
+    bytes: *mut u32,
+) -> tkw_result {
+    run(|| unsafe {
+        with_client_config(rules, config, |config| {
+            out(bytes)?.set(object::bytes::<tkw_replication_client>(config?.memory_bytes())?)
+        })
+    })
+}
+
+/// Makes a client that begins to connect to its server. Its keys come from `entropy`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_init(
+    memory: *mut c_void,
+    memory_bytes: u32,
+    rules: *const tkw_replication_rules,
+    config: *const tkw_replication_client_config,
+    entropy: *const tkw_entropy,
+    client: *mut *mut tkw_replication_client,
+) -> tkw_result {
+    run(|| unsafe {
+        let entropy = read_entropy(entropy)?;
+        with_client_config(rules, config, |config| {
+            let (block, tables) = Reservation::new(memory, memory_bytes, config?.memory_bytes(), client)?;
+            block.fill(tkw_replication_client(Client::new(config?, entropy, tables)?))
+        })
+    })
+}
+
+/// Gives the block back to the caller. It tells the server nothing: see `tkw_action_client_leave`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_finish(client: *mut tkw_replication_client) -> tkw_result {
+    run(|| unsafe { object::finish(client) })
+}
+
+/// Lends the action client, for all but packets, datagrams, events, the deadline and `_finish`. The handle lasts as long
+/// as this client, and using it is using this client.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_actions(
+    client: *mut tkw_replication_client,
+    actions: *mut *mut tkw_action_client,
+) -> tkw_result {
+    run(|| unsafe { object::get(client).and_then(|_| out(actions)?.set(client.cast())) })
+}
+
+/// The next thing for the game to do or to know, or `TKW_EMPTY`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_poll_event(
+    client: *mut tkw_replication_client,
+    now: tkw_instant,
+    event: *mut tkw_replication_event,
+) -> tkw_result {
+    run(|| unsafe {
+        out_sized(event)?
+            .set(object::get_mut(client)?.0.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)?.into())
+    })
+}
+
+/// When to poll again, if no packet comes first. It may be in the past.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_next_deadline(
+    client: *const tkw_replication_client,
+    deadline: *mut tkw_instant,
+) -> tkw_result {
+    run(|| unsafe { out(deadline)?.set(object::get(client)?.0.next_deadline().as_micros()) })
+}
+
+/// An object that is in view, from the event of its spawn until that of its despawn; or `TKW_EMPTY`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_object(
+    client: *const tkw_replication_client,
+    now: tkw_instant,
+    id: u32,
+    found: *mut tkw_object,
+) -> tkw_result {
+    run(|| unsafe {
+        out_sized(found)?.set(
+            object::get(client)?.0.object(Instant::from_micros(now), ObjectId(id)).ok_or(TKW_EMPTY)?.into(),
+        )
+    })
+}
+
+/// Every such object in turn, until `TKW_EMPTY`. Start `cursor` at 0, and each call moves it on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_next_object(
+    client: *const tkw_replication_client,
+    now: tkw_instant,
+    cursor: *mut u32,
+    found: *mut tkw_object,
+) -> tkw_result {
+    run(|| unsafe {
+        let (cursor, found, client) = (borrow_mut(cursor)?, out_sized(found)?, object::get(client)?);
+        let (index, object) =
+            client.0.object_from(Instant::from_micros(now), *cursor as usize).ok_or(TKW_EMPTY)?;
+        *cursor = index as u32 + 1;
+        found.set(object.into())
+    })
+}
+
+/// Spawns an object of this client's own, which shows at once. If the server refuses it, it is despawned.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_spawn(
+    client: *mut tkw_replication_client,
+    now: tkw_instant,
+    object_kind: u32,
+    motion: *const tkw_motion,
+    state: *const u8,
+    len: u32,
+    id: *mut u32,
+) -> tkw_result {
+    run(|| unsafe {
+        let (id, motion, state) = (out(id)?, borrow(motion)?.core(), array(state, len)?);
+        let client = object::get_mut(client)?;
+        id.set(client.0.spawn(Instant::from_micros(now), kind_index(object_kind)?, &motion, state)?.0)
+    })
+}
+
+/// Says how an object that this client moves is moving now. That holds until the next call, which may come on
+/// every frame.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_set_motion(
+    client: *mut tkw_replication_client,
+    now: tkw_instant,
+    id: u32,
+    motion: *const tkw_motion,
+) -> tkw_result {
+    run(|| unsafe {
+        Ok(object::get_mut(client)?.0.set_motion(
+            Instant::from_micros(now),
+            ObjectId(id),
+            &borrow(motion)?.core(),
+        )?)
+    })
+}
+
+/// Sets the state of an object that this client moves, if its kind has `owner_sets_state`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_set_state(
+    client: *mut tkw_replication_client,
+    id: u32,
+    state: *const u8,
+    len: u32,
+) -> tkw_result {
+    run(|| unsafe { Ok(object::get_mut(client)?.0.set_state(ObjectId(id), array(state, len)?)?) })
+}
+
+/// Takes a packet from the server, and decrypts it in place.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_handle_packet(
+    client: *mut tkw_replication_client,
+    now: tkw_instant,
+    packet: *mut u8,
+    len: u32,
+) -> tkw_result {
+    run(|| unsafe {
+        object::get_mut(client)?.0.handle_packet(Instant::from_micros(now), array_mut(packet, len)?);
+        Ok(())
+    })
+}
+
+/// The next packet for the server, or `TKW_EMPTY`. `capacity` is the packet limit, down to
+/// `TKW_MIN_REPLICATION_PACKET_BYTES`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_replication_client_poll_transmit(
+    client: *mut tkw_replication_client,
+    now: tkw_instant,
+    buffer: *mut u8,
+    capacity: u32,
+    len: *mut u32,
+) -> tkw_result {
+    run(|| unsafe {
+        let (len, buffer) = (out(len)?, packet_buffer(buffer, capacity)?);
+        let packet = object::get_mut(client)?.0.poll_transmit(Instant::from_micros(now), buffer);
+        len.set(packet.ok_or(TKW_EMPTY)?.len() as u32)
+    })
+}
