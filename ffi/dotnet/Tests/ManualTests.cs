@@ -17,7 +17,7 @@ namespace Tickwire.Tests
         {
             var examples = typeof(Race).Assembly.GetTypes().Where(it => it is { Namespace: "Manual", IsNested: false });
             var names = examples.Select(it => it.Name).OrderBy(name => name);
-            Equal("Backend Friends Matchmaker Player Race TugOfWar", string.Join(" ", names));
+            Equal("Arena Backend Friends Matchmaker Player Race TugOfWar", string.Join(" ", names));
         }
 
         public static void StrangersFindALobbyOnASharedRelayAndFinishAMatch()

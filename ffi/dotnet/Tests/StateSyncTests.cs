@@ -39,6 +39,8 @@ namespace Tickwire.Tests
 
             var correction = table.Correct(Ms(36_000), id: 3, MotionModel.Static, MotionState.Rest);
             True(sender.HandleCorrection(correction, out var path) && path.GetPositionAt(Ms(37_000)) == Vec3.Zero);
+            table.Remove(3);
+            Equal((0, PduEffect.Created), (table.Count, table.HandlePdu(Ms(36_000), owner: 1, correction)));
             table.RemoveOwner(1);
             True(table.TryPollExpired(Ms(36_000), out var id) && id == 3 && table.Count == 0);
         }
@@ -110,6 +112,7 @@ namespace Tickwire.Tests
             Equal((ContactKind.Enter, 0u, 1u, 0u),
                 (contact.Kind, contact.A, contact.B, tracer.GetTouching(1, index: 0)));
             Near(2e6, contact.Time.Microseconds, 1000);
+            Equal(contact.Time, contact.Happened);
             tracer.Correct(0, new MotionPath(MotionModel.Static, contact.Time, MotionState.Rest));
             True(!tracer.TryPollEvent(Ms(8000), out _));
             True(tracer.TryGetPath(0, out var path) && path.GetPositionAt(Ms(8000)) == Vec3.Zero);

@@ -10,6 +10,8 @@ pub fn property(field: &str) -> String {
 pub struct Area {
     pub folder: &'static str,
     pub namespace: &'static str,
+    /// The other areas whose types it names.
+    pub uses: &'static [Area],
     pub enums: &'static [Enum],
     pub records: &'static [Record],
 }
@@ -66,11 +68,13 @@ impl Record {
     }
 }
 
-pub const AREAS: &[Area] = &[COMMON, FRAME_SYNC, SCHEDULING, SERIAL, POMELO, STATE_SYNC, ACTIONS];
+pub const AREAS: &[Area] =
+    &[COMMON, FRAME_SYNC, SCHEDULING, SERIAL, POMELO, STATE_SYNC, ACTIONS, REPLICATION];
 
 const COMMON: Area = Area {
     folder: "Common",
     namespace: "Tickwire",
+    uses: &[],
     enums: &[
         named("TKW_ERROR_", "ErrorCode", "Why a call failed."),
         named("TKW_LOG_", "LibraryLogLevel", "How much the library logs."),
@@ -82,6 +86,7 @@ const COMMON: Area = Area {
 const FRAME_SYNC: Area = Area {
     folder: "FrameSync",
     namespace: "Tickwire.FrameSync",
+    uses: &[],
     enums: &[
         named("TKW_MODE_", "RoomMode", "When a room runs."),
         named("TKW_STATUS_", "SessionStatusKind", "How far a session has come."),
@@ -122,6 +127,7 @@ const FRAME_SYNC: Area = Area {
 const SCHEDULING: Area = Area {
     folder: "Scheduling",
     namespace: "Tickwire.Scheduling",
+    uses: &[],
     enums: &[named("TKW_MISSED_", "MissedRuns", "What becomes of runs whose time has passed.")],
     records: &[settings("scheduler_config", "SchedulerConfig"), view("run", "JobRun")],
 };
@@ -129,6 +135,7 @@ const SCHEDULING: Area = Area {
 const SERIAL: Area = Area {
     folder: "Serial",
     namespace: "Tickwire.Serial",
+    uses: &[],
     enums: &[],
     records: &[view("serial_traffic", "SerialTraffic")],
 };
@@ -136,6 +143,7 @@ const SERIAL: Area = Area {
 const POMELO: Area = Area {
     folder: "Pomelo",
     namespace: "Tickwire.Pomelo",
+    uses: &[],
     enums: &[
         named("TKW_POMELO_FROM_", "PomeloSide", "Who sends a message."),
         named("TKW_POMELO_EVENT_", "PomeloEventKind", "What a client or a connection reports."),
@@ -156,6 +164,7 @@ const POMELO: Area = Area {
 const STATE_SYNC: Area = Area {
     folder: "StateSync",
     namespace: "Tickwire.StateSync",
+    uses: &[],
     enums: &[
         named("TKW_MODEL_", "MotionModel", "How a motion is carried forward."),
         named("TKW_SMOOTHER_", "Smoother", "How a replica gets onto a new path."),
@@ -180,6 +189,7 @@ const STATE_SYNC: Area = Area {
 const ACTIONS: Area = Area {
     folder: "Actions",
     namespace: "Tickwire.Actions",
+    uses: &[],
     enums: &[
         named("TKW_POLICY_", "ActionPolicy", "Who decides on an action."),
         named("TKW_LIST_", "ClientList", "Who hears of a client's actions."),
@@ -197,6 +207,23 @@ const ACTIONS: Area = Area {
         view("action_event", "ActionEvent"),
         view("action_peer", "ActionPeer").hiding(&["clock_offset"]).describing(&["ClockOffset"]),
         view("receipt", "Receipt"),
+    ],
+};
+
+const REPLICATION: Area = Area {
+    folder: "Replication",
+    namespace: "Tickwire.Replication",
+    uses: &[ACTIONS, STATE_SYNC],
+    enums: &[
+        named("TKW_VISIBILITY_", "ObjectVisibility", "Which clients get the objects of a kind."),
+        named("TKW_DESPAWN_", "DespawnReason", "Why an object is gone."),
+    ],
+    records: &[
+        settings("replication_rules", "ReplicationRules").hiding(&["kind_count"]),
+        settings("replication_client_config", "ReplicationClientConfig"),
+        settings("replication_server_config", "ReplicationServerConfig"),
+        value("object_kind", "ObjectKind"),
+        view("object", "ReplicatedObject"),
     ],
 };
 
@@ -251,6 +278,8 @@ pub const CLASSES: &[(&str, &str)] = &[
     ("tracer", "Tracer"),
     ("action_client", "ActionClient"),
     ("action_server", "ActionServer"),
+    ("replication_client", "ReplicationClient"),
+    ("replication_server", "ReplicationServer"),
 ];
 
 /// Names in comments that no rule finds.

@@ -35,6 +35,8 @@ namespace Tickwire.Actions
             Adopt(tkw_action_client_init(Allocate(bytes), bytes, &rawRules, &raw, &seed, &handle), handle);
         }
 
+        internal ActionClient(NativeObject owner, tkw_action_client* handle) : base(owner, handle) { }
+
         /// <summary>This client's number; null while it is not connected.</summary>
         public uint? Id
         {

@@ -38,6 +38,8 @@ namespace Tickwire.Actions
             Adopt(tkw_action_server_init(Allocate(bytes), bytes, &rawRules, &raw, &seed, &handle), handle);
         }
 
+        internal ActionServer(NativeObject owner, tkw_action_server* handle) : base(owner, handle) { }
+
         /// <summary>When to poll again, if no packet comes first. It may be in the past.</summary>
         public Instant NextDeadline
         {

@@ -93,14 +93,20 @@ namespace Tickwire.Actions
 
         internal tkw_action_client_config Checked(tkw_action_rules* rules, Pins pins)
         {
+            var raw = Pin(pins);
+            tkw_text why = default;
+            Interop.Check(tkw_action_client_config_check(rules, &raw, &why), &why);
+            return raw;
+        }
+
+        internal tkw_action_client_config Pin(Pins pins)
+        {
             var raw = Raw;
             raw.token = pins.Add(Token, out raw.token_len);
             raw.ticket = pins.Add(Ticket.Span, out raw.ticket_len);
             raw.key = pins.AddOptional(Key?.Raw);
             raw.server_key = pins.AddOptional(ServerKey?.Raw);
             raw.resume = pins.AddResumeToken(ResumeToken.Span);
-            tkw_text why = default;
-            Interop.Check(tkw_action_client_config_check(rules, &raw, &why), &why);
             return raw;
         }
     }
@@ -142,13 +148,19 @@ namespace Tickwire.Actions
 
         internal tkw_action_server_config Checked(tkw_action_rules* rules, Pins pins)
         {
+            var raw = Pin(pins);
+            tkw_text why = default;
+            Interop.Check(tkw_action_server_config_check(rules, &raw, &why), &why);
+            return raw;
+        }
+
+        internal tkw_action_server_config Pin(Pins pins)
+        {
             var raw = Raw;
             raw.key = pins.AddOptional(Key?.Raw);
             raw.private_key = pins.AddOptional(PrivateKey?.Raw);
             raw.token_keys = pins.Add(TokenKeys, out raw.token_key_count);
             raw.name = pins.Add(Name, out raw.name_len);
-            tkw_text why = default;
-            Interop.Check(tkw_action_server_config_check(rules, &raw, &why), &why);
             return raw;
         }
     }

@@ -102,8 +102,14 @@ namespace Tickwire
         Credentials = -45,
         /// <summary>The text is not a key.</summary>
         NotAKey = -46,
-        /// <summary>A node or a station lent this handle, and takes its packets, the time and <c>Finish</c> itself.</summary>
+        /// <summary>Another object lent this handle, and takes its packets, the time and <c>Finish</c> itself.</summary>
         Lent = -47,
+        /// <summary>The position is outside the world that the rules state. In a flat world, z must be zero.</summary>
+        OutOfWorld = -48,
+        /// <summary>The speed is beyond the top speed of the object's kind.</summary>
+        TooFast = -49,
+        /// <summary>The PDU format is flat, and the position is off the plane z = 0.</summary>
+        OffPlane = -50,
     }
 
     /// <summary>How much the library logs.</summary>

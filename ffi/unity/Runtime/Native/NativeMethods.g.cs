@@ -262,6 +262,30 @@ namespace Tickwire.Native
         internal const int TKW_PDU_TELEPORTED = 3;
         internal const int TKW_PDU_REPLACED = 4;
         internal const int TKW_PDU_DESTROYED = 5;
+        internal const uint TKW_REPLICATION_EVENT_SPAWNED = 1;
+        internal const uint TKW_REPLICATION_EVENT_DESPAWNED = 2;
+        internal const uint TKW_REPLICATION_EVENT_CORRECTED = 3;
+        internal const uint TKW_REPLICATION_EVENT_ACTION = 4;
+        internal const uint TKW_REPLICATION_EVENT_CONNECTED = 5;
+        internal const uint TKW_REPLICATION_EVENT_CHANGED = 6;
+        internal const uint TKW_REPLICATION_EVENT_CLOSED = 7;
+        internal const uint TKW_REPLICATION_EVENT_JOINED = 8;
+        internal const uint TKW_REPLICATION_EVENT_RETURNED = 9;
+        internal const uint TKW_REPLICATION_EVENT_LEFT = 10;
+        internal const uint TKW_REPLICATION_EVENT_HIT = 11;
+        internal const uint TKW_REPLICATION_EVENT_ENTERED = 12;
+        internal const uint TKW_REPLICATION_EVENT_EXITED = 13;
+        internal const uint TKW_DESPAWN_ENDED = 1;
+        internal const uint TKW_DESPAWN_OUT_OF_VIEW = 2;
+        internal const uint TKW_DESPAWN_REFUSED = 3;
+        internal const uint TKW_VISIBILITY_NEAR = 0;
+        internal const uint TKW_VISIBILITY_EVERYONE = 1;
+        internal const uint TKW_VISIBILITY_OWNER = 2;
+        internal const uint TKW_LAYER_SHOTS = 1073741824;
+        internal const uint TKW_MIN_REPLICATION_PACKET_BYTES = 138;
+        internal const uint TKW_SHOW_BY_KIND = 0;
+        internal const uint TKW_SHOW_ALWAYS = 1;
+        internal const uint TKW_SHOW_NEVER = 2;
         internal const int TKW_OK = 0;
         internal const int TKW_EMPTY = 1;
         internal const uint TKW_MISSED_CATCH_UP = 0;
@@ -1034,6 +1058,8 @@ namespace Tickwire.Native
         internal static extern int tkw_replicas_next_deadline(tkw_replicas* replicas, ulong* deadline);
         [DllImport(__DllName, EntryPoint = "tkw_replicas_remove_owner", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_replicas_remove_owner(tkw_replicas* replicas, uint owner);
+        [DllImport(__DllName, EntryPoint = "tkw_replicas_remove", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replicas_remove(tkw_replicas* replicas, uint id);
         [DllImport(__DllName, EntryPoint = "tkw_replicas_set_owner", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_replicas_set_owner(tkw_replicas* replicas, uint id, uint owner);
         [DllImport(__DllName, EntryPoint = "tkw_replicas_correct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -1066,6 +1092,84 @@ namespace Tickwire.Native
         internal static extern int tkw_sender_next_deadline(tkw_sender* sender, ulong* deadline);
         [DllImport(__DllName, EntryPoint = "tkw_sender_path", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_sender_path(tkw_sender* sender, tkw_path* path);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_bytes(tkw_replication_rules* rules, tkw_replication_client_config* config, uint* bytes);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_init(void* memory, uint memory_bytes, tkw_replication_rules* rules, tkw_replication_client_config* config, tkw_entropy* entropy, tkw_replication_client** client);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_finish(tkw_replication_client* client);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_actions", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_actions(tkw_replication_client* client, tkw_action_client** actions);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_poll_event(tkw_replication_client* client, ulong now, tkw_replication_event* @event);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_next_deadline(tkw_replication_client* client, ulong* deadline);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_object(tkw_replication_client* client, ulong now, uint id, tkw_object* found);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_next_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_next_object(tkw_replication_client* client, ulong now, uint* cursor, tkw_object* found);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_spawn", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_spawn(tkw_replication_client* client, ulong now, uint object_kind, tkw_motion* motion, byte* state, uint len, uint* id);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_set_motion", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_set_motion(tkw_replication_client* client, ulong now, uint id, tkw_motion* motion);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_set_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_set_state(tkw_replication_client* client, uint id, byte* state, uint len);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_handle_packet(tkw_replication_client* client, ulong now, byte* packet, uint len);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_poll_transmit(tkw_replication_client* client, ulong now, byte* buffer, uint capacity, uint* len);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_config_defaults(tkw_replication_client_config* config, uint struct_size);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_client_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_client_config_check(tkw_replication_rules* rules, tkw_replication_client_config* config, tkw_text* why);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_config_defaults(tkw_replication_server_config* config, uint struct_size);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_config_check(tkw_replication_rules* rules, tkw_replication_server_config* config, tkw_text* why);
+        [DllImport(__DllName, EntryPoint = "tkw_object_kind_new", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern tkw_object_kind tkw_object_kind_new(int top_speed, int radius);
+        [DllImport(__DllName, EntryPoint = "tkw_object_kind_shot", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern tkw_object_kind tkw_object_kind_shot(int speed, int radius, uint lifetime_ms);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_rules_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_rules_defaults(tkw_replication_rules* rules, uint struct_size, uint game_id, tkw_vec3 world, tkw_object_kind* kinds, uint kind_count);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_bytes(tkw_replication_rules* rules, tkw_replication_server_config* config, uint* bytes);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_init(void* memory, uint memory_bytes, tkw_replication_rules* rules, tkw_replication_server_config* config, tkw_entropy* entropy, tkw_replication_server** server);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_finish(tkw_replication_server* server);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_actions", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_actions(tkw_replication_server* server, tkw_action_server** actions);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_poll_event(tkw_replication_server* server, ulong now, tkw_replication_event* @event);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_next_deadline(tkw_replication_server* server, ulong* deadline);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_object(tkw_replication_server* server, ulong now, uint id, tkw_object* found);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_next_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_next_object(tkw_replication_server* server, ulong now, uint* cursor, tkw_object* found);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_spawn", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_spawn(tkw_replication_server* server, ulong now, uint object_kind, uint owner, tkw_motion* motion, byte* state, uint len, uint* id);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_despawn", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_despawn(tkw_replication_server* server, ulong now, uint id);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_motion", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_set_motion(tkw_replication_server* server, ulong now, uint id, tkw_motion* motion);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_teleport", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_teleport(tkw_replication_server* server, ulong now, uint id, tkw_motion* motion);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_set_state(tkw_replication_server* server, ulong now, uint id, byte* state, uint len);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_owner", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_set_owner(tkw_replication_server* server, ulong now, uint id, uint owner);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_focus", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_set_focus(tkw_replication_server* server, uint client, uint id);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_visible", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_set_visible(tkw_replication_server* server, uint client, uint id, uint show);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_handle_packet(tkw_replication_server* server, ulong now, tkw_address* from, byte* packet, uint len);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_screen_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_screen_packet(tkw_replication_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt, tkw_applicant* applicant);
+        [DllImport(__DllName, EntryPoint = "tkw_replication_server_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_replication_server_poll_transmit(tkw_replication_server* server, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
         [DllImport(__DllName, EntryPoint = "tkw_result_message", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern byte* tkw_result_message(int result);
         [DllImport(__DllName, EntryPoint = "tkw_cron_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -1293,6 +1397,7 @@ namespace Tickwire.Native
         public ulong time;
         public uint a;
         public uint b;
+        public ulong happened;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_body
@@ -1921,6 +2026,97 @@ namespace Tickwire.Native
         public uint angle_threshold;
         public uint heartbeat_ms;
         public uint repair_ms;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_replication_client
+    {
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_replication_client_config
+    {
+        public uint struct_size;
+        public uint view_objects;
+        public uint packet_bytes;
+        public uint reserved;
+        public tkw_action_client_config* actions;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_replication_server_config
+    {
+        public uint struct_size;
+        public uint objects;
+        public uint view_objects;
+        public int view_radius;
+        public uint max_rewind_ms;
+        public uint max_spawn_rate;
+        public uint owned_objects;
+        public uint send_interval_ms;
+        public tkw_action_server_config* actions;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_object
+    {
+        public uint struct_size;
+        public uint id;
+        public uint kind;
+        public uint owner;
+        public tkw_motion motion;
+        public fixed byte state[32];
+        public uint state_len;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_replication_event
+    {
+        public uint struct_size;
+        public uint kind;
+        public uint client;
+        public uint reason;
+        public uint despawn_reason;
+        public uint reserved;
+        public tkw_object subject;
+        public tkw_object other;
+        public tkw_action_event action;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_object_kind
+    {
+        public int top_speed;
+        public int top_acceleration;
+        public int radius;
+        public tkw_vec3 half_size;
+        public uint layers;
+        public uint mask;
+        public uint visibility;
+        public uint lifetime_ms;
+        public uint is_shot;
+        public uint owner_moves;
+        public uint owner_sets_state;
+        public uint has_spawn_reach;
+        public int spawn_reach;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_replication_rules
+    {
+        public uint struct_size;
+        public uint game_id;
+        public uint clients;
+        public tkw_vec3 world;
+        public int precision;
+        public int threshold;
+        public uint angle_threshold;
+        public uint state_bytes;
+        public uint moved_objects;
+        public uint pending_spawns;
+        public uint smoother;
+        public uint blend_time_ms;
+        public uint reserved;
+        public uint kind_count;
+        public tkw_object_kind* kinds;
+        public tkw_action_rules* actions;
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_replication_server
+    {
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_run

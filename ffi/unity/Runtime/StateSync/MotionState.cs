@@ -13,6 +13,10 @@ namespace Tickwire.StateSync
         /// <summary>The direction of the body's x axis in the plane.</summary>
         public readonly Angle Heading => new(tkw_motion_heading(Raw));
 
+        /// <summary>Motion in a straight line, with no rotation.</summary>
+        public static MotionState Moving(Vec3 position, Vec3 velocity) =>
+            new() { Position = position, Velocity = velocity, Orientation = Quat.Identity };
+
         /// <summary>Motion in the plane z = 0.</summary>
         public static MotionState Flat(Vec2 position, Vec2 velocity) => Flat(position, velocity, Vec2.Zero);
 

@@ -120,6 +120,12 @@ namespace Tickwire.StateSync
             return found;
         }
 
+        /// <summary>
+        /// Removes a replica whose object lives on, as when it leaves the view. Its last PDU or any newer one brings it
+        /// back.
+        /// </summary>
+        public void Remove(uint id) => Check(tkw_replicas_remove(Handle, id));
+
         /// <summary>Makes every replica of an owner who has left expire at once.</summary>
         public void RemoveOwner(uint owner) => Check(tkw_replicas_remove_owner(Handle, owner));
 

@@ -100,7 +100,7 @@ namespace Tickwire.StateSync
     {
         internal tkw_pdu_format Raw;
 
-        /// <summary>Whether objects keep to the plane z = 0, and turn only about the z axis. Default no.</summary>
+        /// <summary>Whether objects keep to the plane z = 0, and turn only about the z axis. A position off it is an error. Default no.</summary>
         public bool Flat { get => Raw.flat != 0; set => Raw.flat = Interop.Bool(value); }
 
         /// <summary>A position outside it is an error. Default 1024 in steps of 1/16.</summary>
@@ -305,7 +305,7 @@ namespace Tickwire.StateSync
         public uint Mask { readonly get => Raw.mask; set => Raw.mask = value; }
 
         /// <summary>The id of a mover that it passes through, such as a fireball's caster.</summary>
-        public uint? Owner { readonly get => Raw.has_owner == 0 ? default(uint?) : Raw.owner; set => (Raw.owner, Raw.has_owner) = (value ?? 0, Interop.Bool(value.HasValue)); }
+        public uint? Owner { readonly get => Raw.has_owner == 0 ? default(uint?) : Raw.owner; set => (Raw.owner, Raw.has_owner) = (value.GetValueOrDefault(), Interop.Bool(value.HasValue)); }
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Radius), Radius), Describe.Part(nameof(HalfSize), HalfSize), Describe.Part(nameof(Layers), Layers), Describe.Part(nameof(Mask), Mask), Describe.Part(nameof(Owner), Owner));
@@ -404,7 +404,10 @@ namespace Tickwire.StateSync
         /// <summary>The higher id.</summary>
         public uint B => Raw.b;
 
+        /// <summary>The same as <c>Time</c>, but for a contact on the past stretch of a late path: then it is when the two met.</summary>
+        public Instant Happened => new Instant(Raw.happened);
+
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
-        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Time), Time), Describe.Part(nameof(A), A), Describe.Part(nameof(B), B));
+        public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Time), Time), Describe.Part(nameof(A), A), Describe.Part(nameof(B), B), Describe.Part(nameof(Happened), Happened));
     }
 }
