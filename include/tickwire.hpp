@@ -26,6 +26,7 @@
 #include "tickwire/reckon.hpp"
 #include "tickwire/relay.hpp"
 #include "tickwire/replay.hpp"
+#include "tickwire/replication.hpp"
 #include "tickwire/schedule.hpp"
 #include "tickwire/serial.hpp"
 #include "tickwire/session.hpp"

@@ -96,6 +96,7 @@ public:
         return fetch<uint32_t>(tkw_replicas_poll_expired, to_micros(now));
     }
     Instant next_deadline() const { return detail::deadline(tkw_replicas_next_deadline, get()); }
+    Result<> remove(uint32_t id) { return tkw_replicas_remove(get(), id); }
     Result<> remove_owner(uint32_t owner) { return tkw_replicas_remove_owner(get(), owner); }
     Result<> set_owner(uint32_t id, uint32_t owner) { return tkw_replicas_set_owner(get(), id, owner); }
     Result<Pdu> correct(Instant now, uint32_t id, uint32_t model, const Motion &motion) {

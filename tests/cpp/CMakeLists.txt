@@ -5,7 +5,7 @@ project(tickwire_tests LANGUAGES CXX)
 find_package(tickwire CONFIG REQUIRED)
 
 add_executable(tests main.cpp basics.cpp frame_sync.cpp math.cpp migration.cpp pomelo.cpp security.cpp
-                     state_sync.cpp)
+                     state_sync.cpp replication.cpp)
 # Otherwise the headers count as the system's, whose warnings are hidden.
 set_target_properties(tests PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF NO_SYSTEM_FROM_IMPORTED ON)
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -40,3 +40,4 @@ void test_migration();
 void test_security();
 void test_pomelo();
 void test_state_sync();
+void test_replication();

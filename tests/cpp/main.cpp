@@ -8,5 +8,6 @@ int main() {
     test_security();
     test_pomelo();
     test_state_sync();
+    test_replication();
     std::puts("The C++ tests pass.");
 }

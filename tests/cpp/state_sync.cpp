@@ -72,6 +72,7 @@ void a_replica_follows_its_owner() {
     CHECK(sender.destroy() && TAKE(sender.poll_pdu(at(4s), {})).is_destroyed &&
           sender.next_deadline() < at(1min));
     CHECK(replicas.count() == 1 && replicas.stats().accepted >= 2 && replicas.next_deadline() > at(20s));
+    CHECK(replicas.remove(6).code() == TKW_ERROR_NOT_FOUND);
     CHECK(replicas.remove_owner(8) && TAKE(replicas.poll_expired(at(4s))) == 5);
 }
 
