@@ -4869,7 +4869,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     0)
 #define TKW_ACTION_CLIENT_BYTES_FOR(kind_count, clients, payload_bytes, status_bytes, cached_actions, \
     stream_bytes, state_bytes, unverified_actions, scheduled_actions, peer_bytes, ticket_len) \
-    (TKW_BY_POINTER_(1600, 2016) + TKW_CLIENT_CONFIG_MEMORY_BYTES_2_(cached_actions, clients, kind_count, \
+    (TKW_BY_POINTER_(1632, 2016) + TKW_CLIENT_CONFIG_MEMORY_BYTES_2_(cached_actions, clients, kind_count, \
     payload_bytes, peer_bytes, scheduled_actions, state_bytes, status_bytes, stream_bytes, ticket_len, \
     unverified_actions))
 #define TKW_ACTION_SERVER_BYTES(kind_count, clients, payload_bytes) TKW_ACTION_SERVER_BYTES_FOR(kind_count, \
@@ -4883,7 +4883,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_REPLICATION_CLIENT_BYTES(kind_count, clients, view_objects) \
     TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, 32, 16, 16, 4096)
 #define TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, state_bytes, moved_objects, \
-    pending_spawns, stream_bytes) (TKW_BY_POINTER_(1856, 2368) + TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, \
+    pending_spawns, stream_bytes) (TKW_BY_POINTER_(1856, 2400) + TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, \
     kind_count, moved_objects, pending_spawns, state_bytes, stream_bytes, view_objects))
 // With actions in the rules, or other settings of actions above their defaults, add TKW_ACTION_SERVER_BYTES_FOR.
 #define TKW_REPLICATION_SERVER_BYTES(kind_count, clients, objects) \
@@ -5223,9 +5223,9 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes)) + 7) & ~TKW_U_(7)))
 #define TKW_MESSAGE_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * \
     16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_5_(clients, payload_bytes, peer_bytes, status_bytes))
-#define TKW_PEERS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 352 + 7) \
-    & ~TKW_U_(7)) + ((TKW_U_(clients) * TKW_U_(status_bytes) + 7) & ~TKW_U_(7)) + \
-    TKW_MESSAGE_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes))
+#define TKW_PEERS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 48 + 7) & \
+    ~TKW_U_(7)) + ((TKW_U_(clients) * 304 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * TKW_U_(status_bytes) + 7) \
+    & ~TKW_U_(7)) + TKW_MESSAGE_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes))
 #define TKW_ACTION_QUEUE_MEMORY_2_(payload_bytes, state_bytes, unverified_actions) \
     (((TKW_U_(unverified_actions) * 24 + 7) & ~TKW_U_(7)) + ((TKW_U_(unverified_actions) * \
     (TKW_U_(payload_bytes) + TKW_U_(state_bytes)) + 7) & ~TKW_U_(7)))
@@ -5290,10 +5290,8 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     TKW_U_(pending_spawns)) * 176 + 7) & ~TKW_U_(7))
 #define TKW_STREAMS_MEMORY_7_(stream_bytes) (((TKW_MAX_(stream_bytes, 336) + TKW_MAX_(stream_bytes, 336) + \
     7) & ~TKW_U_(7)) + 48)
-#define TKW_MESSAGE_STREAMS_MEMORY_4_(clients) (((TKW_U_(clients) * 16 + 7) & ~TKW_U_(7)) + \
-    ((TKW_U_(clients) * 44 + 7) & ~TKW_U_(7)))
-#define TKW_PEERS_MEMORY_3_(clients) (((TKW_U_(clients) * 352 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 32 + \
-    7) & ~TKW_U_(7)) + TKW_MESSAGE_STREAMS_MEMORY_4_(clients))
+#define TKW_PEERS_MEMORY_3_(clients) (((TKW_U_(clients) * 48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 32 + \
+    7) & ~TKW_U_(7)))
 #define TKW_CLIENT_CONFIG_MEMORY_BYTES_3_(clients, stream_bytes) (TKW_STREAMS_MEMORY_7_(stream_bytes) + 335 \
     + TKW_PEERS_MEMORY_3_(clients) + 1792)
 #define TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, kind_count, moved_objects, pending_spawns, state_bytes, \
@@ -5333,9 +5331,9 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_STREAMS_MEMORY_8_(clients, stream_bytes) (((TKW_U_(clients) * 44 + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(clients) * (TKW_MAX_(stream_bytes, 336) + TKW_SERVER_CONFIG_OUTBOX_BYTES_2_(stream_bytes)) + 7) \
     & ~TKW_U_(7)))
-#define TKW_MESSAGE_STREAMS_MEMORY_5_(clients, stream_bytes) (((TKW_U_(clients) * 16 + 7) & ~TKW_U_(7)) + \
+#define TKW_MESSAGE_STREAMS_MEMORY_4_(clients, stream_bytes) (((TKW_U_(clients) * 16 + 7) & ~TKW_U_(7)) + \
     TKW_STREAMS_MEMORY_8_(clients, stream_bytes))
-#define TKW_CONNECTIONS_MEMORY_4_(clients, stream_bytes) (TKW_MESSAGE_STREAMS_MEMORY_5_(clients, \
+#define TKW_CONNECTIONS_MEMORY_4_(clients, stream_bytes) (TKW_MESSAGE_STREAMS_MEMORY_4_(clients, \
     stream_bytes) + ((TKW_U_(clients) * 48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 440 + 7) & ~TKW_U_(7)))
 #define TKW_ROSTER_MEMORY_2_(clients) (((TKW_U_(clients) * TKW_U_(clients) + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(clients) * 24 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 32 + 7) & ~TKW_U_(7)))
