@@ -10,7 +10,7 @@ namespace UnityEngine
     // A stand-in for the part of Unity's scripting API that the package uses, with the signatures of
     // Unity-Technologies/UnityCsReference.
 
-    public enum KeyCode { Space = 32, RightArrow = 275, LeftArrow = 276 }
+    public enum KeyCode { Space = 32, RightArrow = 275, LeftArrow = 276, UpArrow = 273, DownArrow = 274 }
 
     public enum PrimitiveType { Sphere = 0, Cube = 3 }
 
@@ -19,6 +19,12 @@ namespace UnityEngine
         public float x, y, z;
 
         public Vector3(float x, float y, float z) => (this.x, this.y, this.z) = (x, y, z);
+
+        public readonly Vector3 normalized => this * (1 / MathF.Max(MathF.Sqrt(x * x + y * y + z * z), 1e-5f));
+
+        public static Vector3 operator +(Vector3 a, Vector3 b) => new(a.x + b.x, a.y + b.y, a.z + b.z);
+
+        public static Vector3 operator *(Vector3 a, float d) => new(a.x * d, a.y * d, a.z * d);
     }
 
     public struct Quaternion
@@ -38,7 +44,18 @@ namespace UnityEngine
     }
 
     // It makes a bare Object ambiguous beside `using System`, as in Unity.
-    public class Object { }
+    public class Object
+    {
+        // It copies the components' properties, and no children.
+        public static T Instantiate<T>(T original, Vector3 position, Quaternion rotation) where T : Object
+        {
+            var copy = ((GameObject)(Object)original).Copy();
+            copy.transform.SetPositionAndRotation(position, rotation);
+            return (T)(Object)copy;
+        }
+
+        public static void Destroy(Object obj) => ((GameObject)obj).SetActive(false);
+    }
 
     public sealed class GameObject : Object
     {
@@ -61,9 +78,26 @@ namespace UnityEngine
 
         public T GetComponent<T>() => _components.OfType<T>().Single();
 
-        public T AddComponent<T>() where T : Component
+        public bool TryGetComponent<T>(out T component) =>
+            (component = _components.OfType<T>().FirstOrDefault()) is not null;
+
+        public T AddComponent<T>() where T : Component => (T)Add(typeof(T));
+
+        internal GameObject Copy()
         {
-            var component = (T)Activator.CreateInstance(typeof(T), nonPublic: true);
+            var copy = new GameObject { activeSelf = activeSelf };
+            foreach (var original in _components.Skip(1))
+            {
+                var component = copy.Add(original.GetType());
+                var settings = original.GetType().GetProperties().Where(it => it.GetSetMethod() is not null);
+                settings.ToList().ForEach(it => it.SetValue(component, it.GetValue(original)));
+            }
+            return copy;
+        }
+
+        private Component Add(Type type)
+        {
+            var component = (Component)Activator.CreateInstance(type, nonPublic: true);
             component.gameObject = this;
             _components.Add(component);
             return component;
@@ -139,9 +173,14 @@ namespace UnityEngine
         public static bool runInBackground { get; set; }
     }
 
+    public class Time
+    {
+        public static float deltaTime => 0.01f;
+    }
+
     public class Input
     {
-        public static bool GetKey(KeyCode key) => key == KeyCode.Space;
+        public static bool GetKey(KeyCode key) => key is KeyCode.Space or KeyCode.UpArrow;
     }
 
     public sealed class GUILayoutOption { }
@@ -156,6 +195,14 @@ namespace UnityEngine
 
     [AttributeUsage(AttributeTargets.Class, Inherited = false)]
     public sealed class DisallowMultipleComponent : Attribute { }
+
+    [AttributeUsage(AttributeTargets.Class)]
+    public class DefaultExecutionOrder : Attribute
+    {
+        public DefaultExecutionOrder(int order) => this.order = order;
+
+        public int order { get; }
+    }
 
     [AttributeUsage(AttributeTargets.Class, AllowMultiple = true)]
     public sealed class RequireComponent : Attribute
@@ -173,8 +220,6 @@ namespace UnityEngine
     public class Grid { }
 
     public class Event { }
-
-    public class Time { }
 
     public class Random { }
 

@@ -17,6 +17,10 @@ namespace Tickwire.Unity
         /// </summary>
         public event Action<ReplicaTransform>? Vanished;
 
+        /// <summary>Where the replica's x and y lie in the scene. Its sender converts with the same.</summary>
+        [field: SerializeField]
+        public WorldPlane Plane { get; set; }
+
         /// <summary>The replica's id.</summary>
         public uint Id { get; private set; }
 
@@ -38,7 +42,8 @@ namespace Tickwire.Unity
             {
                 IsPresent = true;
                 var motion = replica.Motion;
-                transform.SetPositionAndRotation(motion.Position.ToVector3(), motion.Orientation.ToQuaternion());
+                transform.SetPositionAndRotation(motion.Position.ToVector3(Plane),
+                    motion.Orientation.ToQuaternion(Plane));
             }
             else if (IsPresent)
             {
