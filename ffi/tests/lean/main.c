@@ -1,4 +1,4 @@
-// A library with no features: the size macros leave compression out, and nodes and direct inputs are refused.
+// A library with no features: the size macros leave compression out, and what needs a feature is refused.
 #undef NDEBUG
 #include <assert.h>
 #include <tickwire.h>
@@ -22,5 +22,11 @@ int main(void) {
     assert(tkw_node_bytes(&room, &session, &relay, &bytes) == TKW_ERROR_UNSUPPORTED);
     session.direct_inputs = 1;
     assert(tkw_session_bytes(&room, &session, &bytes) == TKW_ERROR_UNSUPPORTED);
+    tkw_replication_rules rules;
+    tkw_replication_client_config client;
+    const tkw_object_kind kind = tkw_object_kind_new(0, 0);
+    assert(tkw_replication_rules_defaults(&rules, sizeof rules, 1, (tkw_vec3){0}, &kind, 1) == TKW_OK);
+    assert(tkw_replication_client_config_defaults(&client, sizeof client) == TKW_OK);
+    assert(tkw_replication_client_bytes(&rules, &client, &bytes) == TKW_ERROR_UNSUPPORTED);
     return 0;
 }
