@@ -799,7 +799,7 @@
 // The server has overruled the owner of `subject`, who goes on from there.
 #define TKW_REPLICATION_EVENT_CORRECTED 3
 
-// Any other event of the action client or server is in `action`.
+// Any other event of the action client or server, which the poll has put in its `action`.
 #define TKW_REPLICATION_EVENT_ACTION 4
 
 // Client: the server has taken it in as `client`. The objects in view follow.
@@ -2414,8 +2414,6 @@ typedef struct {
 
 // A replicated object at one instant.
 typedef struct {
-    // `sizeof` this struct.
-    uint32_t struct_size;
     // Names it on every machine, from the moment that it is spawned. It is never zero.
     uint32_t id;
     // Its index in the rules' kinds.
@@ -2442,14 +2440,10 @@ typedef struct {
     uint32_t reason;
     // Despawned: a `TKW_DESPAWN_*`.
     uint32_t despawn_reason;
-    // Zero.
-    uint32_t reserved;
     // The object that it is about.
     tkw_object subject;
     // The object that the subject met.
     tkw_object other;
-    // The action client's or server's event.
-    tkw_action_event action;
 } tkw_replication_event;
 
 // The settings of a `tkw_replication_server`.
@@ -4555,10 +4549,12 @@ tkw_result tkw_replication_client_finish(tkw_replication_client *client);
 tkw_result tkw_replication_client_actions(tkw_replication_client *client,
                                           tkw_action_client **actions);
 
-// The next thing for the game to do or to know, or `TKW_EMPTY`.
+// The next thing for the game to do or to know, or `TKW_EMPTY`. It sets `action` only with
+// `TKW_REPLICATION_EVENT_ACTION`.
 tkw_result tkw_replication_client_poll_event(tkw_replication_client *client,
                                              tkw_instant now,
-                                             tkw_replication_event *event);
+                                             tkw_replication_event *event,
+                                             tkw_action_event *action);
 
 // When to poll again, if no packet comes first. It may be in the past.
 tkw_result tkw_replication_client_next_deadline(const tkw_replication_client *client, tkw_instant *deadline);
@@ -4665,10 +4661,12 @@ tkw_result tkw_replication_server_finish(tkw_replication_server *server);
 tkw_result tkw_replication_server_actions(tkw_replication_server *server,
                                           tkw_action_server **actions);
 
-// The next thing for the game to do or to know, or `TKW_EMPTY`.
+// The next thing for the game to do or to know, or `TKW_EMPTY`. It sets `action` only with
+// `TKW_REPLICATION_EVENT_ACTION`.
 tkw_result tkw_replication_server_poll_event(tkw_replication_server *server,
                                              tkw_instant now,
-                                             tkw_replication_event *event);
+                                             tkw_replication_event *event,
+                                             tkw_action_event *action);
 
 // When to poll again, if no packet comes first. It may be in the past.
 tkw_result tkw_replication_server_next_deadline(const tkw_replication_server *server, tkw_instant *deadline);

@@ -166,7 +166,7 @@ pub extern "C" fn tkw_result_message(result: tkw_result) -> *const c_char {
             c"the security mode, keys and token do not suit; the configuration's check says why"
         }
         TKW_ERROR_NOT_A_KEY => c"not a key, which is 64 hexadecimal digits",
-        TKW_ERROR_LENT => c"another object lent this one, and must get the call in its place",
+        TKW_ERROR_LENT => c"the node, station or replication object that lent this must get the call",
         TKW_ERROR_OUT_OF_WORLD => c"the position is outside the rules' world, or off the plane of a flat one",
         TKW_ERROR_TOO_FAST => c"the speed is beyond the top speed of the object's kind",
         TKW_ERROR_OFF_PLANE => {

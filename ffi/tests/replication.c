@@ -8,6 +8,7 @@ static tkw_replication_client *client;
 static tkw_action_server *server_actions;
 static tkw_action_client *client_actions;
 static tkw_instant now;
+static tkw_action_event action = TKW_SIZED(tkw_action_event);
 static int is_screened;
 static const tkw_address address = {.link = 1};
 
@@ -38,12 +39,12 @@ static tkw_replication_event until(int side, uint32_t kind) {
     tkw_replication_event event = TKW_SIZED(tkw_replication_event);
     for (const tkw_instant end = now + 5 * SECOND;; carry()) {
         CHECK(now < end);
-        while (GOT(tkw_replication_server_poll_event(server, now, &event))) {
+        while (GOT(tkw_replication_server_poll_event(server, now, &event, &action))) {
             if (side == SERVER && event.kind == kind) {
                 return event;
             }
         }
-        while (GOT(tkw_replication_client_poll_event(client, now, &event))) {
+        while (GOT(tkw_replication_client_poll_event(client, now, &event, &action))) {
             if (side == CLIENT && event.kind == kind) {
                 return event;
             }
@@ -116,9 +117,9 @@ static void act_through_lent_handles(uint32_t me) {
     tkw_instant deadline = 0;
     uint32_t id = 0;
     OK(tkw_action_client_act(client_actions, now, 0, BYTES("go"), &id));
-    const tkw_action_event request = until(SERVER, TKW_REPLICATION_EVENT_ACTION).action;
-    CHECK(request.kind == TKW_ACTION_EVENT_REQUEST && request.id == id);
-    SAME(request.bytes, request.len, "go");
+    until(SERVER, TKW_REPLICATION_EVENT_ACTION);
+    CHECK(action.kind == TKW_ACTION_EVENT_REQUEST && action.id == id);
+    SAME(action.bytes, action.len, "go");
     OK(tkw_action_server_accept(server_actions, now, me, &deadline));
     EQUAL(tkw_action_client_next_deadline(client_actions, &deadline), TKW_ERROR_LENT);
     EQUAL(tkw_action_server_finish(server_actions), TKW_ERROR_LENT);
@@ -129,7 +130,7 @@ static void act_through_lent_handles(uint32_t me) {
 }
 
 void test_replication(void) {
-    tkw_object found = TKW_SIZED(tkw_object);
+    tkw_object found = {0};
     uint32_t avatar = 0, target = 0, cursor = 0;
     make();
     is_screened = 1;

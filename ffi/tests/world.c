@@ -243,11 +243,12 @@ static void turn_replication(void) {
     tkw_replication_client *client = THE(tkw_replication_client);
     tkw_replication_server *server = THE(tkw_replication_server);
     tkw_replication_event event = TKW_SIZED(tkw_replication_event);
+    tkw_action_event action = TKW_SIZED(tkw_action_event);
     uint8_t packet[TKW_MAX_PACKET_BYTES];
     tkw_address to;
     uint32_t len = 0, id = 0;
-    (void)GOT(tkw_replication_client_poll_event(client, world_now, &event));
-    if (GOT(tkw_replication_server_poll_event(server, world_now, &event)) &&
+    (void)GOT(tkw_replication_client_poll_event(client, world_now, &event, &action));
+    if (GOT(tkw_replication_server_poll_event(server, world_now, &event, &action)) &&
         event.kind == TKW_REPLICATION_EVENT_JOINED) {
         (void)tkw_replication_server_spawn(server, world_now, 0, event.client, THE(tkw_motion), NULL, 0, &id);
     }

@@ -24,7 +24,7 @@ static_assert(sizeof(Kind) == sizeof(tkw_object_kind), "the library reads an arr
 
 /// An object at one instant.
 struct Object : tkw_object {
-    Object() : tkw_object(detail::blank<tkw_object>()) {}
+    Object() : tkw_object{} {}
     Object(const tkw_object &raw) : tkw_object(raw) {}
 
     Vec3 position() const { return motion.position; }
@@ -35,12 +35,9 @@ struct Object : tkw_object {
 struct Event : tkw_replication_event {
     Event() : tkw_replication_event(detail::blank<tkw_replication_event>()) {}
 
-    /// `action`, with its helpers.
-    action::Event action_event() const {
-        action::Event event;
-        static_cast<tkw_action_event &>(event) = action;
-        return event;
-    }
+    /// Blank unless this is a `TKW_REPLICATION_EVENT_ACTION`.
+    tickwire::action::Event action;
+
     /// The `reason` in words.
     Text reason_text() const { return *detail::fetch<Text>(tkw_action_closed_text, reason); }
 };
@@ -82,7 +79,10 @@ public:
     /// It must not outlive this client, and destroying it does nothing.
     action::Client actions() { return *lend<action::Client>(tkw_replication_client_actions); }
     Result<Event> poll_event(Instant now) {
-        return fetch<Event>(tkw_replication_client_poll_event, to_micros(now));
+        Event event;
+        const tkw_result code =
+            tkw_replication_client_poll_event(get(), to_micros(now), &event, &event.action);
+        return {code, event};
     }
     Instant next_deadline() const { return detail::deadline(tkw_replication_client_next_deadline, get()); }
     Result<replication::Object> object(Instant now, uint32_t id) const {
@@ -141,7 +141,10 @@ public:
     /// It must not outlive this server, and destroying it does nothing.
     action::Server actions() { return *lend<action::Server>(tkw_replication_server_actions); }
     Result<Event> poll_event(Instant now) {
-        return fetch<Event>(tkw_replication_server_poll_event, to_micros(now));
+        Event event;
+        const tkw_result code =
+            tkw_replication_server_poll_event(get(), to_micros(now), &event, &event.action);
+        return {code, event};
     }
     Instant next_deadline() const { return detail::deadline(tkw_replication_server_next_deadline, get()); }
     Result<replication::Object> object(Instant now, uint32_t id) const {

@@ -91,7 +91,7 @@ void test_replication() {
     CHECK(replication::Object(h.until(&client, TKW_REPLICATION_EVENT_CORRECTED).subject).position().x ==
           Fixed(-9));
     CHECK(client.actions().act(h.now, 0, hurt));
-    CHECK(same(h.until(&server, TKW_REPLICATION_EVENT_ACTION).action_event().payload(), hurt));
+    CHECK(same(h.until(&server, TKW_REPLICATION_EVENT_ACTION).action.payload(), hurt));
     CHECK(client.next_deadline() < h.now + 1s && server.next_deadline() < h.now + 1s);
 
     CHECK(server.set_visible(me, target, TKW_SHOW_NEVER));

@@ -83,7 +83,8 @@ namespace Tickwire.Tests
         }
 
         public static void BadRulesAreNamed() =>
-            Says("kinds", Fails(ErrorCode.Config, () => _ = new ActionServer(new ActionRules(gameId: 1, kinds: new ActionKind[257]))));
+            Says("kind_count", Fails(ErrorCode.Config,
+                () => _ = new ActionServer(new ActionRules(gameId: 1, kinds: new ActionKind[257]))));
 
         private sealed class Duel : IDisposable
         {

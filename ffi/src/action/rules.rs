@@ -124,7 +124,7 @@ pub(crate) unsafe fn with_action_rules(rules: *const tkw_action_rules, task: Tas
 #[inline(never)]
 fn convert<const MOST: usize>(from: &tkw_action_rules, kinds: &[tkw_action_kind], task: Task<'_>) -> Outcome {
     let (mut limits, mut converted) = (Limits::new(), heapless::Vec::<Kind, MOST>::new());
-    limits.fit("kind_count", from.kind_count, 1, MOST as u32);
+    limits.fit("kind_count", from.kind_count, 0, MOST as u32);
     for kind in kinds.iter().take(MOST) {
         _ = converted.push(read_kind(kind, &mut limits)?);
     }

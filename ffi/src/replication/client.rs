@@ -1,6 +1,6 @@
 //! A player's side.
 
-use tickwire::state_sync::replication::Client;
+use tickwire::state_sync::replication::{Client, ClientEvent};
 
 use super::config::with_client_config;
 use super::*;
@@ -66,16 +66,24 @@ pub unsafe extern "C" fn tkw_replication_client_actions(
     run(|| unsafe { object::get(client).and_then(|_| out(actions)?.set(client.cast())) })
 }
 
-/// The next thing for the game to do or to know, or `TKW_EMPTY`.
+/// The next thing for the game to do or to know, or `TKW_EMPTY`. It sets `action` only with
+/// `TKW_REPLICATION_EVENT_ACTION`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_client_poll_event(
     client: *mut tkw_replication_client,
     now: tkw_instant,
     event: *mut tkw_replication_event,
+    action: *mut tkw_action_event,
 ) -> tkw_result {
     run(|| unsafe {
-        out_sized(event)?
-            .set(object::get_mut(client)?.0.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)?.into())
+        let (event, action) = (out_sized(event)?, out_sized(action)?);
+        match object::get_mut(client)?.0.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
+            ClientEvent::Action(it) => {
+                action.set(it.into())?;
+                event.set(tkw_replication_event::of(TKW_REPLICATION_EVENT_ACTION))
+            }
+            it => event.set(it.into()),
+        }
     })
 }
 
@@ -97,7 +105,7 @@ pub unsafe extern "C" fn tkw_replication_client_object(
     found: *mut tkw_object,
 ) -> tkw_result {
     run(|| unsafe {
-        out_sized(found)?.set(
+        out(found)?.set(
             object::get(client)?.0.object(Instant::from_micros(now), ObjectId(id)).ok_or(TKW_EMPTY)?.into(),
         )
     })
@@ -112,7 +120,7 @@ pub unsafe extern "C" fn tkw_replication_client_next_object(
     found: *mut tkw_object,
 ) -> tkw_result {
     run(|| unsafe {
-        let (cursor, found, client) = (borrow_mut(cursor)?, out_sized(found)?, object::get(client)?);
+        let (cursor, found, client) = (borrow_mut(cursor)?, out(found)?, object::get(client)?);
         let (index, object) =
             client.0.object_from(Instant::from_micros(now), *cursor as usize).ok_or(TKW_EMPTY)?;
         *cursor = index as u32 + 1;

@@ -11,7 +11,7 @@ pub const TKW_REPLICATION_EVENT_SPAWNED: u32 = 1;
 pub const TKW_REPLICATION_EVENT_DESPAWNED: u32 = 2;
 /// The server has overruled the owner of `subject`, who goes on from there.
 pub const TKW_REPLICATION_EVENT_CORRECTED: u32 = 3;
-/// Any other event of the action client or server is in `action`.
+/// Any other event of the action client or server, which the poll has put in its `action`.
 pub const TKW_REPLICATION_EVENT_ACTION: u32 = 4;
 /// Client: the server has taken it in as `client`. The objects in view follow.
 pub const TKW_REPLICATION_EVENT_CONNECTED: u32 = 5;
@@ -43,8 +43,6 @@ pub const TKW_DESPAWN_REFUSED: u32 = 3;
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_object {
-    /// `sizeof` this struct.
-    pub struct_size: u32,
     /// Names it on every machine, from the moment that it is spawned. It is never zero.
     pub id: u32,
     /// Its index in the rules' kinds.
@@ -73,20 +71,15 @@ pub struct tkw_replication_event {
     pub reason: u32,
     /// Despawned: a `TKW_DESPAWN_*`.
     pub despawn_reason: u32,
-    /// Zero.
-    pub reserved: u32,
     /// The object that it is about.
     pub subject: tkw_object,
     /// The object that the subject met.
     pub other: tkw_object,
-    /// The action client's or server's event.
-    pub action: tkw_action_event,
 }
 
 impl From<replication::Object> for tkw_object {
     fn from(object: replication::Object) -> Self {
         Self {
-            struct_size: size::<Self>(),
             id: object.id.0,
             kind: object.kind.into(),
             owner: number(object.owner),
@@ -98,8 +91,8 @@ impl From<replication::Object> for tkw_object {
 }
 
 impl tkw_replication_event {
-    fn of(kind: u32) -> Self {
-        // SAFETY: the struct holds only integers and raw pointers.
+    pub(super) fn of(kind: u32) -> Self {
+        // SAFETY: the struct holds only integers.
         Self { struct_size: size::<Self>(), kind, ..unsafe { core::mem::zeroed() } }
     }
 
@@ -126,7 +119,6 @@ impl From<ClientEvent<'_>> for tkw_replication_event {
             ClientEvent::Despawned(it, reason) => {
                 Self { despawn_reason: reason as u32, ..Self::one(TKW_REPLICATION_EVENT_DESPAWNED, it) }
             }
-            ClientEvent::Action(it) => Self { action: it.into(), ..Self::of(TKW_REPLICATION_EVENT_ACTION) },
             ClientEvent::Closed(reason) => {
                 Self { reason: reason as u32, ..Self::of(TKW_REPLICATION_EVENT_CLOSED) }
             }
@@ -151,7 +143,6 @@ impl From<ServerEvent<'_>> for tkw_replication_event {
             ServerEvent::Entered(one, other) => Self::two(TKW_REPLICATION_EVENT_ENTERED, one, other),
             ServerEvent::Exited(one, other) => Self::two(TKW_REPLICATION_EVENT_EXITED, one, other),
             ServerEvent::Corrected(it) => Self::one(TKW_REPLICATION_EVENT_CORRECTED, it),
-            ServerEvent::Action(it) => Self { action: it.into(), ..Self::of(TKW_REPLICATION_EVENT_ACTION) },
             _ => Self::of(0),
         }
     }

@@ -1,6 +1,6 @@
 //! The server's side.
 
-use tickwire::state_sync::replication::{ClientId, Server};
+use tickwire::state_sync::replication::{ClientId, Server, ServerEvent};
 
 use super::config::with_server_config;
 use super::*;
@@ -77,16 +77,24 @@ pub unsafe extern "C" fn tkw_replication_server_actions(
     run(|| unsafe { object::get(server).and_then(|_| out(actions)?.set(server.cast())) })
 }
 
-/// The next thing for the game to do or to know, or `TKW_EMPTY`.
+/// The next thing for the game to do or to know, or `TKW_EMPTY`. It sets `action` only with
+/// `TKW_REPLICATION_EVENT_ACTION`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_poll_event(
     server: *mut tkw_replication_server,
     now: tkw_instant,
     event: *mut tkw_replication_event,
+    action: *mut tkw_action_event,
 ) -> tkw_result {
     run(|| unsafe {
-        out_sized(event)?
-            .set(object::get_mut(server)?.0.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)?.into())
+        let (event, action) = (out_sized(event)?, out_sized(action)?);
+        match object::get_mut(server)?.0.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
+            ServerEvent::Action(it) => {
+                action.set(it.into())?;
+                event.set(tkw_replication_event::of(TKW_REPLICATION_EVENT_ACTION))
+            }
+            it => event.set(it.into()),
+        }
     })
 }
 
@@ -108,7 +116,7 @@ pub unsafe extern "C" fn tkw_replication_server_object(
     found: *mut tkw_object,
 ) -> tkw_result {
     run(|| unsafe {
-        out_sized(found)?.set(
+        out(found)?.set(
             object::get(server)?.0.object(Instant::from_micros(now), ObjectId(id)).ok_or(TKW_EMPTY)?.into(),
         )
     })
@@ -123,7 +131,7 @@ pub unsafe extern "C" fn tkw_replication_server_next_object(
     found: *mut tkw_object,
 ) -> tkw_result {
     run(|| unsafe {
-        let (cursor, found, server) = (borrow_mut(cursor)?, out_sized(found)?, object::get(server)?);
+        let (cursor, found, server) = (borrow_mut(cursor)?, out(found)?, object::get(server)?);
         let (index, object) =
             server.0.object_from(Instant::from_micros(now), *cursor as usize).ok_or(TKW_EMPTY)?;
         *cursor = index as u32 + 1;

@@ -1101,7 +1101,7 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_actions", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_replication_client_actions(tkw_replication_client* client, tkw_action_client** actions);
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_poll_event(tkw_replication_client* client, ulong now, tkw_replication_event* @event);
+        internal static extern int tkw_replication_client_poll_event(tkw_replication_client* client, ulong now, tkw_replication_event* @event, tkw_action_event* action);
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_replication_client_next_deadline(tkw_replication_client* client, ulong* deadline);
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -1141,7 +1141,7 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_actions", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_replication_server_actions(tkw_replication_server* server, tkw_action_server** actions);
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_poll_event(tkw_replication_server* server, ulong now, tkw_replication_event* @event);
+        internal static extern int tkw_replication_server_poll_event(tkw_replication_server* server, ulong now, tkw_replication_event* @event, tkw_action_event* action);
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_replication_server_next_deadline(tkw_replication_server* server, ulong* deadline);
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -2056,7 +2056,6 @@ namespace Tickwire.Native
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_object
     {
-        public uint struct_size;
         public uint id;
         public uint kind;
         public uint owner;
@@ -2072,10 +2071,8 @@ namespace Tickwire.Native
         public uint client;
         public uint reason;
         public uint despawn_reason;
-        public uint reserved;
         public tkw_object subject;
         public tkw_object other;
-        public tkw_action_event action;
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_object_kind

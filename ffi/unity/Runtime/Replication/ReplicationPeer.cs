@@ -57,10 +57,18 @@ namespace Tickwire.Replication
         public void Update()
         {
             Receive();
+            var (news, action) = (Sized<tkw_replication_event>(), Sized<tkw_action_event>());
             // Any handler may dispose of it.
-            for (var news = Sized<tkw_replication_event>(); !IsDisposed && TryPollEvent(&news);)
+            while (!IsDisposed && TryPollEvent(&news, &action))
             {
-                Raise(news);
+                if (news.kind == TKW_REPLICATION_EVENT_ACTION)
+                {
+                    ActionReceived?.Invoke(new ActionEvent(action));
+                }
+                else
+                {
+                    Raise(news);
+                }
             }
             if (!IsDisposed)
             {
@@ -96,7 +104,7 @@ namespace Tickwire.Replication
 
         private protected abstract void Receive();
 
-        private protected abstract bool TryPollEvent(tkw_replication_event* news);
+        private protected abstract bool TryPollEvent(tkw_replication_event* news, tkw_action_event* action);
 
         private protected virtual void Raise(in tkw_replication_event news)
         {
@@ -110,9 +118,6 @@ namespace Tickwire.Replication
                     break;
                 case TKW_REPLICATION_EVENT_CORRECTED:
                     Corrected?.Invoke(new(news.subject));
-                    break;
-                case TKW_REPLICATION_EVENT_ACTION:
-                    ActionReceived?.Invoke(new ActionEvent(news.action));
                     break;
             }
         }
@@ -135,7 +140,8 @@ namespace Tickwire.Replication
         private protected void SayGoodbye(object transport)
         {
             using var owned = transport as IDisposable;
-            for (var news = Sized<tkw_replication_event>(); TryPollEvent(&news);)
+            var (news, action) = (Sized<tkw_replication_event>(), Sized<tkw_action_event>());
+            while (TryPollEvent(&news, &action))
             {
             }
             Flush();

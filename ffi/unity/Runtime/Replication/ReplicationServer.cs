@@ -153,7 +153,7 @@ namespace Tickwire.Replication
         /// <inheritdoc/>
         public override bool TryGet(uint id, out ReplicatedObject found)
         {
-            var raw = Sized<tkw_object>();
+            var raw = default(tkw_object);
             var isFound = Found(tkw_replication_server_object(Handle, Now.Raw, id, &raw));
             found = new ReplicatedObject(raw);
             return isFound;
@@ -174,14 +174,14 @@ namespace Tickwire.Replication
 
         internal override bool TryGetNext(Instant now, ref uint cursor, out ReplicatedObject found)
         {
-            var (raw, next) = (Sized<tkw_object>(), cursor);
+            var (raw, next) = (default(tkw_object), cursor);
             var isFound = Found(tkw_replication_server_next_object(Handle, now.Raw, &next, &raw));
             (found, cursor) = (new ReplicatedObject(raw), next);
             return isFound;
         }
 
-        private protected override bool TryPollEvent(tkw_replication_event* news) =>
-            Found(tkw_replication_server_poll_event(Handle, Now.Raw, news));
+        private protected override bool TryPollEvent(tkw_replication_event* news, tkw_action_event* action) =>
+            Found(tkw_replication_server_poll_event(Handle, Now.Raw, news, action));
 
         private protected override void Receive()
         {
