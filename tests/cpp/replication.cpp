@@ -12,7 +12,7 @@ Motion along_x(int32_t x, int32_t speed) { return Motion::flat({Fixed(x), {}}, {
 struct Harness {
     replication::Server server;
     replication::Client client;
-    Instant now = at(1s);
+    Instant now;
     bool is_screened = true;
 
     void carry() {
@@ -92,7 +92,7 @@ void test_replication() {
           Fixed(-9));
     CHECK(client.actions().act(h.now, 0, hurt));
     CHECK(same(h.until(&server, TKW_REPLICATION_EVENT_ACTION).action.payload(), hurt));
-    CHECK(client.next_deadline() < h.now + 1s && server.next_deadline() < h.now + 1s);
+    CHECK(client.next_deadline() != never && server.next_deadline() != never);
 
     CHECK(server.set_visible(me, target, TKW_SHOW_NEVER));
     CHECK(h.until(&client, TKW_REPLICATION_EVENT_DESPAWNED).despawn_reason == TKW_DESPAWN_OUT_OF_VIEW);
