@@ -5314,16 +5314,16 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     : 0) * 40 + 7) & ~TKW_U_(7)))
 #define TKW_TOUCHING_TABLE_BYTES_2_(objects) (((TKW_U_(objects) * 4 + 7) & ~TKW_U_(7)) + (((TKW_U_(objects) \
     * 4 + 64) * 24 + 7) & ~TKW_U_(7)))
-#define TKW_WAITING_TABLE_BYTES_2_(objects) (((TKW_U_(objects) * 4 + 7) & ~TKW_U_(7)) + ((TKW_U_(objects) * \
-    144 + 7) & ~TKW_U_(7)))
-#define TKW_TRACER_CONFIG_MEMORY_BYTES_2_(objects) (((TKW_U_(objects) * 128 + 63) & ~TKW_U_(7)) + 7 + \
-    ((TKW_U_(objects) * 160 + 31) & ~TKW_U_(7)) + ((TKW_U_(objects) * 96 + 7) & ~TKW_U_(7)) + \
+#define TKW_WAITING_TABLE_BYTES_2_(clients, objects) (((TKW_U_(objects) * 4 + 7) & ~TKW_U_(7)) + \
+    (((TKW_U_(objects) + TKW_U_(clients) * 32) * 144 + 7) & ~TKW_U_(7)))
+#define TKW_TRACER_CONFIG_MEMORY_BYTES_2_(clients, objects) (((TKW_U_(objects) * 128 + 63) & ~TKW_U_(7)) + 7 \
+    + ((TKW_U_(objects) * 160 + 31) & ~TKW_U_(7)) + ((TKW_U_(objects) * 96 + 7) & ~TKW_U_(7)) + \
     TKW_HEAP_TABLE_BYTES_3_(objects) + TKW_GRID_TABLE_BYTES_2_(objects) + \
-    TKW_TOUCHING_TABLE_BYTES_2_(objects) + TKW_WAITING_TABLE_BYTES_2_(objects))
+    TKW_TOUCHING_TABLE_BYTES_2_(objects) + TKW_WAITING_TABLE_BYTES_2_(clients, objects))
 #define TKW_WORLD_MEMORY_(clients, kind_count, objects, pending_spawns, view_objects) (((TKW_U_(kind_count) \
     * 44 + 7) & ~TKW_U_(7)) + 7 + TKW_OBJECTS_MEMORY_(objects) + TKW_INTEREST_MEMORY_(clients, objects) + \
     TKW_VIEWS_MEMORY_(clients, objects, pending_spawns, view_objects) + TKW_OWNERS_MEMORY_(clients, \
-    pending_spawns) + TKW_TRACER_CONFIG_MEMORY_BYTES_2_(objects))
+    pending_spawns) + TKW_TRACER_CONFIG_MEMORY_BYTES_2_(clients, objects))
 #define TKW_SERVER_CONFIG_OUTBOX_BYTES_2_(stream_bytes) TKW_MAX_((TKW_U_(TKW_HAS_OS_) ? 16 : 1) * \
     TKW_U_(stream_bytes), TKW_MAX_(stream_bytes, 336))
 #define TKW_STREAMS_MEMORY_8_(clients, stream_bytes) (((TKW_U_(clients) * 44 + 7) & ~TKW_U_(7)) + \

@@ -12,7 +12,7 @@ Motion along_x(int32_t x, int32_t speed) { return Motion::flat({Fixed(x), {}}, {
 struct Harness {
     replication::Server server;
     replication::Client client;
-    Instant now;
+    Instant now = {};
     bool is_screened = true;
 
     void carry() {
@@ -34,8 +34,8 @@ struct Harness {
 
     /// Plays until `side` has an event of this kind, and skips all others.
     replication::Event until(const void *side, uint32_t kind) {
-        for (const Instant end = now + 5s;; carry()) {
-            CHECK(now < end);
+        for (int turn = 0;; ++turn, carry()) {
+            CHECK(turn < 500);
             while (auto event = server.poll_event(now)) {
                 if (side == &server && event->kind == kind) {
                     return *event;

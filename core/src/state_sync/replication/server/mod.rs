@@ -111,8 +111,7 @@ impl<'m> Server<'m> {
 
     /// The first object at `index` of the table or later, and its index: for a loop that cannot hold an iterator.
     pub fn object_from(&self, now: Instant, index: usize) -> Option<(usize, Object)> {
-        (index..self.world.objects.used())
-            .find_map(|index| Some((index, self.world.objects.live(index)?.object(now))))
+        (index..self.world.objects.used()).find_map(|index| Some((index, self.world.object(now, index)?)))
     }
 
     fn find(&self, id: ObjectId) -> Result<usize, CallError> {
