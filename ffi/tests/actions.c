@@ -232,7 +232,7 @@ void test_actions(void) {
     tkw_text text;
     OK(tkw_action_closed_text(TKW_ACTION_CLOSED_KICKED, &text));
     CHECK(!strcmp(text.chars, "removed by the server"));
-    EQUAL(tkw_action_closed_text(TKW_ACTION_CLOSED_TOKEN_ROOM + 1, &text), TKW_ERROR_ENUM);
+    EQUAL(tkw_action_closed_text(TKW_ACTION_CLOSED_STOPPED + 1, &text), TKW_ERROR_ENUM);
     OK(tkw_action_client_finish(a->client));
     OK(tkw_action_server_finish(server));
 }

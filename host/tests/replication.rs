@@ -110,7 +110,7 @@ fn a_host_plays_unscreened_and_unimpaired_and_its_guests_hear_of_its_leaving() {
     assert_eq!(join(&mut guest, Admission::Admit), Ok(()));
     host.leave();
     drop(host);
-    assert_eq!(play(&mut guest, 3, || {}), Err(CloseReason::Kicked));
+    assert_eq!(play(&mut guest, 3, || {}), Err(CloseReason::Stopped));
 }
 
 #[test]

@@ -245,6 +245,7 @@ public:
         return tkw_action_server_set_listed(get(), owner, list, member, listed);
     }
     Result<> kick(uint32_t client) { return tkw_action_server_kick(get(), client); }
+    Result<> shut_down() { return tkw_action_server_shut_down(get()); }
 
     bool is_listed(uint32_t owner, uint32_t list, uint32_t member) const {
         return *fetch<tkw_bool>(tkw_action_server_is_listed, owner, list, member) != 0;

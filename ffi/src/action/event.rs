@@ -70,6 +70,8 @@ pub const TKW_ACTION_CLOSED_TOKEN: u32 = 15;
 pub const TKW_ACTION_CLOSED_TOKEN_EXPIRED: u32 = 16;
 /// The connect token is for a server of another name.
 pub const TKW_ACTION_CLOSED_TOKEN_ROOM: u32 = 17;
+/// The server has stopped.
+pub const TKW_ACTION_CLOSED_STOPPED: u32 = 18;
 
 /// When an action happens, on this machine's clock. It is always shown from its beginning; if it came late,
 /// it runs fast until it meets the actor.
@@ -242,6 +244,7 @@ pub unsafe extern "C" fn tkw_action_closed_text(reason: u32, text: *mut tkw_text
             Token,
             TokenExpired,
             TokenRoom,
+            Stopped,
         ];
         text.set(tkw_text::new(known.into_iter().find(|it| *it as u32 == reason).ok_or(TKW_ERROR_ENUM)?))
     })

@@ -191,3 +191,9 @@ pub unsafe extern "C" fn tkw_action_server_is_listed(
 pub unsafe extern "C" fn tkw_action_server_kick(server: *mut tkw_action_server, client: u32) -> tkw_result {
     run(|| unsafe { Ok(lender::server_mut(server)?.kick(client_id(client))?) })
 }
+
+/// Tells every client that the server has stopped, so that none waits for its timeout. Send the packets afterwards.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_action_server_shut_down(server: *mut tkw_action_server) -> tkw_result {
+    run(|| unsafe { object::get_mut(server).map(|server| server.0.shut_down()) })
+}

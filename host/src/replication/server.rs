@@ -129,16 +129,14 @@ impl Server {
         self.network.wait(self.clock.now(), self.core.next_deadline().min(limit));
     }
 
-    /// Kicks every client, so that none waits for its timeout, and drops the events that are left. It blocks until that has
+    /// Tells every client, so that none waits for its timeout, and drops the events that are left. It blocks until that has
     /// been sent, and for 3 s at most.
     pub fn close(&mut self) {
         self.impair(None);
         let limit = self.receive() + LINGER;
         loop {
             let now = self.receive();
-            for client in self.actions().clients().collect::<Vec<_>>() {
-                _ = self.actions_mut().kick(client);
-            }
+            self.actions_mut().shut_down();
             self.send();
             while self.poll_event(now).is_some() {}
             if self.actions().clients().next().is_none() || now >= limit {

@@ -113,6 +113,7 @@ coded! {
         Token = 15, "the connect token is missing, or not one of this server's";
         TokenExpired = 16, "the connect token has expired";
         TokenRoom = 17, "the connect token is for another server";
+        Stopped = 18, "the server has stopped";
     }
 }
 

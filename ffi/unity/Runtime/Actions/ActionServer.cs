@@ -225,6 +225,9 @@ namespace Tickwire.Actions
         /// <summary>Ends a client's connection. <see cref="ActionEventKind.Left"/> follows.</summary>
         public void Kick(uint client) => Check(tkw_action_server_kick(Handle, client));
 
+        /// <summary>Tells every client that the server has stopped. Send the packets afterwards.</summary>
+        public void ShutDown() => Check(tkw_action_server_shut_down(Handle));
+
         private protected override void Finish(void* handle) =>
             Check(tkw_action_server_finish((tkw_action_server*)handle));
     }

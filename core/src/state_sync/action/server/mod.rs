@@ -306,6 +306,11 @@ impl<'m> Server<'m> {
         Ok(())
     }
 
+    /// Tells every client that the server has stopped, so that none waits for its timeout. Drain the packets afterwards.
+    pub fn shut_down(&mut self) {
+        self.ids().for_each(|client| self.connections.disconnect(client, CloseReason::Stopped));
+    }
+
     /// The counters, for all clients together.
     pub fn traffic(&self) -> Traffic {
         self.gate.traffic.plus(self.connections.peers.traffic)
