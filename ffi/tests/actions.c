@@ -229,6 +229,7 @@ void test_actions(void) {
     SAW(a, CLOSED);
     SAW(b, LEFT);
     SAW(b, CLOSED);
+    OK(tkw_action_server_shut_down(server));
     tkw_text text;
     OK(tkw_action_closed_text(TKW_ACTION_CLOSED_KICKED, &text));
     CHECK(!strcmp(text.chars, "removed by the server"));
