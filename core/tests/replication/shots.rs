@@ -179,3 +179,19 @@ fn a_backdated_shot_cannot_come_from_where_its_shooter_was_long_ago() {
     stage.run_for(secs(1));
     assert!(stage.players[0].has(Told::Despawned(shot, DespawnReason::Refused)));
 }
+
+#[test]
+fn a_target_can_be_hit_as_it_leaves_the_view_and_however_fast_the_server_moves_it() {
+    for (start, speed, wait_ms) in [(15.0, 10.0, 650), (-15.0, 300.0, 100)] {
+        let mut stage = Stage::new(&config(20, 64), 1);
+        stage.join(&link(100, 0.0), at(0.0, 0.0));
+        let target = stage.spawn(AVATAR, None, at(start, 0.0));
+        stage.run_for(secs(1));
+        stage.server.set_motion(stage.now, target, &moving((start, 0.0), (speed, 0.0))).unwrap();
+        stage.run_for(ms(wait_ms - 100));
+        let x = stage.shown(0, target).unwrap().motion.position.x.to_f64();
+        let shot = stage.fire(0, BULLET, moving((0.0, 0.0), (1000.0 * x.signum(), 0.0)));
+        stage.run_for(secs(1));
+        assert_eq!(hits(&stage, shot), Some(target), "at {speed} units a second");
+    }
+}

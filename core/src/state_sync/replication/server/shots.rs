@@ -54,7 +54,8 @@ impl Sight<'_, '_> {
                 .class(target.kind)
                 .ok()
                 .filter(|it| it.layers & class.mask != 0 && it.mask & class.layers != 0)?;
-            let drift = times(Vec3::new(other.top_speed, Fixed::ZERO, Fixed::ZERO), 2 * span as i32).x;
+            let speed = other.top_speed.max(target.told.motion.velocity.length());
+            let drift = times(Vec3::new(speed, Fixed::ZERO, Fixed::ZERO), 2 * span as i32).x;
             let radius = class.radius + other.radius;
             target
                 .told

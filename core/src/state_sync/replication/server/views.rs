@@ -152,13 +152,11 @@ impl View<'_> {
         self.viewer.taken < self.viewer.slots
     }
 
-    /// The indices of the objects in it.
+    /// The indices of the objects that the client shows. It has yet to hear of those that are going out of sight.
     pub(super) fn indices(&self) -> impl Iterator<Item = usize> {
-        self.ghosts
-            .iter()
-            .take(self.viewer.used.into())
-            .filter(|it| it.is_staying())
-            .map(|it| it.index as usize)
+        let is_shown =
+            |it: &&Ghost| it.id != 0 && (it.gone == 0 || it.gone == DespawnReason::OutOfView as u8);
+        self.ghosts.iter().take(self.viewer.used.into()).filter(is_shown).map(|it| it.index as usize)
     }
 
     /// The next from `slot` on that has rank 0, as the client's own objects do.
