@@ -741,6 +741,9 @@
 // The connect token is for a server of another name.
 #define TKW_ACTION_CLOSED_TOKEN_ROOM 17
 
+// The server has stopped.
+#define TKW_ACTION_CLOSED_STOPPED 18
+
 // The most that a datagram's packet adds to the game's bytes.
 #define TKW_DATAGRAM_OVERHEAD_BYTES 21
 
@@ -4488,6 +4491,9 @@ tkw_result tkw_action_server_is_listed(const tkw_action_server *server,
 
 // Ends a client's connection. `TKW_ACTION_EVENT_LEFT` follows.
 tkw_result tkw_action_server_kick(tkw_action_server *server, uint32_t client);
+
+// Tells every client that the server has stopped, so that none waits for its timeout. Send the packets afterwards.
+tkw_result tkw_action_server_shut_down(tkw_action_server *server);
 
 // Fills in the defaults. `struct_size` is `sizeof *config`.
 tkw_result tkw_action_server_config_defaults(tkw_action_server_config *config, uint32_t struct_size);

@@ -163,7 +163,7 @@ namespace Tickwire.Tests
             client.Closed += reason => closed = reason;
             time.Frame = () => (server.IsDisposed ? client.Update : (Action)server.Update + client.Update)();
             time.Until(() => closed is not null);
-            Equal(ActionCloseReason.Kicked, closed);
+            Equal(ActionCloseReason.Stopped, closed);
             new ReplicationServer(Rules(), address).Dispose();
             Says("view_objects", Fails(ErrorCode.Config,
                 () => _ = new ReplicationServer(Rules(), address, new() { ViewObjects = 0 })));

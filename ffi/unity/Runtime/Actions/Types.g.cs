@@ -116,6 +116,8 @@ namespace Tickwire.Actions
         TokenExpired = 16,
         /// <summary>The connect token is for a server of another name.</summary>
         TokenRoom = 17,
+        /// <summary>The server has stopped.</summary>
+        Stopped = 18,
     }
 
     /// <summary>What a packet was.</summary>

@@ -47,6 +47,7 @@ namespace Tickwire.Native
         internal const uint TKW_ACTION_CLOSED_TOKEN = 15;
         internal const uint TKW_ACTION_CLOSED_TOKEN_EXPIRED = 16;
         internal const uint TKW_ACTION_CLOSED_TOKEN_ROOM = 17;
+        internal const uint TKW_ACTION_CLOSED_STOPPED = 18;
         internal const uint TKW_ACTION_SERVER = 65535;
         internal const uint TKW_DATAGRAM_OVERHEAD_BYTES = 21;
         internal const uint TKW_RECEIPT_NOTHING = 0;
@@ -386,6 +387,8 @@ namespace Tickwire.Native
         internal static extern int tkw_action_server_is_listed(tkw_action_server* server, uint owner, uint list, uint member, uint* is_listed);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_kick", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_server_kick(tkw_action_server* server, uint client);
+        [DllImport(__DllName, EntryPoint = "tkw_action_server_shut_down", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int tkw_action_server_shut_down(tkw_action_server* server);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int tkw_action_server_config_defaults(tkw_action_server_config* config, uint struct_size);
         [DllImport(__DllName, EntryPoint = "tkw_action_server_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]

@@ -1,6 +1,5 @@
 #nullable enable
 using System;
-using System.Linq;
 using Tickwire.Actions;
 using Tickwire.FrameSync;
 using Tickwire.Native;
@@ -230,8 +229,7 @@ namespace Tickwire.Replication
             // There is none if it could not be opened.
             if (Transport is not null)
             {
-                var all = Enumerable.Range(0, int.MaxValue).Select(Actions.GetClientAt).TakeWhile(it => it.HasValue);
-                all.ToList().ForEach(client => Actions.Kick(client.GetValueOrDefault()));
+                Actions.ShutDown();
                 SayGoodbye(Transport);
             }
             Check(tkw_replication_server_finish((tkw_replication_server*)handle));
