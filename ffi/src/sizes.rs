@@ -23,8 +23,7 @@ use tickwire::time::Duration;
 
 use crate::object::header_bytes;
 use crate::{
-    action::*, contact::*, frame_sync::*, net::*, pomelo::*, reckon::*, replication::*, schedule::*,
-    serial::*, time::*,
+    action::*, contact::*, frame_sync::*, net::*, pomelo::*, reckon::*, schedule::*, serial::*, time::*,
 };
 
 // As constants, these make the compiler lay the objects out, which is how the translator learns their sizes.

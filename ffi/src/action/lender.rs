@@ -1,11 +1,35 @@
 //! The handle of a replication client or server also serves as that of its action client or server.
 
 use tickwire::state_sync::action::{Client, Server};
+use tickwire::state_sync::replication;
 
 use super::{tkw_action_client, tkw_action_server};
 use crate::net::Decisions;
 use crate::prelude::*;
-use crate::replication::{tkw_replication_client, tkw_replication_server};
+
+/// One player's view of a `tkw_replication_server`'s objects. Each time round the loop, with a clock that never
+/// runs backwards:
+///
+/// 1. `tkw_replication_client_handle_packet` for every packet, then `_poll_event` until `TKW_EMPTY`;
+/// 2. `_set_motion` and `_spawn` for what the player does;
+/// 3. `_poll_transmit` until `TKW_EMPTY`, and draw each `_next_object`.
+pub struct tkw_replication_client(pub(crate) replication::Client<'static>);
+
+impl Object for tkw_replication_client {
+    const KIND: [u8; 4] = *b"RCLI";
+}
+
+/// Keeps a game's objects, and each `tkw_replication_client` up to date with those that it can see. Each time round
+/// the loop, with a clock that never runs backwards:
+///
+/// 1. `tkw_replication_server_handle_packet` for every packet, then `_poll_event` until `TKW_EMPTY`;
+/// 2. spawn, move and despawn the server's own objects;
+/// 3. `_poll_transmit` until `TKW_EMPTY`, and sleep until a packet or `_next_deadline`.
+pub struct tkw_replication_server(pub(crate) replication::Server<'static>, pub(crate) Decisions);
+
+impl Object for tkw_replication_server {
+    const KIND: [u8; 4] = *b"RSRV";
+}
 
 /// An action client or server, and what may lend one.
 pub(super) trait Lent {

@@ -13,7 +13,7 @@ mod server_config;
 mod verdicts;
 
 pub use {
-    client::*, client_config::*, event::*, packets::*, peers::*, rules::*, screen::*, server::*,
+    client::*, client_config::*, event::*, lender::*, packets::*, peers::*, rules::*, screen::*, server::*,
     server_config::*, verdicts::*,
 };
 

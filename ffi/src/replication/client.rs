@@ -5,18 +5,6 @@ use tickwire::state_sync::replication::{Client, ClientEvent};
 use super::config::with_client_config;
 use super::*;
 
-/// One player's view of a `tkw_replication_server`'s objects. Each time round the loop, with a clock that never
-/// runs backwards:
-///
-/// 1. `tkw_replication_client_handle_packet` for every packet, then `_poll_event` until `TKW_EMPTY`;
-/// 2. `_set_motion` and `_spawn` for what the player does;
-/// 3. `_poll_transmit` until `TKW_EMPTY`, and draw each `_next_object`.
-pub struct tkw_replication_client(pub(crate) Client<'static>);
-
-impl Object for tkw_replication_client {
-    const KIND: [u8; 4] = *b"RCLI";
-}
-
 /// The size of the block that `tkw_replication_client_init` needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_client_bytes(

@@ -5,8 +5,9 @@ use core::ptr::null;
 use tickwire::math::Vec3;
 use tickwire::state_sync::replication::{ClientConfig, ConfigError, Rules, ServerConfig};
 
-use super::rules::with_rules;
-use super::*;
+use super::rules::{tkw_replication_rules, with_rules};
+use crate::action::*;
+use crate::prelude::*;
 
 const RULES: Rules<'static> = Rules::new(0, Vec3::ZERO, &[]);
 

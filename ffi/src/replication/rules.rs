@@ -5,7 +5,9 @@ use core::ptr::null;
 use tickwire::state_sync::action;
 use tickwire::state_sync::replication::{Kind, Rules};
 
-use super::*;
+use super::kind::*;
+use crate::action::*;
+use crate::prelude::*;
 use crate::reckon::{read_smoother, smoother_code};
 
 /// A game's world and its kinds of object. A server turns away a client whose rules differ.

@@ -12,18 +12,6 @@ pub const TKW_SHOW_ALWAYS: u32 = 1;
 /// The client does not see it, unless it owns it.
 pub const TKW_SHOW_NEVER: u32 = 2;
 
-/// Keeps a game's objects, and each `tkw_replication_client` up to date with those that it can see. Each time round
-/// the loop, with a clock that never runs backwards:
-///
-/// 1. `tkw_replication_server_handle_packet` for every packet, then `_poll_event` until `TKW_EMPTY`;
-/// 2. spawn, move and despawn the server's own objects;
-/// 3. `_poll_transmit` until `TKW_EMPTY`, and sleep until a packet or `_next_deadline`.
-pub struct tkw_replication_server(pub(crate) Server<'static>, pub(crate) Decisions);
-
-impl Object for tkw_replication_server {
-    const KIND: [u8; 4] = *b"RSRV";
-}
-
 fn read_owner(owner: u32) -> Option<ClientId> {
     (owner != TKW_ACTION_SERVER).then(|| client_id(owner))
 }

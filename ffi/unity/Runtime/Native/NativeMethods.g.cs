@@ -1297,6 +1297,14 @@ namespace Tickwire.Native
         public uint reserved;
     }
     [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_replication_client
+    {
+    }
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct tkw_replication_server
+    {
+    }
+    [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_receipt
     {
         public uint struct_size;
@@ -2031,10 +2039,6 @@ namespace Tickwire.Native
         public uint repair_ms;
     }
     [StructLayout(LayoutKind.Sequential)]
-    internal unsafe partial struct tkw_replication_client
-    {
-    }
-    [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_replication_client_config
     {
         public uint struct_size;
@@ -2113,10 +2117,6 @@ namespace Tickwire.Native
         public uint kind_count;
         public tkw_object_kind* kinds;
         public tkw_action_rules* actions;
-    }
-    [StructLayout(LayoutKind.Sequential)]
-    internal unsafe partial struct tkw_replication_server
-    {
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_run
