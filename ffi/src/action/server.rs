@@ -195,5 +195,5 @@ pub unsafe extern "C" fn tkw_action_server_kick(server: *mut tkw_action_server, 
 /// Tells every client that the server has stopped, so that none waits for its timeout. Send the packets afterwards.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_shut_down(server: *mut tkw_action_server) -> tkw_result {
-    run(|| unsafe { object::get_mut(server).map(|server| server.0.shut_down()) })
+    run(|| unsafe { lender::server_mut(server).map(|server| server.shut_down()) })
 }
