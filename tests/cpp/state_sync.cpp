@@ -165,6 +165,14 @@ void other_rules_are_turned_away() {
     CHECK(duel.last.reason == TKW_ACTION_CLOSED_RULES && says(duel.last.reason_text(), "another game"));
 }
 
+void a_server_says_that_it_has_stopped() {
+    Duel duel;
+    duel.run(2s);
+    CHECK(duel.server.shut_down());
+    duel.run(1s);
+    CHECK(duel.last.kind == TKW_ACTION_EVENT_CLOSED && duel.last.reason == TKW_ACTION_CLOSED_STOPPED);
+}
+
 void actions_are_judged() {
     Duel duel;
     action::Client &client = duel.client;
@@ -208,5 +216,6 @@ void test_state_sync() {
     a_replica_follows_its_owner();
     a_walker_crosses_a_region();
     other_rules_are_turned_away();
+    a_server_says_that_it_has_stopped();
     actions_are_judged();
 }
