@@ -34,12 +34,15 @@ pub(super) struct Election<'m> {
     /// Who has called in this span of [`KNOCK_MICROS`], and in the last.
     knocks: [Seats; 2],
     knock_micros: u32,
+    log_term: Term,
     promised: Term,
     /// The heir's own grounds, short of a majority.
     own_mandate: Option<Mandate>,
     pub called: Option<(Term, Mandate)>,
     fetch: Option<Fetch>,
     pub has_failed: bool,
+    /// An earlier election from this log could not fetch a later one. This heir must not draw players away from its owner.
+    is_behind: bool,
 }
 
 impl<'m> Election<'m> {
@@ -53,16 +56,20 @@ impl<'m> Election<'m> {
             reported: Seats::NONE,
             knocks: [Seats::NONE; 2],
             knock_micros: 0,
+            log_term: Term::default(),
             promised: Term::default(),
             own_mandate: None,
             called: None,
             fetch: None,
             has_failed: false,
+            is_behind: false,
         }
     }
 
     /// Starts over, from a log of `term`.
     pub(super) fn begin(&mut self, term: Term) {
+        self.is_behind = (self.is_behind || self.has_failed) && self.log_term == term;
+        self.log_term = term;
         (self.reported, self.knocks, self.promised) = (Seats::NONE, [Seats::NONE; 2], term);
         (self.own_mandate, self.called, self.fetch, self.has_failed) = (None, None, None, false);
     }
@@ -95,6 +102,11 @@ impl<'m> Election<'m> {
         self.called.is_some_and(|(term, mandate)| {
             is_voter && claim.promised <= term && (mandate != Mandate::Default || claim.is_stranded)
         })
+    }
+
+    /// Without a majority, any one player may have the only copy of some durable frames, so the heir seeks them all out.
+    pub(super) fn is_gathering(&self) -> bool {
+        matches!(self.called, Some((_, Mandate::Default))) && !self.is_behind
     }
 
     pub(super) fn note_report(&mut self, seat: u8, report: Report) {

@@ -28,7 +28,7 @@ const PUNCH_MICROS: u32 = 150_000;
 /// The longest that a new term's clock waits for the players to hear of it.
 const MAX_CLOCK_WAIT: Duration = Duration::from_millis(500);
 
-/// What opens a NAT, and what also says that the sender hosts.
+/// What opens a NAT, and what also says that the sender hosts, or is about to without a majority.
 pub(crate) const PUNCH: &[u8] = &[0];
 pub(crate) const BECKON: &[u8] = &[0, 1];
 
@@ -193,6 +193,9 @@ impl Succession {
             election.has_failed |= election.is_fetching_from(seat);
             takeover::readmit(room, &listing, applicant)?;
             self.calls.set(seat, true);
+        } else if self.office == Office::Electing && election.is_gathering() && !claim.is_stranded {
+            // It lost the host later than we did, so its log may be longer. Wait for its timeout too.
+            self.micros = 0;
         }
         Ok(())
     }
@@ -354,9 +357,10 @@ impl Succession {
             self.punches.set(seat, false);
             let address =
                 room.directory()?.get(seat).and_then(|it| it.address()).filter(|_| self.own != Some(seat));
-            let is_hosting = self.office == Office::Hosting;
-            if let Some(address) = address.filter(|address| is_hosting || address.to_socket().is_some()) {
-                return Some((address, crate::mem::copy(buffer, if is_hosting { BECKON } else { PUNCH })));
+            let beckons =
+                self.office == Office::Hosting || room.migration.first()?.as_ref()?.1.is_gathering();
+            if let Some(address) = address.filter(|address| beckons || address.to_socket().is_some()) {
+                return Some((address, crate::mem::copy(buffer, if beckons { BECKON } else { PUNCH })));
             }
         }
         None
