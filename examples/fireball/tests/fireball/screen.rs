@@ -44,10 +44,10 @@ fn keys_walk_cast_taunt_show_the_truth_and_quit() {
     duel.party.players[1].1.bot = None;
     assert!(picture(duel, 100, 30).contains("Connecting"));
     play(duel, now, KeyCode::Char('2'), shows(&["You", "you", "▾", "♥♥♥♥", "◆◆◆", "+65 ms"]));
-    let before = picture(duel, 100, 30).matches('+').count();
-    play(duel, now, KeyCode::Char('t'), shows(&[]));
-    // One for the other wizard, and one in the legend.
-    assert_eq!(picture(duel, 100, 30).matches('+').count(), before + 2);
+    let marks = |duel: &Duel<'_>| picture(duel, 100, 30).matches('+').count();
+    let before = marks(duel);
+    // One in the legend, and one for the other wizard once it has arrived.
+    play(duel, now, KeyCode::Char('t'), |duel, _| marks(duel) == before + 2);
     play(duel, now, KeyCode::Char(' '), shows(&["◆◆◇"]));
     play(duel, now, KeyCode::Char('e'), shows(&["Ha!"]));
 
