@@ -6,10 +6,13 @@ namespace Planes
     /// <summary>Loses a share of the packets each way, on purpose.</summary>
     internal sealed class LossyTransport : IDirectTransport
     {
-        private readonly IDirectTransport _inner;
+        private readonly ITransport _inner;
         private readonly double _loss;
 
-        public LossyTransport(IDirectTransport inner, double loss) => (_inner, _loss) = (inner, loss);
+        public LossyTransport(ITransport inner, double loss) => (_inner, _loss) = (inner, loss);
+
+        // Only --direct uses it, and only over UDP.
+        private IDirectTransport Direct => (IDirectTransport)_inner;
 
         public void Send(ReadOnlySpan<byte> packet)
         {
@@ -35,13 +38,13 @@ namespace Planes
         {
             if (Survives())
             {
-                _inner.Send(packet, peer);
+                Direct.Send(packet, peer);
             }
         }
 
         public bool TryReceive(out ReadOnlySpan<byte> packet, out PeerAddress? peer)
         {
-            while (_inner.TryReceive(out packet, out peer))
+            while (Direct.TryReceive(out packet, out peer))
             {
                 if (Survives())
                 {

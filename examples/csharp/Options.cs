@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Globalization;
+using System.Text.RegularExpressions;
 using Tickwire;
 
 namespace Planes
@@ -8,8 +9,9 @@ namespace Planes
     /// <summary>The command line.</summary>
     internal sealed class Options
     {
-        public const string Usage = "Usage: planes --connect HOST:PORT [FLAGS]\n"
-            + "A bot that plays planes on a relay, over UDP. KEY@ before the host pins its public key.\n\n"
+        public const string Usage = "Usage: planes --connect ADDRESS [FLAGS]\n"
+            + "A bot that plays planes on a relay. ADDRESS is HOST:PORT for UDP, or starts with tcp://, ws:// or\n"
+            + "wss://. KEY@ before the host pins its public key.\n\n"
             + "  --room NAME   The room to join or make\n"
             + "  --key PHRASE  The room's key\n"
             + "  --token TEXT  A connect token, which also names the room\n"
@@ -62,8 +64,9 @@ namespace Planes
             switch (flag)
             {
                 case "--connect":
-                    var parts = value().Split('@', 2);
-                    (RelayKey, Address) = (parts.Length == 2 ? ServerPublicKey.Parse(parts[0]) : null, parts[^1]);
+                    var parts = Regex.Match(value(), @"^(\s*\w+://)?(?:([^/?@]*)@)?(.*)").Groups;
+                    RelayKey = parts[2].Success ? ServerPublicKey.Parse(parts[2].Value) : null;
+                    Address = parts[1].Value + parts[3].Value;
                     break;
                 case "--room":
                     Room = value();

@@ -50,7 +50,11 @@ namespace Planes
                 RelayKey = options.RelayKey,
                 DirectInputs = options.Direct,
             });
-            using var socket = new UdpTransport(options.Address);
+            using var socket = Transports.Connect(options.Address);
+            if (options.Direct && socket is not IDirectTransport)
+            {
+                throw new FormatException("--direct needs UDP");
+            }
             var transport = new LossyTransport(socket, options.Loss);
             var game = new Dogfight();
             var report = new Report(options.Json);
@@ -82,6 +86,10 @@ namespace Planes
             }
 
             var error = progress.Error(session);
+            if (error is not null && socket is StreamTransport { LastError: { } cause })
+            {
+                error += $". {cause}";
+            }
             printError ??= TryPrint(() => report.Result(session, game.World, progress.Frames(session), error));
             return printError ?? error;
         }

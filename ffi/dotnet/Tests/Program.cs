@@ -21,6 +21,11 @@ namespace Tickwire.Tests
                 Console.WriteLine(string.Join("\n", ApiListing.Lines()));
                 return 0;
             }
+            if (filter == "--child")
+            {
+                Child.Serve(arguments[1], arguments[2], arguments[3]);
+                return 0;
+            }
             var tests = typeof(Program).Assembly.GetTypes()
                 .Where(type => type.Name.EndsWith("Tests", StringComparison.Ordinal))
                 .SelectMany(type => type.GetMethods(BindingFlags.Public | BindingFlags.Static))

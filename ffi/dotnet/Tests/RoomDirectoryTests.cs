@@ -6,7 +6,6 @@ using System.Net;
 using System.Net.Sockets;
 using System.Threading;
 using Tickwire.FrameSync;
-using Tickwire.Pomelo;
 using static Tickwire.Tests.Assert;
 
 namespace Tickwire.Tests
@@ -27,6 +26,7 @@ namespace Tickwire.Tests
 
             var rooms = List(relay.Tcp);
             Equal(string.Concat(names), string.Concat(rooms.Select(it => it.Name)));
+            Equal(string.Concat(names), string.Concat(List($"ws://{relay.Tcp}").Select(it => it.Name)));
             var last = rooms[^1];
             Equal((uint.MaxValue, 30, RoomMode.Match, RoomState.Lobby, 3, 1, 0),
                 (last.GameId, last.TickHz, last.Mode, last.State, last.Seats, last.Players, last.Spectators));
@@ -65,6 +65,18 @@ namespace Tickwire.Tests
             Says("does not end", Throws<IOException>(() => Hear(@"{""code"":200,""has_more"":true}")).Message);
         }
 
+        public static void JsonIsReadWithEveryEscapeAndABoundedDepth()
+        {
+            Equal("\"\\/\b\f\n\r\té😀", Json.Parse(@" ""\""\\\/\b\f\n\r\t\u00E9\ud83d\ude00"" "));
+            var items = (List<object?>)Json.Parse("[ -1.5e1 ,true,false,\nnull]")!;
+            Equal((-15.0, true, false, null), ((double)items[0]!, (bool)items[1]!, (bool)items[2]!, items[3]));
+            foreach (var bad in new[] { "", "[1,]", "[1 2]", "{,}", "1 1", "\"a", "\"\\u12\"", "\"\\x\"", "nul" })
+            {
+                Throws<FormatException>(() => Json.Parse(bad));
+            }
+            Throws<FormatException>(() => Json.Parse(new string('[', 60_000)));
+        }
+
         public static void ADamagedListIsReadOrRefused()
         {
             const string Page =
@@ -87,36 +99,14 @@ namespace Tickwire.Tests
             True(refused > 100);
         }
 
-        private static IReadOnlyList<RoomInfo> List(string address) =>
+        internal static IReadOnlyList<RoomInfo> List(string address) =>
             RoomDirectory.ListAsync(address).GetAwaiter().GetResult();
 
         /// <summary>What comes of a server that answers with this page.</summary>
         private static List<RoomInfo> Hear(string page)
         {
-            using var catalog = new PomeloCatalog(64);
-            using var server = new PomeloConnection(Ms(0), catalog);
-            using var listing = new RoomListing();
-            var down = new List<byte>();
-            for (var turn = 0; !listing.IsDone; turn++)
-            {
-                True(turn < 10);
-                ReadOnlySpan<byte> up = listing.Answer(down.ToArray());
-                while (server.TryPollEvent(Ms(0), ref up, out var news))
-                {
-                    if (news.Kind == PomeloEventKind.Hello)
-                    {
-                        server.Accept();
-                    }
-                    else if (news.Kind == PomeloEventKind.Request)
-                    {
-                        server.Respond(news.Id, Encode(page));
-                    }
-                }
-                for (down.Clear(); server.TryPollTransmit(out var package);)
-                {
-                    down.AddRange(package.ToArray());
-                }
-            }
+            var listing = new RoomListing();
+            listing.TakePage(page);
             return listing.Rooms;
         }
     }

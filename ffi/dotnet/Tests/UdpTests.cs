@@ -35,7 +35,7 @@ namespace Tickwire.Tests
             Action exchange = Exchange;
             exchange();
             // Mono's own receive makes a SocketAddress.
-            var allowed = Type.GetType("Mono.Runtime") is null ? 0 : 96;
+            var allowed = Child.IsMono ? 96 : 0;
             Near(0, Allocated(exchange) / 2.0, allowed);
         }
 

@@ -5,6 +5,15 @@ using System;
 using System.Collections.Generic;
 using System.Linq;
 
+namespace AOT
+{
+    [AttributeUsage(AttributeTargets.Method)]
+    public class MonoPInvokeCallbackAttribute : Attribute
+    {
+        public MonoPInvokeCallbackAttribute(Type type) { }
+    }
+}
+
 namespace UnityEngine
 {
     // A stand-in for the part of Unity's scripting API that the package uses, with the signatures of
@@ -113,7 +122,10 @@ namespace UnityEngine
         public T GetComponent<T>() => gameObject.GetComponent<T>();
     }
 
-    public class Behaviour : Component { }
+    public class Behaviour : Component
+    {
+        public bool isActiveAndEnabled => gameObject.activeSelf;
+    }
 
     public class MonoBehaviour : Behaviour { }
 
@@ -173,6 +185,11 @@ namespace UnityEngine
         public static bool runInBackground { get; set; }
     }
 
+    public class Debug
+    {
+        public static void LogException(Exception exception) => Console.WriteLine($"logged: {exception.Message}");
+    }
+
     public class Time
     {
         public static float deltaTime => 0.01f;
@@ -222,8 +239,6 @@ namespace UnityEngine
     public class Event { }
 
     public class Random { }
-
-    public class Debug { }
 
     public class Ping { }
 }

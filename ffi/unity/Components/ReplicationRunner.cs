@@ -78,6 +78,7 @@ namespace Tickwire.Unity
             (_server, _client) = (server is null ? null : Adopt(server), client is null ? null : Adopt(client));
             // A host that stops when its window loses the focus would stop everyone.
             Application.runInBackground = true;
+            HiddenTab.Tick += UpdateHidden;
         }
 
         /// <summary>Says goodbye, once, and disposes of both sides.</summary>
@@ -86,12 +87,21 @@ namespace Tickwire.Unity
             using var server = _server;
             using var client = _client;
             (_server, _client) = (null, null);
+            HiddenTab.Tick -= UpdateHidden;
         }
 
         private T Adopt<T>(T side) where T : ReplicationPeer
         {
             side.Clock = () => Clock();
             return side;
+        }
+
+        private void UpdateHidden()
+        {
+            if (isActiveAndEnabled)
+            {
+                Update();
+            }
         }
 
         private void Update()

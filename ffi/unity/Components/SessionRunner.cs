@@ -35,6 +35,9 @@ namespace Tickwire.Unity
         /// <summary>The session, until <see cref="Disconnect"/>.</summary>
         public Session? Session { get; private set; }
 
+        /// <summary>The session's transport, unless it has a node. Its last error may explain a silent relay.</summary>
+        public ITransport? Transport => _transport;
+
         /// <summary>The session's node, after <see cref="Host"/> or <see cref="Join"/>.</summary>
         public Node? Node { get; private set; }
 
@@ -90,15 +93,28 @@ namespace Tickwire.Unity
 
         /// <summary>
         /// Joins the room at "HOST:PORT" over UDP, and stays in it if its host goes: it follows the new host, or
-        /// becomes that. The other players learn this one's address.
+        /// becomes that. The other players learn this one's address. Only a dedicated relay has a tcp://, ws:// or
+        /// wss:// address, so with one of those it does as <see cref="Connect"/> does.
         /// </summary>
         public void Join(string address, IGame game, RoomConfig room) => Join(address, game, room, new NodeConfig());
 
         /// <summary>The same, with settings such as a key.</summary>
-        public void Join(string address, IGame game, RoomConfig room, NodeConfig config) =>
-            RunNode(UdpHostTransport.ToJoin(address, out var host), host, game, room, config);
+        public void Join(string address, IGame game, RoomConfig room, NodeConfig config)
+        {
+            if (StreamAddress.Scheme(address) is "" or "udp")
+            {
+                RunNode(UdpHostTransport.ToJoin(address, out var host), host, game, room, config);
+            }
+            else
+            {
+                Connect(address, game, room, Interop.NotNull(config, nameof(config)).Session);
+            }
+        }
 
-        /// <summary>Joins the dedicated relay at "HOST:PORT" over UDP, and stays with that relay.</summary>
+        /// <summary>
+        /// Joins the dedicated relay at "HOST:PORT" over UDP, or at a tcp://, ws:// or wss:// address. A WebGL build
+        /// needs one of the last two.
+        /// </summary>
         public void Connect(string address, IGame game, RoomConfig room) =>
             Connect(address, game, room, new SessionConfig());
 
@@ -106,10 +122,10 @@ namespace Tickwire.Unity
         public void Connect(string address, IGame game, RoomConfig room, SessionConfig config)
         {
             var session = new Session(Override(room, TickRate, WaitForLate), Override(config));
-            UdpTransport? socket = null;
+            IClientTransport? socket = null;
             try
             {
-                Run(session, game, socket = new UdpTransport(address));
+                Run(session, game, socket = Transports.Connect(address));
             }
             catch
             {
@@ -160,6 +176,7 @@ namespace Tickwire.Unity
             using var session = Session;
             using var node = Node;
             using var owned = _transport as IDisposable ?? _nodeTransport as IDisposable;
+            HiddenTab.Tick -= UpdateHidden;
             var (transport, nodeTransport) = (_transport, _nodeTransport);
             (Session, Node, _game, _transport, _nodeTransport) = (null, null, null, null, null);
             if (session is { IsDisposed: false } && transport is not null)
@@ -216,6 +233,15 @@ namespace Tickwire.Unity
             (Session, _game) = (session, game);
             // A game that stops when its window loses the focus would time out.
             Application.runInBackground = true;
+            HiddenTab.Tick += UpdateHidden;
+        }
+
+        private void UpdateHidden()
+        {
+            if (isActiveAndEnabled)
+            {
+                Update();
+            }
         }
 
         private void Update()

@@ -5,6 +5,20 @@ use std::path::Path;
 
 use crate::{Result, walk};
 
+const WEBGL_ONLY: &str = "  serializedVersion: 2
+  platformData:
+  - first:
+      Any: 
+    second:
+      enabled: 0
+      settings: {}
+  - first:
+      WebGL: WebGL
+    second:
+      enabled: 1
+      settings: {}
+";
+
 /// Adds the missing files, and removes those whose asset is gone. Scenes refer to a GUID, so none is ever changed.
 pub fn complete(package: &Path) -> Result {
     for path in walk(package)? {
@@ -31,6 +45,7 @@ fn importer(asset: &Path) -> String {
             "  serializedVersion: 2\n  defaultReferences: []\n  executionOrder: 0\n  icon: {instanceID: 0}\n",
         ),
         Some("asmdef") => ("AssemblyDefinitionImporter", ""),
+        Some("jslib") => ("PluginImporter", WEBGL_ONLY),
         Some("md") => ("TextScriptImporter", ""),
         _ => ("DefaultImporter", ""),
     };

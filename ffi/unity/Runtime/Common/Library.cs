@@ -22,14 +22,5 @@ namespace Tickwire
             line = new LogLine(raw);
             return found;
         }
-
-        internal static void CheckVersion()
-        {
-            if (tkw_abi_version() != TKW_ABI_VERSION)
-            {
-                throw new TickwireException(ErrorCode.Unsupported,
-                    $"the native library has ABI {tkw_abi_version()}, and this package needs {TKW_ABI_VERSION}");
-            }
-        }
     }
 }

@@ -17,7 +17,7 @@ namespace Tickwire
         private readonly NativeObject? _owner;
         private void* _handle;
 
-        private protected NativeObject() => Library.CheckVersion();
+        private protected NativeObject() { }
 
         /// <summary>A part of <paramref name="owner"/>, which alone can be disposed of.</summary>
         private protected NativeObject(NativeObject owner, void* handle)

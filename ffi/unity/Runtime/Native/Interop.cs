@@ -97,11 +97,10 @@ namespace Tickwire.Native
 
         public static byte[] Entropy()
         {
-            // Constructors call this before their base can check.
-            Library.CheckVersion();
-            tkw_entropy entropy;
-            Check(tkw_entropy_from_system(&entropy));
-            return ToBytes(entropy);
+            // Unity's native libraries call nothing of the system's, so they have no generator.
+            var entropy = new byte[sizeof(tkw_entropy)];
+            Platform.FillRandom(entropy);
+            return entropy;
         }
     }
 }

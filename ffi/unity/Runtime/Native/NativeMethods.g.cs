@@ -15,6 +15,7 @@ namespace Tickwire.Native
 #else
         const string __DllName = "tickwire_ffi";
 #endif
+        internal const string PackageVersion = "0.1.0";
         internal const uint TKW_ACTION_EVENT_START = 1;
         internal const uint TKW_ACTION_EVENT_CONNECTED = 2;
         internal const uint TKW_ACTION_EVENT_SAVE = 3;
@@ -292,949 +293,1421 @@ namespace Tickwire.Native
         internal const uint TKW_MISSED_CATCH_UP = 0;
         internal const uint TKW_MISSED_SKIP = 1;
         [DllImport(__DllName, EntryPoint = "tkw_action_client_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_bytes(tkw_action_rules* rules, tkw_action_client_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_action_client_bytes(tkw_action_rules* rules, tkw_action_client_config* config, uint* bytes);
+        internal static int tkw_action_client_bytes(tkw_action_rules* rules, tkw_action_client_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_action_client_bytes(rules, config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_client_config* config, tkw_entropy* entropy, tkw_action_client** client);
+        internal static extern int unchecked_tkw_action_client_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_client_config* config, tkw_entropy* entropy, tkw_action_client** client);
+        internal static int tkw_action_client_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_client_config* config, tkw_entropy* entropy, tkw_action_client** client) { Loader.Require(); return unchecked_tkw_action_client_init(memory, memory_bytes, rules, config, entropy, client); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_finish(tkw_action_client* client);
+        internal static extern int unchecked_tkw_action_client_finish(tkw_action_client* client);
+        internal static int tkw_action_client_finish(tkw_action_client* client) { Loader.Require(); return unchecked_tkw_action_client_finish(client); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_act", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_act(tkw_action_client* client, ulong now, uint action_kind, byte* payload, uint len, uint* id);
+        internal static extern int unchecked_tkw_action_client_act(tkw_action_client* client, ulong now, uint action_kind, byte* payload, uint len, uint* id);
+        internal static int tkw_action_client_act(tkw_action_client* client, ulong now, uint action_kind, byte* payload, uint len, uint* id) { Loader.Require(); return unchecked_tkw_action_client_act(client, now, action_kind, payload, len, id); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_poll_event(tkw_action_client* client, ulong now, tkw_action_event* @event);
+        internal static extern int unchecked_tkw_action_client_poll_event(tkw_action_client* client, ulong now, tkw_action_event* @event);
+        internal static int tkw_action_client_poll_event(tkw_action_client* client, ulong now, tkw_action_event* @event) { Loader.Require(); return unchecked_tkw_action_client_poll_event(client, now, @event); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_leave", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_leave(tkw_action_client* client, ulong now);
+        internal static extern int unchecked_tkw_action_client_leave(tkw_action_client* client, ulong now);
+        internal static int tkw_action_client_leave(tkw_action_client* client, ulong now) { Loader.Require(); return unchecked_tkw_action_client_leave(client, now); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_next_deadline(tkw_action_client* client, ulong* deadline);
+        internal static extern int unchecked_tkw_action_client_next_deadline(tkw_action_client* client, ulong* deadline);
+        internal static int tkw_action_client_next_deadline(tkw_action_client* client, ulong* deadline) { Loader.Require(); return unchecked_tkw_action_client_next_deadline(client, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_policy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_policy(tkw_action_client* client, uint action_kind, uint* policy);
+        internal static extern int unchecked_tkw_action_client_policy(tkw_action_client* client, uint action_kind, uint* policy);
+        internal static int tkw_action_client_policy(tkw_action_client* client, uint action_kind, uint* policy) { Loader.Require(); return unchecked_tkw_action_client_policy(client, action_kind, policy); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_id", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_id(tkw_action_client* client, uint* id);
+        internal static extern int unchecked_tkw_action_client_id(tkw_action_client* client, uint* id);
+        internal static int tkw_action_client_id(tkw_action_client* client, uint* id) { Loader.Require(); return unchecked_tkw_action_client_id(client, id); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_resume_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_resume_token(tkw_action_client* client, tkw_resume_token* token);
+        internal static extern int unchecked_tkw_action_client_resume_token(tkw_action_client* client, tkw_resume_token* token);
+        internal static int tkw_action_client_resume_token(tkw_action_client* client, tkw_resume_token* token) { Loader.Require(); return unchecked_tkw_action_client_resume_token(client, token); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_refusal_code", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_refusal_code(tkw_action_client* client, uint* code);
+        internal static extern int unchecked_tkw_action_client_refusal_code(tkw_action_client* client, uint* code);
+        internal static int tkw_action_client_refusal_code(tkw_action_client* client, uint* code) { Loader.Require(); return unchecked_tkw_action_client_refusal_code(client, code); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_unverified", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_unverified(tkw_action_client* client, uint* count);
+        internal static extern int unchecked_tkw_action_client_unverified(tkw_action_client* client, uint* count);
+        internal static int tkw_action_client_unverified(tkw_action_client* client, uint* count) { Loader.Require(); return unchecked_tkw_action_client_unverified(client, count); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_server_time", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_server_time(tkw_action_client* client, ulong now, ulong* server_time);
+        internal static extern int unchecked_tkw_action_client_server_time(tkw_action_client* client, ulong now, ulong* server_time);
+        internal static int tkw_action_client_server_time(tkw_action_client* client, ulong now, ulong* server_time) { Loader.Require(); return unchecked_tkw_action_client_server_time(client, now, server_time); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_clock", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_clock(tkw_action_client* client, tkw_clock_stats* stats);
+        internal static extern int unchecked_tkw_action_client_clock(tkw_action_client* client, tkw_clock_stats* stats);
+        internal static int tkw_action_client_clock(tkw_action_client* client, tkw_clock_stats* stats) { Loader.Require(); return unchecked_tkw_action_client_clock(client, stats); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_config_defaults(tkw_action_client_config* config, uint struct_size, uint state_bytes);
+        internal static extern int unchecked_tkw_action_client_config_defaults(tkw_action_client_config* config, uint struct_size, uint state_bytes);
+        internal static int tkw_action_client_config_defaults(tkw_action_client_config* config, uint struct_size, uint state_bytes) { Loader.Require(); return unchecked_tkw_action_client_config_defaults(config, struct_size, state_bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_config_check(tkw_action_rules* rules, tkw_action_client_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_action_client_config_check(tkw_action_rules* rules, tkw_action_client_config* config, tkw_text* why);
+        internal static int tkw_action_client_config_check(tkw_action_rules* rules, tkw_action_client_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_action_client_config_check(rules, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_action_closed_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_closed_text(uint reason, tkw_text* text);
+        internal static extern int unchecked_tkw_action_closed_text(uint reason, tkw_text* text);
+        internal static int tkw_action_closed_text(uint reason, tkw_text* text) { Loader.Require(); return unchecked_tkw_action_closed_text(reason, text); }
         [DllImport(__DllName, EntryPoint = "tkw_timing_elapsed", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern ulong tkw_timing_elapsed(tkw_timing timing, ulong now);
+        internal static extern ulong unchecked_tkw_timing_elapsed(tkw_timing timing, ulong now);
+        internal static ulong tkw_timing_elapsed(tkw_timing timing, ulong now) { Loader.Require(); return unchecked_tkw_timing_elapsed(timing, now); }
         [DllImport(__DllName, EntryPoint = "tkw_timing_progress", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_timing_progress(tkw_timing timing, ulong now);
+        internal static extern int unchecked_tkw_timing_progress(tkw_timing timing, ulong now);
+        internal static int tkw_timing_progress(tkw_timing timing, ulong now) { Loader.Require(); return unchecked_tkw_timing_progress(timing, now); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_handle_packet(tkw_action_client* client, ulong now, byte* packet, uint len, tkw_receipt* receipt);
+        internal static extern int unchecked_tkw_action_client_handle_packet(tkw_action_client* client, ulong now, byte* packet, uint len, tkw_receipt* receipt);
+        internal static int tkw_action_client_handle_packet(tkw_action_client* client, ulong now, byte* packet, uint len, tkw_receipt* receipt) { Loader.Require(); return unchecked_tkw_action_client_handle_packet(client, now, packet, len, receipt); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_poll_transmit(tkw_action_client* client, ulong now, byte* buffer, uint capacity, uint* len, uint* to);
+        internal static extern int unchecked_tkw_action_client_poll_transmit(tkw_action_client* client, ulong now, byte* buffer, uint capacity, uint* len, uint* to);
+        internal static int tkw_action_client_poll_transmit(tkw_action_client* client, ulong now, byte* buffer, uint capacity, uint* len, uint* to) { Loader.Require(); return unchecked_tkw_action_client_poll_transmit(client, now, buffer, capacity, len, to); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_write_datagram", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_write_datagram(tkw_action_client* client, uint to, byte* bytes, uint bytes_len, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_action_client_write_datagram(tkw_action_client* client, uint to, byte* bytes, uint bytes_len, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_action_client_write_datagram(tkw_action_client* client, uint to, byte* bytes, uint bytes_len, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_action_client_write_datagram(client, to, bytes, bytes_len, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_traffic(tkw_action_client* client, tkw_traffic* traffic);
+        internal static extern int unchecked_tkw_action_client_traffic(tkw_action_client* client, tkw_traffic* traffic);
+        internal static int tkw_action_client_traffic(tkw_action_client* client, tkw_traffic* traffic) { Loader.Require(); return unchecked_tkw_action_client_traffic(client, traffic); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_handle_packet(tkw_action_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt);
+        internal static extern int unchecked_tkw_action_server_handle_packet(tkw_action_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt);
+        internal static int tkw_action_server_handle_packet(tkw_action_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt) { Loader.Require(); return unchecked_tkw_action_server_handle_packet(server, now, from, packet, len, receipt); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_poll_transmit(tkw_action_server* server, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static extern int unchecked_tkw_action_server_poll_transmit(tkw_action_server* server, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static int tkw_action_server_poll_transmit(tkw_action_server* server, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to) { Loader.Require(); return unchecked_tkw_action_server_poll_transmit(server, now, buffer, capacity, len, to); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_write_datagram", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_write_datagram(tkw_action_server* server, uint client, byte* bytes, uint bytes_len, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static extern int unchecked_tkw_action_server_write_datagram(tkw_action_server* server, uint client, byte* bytes, uint bytes_len, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static int tkw_action_server_write_datagram(tkw_action_server* server, uint client, byte* bytes, uint bytes_len, byte* buffer, uint capacity, uint* len, tkw_address* to) { Loader.Require(); return unchecked_tkw_action_server_write_datagram(server, client, bytes, bytes_len, buffer, capacity, len, to); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_traffic(tkw_action_server* server, tkw_traffic* traffic);
+        internal static extern int unchecked_tkw_action_server_traffic(tkw_action_server* server, tkw_traffic* traffic);
+        internal static int tkw_action_server_traffic(tkw_action_server* server, tkw_traffic* traffic) { Loader.Require(); return unchecked_tkw_action_server_traffic(server, traffic); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_peer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_peer(tkw_action_client* client, uint id, tkw_action_peer* peer);
+        internal static extern int unchecked_tkw_action_client_peer(tkw_action_client* client, uint id, tkw_action_peer* peer);
+        internal static int tkw_action_client_peer(tkw_action_client* client, uint id, tkw_action_peer* peer) { Loader.Require(); return unchecked_tkw_action_client_peer(client, id, peer); }
         [DllImport(__DllName, EntryPoint = "tkw_action_client_peer_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_client_peer_at(tkw_action_client* client, uint index, tkw_action_peer* peer);
+        internal static extern int unchecked_tkw_action_client_peer_at(tkw_action_client* client, uint index, tkw_action_peer* peer);
+        internal static int tkw_action_client_peer_at(tkw_action_client* client, uint index, tkw_action_peer* peer) { Loader.Require(); return unchecked_tkw_action_client_peer_at(client, index, peer); }
         [DllImport(__DllName, EntryPoint = "tkw_action_rules_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_rules_defaults(tkw_action_rules* rules, uint struct_size, uint game_id, tkw_action_kind* kinds, uint kind_count);
+        internal static extern int unchecked_tkw_action_rules_defaults(tkw_action_rules* rules, uint struct_size, uint game_id, tkw_action_kind* kinds, uint kind_count);
+        internal static int tkw_action_rules_defaults(tkw_action_rules* rules, uint struct_size, uint game_id, tkw_action_kind* kinds, uint kind_count) { Loader.Require(); return unchecked_tkw_action_rules_defaults(rules, struct_size, game_id, kinds, kind_count); }
         [DllImport(__DllName, EntryPoint = "tkw_action_rules_is_important", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_rules_is_important(tkw_action_rules* rules, uint action_kind, uint* is_important);
+        internal static extern int unchecked_tkw_action_rules_is_important(tkw_action_rules* rules, uint action_kind, uint* is_important);
+        internal static int tkw_action_rules_is_important(tkw_action_rules* rules, uint action_kind, uint* is_important) { Loader.Require(); return unchecked_tkw_action_rules_is_important(rules, action_kind, is_important); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_public_key", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_public_key(tkw_action_server* server, tkw_public_key* key);
+        internal static extern int unchecked_tkw_action_server_public_key(tkw_action_server* server, tkw_public_key* key);
+        internal static int tkw_action_server_public_key(tkw_action_server* server, tkw_public_key* key) { Loader.Require(); return unchecked_tkw_action_server_public_key(server, key); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_set_unix_time", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_set_unix_time(tkw_action_server* server, ulong now, ulong seconds);
+        internal static extern int unchecked_tkw_action_server_set_unix_time(tkw_action_server* server, ulong now, ulong seconds);
+        internal static int tkw_action_server_set_unix_time(tkw_action_server* server, ulong now, ulong seconds) { Loader.Require(); return unchecked_tkw_action_server_set_unix_time(server, now, seconds); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_screen_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_screen_packet(tkw_action_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt, tkw_applicant* applicant);
+        internal static extern int unchecked_tkw_action_server_screen_packet(tkw_action_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt, tkw_applicant* applicant);
+        internal static int tkw_action_server_screen_packet(tkw_action_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt, tkw_applicant* applicant) { Loader.Require(); return unchecked_tkw_action_server_screen_packet(server, now, from, packet, len, receipt, applicant); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_decide", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_decide(tkw_action_server* server, tkw_digest* id, uint decision, uint code);
+        internal static extern int unchecked_tkw_action_server_decide(tkw_action_server* server, tkw_digest* id, uint decision, uint code);
+        internal static int tkw_action_server_decide(tkw_action_server* server, tkw_digest* id, uint decision, uint code) { Loader.Require(); return unchecked_tkw_action_server_decide(server, id, decision, code); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_bytes(tkw_action_rules* rules, tkw_action_server_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_action_server_bytes(tkw_action_rules* rules, tkw_action_server_config* config, uint* bytes);
+        internal static int tkw_action_server_bytes(tkw_action_rules* rules, tkw_action_server_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_action_server_bytes(rules, config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_server_config* config, tkw_entropy* entropy, tkw_action_server** server);
+        internal static extern int unchecked_tkw_action_server_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_server_config* config, tkw_entropy* entropy, tkw_action_server** server);
+        internal static int tkw_action_server_init(void* memory, uint memory_bytes, tkw_action_rules* rules, tkw_action_server_config* config, tkw_entropy* entropy, tkw_action_server** server) { Loader.Require(); return unchecked_tkw_action_server_init(memory, memory_bytes, rules, config, entropy, server); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_finish(tkw_action_server* server);
+        internal static extern int unchecked_tkw_action_server_finish(tkw_action_server* server);
+        internal static int tkw_action_server_finish(tkw_action_server* server) { Loader.Require(); return unchecked_tkw_action_server_finish(server); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_poll_event(tkw_action_server* server, ulong now, tkw_action_event* @event);
+        internal static extern int unchecked_tkw_action_server_poll_event(tkw_action_server* server, ulong now, tkw_action_event* @event);
+        internal static int tkw_action_server_poll_event(tkw_action_server* server, ulong now, tkw_action_event* @event) { Loader.Require(); return unchecked_tkw_action_server_poll_event(server, now, @event); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_next_deadline(tkw_action_server* server, ulong* deadline);
+        internal static extern int unchecked_tkw_action_server_next_deadline(tkw_action_server* server, ulong* deadline);
+        internal static int tkw_action_server_next_deadline(tkw_action_server* server, ulong* deadline) { Loader.Require(); return unchecked_tkw_action_server_next_deadline(server, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_client_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_client_at(tkw_action_server* server, uint index, uint* client);
+        internal static extern int unchecked_tkw_action_server_client_at(tkw_action_server* server, uint index, uint* client);
+        internal static int tkw_action_server_client_at(tkw_action_server* server, uint index, uint* client) { Loader.Require(); return unchecked_tkw_action_server_client_at(server, index, client); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_address", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_address(tkw_action_server* server, uint client, tkw_address* address);
+        internal static extern int unchecked_tkw_action_server_address(tkw_action_server* server, uint client, tkw_address* address);
+        internal static int tkw_action_server_address(tkw_action_server* server, uint client, tkw_address* address) { Loader.Require(); return unchecked_tkw_action_server_address(server, client, address); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_clock", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_clock(tkw_action_server* server, uint client, tkw_clock_stats* stats);
+        internal static extern int unchecked_tkw_action_server_clock(tkw_action_server* server, uint client, tkw_clock_stats* stats);
+        internal static int tkw_action_server_clock(tkw_action_server* server, uint client, tkw_clock_stats* stats) { Loader.Require(); return unchecked_tkw_action_server_clock(server, client, stats); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_client_time", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_client_time(tkw_action_server* server, uint client, ulong now, ulong* client_time);
+        internal static extern int unchecked_tkw_action_server_client_time(tkw_action_server* server, uint client, ulong now, ulong* client_time);
+        internal static int tkw_action_server_client_time(tkw_action_server* server, uint client, ulong now, ulong* client_time) { Loader.Require(); return unchecked_tkw_action_server_client_time(server, client, now, client_time); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_set_status", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_set_status(tkw_action_server* server, uint client, byte* status, uint len);
+        internal static extern int unchecked_tkw_action_server_set_status(tkw_action_server* server, uint client, byte* status, uint len);
+        internal static int tkw_action_server_set_status(tkw_action_server* server, uint client, byte* status, uint len) { Loader.Require(); return unchecked_tkw_action_server_set_status(server, client, status, len); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_set_listed", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_set_listed(tkw_action_server* server, uint owner, uint list, uint member, uint is_listed);
+        internal static extern int unchecked_tkw_action_server_set_listed(tkw_action_server* server, uint owner, uint list, uint member, uint is_listed);
+        internal static int tkw_action_server_set_listed(tkw_action_server* server, uint owner, uint list, uint member, uint is_listed) { Loader.Require(); return unchecked_tkw_action_server_set_listed(server, owner, list, member, is_listed); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_is_listed", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_is_listed(tkw_action_server* server, uint owner, uint list, uint member, uint* is_listed);
+        internal static extern int unchecked_tkw_action_server_is_listed(tkw_action_server* server, uint owner, uint list, uint member, uint* is_listed);
+        internal static int tkw_action_server_is_listed(tkw_action_server* server, uint owner, uint list, uint member, uint* is_listed) { Loader.Require(); return unchecked_tkw_action_server_is_listed(server, owner, list, member, is_listed); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_kick", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_kick(tkw_action_server* server, uint client);
+        internal static extern int unchecked_tkw_action_server_kick(tkw_action_server* server, uint client);
+        internal static int tkw_action_server_kick(tkw_action_server* server, uint client) { Loader.Require(); return unchecked_tkw_action_server_kick(server, client); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_shut_down", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_shut_down(tkw_action_server* server);
+        internal static extern int unchecked_tkw_action_server_shut_down(tkw_action_server* server);
+        internal static int tkw_action_server_shut_down(tkw_action_server* server) { Loader.Require(); return unchecked_tkw_action_server_shut_down(server); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_config_defaults(tkw_action_server_config* config, uint struct_size);
+        internal static extern int unchecked_tkw_action_server_config_defaults(tkw_action_server_config* config, uint struct_size);
+        internal static int tkw_action_server_config_defaults(tkw_action_server_config* config, uint struct_size) { Loader.Require(); return unchecked_tkw_action_server_config_defaults(config, struct_size); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_config_check(tkw_action_rules* rules, tkw_action_server_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_action_server_config_check(tkw_action_rules* rules, tkw_action_server_config* config, tkw_text* why);
+        internal static int tkw_action_server_config_check(tkw_action_rules* rules, tkw_action_server_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_action_server_config_check(rules, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_accept", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_accept(tkw_action_server* server, ulong now, uint client, ulong* start);
+        internal static extern int unchecked_tkw_action_server_accept(tkw_action_server* server, ulong now, uint client, ulong* start);
+        internal static int tkw_action_server_accept(tkw_action_server* server, ulong now, uint client, ulong* start) { Loader.Require(); return unchecked_tkw_action_server_accept(server, now, client, start); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_amend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_amend(tkw_action_server* server, ulong now, uint client, byte* payload, uint len, ulong* start);
+        internal static extern int unchecked_tkw_action_server_amend(tkw_action_server* server, ulong now, uint client, byte* payload, uint len, ulong* start);
+        internal static int tkw_action_server_amend(tkw_action_server* server, ulong now, uint client, byte* payload, uint len, ulong* start) { Loader.Require(); return unchecked_tkw_action_server_amend(server, now, client, payload, len, start); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_refuse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_refuse(tkw_action_server* server, ulong now, uint client, uint code);
+        internal static extern int unchecked_tkw_action_server_refuse(tkw_action_server* server, ulong now, uint client, uint code);
+        internal static int tkw_action_server_refuse(tkw_action_server* server, ulong now, uint client, uint code) { Loader.Require(); return unchecked_tkw_action_server_refuse(server, now, client, code); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_act", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_action_server_act(tkw_action_server* server, ulong now, uint action_kind, byte* payload, uint len, uint audience, uint client, uint* id);
+        internal static extern int unchecked_tkw_action_server_act(tkw_action_server* server, ulong now, uint action_kind, byte* payload, uint len, uint audience, uint client, uint* id);
+        internal static int tkw_action_server_act(tkw_action_server* server, ulong now, uint action_kind, byte* payload, uint len, uint audience, uint client, uint* id) { Loader.Require(); return unchecked_tkw_action_server_act(server, now, action_kind, payload, len, audience, client, id); }
         [DllImport(__DllName, EntryPoint = "tkw_key_from_phrase", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_key_from_phrase(byte* phrase, uint len, tkw_key* key);
+        internal static extern int unchecked_tkw_key_from_phrase(byte* phrase, uint len, tkw_key* key);
+        internal static int tkw_key_from_phrase(byte* phrase, uint len, tkw_key* key) { Loader.Require(); return unchecked_tkw_key_from_phrase(phrase, len, key); }
         [DllImport(__DllName, EntryPoint = "tkw_digest_of", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_digest_of(byte* bytes, uint len, tkw_digest* digest);
+        internal static extern int unchecked_tkw_digest_of(byte* bytes, uint len, tkw_digest* digest);
+        internal static int tkw_digest_of(byte* bytes, uint len, tkw_digest* digest) { Loader.Require(); return unchecked_tkw_digest_of(bytes, len, digest); }
         [DllImport(__DllName, EntryPoint = "tkw_digest_own", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_digest_own(ulong own, tkw_digest* digest);
+        internal static extern int unchecked_tkw_digest_own(ulong own, tkw_digest* digest);
+        internal static int tkw_digest_own(ulong own, tkw_digest* digest) { Loader.Require(); return unchecked_tkw_digest_own(own, digest); }
         [DllImport(__DllName, EntryPoint = "tkw_digest_to_own", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_digest_to_own(tkw_digest* digest, ulong* own);
+        internal static extern int unchecked_tkw_digest_to_own(tkw_digest* digest, ulong* own);
+        internal static int tkw_digest_to_own(tkw_digest* digest, ulong* own) { Loader.Require(); return unchecked_tkw_digest_to_own(digest, own); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_config_defaults(tkw_tracer_config* config, uint struct_size, uint movers);
+        internal static extern int unchecked_tkw_tracer_config_defaults(tkw_tracer_config* config, uint struct_size, uint movers);
+        internal static int tkw_tracer_config_defaults(tkw_tracer_config* config, uint struct_size, uint movers) { Loader.Require(); return unchecked_tkw_tracer_config_defaults(config, struct_size, movers); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_config_check(tkw_tracer_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_tracer_config_check(tkw_tracer_config* config, tkw_text* why);
+        internal static int tkw_tracer_config_check(tkw_tracer_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_tracer_config_check(config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_bytes(tkw_tracer_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_tracer_bytes(tkw_tracer_config* config, uint* bytes);
+        internal static int tkw_tracer_bytes(tkw_tracer_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_tracer_bytes(config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_init(void* memory, uint memory_bytes, tkw_tracer_config* config, tkw_tracer** tracer);
+        internal static extern int unchecked_tkw_tracer_init(void* memory, uint memory_bytes, tkw_tracer_config* config, tkw_tracer** tracer);
+        internal static int tkw_tracer_init(void* memory, uint memory_bytes, tkw_tracer_config* config, tkw_tracer** tracer) { Loader.Require(); return unchecked_tkw_tracer_init(memory, memory_bytes, config, tracer); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_finish(tkw_tracer* tracer);
+        internal static extern int unchecked_tkw_tracer_finish(tkw_tracer* tracer);
+        internal static int tkw_tracer_finish(tkw_tracer* tracer) { Loader.Require(); return unchecked_tkw_tracer_finish(tracer); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_poll_event(tkw_tracer* tracer, ulong now, tkw_contact* contact);
+        internal static extern int unchecked_tkw_tracer_poll_event(tkw_tracer* tracer, ulong now, tkw_contact* contact);
+        internal static int tkw_tracer_poll_event(tkw_tracer* tracer, ulong now, tkw_contact* contact) { Loader.Require(); return unchecked_tkw_tracer_poll_event(tracer, now, contact); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_next_deadline(tkw_tracer* tracer, ulong* deadline);
+        internal static extern int unchecked_tkw_tracer_next_deadline(tkw_tracer* tracer, ulong* deadline);
+        internal static int tkw_tracer_next_deadline(tkw_tracer* tracer, ulong* deadline) { Loader.Require(); return unchecked_tkw_tracer_next_deadline(tracer, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_now", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_now(tkw_tracer* tracer, ulong* now);
+        internal static extern int unchecked_tkw_tracer_now(tkw_tracer* tracer, ulong* now);
+        internal static int tkw_tracer_now(tkw_tracer* tracer, ulong* now) { Loader.Require(); return unchecked_tkw_tracer_now(tracer, now); }
         [DllImport(__DllName, EntryPoint = "tkw_body_sphere", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_body_sphere(tkw_body* body, uint struct_size, int radius);
+        internal static extern int unchecked_tkw_body_sphere(tkw_body* body, uint struct_size, int radius);
+        internal static int tkw_body_sphere(tkw_body* body, uint struct_size, int radius) { Loader.Require(); return unchecked_tkw_body_sphere(body, struct_size, radius); }
         [DllImport(__DllName, EntryPoint = "tkw_body_region", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_body_region(tkw_body* body, uint struct_size, tkw_vec3 half_size);
+        internal static extern int unchecked_tkw_body_region(tkw_body* body, uint struct_size, tkw_vec3 half_size);
+        internal static int tkw_body_region(tkw_body* body, uint struct_size, tkw_vec3 half_size) { Loader.Require(); return unchecked_tkw_body_region(body, struct_size, half_size); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_add", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_add(tkw_tracer* tracer, uint id, tkw_body* body, tkw_path* path);
+        internal static extern int unchecked_tkw_tracer_add(tkw_tracer* tracer, uint id, tkw_body* body, tkw_path* path);
+        internal static int tkw_tracer_add(tkw_tracer* tracer, uint id, tkw_body* body, tkw_path* path) { Loader.Require(); return unchecked_tkw_tracer_add(tracer, id, body, path); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_correct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_correct(tkw_tracer* tracer, uint id, tkw_path* path);
+        internal static extern int unchecked_tkw_tracer_correct(tkw_tracer* tracer, uint id, tkw_path* path);
+        internal static int tkw_tracer_correct(tkw_tracer* tracer, uint id, tkw_path* path) { Loader.Require(); return unchecked_tkw_tracer_correct(tracer, id, path); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_handle_pdu", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_handle_pdu(tkw_tracer* tracer, tkw_pdu* pdu);
+        internal static extern int unchecked_tkw_tracer_handle_pdu(tkw_tracer* tracer, tkw_pdu* pdu);
+        internal static int tkw_tracer_handle_pdu(tkw_tracer* tracer, tkw_pdu* pdu) { Loader.Require(); return unchecked_tkw_tracer_handle_pdu(tracer, pdu); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_set_body", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_set_body(tkw_tracer* tracer, uint id, tkw_body* body);
+        internal static extern int unchecked_tkw_tracer_set_body(tkw_tracer* tracer, uint id, tkw_body* body);
+        internal static int tkw_tracer_set_body(tkw_tracer* tracer, uint id, tkw_body* body) { Loader.Require(); return unchecked_tkw_tracer_set_body(tracer, id, body); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_remove", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_remove(tkw_tracer* tracer, uint id);
+        internal static extern int unchecked_tkw_tracer_remove(tkw_tracer* tracer, uint id);
+        internal static int tkw_tracer_remove(tkw_tracer* tracer, uint id) { Loader.Require(); return unchecked_tkw_tracer_remove(tracer, id); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_path", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_path(tkw_tracer* tracer, uint id, tkw_path* path);
+        internal static extern int unchecked_tkw_tracer_path(tkw_tracer* tracer, uint id, tkw_path* path);
+        internal static int tkw_tracer_path(tkw_tracer* tracer, uint id, tkw_path* path) { Loader.Require(); return unchecked_tkw_tracer_path(tracer, id, path); }
         [DllImport(__DllName, EntryPoint = "tkw_tracer_touching", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_tracer_touching(tkw_tracer* tracer, uint id, uint index, uint* other);
+        internal static extern int unchecked_tkw_tracer_touching(tkw_tracer* tracer, uint id, uint index, uint* other);
+        internal static int tkw_tracer_touching(tkw_tracer* tracer, uint id, uint index, uint* other) { Loader.Require(); return unchecked_tkw_tracer_touching(tracer, id, index, other); }
         [DllImport(__DllName, EntryPoint = "tkw_node_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_config_check(tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, tkw_text* why);
+        internal static extern int unchecked_tkw_node_config_check(tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, tkw_text* why);
+        internal static int tkw_node_config_check(tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, tkw_text* why) { Loader.Require(); return unchecked_tkw_node_config_check(room, session_config, relay_config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_node_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_bytes(tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, uint* bytes);
+        internal static extern int unchecked_tkw_node_bytes(tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, uint* bytes);
+        internal static int tkw_node_bytes(tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, uint* bytes) { Loader.Require(); return unchecked_tkw_node_bytes(room, session_config, relay_config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_node_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, tkw_address* host, tkw_entropy* entropy, tkw_node** node);
+        internal static extern int unchecked_tkw_node_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, tkw_address* host, tkw_entropy* entropy, tkw_node** node);
+        internal static int tkw_node_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* session_config, tkw_relay_config* relay_config, tkw_address* host, tkw_entropy* entropy, tkw_node** node) { Loader.Require(); return unchecked_tkw_node_init(memory, memory_bytes, room, session_config, relay_config, host, entropy, node); }
         [DllImport(__DllName, EntryPoint = "tkw_node_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_finish(tkw_node* node);
+        internal static extern int unchecked_tkw_node_finish(tkw_node* node);
+        internal static int tkw_node_finish(tkw_node* node) { Loader.Require(); return unchecked_tkw_node_finish(node); }
         [DllImport(__DllName, EntryPoint = "tkw_node_session", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_session(tkw_node* node, tkw_session** session);
+        internal static extern int unchecked_tkw_node_session(tkw_node* node, tkw_session** session);
+        internal static int tkw_node_session(tkw_node* node, tkw_session** session) { Loader.Require(); return unchecked_tkw_node_session(node, session); }
         [DllImport(__DllName, EntryPoint = "tkw_node_relay", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_relay(tkw_node* node, tkw_relay** relay);
+        internal static extern int unchecked_tkw_node_relay(tkw_node* node, tkw_relay** relay);
+        internal static int tkw_node_relay(tkw_node* node, tkw_relay** relay) { Loader.Require(); return unchecked_tkw_node_relay(node, relay); }
         [DllImport(__DllName, EntryPoint = "tkw_node_host", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_host(tkw_node* node, tkw_address* address);
+        internal static extern int unchecked_tkw_node_host(tkw_node* node, tkw_address* address);
+        internal static int tkw_node_host(tkw_node* node, tkw_address* address) { Loader.Require(); return unchecked_tkw_node_host(node, address); }
         [DllImport(__DllName, EntryPoint = "tkw_node_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_handle_packet(tkw_node* node, ulong now, tkw_address* from, byte* packet, uint len);
+        internal static extern int unchecked_tkw_node_handle_packet(tkw_node* node, ulong now, tkw_address* from, byte* packet, uint len);
+        internal static int tkw_node_handle_packet(tkw_node* node, ulong now, tkw_address* from, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_node_handle_packet(node, now, from, packet, len); }
         [DllImport(__DllName, EntryPoint = "tkw_node_screen_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_screen_packet(tkw_node* node, ulong now, tkw_address* from, byte* packet, uint len, tkw_applicant* applicant);
+        internal static extern int unchecked_tkw_node_screen_packet(tkw_node* node, ulong now, tkw_address* from, byte* packet, uint len, tkw_applicant* applicant);
+        internal static int tkw_node_screen_packet(tkw_node* node, ulong now, tkw_address* from, byte* packet, uint len, tkw_applicant* applicant) { Loader.Require(); return unchecked_tkw_node_screen_packet(node, now, from, packet, len, applicant); }
         [DllImport(__DllName, EntryPoint = "tkw_node_advance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_advance(tkw_node* node, ulong now);
+        internal static extern int unchecked_tkw_node_advance(tkw_node* node, ulong now);
+        internal static int tkw_node_advance(tkw_node* node, ulong now) { Loader.Require(); return unchecked_tkw_node_advance(node, now); }
         [DllImport(__DllName, EntryPoint = "tkw_node_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_poll_transmit(tkw_node* node, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static extern int unchecked_tkw_node_poll_transmit(tkw_node* node, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static int tkw_node_poll_transmit(tkw_node* node, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to) { Loader.Require(); return unchecked_tkw_node_poll_transmit(node, now, buffer, capacity, len, to); }
         [DllImport(__DllName, EntryPoint = "tkw_node_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_node_next_deadline(tkw_node* node, ulong* deadline);
+        internal static extern int unchecked_tkw_node_next_deadline(tkw_node* node, ulong* deadline);
+        internal static int tkw_node_next_deadline(tkw_node* node, ulong* deadline) { Loader.Require(); return unchecked_tkw_node_next_deadline(node, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_config_defaults(tkw_relay_config* config, uint struct_size);
+        internal static extern int unchecked_tkw_relay_config_defaults(tkw_relay_config* config, uint struct_size);
+        internal static int tkw_relay_config_defaults(tkw_relay_config* config, uint struct_size) { Loader.Require(); return unchecked_tkw_relay_config_defaults(config, struct_size); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_config_check(tkw_room_config* room, tkw_relay_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_relay_config_check(tkw_room_config* room, tkw_relay_config* config, tkw_text* why);
+        internal static int tkw_relay_config_check(tkw_room_config* room, tkw_relay_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_relay_config_check(room, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_send_command", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_send_command(tkw_relay* relay, byte* bytes, uint len);
+        internal static extern int unchecked_tkw_relay_send_command(tkw_relay* relay, byte* bytes, uint len);
+        internal static int tkw_relay_send_command(tkw_relay* relay, byte* bytes, uint len) { Loader.Require(); return unchecked_tkw_relay_send_command(relay, bytes, len); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_set_settings", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_set_settings(tkw_relay* relay, byte* settings, uint len);
+        internal static extern int unchecked_tkw_relay_set_settings(tkw_relay* relay, byte* settings, uint len);
+        internal static int tkw_relay_set_settings(tkw_relay* relay, byte* settings, uint len) { Loader.Require(); return unchecked_tkw_relay_set_settings(relay, settings, len); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_set_paused", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_set_paused(tkw_relay* relay, uint paused);
+        internal static extern int unchecked_tkw_relay_set_paused(tkw_relay* relay, uint paused);
+        internal static int tkw_relay_set_paused(tkw_relay* relay, uint paused) { Loader.Require(); return unchecked_tkw_relay_set_paused(relay, paused); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_kick", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_kick(tkw_relay* relay, uint peer);
+        internal static extern int unchecked_tkw_relay_kick(tkw_relay* relay, uint peer);
+        internal static int tkw_relay_kick(tkw_relay* relay, uint peer) { Loader.Require(); return unchecked_tkw_relay_kick(relay, peer); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_end", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_end(tkw_relay* relay);
+        internal static extern int unchecked_tkw_relay_end(tkw_relay* relay);
+        internal static int tkw_relay_end(tkw_relay* relay) { Loader.Require(); return unchecked_tkw_relay_end(relay); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_end_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_end_at(tkw_relay* relay, uint frame);
+        internal static extern int unchecked_tkw_relay_end_at(tkw_relay* relay, uint frame);
+        internal static int tkw_relay_end_at(tkw_relay* relay, uint frame) { Loader.Require(); return unchecked_tkw_relay_end_at(relay, frame); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_shut_down", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_shut_down(tkw_relay* relay);
+        internal static extern int unchecked_tkw_relay_shut_down(tkw_relay* relay);
+        internal static int tkw_relay_shut_down(tkw_relay* relay) { Loader.Require(); return unchecked_tkw_relay_shut_down(relay); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_peer_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_peer_at(tkw_relay* relay, uint index, tkw_peer* peer);
+        internal static extern int unchecked_tkw_relay_peer_at(tkw_relay* relay, uint index, tkw_peer* peer);
+        internal static int tkw_relay_peer_at(tkw_relay* relay, uint index, tkw_peer* peer) { Loader.Require(); return unchecked_tkw_relay_peer_at(relay, index, peer); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_frame(tkw_relay* relay, uint* frame);
+        internal static extern int unchecked_tkw_relay_frame(tkw_relay* relay, uint* frame);
+        internal static int tkw_relay_frame(tkw_relay* relay, uint* frame) { Loader.Require(); return unchecked_tkw_relay_frame(relay, frame); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_is_over", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_is_over(tkw_relay* relay, uint* is_over);
+        internal static extern int unchecked_tkw_relay_is_over(tkw_relay* relay, uint* is_over);
+        internal static int tkw_relay_is_over(tkw_relay* relay, uint* is_over) { Loader.Require(); return unchecked_tkw_relay_is_over(relay, is_over); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_traffic(tkw_relay* relay, tkw_traffic* traffic);
+        internal static extern int unchecked_tkw_relay_traffic(tkw_relay* relay, tkw_traffic* traffic);
+        internal static int tkw_relay_traffic(tkw_relay* relay, tkw_traffic* traffic) { Loader.Require(); return unchecked_tkw_relay_traffic(relay, traffic); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_poll_event(tkw_relay* relay, tkw_relay_event* @event);
+        internal static extern int unchecked_tkw_relay_poll_event(tkw_relay* relay, tkw_relay_event* @event);
+        internal static int tkw_relay_poll_event(tkw_relay* relay, tkw_relay_event* @event) { Loader.Require(); return unchecked_tkw_relay_poll_event(relay, @event); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_bytes(tkw_room_config* room, tkw_relay_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_relay_bytes(tkw_room_config* room, tkw_relay_config* config, uint* bytes);
+        internal static int tkw_relay_bytes(tkw_room_config* room, tkw_relay_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_relay_bytes(room, config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_relay_config* config, tkw_entropy* entropy, tkw_relay** relay);
+        internal static extern int unchecked_tkw_relay_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_relay_config* config, tkw_entropy* entropy, tkw_relay** relay);
+        internal static int tkw_relay_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_relay_config* config, tkw_entropy* entropy, tkw_relay** relay) { Loader.Require(); return unchecked_tkw_relay_init(memory, memory_bytes, room, config, entropy, relay); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_finish(tkw_relay* relay);
+        internal static extern int unchecked_tkw_relay_finish(tkw_relay* relay);
+        internal static int tkw_relay_finish(tkw_relay* relay) { Loader.Require(); return unchecked_tkw_relay_finish(relay); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_handle_packet(tkw_relay* relay, ulong now, tkw_address* from, byte* packet, uint len);
+        internal static extern int unchecked_tkw_relay_handle_packet(tkw_relay* relay, ulong now, tkw_address* from, byte* packet, uint len);
+        internal static int tkw_relay_handle_packet(tkw_relay* relay, ulong now, tkw_address* from, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_relay_handle_packet(relay, now, from, packet, len); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_advance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_advance(tkw_relay* relay, ulong now);
+        internal static extern int unchecked_tkw_relay_advance(tkw_relay* relay, ulong now);
+        internal static int tkw_relay_advance(tkw_relay* relay, ulong now) { Loader.Require(); return unchecked_tkw_relay_advance(relay, now); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_poll_transmit(tkw_relay* relay, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static extern int unchecked_tkw_relay_poll_transmit(tkw_relay* relay, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static int tkw_relay_poll_transmit(tkw_relay* relay, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to) { Loader.Require(); return unchecked_tkw_relay_poll_transmit(relay, now, buffer, capacity, len, to); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_poll_request", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_poll_request(tkw_relay* relay, tkw_request* request);
+        internal static extern int unchecked_tkw_relay_poll_request(tkw_relay* relay, tkw_request* request);
+        internal static int tkw_relay_poll_request(tkw_relay* relay, tkw_request* request) { Loader.Require(); return unchecked_tkw_relay_poll_request(relay, request); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_next_deadline(tkw_relay* relay, ulong* deadline);
+        internal static extern int unchecked_tkw_relay_next_deadline(tkw_relay* relay, ulong* deadline);
+        internal static int tkw_relay_next_deadline(tkw_relay* relay, ulong* deadline) { Loader.Require(); return unchecked_tkw_relay_next_deadline(relay, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_public_key", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_public_key(tkw_relay* relay, tkw_public_key* key);
+        internal static extern int unchecked_tkw_relay_public_key(tkw_relay* relay, tkw_public_key* key);
+        internal static int tkw_relay_public_key(tkw_relay* relay, tkw_public_key* key) { Loader.Require(); return unchecked_tkw_relay_public_key(relay, key); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_set_unix_time", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_set_unix_time(tkw_relay* relay, ulong now, ulong seconds);
+        internal static extern int unchecked_tkw_relay_set_unix_time(tkw_relay* relay, ulong now, ulong seconds);
+        internal static int tkw_relay_set_unix_time(tkw_relay* relay, ulong now, ulong seconds) { Loader.Require(); return unchecked_tkw_relay_set_unix_time(relay, now, seconds); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_screen_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_screen_packet(tkw_relay* relay, ulong now, tkw_address* from, byte* packet, uint len, tkw_applicant* applicant);
+        internal static extern int unchecked_tkw_relay_screen_packet(tkw_relay* relay, ulong now, tkw_address* from, byte* packet, uint len, tkw_applicant* applicant);
+        internal static int tkw_relay_screen_packet(tkw_relay* relay, ulong now, tkw_address* from, byte* packet, uint len, tkw_applicant* applicant) { Loader.Require(); return unchecked_tkw_relay_screen_packet(relay, now, from, packet, len, applicant); }
         [DllImport(__DllName, EntryPoint = "tkw_relay_decide", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_relay_decide(tkw_relay* relay, tkw_digest* id, uint decision, uint code);
+        internal static extern int unchecked_tkw_relay_decide(tkw_relay* relay, tkw_digest* id, uint decision, uint code);
+        internal static int tkw_relay_decide(tkw_relay* relay, tkw_digest* id, uint decision, uint code) { Loader.Require(); return unchecked_tkw_relay_decide(relay, id, decision, code); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_reader_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_reader_bytes(byte* file, uint len, uint* bytes);
+        internal static extern int unchecked_tkw_replay_reader_bytes(byte* file, uint len, uint* bytes);
+        internal static int tkw_replay_reader_bytes(byte* file, uint len, uint* bytes) { Loader.Require(); return unchecked_tkw_replay_reader_bytes(file, len, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_reader_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_reader_init(void* memory, uint memory_bytes, byte* file, uint len, tkw_replay_reader** reader);
+        internal static extern int unchecked_tkw_replay_reader_init(void* memory, uint memory_bytes, byte* file, uint len, tkw_replay_reader** reader);
+        internal static int tkw_replay_reader_init(void* memory, uint memory_bytes, byte* file, uint len, tkw_replay_reader** reader) { Loader.Require(); return unchecked_tkw_replay_reader_init(memory, memory_bytes, file, len, reader); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_reader_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_reader_finish(tkw_replay_reader* reader);
+        internal static extern int unchecked_tkw_replay_reader_finish(tkw_replay_reader* reader);
+        internal static int tkw_replay_reader_finish(tkw_replay_reader* reader) { Loader.Require(); return unchecked_tkw_replay_reader_finish(reader); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_reader_poll_request", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_reader_poll_request(tkw_replay_reader* reader, tkw_request* request);
+        internal static extern int unchecked_tkw_replay_reader_poll_request(tkw_replay_reader* reader, tkw_request* request);
+        internal static int tkw_replay_reader_poll_request(tkw_replay_reader* reader, tkw_request* request) { Loader.Require(); return unchecked_tkw_replay_reader_poll_request(reader, request); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_reader_error_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_reader_error_text(tkw_replay_reader* reader, tkw_text* text);
+        internal static extern int unchecked_tkw_replay_reader_error_text(tkw_replay_reader* reader, tkw_text* text);
+        internal static int tkw_replay_reader_error_text(tkw_replay_reader* reader, tkw_text* text) { Loader.Require(); return unchecked_tkw_replay_reader_error_text(reader, text); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_reader_seek", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_reader_seek(tkw_replay_reader* reader, uint frame);
+        internal static extern int unchecked_tkw_replay_reader_seek(tkw_replay_reader* reader, uint frame);
+        internal static int tkw_replay_reader_seek(tkw_replay_reader* reader, uint frame) { Loader.Require(); return unchecked_tkw_replay_reader_seek(reader, frame); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_reader_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_reader_frame(tkw_replay_reader* reader, uint* frame);
+        internal static extern int unchecked_tkw_replay_reader_frame(tkw_replay_reader* reader, uint* frame);
+        internal static int tkw_replay_reader_frame(tkw_replay_reader* reader, uint* frame) { Loader.Require(); return unchecked_tkw_replay_reader_frame(reader, frame); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_reader_snapshot", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_reader_snapshot(tkw_replay_reader* reader, uint index, uint* frame);
+        internal static extern int unchecked_tkw_replay_reader_snapshot(tkw_replay_reader* reader, uint index, uint* frame);
+        internal static int tkw_replay_reader_snapshot(tkw_replay_reader* reader, uint index, uint* frame) { Loader.Require(); return unchecked_tkw_replay_reader_snapshot(reader, index, frame); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_writer_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_writer_bytes(tkw_room_config* room, uint* bytes);
+        internal static extern int unchecked_tkw_replay_writer_bytes(tkw_room_config* room, uint* bytes);
+        internal static int tkw_replay_writer_bytes(tkw_room_config* room, uint* bytes) { Loader.Require(); return unchecked_tkw_replay_writer_bytes(room, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_writer_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_writer_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_replay_writer** writer);
+        internal static extern int unchecked_tkw_replay_writer_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_replay_writer** writer);
+        internal static int tkw_replay_writer_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_replay_writer** writer) { Loader.Require(); return unchecked_tkw_replay_writer_init(memory, memory_bytes, room, writer); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_writer_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_writer_finish(tkw_replay_writer* writer);
+        internal static extern int unchecked_tkw_replay_writer_finish(tkw_replay_writer* writer);
+        internal static int tkw_replay_writer_finish(tkw_replay_writer* writer) { Loader.Require(); return unchecked_tkw_replay_writer_finish(writer); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_writer_write", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_writer_write(tkw_replay_writer* writer, tkw_request* request, byte** bytes, uint* len);
+        internal static extern int unchecked_tkw_replay_writer_write(tkw_replay_writer* writer, tkw_request* request, byte** bytes, uint* len);
+        internal static int tkw_replay_writer_write(tkw_replay_writer* writer, tkw_request* request, byte** bytes, uint* len) { Loader.Require(); return unchecked_tkw_replay_writer_write(writer, request, bytes, len); }
         [DllImport(__DllName, EntryPoint = "tkw_replay_writer_close", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replay_writer_close(tkw_replay_writer* writer, byte** bytes, uint* len);
+        internal static extern int unchecked_tkw_replay_writer_close(tkw_replay_writer* writer, byte** bytes, uint* len);
+        internal static int tkw_replay_writer_close(tkw_replay_writer* writer, byte** bytes, uint* len) { Loader.Require(); return unchecked_tkw_replay_writer_close(writer, bytes, len); }
         [DllImport(__DllName, EntryPoint = "tkw_request_input", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_request_input(tkw_request* request, uint seat, tkw_input* input);
+        internal static extern int unchecked_tkw_request_input(tkw_request* request, uint seat, tkw_input* input);
+        internal static int tkw_request_input(tkw_request* request, uint seat, tkw_input* input) { Loader.Require(); return unchecked_tkw_request_input(request, seat, input); }
         [DllImport(__DllName, EntryPoint = "tkw_request_command", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_request_command(tkw_request* request, uint index, tkw_command* command);
+        internal static extern int unchecked_tkw_request_command(tkw_request* request, uint index, tkw_command* command);
+        internal static int tkw_request_command(tkw_request* request, uint index, tkw_command* command) { Loader.Require(); return unchecked_tkw_request_command(request, index, command); }
         [DllImport(__DllName, EntryPoint = "tkw_request_finish_save", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_request_finish_save(tkw_request* request, uint len);
+        internal static extern int unchecked_tkw_request_finish_save(tkw_request* request, uint len);
+        internal static int tkw_request_finish_save(tkw_request* request, uint len) { Loader.Require(); return unchecked_tkw_request_finish_save(request, len); }
         [DllImport(__DllName, EntryPoint = "tkw_request_finish_save_with_digest", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_request_finish_save_with_digest(tkw_request* request, uint len, ulong digest);
+        internal static extern int unchecked_tkw_request_finish_save_with_digest(tkw_request* request, uint len, ulong digest);
+        internal static int tkw_request_finish_save_with_digest(tkw_request* request, uint len, ulong digest) { Loader.Require(); return unchecked_tkw_request_finish_save_with_digest(request, len, digest); }
         [DllImport(__DllName, EntryPoint = "tkw_request_fail_load", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_request_fail_load(tkw_request* request);
+        internal static extern int unchecked_tkw_request_fail_load(tkw_request* request);
+        internal static int tkw_request_fail_load(tkw_request* request) { Loader.Require(); return unchecked_tkw_request_fail_load(request); }
         [DllImport(__DllName, EntryPoint = "tkw_room_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_room_config_defaults(tkw_room_config* room, uint struct_size, uint game_id, uint input_bytes, uint state_bytes);
+        internal static extern int unchecked_tkw_room_config_defaults(tkw_room_config* room, uint struct_size, uint game_id, uint input_bytes, uint state_bytes);
+        internal static int tkw_room_config_defaults(tkw_room_config* room, uint struct_size, uint game_id, uint input_bytes, uint state_bytes) { Loader.Require(); return unchecked_tkw_room_config_defaults(room, struct_size, game_id, input_bytes, state_bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_room_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_room_config_check(tkw_room_config* room, tkw_text* why);
+        internal static extern int unchecked_tkw_room_config_check(tkw_room_config* room, tkw_text* why);
+        internal static int tkw_room_config_check(tkw_room_config* room, tkw_text* why) { Loader.Require(); return unchecked_tkw_room_config_check(room, why); }
         [DllImport(__DllName, EntryPoint = "tkw_session_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_config_defaults(tkw_session_config* config, uint struct_size);
+        internal static extern int unchecked_tkw_session_config_defaults(tkw_session_config* config, uint struct_size);
+        internal static int tkw_session_config_defaults(tkw_session_config* config, uint struct_size) { Loader.Require(); return unchecked_tkw_session_config_defaults(config, struct_size); }
         [DllImport(__DllName, EntryPoint = "tkw_session_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_config_check(tkw_room_config* room, tkw_session_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_session_config_check(tkw_room_config* room, tkw_session_config* config, tkw_text* why);
+        internal static int tkw_session_config_check(tkw_room_config* room, tkw_session_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_session_config_check(room, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_session_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes);
+        internal static int tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_session_bytes(room, config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_session_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* config, tkw_entropy* entropy, tkw_session** session);
+        internal static extern int unchecked_tkw_session_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* config, tkw_entropy* entropy, tkw_session** session);
+        internal static int tkw_session_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* config, tkw_entropy* entropy, tkw_session** session) { Loader.Require(); return unchecked_tkw_session_init(memory, memory_bytes, room, config, entropy, session); }
         [DllImport(__DllName, EntryPoint = "tkw_session_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_finish(tkw_session* session);
+        internal static extern int unchecked_tkw_session_finish(tkw_session* session);
+        internal static int tkw_session_finish(tkw_session* session) { Loader.Require(); return unchecked_tkw_session_finish(session); }
         [DllImport(__DllName, EntryPoint = "tkw_session_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_handle_packet(tkw_session* session, ulong now, byte* packet, uint len);
+        internal static extern int unchecked_tkw_session_handle_packet(tkw_session* session, ulong now, byte* packet, uint len);
+        internal static int tkw_session_handle_packet(tkw_session* session, ulong now, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_session_handle_packet(session, now, packet, len); }
         [DllImport(__DllName, EntryPoint = "tkw_session_handle_direct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_handle_direct(tkw_session* session, ulong now, tkw_address* from, byte* packet, uint len);
+        internal static extern int unchecked_tkw_session_handle_direct(tkw_session* session, ulong now, tkw_address* from, byte* packet, uint len);
+        internal static int tkw_session_handle_direct(tkw_session* session, ulong now, tkw_address* from, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_session_handle_direct(session, now, from, packet, len); }
         [DllImport(__DllName, EntryPoint = "tkw_session_advance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_advance(tkw_session* session, ulong now);
+        internal static extern int unchecked_tkw_session_advance(tkw_session* session, ulong now);
+        internal static int tkw_session_advance(tkw_session* session, ulong now) { Loader.Require(); return unchecked_tkw_session_advance(session, now); }
         [DllImport(__DllName, EntryPoint = "tkw_session_poll_request", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_poll_request(tkw_session* session, tkw_request* request);
+        internal static extern int unchecked_tkw_session_poll_request(tkw_session* session, tkw_request* request);
+        internal static int tkw_session_poll_request(tkw_session* session, tkw_request* request) { Loader.Require(); return unchecked_tkw_session_poll_request(session, request); }
         [DllImport(__DllName, EntryPoint = "tkw_session_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_poll_transmit(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_session_poll_transmit(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_session_poll_transmit(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_session_poll_transmit(session, now, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_session_poll_direct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_poll_direct(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static extern int unchecked_tkw_session_poll_direct(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static int tkw_session_poll_direct(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to) { Loader.Require(); return unchecked_tkw_session_poll_direct(session, now, buffer, capacity, len, to); }
         [DllImport(__DllName, EntryPoint = "tkw_session_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_next_deadline(tkw_session* session, ulong* deadline);
+        internal static extern int unchecked_tkw_session_next_deadline(tkw_session* session, ulong* deadline);
+        internal static int tkw_session_next_deadline(tkw_session* session, ulong* deadline) { Loader.Require(); return unchecked_tkw_session_next_deadline(session, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_session_set_input", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_set_input(tkw_session* session, uint local, byte* input, uint len);
+        internal static extern int unchecked_tkw_session_set_input(tkw_session* session, uint local, byte* input, uint len);
+        internal static int tkw_session_set_input(tkw_session* session, uint local, byte* input, uint len) { Loader.Require(); return unchecked_tkw_session_set_input(session, local, input, len); }
         [DllImport(__DllName, EntryPoint = "tkw_session_set_input_delay", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_set_input_delay(tkw_session* session, uint frames);
+        internal static extern int unchecked_tkw_session_set_input_delay(tkw_session* session, uint frames);
+        internal static int tkw_session_set_input_delay(tkw_session* session, uint frames) { Loader.Require(); return unchecked_tkw_session_set_input_delay(session, frames); }
         [DllImport(__DllName, EntryPoint = "tkw_session_set_max_input_delay", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_set_max_input_delay(tkw_session* session, uint frames);
+        internal static extern int unchecked_tkw_session_set_max_input_delay(tkw_session* session, uint frames);
+        internal static int tkw_session_set_max_input_delay(tkw_session* session, uint frames) { Loader.Require(); return unchecked_tkw_session_set_max_input_delay(session, frames); }
         [DllImport(__DllName, EntryPoint = "tkw_session_send_command", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_send_command(tkw_session* session, uint local, byte* bytes, uint len);
+        internal static extern int unchecked_tkw_session_send_command(tkw_session* session, uint local, byte* bytes, uint len);
+        internal static int tkw_session_send_command(tkw_session* session, uint local, byte* bytes, uint len) { Loader.Require(); return unchecked_tkw_session_send_command(session, local, bytes, len); }
         [DllImport(__DllName, EntryPoint = "tkw_session_set_ready", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_set_ready(tkw_session* session, uint ready);
+        internal static extern int unchecked_tkw_session_set_ready(tkw_session* session, uint ready);
+        internal static int tkw_session_set_ready(tkw_session* session, uint ready) { Loader.Require(); return unchecked_tkw_session_set_ready(session, ready); }
         [DllImport(__DllName, EntryPoint = "tkw_session_set_settings", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_set_settings(tkw_session* session, byte* settings, uint len);
+        internal static extern int unchecked_tkw_session_set_settings(tkw_session* session, byte* settings, uint len);
+        internal static int tkw_session_set_settings(tkw_session* session, byte* settings, uint len) { Loader.Require(); return unchecked_tkw_session_set_settings(session, settings, len); }
         [DllImport(__DllName, EntryPoint = "tkw_session_set_paused", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_set_paused(tkw_session* session, uint paused);
+        internal static extern int unchecked_tkw_session_set_paused(tkw_session* session, uint paused);
+        internal static int tkw_session_set_paused(tkw_session* session, uint paused) { Loader.Require(); return unchecked_tkw_session_set_paused(session, paused); }
         [DllImport(__DllName, EntryPoint = "tkw_session_kick", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_kick(tkw_session* session, uint seat);
+        internal static extern int unchecked_tkw_session_kick(tkw_session* session, uint seat);
+        internal static int tkw_session_kick(tkw_session* session, uint seat) { Loader.Require(); return unchecked_tkw_session_kick(session, seat); }
         [DllImport(__DllName, EntryPoint = "tkw_session_end", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_end(tkw_session* session);
+        internal static extern int unchecked_tkw_session_end(tkw_session* session);
+        internal static int tkw_session_end(tkw_session* session) { Loader.Require(); return unchecked_tkw_session_end(session); }
         [DllImport(__DllName, EntryPoint = "tkw_session_rematch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_rematch(tkw_session* session);
+        internal static extern int unchecked_tkw_session_rematch(tkw_session* session);
+        internal static int tkw_session_rematch(tkw_session* session) { Loader.Require(); return unchecked_tkw_session_rematch(session); }
         [DllImport(__DllName, EntryPoint = "tkw_session_leave", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_leave(tkw_session* session);
+        internal static extern int unchecked_tkw_session_leave(tkw_session* session);
+        internal static int tkw_session_leave(tkw_session* session) { Loader.Require(); return unchecked_tkw_session_leave(session); }
         [DllImport(__DllName, EntryPoint = "tkw_session_seats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_seats(tkw_session* session, uint* seats);
+        internal static extern int unchecked_tkw_session_seats(tkw_session* session, uint* seats);
+        internal static int tkw_session_seats(tkw_session* session, uint* seats) { Loader.Require(); return unchecked_tkw_session_seats(session, seats); }
         [DllImport(__DllName, EntryPoint = "tkw_session_roster", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_roster(tkw_session* session, tkw_roster* roster);
+        internal static extern int unchecked_tkw_session_roster(tkw_session* session, tkw_roster* roster);
+        internal static int tkw_session_roster(tkw_session* session, tkw_roster* roster) { Loader.Require(); return unchecked_tkw_session_roster(session, roster); }
         [DllImport(__DllName, EntryPoint = "tkw_session_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_frame(tkw_session* session, uint* frame);
+        internal static extern int unchecked_tkw_session_frame(tkw_session* session, uint* frame);
+        internal static int tkw_session_frame(tkw_session* session, uint* frame) { Loader.Require(); return unchecked_tkw_session_frame(session, frame); }
         [DllImport(__DllName, EntryPoint = "tkw_session_confirmed_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_confirmed_frame(tkw_session* session, uint* frame);
+        internal static extern int unchecked_tkw_session_confirmed_frame(tkw_session* session, uint* frame);
+        internal static int tkw_session_confirmed_frame(tkw_session* session, uint* frame) { Loader.Require(); return unchecked_tkw_session_confirmed_frame(session, frame); }
         [DllImport(__DllName, EntryPoint = "tkw_session_durable_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_durable_frame(tkw_session* session, uint* frame);
+        internal static extern int unchecked_tkw_session_durable_frame(tkw_session* session, uint* frame);
+        internal static int tkw_session_durable_frame(tkw_session* session, uint* frame) { Loader.Require(); return unchecked_tkw_session_durable_frame(session, frame); }
         [DllImport(__DllName, EntryPoint = "tkw_session_input_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_input_frame(tkw_session* session, uint* frame);
+        internal static extern int unchecked_tkw_session_input_frame(tkw_session* session, uint* frame);
+        internal static int tkw_session_input_frame(tkw_session* session, uint* frame) { Loader.Require(); return unchecked_tkw_session_input_frame(session, frame); }
         [DllImport(__DllName, EntryPoint = "tkw_session_blend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_blend(tkw_session* session, ulong now, int* blend);
+        internal static extern int unchecked_tkw_session_blend(tkw_session* session, ulong now, int* blend);
+        internal static int tkw_session_blend(tkw_session* session, ulong now, int* blend) { Loader.Require(); return unchecked_tkw_session_blend(session, now, blend); }
         [DllImport(__DllName, EntryPoint = "tkw_session_countdown", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_countdown(tkw_session* session, ulong now, ulong* countdown);
+        internal static extern int unchecked_tkw_session_countdown(tkw_session* session, ulong now, ulong* countdown);
+        internal static int tkw_session_countdown(tkw_session* session, ulong now, ulong* countdown) { Loader.Require(); return unchecked_tkw_session_countdown(session, now, countdown); }
         [DllImport(__DllName, EntryPoint = "tkw_session_checkpoint_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_checkpoint_state(tkw_session* session, uint frame, byte** state, uint* len);
+        internal static extern int unchecked_tkw_session_checkpoint_state(tkw_session* session, uint frame, byte** state, uint* len);
+        internal static int tkw_session_checkpoint_state(tkw_session* session, uint frame, byte** state, uint* len) { Loader.Require(); return unchecked_tkw_session_checkpoint_state(session, frame, state, len); }
         [DllImport(__DllName, EntryPoint = "tkw_session_desync", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_desync(tkw_session* session, tkw_desync* desync);
+        internal static extern int unchecked_tkw_session_desync(tkw_session* session, tkw_desync* desync);
+        internal static int tkw_session_desync(tkw_session* session, tkw_desync* desync) { Loader.Require(); return unchecked_tkw_session_desync(session, desync); }
         [DllImport(__DllName, EntryPoint = "tkw_session_join_progress", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_join_progress(tkw_session* session, int* progress);
+        internal static extern int unchecked_tkw_session_join_progress(tkw_session* session, int* progress);
+        internal static int tkw_session_join_progress(tkw_session* session, int* progress) { Loader.Require(); return unchecked_tkw_session_join_progress(session, progress); }
         [DllImport(__DllName, EntryPoint = "tkw_session_resume_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_resume_token(tkw_session* session, tkw_resume_token* token);
+        internal static extern int unchecked_tkw_session_resume_token(tkw_session* session, tkw_resume_token* token);
+        internal static int tkw_session_resume_token(tkw_session* session, tkw_resume_token* token) { Loader.Require(); return unchecked_tkw_session_resume_token(session, token); }
         [DllImport(__DllName, EntryPoint = "tkw_session_stats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_stats(tkw_session* session, tkw_stats* stats);
+        internal static extern int unchecked_tkw_session_stats(tkw_session* session, tkw_stats* stats);
+        internal static int tkw_session_stats(tkw_session* session, tkw_stats* stats) { Loader.Require(); return unchecked_tkw_session_stats(session, stats); }
         [DllImport(__DllName, EntryPoint = "tkw_session_seat_stats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_seat_stats(tkw_session* session, uint seat, tkw_seat_stats* stats);
+        internal static extern int unchecked_tkw_session_seat_stats(tkw_session* session, uint seat, tkw_seat_stats* stats);
+        internal static int tkw_session_seat_stats(tkw_session* session, uint seat, tkw_seat_stats* stats) { Loader.Require(); return unchecked_tkw_session_seat_stats(session, seat, stats); }
         [DllImport(__DllName, EntryPoint = "tkw_session_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_traffic(tkw_session* session, tkw_traffic* traffic);
+        internal static extern int unchecked_tkw_session_traffic(tkw_session* session, tkw_traffic* traffic);
+        internal static int tkw_session_traffic(tkw_session* session, tkw_traffic* traffic) { Loader.Require(); return unchecked_tkw_session_traffic(session, traffic); }
         [DllImport(__DllName, EntryPoint = "tkw_session_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_poll_event(tkw_session* session, tkw_event* @event);
+        internal static extern int unchecked_tkw_session_poll_event(tkw_session* session, tkw_event* @event);
+        internal static int tkw_session_poll_event(tkw_session* session, tkw_event* @event) { Loader.Require(); return unchecked_tkw_session_poll_event(session, @event); }
         [DllImport(__DllName, EntryPoint = "tkw_session_status", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_status(tkw_session* session, tkw_status* status);
+        internal static extern int unchecked_tkw_session_status(tkw_session* session, tkw_status* status);
+        internal static int tkw_session_status(tkw_session* session, tkw_status* status) { Loader.Require(); return unchecked_tkw_session_status(session, status); }
         [DllImport(__DllName, EntryPoint = "tkw_session_status_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_session_status_text(tkw_session* session, tkw_text* text);
+        internal static extern int unchecked_tkw_session_status_text(tkw_session* session, tkw_text* text);
+        internal static int tkw_session_status_text(tkw_session* session, tkw_text* text) { Loader.Require(); return unchecked_tkw_session_status_text(session, text); }
         [DllImport(__DllName, EntryPoint = "tkw_station_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_config_defaults(tkw_station_config* config, uint struct_size, ushort device);
+        internal static extern int unchecked_tkw_station_config_defaults(tkw_station_config* config, uint struct_size, ushort device);
+        internal static int tkw_station_config_defaults(tkw_station_config* config, uint struct_size, ushort device) { Loader.Require(); return unchecked_tkw_station_config_defaults(config, struct_size, device); }
         [DllImport(__DllName, EntryPoint = "tkw_station_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_config_check(tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_station_config_check(tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, tkw_text* why);
+        internal static int tkw_station_config_check(tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_station_config_check(room, session_config, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_station_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_bytes(tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_station_bytes(tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, uint* bytes);
+        internal static int tkw_station_bytes(tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_station_bytes(room, session_config, config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_station_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, tkw_entropy* entropy, tkw_station** station);
+        internal static extern int unchecked_tkw_station_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, tkw_entropy* entropy, tkw_station** station);
+        internal static int tkw_station_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* session_config, tkw_station_config* config, tkw_entropy* entropy, tkw_station** station) { Loader.Require(); return unchecked_tkw_station_init(memory, memory_bytes, room, session_config, config, entropy, station); }
         [DllImport(__DllName, EntryPoint = "tkw_station_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_finish(tkw_station* station);
+        internal static extern int unchecked_tkw_station_finish(tkw_station* station);
+        internal static int tkw_station_finish(tkw_station* station) { Loader.Require(); return unchecked_tkw_station_finish(station); }
         [DllImport(__DllName, EntryPoint = "tkw_station_session", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_session(tkw_station* station, tkw_session** session);
+        internal static extern int unchecked_tkw_station_session(tkw_station* station, tkw_session** session);
+        internal static int tkw_station_session(tkw_station* station, tkw_session** session) { Loader.Require(); return unchecked_tkw_station_session(station, session); }
         [DllImport(__DllName, EntryPoint = "tkw_station_relay", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_relay(tkw_station* station, tkw_relay** relay);
+        internal static extern int unchecked_tkw_station_relay(tkw_station* station, tkw_relay** relay);
+        internal static int tkw_station_relay(tkw_station* station, tkw_relay** relay) { Loader.Require(); return unchecked_tkw_station_relay(station, relay); }
         [DllImport(__DllName, EntryPoint = "tkw_station_handle_frame", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_handle_frame(tkw_station* station, ulong now, byte* frame, uint len);
+        internal static extern int unchecked_tkw_station_handle_frame(tkw_station* station, ulong now, byte* frame, uint len);
+        internal static int tkw_station_handle_frame(tkw_station* station, ulong now, byte* frame, uint len) { Loader.Require(); return unchecked_tkw_station_handle_frame(station, now, frame, len); }
         [DllImport(__DllName, EntryPoint = "tkw_station_advance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_advance(tkw_station* station, ulong now);
+        internal static extern int unchecked_tkw_station_advance(tkw_station* station, ulong now);
+        internal static int tkw_station_advance(tkw_station* station, ulong now) { Loader.Require(); return unchecked_tkw_station_advance(station, now); }
         [DllImport(__DllName, EntryPoint = "tkw_station_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_poll_transmit(tkw_station* station, ulong now, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_station_poll_transmit(tkw_station* station, ulong now, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_station_poll_transmit(tkw_station* station, ulong now, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_station_poll_transmit(station, now, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_station_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_station_next_deadline(tkw_station* station, ulong* deadline);
+        internal static extern int unchecked_tkw_station_next_deadline(tkw_station* station, ulong* deadline);
+        internal static int tkw_station_next_deadline(tkw_station* station, ulong* deadline) { Loader.Require(); return unchecked_tkw_station_next_deadline(station, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_sync_test_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sync_test_bytes(tkw_room_config* room, uint* bytes);
+        internal static extern int unchecked_tkw_sync_test_bytes(tkw_room_config* room, uint* bytes);
+        internal static int tkw_sync_test_bytes(tkw_room_config* room, uint* bytes) { Loader.Require(); return unchecked_tkw_sync_test_bytes(room, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_sync_test_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sync_test_init(void* memory, uint memory_bytes, tkw_room_config* room, ulong seed, tkw_sync_test** test);
+        internal static extern int unchecked_tkw_sync_test_init(void* memory, uint memory_bytes, tkw_room_config* room, ulong seed, tkw_sync_test** test);
+        internal static int tkw_sync_test_init(void* memory, uint memory_bytes, tkw_room_config* room, ulong seed, tkw_sync_test** test) { Loader.Require(); return unchecked_tkw_sync_test_init(memory, memory_bytes, room, seed, test); }
         [DllImport(__DllName, EntryPoint = "tkw_sync_test_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sync_test_finish(tkw_sync_test* test);
+        internal static extern int unchecked_tkw_sync_test_finish(tkw_sync_test* test);
+        internal static int tkw_sync_test_finish(tkw_sync_test* test) { Loader.Require(); return unchecked_tkw_sync_test_finish(test); }
         [DllImport(__DllName, EntryPoint = "tkw_sync_test_set_input", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sync_test_set_input(tkw_sync_test* test, uint seat, byte* input, uint len);
+        internal static extern int unchecked_tkw_sync_test_set_input(tkw_sync_test* test, uint seat, byte* input, uint len);
+        internal static int tkw_sync_test_set_input(tkw_sync_test* test, uint seat, byte* input, uint len) { Loader.Require(); return unchecked_tkw_sync_test_set_input(test, seat, input, len); }
         [DllImport(__DllName, EntryPoint = "tkw_sync_test_send_command", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sync_test_send_command(tkw_sync_test* test, uint seat, byte* bytes, uint len);
+        internal static extern int unchecked_tkw_sync_test_send_command(tkw_sync_test* test, uint seat, byte* bytes, uint len);
+        internal static int tkw_sync_test_send_command(tkw_sync_test* test, uint seat, byte* bytes, uint len) { Loader.Require(); return unchecked_tkw_sync_test_send_command(test, seat, bytes, len); }
         [DllImport(__DllName, EntryPoint = "tkw_sync_test_poll_request", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sync_test_poll_request(tkw_sync_test* test, tkw_request* request);
+        internal static extern int unchecked_tkw_sync_test_poll_request(tkw_sync_test* test, tkw_request* request);
+        internal static int tkw_sync_test_poll_request(tkw_sync_test* test, tkw_request* request) { Loader.Require(); return unchecked_tkw_sync_test_poll_request(test, request); }
         [DllImport(__DllName, EntryPoint = "tkw_sync_test_mismatch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sync_test_mismatch(tkw_sync_test* test, tkw_mismatch* mismatch);
+        internal static extern int unchecked_tkw_sync_test_mismatch(tkw_sync_test* test, tkw_mismatch* mismatch);
+        internal static int tkw_sync_test_mismatch(tkw_sync_test* test, tkw_mismatch* mismatch) { Loader.Require(); return unchecked_tkw_sync_test_mismatch(test, mismatch); }
         [DllImport(__DllName, EntryPoint = "tkw_abi_version", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_abi_version();
+        internal static extern uint unchecked_tkw_abi_version();
+        internal static uint tkw_abi_version() { Loader.Require(); return unchecked_tkw_abi_version(); }
         [DllImport(__DllName, EntryPoint = "tkw_version", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern byte* tkw_version();
+        internal static extern byte* unchecked_tkw_version();
+        internal static byte* tkw_version() { Loader.Require(); return unchecked_tkw_version(); }
         [DllImport(__DllName, EntryPoint = "tkw_log_set_level", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_log_set_level(uint level);
+        internal static extern int unchecked_tkw_log_set_level(uint level);
+        internal static int tkw_log_set_level(uint level) { Loader.Require(); return unchecked_tkw_log_set_level(level); }
         [DllImport(__DllName, EntryPoint = "tkw_log_poll", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_log_poll(tkw_log_line* line);
+        internal static extern int unchecked_tkw_log_poll(tkw_log_line* line);
+        internal static int tkw_log_poll(tkw_log_line* line) { Loader.Require(); return unchecked_tkw_log_poll(line); }
         [DllImport(__DllName, EntryPoint = "tkw_angle_from_degrees", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_angle_from_degrees(int degrees);
+        internal static extern uint unchecked_tkw_angle_from_degrees(int degrees);
+        internal static uint tkw_angle_from_degrees(int degrees) { Loader.Require(); return unchecked_tkw_angle_from_degrees(degrees); }
         [DllImport(__DllName, EntryPoint = "tkw_angle_from_radians", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_angle_from_radians(int radians);
+        internal static extern uint unchecked_tkw_angle_from_radians(int radians);
+        internal static uint tkw_angle_from_radians(int radians) { Loader.Require(); return unchecked_tkw_angle_from_radians(radians); }
         [DllImport(__DllName, EntryPoint = "tkw_angle_to_degrees", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_angle_to_degrees(uint angle);
+        internal static extern int unchecked_tkw_angle_to_degrees(uint angle);
+        internal static int tkw_angle_to_degrees(uint angle) { Loader.Require(); return unchecked_tkw_angle_to_degrees(angle); }
         [DllImport(__DllName, EntryPoint = "tkw_angle_to_radians", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_angle_to_radians(uint angle);
+        internal static extern int unchecked_tkw_angle_to_radians(uint angle);
+        internal static int tkw_angle_to_radians(uint angle) { Loader.Require(); return unchecked_tkw_angle_to_radians(angle); }
         [DllImport(__DllName, EntryPoint = "tkw_angle_atan2", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_angle_atan2(int y, int x);
+        internal static extern uint unchecked_tkw_angle_atan2(int y, int x);
+        internal static uint tkw_angle_atan2(int y, int x) { Loader.Require(); return unchecked_tkw_angle_atan2(y, x); }
         [DllImport(__DllName, EntryPoint = "tkw_angle_sin", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_angle_sin(uint angle);
+        internal static extern int unchecked_tkw_angle_sin(uint angle);
+        internal static int tkw_angle_sin(uint angle) { Loader.Require(); return unchecked_tkw_angle_sin(angle); }
         [DllImport(__DllName, EntryPoint = "tkw_angle_cos", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_angle_cos(uint angle);
+        internal static extern int unchecked_tkw_angle_cos(uint angle);
+        internal static int tkw_angle_cos(uint angle) { Loader.Require(); return unchecked_tkw_angle_cos(angle); }
         [DllImport(__DllName, EntryPoint = "tkw_angle_abs_diff", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_angle_abs_diff(uint a, uint b);
+        internal static extern uint unchecked_tkw_angle_abs_diff(uint a, uint b);
+        internal static uint tkw_angle_abs_diff(uint a, uint b) { Loader.Require(); return unchecked_tkw_angle_abs_diff(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_angle_lerp", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_angle_lerp(uint from, uint to, int t);
+        internal static extern uint unchecked_tkw_angle_lerp(uint from, uint to, int t);
+        internal static uint tkw_angle_lerp(uint from, uint to, int t) { Loader.Require(); return unchecked_tkw_angle_lerp(from, to, t); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_from_int", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_from_int(int value);
+        internal static extern int unchecked_tkw_fixed_from_int(int value);
+        internal static int tkw_fixed_from_int(int value) { Loader.Require(); return unchecked_tkw_fixed_from_int(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_from_ratio", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_from_ratio(int numerator, int denominator);
+        internal static extern int unchecked_tkw_fixed_from_ratio(int numerator, int denominator);
+        internal static int tkw_fixed_from_ratio(int numerator, int denominator) { Loader.Require(); return unchecked_tkw_fixed_from_ratio(numerator, denominator); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_from_float", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_from_float(float value);
+        internal static extern int unchecked_tkw_fixed_from_float(float value);
+        internal static int tkw_fixed_from_float(float value) { Loader.Require(); return unchecked_tkw_fixed_from_float(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_from_double", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_from_double(double value);
+        internal static extern int unchecked_tkw_fixed_from_double(double value);
+        internal static int tkw_fixed_from_double(double value) { Loader.Require(); return unchecked_tkw_fixed_from_double(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_to_float", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern float tkw_fixed_to_float(int value);
+        internal static extern float unchecked_tkw_fixed_to_float(int value);
+        internal static float tkw_fixed_to_float(int value) { Loader.Require(); return unchecked_tkw_fixed_to_float(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_to_double", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern double tkw_fixed_to_double(int value);
+        internal static extern double unchecked_tkw_fixed_to_double(int value);
+        internal static double tkw_fixed_to_double(int value) { Loader.Require(); return unchecked_tkw_fixed_to_double(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_floor_to_int", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_floor_to_int(int value);
+        internal static extern int unchecked_tkw_fixed_floor_to_int(int value);
+        internal static int tkw_fixed_floor_to_int(int value) { Loader.Require(); return unchecked_tkw_fixed_floor_to_int(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_round_to_int", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_round_to_int(int value);
+        internal static extern int unchecked_tkw_fixed_round_to_int(int value);
+        internal static int tkw_fixed_round_to_int(int value) { Loader.Require(); return unchecked_tkw_fixed_round_to_int(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_add", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_add(int a, int b);
+        internal static extern int unchecked_tkw_fixed_add(int a, int b);
+        internal static int tkw_fixed_add(int a, int b) { Loader.Require(); return unchecked_tkw_fixed_add(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_sub", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_sub(int a, int b);
+        internal static extern int unchecked_tkw_fixed_sub(int a, int b);
+        internal static int tkw_fixed_sub(int a, int b) { Loader.Require(); return unchecked_tkw_fixed_sub(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_mul", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_mul(int a, int b);
+        internal static extern int unchecked_tkw_fixed_mul(int a, int b);
+        internal static int tkw_fixed_mul(int a, int b) { Loader.Require(); return unchecked_tkw_fixed_mul(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_div", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_div(int a, int b);
+        internal static extern int unchecked_tkw_fixed_div(int a, int b);
+        internal static int tkw_fixed_div(int a, int b) { Loader.Require(); return unchecked_tkw_fixed_div(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_neg", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_neg(int value);
+        internal static extern int unchecked_tkw_fixed_neg(int value);
+        internal static int tkw_fixed_neg(int value) { Loader.Require(); return unchecked_tkw_fixed_neg(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_abs", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_abs(int value);
+        internal static extern int unchecked_tkw_fixed_abs(int value);
+        internal static int tkw_fixed_abs(int value) { Loader.Require(); return unchecked_tkw_fixed_abs(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_sqrt", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_sqrt(int value);
+        internal static extern int unchecked_tkw_fixed_sqrt(int value);
+        internal static int tkw_fixed_sqrt(int value) { Loader.Require(); return unchecked_tkw_fixed_sqrt(value); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_hypot", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_hypot(int a, int b);
+        internal static extern int unchecked_tkw_fixed_hypot(int a, int b);
+        internal static int tkw_fixed_hypot(int a, int b) { Loader.Require(); return unchecked_tkw_fixed_hypot(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_lerp", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_lerp(int from, int to, int t);
+        internal static extern int unchecked_tkw_fixed_lerp(int from, int to, int t);
+        internal static int tkw_fixed_lerp(int from, int to, int t) { Loader.Require(); return unchecked_tkw_fixed_lerp(from, to, t); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_wrapping_add", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_wrapping_add(int a, int b);
+        internal static extern int unchecked_tkw_fixed_wrapping_add(int a, int b);
+        internal static int tkw_fixed_wrapping_add(int a, int b) { Loader.Require(); return unchecked_tkw_fixed_wrapping_add(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_wrapping_sub", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_wrapping_sub(int a, int b);
+        internal static extern int unchecked_tkw_fixed_wrapping_sub(int a, int b);
+        internal static int tkw_fixed_wrapping_sub(int a, int b) { Loader.Require(); return unchecked_tkw_fixed_wrapping_sub(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_wrapping_mul", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_wrapping_mul(int a, int b);
+        internal static extern int unchecked_tkw_fixed_wrapping_mul(int a, int b);
+        internal static int tkw_fixed_wrapping_mul(int a, int b) { Loader.Require(); return unchecked_tkw_fixed_wrapping_mul(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_fixed_wrapping_neg", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_fixed_wrapping_neg(int value);
+        internal static extern int unchecked_tkw_fixed_wrapping_neg(int value);
+        internal static int tkw_fixed_wrapping_neg(int value) { Loader.Require(); return unchecked_tkw_fixed_wrapping_neg(value); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_identity", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_quat tkw_quat_identity();
+        internal static extern tkw_quat unchecked_tkw_quat_identity();
+        internal static tkw_quat tkw_quat_identity() { Loader.Require(); return unchecked_tkw_quat_identity(); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_from_components", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_quat tkw_quat_from_components(int w, int x, int y, int z);
+        internal static extern tkw_quat unchecked_tkw_quat_from_components(int w, int x, int y, int z);
+        internal static tkw_quat tkw_quat_from_components(int w, int x, int y, int z) { Loader.Require(); return unchecked_tkw_quat_from_components(w, x, y, z); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_from_axis_angle", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_quat tkw_quat_from_axis_angle(tkw_vec3 axis, uint angle);
+        internal static extern tkw_quat unchecked_tkw_quat_from_axis_angle(tkw_vec3 axis, uint angle);
+        internal static tkw_quat tkw_quat_from_axis_angle(tkw_vec3 axis, uint angle) { Loader.Require(); return unchecked_tkw_quat_from_axis_angle(axis, angle); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_from_rotation_vector", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_quat tkw_quat_from_rotation_vector(tkw_vec3 radians);
+        internal static extern tkw_quat unchecked_tkw_quat_from_rotation_vector(tkw_vec3 radians);
+        internal static tkw_quat tkw_quat_from_rotation_vector(tkw_vec3 radians) { Loader.Require(); return unchecked_tkw_quat_from_rotation_vector(radians); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_from_euler", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_quat tkw_quat_from_euler(tkw_euler angles);
+        internal static extern tkw_quat unchecked_tkw_quat_from_euler(tkw_euler angles);
+        internal static tkw_quat tkw_quat_from_euler(tkw_euler angles) { Loader.Require(); return unchecked_tkw_quat_from_euler(angles); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_to_euler", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_euler tkw_quat_to_euler(tkw_quat rotation);
+        internal static extern tkw_euler unchecked_tkw_quat_to_euler(tkw_quat rotation);
+        internal static tkw_euler tkw_quat_to_euler(tkw_quat rotation) { Loader.Require(); return unchecked_tkw_quat_to_euler(rotation); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_mul", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_quat tkw_quat_mul(tkw_quat a, tkw_quat b);
+        internal static extern tkw_quat unchecked_tkw_quat_mul(tkw_quat a, tkw_quat b);
+        internal static tkw_quat tkw_quat_mul(tkw_quat a, tkw_quat b) { Loader.Require(); return unchecked_tkw_quat_mul(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_inverse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_quat tkw_quat_inverse(tkw_quat rotation);
+        internal static extern tkw_quat unchecked_tkw_quat_inverse(tkw_quat rotation);
+        internal static tkw_quat tkw_quat_inverse(tkw_quat rotation) { Loader.Require(); return unchecked_tkw_quat_inverse(rotation); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_rotate", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec3 tkw_quat_rotate(tkw_quat rotation, tkw_vec3 vector);
+        internal static extern tkw_vec3 unchecked_tkw_quat_rotate(tkw_quat rotation, tkw_vec3 vector);
+        internal static tkw_vec3 tkw_quat_rotate(tkw_quat rotation, tkw_vec3 vector) { Loader.Require(); return unchecked_tkw_quat_rotate(rotation, vector); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_nlerp", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_quat tkw_quat_nlerp(tkw_quat from, tkw_quat to, int t);
+        internal static extern tkw_quat unchecked_tkw_quat_nlerp(tkw_quat from, tkw_quat to, int t);
+        internal static tkw_quat tkw_quat_nlerp(tkw_quat from, tkw_quat to, int t) { Loader.Require(); return unchecked_tkw_quat_nlerp(from, to, t); }
         [DllImport(__DllName, EntryPoint = "tkw_quat_angle_to", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_quat_angle_to(tkw_quat from, tkw_quat to);
+        internal static extern uint unchecked_tkw_quat_angle_to(tkw_quat from, tkw_quat to);
+        internal static uint tkw_quat_angle_to(tkw_quat from, tkw_quat to) { Loader.Require(); return unchecked_tkw_quat_angle_to(from, to); }
         [DllImport(__DllName, EntryPoint = "tkw_rng_new", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_rng tkw_rng_new(ulong seed);
+        internal static extern tkw_rng unchecked_tkw_rng_new(ulong seed);
+        internal static tkw_rng tkw_rng_new(ulong seed) { Loader.Require(); return unchecked_tkw_rng_new(seed); }
         [DllImport(__DllName, EntryPoint = "tkw_rng_next", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_rng_next(tkw_rng* rng, uint* value);
+        internal static extern int unchecked_tkw_rng_next(tkw_rng* rng, uint* value);
+        internal static int tkw_rng_next(tkw_rng* rng, uint* value) { Loader.Require(); return unchecked_tkw_rng_next(rng, value); }
         [DllImport(__DllName, EntryPoint = "tkw_rng_below", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_rng_below(tkw_rng* rng, uint bound, uint* value);
+        internal static extern int unchecked_tkw_rng_below(tkw_rng* rng, uint bound, uint* value);
+        internal static int tkw_rng_below(tkw_rng* rng, uint bound, uint* value) { Loader.Require(); return unchecked_tkw_rng_below(rng, bound, value); }
         [DllImport(__DllName, EntryPoint = "tkw_rng_range", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_rng_range(tkw_rng* rng, int start, int end, int* value);
+        internal static extern int unchecked_tkw_rng_range(tkw_rng* rng, int start, int end, int* value);
+        internal static int tkw_rng_range(tkw_rng* rng, int start, int end, int* value) { Loader.Require(); return unchecked_tkw_rng_range(rng, start, end, value); }
         [DllImport(__DllName, EntryPoint = "tkw_rng_fixed", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_rng_fixed(tkw_rng* rng, int* value);
+        internal static extern int unchecked_tkw_rng_fixed(tkw_rng* rng, int* value);
+        internal static int tkw_rng_fixed(tkw_rng* rng, int* value) { Loader.Require(); return unchecked_tkw_rng_fixed(rng, value); }
         [DllImport(__DllName, EntryPoint = "tkw_rng_chance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_rng_chance(tkw_rng* rng, int probability, uint* value);
+        internal static extern int unchecked_tkw_rng_chance(tkw_rng* rng, int probability, uint* value);
+        internal static int tkw_rng_chance(tkw_rng* rng, int probability, uint* value) { Loader.Require(); return unchecked_tkw_rng_chance(rng, probability, value); }
         [DllImport(__DllName, EntryPoint = "tkw_rng_angle", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_rng_angle(tkw_rng* rng, uint* value);
+        internal static extern int unchecked_tkw_rng_angle(tkw_rng* rng, uint* value);
+        internal static int tkw_rng_angle(tkw_rng* rng, uint* value) { Loader.Require(); return unchecked_tkw_rng_angle(rng, value); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_add", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec2 tkw_vec2_add(tkw_vec2 a, tkw_vec2 b);
+        internal static extern tkw_vec2 unchecked_tkw_vec2_add(tkw_vec2 a, tkw_vec2 b);
+        internal static tkw_vec2 tkw_vec2_add(tkw_vec2 a, tkw_vec2 b) { Loader.Require(); return unchecked_tkw_vec2_add(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_sub", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec2 tkw_vec2_sub(tkw_vec2 a, tkw_vec2 b);
+        internal static extern tkw_vec2 unchecked_tkw_vec2_sub(tkw_vec2 a, tkw_vec2 b);
+        internal static tkw_vec2 tkw_vec2_sub(tkw_vec2 a, tkw_vec2 b) { Loader.Require(); return unchecked_tkw_vec2_sub(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_neg", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec2 tkw_vec2_neg(tkw_vec2 vector);
+        internal static extern tkw_vec2 unchecked_tkw_vec2_neg(tkw_vec2 vector);
+        internal static tkw_vec2 tkw_vec2_neg(tkw_vec2 vector) { Loader.Require(); return unchecked_tkw_vec2_neg(vector); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_mul", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec2 tkw_vec2_mul(tkw_vec2 vector, int factor);
+        internal static extern tkw_vec2 unchecked_tkw_vec2_mul(tkw_vec2 vector, int factor);
+        internal static tkw_vec2 tkw_vec2_mul(tkw_vec2 vector, int factor) { Loader.Require(); return unchecked_tkw_vec2_mul(vector, factor); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_div", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec2 tkw_vec2_div(tkw_vec2 vector, int divisor);
+        internal static extern tkw_vec2 unchecked_tkw_vec2_div(tkw_vec2 vector, int divisor);
+        internal static tkw_vec2 tkw_vec2_div(tkw_vec2 vector, int divisor) { Loader.Require(); return unchecked_tkw_vec2_div(vector, divisor); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_dot", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_vec2_dot(tkw_vec2 a, tkw_vec2 b);
+        internal static extern int unchecked_tkw_vec2_dot(tkw_vec2 a, tkw_vec2 b);
+        internal static int tkw_vec2_dot(tkw_vec2 a, tkw_vec2 b) { Loader.Require(); return unchecked_tkw_vec2_dot(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_cross", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_vec2_cross(tkw_vec2 a, tkw_vec2 b);
+        internal static extern int unchecked_tkw_vec2_cross(tkw_vec2 a, tkw_vec2 b);
+        internal static int tkw_vec2_cross(tkw_vec2 a, tkw_vec2 b) { Loader.Require(); return unchecked_tkw_vec2_cross(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_length", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_vec2_length(tkw_vec2 vector);
+        internal static extern int unchecked_tkw_vec2_length(tkw_vec2 vector);
+        internal static int tkw_vec2_length(tkw_vec2 vector) { Loader.Require(); return unchecked_tkw_vec2_length(vector); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_distance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_vec2_distance(tkw_vec2 a, tkw_vec2 b);
+        internal static extern int unchecked_tkw_vec2_distance(tkw_vec2 a, tkw_vec2 b);
+        internal static int tkw_vec2_distance(tkw_vec2 a, tkw_vec2 b) { Loader.Require(); return unchecked_tkw_vec2_distance(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_is_within", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_vec2_is_within(tkw_vec2 a, tkw_vec2 b, int distance);
+        internal static extern uint unchecked_tkw_vec2_is_within(tkw_vec2 a, tkw_vec2 b, int distance);
+        internal static uint tkw_vec2_is_within(tkw_vec2 a, tkw_vec2 b, int distance) { Loader.Require(); return unchecked_tkw_vec2_is_within(a, b, distance); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_normalize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec2 tkw_vec2_normalize(tkw_vec2 vector);
+        internal static extern tkw_vec2 unchecked_tkw_vec2_normalize(tkw_vec2 vector);
+        internal static tkw_vec2 tkw_vec2_normalize(tkw_vec2 vector) { Loader.Require(); return unchecked_tkw_vec2_normalize(vector); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_lerp", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec2 tkw_vec2_lerp(tkw_vec2 from, tkw_vec2 to, int t);
+        internal static extern tkw_vec2 unchecked_tkw_vec2_lerp(tkw_vec2 from, tkw_vec2 to, int t);
+        internal static tkw_vec2 tkw_vec2_lerp(tkw_vec2 from, tkw_vec2 to, int t) { Loader.Require(); return unchecked_tkw_vec2_lerp(from, to, t); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_from_angle", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec2 tkw_vec2_from_angle(uint angle);
+        internal static extern tkw_vec2 unchecked_tkw_vec2_from_angle(uint angle);
+        internal static tkw_vec2 tkw_vec2_from_angle(uint angle) { Loader.Require(); return unchecked_tkw_vec2_from_angle(angle); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_angle", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_vec2_angle(tkw_vec2 vector);
+        internal static extern uint unchecked_tkw_vec2_angle(tkw_vec2 vector);
+        internal static uint tkw_vec2_angle(tkw_vec2 vector) { Loader.Require(); return unchecked_tkw_vec2_angle(vector); }
         [DllImport(__DllName, EntryPoint = "tkw_vec2_rotate", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec2 tkw_vec2_rotate(tkw_vec2 vector, uint angle);
+        internal static extern tkw_vec2 unchecked_tkw_vec2_rotate(tkw_vec2 vector, uint angle);
+        internal static tkw_vec2 tkw_vec2_rotate(tkw_vec2 vector, uint angle) { Loader.Require(); return unchecked_tkw_vec2_rotate(vector, angle); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_add", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec3 tkw_vec3_add(tkw_vec3 a, tkw_vec3 b);
+        internal static extern tkw_vec3 unchecked_tkw_vec3_add(tkw_vec3 a, tkw_vec3 b);
+        internal static tkw_vec3 tkw_vec3_add(tkw_vec3 a, tkw_vec3 b) { Loader.Require(); return unchecked_tkw_vec3_add(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_sub", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec3 tkw_vec3_sub(tkw_vec3 a, tkw_vec3 b);
+        internal static extern tkw_vec3 unchecked_tkw_vec3_sub(tkw_vec3 a, tkw_vec3 b);
+        internal static tkw_vec3 tkw_vec3_sub(tkw_vec3 a, tkw_vec3 b) { Loader.Require(); return unchecked_tkw_vec3_sub(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_neg", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec3 tkw_vec3_neg(tkw_vec3 vector);
+        internal static extern tkw_vec3 unchecked_tkw_vec3_neg(tkw_vec3 vector);
+        internal static tkw_vec3 tkw_vec3_neg(tkw_vec3 vector) { Loader.Require(); return unchecked_tkw_vec3_neg(vector); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_mul", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec3 tkw_vec3_mul(tkw_vec3 vector, int factor);
+        internal static extern tkw_vec3 unchecked_tkw_vec3_mul(tkw_vec3 vector, int factor);
+        internal static tkw_vec3 tkw_vec3_mul(tkw_vec3 vector, int factor) { Loader.Require(); return unchecked_tkw_vec3_mul(vector, factor); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_div", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec3 tkw_vec3_div(tkw_vec3 vector, int divisor);
+        internal static extern tkw_vec3 unchecked_tkw_vec3_div(tkw_vec3 vector, int divisor);
+        internal static tkw_vec3 tkw_vec3_div(tkw_vec3 vector, int divisor) { Loader.Require(); return unchecked_tkw_vec3_div(vector, divisor); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_dot", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_vec3_dot(tkw_vec3 a, tkw_vec3 b);
+        internal static extern int unchecked_tkw_vec3_dot(tkw_vec3 a, tkw_vec3 b);
+        internal static int tkw_vec3_dot(tkw_vec3 a, tkw_vec3 b) { Loader.Require(); return unchecked_tkw_vec3_dot(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_cross", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec3 tkw_vec3_cross(tkw_vec3 a, tkw_vec3 b);
+        internal static extern tkw_vec3 unchecked_tkw_vec3_cross(tkw_vec3 a, tkw_vec3 b);
+        internal static tkw_vec3 tkw_vec3_cross(tkw_vec3 a, tkw_vec3 b) { Loader.Require(); return unchecked_tkw_vec3_cross(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_length", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_vec3_length(tkw_vec3 vector);
+        internal static extern int unchecked_tkw_vec3_length(tkw_vec3 vector);
+        internal static int tkw_vec3_length(tkw_vec3 vector) { Loader.Require(); return unchecked_tkw_vec3_length(vector); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_distance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_vec3_distance(tkw_vec3 a, tkw_vec3 b);
+        internal static extern int unchecked_tkw_vec3_distance(tkw_vec3 a, tkw_vec3 b);
+        internal static int tkw_vec3_distance(tkw_vec3 a, tkw_vec3 b) { Loader.Require(); return unchecked_tkw_vec3_distance(a, b); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_is_within", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_vec3_is_within(tkw_vec3 a, tkw_vec3 b, int distance);
+        internal static extern uint unchecked_tkw_vec3_is_within(tkw_vec3 a, tkw_vec3 b, int distance);
+        internal static uint tkw_vec3_is_within(tkw_vec3 a, tkw_vec3 b, int distance) { Loader.Require(); return unchecked_tkw_vec3_is_within(a, b, distance); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_normalize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec3 tkw_vec3_normalize(tkw_vec3 vector);
+        internal static extern tkw_vec3 unchecked_tkw_vec3_normalize(tkw_vec3 vector);
+        internal static tkw_vec3 tkw_vec3_normalize(tkw_vec3 vector) { Loader.Require(); return unchecked_tkw_vec3_normalize(vector); }
         [DllImport(__DllName, EntryPoint = "tkw_vec3_lerp", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_vec3 tkw_vec3_lerp(tkw_vec3 from, tkw_vec3 to, int t);
+        internal static extern tkw_vec3 unchecked_tkw_vec3_lerp(tkw_vec3 from, tkw_vec3 to, int t);
+        internal static tkw_vec3 tkw_vec3_lerp(tkw_vec3 from, tkw_vec3 to, int t) { Loader.Require(); return unchecked_tkw_vec3_lerp(from, to, t); }
         [DllImport(__DllName, EntryPoint = "tkw_private_key_parse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_private_key_parse(byte* text, uint len, tkw_private_key* key);
+        internal static extern int unchecked_tkw_private_key_parse(byte* text, uint len, tkw_private_key* key);
+        internal static int tkw_private_key_parse(byte* text, uint len, tkw_private_key* key) { Loader.Require(); return unchecked_tkw_private_key_parse(text, len, key); }
         [DllImport(__DllName, EntryPoint = "tkw_private_key_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_private_key_text(tkw_private_key* key, tkw_text* text);
+        internal static extern int unchecked_tkw_private_key_text(tkw_private_key* key, tkw_text* text);
+        internal static int tkw_private_key_text(tkw_private_key* key, tkw_text* text) { Loader.Require(); return unchecked_tkw_private_key_text(key, text); }
         [DllImport(__DllName, EntryPoint = "tkw_private_key_public_key", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_private_key_public_key(tkw_private_key* key, tkw_public_key* public_key);
+        internal static extern int unchecked_tkw_private_key_public_key(tkw_private_key* key, tkw_public_key* public_key);
+        internal static int tkw_private_key_public_key(tkw_private_key* key, tkw_public_key* public_key) { Loader.Require(); return unchecked_tkw_private_key_public_key(key, public_key); }
         [DllImport(__DllName, EntryPoint = "tkw_public_key_parse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_public_key_parse(byte* text, uint len, tkw_public_key* key);
+        internal static extern int unchecked_tkw_public_key_parse(byte* text, uint len, tkw_public_key* key);
+        internal static int tkw_public_key_parse(byte* text, uint len, tkw_public_key* key) { Loader.Require(); return unchecked_tkw_public_key_parse(text, len, key); }
         [DllImport(__DllName, EntryPoint = "tkw_public_key_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_public_key_text(tkw_public_key* key, tkw_text* text);
+        internal static extern int unchecked_tkw_public_key_text(tkw_public_key* key, tkw_text* text);
+        internal static int tkw_public_key_text(tkw_public_key* key, tkw_text* text) { Loader.Require(); return unchecked_tkw_public_key_text(key, text); }
         [DllImport(__DllName, EntryPoint = "tkw_entropy_from_system", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_entropy_from_system(tkw_entropy* entropy);
+        internal static extern int unchecked_tkw_entropy_from_system(tkw_entropy* entropy);
+        internal static int tkw_entropy_from_system(tkw_entropy* entropy) { Loader.Require(); return unchecked_tkw_entropy_from_system(entropy); }
         [DllImport(__DllName, EntryPoint = "tkw_token_key_parse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_token_key_parse(byte* text, uint len, tkw_token_key* key);
+        internal static extern int unchecked_tkw_token_key_parse(byte* text, uint len, tkw_token_key* key);
+        internal static int tkw_token_key_parse(byte* text, uint len, tkw_token_key* key) { Loader.Require(); return unchecked_tkw_token_key_parse(text, len, key); }
         [DllImport(__DllName, EntryPoint = "tkw_token_key_text", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_token_key_text(tkw_token_key* key, tkw_text* text);
+        internal static extern int unchecked_tkw_token_key_text(tkw_token_key* key, tkw_text* text);
+        internal static int tkw_token_key_text(tkw_token_key* key, tkw_text* text) { Loader.Require(); return unchecked_tkw_token_key_text(key, text); }
         [DllImport(__DllName, EntryPoint = "tkw_claims_for", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_claims_for(byte* room, uint room_len, byte* player, uint player_len, ulong expires_at, tkw_claims* claims);
+        internal static extern int unchecked_tkw_claims_for(byte* room, uint room_len, byte* player, uint player_len, ulong expires_at, tkw_claims* claims);
+        internal static int tkw_claims_for(byte* room, uint room_len, byte* player, uint player_len, ulong expires_at, tkw_claims* claims) { Loader.Require(); return unchecked_tkw_claims_for(room, room_len, player, player_len, expires_at, claims); }
         [DllImport(__DllName, EntryPoint = "tkw_token_key_mint", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_token_key_mint(tkw_token_key* key, tkw_claims* claims, tkw_public_key* server_key, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_token_key_mint(tkw_token_key* key, tkw_claims* claims, tkw_public_key* server_key, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_token_key_mint(tkw_token_key* key, tkw_claims* claims, tkw_public_key* server_key, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_token_key_mint(key, claims, server_key, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_encode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_encode(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, tkw_pomelo_item* items, uint count, byte* buffer, uint capacity, uint* len, tkw_text* why);
+        internal static extern int unchecked_tkw_pomelo_encode(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, tkw_pomelo_item* items, uint count, byte* buffer, uint capacity, uint* len, tkw_text* why);
+        internal static int tkw_pomelo_encode(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, tkw_pomelo_item* items, uint count, byte* buffer, uint capacity, uint* len, tkw_text* why) { Loader.Require(); return unchecked_tkw_pomelo_encode(catalog, side, route, route_len, items, count, buffer, capacity, len, why); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_decode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_decode(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, byte* body, uint body_len, tkw_pomelo_item* items, uint capacity, uint* count, tkw_text* why);
+        internal static extern int unchecked_tkw_pomelo_decode(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, byte* body, uint body_len, tkw_pomelo_item* items, uint capacity, uint* count, tkw_text* why);
+        internal static int tkw_pomelo_decode(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, byte* body, uint body_len, tkw_pomelo_item* items, uint capacity, uint* count, tkw_text* why) { Loader.Require(); return unchecked_tkw_pomelo_decode(catalog, side, route, route_len, body, body_len, items, capacity, count, why); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_encode_json", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_encode_json(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, byte* json, uint json_len, byte* buffer, uint capacity, uint* len, tkw_text* why);
+        internal static extern int unchecked_tkw_pomelo_encode_json(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, byte* json, uint json_len, byte* buffer, uint capacity, uint* len, tkw_text* why);
+        internal static int tkw_pomelo_encode_json(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, byte* json, uint json_len, byte* buffer, uint capacity, uint* len, tkw_text* why) { Loader.Require(); return unchecked_tkw_pomelo_encode_json(catalog, side, route, route_len, json, json_len, buffer, capacity, len, why); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_decode_json", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_decode_json(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, byte* body, uint body_len, byte* buffer, uint capacity, uint* len, tkw_text* why);
+        internal static extern int unchecked_tkw_pomelo_decode_json(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, byte* body, uint body_len, byte* buffer, uint capacity, uint* len, tkw_text* why);
+        internal static int tkw_pomelo_decode_json(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, byte* body, uint body_len, byte* buffer, uint capacity, uint* len, tkw_text* why) { Loader.Require(); return unchecked_tkw_pomelo_decode_json(catalog, side, route, route_len, body, body_len, buffer, capacity, len, why); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_bytes(uint catalog_bytes, uint* bytes);
+        internal static extern int unchecked_tkw_pomelo_catalog_bytes(uint catalog_bytes, uint* bytes);
+        internal static int tkw_pomelo_catalog_bytes(uint catalog_bytes, uint* bytes) { Loader.Require(); return unchecked_tkw_pomelo_catalog_bytes(catalog_bytes, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_init(void* memory, uint memory_bytes, uint catalog_bytes, tkw_pomelo_catalog** catalog);
+        internal static extern int unchecked_tkw_pomelo_catalog_init(void* memory, uint memory_bytes, uint catalog_bytes, tkw_pomelo_catalog** catalog);
+        internal static int tkw_pomelo_catalog_init(void* memory, uint memory_bytes, uint catalog_bytes, tkw_pomelo_catalog** catalog) { Loader.Require(); return unchecked_tkw_pomelo_catalog_init(memory, memory_bytes, catalog_bytes, catalog); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_open(void* memory, uint memory_bytes, byte* saved, uint len, tkw_pomelo_catalog** catalog);
+        internal static extern int unchecked_tkw_pomelo_catalog_open(void* memory, uint memory_bytes, byte* saved, uint len, tkw_pomelo_catalog** catalog);
+        internal static int tkw_pomelo_catalog_open(void* memory, uint memory_bytes, byte* saved, uint len, tkw_pomelo_catalog** catalog) { Loader.Require(); return unchecked_tkw_pomelo_catalog_open(memory, memory_bytes, saved, len, catalog); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_finish(tkw_pomelo_catalog* catalog);
+        internal static extern int unchecked_tkw_pomelo_catalog_finish(tkw_pomelo_catalog* catalog);
+        internal static int tkw_pomelo_catalog_finish(tkw_pomelo_catalog* catalog) { Loader.Require(); return unchecked_tkw_pomelo_catalog_finish(catalog); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_add_route", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_add_route(tkw_pomelo_catalog* catalog, byte* route, uint route_len, uint* code);
+        internal static extern int unchecked_tkw_pomelo_catalog_add_route(tkw_pomelo_catalog* catalog, byte* route, uint route_len, uint* code);
+        internal static int tkw_pomelo_catalog_add_route(tkw_pomelo_catalog* catalog, byte* route, uint route_len, uint* code) { Loader.Require(); return unchecked_tkw_pomelo_catalog_add_route(catalog, route, route_len, code); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_add_schemas", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_add_schemas(tkw_pomelo_catalog* catalog, uint side, byte* json, uint json_len);
+        internal static extern int unchecked_tkw_pomelo_catalog_add_schemas(tkw_pomelo_catalog* catalog, uint side, byte* json, uint json_len);
+        internal static int tkw_pomelo_catalog_add_schemas(tkw_pomelo_catalog* catalog, uint side, byte* json, uint json_len) { Loader.Require(); return unchecked_tkw_pomelo_catalog_add_schemas(catalog, side, json, json_len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_saved_len", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_saved_len(tkw_pomelo_catalog* catalog, uint* len);
+        internal static extern int unchecked_tkw_pomelo_catalog_saved_len(tkw_pomelo_catalog* catalog, uint* len);
+        internal static int tkw_pomelo_catalog_saved_len(tkw_pomelo_catalog* catalog, uint* len) { Loader.Require(); return unchecked_tkw_pomelo_catalog_saved_len(catalog, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_save", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_save(tkw_pomelo_catalog* catalog, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_pomelo_catalog_save(tkw_pomelo_catalog* catalog, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_pomelo_catalog_save(tkw_pomelo_catalog* catalog, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_pomelo_catalog_save(catalog, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_code", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_code(tkw_pomelo_catalog* catalog, byte* route, uint route_len, uint* code);
+        internal static extern int unchecked_tkw_pomelo_catalog_code(tkw_pomelo_catalog* catalog, byte* route, uint route_len, uint* code);
+        internal static int tkw_pomelo_catalog_code(tkw_pomelo_catalog* catalog, byte* route, uint route_len, uint* code) { Loader.Require(); return unchecked_tkw_pomelo_catalog_code(catalog, route, route_len, code); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_route", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_route(tkw_pomelo_catalog* catalog, uint code, byte** route, uint* len);
+        internal static extern int unchecked_tkw_pomelo_catalog_route(tkw_pomelo_catalog* catalog, uint code, byte** route, uint* len);
+        internal static int tkw_pomelo_catalog_route(tkw_pomelo_catalog* catalog, uint code, byte** route, uint* len) { Loader.Require(); return unchecked_tkw_pomelo_catalog_route(catalog, code, route, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_code_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_code_at(tkw_pomelo_catalog* catalog, uint index, uint* code);
+        internal static extern int unchecked_tkw_pomelo_catalog_code_at(tkw_pomelo_catalog* catalog, uint index, uint* code);
+        internal static int tkw_pomelo_catalog_code_at(tkw_pomelo_catalog* catalog, uint index, uint* code) { Loader.Require(); return unchecked_tkw_pomelo_catalog_code_at(catalog, index, code); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_catalog_has_schema", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_catalog_has_schema(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, uint* has_schema);
+        internal static extern int unchecked_tkw_pomelo_catalog_has_schema(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, uint* has_schema);
+        internal static int tkw_pomelo_catalog_has_schema(tkw_pomelo_catalog* catalog, uint side, byte* route, uint route_len, uint* has_schema) { Loader.Require(); return unchecked_tkw_pomelo_catalog_has_schema(catalog, side, route, route_len, has_schema); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_bytes(tkw_pomelo_client_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_pomelo_client_bytes(tkw_pomelo_client_config* config, uint* bytes);
+        internal static int tkw_pomelo_client_bytes(tkw_pomelo_client_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_pomelo_client_bytes(config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_init(void* memory, uint memory_bytes, tkw_pomelo_client_config* config, ulong entropy, tkw_pomelo_client** client);
+        internal static extern int unchecked_tkw_pomelo_client_init(void* memory, uint memory_bytes, tkw_pomelo_client_config* config, ulong entropy, tkw_pomelo_client** client);
+        internal static int tkw_pomelo_client_init(void* memory, uint memory_bytes, tkw_pomelo_client_config* config, ulong entropy, tkw_pomelo_client** client) { Loader.Require(); return unchecked_tkw_pomelo_client_init(memory, memory_bytes, config, entropy, client); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_finish(tkw_pomelo_client* client);
+        internal static extern int unchecked_tkw_pomelo_client_finish(tkw_pomelo_client* client);
+        internal static int tkw_pomelo_client_finish(tkw_pomelo_client* client) { Loader.Require(); return unchecked_tkw_pomelo_client_finish(client); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_keep", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_keep(tkw_pomelo_client* client, byte* route, uint route_len);
+        internal static extern int unchecked_tkw_pomelo_client_keep(tkw_pomelo_client* client, byte* route, uint route_len);
+        internal static int tkw_pomelo_client_keep(tkw_pomelo_client* client, byte* route, uint route_len) { Loader.Require(); return unchecked_tkw_pomelo_client_keep(client, route, route_len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_load", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_load(tkw_pomelo_client* client, byte* saved, uint len);
+        internal static extern int unchecked_tkw_pomelo_client_load(tkw_pomelo_client* client, byte* saved, uint len);
+        internal static int tkw_pomelo_client_load(tkw_pomelo_client* client, byte* saved, uint len) { Loader.Require(); return unchecked_tkw_pomelo_client_load(client, saved, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_catalog", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_catalog(tkw_pomelo_client* client, tkw_pomelo_catalog** catalog);
+        internal static extern int unchecked_tkw_pomelo_client_catalog(tkw_pomelo_client* client, tkw_pomelo_catalog** catalog);
+        internal static int tkw_pomelo_client_catalog(tkw_pomelo_client* client, tkw_pomelo_catalog** catalog) { Loader.Require(); return unchecked_tkw_pomelo_client_catalog(client, catalog); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_handle_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_handle_open(tkw_pomelo_client* client, byte* client_type, uint client_type_len, byte* version, uint version_len, byte* user, uint user_len);
+        internal static extern int unchecked_tkw_pomelo_client_handle_open(tkw_pomelo_client* client, byte* client_type, uint client_type_len, byte* version, uint version_len, byte* user, uint user_len);
+        internal static int tkw_pomelo_client_handle_open(tkw_pomelo_client* client, byte* client_type, uint client_type_len, byte* version, uint version_len, byte* user, uint user_len) { Loader.Require(); return unchecked_tkw_pomelo_client_handle_open(client, client_type, client_type_len, version, version_len, user, user_len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_handle_close", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_handle_close(tkw_pomelo_client* client);
+        internal static extern int unchecked_tkw_pomelo_client_handle_close(tkw_pomelo_client* client);
+        internal static int tkw_pomelo_client_handle_close(tkw_pomelo_client* client) { Loader.Require(); return unchecked_tkw_pomelo_client_handle_close(client); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_close", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_close(tkw_pomelo_client* client);
+        internal static extern int unchecked_tkw_pomelo_client_close(tkw_pomelo_client* client);
+        internal static int tkw_pomelo_client_close(tkw_pomelo_client* client) { Loader.Require(); return unchecked_tkw_pomelo_client_close(client); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_reconnect", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_reconnect(tkw_pomelo_client* client);
+        internal static extern int unchecked_tkw_pomelo_client_reconnect(tkw_pomelo_client* client);
+        internal static int tkw_pomelo_client_reconnect(tkw_pomelo_client* client) { Loader.Require(); return unchecked_tkw_pomelo_client_reconnect(client); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_poll_event(tkw_pomelo_client* client, ulong now, byte* input, uint input_len, uint* used, tkw_pomelo_event* @event);
+        internal static extern int unchecked_tkw_pomelo_client_poll_event(tkw_pomelo_client* client, ulong now, byte* input, uint input_len, uint* used, tkw_pomelo_event* @event);
+        internal static int tkw_pomelo_client_poll_event(tkw_pomelo_client* client, ulong now, byte* input, uint input_len, uint* used, tkw_pomelo_event* @event) { Loader.Require(); return unchecked_tkw_pomelo_client_poll_event(client, now, input, input_len, used, @event); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_poll_transmit(tkw_pomelo_client* client, byte** package, uint* len);
+        internal static extern int unchecked_tkw_pomelo_client_poll_transmit(tkw_pomelo_client* client, byte** package, uint* len);
+        internal static int tkw_pomelo_client_poll_transmit(tkw_pomelo_client* client, byte** package, uint* len) { Loader.Require(); return unchecked_tkw_pomelo_client_poll_transmit(client, package, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_request", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_request(tkw_pomelo_client* client, ulong now, byte* route, uint route_len, byte* body, uint body_len, uint* id);
+        internal static extern int unchecked_tkw_pomelo_client_request(tkw_pomelo_client* client, ulong now, byte* route, uint route_len, byte* body, uint body_len, uint* id);
+        internal static int tkw_pomelo_client_request(tkw_pomelo_client* client, ulong now, byte* route, uint route_len, byte* body, uint body_len, uint* id) { Loader.Require(); return unchecked_tkw_pomelo_client_request(client, now, route, route_len, body, body_len, id); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_request_json", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_request_json(tkw_pomelo_client* client, ulong now, byte* route, uint route_len, byte* json, uint json_len, uint* id);
+        internal static extern int unchecked_tkw_pomelo_client_request_json(tkw_pomelo_client* client, ulong now, byte* route, uint route_len, byte* json, uint json_len, uint* id);
+        internal static int tkw_pomelo_client_request_json(tkw_pomelo_client* client, ulong now, byte* route, uint route_len, byte* json, uint json_len, uint* id) { Loader.Require(); return unchecked_tkw_pomelo_client_request_json(client, now, route, route_len, json, json_len, id); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_notify", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_notify(tkw_pomelo_client* client, byte* route, uint route_len, byte* body, uint body_len);
+        internal static extern int unchecked_tkw_pomelo_client_notify(tkw_pomelo_client* client, byte* route, uint route_len, byte* body, uint body_len);
+        internal static int tkw_pomelo_client_notify(tkw_pomelo_client* client, byte* route, uint route_len, byte* body, uint body_len) { Loader.Require(); return unchecked_tkw_pomelo_client_notify(client, route, route_len, body, body_len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_notify_json", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_notify_json(tkw_pomelo_client* client, byte* route, uint route_len, byte* json, uint json_len);
+        internal static extern int unchecked_tkw_pomelo_client_notify_json(tkw_pomelo_client* client, byte* route, uint route_len, byte* json, uint json_len);
+        internal static int tkw_pomelo_client_notify_json(tkw_pomelo_client* client, byte* route, uint route_len, byte* json, uint json_len) { Loader.Require(); return unchecked_tkw_pomelo_client_notify_json(client, route, route_len, json, json_len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_set_timeout", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_set_timeout(tkw_pomelo_client* client, ulong now, uint id, ulong timeout);
+        internal static extern int unchecked_tkw_pomelo_client_set_timeout(tkw_pomelo_client* client, ulong now, uint id, ulong timeout);
+        internal static int tkw_pomelo_client_set_timeout(tkw_pomelo_client* client, ulong now, uint id, ulong timeout) { Loader.Require(); return unchecked_tkw_pomelo_client_set_timeout(client, now, id, timeout); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_next_deadline(tkw_pomelo_client* client, ulong* deadline);
+        internal static extern int unchecked_tkw_pomelo_client_next_deadline(tkw_pomelo_client* client, ulong* deadline);
+        internal static int tkw_pomelo_client_next_deadline(tkw_pomelo_client* client, ulong* deadline) { Loader.Require(); return unchecked_tkw_pomelo_client_next_deadline(client, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_is_connected", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_is_connected(tkw_pomelo_client* client, uint* is_connected);
+        internal static extern int unchecked_tkw_pomelo_client_is_connected(tkw_pomelo_client* client, uint* is_connected);
+        internal static int tkw_pomelo_client_is_connected(tkw_pomelo_client* client, uint* is_connected) { Loader.Require(); return unchecked_tkw_pomelo_client_is_connected(client, is_connected); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_round_trip", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_round_trip(tkw_pomelo_client* client, ulong* round_trip);
+        internal static extern int unchecked_tkw_pomelo_client_round_trip(tkw_pomelo_client* client, ulong* round_trip);
+        internal static int tkw_pomelo_client_round_trip(tkw_pomelo_client* client, ulong* round_trip) { Loader.Require(); return unchecked_tkw_pomelo_client_round_trip(client, round_trip); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_traffic(tkw_pomelo_client* client, tkw_pomelo_traffic* traffic);
+        internal static extern int unchecked_tkw_pomelo_client_traffic(tkw_pomelo_client* client, tkw_pomelo_traffic* traffic);
+        internal static int tkw_pomelo_client_traffic(tkw_pomelo_client* client, tkw_pomelo_traffic* traffic) { Loader.Require(); return unchecked_tkw_pomelo_client_traffic(client, traffic); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_config_defaults(tkw_pomelo_client_config* config, uint struct_size);
+        internal static extern int unchecked_tkw_pomelo_client_config_defaults(tkw_pomelo_client_config* config, uint struct_size);
+        internal static int tkw_pomelo_client_config_defaults(tkw_pomelo_client_config* config, uint struct_size) { Loader.Require(); return unchecked_tkw_pomelo_client_config_defaults(config, struct_size); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_client_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_client_config_check(tkw_pomelo_client_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_pomelo_client_config_check(tkw_pomelo_client_config* config, tkw_text* why);
+        internal static int tkw_pomelo_client_config_check(tkw_pomelo_client_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_pomelo_client_config_check(config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_config_defaults(tkw_pomelo_connection_config* config, uint struct_size);
+        internal static extern int unchecked_tkw_pomelo_connection_config_defaults(tkw_pomelo_connection_config* config, uint struct_size);
+        internal static int tkw_pomelo_connection_config_defaults(tkw_pomelo_connection_config* config, uint struct_size) { Loader.Require(); return unchecked_tkw_pomelo_connection_config_defaults(config, struct_size); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_config_check(tkw_pomelo_connection_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_pomelo_connection_config_check(tkw_pomelo_connection_config* config, tkw_text* why);
+        internal static int tkw_pomelo_connection_config_check(tkw_pomelo_connection_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_pomelo_connection_config_check(config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_bytes(tkw_pomelo_connection_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_pomelo_connection_bytes(tkw_pomelo_connection_config* config, uint* bytes);
+        internal static int tkw_pomelo_connection_bytes(tkw_pomelo_connection_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_pomelo_connection_bytes(config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_init(void* memory, uint memory_bytes, tkw_pomelo_connection_config* config, ulong now, tkw_pomelo_connection** connection);
+        internal static extern int unchecked_tkw_pomelo_connection_init(void* memory, uint memory_bytes, tkw_pomelo_connection_config* config, ulong now, tkw_pomelo_connection** connection);
+        internal static int tkw_pomelo_connection_init(void* memory, uint memory_bytes, tkw_pomelo_connection_config* config, ulong now, tkw_pomelo_connection** connection) { Loader.Require(); return unchecked_tkw_pomelo_connection_init(memory, memory_bytes, config, now, connection); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_finish(tkw_pomelo_connection* connection);
+        internal static extern int unchecked_tkw_pomelo_connection_finish(tkw_pomelo_connection* connection);
+        internal static int tkw_pomelo_connection_finish(tkw_pomelo_connection* connection) { Loader.Require(); return unchecked_tkw_pomelo_connection_finish(connection); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_poll_event(tkw_pomelo_connection* connection, ulong now, tkw_pomelo_catalog* catalog, byte* input, uint input_len, uint* used, tkw_pomelo_event* @event);
+        internal static extern int unchecked_tkw_pomelo_connection_poll_event(tkw_pomelo_connection* connection, ulong now, tkw_pomelo_catalog* catalog, byte* input, uint input_len, uint* used, tkw_pomelo_event* @event);
+        internal static int tkw_pomelo_connection_poll_event(tkw_pomelo_connection* connection, ulong now, tkw_pomelo_catalog* catalog, byte* input, uint input_len, uint* used, tkw_pomelo_event* @event) { Loader.Require(); return unchecked_tkw_pomelo_connection_poll_event(connection, now, catalog, input, input_len, used, @event); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_poll_transmit(tkw_pomelo_connection* connection, byte** package, uint* len);
+        internal static extern int unchecked_tkw_pomelo_connection_poll_transmit(tkw_pomelo_connection* connection, byte** package, uint* len);
+        internal static int tkw_pomelo_connection_poll_transmit(tkw_pomelo_connection* connection, byte** package, uint* len) { Loader.Require(); return unchecked_tkw_pomelo_connection_poll_transmit(connection, package, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_accept", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_accept(tkw_pomelo_connection* connection, tkw_pomelo_catalog* catalog, byte* user, uint user_len);
+        internal static extern int unchecked_tkw_pomelo_connection_accept(tkw_pomelo_connection* connection, tkw_pomelo_catalog* catalog, byte* user, uint user_len);
+        internal static int tkw_pomelo_connection_accept(tkw_pomelo_connection* connection, tkw_pomelo_catalog* catalog, byte* user, uint user_len) { Loader.Require(); return unchecked_tkw_pomelo_connection_accept(connection, catalog, user, user_len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_refuse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_refuse(tkw_pomelo_connection* connection, uint code);
+        internal static extern int unchecked_tkw_pomelo_connection_refuse(tkw_pomelo_connection* connection, uint code);
+        internal static int tkw_pomelo_connection_refuse(tkw_pomelo_connection* connection, uint code) { Loader.Require(); return unchecked_tkw_pomelo_connection_refuse(connection, code); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_respond", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_respond(tkw_pomelo_connection* connection, uint id, byte* body, uint body_len);
+        internal static extern int unchecked_tkw_pomelo_connection_respond(tkw_pomelo_connection* connection, uint id, byte* body, uint body_len);
+        internal static int tkw_pomelo_connection_respond(tkw_pomelo_connection* connection, uint id, byte* body, uint body_len) { Loader.Require(); return unchecked_tkw_pomelo_connection_respond(connection, id, body, body_len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_push", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_push(tkw_pomelo_connection* connection, tkw_pomelo_catalog* catalog, byte* route, uint route_len, byte* body, uint body_len);
+        internal static extern int unchecked_tkw_pomelo_connection_push(tkw_pomelo_connection* connection, tkw_pomelo_catalog* catalog, byte* route, uint route_len, byte* body, uint body_len);
+        internal static int tkw_pomelo_connection_push(tkw_pomelo_connection* connection, tkw_pomelo_catalog* catalog, byte* route, uint route_len, byte* body, uint body_len) { Loader.Require(); return unchecked_tkw_pomelo_connection_push(connection, catalog, route, route_len, body, body_len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_kick", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_kick(tkw_pomelo_connection* connection, byte* reason, uint reason_len);
+        internal static extern int unchecked_tkw_pomelo_connection_kick(tkw_pomelo_connection* connection, byte* reason, uint reason_len);
+        internal static int tkw_pomelo_connection_kick(tkw_pomelo_connection* connection, byte* reason, uint reason_len) { Loader.Require(); return unchecked_tkw_pomelo_connection_kick(connection, reason, reason_len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_close", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_close(tkw_pomelo_connection* connection);
+        internal static extern int unchecked_tkw_pomelo_connection_close(tkw_pomelo_connection* connection);
+        internal static int tkw_pomelo_connection_close(tkw_pomelo_connection* connection) { Loader.Require(); return unchecked_tkw_pomelo_connection_close(connection); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_next_deadline(tkw_pomelo_connection* connection, ulong* deadline);
+        internal static extern int unchecked_tkw_pomelo_connection_next_deadline(tkw_pomelo_connection* connection, ulong* deadline);
+        internal static int tkw_pomelo_connection_next_deadline(tkw_pomelo_connection* connection, ulong* deadline) { Loader.Require(); return unchecked_tkw_pomelo_connection_next_deadline(connection, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_is_connected", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_is_connected(tkw_pomelo_connection* connection, uint* is_connected);
+        internal static extern int unchecked_tkw_pomelo_connection_is_connected(tkw_pomelo_connection* connection, uint* is_connected);
+        internal static int tkw_pomelo_connection_is_connected(tkw_pomelo_connection* connection, uint* is_connected) { Loader.Require(); return unchecked_tkw_pomelo_connection_is_connected(connection, is_connected); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_connection_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_connection_traffic(tkw_pomelo_connection* connection, tkw_pomelo_traffic* traffic);
+        internal static extern int unchecked_tkw_pomelo_connection_traffic(tkw_pomelo_connection* connection, tkw_pomelo_traffic* traffic);
+        internal static int tkw_pomelo_connection_traffic(tkw_pomelo_connection* connection, tkw_pomelo_traffic* traffic) { Loader.Require(); return unchecked_tkw_pomelo_connection_traffic(connection, traffic); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_handlers_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_handlers_bytes(uint entries, uint name_bytes, uint* bytes);
+        internal static extern int unchecked_tkw_pomelo_handlers_bytes(uint entries, uint name_bytes, uint* bytes);
+        internal static int tkw_pomelo_handlers_bytes(uint entries, uint name_bytes, uint* bytes) { Loader.Require(); return unchecked_tkw_pomelo_handlers_bytes(entries, name_bytes, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_handlers_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_handlers_init(void* memory, uint memory_bytes, uint entries, uint name_bytes, tkw_pomelo_handlers** handlers);
+        internal static extern int unchecked_tkw_pomelo_handlers_init(void* memory, uint memory_bytes, uint entries, uint name_bytes, tkw_pomelo_handlers** handlers);
+        internal static int tkw_pomelo_handlers_init(void* memory, uint memory_bytes, uint entries, uint name_bytes, tkw_pomelo_handlers** handlers) { Loader.Require(); return unchecked_tkw_pomelo_handlers_init(memory, memory_bytes, entries, name_bytes, handlers); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_handlers_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_handlers_finish(tkw_pomelo_handlers* handlers);
+        internal static extern int unchecked_tkw_pomelo_handlers_finish(tkw_pomelo_handlers* handlers);
+        internal static int tkw_pomelo_handlers_finish(tkw_pomelo_handlers* handlers) { Loader.Require(); return unchecked_tkw_pomelo_handlers_finish(handlers); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_handlers_set", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_handlers_set(tkw_pomelo_handlers* handlers, tkw_pomelo_route* route, ulong handler);
+        internal static extern int unchecked_tkw_pomelo_handlers_set(tkw_pomelo_handlers* handlers, tkw_pomelo_route* route, ulong handler);
+        internal static int tkw_pomelo_handlers_set(tkw_pomelo_handlers* handlers, tkw_pomelo_route* route, ulong handler) { Loader.Require(); return unchecked_tkw_pomelo_handlers_set(handlers, route, handler); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_handlers_remove", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_handlers_remove(tkw_pomelo_handlers* handlers, tkw_pomelo_route* route);
+        internal static extern int unchecked_tkw_pomelo_handlers_remove(tkw_pomelo_handlers* handlers, tkw_pomelo_route* route);
+        internal static int tkw_pomelo_handlers_remove(tkw_pomelo_handlers* handlers, tkw_pomelo_route* route) { Loader.Require(); return unchecked_tkw_pomelo_handlers_remove(handlers, route); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_handlers_get", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_handlers_get(tkw_pomelo_handlers* handlers, tkw_pomelo_route* route, ulong* handler);
+        internal static extern int unchecked_tkw_pomelo_handlers_get(tkw_pomelo_handlers* handlers, tkw_pomelo_route* route, ulong* handler);
+        internal static int tkw_pomelo_handlers_get(tkw_pomelo_handlers* handlers, tkw_pomelo_route* route, ulong* handler) { Loader.Require(); return unchecked_tkw_pomelo_handlers_get(handlers, route, handler); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_handlers_find", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_handlers_find(tkw_pomelo_handlers* handlers, tkw_pomelo_event* @event, ulong* handler);
+        internal static extern int unchecked_tkw_pomelo_handlers_find(tkw_pomelo_handlers* handlers, tkw_pomelo_event* @event, ulong* handler);
+        internal static int tkw_pomelo_handlers_find(tkw_pomelo_handlers* handlers, tkw_pomelo_event* @event, ulong* handler) { Loader.Require(); return unchecked_tkw_pomelo_handlers_find(handlers, @event, handler); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_package_encode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_package_encode(uint kind, byte* body, uint body_len, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_pomelo_package_encode(uint kind, byte* body, uint body_len, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_pomelo_package_encode(uint kind, byte* body, uint body_len, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_pomelo_package_encode(kind, body, body_len, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_message_encode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_message_encode(tkw_pomelo_message* message, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_pomelo_message_encode(tkw_pomelo_message* message, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_pomelo_message_encode(tkw_pomelo_message* message, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_pomelo_message_encode(message, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_message_decode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_message_decode(byte* bytes, uint len, tkw_pomelo_message* message);
+        internal static extern int unchecked_tkw_pomelo_message_decode(byte* bytes, uint len, tkw_pomelo_message* message);
+        internal static int tkw_pomelo_message_decode(byte* bytes, uint len, tkw_pomelo_message* message) { Loader.Require(); return unchecked_tkw_pomelo_message_decode(bytes, len, message); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_decoder_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_decoder_bytes(uint body_bytes, uint* bytes);
+        internal static extern int unchecked_tkw_pomelo_decoder_bytes(uint body_bytes, uint* bytes);
+        internal static int tkw_pomelo_decoder_bytes(uint body_bytes, uint* bytes) { Loader.Require(); return unchecked_tkw_pomelo_decoder_bytes(body_bytes, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_decoder_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_decoder_init(void* memory, uint memory_bytes, uint body_bytes, tkw_pomelo_decoder** decoder);
+        internal static extern int unchecked_tkw_pomelo_decoder_init(void* memory, uint memory_bytes, uint body_bytes, tkw_pomelo_decoder** decoder);
+        internal static int tkw_pomelo_decoder_init(void* memory, uint memory_bytes, uint body_bytes, tkw_pomelo_decoder** decoder) { Loader.Require(); return unchecked_tkw_pomelo_decoder_init(memory, memory_bytes, body_bytes, decoder); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_decoder_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_decoder_finish(tkw_pomelo_decoder* decoder);
+        internal static extern int unchecked_tkw_pomelo_decoder_finish(tkw_pomelo_decoder* decoder);
+        internal static int tkw_pomelo_decoder_finish(tkw_pomelo_decoder* decoder) { Loader.Require(); return unchecked_tkw_pomelo_decoder_finish(decoder); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_decoder_poll_package", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_decoder_poll_package(tkw_pomelo_decoder* decoder, byte* input, uint input_len, uint* used, tkw_pomelo_package* package);
+        internal static extern int unchecked_tkw_pomelo_decoder_poll_package(tkw_pomelo_decoder* decoder, byte* input, uint input_len, uint* used, tkw_pomelo_package* package);
+        internal static int tkw_pomelo_decoder_poll_package(tkw_pomelo_decoder* decoder, byte* input, uint input_len, uint* used, tkw_pomelo_package* package) { Loader.Require(); return unchecked_tkw_pomelo_decoder_poll_package(decoder, input, input_len, used, package); }
         [DllImport(__DllName, EntryPoint = "tkw_pomelo_decoder_reset", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pomelo_decoder_reset(tkw_pomelo_decoder* decoder);
+        internal static extern int unchecked_tkw_pomelo_decoder_reset(tkw_pomelo_decoder* decoder);
+        internal static int tkw_pomelo_decoder_reset(tkw_pomelo_decoder* decoder) { Loader.Require(); return unchecked_tkw_pomelo_decoder_reset(decoder); }
         [DllImport(__DllName, EntryPoint = "tkw_motion_rest", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_motion tkw_motion_rest();
+        internal static extern tkw_motion unchecked_tkw_motion_rest();
+        internal static tkw_motion tkw_motion_rest() { Loader.Require(); return unchecked_tkw_motion_rest(); }
         [DllImport(__DllName, EntryPoint = "tkw_motion_flat", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_motion tkw_motion_flat(tkw_vec2 position, tkw_vec2 velocity, tkw_vec2 acceleration);
+        internal static extern tkw_motion unchecked_tkw_motion_flat(tkw_vec2 position, tkw_vec2 velocity, tkw_vec2 acceleration);
+        internal static tkw_motion tkw_motion_flat(tkw_vec2 position, tkw_vec2 velocity, tkw_vec2 acceleration) { Loader.Require(); return unchecked_tkw_motion_flat(position, velocity, acceleration); }
         [DllImport(__DllName, EntryPoint = "tkw_motion_facing", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_motion tkw_motion_facing(tkw_motion motion, uint heading, int turn_rate);
+        internal static extern tkw_motion unchecked_tkw_motion_facing(tkw_motion motion, uint heading, int turn_rate);
+        internal static tkw_motion tkw_motion_facing(tkw_motion motion, uint heading, int turn_rate) { Loader.Require(); return unchecked_tkw_motion_facing(motion, heading, turn_rate); }
         [DllImport(__DllName, EntryPoint = "tkw_motion_heading", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_motion_heading(tkw_motion motion);
+        internal static extern uint unchecked_tkw_motion_heading(tkw_motion motion);
+        internal static uint tkw_motion_heading(tkw_motion motion) { Loader.Require(); return unchecked_tkw_motion_heading(motion); }
         [DllImport(__DllName, EntryPoint = "tkw_motion_moved_to", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_motion tkw_motion_moved_to(tkw_motion motion, tkw_vec3 position, ulong elapsed);
+        internal static extern tkw_motion unchecked_tkw_motion_moved_to(tkw_motion motion, tkw_vec3 position, ulong elapsed);
+        internal static tkw_motion tkw_motion_moved_to(tkw_motion motion, tkw_vec3 position, ulong elapsed) { Loader.Require(); return unchecked_tkw_motion_moved_to(motion, position, elapsed); }
         [DllImport(__DllName, EntryPoint = "tkw_path_new", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_path_new(uint model, ulong start, tkw_motion* motion, tkw_path* path);
+        internal static extern int unchecked_tkw_path_new(uint model, ulong start, tkw_motion* motion, tkw_path* path);
+        internal static int tkw_path_new(uint model, ulong start, tkw_motion* motion, tkw_path* path) { Loader.Require(); return unchecked_tkw_path_new(model, start, motion, path); }
         [DllImport(__DllName, EntryPoint = "tkw_path_start", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_path_start(tkw_path* path, ulong* start);
+        internal static extern int unchecked_tkw_path_start(tkw_path* path, ulong* start);
+        internal static int tkw_path_start(tkw_path* path, ulong* start) { Loader.Require(); return unchecked_tkw_path_start(path, start); }
         [DllImport(__DllName, EntryPoint = "tkw_path_position_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_path_position_at(tkw_path* path, ulong now, tkw_vec3* position);
+        internal static extern int unchecked_tkw_path_position_at(tkw_path* path, ulong now, tkw_vec3* position);
+        internal static int tkw_path_position_at(tkw_path* path, ulong now, tkw_vec3* position) { Loader.Require(); return unchecked_tkw_path_position_at(path, now, position); }
         [DllImport(__DllName, EntryPoint = "tkw_path_flat_position_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_path_flat_position_at(tkw_path* path, ulong now, tkw_vec2* position);
+        internal static extern int unchecked_tkw_path_flat_position_at(tkw_path* path, ulong now, tkw_vec2* position);
+        internal static int tkw_path_flat_position_at(tkw_path* path, ulong now, tkw_vec2* position) { Loader.Require(); return unchecked_tkw_path_flat_position_at(path, now, position); }
         [DllImport(__DllName, EntryPoint = "tkw_path_orientation_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_path_orientation_at(tkw_path* path, ulong now, tkw_quat* orientation);
+        internal static extern int unchecked_tkw_path_orientation_at(tkw_path* path, ulong now, tkw_quat* orientation);
+        internal static int tkw_path_orientation_at(tkw_path* path, ulong now, tkw_quat* orientation) { Loader.Require(); return unchecked_tkw_path_orientation_at(path, now, orientation); }
         [DllImport(__DllName, EntryPoint = "tkw_path_motion_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_path_motion_at(tkw_path* path, ulong now, tkw_motion* motion);
+        internal static extern int unchecked_tkw_path_motion_at(tkw_path* path, ulong now, tkw_motion* motion);
+        internal static int tkw_path_motion_at(tkw_path* path, ulong now, tkw_motion* motion) { Loader.Require(); return unchecked_tkw_path_motion_at(path, now, motion); }
         [DllImport(__DllName, EntryPoint = "tkw_pdu_format_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pdu_format_defaults(tkw_pdu_format* format, uint struct_size);
+        internal static extern int unchecked_tkw_pdu_format_defaults(tkw_pdu_format* format, uint struct_size);
+        internal static int tkw_pdu_format_defaults(tkw_pdu_format* format, uint struct_size) { Loader.Require(); return unchecked_tkw_pdu_format_defaults(format, struct_size); }
         [DllImport(__DllName, EntryPoint = "tkw_pdu_format_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pdu_format_check(tkw_pdu_format* format, tkw_text* why);
+        internal static extern int unchecked_tkw_pdu_format_check(tkw_pdu_format* format, tkw_text* why);
+        internal static int tkw_pdu_format_check(tkw_pdu_format* format, tkw_text* why) { Loader.Require(); return unchecked_tkw_pdu_format_check(format, why); }
         [DllImport(__DllName, EntryPoint = "tkw_pdu_encode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pdu_encode(tkw_pdu_format* format, tkw_pdu* pdu, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_pdu_encode(tkw_pdu_format* format, tkw_pdu* pdu, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_pdu_encode(tkw_pdu_format* format, tkw_pdu* pdu, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_pdu_encode(format, pdu, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_pdu_decode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_pdu_decode(tkw_pdu_format* format, ulong now, byte* packet, uint len, uint* used, tkw_pdu* pdu);
+        internal static extern int unchecked_tkw_pdu_decode(tkw_pdu_format* format, ulong now, byte* packet, uint len, uint* used, tkw_pdu* pdu);
+        internal static int tkw_pdu_decode(tkw_pdu_format* format, ulong now, byte* packet, uint len, uint* used, tkw_pdu* pdu) { Loader.Require(); return unchecked_tkw_pdu_decode(format, now, packet, len, used, pdu); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_get", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_get(tkw_replicas* replicas, uint id, ulong now, tkw_replica* replica);
+        internal static extern int unchecked_tkw_replicas_get(tkw_replicas* replicas, uint id, ulong now, tkw_replica* replica);
+        internal static int tkw_replicas_get(tkw_replicas* replicas, uint id, ulong now, tkw_replica* replica) { Loader.Require(); return unchecked_tkw_replicas_get(replicas, id, now, replica); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_next", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_next(tkw_replicas* replicas, uint index, ulong now, tkw_replica* replica);
+        internal static extern int unchecked_tkw_replicas_next(tkw_replicas* replicas, uint index, ulong now, tkw_replica* replica);
+        internal static int tkw_replicas_next(tkw_replicas* replicas, uint index, ulong now, tkw_replica* replica) { Loader.Require(); return unchecked_tkw_replicas_next(replicas, index, now, replica); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_position_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_position_at(tkw_replicas* replicas, uint id, ulong now, tkw_vec3* position);
+        internal static extern int unchecked_tkw_replicas_position_at(tkw_replicas* replicas, uint id, ulong now, tkw_vec3* position);
+        internal static int tkw_replicas_position_at(tkw_replicas* replicas, uint id, ulong now, tkw_vec3* position) { Loader.Require(); return unchecked_tkw_replicas_position_at(replicas, id, now, position); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_positions_at", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_positions_at(tkw_replicas* replicas, ulong now, tkw_vec3* positions, uint count);
+        internal static extern int unchecked_tkw_replicas_positions_at(tkw_replicas* replicas, ulong now, tkw_vec3* positions, uint count);
+        internal static int tkw_replicas_positions_at(tkw_replicas* replicas, ulong now, tkw_vec3* positions, uint count) { Loader.Require(); return unchecked_tkw_replicas_positions_at(replicas, now, positions, count); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_path", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_path(tkw_replicas* replicas, uint id, tkw_path* path);
+        internal static extern int unchecked_tkw_replicas_path(tkw_replicas* replicas, uint id, tkw_path* path);
+        internal static int tkw_replicas_path(tkw_replicas* replicas, uint id, tkw_path* path) { Loader.Require(); return unchecked_tkw_replicas_path(replicas, id, path); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_pdu", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_pdu(tkw_replicas* replicas, uint id, tkw_pdu* pdu);
+        internal static extern int unchecked_tkw_replicas_pdu(tkw_replicas* replicas, uint id, tkw_pdu* pdu);
+        internal static int tkw_replicas_pdu(tkw_replicas* replicas, uint id, tkw_pdu* pdu) { Loader.Require(); return unchecked_tkw_replicas_pdu(replicas, id, pdu); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_count", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_count(tkw_replicas* replicas, uint* count);
+        internal static extern int unchecked_tkw_replicas_count(tkw_replicas* replicas, uint* count);
+        internal static int tkw_replicas_count(tkw_replicas* replicas, uint* count) { Loader.Require(); return unchecked_tkw_replicas_count(replicas, count); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_stats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_stats(tkw_replicas* replicas, tkw_pdu_stats* stats);
+        internal static extern int unchecked_tkw_replicas_stats(tkw_replicas* replicas, tkw_pdu_stats* stats);
+        internal static int tkw_replicas_stats(tkw_replicas* replicas, tkw_pdu_stats* stats) { Loader.Require(); return unchecked_tkw_replicas_stats(replicas, stats); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_config_defaults(tkw_replicas_config* config, uint struct_size, uint replicas);
+        internal static extern int unchecked_tkw_replicas_config_defaults(tkw_replicas_config* config, uint struct_size, uint replicas);
+        internal static int tkw_replicas_config_defaults(tkw_replicas_config* config, uint struct_size, uint replicas) { Loader.Require(); return unchecked_tkw_replicas_config_defaults(config, struct_size, replicas); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_config_check(tkw_pdu_format* format, tkw_replicas_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_replicas_config_check(tkw_pdu_format* format, tkw_replicas_config* config, tkw_text* why);
+        internal static int tkw_replicas_config_check(tkw_pdu_format* format, tkw_replicas_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_replicas_config_check(format, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_bytes(tkw_pdu_format* format, tkw_replicas_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_replicas_bytes(tkw_pdu_format* format, tkw_replicas_config* config, uint* bytes);
+        internal static int tkw_replicas_bytes(tkw_pdu_format* format, tkw_replicas_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_replicas_bytes(format, config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_init(void* memory, uint memory_bytes, tkw_pdu_format* format, tkw_replicas_config* config, tkw_replicas** replicas);
+        internal static extern int unchecked_tkw_replicas_init(void* memory, uint memory_bytes, tkw_pdu_format* format, tkw_replicas_config* config, tkw_replicas** replicas);
+        internal static int tkw_replicas_init(void* memory, uint memory_bytes, tkw_pdu_format* format, tkw_replicas_config* config, tkw_replicas** replicas) { Loader.Require(); return unchecked_tkw_replicas_init(memory, memory_bytes, format, config, replicas); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_finish(tkw_replicas* replicas);
+        internal static extern int unchecked_tkw_replicas_finish(tkw_replicas* replicas);
+        internal static int tkw_replicas_finish(tkw_replicas* replicas) { Loader.Require(); return unchecked_tkw_replicas_finish(replicas); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_handle_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_handle_bytes(tkw_replicas* replicas, ulong now, uint owner, byte* packet, uint len, uint* used, tkw_pdu* pdu, int* effect);
+        internal static extern int unchecked_tkw_replicas_handle_bytes(tkw_replicas* replicas, ulong now, uint owner, byte* packet, uint len, uint* used, tkw_pdu* pdu, int* effect);
+        internal static int tkw_replicas_handle_bytes(tkw_replicas* replicas, ulong now, uint owner, byte* packet, uint len, uint* used, tkw_pdu* pdu, int* effect) { Loader.Require(); return unchecked_tkw_replicas_handle_bytes(replicas, now, owner, packet, len, used, pdu, effect); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_handle_pdu", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_handle_pdu(tkw_replicas* replicas, ulong now, uint owner, tkw_pdu* pdu, int* effect);
+        internal static extern int unchecked_tkw_replicas_handle_pdu(tkw_replicas* replicas, ulong now, uint owner, tkw_pdu* pdu, int* effect);
+        internal static int tkw_replicas_handle_pdu(tkw_replicas* replicas, ulong now, uint owner, tkw_pdu* pdu, int* effect) { Loader.Require(); return unchecked_tkw_replicas_handle_pdu(replicas, now, owner, pdu, effect); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_poll_expired", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_poll_expired(tkw_replicas* replicas, ulong now, uint* id);
+        internal static extern int unchecked_tkw_replicas_poll_expired(tkw_replicas* replicas, ulong now, uint* id);
+        internal static int tkw_replicas_poll_expired(tkw_replicas* replicas, ulong now, uint* id) { Loader.Require(); return unchecked_tkw_replicas_poll_expired(replicas, now, id); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_next_deadline(tkw_replicas* replicas, ulong* deadline);
+        internal static extern int unchecked_tkw_replicas_next_deadline(tkw_replicas* replicas, ulong* deadline);
+        internal static int tkw_replicas_next_deadline(tkw_replicas* replicas, ulong* deadline) { Loader.Require(); return unchecked_tkw_replicas_next_deadline(replicas, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_remove_owner", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_remove_owner(tkw_replicas* replicas, uint owner);
+        internal static extern int unchecked_tkw_replicas_remove_owner(tkw_replicas* replicas, uint owner);
+        internal static int tkw_replicas_remove_owner(tkw_replicas* replicas, uint owner) { Loader.Require(); return unchecked_tkw_replicas_remove_owner(replicas, owner); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_remove", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_remove(tkw_replicas* replicas, uint id);
+        internal static extern int unchecked_tkw_replicas_remove(tkw_replicas* replicas, uint id);
+        internal static int tkw_replicas_remove(tkw_replicas* replicas, uint id) { Loader.Require(); return unchecked_tkw_replicas_remove(replicas, id); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_set_owner", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_set_owner(tkw_replicas* replicas, uint id, uint owner);
+        internal static extern int unchecked_tkw_replicas_set_owner(tkw_replicas* replicas, uint id, uint owner);
+        internal static int tkw_replicas_set_owner(tkw_replicas* replicas, uint id, uint owner) { Loader.Require(); return unchecked_tkw_replicas_set_owner(replicas, id, owner); }
         [DllImport(__DllName, EntryPoint = "tkw_replicas_correct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replicas_correct(tkw_replicas* replicas, ulong now, uint id, uint model, tkw_motion* motion, tkw_pdu* pdu);
+        internal static extern int unchecked_tkw_replicas_correct(tkw_replicas* replicas, ulong now, uint id, uint model, tkw_motion* motion, tkw_pdu* pdu);
+        internal static int tkw_replicas_correct(tkw_replicas* replicas, ulong now, uint id, uint model, tkw_motion* motion, tkw_pdu* pdu) { Loader.Require(); return unchecked_tkw_replicas_correct(replicas, now, id, model, motion, pdu); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_config_defaults(tkw_sender_config* config, uint struct_size, uint id);
+        internal static extern int unchecked_tkw_sender_config_defaults(tkw_sender_config* config, uint struct_size, uint id);
+        internal static int tkw_sender_config_defaults(tkw_sender_config* config, uint struct_size, uint id) { Loader.Require(); return unchecked_tkw_sender_config_defaults(config, struct_size, id); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_config_check(tkw_pdu_format* format, tkw_sender_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_sender_config_check(tkw_pdu_format* format, tkw_sender_config* config, tkw_text* why);
+        internal static int tkw_sender_config_check(tkw_pdu_format* format, tkw_sender_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_sender_config_check(format, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_bytes(uint* bytes);
+        internal static extern int unchecked_tkw_sender_bytes(uint* bytes);
+        internal static int tkw_sender_bytes(uint* bytes) { Loader.Require(); return unchecked_tkw_sender_bytes(bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_init(void* memory, uint memory_bytes, tkw_pdu_format* format, tkw_sender_config* config, tkw_sender** sender);
+        internal static extern int unchecked_tkw_sender_init(void* memory, uint memory_bytes, tkw_pdu_format* format, tkw_sender_config* config, tkw_sender** sender);
+        internal static int tkw_sender_init(void* memory, uint memory_bytes, tkw_pdu_format* format, tkw_sender_config* config, tkw_sender** sender) { Loader.Require(); return unchecked_tkw_sender_init(memory, memory_bytes, format, config, sender); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_finish(tkw_sender* sender);
+        internal static extern int unchecked_tkw_sender_finish(tkw_sender* sender);
+        internal static int tkw_sender_finish(tkw_sender* sender) { Loader.Require(); return unchecked_tkw_sender_finish(sender); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_set_thresholds", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_set_thresholds(tkw_sender* sender, int threshold, uint angle_threshold);
+        internal static extern int unchecked_tkw_sender_set_thresholds(tkw_sender* sender, int threshold, uint angle_threshold);
+        internal static int tkw_sender_set_thresholds(tkw_sender* sender, int threshold, uint angle_threshold) { Loader.Require(); return unchecked_tkw_sender_set_thresholds(sender, threshold, angle_threshold); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_set_payload", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_set_payload(tkw_sender* sender, byte* payload, uint len);
+        internal static extern int unchecked_tkw_sender_set_payload(tkw_sender* sender, byte* payload, uint len);
+        internal static int tkw_sender_set_payload(tkw_sender* sender, byte* payload, uint len) { Loader.Require(); return unchecked_tkw_sender_set_payload(sender, payload, len); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_teleport", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_teleport(tkw_sender* sender);
+        internal static extern int unchecked_tkw_sender_teleport(tkw_sender* sender);
+        internal static int tkw_sender_teleport(tkw_sender* sender) { Loader.Require(); return unchecked_tkw_sender_teleport(sender); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_announce", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_announce(tkw_sender* sender);
+        internal static extern int unchecked_tkw_sender_announce(tkw_sender* sender);
+        internal static int tkw_sender_announce(tkw_sender* sender) { Loader.Require(); return unchecked_tkw_sender_announce(sender); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_destroy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_destroy(tkw_sender* sender);
+        internal static extern int unchecked_tkw_sender_destroy(tkw_sender* sender);
+        internal static int tkw_sender_destroy(tkw_sender* sender) { Loader.Require(); return unchecked_tkw_sender_destroy(sender); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_handle_correction", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_handle_correction(tkw_sender* sender, tkw_pdu* pdu, tkw_path* path);
+        internal static extern int unchecked_tkw_sender_handle_correction(tkw_sender* sender, tkw_pdu* pdu, tkw_path* path);
+        internal static int tkw_sender_handle_correction(tkw_sender* sender, tkw_pdu* pdu, tkw_path* path) { Loader.Require(); return unchecked_tkw_sender_handle_correction(sender, pdu, path); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_poll_pdu", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_poll_pdu(tkw_sender* sender, ulong now, tkw_motion* truth, tkw_pdu* pdu);
+        internal static extern int unchecked_tkw_sender_poll_pdu(tkw_sender* sender, ulong now, tkw_motion* truth, tkw_pdu* pdu);
+        internal static int tkw_sender_poll_pdu(tkw_sender* sender, ulong now, tkw_motion* truth, tkw_pdu* pdu) { Loader.Require(); return unchecked_tkw_sender_poll_pdu(sender, now, truth, pdu); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_next_deadline(tkw_sender* sender, ulong* deadline);
+        internal static extern int unchecked_tkw_sender_next_deadline(tkw_sender* sender, ulong* deadline);
+        internal static int tkw_sender_next_deadline(tkw_sender* sender, ulong* deadline) { Loader.Require(); return unchecked_tkw_sender_next_deadline(sender, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_sender_path", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_sender_path(tkw_sender* sender, tkw_path* path);
+        internal static extern int unchecked_tkw_sender_path(tkw_sender* sender, tkw_path* path);
+        internal static int tkw_sender_path(tkw_sender* sender, tkw_path* path) { Loader.Require(); return unchecked_tkw_sender_path(sender, path); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_bytes(tkw_replication_rules* rules, tkw_replication_client_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_replication_client_bytes(tkw_replication_rules* rules, tkw_replication_client_config* config, uint* bytes);
+        internal static int tkw_replication_client_bytes(tkw_replication_rules* rules, tkw_replication_client_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_replication_client_bytes(rules, config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_init(void* memory, uint memory_bytes, tkw_replication_rules* rules, tkw_replication_client_config* config, tkw_entropy* entropy, tkw_replication_client** client);
+        internal static extern int unchecked_tkw_replication_client_init(void* memory, uint memory_bytes, tkw_replication_rules* rules, tkw_replication_client_config* config, tkw_entropy* entropy, tkw_replication_client** client);
+        internal static int tkw_replication_client_init(void* memory, uint memory_bytes, tkw_replication_rules* rules, tkw_replication_client_config* config, tkw_entropy* entropy, tkw_replication_client** client) { Loader.Require(); return unchecked_tkw_replication_client_init(memory, memory_bytes, rules, config, entropy, client); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_finish(tkw_replication_client* client);
+        internal static extern int unchecked_tkw_replication_client_finish(tkw_replication_client* client);
+        internal static int tkw_replication_client_finish(tkw_replication_client* client) { Loader.Require(); return unchecked_tkw_replication_client_finish(client); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_actions", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_actions(tkw_replication_client* client, tkw_action_client** actions);
+        internal static extern int unchecked_tkw_replication_client_actions(tkw_replication_client* client, tkw_action_client** actions);
+        internal static int tkw_replication_client_actions(tkw_replication_client* client, tkw_action_client** actions) { Loader.Require(); return unchecked_tkw_replication_client_actions(client, actions); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_poll_event(tkw_replication_client* client, ulong now, tkw_replication_event* @event, tkw_action_event* action);
+        internal static extern int unchecked_tkw_replication_client_poll_event(tkw_replication_client* client, ulong now, tkw_replication_event* @event, tkw_action_event* action);
+        internal static int tkw_replication_client_poll_event(tkw_replication_client* client, ulong now, tkw_replication_event* @event, tkw_action_event* action) { Loader.Require(); return unchecked_tkw_replication_client_poll_event(client, now, @event, action); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_next_deadline(tkw_replication_client* client, ulong* deadline);
+        internal static extern int unchecked_tkw_replication_client_next_deadline(tkw_replication_client* client, ulong* deadline);
+        internal static int tkw_replication_client_next_deadline(tkw_replication_client* client, ulong* deadline) { Loader.Require(); return unchecked_tkw_replication_client_next_deadline(client, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_object(tkw_replication_client* client, ulong now, uint id, tkw_object* found);
+        internal static extern int unchecked_tkw_replication_client_object(tkw_replication_client* client, ulong now, uint id, tkw_object* found);
+        internal static int tkw_replication_client_object(tkw_replication_client* client, ulong now, uint id, tkw_object* found) { Loader.Require(); return unchecked_tkw_replication_client_object(client, now, id, found); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_next_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_next_object(tkw_replication_client* client, ulong now, uint* cursor, tkw_object* found);
+        internal static extern int unchecked_tkw_replication_client_next_object(tkw_replication_client* client, ulong now, uint* cursor, tkw_object* found);
+        internal static int tkw_replication_client_next_object(tkw_replication_client* client, ulong now, uint* cursor, tkw_object* found) { Loader.Require(); return unchecked_tkw_replication_client_next_object(client, now, cursor, found); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_spawn", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_spawn(tkw_replication_client* client, ulong now, uint object_kind, tkw_motion* motion, byte* state, uint len, uint* id);
+        internal static extern int unchecked_tkw_replication_client_spawn(tkw_replication_client* client, ulong now, uint object_kind, tkw_motion* motion, byte* state, uint len, uint* id);
+        internal static int tkw_replication_client_spawn(tkw_replication_client* client, ulong now, uint object_kind, tkw_motion* motion, byte* state, uint len, uint* id) { Loader.Require(); return unchecked_tkw_replication_client_spawn(client, now, object_kind, motion, state, len, id); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_set_motion", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_set_motion(tkw_replication_client* client, ulong now, uint id, tkw_motion* motion);
+        internal static extern int unchecked_tkw_replication_client_set_motion(tkw_replication_client* client, ulong now, uint id, tkw_motion* motion);
+        internal static int tkw_replication_client_set_motion(tkw_replication_client* client, ulong now, uint id, tkw_motion* motion) { Loader.Require(); return unchecked_tkw_replication_client_set_motion(client, now, id, motion); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_set_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_set_state(tkw_replication_client* client, uint id, byte* state, uint len);
+        internal static extern int unchecked_tkw_replication_client_set_state(tkw_replication_client* client, uint id, byte* state, uint len);
+        internal static int tkw_replication_client_set_state(tkw_replication_client* client, uint id, byte* state, uint len) { Loader.Require(); return unchecked_tkw_replication_client_set_state(client, id, state, len); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_handle_packet(tkw_replication_client* client, ulong now, byte* packet, uint len);
+        internal static extern int unchecked_tkw_replication_client_handle_packet(tkw_replication_client* client, ulong now, byte* packet, uint len);
+        internal static int tkw_replication_client_handle_packet(tkw_replication_client* client, ulong now, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_replication_client_handle_packet(client, now, packet, len); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_poll_transmit(tkw_replication_client* client, ulong now, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_replication_client_poll_transmit(tkw_replication_client* client, ulong now, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_replication_client_poll_transmit(tkw_replication_client* client, ulong now, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_replication_client_poll_transmit(client, now, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_config_defaults(tkw_replication_client_config* config, uint struct_size);
+        internal static extern int unchecked_tkw_replication_client_config_defaults(tkw_replication_client_config* config, uint struct_size);
+        internal static int tkw_replication_client_config_defaults(tkw_replication_client_config* config, uint struct_size) { Loader.Require(); return unchecked_tkw_replication_client_config_defaults(config, struct_size); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_client_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_client_config_check(tkw_replication_rules* rules, tkw_replication_client_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_replication_client_config_check(tkw_replication_rules* rules, tkw_replication_client_config* config, tkw_text* why);
+        internal static int tkw_replication_client_config_check(tkw_replication_rules* rules, tkw_replication_client_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_replication_client_config_check(rules, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_config_defaults(tkw_replication_server_config* config, uint struct_size);
+        internal static extern int unchecked_tkw_replication_server_config_defaults(tkw_replication_server_config* config, uint struct_size);
+        internal static int tkw_replication_server_config_defaults(tkw_replication_server_config* config, uint struct_size) { Loader.Require(); return unchecked_tkw_replication_server_config_defaults(config, struct_size); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_config_check(tkw_replication_rules* rules, tkw_replication_server_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_replication_server_config_check(tkw_replication_rules* rules, tkw_replication_server_config* config, tkw_text* why);
+        internal static int tkw_replication_server_config_check(tkw_replication_rules* rules, tkw_replication_server_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_replication_server_config_check(rules, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_object_kind_new", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_object_kind tkw_object_kind_new(int top_speed, int radius);
+        internal static extern tkw_object_kind unchecked_tkw_object_kind_new(int top_speed, int radius);
+        internal static tkw_object_kind tkw_object_kind_new(int top_speed, int radius) { Loader.Require(); return unchecked_tkw_object_kind_new(top_speed, radius); }
         [DllImport(__DllName, EntryPoint = "tkw_object_kind_shot", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern tkw_object_kind tkw_object_kind_shot(int speed, int radius, uint lifetime_ms);
+        internal static extern tkw_object_kind unchecked_tkw_object_kind_shot(int speed, int radius, uint lifetime_ms);
+        internal static tkw_object_kind tkw_object_kind_shot(int speed, int radius, uint lifetime_ms) { Loader.Require(); return unchecked_tkw_object_kind_shot(speed, radius, lifetime_ms); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_rules_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_rules_defaults(tkw_replication_rules* rules, uint struct_size, uint game_id, tkw_vec3 world, tkw_object_kind* kinds, uint kind_count);
+        internal static extern int unchecked_tkw_replication_rules_defaults(tkw_replication_rules* rules, uint struct_size, uint game_id, tkw_vec3 world, tkw_object_kind* kinds, uint kind_count);
+        internal static int tkw_replication_rules_defaults(tkw_replication_rules* rules, uint struct_size, uint game_id, tkw_vec3 world, tkw_object_kind* kinds, uint kind_count) { Loader.Require(); return unchecked_tkw_replication_rules_defaults(rules, struct_size, game_id, world, kinds, kind_count); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_bytes(tkw_replication_rules* rules, tkw_replication_server_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_replication_server_bytes(tkw_replication_rules* rules, tkw_replication_server_config* config, uint* bytes);
+        internal static int tkw_replication_server_bytes(tkw_replication_rules* rules, tkw_replication_server_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_replication_server_bytes(rules, config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_init(void* memory, uint memory_bytes, tkw_replication_rules* rules, tkw_replication_server_config* config, tkw_entropy* entropy, tkw_replication_server** server);
+        internal static extern int unchecked_tkw_replication_server_init(void* memory, uint memory_bytes, tkw_replication_rules* rules, tkw_replication_server_config* config, tkw_entropy* entropy, tkw_replication_server** server);
+        internal static int tkw_replication_server_init(void* memory, uint memory_bytes, tkw_replication_rules* rules, tkw_replication_server_config* config, tkw_entropy* entropy, tkw_replication_server** server) { Loader.Require(); return unchecked_tkw_replication_server_init(memory, memory_bytes, rules, config, entropy, server); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_finish(tkw_replication_server* server);
+        internal static extern int unchecked_tkw_replication_server_finish(tkw_replication_server* server);
+        internal static int tkw_replication_server_finish(tkw_replication_server* server) { Loader.Require(); return unchecked_tkw_replication_server_finish(server); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_actions", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_actions(tkw_replication_server* server, tkw_action_server** actions);
+        internal static extern int unchecked_tkw_replication_server_actions(tkw_replication_server* server, tkw_action_server** actions);
+        internal static int tkw_replication_server_actions(tkw_replication_server* server, tkw_action_server** actions) { Loader.Require(); return unchecked_tkw_replication_server_actions(server, actions); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_poll_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_poll_event(tkw_replication_server* server, ulong now, tkw_replication_event* @event, tkw_action_event* action);
+        internal static extern int unchecked_tkw_replication_server_poll_event(tkw_replication_server* server, ulong now, tkw_replication_event* @event, tkw_action_event* action);
+        internal static int tkw_replication_server_poll_event(tkw_replication_server* server, ulong now, tkw_replication_event* @event, tkw_action_event* action) { Loader.Require(); return unchecked_tkw_replication_server_poll_event(server, now, @event, action); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_next_deadline(tkw_replication_server* server, ulong* deadline);
+        internal static extern int unchecked_tkw_replication_server_next_deadline(tkw_replication_server* server, ulong* deadline);
+        internal static int tkw_replication_server_next_deadline(tkw_replication_server* server, ulong* deadline) { Loader.Require(); return unchecked_tkw_replication_server_next_deadline(server, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_object(tkw_replication_server* server, ulong now, uint id, tkw_object* found);
+        internal static extern int unchecked_tkw_replication_server_object(tkw_replication_server* server, ulong now, uint id, tkw_object* found);
+        internal static int tkw_replication_server_object(tkw_replication_server* server, ulong now, uint id, tkw_object* found) { Loader.Require(); return unchecked_tkw_replication_server_object(server, now, id, found); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_next_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_next_object(tkw_replication_server* server, ulong now, uint* cursor, tkw_object* found);
+        internal static extern int unchecked_tkw_replication_server_next_object(tkw_replication_server* server, ulong now, uint* cursor, tkw_object* found);
+        internal static int tkw_replication_server_next_object(tkw_replication_server* server, ulong now, uint* cursor, tkw_object* found) { Loader.Require(); return unchecked_tkw_replication_server_next_object(server, now, cursor, found); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_spawn", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_spawn(tkw_replication_server* server, ulong now, uint object_kind, uint owner, tkw_motion* motion, byte* state, uint len, uint* id);
+        internal static extern int unchecked_tkw_replication_server_spawn(tkw_replication_server* server, ulong now, uint object_kind, uint owner, tkw_motion* motion, byte* state, uint len, uint* id);
+        internal static int tkw_replication_server_spawn(tkw_replication_server* server, ulong now, uint object_kind, uint owner, tkw_motion* motion, byte* state, uint len, uint* id) { Loader.Require(); return unchecked_tkw_replication_server_spawn(server, now, object_kind, owner, motion, state, len, id); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_despawn", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_despawn(tkw_replication_server* server, ulong now, uint id);
+        internal static extern int unchecked_tkw_replication_server_despawn(tkw_replication_server* server, ulong now, uint id);
+        internal static int tkw_replication_server_despawn(tkw_replication_server* server, ulong now, uint id) { Loader.Require(); return unchecked_tkw_replication_server_despawn(server, now, id); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_motion", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_set_motion(tkw_replication_server* server, ulong now, uint id, tkw_motion* motion);
+        internal static extern int unchecked_tkw_replication_server_set_motion(tkw_replication_server* server, ulong now, uint id, tkw_motion* motion);
+        internal static int tkw_replication_server_set_motion(tkw_replication_server* server, ulong now, uint id, tkw_motion* motion) { Loader.Require(); return unchecked_tkw_replication_server_set_motion(server, now, id, motion); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_teleport", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_teleport(tkw_replication_server* server, ulong now, uint id, tkw_motion* motion);
+        internal static extern int unchecked_tkw_replication_server_teleport(tkw_replication_server* server, ulong now, uint id, tkw_motion* motion);
+        internal static int tkw_replication_server_teleport(tkw_replication_server* server, ulong now, uint id, tkw_motion* motion) { Loader.Require(); return unchecked_tkw_replication_server_teleport(server, now, id, motion); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_state", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_set_state(tkw_replication_server* server, ulong now, uint id, byte* state, uint len);
+        internal static extern int unchecked_tkw_replication_server_set_state(tkw_replication_server* server, ulong now, uint id, byte* state, uint len);
+        internal static int tkw_replication_server_set_state(tkw_replication_server* server, ulong now, uint id, byte* state, uint len) { Loader.Require(); return unchecked_tkw_replication_server_set_state(server, now, id, state, len); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_owner", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_set_owner(tkw_replication_server* server, ulong now, uint id, uint owner);
+        internal static extern int unchecked_tkw_replication_server_set_owner(tkw_replication_server* server, ulong now, uint id, uint owner);
+        internal static int tkw_replication_server_set_owner(tkw_replication_server* server, ulong now, uint id, uint owner) { Loader.Require(); return unchecked_tkw_replication_server_set_owner(server, now, id, owner); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_focus", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_set_focus(tkw_replication_server* server, uint client, uint id);
+        internal static extern int unchecked_tkw_replication_server_set_focus(tkw_replication_server* server, uint client, uint id);
+        internal static int tkw_replication_server_set_focus(tkw_replication_server* server, uint client, uint id) { Loader.Require(); return unchecked_tkw_replication_server_set_focus(server, client, id); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_set_visible", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_set_visible(tkw_replication_server* server, uint client, uint id, uint show);
+        internal static extern int unchecked_tkw_replication_server_set_visible(tkw_replication_server* server, uint client, uint id, uint show);
+        internal static int tkw_replication_server_set_visible(tkw_replication_server* server, uint client, uint id, uint show) { Loader.Require(); return unchecked_tkw_replication_server_set_visible(server, client, id, show); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_handle_packet(tkw_replication_server* server, ulong now, tkw_address* from, byte* packet, uint len);
+        internal static extern int unchecked_tkw_replication_server_handle_packet(tkw_replication_server* server, ulong now, tkw_address* from, byte* packet, uint len);
+        internal static int tkw_replication_server_handle_packet(tkw_replication_server* server, ulong now, tkw_address* from, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_replication_server_handle_packet(server, now, from, packet, len); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_screen_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_screen_packet(tkw_replication_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt, tkw_applicant* applicant);
+        internal static extern int unchecked_tkw_replication_server_screen_packet(tkw_replication_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt, tkw_applicant* applicant);
+        internal static int tkw_replication_server_screen_packet(tkw_replication_server* server, ulong now, tkw_address* from, byte* packet, uint len, tkw_receipt* receipt, tkw_applicant* applicant) { Loader.Require(); return unchecked_tkw_replication_server_screen_packet(server, now, from, packet, len, receipt, applicant); }
         [DllImport(__DllName, EntryPoint = "tkw_replication_server_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_replication_server_poll_transmit(tkw_replication_server* server, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static extern int unchecked_tkw_replication_server_poll_transmit(tkw_replication_server* server, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static int tkw_replication_server_poll_transmit(tkw_replication_server* server, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to) { Loader.Require(); return unchecked_tkw_replication_server_poll_transmit(server, now, buffer, capacity, len, to); }
         [DllImport(__DllName, EntryPoint = "tkw_result_message", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern byte* tkw_result_message(int result);
+        internal static extern byte* unchecked_tkw_result_message(int result);
+        internal static byte* tkw_result_message(int result) { Loader.Require(); return unchecked_tkw_result_message(result); }
         [DllImport(__DllName, EntryPoint = "tkw_cron_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_cron_check(byte* expression, uint len, int utc_offset_minutes, tkw_text* why);
+        internal static extern int unchecked_tkw_cron_check(byte* expression, uint len, int utc_offset_minutes, tkw_text* why);
+        internal static int tkw_cron_check(byte* expression, uint len, int utc_offset_minutes, tkw_text* why) { Loader.Require(); return unchecked_tkw_cron_check(expression, len, utc_offset_minutes, why); }
         [DllImport(__DllName, EntryPoint = "tkw_cron_next_after", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_cron_next_after(byte* expression, uint len, int utc_offset_minutes, ulong unix_ms, ulong* next_ms);
+        internal static extern int unchecked_tkw_cron_next_after(byte* expression, uint len, int utc_offset_minutes, ulong unix_ms, ulong* next_ms);
+        internal static int tkw_cron_next_after(byte* expression, uint len, int utc_offset_minutes, ulong unix_ms, ulong* next_ms) { Loader.Require(); return unchecked_tkw_cron_next_after(expression, len, utc_offset_minutes, unix_ms, next_ms); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_set_wall_clock", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_set_wall_clock(tkw_scheduler* scheduler, ulong now, ulong unix_ms);
+        internal static extern int unchecked_tkw_scheduler_set_wall_clock(tkw_scheduler* scheduler, ulong now, ulong unix_ms);
+        internal static int tkw_scheduler_set_wall_clock(tkw_scheduler* scheduler, ulong now, ulong unix_ms) { Loader.Require(); return unchecked_tkw_scheduler_set_wall_clock(scheduler, now, unix_ms); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_add_cron", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_add_cron(tkw_scheduler* scheduler, ulong now, byte* expression, uint len, int utc_offset_minutes, uint missed, uint tag, ulong* job);
+        internal static extern int unchecked_tkw_scheduler_add_cron(tkw_scheduler* scheduler, ulong now, byte* expression, uint len, int utc_offset_minutes, uint missed, uint tag, ulong* job);
+        internal static int tkw_scheduler_add_cron(tkw_scheduler* scheduler, ulong now, byte* expression, uint len, int utc_offset_minutes, uint missed, uint tag, ulong* job) { Loader.Require(); return unchecked_tkw_scheduler_add_cron(scheduler, now, expression, len, utc_offset_minutes, missed, tag, job); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_add_once", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_add_once(tkw_scheduler* scheduler, ulong at, uint tag, ulong* job);
+        internal static extern int unchecked_tkw_scheduler_add_once(tkw_scheduler* scheduler, ulong at, uint tag, ulong* job);
+        internal static int tkw_scheduler_add_once(tkw_scheduler* scheduler, ulong at, uint tag, ulong* job) { Loader.Require(); return unchecked_tkw_scheduler_add_once(scheduler, at, tag, job); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_add_every", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_add_every(tkw_scheduler* scheduler, ulong start, ulong period, int count, uint missed, uint tag, ulong* job);
+        internal static extern int unchecked_tkw_scheduler_add_every(tkw_scheduler* scheduler, ulong start, ulong period, int count, uint missed, uint tag, ulong* job);
+        internal static int tkw_scheduler_add_every(tkw_scheduler* scheduler, ulong start, ulong period, int count, uint missed, uint tag, ulong* job) { Loader.Require(); return unchecked_tkw_scheduler_add_every(scheduler, start, period, count, missed, tag, job); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_add_hertz", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_add_hertz(tkw_scheduler* scheduler, ulong start, uint rate, int count, uint missed, uint tag, ulong* job);
+        internal static extern int unchecked_tkw_scheduler_add_hertz(tkw_scheduler* scheduler, ulong start, uint rate, int count, uint missed, uint tag, ulong* job);
+        internal static int tkw_scheduler_add_hertz(tkw_scheduler* scheduler, ulong start, uint rate, int count, uint missed, uint tag, ulong* job) { Loader.Require(); return unchecked_tkw_scheduler_add_hertz(scheduler, start, rate, count, missed, tag, job); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_cancel", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_cancel(tkw_scheduler* scheduler, ulong job);
+        internal static extern int unchecked_tkw_scheduler_cancel(tkw_scheduler* scheduler, ulong job);
+        internal static int tkw_scheduler_cancel(tkw_scheduler* scheduler, ulong job) { Loader.Require(); return unchecked_tkw_scheduler_cancel(scheduler, job); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_poll_run", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_poll_run(tkw_scheduler* scheduler, ulong now, tkw_run* due);
+        internal static extern int unchecked_tkw_scheduler_poll_run(tkw_scheduler* scheduler, ulong now, tkw_run* due);
+        internal static int tkw_scheduler_poll_run(tkw_scheduler* scheduler, ulong now, tkw_run* due) { Loader.Require(); return unchecked_tkw_scheduler_poll_run(scheduler, now, due); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_next_deadline(tkw_scheduler* scheduler, ulong* deadline);
+        internal static extern int unchecked_tkw_scheduler_next_deadline(tkw_scheduler* scheduler, ulong* deadline);
+        internal static int tkw_scheduler_next_deadline(tkw_scheduler* scheduler, ulong* deadline) { Loader.Require(); return unchecked_tkw_scheduler_next_deadline(scheduler, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_due", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_due(tkw_scheduler* scheduler, ulong job, ulong* due);
+        internal static extern int unchecked_tkw_scheduler_due(tkw_scheduler* scheduler, ulong job, ulong* due);
+        internal static int tkw_scheduler_due(tkw_scheduler* scheduler, ulong job, ulong* due) { Loader.Require(); return unchecked_tkw_scheduler_due(scheduler, job, due); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_count", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_count(tkw_scheduler* scheduler, uint* count);
+        internal static extern int unchecked_tkw_scheduler_count(tkw_scheduler* scheduler, uint* count);
+        internal static int tkw_scheduler_count(tkw_scheduler* scheduler, uint* count) { Loader.Require(); return unchecked_tkw_scheduler_count(scheduler, count); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_config_defaults(tkw_scheduler_config* config, uint struct_size, uint jobs);
+        internal static extern int unchecked_tkw_scheduler_config_defaults(tkw_scheduler_config* config, uint struct_size, uint jobs);
+        internal static int tkw_scheduler_config_defaults(tkw_scheduler_config* config, uint struct_size, uint jobs) { Loader.Require(); return unchecked_tkw_scheduler_config_defaults(config, struct_size, jobs); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_config_check(tkw_scheduler_config* config, tkw_text* why);
+        internal static extern int unchecked_tkw_scheduler_config_check(tkw_scheduler_config* config, tkw_text* why);
+        internal static int tkw_scheduler_config_check(tkw_scheduler_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_scheduler_config_check(config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_bytes(tkw_scheduler_config* config, uint* bytes);
+        internal static extern int unchecked_tkw_scheduler_bytes(tkw_scheduler_config* config, uint* bytes);
+        internal static int tkw_scheduler_bytes(tkw_scheduler_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_scheduler_bytes(config, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_init(void* memory, uint memory_bytes, tkw_scheduler_config* config, tkw_scheduler** scheduler);
+        internal static extern int unchecked_tkw_scheduler_init(void* memory, uint memory_bytes, tkw_scheduler_config* config, tkw_scheduler** scheduler);
+        internal static int tkw_scheduler_init(void* memory, uint memory_bytes, tkw_scheduler_config* config, tkw_scheduler** scheduler) { Loader.Require(); return unchecked_tkw_scheduler_init(memory, memory_bytes, config, scheduler); }
         [DllImport(__DllName, EntryPoint = "tkw_scheduler_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_scheduler_finish(tkw_scheduler* scheduler);
+        internal static extern int unchecked_tkw_scheduler_finish(tkw_scheduler* scheduler);
+        internal static int tkw_scheduler_finish(tkw_scheduler* scheduler) { Loader.Require(); return unchecked_tkw_scheduler_finish(scheduler); }
         [DllImport(__DllName, EntryPoint = "tkw_serial_encode", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_serial_encode(byte* packet, uint packet_len, byte* buffer, uint capacity, uint* len);
+        internal static extern int unchecked_tkw_serial_encode(byte* packet, uint packet_len, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_serial_encode(byte* packet, uint packet_len, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_serial_encode(packet, packet_len, buffer, capacity, len); }
         [DllImport(__DllName, EntryPoint = "tkw_serial_decoder_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_serial_decoder_bytes(uint packet_bytes, uint* bytes);
+        internal static extern int unchecked_tkw_serial_decoder_bytes(uint packet_bytes, uint* bytes);
+        internal static int tkw_serial_decoder_bytes(uint packet_bytes, uint* bytes) { Loader.Require(); return unchecked_tkw_serial_decoder_bytes(packet_bytes, bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_serial_decoder_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_serial_decoder_init(void* memory, uint memory_bytes, uint packet_bytes, tkw_serial_decoder** decoder);
+        internal static extern int unchecked_tkw_serial_decoder_init(void* memory, uint memory_bytes, uint packet_bytes, tkw_serial_decoder** decoder);
+        internal static int tkw_serial_decoder_init(void* memory, uint memory_bytes, uint packet_bytes, tkw_serial_decoder** decoder) { Loader.Require(); return unchecked_tkw_serial_decoder_init(memory, memory_bytes, packet_bytes, decoder); }
         [DllImport(__DllName, EntryPoint = "tkw_serial_decoder_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_serial_decoder_finish(tkw_serial_decoder* decoder);
+        internal static extern int unchecked_tkw_serial_decoder_finish(tkw_serial_decoder* decoder);
+        internal static int tkw_serial_decoder_finish(tkw_serial_decoder* decoder) { Loader.Require(); return unchecked_tkw_serial_decoder_finish(decoder); }
         [DllImport(__DllName, EntryPoint = "tkw_serial_decoder_poll_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_serial_decoder_poll_packet(tkw_serial_decoder* decoder, byte* input, uint input_len, uint* used, byte** packet, uint* len);
+        internal static extern int unchecked_tkw_serial_decoder_poll_packet(tkw_serial_decoder* decoder, byte* input, uint input_len, uint* used, byte** packet, uint* len);
+        internal static int tkw_serial_decoder_poll_packet(tkw_serial_decoder* decoder, byte* input, uint input_len, uint* used, byte** packet, uint* len) { Loader.Require(); return unchecked_tkw_serial_decoder_poll_packet(decoder, input, input_len, used, packet, len); }
         [DllImport(__DllName, EntryPoint = "tkw_serial_decoder_traffic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_serial_decoder_traffic(tkw_serial_decoder* decoder, tkw_serial_traffic* traffic);
+        internal static extern int unchecked_tkw_serial_decoder_traffic(tkw_serial_decoder* decoder, tkw_serial_traffic* traffic);
+        internal static int tkw_serial_decoder_traffic(tkw_serial_decoder* decoder, tkw_serial_traffic* traffic) { Loader.Require(); return unchecked_tkw_serial_decoder_traffic(decoder, traffic); }
         [DllImport(__DllName, EntryPoint = "tkw_ping", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint tkw_ping(ulong now);
+        internal static extern uint unchecked_tkw_ping(ulong now);
+        internal static uint tkw_ping(ulong now) { Loader.Require(); return unchecked_tkw_ping(now); }
         [DllImport(__DllName, EntryPoint = "tkw_clock_sync_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_clock_sync_bytes(uint* bytes);
+        internal static extern int unchecked_tkw_clock_sync_bytes(uint* bytes);
+        internal static int tkw_clock_sync_bytes(uint* bytes) { Loader.Require(); return unchecked_tkw_clock_sync_bytes(bytes); }
         [DllImport(__DllName, EntryPoint = "tkw_clock_sync_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_clock_sync_init(void* memory, uint memory_bytes, tkw_clock_sync** sync);
+        internal static extern int unchecked_tkw_clock_sync_init(void* memory, uint memory_bytes, tkw_clock_sync** sync);
+        internal static int tkw_clock_sync_init(void* memory, uint memory_bytes, tkw_clock_sync** sync) { Loader.Require(); return unchecked_tkw_clock_sync_init(memory, memory_bytes, sync); }
         [DllImport(__DllName, EntryPoint = "tkw_clock_sync_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_clock_sync_finish(tkw_clock_sync* sync);
+        internal static extern int unchecked_tkw_clock_sync_finish(tkw_clock_sync* sync);
+        internal static int tkw_clock_sync_finish(tkw_clock_sync* sync) { Loader.Require(); return unchecked_tkw_clock_sync_finish(sync); }
         [DllImport(__DllName, EntryPoint = "tkw_clock_sync_handle_pong", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_clock_sync_handle_pong(tkw_clock_sync* sync, ulong now, uint ping, ulong received, ulong held);
+        internal static extern int unchecked_tkw_clock_sync_handle_pong(tkw_clock_sync* sync, ulong now, uint ping, ulong received, ulong held);
+        internal static int tkw_clock_sync_handle_pong(tkw_clock_sync* sync, ulong now, uint ping, ulong received, ulong held) { Loader.Require(); return unchecked_tkw_clock_sync_handle_pong(sync, now, ping, received, held); }
         [DllImport(__DllName, EntryPoint = "tkw_clock_sync_remote_time", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_clock_sync_remote_time(tkw_clock_sync* sync, ulong now, ulong* remote);
+        internal static extern int unchecked_tkw_clock_sync_remote_time(tkw_clock_sync* sync, ulong now, ulong* remote);
+        internal static int tkw_clock_sync_remote_time(tkw_clock_sync* sync, ulong now, ulong* remote) { Loader.Require(); return unchecked_tkw_clock_sync_remote_time(sync, now, remote); }
         [DllImport(__DllName, EntryPoint = "tkw_clock_sync_stats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int tkw_clock_sync_stats(tkw_clock_sync* sync, tkw_clock_stats* stats);
+        internal static extern int unchecked_tkw_clock_sync_stats(tkw_clock_sync* sync, tkw_clock_stats* stats);
+        internal static int tkw_clock_sync_stats(tkw_clock_sync* sync, tkw_clock_stats* stats) { Loader.Require(); return unchecked_tkw_clock_sync_stats(sync, stats); }
     }
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct tkw_action_client

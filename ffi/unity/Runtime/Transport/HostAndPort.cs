@@ -34,14 +34,23 @@ namespace Tickwire
         /// <summary>Opens a socket on the first of a host's addresses that works. Looking up a name blocks.</summary>
         public static UdpSocket OpenUdp(string address, bool isHost)
         {
-            var (host, port) = Split(address, isHost);
+            if (StreamAddress.Scheme(address) is not ("" or "udp"))
+            {
+                throw new FormatException($"\"{address}\" is not HOST:PORT. Hosts and replication use UDP; only a "
+                    + "session on `tickwire relay` can use tcp://, ws:// or wss://.");
+            }
+            var (host, port) = Split(StreamAddress.Place(address), isHost);
+            Platform.RequireSockets();
             var found = IPAddress.TryParse(host, out var literal) ? new[] { literal } : Dns.GetHostAddresses(host);
             SocketException? failure = null;
             foreach (var ip in InOrder(found))
             {
                 try
                 {
-                    return new UdpSocket(new IPEndPoint(ip, port), isHost);
+                    return new UdpSocket(new IPEndPoint(ip, port), isHost)
+                    {
+                        Name = isHost || literal is not null ? null : new HostName(host),
+                    };
                 }
                 catch (SocketException error) when (!isHost)
                 {

@@ -14,6 +14,15 @@ namespace Tickwire
         bool TryReceive(out ReadOnlySpan<byte> packet);
     }
 
+    /// <summary>A transport with a socket of its own, such as <see cref="Transports.Connect"/> gives.</summary>
+    public interface IClientTransport : ITransport, IDisposable
+    {
+        /// <summary>
+        /// Sleeps until a packet comes, or for <paramref name="timeout"/> at most. For a loop that draws nothing.
+        /// </summary>
+        void Wait(TimeSpan timeout);
+    }
+
     /// <summary>
     /// A transport that also reaches other players, from the address that the relay sees. A session uses these two
     /// methods only if it has <see cref="FrameSync.SessionConfig.DirectInputs"/>.

@@ -15,6 +15,10 @@ namespace Tickwire
         private readonly byte[] _outgoing = new byte[UdpSocket.BufferBytes];
         private readonly byte[] _incoming = new byte[UdpSocket.BufferBytes];
 
+        // The host that was joined, and a socket that follows its name onto a network where its address leads nowhere.
+        private (PeerAddress Address, UdpTransport Detour)? _host;
+        private bool _isOnDetour;
+
         /// <summary>
         /// Listens at an address. Port 0 takes a free one. <see cref="IPAddress.Any"/> lets other machines in, and
         /// <see cref="IPAddress.IPv6Any"/> does so over IPv6 too.
@@ -52,28 +56,47 @@ namespace Tickwire
         /// <exception cref="SocketException">The name is unknown, or there is no route to it.</exception>
         public static UdpHostTransport ToJoin(string address, out PeerAddress host)
         {
-            using var finder = HostAndPort.OpenUdp(address, isHost: false);
-            var local = finder.LocalEndPoint.Address;
+            var detour = new UdpTransport(address);
+            var local = detour.LocalEndPoint.Address;
             var any = local.AddressFamily == AddressFamily.InterNetwork ? IPAddress.Any : IPAddress.IPv6Any;
-            host = PeerAddress.FromEndPoint((IPEndPoint)finder.Current!.RemoteEndPoint);
-            return new UdpHostTransport(new IPEndPoint(IPAddress.IsLoopback(local) ? local : any, 0));
+            host = PeerAddress.FromEndPoint((IPEndPoint)detour.Socket.Current!.RemoteEndPoint);
+            return new UdpHostTransport(new IPEndPoint(IPAddress.IsLoopback(local) ? local : any, 0))
+            {
+                _host = (host, detour),
+            };
         }
 
         /// <inheritdoc/>
         public void Send(ReadOnlySpan<byte> packet, PeerAddress peer)
         {
             UdpSocket.Stage(packet, _outgoing);
-            Socket.Note(Socket.SendTo(_outgoing, packet.Length, peer));
+            var error = Socket.SendTo(_outgoing, packet.Length, peer);
+            Socket.Note(error);
+            if (_host is var (address, detour) && peer == address && (_isOnDetour = UdpSocket.IsNoRoute(error)))
+            {
+                detour.Send(packet);
+            }
         }
 
         /// <inheritdoc/>
-        public bool TryReceive(out ReadOnlySpan<byte> packet, out PeerAddress peer) =>
-            Socket.TryReceiveFrom(_incoming, out packet, out peer);
+        public bool TryReceive(out ReadOnlySpan<byte> packet, out PeerAddress peer)
+        {
+            if (_isOnDetour && _host is var (address, detour) && detour.TryReceive(out packet))
+            {
+                peer = address;
+                return true;
+            }
+            return Socket.TryReceiveFrom(_incoming, out packet, out peer);
+        }
 
         /// <summary>Sleeps until a packet comes, or for <paramref name="timeout"/> at most.</summary>
-        public void Wait(TimeSpan timeout) => Socket.Wait(timeout);
+        public void Wait(TimeSpan timeout) => (_isOnDetour ? _host!.Value.Detour.Socket : Socket).Wait(timeout);
 
         /// <summary>Closes the socket.</summary>
-        public void Dispose() => Socket.Dispose();
+        public void Dispose()
+        {
+            Socket.Dispose();
+            _host?.Detour.Dispose();
+        }
     }
 }

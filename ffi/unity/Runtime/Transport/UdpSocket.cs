@@ -1,5 +1,6 @@
 #nullable enable
 using System;
+using System.Linq;
 using System.Net;
 using System.Net.Sockets;
 using System.Threading;
@@ -18,9 +19,9 @@ namespace Tickwire
 
         private static readonly TimeSpan RetryWait = TimeSpan.FromMilliseconds(250);
 
-        private readonly IPEndPoint _target;
         private readonly bool _isHost;
-        private readonly ReusedEndPoint _peer;
+        private IPEndPoint _target;
+        private ReusedEndPoint _peer;
         private Socket? _socket;
         private Instant _nextRetry;
         private bool _isDisposed;
@@ -28,12 +29,16 @@ namespace Tickwire
         /// <summary>A host binds to <paramref name="target"/>, and a client connects to it.</summary>
         public UdpSocket(IPEndPoint target, bool isHost)
         {
+            Platform.RequireSockets();
             (_target, _isHost, IsConnected) = (target, isHost, !isHost);
             LocalEndPoint = Open();
             // A host comes back on the port that it was given.
             _target = isHost ? LocalEndPoint : target;
             _peer = new ReusedEndPoint(LocalEndPoint);
         }
+
+        /// <summary>Where a client's target came from, unless it was given as a number.</summary>
+        public HostName? Name { get; set; }
 
         /// <summary>Whether it hears only its target.</summary>
         public bool IsConnected { get; private set; }
@@ -121,8 +126,7 @@ namespace Tickwire
 
         public void Wait(TimeSpan timeout)
         {
-            // A part of a millisecond is rounded up, or a loop would spin through it.
-            var millis = (int)Math.Clamp(Math.Ceiling(timeout.TotalMilliseconds), 0, int.MaxValue / 1000);
+            var millis = WholeMillis(timeout);
             if (Current is { } socket)
             {
                 socket.Poll(millis * 1000, SelectMode.SelectRead);
@@ -139,9 +143,23 @@ namespace Tickwire
             _socket?.Dispose();
         }
 
+        /// <summary>A part of a millisecond is rounded up, or a loop would spin through it.</summary>
+        public static int WholeMillis(TimeSpan timeout) =>
+            (int)Math.Clamp(Math.Ceiling(timeout.TotalMilliseconds), 0, int.MaxValue / 1000);
+
+        /// <summary>Whether the error says that this machine's network does not lead there.</summary>
+        public static bool IsNoRoute(SocketError error) => error is SocketError.NetworkDown
+            or SocketError.NetworkUnreachable or SocketError.HostUnreachable or SocketError.AddressNotAvailable;
+
         public static void Stage(ReadOnlySpan<byte> packet, byte[] buffer)
         {
-            if (!packet.TryCopyTo(buffer))
+            CheckLength(packet);
+            packet.CopyTo(buffer);
+        }
+
+        public static void CheckLength(ReadOnlySpan<byte> packet)
+        {
+            if (packet.Length > BufferBytes)
             {
                 throw new ArgumentException($"A packet has at most {BufferBytes} bytes, not {packet.Length}.",
                     nameof(packet));
@@ -154,24 +172,35 @@ namespace Tickwire
         /// </summary>
         private bool IsBroken(SocketError error) =>
             error is SocketError.NotConnected or SocketError.Shutdown or SocketError.NotSocket
-            || (!_isHost && error is SocketError.NetworkDown or SocketError.NetworkUnreachable
-                or SocketError.AddressNotAvailable or SocketError.InvalidArgument or SocketError.ConnectionAborted);
+            || (!_isHost && (IsNoRoute(error)
+                || error is SocketError.InvalidArgument or SocketError.ConnectionAborted));
 
         private Socket? Reopen()
         {
             if (Instant.Now >= _nextRetry)
             {
                 _nextRetry = Instant.Now + RetryWait;
-                try
-                {
-                    LocalEndPoint = Open();
-                }
-                catch (SocketException error)
-                {
-                    LastError = error.SocketErrorCode;
-                }
+                // A name may stand for many relays, so the address that has the room comes first.
+                _ = TryOpen(_target) || (Name?.Poll().Any(ip => TryOpen(new IPEndPoint(ip, _target.Port))) ?? false);
             }
             return _socket;
+        }
+
+        private bool TryOpen(IPEndPoint target)
+        {
+            var before = _target;
+            try
+            {
+                _target = target;
+                LocalEndPoint = Open();
+                _peer = new ReusedEndPoint(LocalEndPoint);
+                return true;
+            }
+            catch (SocketException error)
+            {
+                (_target, LastError) = (before, error.SocketErrorCode);
+                return false;
+            }
         }
 
         private IPEndPoint Open()

@@ -14,7 +14,7 @@ namespace Tickwire
     /// It hears only its host until a method of <see cref="IDirectTransport"/> is first called. That replaces the
     /// socket with one that hears other players too.
     /// </remarks>
-    public sealed class UdpTransport : IDirectTransport, IDisposable
+    public sealed class UdpTransport : IDirectTransport, IClientTransport
     {
         // Mono's span overloads copy into a new array on every call.
         private readonly byte[] _outgoing = new byte[UdpSocket.BufferBytes];
@@ -24,7 +24,10 @@ namespace Tickwire
         /// <exception cref="SocketException">There is no route to it.</exception>
         public UdpTransport(IPEndPoint host) => Socket = new UdpSocket(NotNull(host, nameof(host)), isHost: false);
 
-        /// <summary>The same for "HOST:PORT" or "[IPV6]:PORT". Looking up a name blocks.</summary>
+        /// <summary>
+        /// The same for "HOST:PORT" or "[IPV6]:PORT". Looking up a name blocks. If the route to the host is lost, the
+        /// name is looked up again in the background.
+        /// </summary>
         /// <exception cref="FormatException">The address has another form.</exception>
         /// <exception cref="SocketException">The name is unknown, or there is no route to it.</exception>
         public UdpTransport(string address) => Socket = HostAndPort.OpenUdp(address, isHost: false);
@@ -108,9 +111,7 @@ namespace Tickwire
             return false;
         }
 
-        /// <summary>
-        /// Sleeps until a packet comes, or for <paramref name="timeout"/> at most. For a loop that draws nothing.
-        /// </summary>
+        /// <inheritdoc/>
         public void Wait(TimeSpan timeout) => Socket.Wait(timeout);
 
         /// <summary>Closes the socket.</summary>

@@ -13,6 +13,7 @@ namespace Planes
     [RequireComponent(typeof(SessionRunner))]
     public sealed class PlanesGame : MonoBehaviour
     {
+        // A WebGL build needs the relay's TCP port, such as "ws://127.0.0.1:3010".
         [SerializeField]
         private string _address = "127.0.0.1:7777";
 

@@ -1,0 +1,53 @@
+#nullable enable
+using System;
+using static Tickwire.Native.Interop;
+
+namespace Tickwire
+{
+    /// <summary>"[tcp://]HOST:PORT", "ws://HOST[:PORT][/PATH]" or "wss://HOST[:PORT][/PATH]".</summary>
+    internal sealed class StreamAddress
+    {
+        private readonly string _text;
+
+        private StreamAddress(string text, (string, int) place, Uri? url) =>
+            (_text, (Host, Port), Url) = (text, place, url);
+
+        /// <summary>An IPv6 address has no brackets.</summary>
+        public string Host { get; }
+
+        public int Port { get; }
+
+        /// <summary>Null for bare TCP.</summary>
+        public Uri? Url { get; }
+
+        /// <summary>What comes before "://", in lower case, or else nothing.</summary>
+        public static string Scheme(string address)
+        {
+            var end = NotNull(address, nameof(address)).IndexOf("://", StringComparison.Ordinal);
+            return address[..Math.Max(end, 0)].Trim().ToLowerInvariant();
+        }
+
+        /// <summary>The "HOST:PORT" of a tcp:// or udp:// address, or of one with no scheme.</summary>
+        public static string Place(string address) => address.Split("://", 2)[^1].Trim().TrimEnd('/');
+
+        public static StreamAddress Parse(string address)
+        {
+            var (scheme, text) = (Scheme(address), address.Trim());
+            if (scheme is "" or "tcp")
+            {
+                return new StreamAddress(text, HostAndPort.Split(Place(text), isListener: false), null);
+            }
+            if (scheme is not ("ws" or "wss") || !Uri.TryCreate(text, UriKind.Absolute, out var url) || url.Port <= 0
+                || url.Fragment.Length > 0)
+            {
+                throw new FormatException(
+                    $"\"{address}\" is not tcp://HOST:PORT, ws://HOST[:PORT][/PATH] or wss://HOST[:PORT][/PATH].");
+            }
+            return url.UserInfo.Length == 0
+                ? new StreamAddress(text, (url.IdnHost.Trim('[', ']'), url.Port), url)
+                : throw new FormatException("An address takes no key. Set SessionConfig.RelayKey instead.");
+        }
+
+        public override string ToString() => _text;
+    }
+}

@@ -1,0 +1,92 @@
+#nullable enable
+using System;
+using System.Text;
+using Tickwire.Pomelo;
+
+namespace Tickwire
+{
+    /// <summary>
+    /// Packets over the TCP port of <c>tickwire relay</c>. It never blocks. A connection that fails or breaks is made
+    /// again, so a session rides out a moment offline.
+    /// </summary>
+    public abstract class StreamTransport : IClientTransport
+    {
+        private const string PacketUp = "relay.sync.packet";
+
+        private static readonly byte[] PacketDown = Encoding.ASCII.GetBytes("onPacket");
+
+        // Short enough that a dead connection is replaced within a room's usual timeout.
+        private static readonly TimeSpan Timeout = TimeSpan.FromSeconds(5);
+
+        private readonly RelayConnection _relay;
+
+        private protected StreamTransport(StreamAddress address) =>
+            _relay = new RelayConnection(address, UdpSocket.BufferBytes, Timeout);
+
+        /// <summary>Whether packets can go now. Until then they are dropped, and a session sends them again.</summary>
+        public bool IsConnected => _relay.IsConnected;
+
+        /// <summary>Why it is not connected, such as an untrusted certificate; null if nothing failed.</summary>
+        public string? LastError => _relay.LastError;
+
+        /// <inheritdoc/>
+        public void Send(ReadOnlySpan<byte> packet)
+        {
+            UdpSocket.CheckLength(packet);
+            _relay.Notify(PacketUp, packet);
+        }
+
+        /// <inheritdoc/>
+        public bool TryReceive(out ReadOnlySpan<byte> packet)
+        {
+            for (var turn = 0; turn < Packets.MaxPerUpdate && _relay.TryPollEvent(out var news); turn++)
+            {
+                if (news.Kind == PomeloEventKind.Push && news.Route.SequenceEqual(PacketDown))
+                {
+                    packet = news.Body;
+                    return true;
+                }
+            }
+            packet = default;
+            return false;
+        }
+
+        /// <inheritdoc/>
+        public void Wait(TimeSpan timeout)
+        {
+            Platform.RequireSleep();
+            _relay.Wait(timeout);
+        }
+
+        /// <summary>Closes the connection, after up to 100 ms for what is still to be sent.</summary>
+        public void Dispose()
+        {
+            _relay.Dispose();
+            GC.SuppressFinalize(this);
+        }
+    }
+
+    /// <summary>A WebSocket to a relay. It is the one transport that a WebGL build has.</summary>
+    public sealed class WebSocketTransport : StreamTransport
+    {
+        /// <summary>
+        /// Connects to "ws://HOST[:PORT][/PATH]", or with "wss://" over TLS, whose certificate the system checks.
+        /// </summary>
+        /// <exception cref="FormatException">The address has another form.</exception>
+        public WebSocketTransport(string address) : base(StreamAddress.Scheme(address) is "ws" or "wss"
+            ? StreamAddress.Parse(address)
+            : throw new FormatException($"\"{address}\" starts with neither ws:// nor wss://."))
+        { }
+    }
+
+    /// <summary>Bare TCP to a relay, for a network that blocks UDP.</summary>
+    public sealed class TcpTransport : StreamTransport
+    {
+        /// <summary>Connects to "HOST:PORT" or "tcp://HOST:PORT".</summary>
+        /// <exception cref="FormatException">The address has another form.</exception>
+        public TcpTransport(string address) : base(StreamAddress.Scheme(address) is "" or "tcp"
+            ? StreamAddress.Parse(address)
+            : throw new FormatException($"\"{address}\" is not HOST:PORT or tcp://HOST:PORT."))
+        { }
+    }
+}
