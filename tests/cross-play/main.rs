@@ -1,6 +1,7 @@
 //! The examples in every language, on a real relay. `.ci/cpp` builds them, and runs these tests.
 #![cfg(unix)]
 
+mod browser;
 mod c_firmware;
 mod cpp_client;
 mod program;
