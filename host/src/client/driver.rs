@@ -60,7 +60,7 @@ impl Client {
         let mut config = *config;
         config.direct_inputs = config.direct_inputs && transport.enable_direct()?;
         let session = Session::owned(&config, crate::entropy()?).map_err(invalid)?;
-        Self::new(Endpoint::Session(Box::new(session)), transport)
+        Self::new(Endpoint::Session(session), transport)
     }
 
     /// Hosts a new room on UDP, and plays in it. Those who [`join`](Self::join) play on if this player goes.
@@ -121,8 +121,7 @@ impl Client {
     ///
     /// [`Closed`], from then on, once the session has closed for any reason but its own [`Session::leave`].
     pub fn update(&mut self, game: &mut (impl Game + ?Sized)) -> Result<Status, Closed> {
-        let clock = self.clock;
-        self.run(|| clock.now(), game)
+        self.run(self.clock, game)
     }
 
     /// Like [`update`](Self::update), for a game with a clock of its own, or a test on virtual time. This client's clock
@@ -133,40 +132,65 @@ impl Client {
     /// Those of [`update`](Self::update).
     pub fn update_at(&mut self, now: Instant, game: &mut (impl Game + ?Sized)) -> Result<Status, Closed> {
         self.clock = Clock::start_at(now);
-        self.run(|| now, game)
+        self.run(Clock::stopped_at(now), game)
     }
 
-    fn run(
-        &mut self,
-        clock: impl Fn() -> Instant,
-        game: &mut (impl Game + ?Sized),
-    ) -> Result<Status, Closed> {
-        let Self { endpoint, network, .. } = self;
-        let Network { transport, incoming, .. } = network;
-        endpoint.begin_update(clock());
+    fn run(&mut self, clock: Clock, game: &mut (impl Game + ?Sized)) -> Result<Status, Closed> {
+        self.advance_by(clock);
+        while let Some(request) = self.session_mut().poll_request() {
+            request.serve(game);
+        }
+        self.send_by(clock)
+    }
+
+    /// The first part of [`update`](Self::update), for a game that serves [requests](Session::poll_request) itself. Drain
+    /// them next, and then call [`send`](Self::send).
+    pub fn advance(&mut self) {
+        self.advance_by(self.clock);
+    }
+
+    /// The last part of [`update`](Self::update).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`update`](Self::update).
+    pub fn send(&mut self) -> Result<Status, Closed> {
+        self.send_by(self.clock)
+    }
+
+    fn advance_by(&mut self, clock: Clock) {
+        let Self { endpoint, network: Network { transport, incoming, .. }, .. } = self;
+        endpoint.begin_update(clock.now());
         for _ in 0..TURN_PACKETS {
             let Some((from, packet)) = transport.receive_any() else { break };
-            if !(endpoint.is_relayed(from) && incoming.take(clock(), from, packet)) {
-                endpoint.handle_packet(clock(), from, packet);
+            if !(endpoint.is_relayed(from) && incoming.take(clock.now(), from, packet)) {
+                endpoint.handle_packet(clock.now(), from, packet);
             }
         }
-        incoming.release(clock(), |from, packet| endpoint.handle_packet(clock(), from, packet));
+        incoming.release(clock.now(), |from, packet| endpoint.handle_packet(clock.now(), from, packet));
+        endpoint.advance(clock.now());
+    }
 
-        endpoint.update(clock(), game);
-
+    fn send_by(&mut self, clock: Clock) -> Result<Status, Closed> {
+        let Self { endpoint, network, .. } = self;
         let mut buffer = [0; MAX_PACKET_BYTES];
-        while let Some((to, len)) = endpoint.poll_transmit(clock(), &mut buffer) {
+        while let Some((to, len)) = endpoint.poll_transmit(clock.now(), &mut buffer) {
             if endpoint.is_relayed(to) {
-                network.send(clock(), to, &buffer[..len]);
+                network.send(clock.now(), to, &buffer[..len]);
             } else {
                 network.send_unimpaired(to, &buffer[..len]);
             }
         }
-        network.flush(clock());
+        network.flush(clock.now());
         self.status()
     }
 
-    fn status(&self) -> Result<Status, Closed> {
+    /// What the last [`update`](Self::update) returned.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`update`](Self::update).
+    pub fn status(&self) -> Result<Status, Closed> {
         match self.session().status() {
             Status::Closed(reason) if reason != CloseReason::Left(LeaveReason::Quit) => {
                 let trouble = self.network.transport.trouble().filter(|_| reason == CloseReason::NoAnswer);

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use tickwire::frame_sync::{Address, Admission, Applicant, Game, Node, RelayEvent, Session};
+use tickwire::frame_sync::{Address, Admission, Applicant, Node, RelayEvent, Session};
 use tickwire::time::Instant;
 
 use crate::clock::unix_seconds;
@@ -13,9 +13,10 @@ const KEPT_EVENTS: usize = 256;
 /// The other end of a packet's path. `None` is the transport's relay.
 pub(crate) type Peer = Option<Address>;
 
+#[expect(clippy::large_enum_variant, reason = "the C ABI needs a request's answer to lie inside the client")]
 pub(super) enum Endpoint {
-    Session(Box<Session<'static>>),
-    Node(Box<Hosting>),
+    Session(Session<'static>),
+    Node(Hosting),
 }
 
 /// A node, and what its relay needs around it.
@@ -39,11 +40,7 @@ impl Hosting {
 
 impl Endpoint {
     pub fn of_node(node: Node<'static>) -> Self {
-        Self::Node(Box::new(Hosting {
-            node,
-            screen: Box::new(|_| Admission::Admit),
-            events: VecDeque::new(),
-        }))
+        Self::Node(Hosting { node, screen: Box::new(|_| Admission::Admit), events: VecDeque::new() })
     }
 
     pub fn session(&self) -> &Session<'static> {
@@ -103,11 +100,11 @@ impl Endpoint {
         }
     }
 
-    pub fn update(&mut self, now: Instant, game: &mut (impl Game + ?Sized)) {
+    pub fn advance(&mut self, now: Instant) {
         match self {
-            Self::Session(session) => session.update(now, game),
+            Self::Session(session) => session.advance(now),
             Self::Node(hosting) => {
-                hosting.node.update(now, game);
+                hosting.node.advance(now);
                 hosting.keep_events();
             }
         }
