@@ -1,30 +1,17 @@
 #!/usr/bin/env bash
-# Builds the native library into ffi/unity/Plugins, with the import settings that Unity needs.
-# Usage: ffi/unity.sh [linux|windows|macos|android|ios|webgl]...    The default is this machine's system.
-# TICKWIRE_PROFILE=dev builds it without optimisation across crates, and with debug checks.
+# Builds the Unity package's native libraries, with their import settings. It runs on Linux, and needs no vendor's SDK.
+# Usage: ffi/unity.sh [linux|windows|macos|android|ios|webgl]...    The default is linux.
+# They go into ffi/unity/Plugins, or into the package at $TICKWIRE_PACKAGE.
 set -euo pipefail
+shopt -s inherit_errexit
+package=$(realpath "${TICKWIRE_PACKAGE:-$(dirname "$0")/unity}")
 cd "$(dirname "$0")/.."
-plugins=ffi/unity/Plugins
-profile=${TICKWIRE_PROFILE:-release}
-target_dir=${CARGO_TARGET_DIR:-target}
-output=${profile/#dev/debug}
-cargo_flags=(--locked -p tickwire-ffi --profile "$profile")
+# shellcheck source=ffi/release/lib.sh
+source ffi/release/lib.sh
 
-fail() {
-  echo "error: $1" >&2
-  exit 2
-}
-
-case $(uname -s) in
-Linux) host=linux ;;
-Darwin) host=macos ;;
-*) host=windows ;;
-esac
-
-# write_meta ASSET: reads the importer's part. A file that is there stays, so that its GUID does.
+# write_meta ASSET: reads the importer's part. The GUID comes from the path, so every release has the same.
 write_meta() {
-  [[ -e $1.meta ]] && return
-  { printf 'fileFormatVersion: 2\nguid: %s\n' "$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')" && cat; } >"$1.meta"
+  { printf 'fileFormatVersion: 2\nguid: %.32s\n' "$(sha256sum <<<"tickwire/$1")" && cat; } >"$package/$1.meta"
 }
 
 # platform_data PLATFORM ENABLED [SETTING...]: in the layout that the editor writes.
@@ -35,70 +22,100 @@ platform_data() {
   echo
 }
 
-# place FILE FOLDER PLATFORM CPU [EDITOR_OS]
+# place FILE FOLDER PLATFORM CPU [SETTING]: a desktop's library serves its editor too.
 place() {
-  local asset=$plugins/$2/${1##*/} editor=0 folder
-  [[ -z ${5:-} ]] || editor=1
-  mkdir -p "$plugins/$2"
-  for folder in "$plugins" "$plugins/$2"; do
+  local asset=Plugins/$2/${1##*/} is_for_editor=0 system=AnyOS folder
+  [[ $3 != Standalone:* ]] || is_for_editor=1 system=${2/macOS/OSX}
+  mkdir -p "$package/Plugins/$2"
+  for folder in Plugins "Plugins/$2"; do
     write_meta "$folder" <<<$'folderAsset: yes\nDefaultImporter:\n  externalObjects: {}'
   done
   # Writing into a library that an editor has loaded would crash it.
-  cp "$1" "$asset~" && mv -f "$asset~" "$asset"
-  write_meta "$asset" <<<"$(
+  cp "$scratch/$1" "$package/$asset~" && mv -f "$package/$asset~" "$package/$asset"
+  {
     printf 'PluginImporter:\n  serializedVersion: 2\n  platformData:\n'
     platform_data 'Any: ' 0
-    platform_data 'Editor: Editor' "$editor" "CPU: $4" 'DefaultValueInitialized: true' "OS: ${5:-AnyOS}"
-    platform_data "$3" 1 "CPU: $4"
-  )"
-  echo "Wrote $asset"
+    platform_data 'Editor: Editor' $is_for_editor "CPU: $4" 'DefaultValueInitialized: true' "OS: $system"
+    platform_data "$3" 1 "CPU: $4" "${@:5}"
+  } | write_meta "$asset"
+  echo "Built $asset"
 }
 
-# desktop SYSTEM FILE FOLDER PLATFORM
-desktop() {
-  [[ $host == "$1" && $(uname -m) == x86_64 ]] || fail "build for $1 on an x86-64 machine that runs $1"
-  # A player's Windows may lack the Visual C++ runtime.
-  [[ $1 != windows ]] || local -x RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static"
-  cargo build "${cargo_flags[@]}"
-  place "$target_dir/$output/$2" "$3" "Standalone: $4" x86_64 "$3"
-}
+# With no standard library, a link needs only the names of the few functions that the system supplies.
+freestanding() { build "$1" full,freestanding core; }
 
-macos() {
-  [[ $host == macos ]] || fail "build for macos on a Mac"
-  cargo build "${cargo_flags[@]}" --target aarch64-apple-darwin --target x86_64-apple-darwin
-  local universal=$target_dir/libtickwire_ffi.dylib
-  lipo -create -output "$universal" "$target_dir"/{aarch64,x86_64}-apple-darwin/"$output/libtickwire_ffi.dylib"
-  place "$universal" macOS 'Standalone: OSXUniversal' AnyCPU OSX
-}
-
-# android TARGET CLANG_TARGET CPU
-android() {
-  local linker=("${ANDROID_NDK_HOME:-}"/toolchains/llvm/prebuilt/*/bin/"${2}22-clang")
-  [[ -e ${linker[0]} ]] || fail "set ANDROID_NDK_HOME to an Android NDK, such as the one that Unity installs"
-  [[ $host != windows ]] || linker=("$(cygpath -m "${linker[0]}.cmd")")
+# elf TARGET LIBC
+elf() {
+  local archive
+  archive=$(freestanding "$1")
+  printf '.globl %s; .type %s,%%function; %s:\n' {memcpy,memmove,memset,memcmp,bcmp,getauxval}{,,} |
+    llvm-mc -triple "$1" -filetype obj -o "$scratch/libc.o"
+  rust-lld -flavor gnu -shared -soname "$2" "$scratch/libc.o" -o "$scratch/libc.so"
+  echo '{ global: tkw_*; local: *; };' >"$scratch/exports.map"
   # Android 15 has devices with pages of 16 KiB.
-  cargo rustc "${cargo_flags[@]}" --target "$1" --crate-type cdylib -- \
-    -C "linker=${linker[0]}" -C link-arg=-Wl,-z,max-page-size=16384
-  place "$target_dir/$1/$output/libtickwire_ffi.so" "Android-$3" 'Android: Android' "$3"
+  rust-lld -flavor gnu -shared -soname libtickwire_ffi.so --version-script "$scratch/exports.map" -u tkw_version \
+    --no-undefined --gc-sections -s --hash-style=both --build-id --eh-frame-hdr -z max-page-size=16384 -z now \
+    -z noexecstack "$archive" "$scratch/libc.so" -o "$scratch/libtickwire_ffi.so"
 }
 
-# archive TARGET FOLDER PLATFORM
-archive() {
-  cargo rustc "${cargo_flags[@]}" --target "$1" --crate-type staticlib
-  place "$target_dir/$1/$output/libtickwire_ffi.a" "$2" "$3" AnyCPU
+dll() {
+  local archive
+  archive=$(freestanding x86_64-pc-windows-msvc)
+  printf '%s\n' 'LIBRARY ntdll.dll' EXPORTS __chkstk memcpy memmove memset memcmp >"$scratch/ntdll.def"
+  llvm-dlltool -m i386:x86-64 -d "$scratch/ntdll.def" -l "$scratch/ntdll.lib"
+  # Microsoft's runtime would define this mark of code that uses floats.
+  llvm-mc -triple x86_64-pc-windows-msvc -filetype obj -o "$scratch/floats.obj" <<<'.data; .globl _fltused; _fltused: .long 0'
+  { echo EXPORTS && functions include/tickwire.h; } >"$scratch/exports.def"
+  rust-lld -flavor link /dll /noentry /nodefaultlib /machine:x64 /Brepro "/def:$scratch/exports.def" \
+    "$archive" "$scratch/ntdll.lib" "$scratch/floats.obj" "/out:$scratch/tickwire_ffi.dll"
 }
 
-for platform in "${@:-$host}"; do
+dylib() {
+  local archive cpu
+  for cpu in arm64 x86_64; do
+    archive=$(freestanding "${cpu/arm64/aarch64}-apple-darwin")
+    rust-lld -flavor darwin -dylib -arch $cpu -platform_version macos 11.0 11.0 -dead_strip -x -adhoc_codesign \
+      -install_name @rpath/libtickwire_ffi.dylib -exported_symbol '_tkw_*' -u _tkw_version \
+      "$archive" ffi/release/libSystem.tbd -o "$scratch/$cpu.dylib"
+  done
+  llvm-lipo -create "$scratch"/{arm64,x86_64}.dylib -output "$scratch/libtickwire_ffi.dylib"
+}
+
+# static TARGET
+static() {
+  local archive
+  archive=$(freestanding "$1")
+  isolate "$archive" "$scratch/libtickwire_ffi.a"
+}
+
+for platform in "${@:-linux}"; do
   case $platform in
-  linux) desktop linux libtickwire_ffi.so Linux Linux64 ;;
-  windows) desktop windows tickwire_ffi.dll Windows Win64 ;;
-  macos) macos ;;
-  android)
-    android aarch64-linux-android aarch64-linux-android ARM64
-    android armv7-linux-androideabi armv7a-linux-androideabi ARMv7
+  linux)
+    elf x86_64-unknown-linux-gnu libc.so.6
+    place libtickwire_ffi.so Linux 'Standalone: Linux64' x86_64
     ;;
-  ios) archive aarch64-apple-ios iOS 'iPhone: iOS' ;;
-  webgl) archive wasm32-unknown-emscripten WebGL 'WebGL: WebGL' ;;
+  windows)
+    dll
+    place tickwire_ffi.dll Windows 'Standalone: Win64' x86_64
+    ;;
+  macos)
+    dylib
+    place libtickwire_ffi.dylib macOS 'Standalone: OSXUniversal' AnyCPU
+    ;;
+  android)
+    for pair in ARM64:aarch64-linux-android ARMv7:armv7-linux-androideabi; do
+      elf "${pair#*:}" libc.so
+      place libtickwire_ffi.so "Android-${pair%:*}" 'Android: Android' "${pair%:*}" 'Is16KbAligned: true'
+    done
+    ;;
+  ios)
+    static aarch64-apple-ios
+    place libtickwire_ffi.a iOS 'iPhone: iOS' AnyCPU
+    ;;
+  webgl)
+    static wasm32-unknown-emscripten
+    place libtickwire_ffi.a WebGL 'WebGL: WebGL' AnyCPU
+    ;;
   *) fail "$platform is none of linux, windows, macos, android, ios and webgl" ;;
   esac
 done
