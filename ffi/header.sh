@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Writes include/tickwire.h, or the file given. On first use it builds the pinned cbindgen into target/.
+# Writes the C headers into include/, or the folder given. On first use it builds the pinned cbindgen into target/.
 # It needs Python, a 64-bit host and the Rust target thumbv6m-none-eabi.
 set -euo pipefail
-output=$(realpath "${1:-$(dirname "$0")/../include/tickwire.h}")
+output=$(realpath "${1:-$(dirname "$0")/../include}")
 cd "$(dirname "$0")"
 
 version=0.29.2
@@ -21,10 +21,14 @@ layouts() {
     -- -Zprint-type-sizes -Cincremental="$cache" | grep 'type: `object::Block<'
 }
 # The core's feature `std`, which another crate of a workspace may turn on, makes objects larger.
-wide=$(layouts --features tickwire/std)
+wide=$(layouts --no-default-features --features full,tickwire/std)
 narrow=$(layouts --target thumbv6m-none-eabi)
 
 declarations=$(cbindgen --quiet --config cbindgen.toml src/lib.rs)
 sizes=$(python3 -B header/sizes.py "$narrow" "$wide")
-printf '%s\n\n' "$(<header/rules.h)" "$declarations" "$(<header/macros.h)" "$sizes" >"$output"
-echo "#endif // TICKWIRE_H" >>"$output"
+printf '%s\n\n' "$(<header/rules.h)" "$declarations" "$(<header/macros.h)" "$sizes" >"$output/tickwire.h"
+echo "#endif // TICKWIRE_H" >>"$output/tickwire.h"
+
+declarations=$(cbindgen --quiet --config cbindgen.toml src/sockets/mod.rs)
+printf '%s\n\n' "$(<header/sockets.h)" "$declarations" >"$output/tickwire_sockets.h"
+echo "#endif // TICKWIRE_SOCKETS_H" >>"$output/tickwire_sockets.h"

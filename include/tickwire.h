@@ -2628,6 +2628,15 @@ typedef struct {
 // The PDU format is flat, and the position is off the plane z = 0.
 #define TKW_ERROR_OFF_PLANE -50
 
+// The text is not an address of the form that this call takes.
+#define TKW_ERROR_ADDRESS -51
+
+// The host's name is unknown, the port is taken, or the system gave no socket.
+#define TKW_ERROR_NETWORK -52
+
+// The client was refused or removed, or has lost its relay.
+#define TKW_ERROR_CLOSED -53
+
 // 90 degrees: along the y axis.
 #define TKW_QUARTER_TURN 1073741824
 
@@ -2944,7 +2953,8 @@ tkw_result tkw_public_key_parse(const char *text, uint32_t len, tkw_public_key *
 // The key as 64 hexadecimal digits.
 tkw_result tkw_public_key_text(const tkw_public_key *key, tkw_text *text);
 
-// Asks the operating system's secure generator. On bare metal there is none: `TKW_ERROR_UNSUPPORTED`.
+// Asks the operating system's secure generator. On bare metal, and in the Unity package's libraries, it gives
+// `TKW_ERROR_UNSUPPORTED`.
 tkw_result tkw_entropy_from_system(tkw_entropy *entropy);
 
 // Reads 64 hexadecimal digits, after a number and a colon unless the number is 0.

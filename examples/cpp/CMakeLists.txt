@@ -11,7 +11,7 @@ add_library(rules STATIC src/rules.cpp src/bot.cpp)
 target_compile_features(rules PUBLIC cxx_std_17)
 target_link_libraries(rules PUBLIC tickwire::tickwire)
 
-add_executable(planes src/main.cpp src/options.cpp src/report.cpp src/udp.cpp)
+add_executable(planes src/main.cpp src/options.cpp src/report.cpp)
 target_link_libraries(planes PRIVATE rules)
 
 enable_testing()

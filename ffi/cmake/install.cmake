@@ -18,7 +18,7 @@ install(FILES cmake/tickwire-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/tickwire-
 file(RELATIVE_PATH pc_includedir "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 set(pc_libs "")
 if(NOT TICKWIRE_SHARED)
-  list(TRANSFORM system_libraries PREPEND -l OUTPUT_VARIABLE pc_libs)
+  list(TRANSFORM system_libraries REPLACE "^[^-].*" "-l\\0" OUTPUT_VARIABLE pc_libs)
   string(JOIN " " pc_libs ${pc_libs} ${link_options})
 endif()
 configure_file(cmake/tickwire.pc.in tickwire.pc @ONLY)

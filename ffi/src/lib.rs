@@ -1,4 +1,4 @@
-//! The C ABI of tickwire. `include/tickwire.h` is generated from this crate by `ffi/header.sh`.
+//! The C ABI of tickwire. The headers `tickwire.h` and `tickwire_sockets.h` are generated from this crate by `ffi/header.sh`.
 //!
 //! Items have their C names, and no macro makes one, so that binding generators can read the source as it is.
 //!
@@ -15,7 +15,7 @@
     deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)
 )]
 
-#[cfg(not(target_os = "none"))]
+#[cfg(has_std)]
 extern crate std;
 
 mod object;
@@ -47,6 +47,10 @@ mod replication;
 
 mod sizes;
 
+/// cbindgen:ignore
+#[cfg(has_sockets)]
+pub mod sockets;
+
 pub use {
     action::*, auth::*, contact::*, frame_sync::*, logging::*, math::*, net::*, pomelo::*, reckon::*,
     replication::*, result::*, schedule::*, serial::*, text::*, time::*,
@@ -76,15 +80,21 @@ pub extern "C" fn tkw_version() -> *const core::ffi::c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Nothing is known to panic. If a bug does, the firmware's fault handler gets to see it.
-#[cfg(target_os = "none")]
+/// Nothing is known to panic. If a bug does, the fault handler or the crash reporter gets to see it.
+#[cfg(not(has_std))]
 #[panic_handler]
 fn fault(_: &core::panic::PanicInfo<'_>) -> ! {
     loop {
-        // SAFETY: the instruction only raises a fault.
-        #[cfg(target_arch = "arm")]
+        // SAFETY: each instruction only raises a fault.
+        #[cfg(any(target_arch = "arm", target_arch = "aarch64"))]
         unsafe {
             core::arch::asm!("udf #0", options(nomem, nostack));
         }
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        unsafe {
+            core::arch::asm!("ud2", options(nomem, nostack));
+        }
+        #[cfg(target_arch = "wasm32")]
+        core::arch::wasm32::unreachable();
     }
 }

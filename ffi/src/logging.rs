@@ -59,13 +59,13 @@ mod queue {
 
 #[cfg(not(target_os = "none"))]
 mod queue {
-    use std::sync::{LazyLock, Mutex};
+    use spin::{Lazy, mutex::SpinMutex};
 
     use super::*;
 
-    static LINES: Mutex<heapless::Deque<tkw_log_line, 64>> = Mutex::new(heapless::Deque::new());
+    static LINES: SpinMutex<heapless::Deque<tkw_log_line, 64>> = SpinMutex::new(heapless::Deque::new());
     /// False in a program whose own Rust code has a logger, which then gets the lines.
-    static IS_INSTALLED: LazyLock<bool> = LazyLock::new(|| log::set_logger(&Logger).is_ok());
+    static IS_INSTALLED: Lazy<bool> = Lazy::new(|| log::set_logger(&Logger).is_ok());
 
     struct Logger;
 
@@ -82,7 +82,7 @@ mod queue {
                 category: tkw_text::new(record.target()),
                 message: tkw_text::new(record.args()),
             };
-            let Ok(mut lines) = LINES.lock() else { return };
+            let mut lines = LINES.lock();
             if lines.is_full()
                 && let (Some(oldest), Some(next)) = (lines.pop_front(), lines.front_mut())
             {
@@ -101,6 +101,6 @@ mod queue {
     }
 
     pub(super) fn pop() -> Option<tkw_log_line> {
-        LINES.lock().ok()?.pop_front()
+        LINES.lock().pop_front()
     }
 }

@@ -87,8 +87,23 @@ pub(crate) unsafe fn get_mut<'a, T: Object>(handle: *mut T) -> Outcome<&'a mut T
     unsafe { Ok(&mut (*open(handle)?).object) }
 }
 
-/// Clears the cookie. No object owns anything outside its block, so there is nothing to drop.
+/// Clears the cookie. No object in the caller's block owns anything outside it, so there is nothing to drop.
 pub(crate) unsafe fn finish<T: Object>(handle: *mut T) -> Outcome {
     unsafe { (*open(handle)?).cookie = 0 };
     Ok(())
+}
+
+/// Puts an object that owns a socket or memory on the heap.
+#[cfg(has_sockets)]
+pub(crate) fn allocate<T: Object>(object: T) -> *mut T {
+    let block = std::boxed::Box::into_raw(std::boxed::Box::new(Block { cookie: 0, object }));
+    // SAFETY: the block has just been made.
+    unsafe { (*block).cookie = cookie(block, T::KIND) };
+    block.cast()
+}
+
+/// Drops what [`allocate`] made.
+#[cfg(has_sockets)]
+pub(crate) unsafe fn free<T: Object>(handle: *mut T) -> Outcome {
+    unsafe { finish(handle).map(|()| drop(std::boxed::Box::from_raw(handle.cast::<Block<T>>()))) }
 }

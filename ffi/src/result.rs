@@ -111,6 +111,12 @@ pub const TKW_ERROR_OUT_OF_WORLD: tkw_result = -48;
 pub const TKW_ERROR_TOO_FAST: tkw_result = -49;
 /// The PDU format is flat, and the position is off the plane z = 0.
 pub const TKW_ERROR_OFF_PLANE: tkw_result = -50;
+/// The text is not an address of the form that this call takes.
+pub const TKW_ERROR_ADDRESS: tkw_result = -51;
+/// The host's name is unknown, the port is taken, or the system gave no socket.
+pub const TKW_ERROR_NETWORK: tkw_result = -52;
+/// The client was refused or removed, or has lost its relay.
+pub const TKW_ERROR_CLOSED: tkw_result = -53;
 
 /// A sentence for any result code. The text is static.
 #[unsafe(no_mangle)]
@@ -166,12 +172,15 @@ pub extern "C" fn tkw_result_message(result: tkw_result) -> *const c_char {
             c"the security mode, keys and token do not suit; the configuration's check says why"
         }
         TKW_ERROR_NOT_A_KEY => c"not a key, which is 64 hexadecimal digits",
-        TKW_ERROR_LENT => c"the node, station or replication object that lent this must get the call",
+        TKW_ERROR_LENT => c"the object that lent this handle must get the call",
         TKW_ERROR_OUT_OF_WORLD => c"the position is outside the rules' world, or off the plane of a flat one",
         TKW_ERROR_TOO_FAST => c"the speed is beyond the top speed of the object's kind",
         TKW_ERROR_OFF_PLANE => {
             c"a flat format carries x and y, so z must be 0; swap y and z for the x-z plane"
         }
+        TKW_ERROR_ADDRESS => c"not an address such as 127.0.0.1:7777",
+        TKW_ERROR_NETWORK => c"the host is unknown, the port is taken, or the system gave no socket",
+        TKW_ERROR_CLOSED => c"the connection is closed; the client's status says why",
         _ => c"an unknown result code",
     };
     message.as_ptr()

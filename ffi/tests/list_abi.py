@@ -1,6 +1,6 @@
-"""Prints the ABI in tickwire.h, a fact a line, so that whatever breaks a compiled program removes a line.
+"""Prints the ABI in the headers, a fact a line, so that whatever breaks a compiled program removes a line.
 
-Usage: list_abi.py HEADER
+Usage: list_abi.py HEADER...
 """
 
 import re
@@ -39,4 +39,4 @@ def facts(header: Header) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    print(*facts(Header(Path(sys.argv[1]).read_text())), sep="\n")
+    print(*facts(Header("".join(Path(path).read_text() for path in sys.argv[1:]))), sep="\n")

@@ -101,6 +101,14 @@ protected:
         return {code, std::move(self)};
     }
 
+    /// For an object that the library allocates.
+    template <class Open, class... Arguments>
+    static Result<Self> open(Open function, Arguments... arguments) {
+        Self self;
+        const tkw_result code = function(arguments..., &static_cast<Object &>(self).handle_);
+        return {code, std::move(self)};
+    }
+
     template <class T, class Raw = T, class Function, class... Arguments>
     Result<T> fetch(Function function, Arguments... arguments) {
         return detail::fetch<T, Raw>(function, get(), arguments...);

@@ -41,3 +41,4 @@ void test_security();
 void test_pomelo();
 void test_state_sync();
 void test_replication();
+void test_sockets();

@@ -9,5 +9,6 @@ int main() {
     test_pomelo();
     test_state_sync();
     test_replication();
+    test_sockets();
     std::puts("The C++ tests pass.");
 }

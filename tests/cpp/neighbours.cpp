@@ -6,7 +6,7 @@
 #define max(a, b) 3
 #define min(a, b) 4
 
-#include <tickwire.hpp>
+#include <tickwire_sockets.hpp>
 
 static_assert(abs(0) + check(0) + max(0, 0) + min(0, 0) == 10);
 static_assert((tickwire::Fixed::max)() > (tickwire::Fixed::min)());

@@ -2,18 +2,31 @@
 #include "options.hpp"
 #include "report.hpp"
 #include "rules.hpp"
-#include "udp.hpp"
+
+#include <tickwire_sockets.hpp>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <exception>
-#include <random>
 #include <system_error>
 
 namespace {
 
 volatile std::sig_atomic_t is_asked_to_quit = 0;
+
+void catch_signals() {
+    const auto quit = [](int) { is_asked_to_quit = 1; };
+    std::signal(SIGINT, quit);
+    std::signal(SIGTERM, quit);
+#ifndef _WIN32
+    // nohup has a program ignore SIGHUP.
+    if (std::signal(SIGHUP, quit) == SIG_IGN) {
+        std::signal(SIGHUP, SIG_IGN);
+    }
+    std::signal(SIGPIPE, SIG_IGN);
+#endif
+}
 
 /// tickwire throws nothing. This program chooses to.
 void require(tickwire::Result<> result) {
@@ -22,8 +35,7 @@ void require(tickwire::Result<> result) {
     }
 }
 
-tickwire::Session open_session(const Options &options) {
-    const tickwire::RoomConfig room = planes::Game::room();
+tickwire::Client connect(const Options &options) {
     const auto key = tickwire::key_from_phrase(options.key.value_or(""));
     if (!key) {
         throw UsageError(std::string("--key: ") + key.message());
@@ -32,30 +44,34 @@ tickwire::Session open_session(const Options &options) {
     config.set_room_name(options.room);
     config.set_token(options.token);
     config.direct_inputs = options.direct;
-    config.relay_key = options.relay_key ? &*options.relay_key : nullptr;
     config.key = options.key ? &*key : nullptr;
     tickwire::Text why{};
-    if (const auto checked = config.check(room, &why); !checked) {
-        throw UsageError(why.chars[0] ? why.chars : checked.message());
+    auto client = tickwire::Client::connect(options.address, planes::Game::room(), config, &why);
+    const char *const cause = why.chars[0] ? why.chars : client.message();
+    if (client.code() == TKW_ERROR_NETWORK) {
+        throw std::runtime_error(cause);
+    } else if (!client) {
+        throw UsageError(cause);
     }
-    auto session = tickwire::Session::create(room, config);
-    require(session);
-    return *std::move(session);
+    require(client->impair(tickwire::LinkProfile({}, options.loss)));
+    return *std::move(client);
 }
 
 class Pilot {
 public:
     explicit Pilot(const Options &options)
-        : session_(open_session(options)), udp_(options.host, options.port, options.direct),
-          report_(options.json), loss_(tickwire::Fixed::from_double(options.loss)),
+        : client_(connect(options)), session_(client_.session()), report_(options.json),
           frames_wanted_(options.frames) {}
 
     void fly() {
         report_.status(TKW_STATUS_CONNECTING, session_);
         std::exception_ptr print_error;
-        while (session_.status().kind != TKW_STATUS_CLOSED) {
-            udp_.wait(session_.next_deadline());
-            update(tickwire::now());
+        for (bool is_open = true; is_open; client_.wait()) {
+            if (const auto seat = session_.seat()) {
+                const uint8_t input[] = {planes::bot(game_.world, *seat)};
+                require(session_.set_input(0, input));
+            }
+            is_open = static_cast<bool>(client_.update(game_));
             try {
                 while (const auto event = session_.poll_event()) {
                     note(*event);
@@ -84,33 +100,6 @@ public:
     }
 
 private:
-    void update(tickwire::Instant now) {
-        uint8_t buffer[TKW_MAX_PACKET_BYTES];
-        while (const auto arrival = udp_.receive(buffer)) {
-            if (!dice_.chance(loss_)) {
-                require(arrival->peer ? session_.handle_direct(now, *arrival->peer, arrival->packet)
-                                      : session_.handle_packet(now, arrival->packet));
-            }
-        }
-        if (const auto seat = session_.seat()) {
-            const uint8_t input[] = {planes::bot(game_.world, *seat)};
-            require(session_.set_input(0, input));
-        }
-        require(session_.update(now, game_));
-        // The session learns from this how long the game took.
-        now = tickwire::now();
-        while (const auto packet = session_.poll_transmit(now, buffer)) {
-            if (!dice_.chance(loss_)) {
-                udp_.send(*packet);
-            }
-        }
-        while (const auto direct = session_.poll_direct(now, buffer)) {
-            if (!dice_.chance(loss_)) {
-                udp_.send_to(direct->to, direct->packet);
-            }
-        }
-    }
-
     void report_new_paths() {
         for (uint32_t seat = 0; seat < is_direct_.size(); ++seat) {
             const tickwire::SeatStats stats = *session_.seat_stats(seat);
@@ -142,7 +131,7 @@ private:
     std::optional<std::string> fault() const {
         const tickwire::Status status = session_.status();
         if (status.reason != TKW_CLOSED_LEFT || status.detail != TKW_LEFT_QUIT) {
-            return session_.status_text().chars;
+            return client_.status_text().chars;
         }
         if (desync_) {
             return "the desync at frame " + std::to_string(desync_->frame) + " was not repaired";
@@ -150,12 +139,10 @@ private:
         return std::nullopt;
     }
 
+    tickwire::Client client_;
     tickwire::Session session_;
     planes::Game game_;
-    Udp udp_;
     Report report_;
-    tickwire::Rng dice_{std::random_device()()};
-    tickwire::Fixed loss_;
     uint32_t frames_wanted_;
     std::optional<tickwire::Frame> first_frame_;
     std::optional<tickwire::Event> desync_;
@@ -171,14 +158,7 @@ int main(int count, char **arguments) try {
         std::fputs(Options::usage, stdout);
         return 0;
     }
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-        const auto inherited = std::signal(signal, [](int) { is_asked_to_quit = 1; });
-        // nohup has a program ignore SIGHUP.
-        if (signal == SIGHUP && inherited == SIG_IGN) {
-            std::signal(signal, SIG_IGN);
-        }
-    }
-    std::signal(SIGPIPE, SIG_IGN);
+    catch_signals();
     Pilot(options).fly();
     return 0;
 } catch (const std::exception &error) {

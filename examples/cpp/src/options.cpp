@@ -9,7 +9,7 @@ const char *const Options::usage = R"(A bot that plays planes on a tickwire rela
 
 Usage: planes --connect HOST:PORT [OPTIONS]
 
-  --connect HOST:PORT  The relay's UDP address, such as 127.0.0.1:7777 or [::1]:7777.
+  --connect HOST:PORT  The relay's address, such as 127.0.0.1:7777, tcp://[::1]:7777 or ws://HOST.
                        KEY@ before the host pins its public key
   --room NAME          The room to join or make
   --key PHRASE         The room's key
@@ -42,28 +42,6 @@ double fraction(const std::string &text) {
     return number;
 }
 
-void set_address(Options &options, std::string_view address) {
-    constexpr std::string_view scheme = "udp://";
-    if (address.substr(0, scheme.size()) == scheme) {
-        address.remove_prefix(scheme.size());
-    }
-    if (const size_t at = address.find('@'); at != address.npos && address.find("://") == address.npos) {
-        const auto key = tickwire::PublicKey::parse(address.substr(0, at));
-        if (!key) {
-            throw UsageError(std::string("--connect: before the @ is ") + key.message());
-        }
-        options.relay_key = *key;
-        address.remove_prefix(at + 1);
-    }
-    const size_t colon = address.rfind(':');
-    if (colon == 0 || colon == address.npos || address.find("://") != address.npos) {
-        throw UsageError("--connect takes the HOST:PORT of a UDP relay, not " + quote(address));
-    }
-    options.port = std::to_string(whole_number("the port", address.substr(colon + 1), UINT16_MAX));
-    const bool is_bracketed = address.front() == '[' && address[colon - 1] == ']';
-    options.host = is_bracketed ? address.substr(1, colon - 2) : address.substr(0, colon);
-}
-
 } // namespace
 
 Options Options::parse(int count, const char *const *arguments) {
@@ -82,7 +60,7 @@ Options Options::parse(int count, const char *const *arguments) {
             return arguments[index];
         };
         if (flag == "--connect") {
-            set_address(options, value());
+            options.address = value();
         } else if (flag == "--room") {
             options.room = value();
         } else if (flag == "--key") {
@@ -103,7 +81,7 @@ Options Options::parse(int count, const char *const *arguments) {
             throw UsageError("unknown argument " + quote(argument) + "; see --help");
         }
     }
-    if (options.port.empty() && !options.help) {
+    if (options.address.empty() && !options.help) {
         throw UsageError("--connect HOST:PORT is needed; see --help");
     }
     return options;

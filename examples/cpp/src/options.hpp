@@ -1,8 +1,6 @@
 // The command line.
 #pragma once
 
-#include <tickwire.hpp>
-
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
@@ -14,12 +12,10 @@ struct UsageError : std::runtime_error {
 };
 
 struct Options {
-    std::string host;
-    std::string port;
+    std::string address;
     std::string room;
     std::optional<std::string> key;
     std::string token;
-    std::optional<tickwire::PublicKey> relay_key;
     uint32_t frames = 600;
     double loss = 0;
     bool direct = false;

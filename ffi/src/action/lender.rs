@@ -6,6 +6,8 @@ use tickwire::state_sync::replication;
 use super::{tkw_action_client, tkw_action_server};
 use crate::net::Decisions;
 use crate::prelude::*;
+#[cfg(has_sockets)]
+use crate::sockets::tkw_replication_socket;
 
 /// One player's view of a `tkw_replication_server`'s objects. Each time round the loop, with a clock that never
 /// runs backwards:
@@ -31,9 +33,63 @@ impl Object for tkw_replication_server {
     const KIND: [u8; 4] = *b"RSRV";
 }
 
+/// A replication client or server, which is its handle's own or a socket's.
+pub(crate) trait Replication: Object {
+    type Core;
+
+    unsafe fn view<'a>(handle: *const Self) -> Outcome<&'a Self::Core>;
+    unsafe fn change<'a>(handle: *mut Self) -> Outcome<&'a mut Self::Core>;
+
+    /// For packets and `_finish`, which a socket does itself.
+    unsafe fn own(handle: *mut Self) -> Outcome<*mut Self> {
+        let is_lent = unsafe { object::get(handle).is_err() && Self::view(handle).is_ok() };
+        require(!is_lent, TKW_ERROR_LENT).map(|()| handle)
+    }
+}
+
+impl Replication for tkw_replication_client {
+    type Core = replication::Client<'static>;
+
+    unsafe fn view<'a>(handle: *const Self) -> Outcome<&'a Self::Core> {
+        #[cfg(has_sockets)]
+        if let Ok(socket) = unsafe { object::get(handle.cast::<tkw_replication_socket>()) } {
+            return Ok(socket.client().ok_or(TKW_ERROR_HANDLE)?);
+        }
+        Ok(&unsafe { object::get(handle)? }.0)
+    }
+
+    unsafe fn change<'a>(handle: *mut Self) -> Outcome<&'a mut Self::Core> {
+        #[cfg(has_sockets)]
+        if let Ok(socket) = unsafe { object::get_mut(handle.cast::<tkw_replication_socket>()) } {
+            return Ok(socket.client_mut().ok_or(TKW_ERROR_HANDLE)?);
+        }
+        Ok(&mut unsafe { object::get_mut(handle)? }.0)
+    }
+}
+
+impl Replication for tkw_replication_server {
+    type Core = replication::Server<'static>;
+
+    unsafe fn view<'a>(handle: *const Self) -> Outcome<&'a Self::Core> {
+        #[cfg(has_sockets)]
+        if let Ok(socket) = unsafe { object::get(handle.cast::<tkw_replication_socket>()) } {
+            return Ok(socket.server().ok_or(TKW_ERROR_HANDLE)?);
+        }
+        Ok(&unsafe { object::get(handle)? }.0)
+    }
+
+    unsafe fn change<'a>(handle: *mut Self) -> Outcome<&'a mut Self::Core> {
+        #[cfg(has_sockets)]
+        if let Ok(socket) = unsafe { object::get_mut(handle.cast::<tkw_replication_socket>()) } {
+            return Ok(socket.server_mut().ok_or(TKW_ERROR_HANDLE)?);
+        }
+        Ok(&mut unsafe { object::get_mut(handle)? }.0)
+    }
+}
+
 /// An action client or server, and what may lend one.
 pub(super) trait Lent {
-    type Lender: Object;
+    type Lender: Replication;
 }
 
 impl Lent for tkw_action_client {
@@ -47,7 +103,8 @@ impl Lent for tkw_action_server {
 /// A build without replication has no lenders, and so no code to look for one.
 unsafe fn lender<T: Lent>(handle: *const T) -> Option<*mut T::Lender> {
     let lender = handle.cast::<T::Lender>();
-    (cfg!(feature = "replication") && unsafe { object::get(lender) }.is_ok()).then_some(lender.cast_mut())
+    (cfg!(feature = "replication") && unsafe { Replication::view(lender) }.is_ok())
+        .then_some(lender.cast_mut())
 }
 
 /// For packets, events, the deadline and `_finish`, which must go through the lender.
@@ -57,34 +114,35 @@ pub(super) unsafe fn own<T: Lent>(handle: *mut T) -> Outcome<*mut T> {
 
 pub(super) unsafe fn client<'a>(handle: *const tkw_action_client) -> Outcome<&'a Client<'static>> {
     match unsafe { lender(handle) } {
-        Some(lender) => Ok(unsafe { object::get(lender)? }.0.actions()),
+        Some(lender) => Ok(unsafe { Replication::view(lender)? }.actions()),
         None => Ok(&unsafe { object::get(handle)? }.0),
     }
 }
 
 pub(super) unsafe fn client_mut<'a>(handle: *mut tkw_action_client) -> Outcome<&'a mut Client<'static>> {
     match unsafe { lender(handle) } {
-        Some(lender) => Ok(unsafe { object::get_mut(lender)? }.0.actions_mut()),
+        Some(lender) => Ok(unsafe { Replication::change(lender)? }.actions_mut()),
         None => Ok(&mut unsafe { object::get_mut(handle)? }.0),
     }
 }
 
 pub(super) unsafe fn server<'a>(handle: *const tkw_action_server) -> Outcome<&'a Server<'static>> {
     match unsafe { lender(handle) } {
-        Some(lender) => Ok(unsafe { object::get(lender)? }.0.actions()),
+        Some(lender) => Ok(unsafe { Replication::view(lender)? }.actions()),
         None => Ok(&unsafe { object::get(handle)? }.0),
     }
 }
 
 pub(super) unsafe fn server_mut<'a>(handle: *mut tkw_action_server) -> Outcome<&'a mut Server<'static>> {
-    unsafe { Ok(server_parts(handle)?.0) }
+    match unsafe { lender(handle) } {
+        Some(lender) => Ok(unsafe { Replication::change(lender)? }.actions_mut()),
+        None => Ok(&mut unsafe { object::get_mut(handle)? }.0),
+    }
 }
 
-pub(super) unsafe fn server_parts<'a>(
-    handle: *mut tkw_action_server,
-) -> Outcome<(&'a mut Server<'static>, &'a mut Decisions)> {
+pub(super) unsafe fn decisions<'a>(handle: *mut tkw_action_server) -> Outcome<&'a mut Decisions> {
     match unsafe { lender(handle) } {
-        Some(lender) => unsafe { object::get_mut(lender) }.map(|it| (it.0.actions_mut(), &mut it.1)),
-        None => unsafe { object::get_mut(handle) }.map(|it| (&mut it.0, &mut it.1)),
+        Some(lender) => Ok(&mut unsafe { object::get_mut(Replication::own(lender)?)? }.1),
+        None => Ok(&mut unsafe { object::get_mut(handle)? }.1),
     }
 }

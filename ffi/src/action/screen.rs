@@ -1,20 +1,18 @@
 //! Whom a server lets in.
 
-use tickwire::net::{Address, Admission, Applicant};
+use tickwire::net::{Admission, Applicant};
 
 use super::*;
 
 /// Answers an applicant from `decisions`, and tells the game of it.
 pub(crate) fn screen_client(
     decisions: &mut Decisions,
-    from: Address,
     place: Out<tkw_applicant>,
     screened: &mut tkw_receipt,
 ) -> impl FnMut(ClientId, &Applicant<'_>) -> Admission {
     let mut place = Some(place);
     move |client, it| {
-        let (security, claims, ticket) = (it.security(), it.claims(), it.ticket());
-        let application = Application { address: from, seats: 0, security, claims, ticket };
+        let application = Application::from(it);
         let admission = decisions.take(&application).unwrap_or(Admission::Later);
         *screened = match admission {
             Admission::Refuse(_) => return admission,
@@ -68,7 +66,7 @@ pub unsafe extern "C" fn tkw_action_server_screen_packet(
         let (receipt, place) = (out_sized(receipt)?, out_sized(applicant)?);
         let tkw_action_server(core, decisions) = object::get_mut(lender::own(server)?)?;
         let mut screened = tkw_receipt::NOTHING;
-        let screen = screen_client(decisions, from, place, &mut screened);
+        let screen = screen_client(decisions, place, &mut screened);
         let datagram = core.handle_packet_screened(Instant::from_micros(now), from, packet, screen);
         receipt.set(datagram.map_or(screened, |(client, bytes)| tkw_receipt::datagram(Some(client), bytes)))
     })
@@ -82,5 +80,5 @@ pub unsafe extern "C" fn tkw_action_server_decide(
     decision: u32,
     code: u32,
 ) -> tkw_result {
-    run(|| unsafe { lender::server_parts(server)?.1.put(borrow(id)?, decision, code) })
+    run(|| unsafe { lender::decisions(server)?.put(borrow(id)?, decision, code) })
 }

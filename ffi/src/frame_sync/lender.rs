@@ -1,26 +1,60 @@
-//! The handle of a node or a station also serves as that of its session and of its relay.
+//! The handle of a node, a station or a client also serves as that of its session and of its relay.
 
-use tickwire::frame_sync::Node;
+use tickwire::frame_sync::{Node, Relay, RelayEvent, Session};
 
 use super::request::RequestSlot;
 use super::{tkw_node, tkw_station};
 use crate::prelude::*;
 
+/// What holds a session, and a relay while it hosts.
+pub(crate) trait Lender {
+    fn session(&self) -> &Session<'static>;
+    fn session_mut(&mut self) -> &mut Session<'static>;
+    fn relay(&self) -> Option<&Relay<'static>>;
+    fn relay_mut(&mut self) -> Option<&mut Relay<'static>>;
+
+    fn poll_relay_event(&mut self) -> Option<RelayEvent> {
+        self.relay_mut()?.poll_event()
+    }
+}
+
+impl Lender for Node<'static> {
+    fn session(&self) -> &Session<'static> {
+        self.session()
+    }
+
+    fn session_mut(&mut self) -> &mut Session<'static> {
+        self.session_mut()
+    }
+
+    fn relay(&self) -> Option<&Relay<'static>> {
+        self.relay()
+    }
+
+    fn relay_mut(&mut self) -> Option<&mut Relay<'static>> {
+        self.relay_mut()
+    }
+}
+
 /// What a call that changes a session or a relay needs. Any open request has been closed.
-pub(super) struct Parts<'a, T> {
+pub(super) struct Parts<'a, T: ?Sized> {
     pub core: &'a mut T,
     pub slot: &'a mut RequestSlot,
 }
 
-impl<'a, T> Parts<'a, T> {
+impl<'a, T: ?Sized> Parts<'a, T> {
     pub(super) fn new(core: &'a mut T, slot: &'a mut RequestSlot) -> Self {
         slot.close();
         Self { core, slot }
     }
 }
 
-/// The node that lent `handle`, and its request. A build without migration has none, and so no code to look for one.
-pub(super) unsafe fn view<'a, T>(handle: *const T) -> Option<(&'a Node<'static>, &'a RequestSlot)> {
+/// What lent `handle`, and its request. A build without migration has no lenders, and so no code to look for one.
+pub(super) unsafe fn view<'a, T>(handle: *const T) -> Option<(&'a dyn Lender, &'a RequestSlot)> {
+    #[cfg(has_sockets)]
+    if let Ok(crate::sockets::tkw_client { core, slot, .. }) = unsafe { object::get(handle.cast()) } {
+        return Some((core, slot));
+    }
     if !cfg!(feature = "migration") {
         None
     } else if let Ok(tkw_node { core, slot, .. }) = unsafe { object::get(handle.cast()) } {
@@ -31,7 +65,11 @@ pub(super) unsafe fn view<'a, T>(handle: *const T) -> Option<(&'a Node<'static>,
     }
 }
 
-pub(super) unsafe fn change<'a, T>(handle: *mut T) -> Option<Parts<'a, Node<'static>>> {
+pub(super) unsafe fn change<'a, T>(handle: *mut T) -> Option<Parts<'a, dyn Lender>> {
+    #[cfg(has_sockets)]
+    if let Ok(crate::sockets::tkw_client { core, slot, .. }) = unsafe { object::get_mut(handle.cast()) } {
+        return Some(Parts::new(core, slot));
+    }
     if !cfg!(feature = "migration") {
         None
     } else if let Ok(tkw_node { core, slot, .. }) = unsafe { object::get_mut(handle.cast()) } {

@@ -17,6 +17,9 @@ pub use {
     node::*, reasons::*, relay::*, replay::*, request::*, room::*, session::*, station::*, sync_test::*,
 };
 
+#[cfg(has_sockets)]
+pub(crate) use {lender::Lender, request::RequestSlot};
+
 use tickwire::frame_sync::{CallError, ConfigError};
 
 use crate::prelude::*;

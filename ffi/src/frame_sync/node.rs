@@ -40,7 +40,7 @@ pub(super) fn but_for_memory<T>(made: Result<T, ConfigError>) -> Result<(), Conf
 }
 
 #[inline(never)]
-unsafe fn checked<'a>(
+pub(crate) unsafe fn read_node_config<'a>(
     room: *const tkw_room_config,
     session: *const tkw_session_config,
     relay: *const tkw_relay_config,
@@ -72,7 +72,7 @@ pub unsafe extern "C" fn tkw_node_config_check(
     relay_config: *const tkw_relay_config,
     why: *mut tkw_text,
 ) -> tkw_result {
-    run(|| unsafe { checked(room, session_config, relay_config, why).map(drop) })
+    run(|| unsafe { read_node_config(room, session_config, relay_config, why).map(drop) })
 }
 
 /// The size of the block that `tkw_node_init` needs.
@@ -84,7 +84,7 @@ pub unsafe extern "C" fn tkw_node_bytes(
     bytes: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        let config = checked(room, session_config, relay_config, core::ptr::null_mut())?;
+        let config = read_node_config(room, session_config, relay_config, core::ptr::null_mut())?;
         out(bytes)?.set(object::bytes::<tkw_node>(config.memory_bytes())?)
     })
 }
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn tkw_node_init(
     node: *mut *mut tkw_node,
 ) -> tkw_result {
     run(|| unsafe {
-        let config = checked(room, session_config, relay_config, core::ptr::null_mut())?;
+        let config = read_node_config(room, session_config, relay_config, core::ptr::null_mut())?;
         let (host, entropy) = (optional(host)?.map(tkw_address::core).transpose()?, read_entropy(entropy)?);
         require(host.is_some() || config.may_host, TKW_ERROR_NULL)?;
         let (block, tables) = Reservation::new(memory, memory_bytes, config.memory_bytes(), node)?;

@@ -1,7 +1,7 @@
 //! Admission without a callback: a newcomer is put off, and its next hello meets the host's decision.
 
 use tickwire::auth::Digest;
-use tickwire::net::{Address, Admission, Claims, Security};
+use tickwire::net::{Address, Admission, Applicant, Claims, Security};
 
 use super::security::security_code;
 use super::{tkw_address, tkw_claims};
@@ -49,6 +49,18 @@ pub(crate) struct Application<'a> {
     pub ticket: &'a [u8],
 }
 
+impl<'a> From<&Applicant<'a>> for Application<'a> {
+    fn from(applicant: &Applicant<'a>) -> Self {
+        Self {
+            address: applicant.address(),
+            seats: 0,
+            security: applicant.security(),
+            claims: applicant.claims(),
+            ticket: applicant.ticket(),
+        }
+    }
+}
+
 impl Application<'_> {
     /// A decision must not pass to another player who comes from the same address.
     fn id(&self) -> Digest {
@@ -82,6 +94,15 @@ impl Application<'_> {
     }
 }
 
+pub(crate) fn read_decision(decision: u32, code: u32) -> Outcome<Admission> {
+    match decision {
+        TKW_ADMIT => Ok(Admission::Admit),
+        TKW_TRUST => Ok(Admission::Trust),
+        TKW_REFUSE => Ok(Admission::Refuse(code)),
+        _ => Err(Failure(TKW_ERROR_ENUM)),
+    }
+}
+
 /// Decisions that wait for their applicant's next hello.
 #[derive(Default)]
 pub(crate) struct Decisions(heapless::Vec<(Digest, Admission), 8>);
@@ -92,12 +113,7 @@ impl Decisions {
     }
 
     pub(crate) fn put(&mut self, id: &tkw_digest, decision: u32, code: u32) -> Outcome {
-        let admission = match decision {
-            TKW_ADMIT => Admission::Admit,
-            TKW_TRUST => Admission::Trust,
-            TKW_REFUSE => Admission::Refuse(code),
-            _ => return Err(Failure(TKW_ERROR_ENUM)),
-        };
+        let admission = read_decision(decision, code)?;
         if self.remove(Digest(id.bytes)).is_none() && self.0.is_full() {
             self.0.remove(0);
         }

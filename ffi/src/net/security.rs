@@ -27,19 +27,20 @@ pub struct tkw_resume_token {
     pub bytes: [u8; 16],
 }
 
-/// Asks the operating system's secure generator. On bare metal there is none: `TKW_ERROR_UNSUPPORTED`.
+/// Asks the operating system's secure generator. On bare metal, and in the Unity package's libraries, it gives
+/// `TKW_ERROR_UNSUPPORTED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_entropy_from_system(entropy: *mut tkw_entropy) -> tkw_result {
     run(|| unsafe { out(entropy)?.set(tkw_entropy { bytes: system_entropy()? }) })
 }
 
-#[cfg(not(target_os = "none"))]
+#[cfg(has_std)]
 fn system_entropy() -> Outcome<[u8; 32]> {
     let mut bytes = [0; 32];
     require(getrandom::fill(&mut bytes).is_ok(), TKW_ERROR_ENTROPY).map(|()| bytes)
 }
 
-#[cfg(target_os = "none")]
+#[cfg(not(has_std))]
 fn system_entropy() -> Outcome<[u8; 32]> {
     Err(Failure(TKW_ERROR_UNSUPPORTED))
 }

@@ -41,7 +41,7 @@ pub unsafe extern "C" fn tkw_replication_client_init(
 /// Gives the block back to the caller. It tells the server nothing: see `tkw_action_client_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_client_finish(client: *mut tkw_replication_client) -> tkw_result {
-    run(|| unsafe { object::finish(client) })
+    run(|| unsafe { object::finish(Replication::own(client)?) })
 }
 
 /// Lends the action client, for all but packets, datagrams, events, the deadline and `_finish`. The handle lasts as long
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn tkw_replication_client_actions(
     client: *mut tkw_replication_client,
     actions: *mut *mut tkw_action_client,
 ) -> tkw_result {
-    run(|| unsafe { object::get(client).and_then(|_| out(actions)?.set(client.cast())) })
+    run(|| unsafe { Replication::view(client).and_then(|_| out(actions)?.set(client.cast())) })
 }
 
 /// The next thing for the game to do or to know, or `TKW_EMPTY`. It sets `action` only with
@@ -65,7 +65,7 @@ pub unsafe extern "C" fn tkw_replication_client_poll_event(
 ) -> tkw_result {
     run(|| unsafe {
         let (event, action) = (out_sized(event)?, out_sized(action)?);
-        match object::get_mut(client)?.0.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
+        match Replication::change(client)?.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
             ClientEvent::Action(it) => {
                 action.set(it.into())?;
                 event.set(tkw_replication_event::of(TKW_REPLICATION_EVENT_ACTION))
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn tkw_replication_client_next_deadline(
     client: *const tkw_replication_client,
     deadline: *mut tkw_instant,
 ) -> tkw_result {
-    run(|| unsafe { out(deadline)?.set(object::get(client)?.0.next_deadline().as_micros()) })
+    run(|| unsafe { out(deadline)?.set(Replication::view(client)?.next_deadline().as_micros()) })
 }
 
 /// An object that is in view, from the event of its spawn until that of its despawn; or `TKW_EMPTY`.
@@ -94,7 +94,10 @@ pub unsafe extern "C" fn tkw_replication_client_object(
 ) -> tkw_result {
     run(|| unsafe {
         out(found)?.set(
-            object::get(client)?.0.object(Instant::from_micros(now), ObjectId(id)).ok_or(TKW_EMPTY)?.into(),
+            Replication::view(client)?
+                .object(Instant::from_micros(now), ObjectId(id))
+                .ok_or(TKW_EMPTY)?
+                .into(),
         )
     })
 }
@@ -108,9 +111,9 @@ pub unsafe extern "C" fn tkw_replication_client_next_object(
     found: *mut tkw_object,
 ) -> tkw_result {
     run(|| unsafe {
-        let (cursor, found, client) = (borrow_mut(cursor)?, out(found)?, object::get(client)?);
+        let (cursor, found, client) = (borrow_mut(cursor)?, out(found)?, Replication::view(client)?);
         let (index, object) =
-            client.0.object_from(Instant::from_micros(now), *cursor as usize).ok_or(TKW_EMPTY)?;
+            client.object_from(Instant::from_micros(now), *cursor as usize).ok_or(TKW_EMPTY)?;
         *cursor = index as u32 + 1;
         found.set(object.into())
     })
@@ -129,8 +132,8 @@ pub unsafe extern "C" fn tkw_replication_client_spawn(
 ) -> tkw_result {
     run(|| unsafe {
         let (id, motion, state) = (out(id)?, borrow(motion)?.core(), array(state, len)?);
-        let client = object::get_mut(client)?;
-        id.set(client.0.spawn(Instant::from_micros(now), kind_index(object_kind)?, &motion, state)?.0)
+        let client = Replication::change(client)?;
+        id.set(client.spawn(Instant::from_micros(now), kind_index(object_kind)?, &motion, state)?.0)
     })
 }
 
@@ -144,7 +147,7 @@ pub unsafe extern "C" fn tkw_replication_client_set_motion(
     motion: *const tkw_motion,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(object::get_mut(client)?.0.set_motion(
+        Ok(Replication::change(client)?.set_motion(
             Instant::from_micros(now),
             ObjectId(id),
             &borrow(motion)?.core(),
@@ -160,7 +163,7 @@ pub unsafe extern "C" fn tkw_replication_client_set_state(
     state: *const u8,
     len: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(object::get_mut(client)?.0.set_state(ObjectId(id), array(state, len)?)?) })
+    run(|| unsafe { Ok(Replication::change(client)?.set_state(ObjectId(id), array(state, len)?)?) })
 }
 
 /// Takes a packet from the server, and decrypts it in place.
@@ -172,7 +175,9 @@ pub unsafe extern "C" fn tkw_replication_client_handle_packet(
     len: u32,
 ) -> tkw_result {
     run(|| unsafe {
-        object::get_mut(client)?.0.handle_packet(Instant::from_micros(now), array_mut(packet, len)?);
+        object::get_mut(Replication::own(client)?)?
+            .0
+            .handle_packet(Instant::from_micros(now), array_mut(packet, len)?);
         Ok(())
     })
 }
@@ -189,7 +194,8 @@ pub unsafe extern "C" fn tkw_replication_client_poll_transmit(
 ) -> tkw_result {
     run(|| unsafe {
         let (len, buffer) = (out(len)?, packet_buffer(buffer, capacity)?);
-        let packet = object::get_mut(client)?.0.poll_transmit(Instant::from_micros(now), buffer);
+        let packet =
+            object::get_mut(Replication::own(client)?)?.0.poll_transmit(Instant::from_micros(now), buffer);
         len.set(packet.ok_or(TKW_EMPTY)?.len() as u32)
     })
 }

@@ -54,7 +54,7 @@ pub struct tkw_replication_server_config {
 }
 
 /// Runs `task` on the core's form of the rules and the settings, or on what is outside its limits.
-pub(super) unsafe fn with_client_config(
+pub(crate) unsafe fn with_client_config(
     rules: *const tkw_replication_rules,
     config: *const tkw_replication_client_config,
     task: impl Fn(Result<&ClientConfig<'_>, ConfigError>) -> Outcome,
@@ -73,7 +73,7 @@ pub(super) unsafe fn with_client_config(
 }
 
 /// Like [`with_client_config`].
-pub(super) unsafe fn with_server_config(
+pub(crate) unsafe fn with_server_config(
     rules: *const tkw_replication_rules,
     config: *const tkw_replication_server_config,
     task: impl Fn(Result<&ServerConfig<'_>, ConfigError>) -> Outcome,

@@ -52,7 +52,7 @@ pub unsafe extern "C" fn tkw_replication_server_init(
 /// Gives the block back to the caller. It tells the clients nothing: see `tkw_action_server_kick`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_finish(server: *mut tkw_replication_server) -> tkw_result {
-    run(|| unsafe { object::finish(server) })
+    run(|| unsafe { object::finish(Replication::own(server)?) })
 }
 
 /// Lends the action server, for all but packets, datagrams, events, the deadline and `_finish`. The handle lasts as long
@@ -62,7 +62,7 @@ pub unsafe extern "C" fn tkw_replication_server_actions(
     server: *mut tkw_replication_server,
     actions: *mut *mut tkw_action_server,
 ) -> tkw_result {
-    run(|| unsafe { object::get(server).and_then(|_| out(actions)?.set(server.cast())) })
+    run(|| unsafe { Replication::view(server).and_then(|_| out(actions)?.set(server.cast())) })
 }
 
 /// The next thing for the game to do or to know, or `TKW_EMPTY`. It sets `action` only with
@@ -76,7 +76,7 @@ pub unsafe extern "C" fn tkw_replication_server_poll_event(
 ) -> tkw_result {
     run(|| unsafe {
         let (event, action) = (out_sized(event)?, out_sized(action)?);
-        match object::get_mut(server)?.0.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
+        match Replication::change(server)?.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
             ServerEvent::Action(it) => {
                 action.set(it.into())?;
                 event.set(tkw_replication_event::of(TKW_REPLICATION_EVENT_ACTION))
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn tkw_replication_server_next_deadline(
     server: *const tkw_replication_server,
     deadline: *mut tkw_instant,
 ) -> tkw_result {
-    run(|| unsafe { out(deadline)?.set(object::get(server)?.0.next_deadline().as_micros()) })
+    run(|| unsafe { out(deadline)?.set(Replication::view(server)?.next_deadline().as_micros()) })
 }
 
 /// An object that exists, or `TKW_EMPTY`.
@@ -105,7 +105,10 @@ pub unsafe extern "C" fn tkw_replication_server_object(
 ) -> tkw_result {
     run(|| unsafe {
         out(found)?.set(
-            object::get(server)?.0.object(Instant::from_micros(now), ObjectId(id)).ok_or(TKW_EMPTY)?.into(),
+            Replication::view(server)?
+                .object(Instant::from_micros(now), ObjectId(id))
+                .ok_or(TKW_EMPTY)?
+                .into(),
         )
     })
 }
@@ -119,9 +122,9 @@ pub unsafe extern "C" fn tkw_replication_server_next_object(
     found: *mut tkw_object,
 ) -> tkw_result {
     run(|| unsafe {
-        let (cursor, found, server) = (borrow_mut(cursor)?, out(found)?, object::get(server)?);
+        let (cursor, found, server) = (borrow_mut(cursor)?, out(found)?, Replication::view(server)?);
         let (index, object) =
-            server.0.object_from(Instant::from_micros(now), *cursor as usize).ok_or(TKW_EMPTY)?;
+            server.object_from(Instant::from_micros(now), *cursor as usize).ok_or(TKW_EMPTY)?;
         *cursor = index as u32 + 1;
         found.set(object.into())
     })
@@ -141,8 +144,8 @@ pub unsafe extern "C" fn tkw_replication_server_spawn(
 ) -> tkw_result {
     run(|| unsafe {
         let (id, motion, state) = (out(id)?, borrow(motion)?.core(), array(state, len)?);
-        let (server, kind) = (object::get_mut(server)?, kind_index(object_kind)?);
-        id.set(server.0.spawn(Instant::from_micros(now), kind, read_owner(owner), &motion, state)?.0)
+        let (server, kind) = (Replication::change(server)?, kind_index(object_kind)?);
+        id.set(server.spawn(Instant::from_micros(now), kind, read_owner(owner), &motion, state)?.0)
     })
 }
 
@@ -153,7 +156,7 @@ pub unsafe extern "C" fn tkw_replication_server_despawn(
     now: tkw_instant,
     id: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(object::get_mut(server)?.0.despawn(Instant::from_micros(now), ObjectId(id))?) })
+    run(|| unsafe { Ok(Replication::change(server)?.despawn(Instant::from_micros(now), ObjectId(id))?) })
 }
 
 /// Says how an object is moving now. That holds until the next call, which may come on every frame, and an object
@@ -166,7 +169,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_motion(
     motion: *const tkw_motion,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(object::get_mut(server)?.0.set_motion(
+        Ok(Replication::change(server)?.set_motion(
             Instant::from_micros(now),
             ObjectId(id),
             &borrow(motion)?.core(),
@@ -183,7 +186,7 @@ pub unsafe extern "C" fn tkw_replication_server_teleport(
     motion: *const tkw_motion,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(object::get_mut(server)?.0.teleport(
+        Ok(Replication::change(server)?.teleport(
             Instant::from_micros(now),
             ObjectId(id),
             &borrow(motion)?.core(),
@@ -201,7 +204,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_state(
     len: u32,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(object::get_mut(server)?.0.set_state(
+        Ok(Replication::change(server)?.set_state(
             Instant::from_micros(now),
             ObjectId(id),
             array(state, len)?,
@@ -218,7 +221,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_owner(
     owner: u32,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(object::get_mut(server)?.0.set_owner(
+        Ok(Replication::change(server)?.set_owner(
             Instant::from_micros(now),
             ObjectId(id),
             read_owner(owner),
@@ -233,7 +236,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_focus(
     client: u32,
     id: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(object::get_mut(server)?.0.set_focus(client_id(client), ObjectId(id))?) })
+    run(|| unsafe { Ok(Replication::change(server)?.set_focus(client_id(client), ObjectId(id))?) })
 }
 
 /// Chooses whether a client sees an object. `show` is a `TKW_SHOW_*`.
@@ -251,7 +254,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_visible(
             TKW_SHOW_NEVER => Some(false),
             _ => return Err(Failure(TKW_ERROR_ENUM)),
         };
-        Ok(object::get_mut(server)?.0.set_visible(client_id(client), ObjectId(id), is_visible)?)
+        Ok(Replication::change(server)?.set_visible(client_id(client), ObjectId(id), is_visible)?)
     })
 }
 
@@ -267,7 +270,7 @@ pub unsafe extern "C" fn tkw_replication_server_handle_packet(
 ) -> tkw_result {
     run(|| unsafe {
         let (from, packet) = (borrow(from)?.core()?, array_mut(packet, len)?);
-        object::get_mut(server)?.0.handle_packet(Instant::from_micros(now), from, packet);
+        object::get_mut(Replication::own(server)?)?.0.handle_packet(Instant::from_micros(now), from, packet);
         Ok(())
     })
 }
@@ -286,9 +289,9 @@ pub unsafe extern "C" fn tkw_replication_server_screen_packet(
     run(|| unsafe {
         let (from, packet) = (borrow(from)?.core()?, array_mut(packet, len)?);
         let (receipt, place) = (out_sized(receipt)?, out_sized(applicant)?);
-        let tkw_replication_server(core, decisions) = object::get_mut(server)?;
+        let tkw_replication_server(core, decisions) = object::get_mut(Replication::own(server)?)?;
         let mut screened = tkw_receipt::NOTHING;
-        let screen = screen_client(decisions, from, place, &mut screened);
+        let screen = screen_client(decisions, place, &mut screened);
         core.handle_packet_screened(Instant::from_micros(now), from, packet, screen);
         receipt.set(screened)
     })
@@ -306,8 +309,10 @@ pub unsafe extern "C" fn tkw_replication_server_poll_transmit(
 ) -> tkw_result {
     run(|| unsafe {
         let (len, to, buffer) = (out(len)?, out(to)?, packet_buffer(buffer, capacity)?);
-        let (address, packet) =
-            object::get_mut(server)?.0.poll_transmit(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?;
+        let (address, packet) = object::get_mut(Replication::own(server)?)?
+            .0
+            .poll_transmit(Instant::from_micros(now), buffer)
+            .ok_or(TKW_EMPTY)?;
         to.set(address.into())?;
         len.set(packet.len() as u32)
     })

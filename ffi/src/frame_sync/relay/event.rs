@@ -2,8 +2,8 @@
 
 use tickwire::frame_sync::{PeerId, RelayEvent};
 
-use super::{change, tkw_relay};
-use crate::frame_sync::{tkw_frame, tkw_seats};
+use super::{change, tkw_relay, view};
+use crate::frame_sync::{lender, tkw_frame, tkw_seats};
 use crate::prelude::*;
 
 /// `peer` was let in and is loading, with `seats` kept for it.
@@ -115,5 +115,12 @@ pub unsafe extern "C" fn tkw_relay_poll_event(
     relay: *mut tkw_relay,
     event: *mut tkw_relay_event,
 ) -> tkw_result {
-    run(|| unsafe { out_sized(event)?.set(change(relay)?.core.poll_event().ok_or(TKW_EMPTY)?.into()) })
+    run(|| unsafe {
+        let (event, _) = (out_sized(event)?, view(relay)?);
+        let next = match lender::change(relay) {
+            Some(lender) => lender.core.poll_relay_event(),
+            None => change(relay)?.core.poll_event(),
+        };
+        event.set(next.ok_or(TKW_EMPTY)?.into())
+    })
 }

@@ -37,7 +37,7 @@ impl Object for tkw_relay {
 
 unsafe fn view<'a>(relay: *const tkw_relay) -> Outcome<&'a Relay<'static>> {
     match unsafe { lender::view(relay) } {
-        Some((node, _)) => Ok(node.relay().ok_or(TKW_ERROR_NOT_NOW)?),
+        Some((lender, _)) => Ok(lender.relay().ok_or(TKW_ERROR_NOT_NOW)?),
         None => Ok(&unsafe { object::get(relay)? }.core),
     }
 }

@@ -35,6 +35,18 @@ pub unsafe extern "C" fn tkw_relay_set_unix_time(
     })
 }
 
+impl<'a> From<&'a Applicant<'_>> for Application<'a> {
+    fn from(applicant: &'a Applicant<'_>) -> Self {
+        Self {
+            address: applicant.address(),
+            seats: applicant.seats(),
+            security: applicant.security(),
+            claims: applicant.claims(),
+            ticket: applicant.ticket(),
+        }
+    }
+}
+
 /// Applies the decision that waits for an applicant, or else puts it off and describes it in `place`.
 pub(in crate::frame_sync) fn screen<'a>(
     decisions: &'a mut Decisions,
@@ -42,13 +54,7 @@ pub(in crate::frame_sync) fn screen<'a>(
     outcome: &'a mut Outcome,
 ) -> impl FnOnce(&Applicant<'_>) -> Admission + 'a {
     |applicant| {
-        let application = Application {
-            address: applicant.address(),
-            seats: applicant.seats(),
-            security: applicant.security(),
-            claims: applicant.claims(),
-            ticket: applicant.ticket(),
-        };
+        let application = Application::from(applicant);
         decisions.take(&application).unwrap_or_else(|| {
             *outcome = place.set(application.describe());
             Admission::Later

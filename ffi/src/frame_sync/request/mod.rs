@@ -3,7 +3,7 @@
 mod slot;
 mod types;
 
-pub(super) use slot::{Pending, RequestSlot};
+pub(crate) use slot::{Pending, RequestSlot};
 pub use types::*;
 
 use tickwire::frame_sync::{Entry, Load, Save, Step};

@@ -6,12 +6,12 @@
 use tickwire::frame_sync::{Entry, Request, Start, Step};
 
 use super::types::*;
-use crate::frame_sync::{tkw_frame, tkw_node, tkw_station};
+use crate::frame_sync::{tkw_frame, tkw_station};
 use crate::prelude::*;
 
 const KIND: [u8; 4] = *b"RQST";
 /// A lent handle points at a larger object than its type says.
-const LENDER_BYTES: usize = object::header_bytes::<tkw_node>() + size_of::<tkw_station>();
+const LENDER_BYTES: usize = 2 * size_of::<tkw_station>();
 
 /// What the calls on an open request need.
 #[derive(Default)]

@@ -74,7 +74,7 @@ pub struct tkw_session_config {
 }
 
 /// The core's form of both configurations, not yet checked against their limits.
-pub(in crate::frame_sync) unsafe fn read_config<'a>(
+pub(crate) unsafe fn read_config<'a>(
     room: *const tkw_room_config,
     config: *const tkw_session_config,
 ) -> Outcome<SessionConfig<'a>> {

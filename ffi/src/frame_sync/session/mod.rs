@@ -39,7 +39,7 @@ unsafe fn view_with_slot<'a>(
     session: *const tkw_session,
 ) -> Outcome<(&'a Session<'static>, &'a RequestSlot)> {
     match unsafe { lender::view(session) } {
-        Some((node, slot)) => Ok((node.session(), slot)),
+        Some((lender, slot)) => Ok((lender.session(), slot)),
         None => unsafe { object::get(session).map(|own| (&own.core, &own.slot)) },
     }
 }
