@@ -4,6 +4,7 @@
 mod browser;
 mod c_firmware;
 mod cpp_client;
+mod libretro;
 mod program;
 
 use std::net::SocketAddr;

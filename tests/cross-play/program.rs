@@ -99,19 +99,20 @@ pub type Checkpoints = BTreeMap<u32, String>;
 ///
 /// A starved process reports only the latest of those that it catches up through, which starts a new run.
 pub fn agreed_frames(players: &[(&str, Checkpoints)], start: u32) -> u32 {
-    const INTERVAL: u32 = 40;
     let mut reports = BTreeMap::<u32, Vec<(&str, &str)>>::new();
     for (name, checkpoints) in players {
         for (&frame, state) in checkpoints {
             reports.entry(frame).or_default().push((name, state));
         }
     }
+    let frames: Vec<_> = reports.keys().collect();
+    let interval = frames.windows(2).map(|pair| pair[1] - pair[0]).min().unwrap_or(0);
     let (mut longest, mut run, mut expected) = (0, 0, None);
     for (frame, states) in reports {
         assert!(states.iter().all(|(_, state)| *state == states[0].1), "at frame {frame}: {states:#?}");
         if frame > start && states.len() == players.len() {
-            run = if expected == Some(frame) { run + INTERVAL } else { 0 };
-            (longest, expected) = (longest.max(run), Some(frame + INTERVAL));
+            run = if expected == Some(frame) { run + interval } else { 0 };
+            (longest, expected) = (longest.max(run), Some(frame + interval));
         }
     }
     longest
