@@ -16,7 +16,6 @@ use crate::replication::*;
 /// 3. `tkw_replication_socket_wait`, or `_send` and draw.
 pub struct tkw_replication_socket(Role);
 
-#[expect(clippy::large_enum_variant, reason = "it is made once, on the heap")]
 enum Role {
     /// One that hosts has its server inside.
     Client(Client),

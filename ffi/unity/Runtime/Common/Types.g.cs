@@ -110,6 +110,12 @@ namespace Tickwire
         TooFast = -49,
         /// <summary>The PDU format is flat, and the position is off the plane z = 0.</summary>
         OffPlane = -50,
+        /// <summary>The text is not an address of the form that this call takes.</summary>
+        Address = -51,
+        /// <summary>The host's name is unknown, the port is taken, or the system gave no socket.</summary>
+        Network = -52,
+        /// <summary>The client was refused or removed, or has lost its relay.</summary>
+        Closed = -53,
     }
 
     /// <summary>How much the library logs.</summary>
