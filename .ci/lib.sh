@@ -30,6 +30,15 @@ need_target() {
   done
 }
 
+# need_rust_source: adds the source of Rust's standard library.
+need_rust_source() {
+  [[ -d $(rustc --print sysroot)/lib/rustlib/src ]] || alone timeout 120 rustup component add rust-src 2>/dev/null ||
+    alone .ci/add-target.sh
+}
+
+# functions HEADER...: prints the names of the C functions, sorted.
+functions() { sed -nE 's/^[a-z][^(]*[ *](tkw_[a-z0-9_]+)\(.*/\1/p' "$@" | LC_ALL=C sort; }
+
 # conda_prefix PACKAGE: prints the folder of a conda-forge package, which it installs on first use.
 conda_prefix() {
   local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/tickwire/${1/=/-}

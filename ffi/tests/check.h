@@ -44,6 +44,10 @@ tkw_result note(size_t index, tkw_result result);
 #ifndef IS_BARE_METAL
 #define IS_BARE_METAL 0
 #endif
+// Whether the library asks nothing of the system, as those of the Unity package.
+#ifndef IS_FREESTANDING
+#define IS_FREESTANDING IS_BARE_METAL
+#endif
 
 #define MS UINT64_C(1000)
 #define SECOND UINT64_C(1000000)

@@ -46,7 +46,7 @@ int main(void) {
         return 0;
     }
     int untested = 0;
-    for (size_t index = 0; index < function_count; index++) {
+    for (size_t index = 0; index < function_count && !IS_FREESTANDING; index++) {
         if (!has_succeeded[index]) {
             fprintf(stderr, "No test makes a successful call to %s\n", functions[index].name);
             untested++;

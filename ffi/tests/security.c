@@ -173,9 +173,9 @@ static void zeros_are_no_secret(void) {
     host.token_key_count = 1;
     EQUAL(tkw_relay_config_check(&room, &host, NULL), TKW_ERROR_ENTROPY);
 
-    EQUAL(tkw_entropy_from_system(&first), IS_BARE_METAL ? TKW_ERROR_UNSUPPORTED : TKW_OK);
+    EQUAL(tkw_entropy_from_system(&first), IS_FREESTANDING ? TKW_ERROR_UNSUPPORTED : TKW_OK);
     (void)tkw_entropy_from_system(&second);
-    CHECK(IS_BARE_METAL || memcmp(&first, &second, sizeof first));
+    CHECK(IS_FREESTANDING || memcmp(&first, &second, sizeof first));
 }
 
 void test_security(void) {

@@ -20,9 +20,22 @@ fn browser(relay: &mut Program) -> Program {
 
 #[test]
 #[ignore = "needs what .ci/browser builds"]
-fn a_browser_agrees_with_linux_and_keeps_its_seat_in_a_hidden_tab() {
+fn linux_agrees_with_a_tab_that_is_hidden_for_a_while() {
+    play_with_a_browser(Vec::new());
+}
+
+#[test]
+#[ignore = "needs what .ci/platforms --all builds"]
+fn windows_agrees_with_linux_and_a_tab() {
+    let mut wine = Command::new("wine");
+    wine.arg(built("platforms/windows/planes.exe"));
+    play_with_a_browser(vec![("Windows", wine), ("C++", Command::new(built("platforms/linux/planes")))]);
+}
+
+fn play_with_a_browser(others: Vec<(&'static str, Command)>) {
     let (mut relay, address) = Program::relay(&["--tcp", "127.0.0.1:0"]);
-    let mut players = [fly("Rust", Command::new(built("debug/planes")), address), browser(&mut relay)];
+    let mut players = vec![fly("Rust", Command::new(built("debug/planes")), address), browser(&mut relay)];
+    players.extend(others.into_iter().map(|(name, planes)| fly(name, planes, address)));
     wait_until("all to join", || {
         players.iter_mut().for_each(Program::assert_running);
         relay.events("join").len() == players.len()

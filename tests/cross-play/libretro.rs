@@ -115,7 +115,9 @@ fn a_late_spectator_agrees(cartridge: &Cartridge, address: &str, [mut first, sec
 fn nestopia_agrees_through_a_relay() {
     let ((_relay, address), nes) = (Program::relay(&[]), Cartridge::nes());
     let address = address.to_string();
-    a_late_spectator_agrees(&nes, &address, [(); 2].map(|()| nes.join(&address, "1000000")));
+    let mut both = [(); 2].map(|()| nes.join(&address, "1000000"));
+    wait_until("a direct path", || both.iter_mut().all(|it| !after("inputs go straight", it).is_empty()));
+    a_late_spectator_agrees(&nes, &address, both);
 }
 
 #[test]

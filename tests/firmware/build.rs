@@ -1,7 +1,7 @@
-//! Names the linker script of bare-metal builds.
+//! Names the linker script of Cortex-M builds.
 
 fn main() {
-    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "none") {
+    if std::env::var("TARGET").is_ok_and(|target| target.starts_with("thumb")) {
         println!("cargo::rustc-link-search={}", std::env::var("CARGO_MANIFEST_DIR").unwrap_or_default());
         println!("cargo::rustc-link-arg=-Tlink.x");
     }

@@ -100,6 +100,7 @@ void play(const Options &options) {
 
     const uint32_t bot_frames = options.numbers.at("--bot");
     const uint32_t bot_seed = std::random_device()();
+    bool is_direct = false;
     for (Window::Keys keys; !keys.quit; keys = window.poll_keys()) {
         if (bot_frames > 0) {
             keys.buttons = static_cast<uint16_t>(std::mt19937(bot_seed + session.frame() / 8)());
@@ -120,6 +121,12 @@ void play(const Options &options) {
         while (const auto event = session.poll_event()) {
             report(*event, session);
             window.set_title(title(session));
+        }
+
+        if (const auto seat = session.seat();
+            seat && !is_direct && session.seat_stats(1 - *seat)->has_direct_round_trip) {
+            is_direct = true;
+            std::puts("inputs go straight to the other player");
         }
 
         window.play(std::exchange(console.sound, {}));
