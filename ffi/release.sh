@@ -33,6 +33,8 @@ unity_package() {
   mkdir "$package"
   tar --create --exclude='./Plugins*' -C ffi/unity . | tar --extract -C "$package"
   TICKWIRE_PACKAGE=$package ffi/unity.sh "$@"
+  # Unity ignores a folder whose name ends so.
+  install -D -m 644 -t "$package/DotNet~" ffi/release/Tickwire.csproj
   notices full >"$package/$notices"
   sed "s/^guid: .*/guid: $(sha256sum <<<"tickwire/$notices" | head -c 32)/" "$package/README.md.meta" >"$package/$notices.meta"
   pack package "rs.tickwire.netcode-$version.tgz"
