@@ -1,5 +1,6 @@
 //! What the manual's examples of frame sync take for granted: a game, a relay and a folder.
 
+use std::sync::LazyLock;
 use std::thread::{self, JoinHandle};
 use std::{env, fs, io};
 
@@ -80,6 +81,12 @@ impl Drop for LocalRelay {
         self.stopper.stop();
         self.thread.take().map(JoinHandle::join);
     }
+}
+
+/// What an example connects to in place of `127.0.0.1:7777`: a relay that lasts as long as this process.
+pub fn relay_address() -> &'static str {
+    static RELAY: LazyLock<LocalRelay> = LazyLock::new(|| LocalRelay::start().unwrap());
+    &RELAY.address
 }
 
 /// Moves this process into a folder that lasts as long as the result.
