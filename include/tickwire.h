@@ -4817,7 +4817,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_SESSION_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_SESSION_BYTES_FOR(seats, \
     input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, (TKW_BY_POINTER_(4, 8) == 8) ? 8 : 4, 0)
 #define TKW_SESSION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(2400, 2720) + \
+    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(2496, 2880) + \
     TKW_SESSION_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
     seats, state_bytes, tick_hz, ticket_len, window_ms))
 // Add this to a session's or a node's size if direct_inputs is set.
@@ -4840,7 +4840,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 // Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_NODE_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
     command_bytes, local_seats, save_slots, ticket_len, spectators, log_bytes, handshakes, ticket_bytes) \
-    (TKW_BY_POINTER_(4896, 5760) + TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, \
+    (TKW_BY_POINTER_(4992, 5888) + TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, \
     input_bytes, local_seats, log_bytes, save_slots, seats, spectators, state_bytes, tick_hz, ticket_bytes, \
     ticket_len, window_ms))
 // The macros for stations allow for no ticket and no connect token.
@@ -4849,7 +4849,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, 500, 2000, 32, 2000))
 // For a log_bytes of 0, give TKW_RELAY_LOG_BYTES with checkpoint_ms as its snapshot_ms.
 #define TKW_STATION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, local_seats, save_slots, log_bytes) (TKW_BY_POINTER_(4800, 5632) + \
+    command_bytes, local_seats, save_slots, log_bytes) (TKW_BY_POINTER_(4896, 5792) + \
     TKW_NODE_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, log_bytes, \
     save_slots, seats, state_bytes, tick_hz, window_ms))
 #define TKW_SYNC_TEST_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(448, 576) + \

@@ -8,3 +8,4 @@ pub(crate) const RECORDING: bool = cfg!(feature = "recording");
 pub(crate) const MIGRATION: bool = cfg!(feature = "migration");
 pub(crate) const DIRECT: bool = cfg!(feature = "direct");
 pub(crate) const COMPRESSION: bool = cfg!(feature = "compression");
+pub(crate) const CLUSTER: bool = cfg!(feature = "cluster");

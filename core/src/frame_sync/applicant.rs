@@ -68,6 +68,33 @@ impl<'a> Applicant<'a> {
         self.net.is_returning()
     }
 
+    /// Whether it asks for any open room with its rules, in the queue that [`room_name`](Self::room_name) names.
+    pub fn is_quick_match(&self) -> bool {
+        self.hello.is_quick_match && !self.is_returning()
+    }
+
+    /// Whether it follows a [redirect](Self::redirect), and its room to another node.
+    pub fn follows_cluster(&self) -> bool {
+        self.hello.follows_cluster && self.security() == Security::Encrypted
+    }
+
+    /// Whether it has proved its pass, as a player of a cluster's room who has lost its node.
+    pub fn is_migrant(&self) -> bool {
+        self.net.migrant().is_some()
+    }
+
+    /// Whether it has proved nothing, and asks only for a [redirect](Self::redirect) to its room.
+    pub fn is_enquiry(&self) -> bool {
+        self.net.is_enquiry()
+    }
+
+    /// Writes the answer that sends it to the node at `HOST:PORT`, which must have the same private key. Give each applicant
+    /// one such answer at most, and do not also admit it. `None` if it does not follow, or the address is too long.
+    pub fn redirect<'b>(&self, node: &str, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
+        let len = self.follows_cluster().then(|| self.net.redirect(node, buffer))??;
+        buffer.get(..len)
+    }
+
     /// Whether it may enter a room that has `key`, or no key if that is `None`. A connect token stands in for the key.
     pub fn has_key(&self, key: Option<&Key>) -> bool {
         self.net.has_key(key)

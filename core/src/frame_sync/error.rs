@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use crate::features::CLUSTER;
 use crate::mem::Arena;
 use crate::net::{self, CredentialError};
 
@@ -206,6 +207,10 @@ pub enum Refusal {
     TokenExpired,
     /// The connect token is for another room.
     TokenRoom,
+    /// The room is on another node of a cluster, and this client does not [follow](super::SessionConfig::follows_cluster).
+    Elsewhere,
+    /// The cluster cannot make or find the room for now: the node is stopping or cannot reach etcd, or the room's node is lost.
+    Unavailable,
     /// A reason unknown to this version.
     Other,
 }
@@ -239,6 +244,8 @@ impl From<Refusal> for net::Refusal {
                 Self { detail: setting as u8, value: limit, ..Self::LONG_TICKET }
             }
             Refusal::Ticket(value) => Self { value, ..Self::TICKET },
+            Refusal::Elsewhere if CLUSTER => Self::ELSEWHERE,
+            Refusal::Unavailable if CLUSTER => Self::UNAVAILABLE,
             _ => Refusal::PLAIN.iter().find(|it| it.0 == refusal).map_or(Self::OTHER, |it| it.1),
         }
     }
@@ -254,6 +261,8 @@ impl From<net::Refusal> for Refusal {
                 Self::OverLimit { setting: Setting::from_code(detail), limit: value }
             }
             _ if code == net::Refusal::TICKET.code => Self::Ticket(value),
+            _ if CLUSTER && code == net::Refusal::ELSEWHERE.code => Self::Elsewhere,
+            _ if CLUSTER && code == net::Refusal::UNAVAILABLE.code => Self::Unavailable,
             _ => Self::PLAIN.iter().find(|it| it.1.code == code).map_or(Self::Other, |it| it.0),
         }
     }
@@ -283,6 +292,8 @@ impl fmt::Display for Refusal {
             Self::Token => "the connect token is missing or not valid for this relay",
             Self::TokenExpired => "the connect token has expired",
             Self::TokenRoom => "the connect token is for another room",
+            Self::Elsewhere => "the room is on another node, and this client does not follow a cluster",
+            Self::Unavailable => "the cluster cannot make or find the room for now",
             Self::Other => "for a reason unknown to this version",
         })
     }

@@ -3,9 +3,14 @@
 use super::applicant::Applicant;
 use super::error::{ConfigError, Refusal};
 use super::relay::{HELLO_BYTES, Relay, check_gate};
+use super::wire::cluster::Pass;
+use super::wire::migration::Claim;
 use crate::auth::Key;
+use crate::features::CLUSTER;
 use crate::mem::{Arena, total};
-use crate::net::{self, Address, ENTROPY_BYTES, GateConfig, Header, Host, Random, Returning, Traffic};
+use crate::net::{
+    self, Address, ENTROPY_BYTES, GateConfig, Header, Host, Random, Returning, Security, Traffic,
+};
 use crate::time::Instant;
 
 /// The rooms behind a [`Gate`]. Each name is a stranger's text.
@@ -15,6 +20,12 @@ pub trait Rooms {
 
     /// The room, for a client that returns to it.
     fn relay(&self, name: &str) -> Option<&Relay<'_>>;
+
+    /// On a node of a cluster, the room's own key, wherever the room is. `None` leaves the hello without an answer, until
+    /// that is known. It is asked about a client that returns from another node, or to a room that is not here.
+    fn cluster_key(&self, _name: &str) -> Option<Result<Key, Refusal>> {
+        Some(Err(Refusal::NoSuchRoom))
+    }
 
     /// Finds or makes the applicant's room, and passes it to [`Relay::admit`]. A refusal is sent back.
     fn admit(&mut self, applicant: &Applicant<'_>) -> Result<(), Refusal>;
@@ -31,7 +42,18 @@ impl Host for Front<'_> {
     }
 
     fn secret(&self, returning: &Returning<'_>) -> Result<[u8; 16], net::Refusal> {
-        self.0.relay(returning.room()).ok_or(returning.without_room())?.secret(returning)
+        let migrant = returning.migrant().filter(|&(_, security)| security == Security::Encrypted);
+        let is_for_cluster = CLUSTER && (migrant.is_some() || returning.is_enquiry());
+        if let Some(relay) = self.0.relay(returning.room()).filter(|_| !is_for_cluster) {
+            return relay.secret(returning);
+        }
+        match (self.0.cluster_key(returning.room()).ok_or(net::Refusal::PENDING)?, migrant) {
+            (Err(Refusal::NoSuchRoom), _) => Err(returning.without_room()),
+            (Err(refusal), _) => Err(refusal.into()),
+            (Ok(key), Some((id, _))) => Ok(Pass::secret(&key, Claim::from_id(id).join)),
+            (Ok(_), None) if returning.is_enquiry() => Ok([0; 16]),
+            (Ok(_), None) => Err(net::Refusal::ELSEWHERE),
+        }
     }
 
     fn admit(&mut self, applicant: &net::Applicant<'_>) -> Result<(), net::Refusal> {

@@ -8,6 +8,13 @@
 //! - [`replay`] writes and reads recordings.
 //! - [`SyncTest`] finds nondeterminism in a game without any network.
 
+/// The relay's side of a cluster, and of quick match. `tickwire_host::relay` has a whole node on it.
+#[cfg(all(feature = "cluster", feature = "std"))]
+pub mod cluster {
+    pub use super::relay::{Phase, Tenure, read_rules, write_rules};
+    pub use super::wire::cluster::KNOWN_NODES;
+}
+
 mod applicant;
 mod compression;
 mod config;
@@ -42,6 +49,6 @@ pub use game::{Ending, Entry, Game, Load, Request, Save, Start, StateError};
 pub use gate::{Gate, Rooms};
 pub use node::{Node, NodeConfig};
 pub use relay::{Peer, PeerId, Relay, RelayConfig, RelayEvent, Tap};
-pub use session::{Desync, Event, Roster, SeatStats, Session, SessionConfig, Stats, Status};
+pub use session::{Desync, Event, MAX_QUEUE_BYTES, Roster, SeatStats, Session, SessionConfig, Stats, Status};
 pub use step::{Command, Input, Step};
 pub use sync_test::{Mismatch, MismatchKind, SyncTest};

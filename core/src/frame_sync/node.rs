@@ -5,7 +5,7 @@ use super::error::ConfigError;
 use super::game::Game;
 use super::relay::{BECKON, Office, PUNCH, Relay, RelayConfig};
 use super::session::{Migration, Part, Session, SessionConfig};
-use crate::features::ENCRYPTION;
+use crate::features::{CLUSTER, ENCRYPTION};
 use crate::mem::{Arena, total};
 use crate::net::{self, Address, ENTROPY_BYTES, GateConfig, Header, PrivateKey, Random, Traffic};
 use crate::time::Instant;
@@ -189,7 +189,11 @@ impl<'m> Node<'m> {
 
     /// Where the session's relay is, unless it is this node's own.
     pub fn host(&self) -> Option<Address> {
-        Some(self.session.migration()?.relay).filter(|&relay| relay != Address::LOCAL)
+        self.cluster_node().or(Some(self.session.migration()?.relay)).filter(|&relay| relay != Address::LOCAL)
+    }
+
+    fn cluster_node(&self) -> Option<Address> {
+        self.session.node_address()?.parse::<core::net::SocketAddr>().ok().map(Address::from)
     }
 
     /// What has passed through the session and the relay, between the two included.
@@ -226,12 +230,15 @@ impl<'m> Node<'m> {
         packet: &[u8],
         screen: impl FnOnce(&super::Applicant<'_>) -> net::Admission,
     ) {
-        let is_called = |it: &Migration<'_>| it.relay == from || it.callee() == Some(from);
+        let is_called = |it: &Migration<'_>| {
+            self.cluster_node().map_or(it.relay == from || it.callee() == Some(from), |node| node == from)
+        };
+        let is_from_server = net::is_from_server(packet) || (CLUSTER && net::is_redirect(packet));
         if from == Address::LOCAL || packet == PUNCH {
             return;
         } else if packet == BECKON {
             return self.session.handle_beckon(now, from);
-        } else if net::is_from_server(packet) && self.migration().is_some_and(is_called) {
+        } else if is_from_server && self.migration().is_some_and(is_called) {
             self.session.handle_packet(now, packet);
             return self.follow_session(now);
         }
@@ -303,7 +310,7 @@ impl<'m> Node<'m> {
                 let migration = self.session.migration()?;
                 let to =
                     migration.callee().filter(|_| Header::read(packet).is_none()).unwrap_or(migration.relay);
-                let len = packet.len();
+                let (to, len) = (self.cluster_node().unwrap_or(to), packet.len());
                 if to != Address::LOCAL {
                     return Some((to, buffer.get(..len)?));
                 } else if let Some(relay) = &mut self.relay {

@@ -12,6 +12,7 @@ use super::resume::ResumeToken;
 use super::stream::MAX_WINDOW;
 use super::traffic::{DropReason, Traffic};
 use crate::codec::Writer;
+use crate::features::CLUSTER;
 use crate::mem::Arena;
 use crate::time::Instant;
 
@@ -25,10 +26,10 @@ pub(crate) struct Client<'m> {
     /// Until the accept it is idle, and only counts the silence.
     pub connection: Connection,
     pub traffic: Traffic,
-    handshaker: Handshaker<'m>,
+    pub handshaker: Handshaker<'m>,
     link: LinkParams,
     tuning: Tuning,
-    resume: Option<ResumeToken>,
+    pub resume: Option<ResumeToken>,
     is_accepted: bool,
 }
 
@@ -106,7 +107,7 @@ impl<'m> Client<'m> {
             self.handshaker.restart(self.connection.keys());
             return Ok(None);
         }
-        let is_call = self.handshaker.is_call();
+        let is_call = self.handshaker.is_call() && !(CLUSTER && self.handshaker.has_resumed());
         let Some(Accepted { keys, id, welcome }) = self.handshaker.handle(now, answer)? else {
             return Ok(None);
         };

@@ -279,7 +279,7 @@ impl Connection {
         self.owes_ack = true;
     }
 
-    pub(super) fn packet_limit(&self) -> usize {
+    pub(crate) fn packet_limit(&self) -> usize {
         self.path.limit.into()
     }
 

@@ -33,7 +33,7 @@ pub use packet::{MAX_PACKET_BYTES, MIN_PACKET_BYTES};
 pub use resume::{ParseTokenError, ResumeToken};
 pub use token::{Claims, MAX_NAME_BYTES, MAX_PLAYER_BYTES, TokenKey};
 pub use traffic::Traffic;
-pub use {crypto::ENTROPY_BYTES, handshake::MAX_TICKET_BYTES};
+pub use {crypto::ENTROPY_BYTES, handshake::MAX_NODE_ADDRESS_BYTES, handshake::MAX_TICKET_BYTES};
 
 pub(crate) use address::Packed;
 pub(crate) use client::{Client, Incoming};
@@ -41,7 +41,8 @@ pub(crate) use codec::{DATAGRAM_OVERHEAD_BYTES, Role, Scratch, datagram_in};
 pub(crate) use connection::{BulkSender, Connection, Received, Tuning};
 pub(crate) use crypto::{Keys, Random};
 pub(crate) use handshake::{
-    ClientConfig, Credential, CredentialError, Gate, Host, LinkParams, Returning, Welcome,
+    ClientConfig, Credential, CredentialError, Gate, Host, LinkParams, Redial, Returning, Welcome,
+    is_redirect,
 };
 pub(crate) use packet::{Header, MIN_CLEAR_PACKET_BYTES, Segment, is_from_server};
 pub(crate) use peers::{Claim, Peers};

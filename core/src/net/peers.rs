@@ -245,6 +245,20 @@ impl<'m> Peers<'m> {
         Ok(id)
     }
 
+    /// The digest of a connection's player, or zeros if it came with no connect token.
+    #[cfg(all(feature = "cluster", feature = "std"))]
+    pub(crate) fn player(&self, slot: usize) -> [u8; 16] {
+        self.slots.get(slot).map(|peer| peer.player).unwrap_or_default()
+    }
+
+    /// Gives a connection what it had on another server.
+    #[cfg(all(feature = "cluster", feature = "std"))]
+    pub(crate) fn inherit(&mut self, slot: usize, resume_token: [u8; 16], player: [u8; 16]) {
+        if let Some(peer) = self.slots.get_mut(slot) {
+            (peer.resume_token, peer.player) = (resume_token, player);
+        }
+    }
+
     pub(crate) fn is_open(&self, slot: usize) -> bool {
         self.slots.get(slot).is_some_and(Peer::is_open)
     }

@@ -26,6 +26,10 @@ impl Refusal {
     pub(crate) const TOKEN: Self = Self::of(14);
     pub(crate) const TOKEN_EXPIRED: Self = Self::of(15);
     pub(crate) const TOKEN_ROOM: Self = Self::of(16);
+    pub(crate) const ELSEWHERE: Self = Self::of(17);
+    pub(crate) const UNAVAILABLE: Self = Self::of(18);
+    /// It is never sent: the host does not know yet, and the client asks again.
+    pub(crate) const PENDING: Self = Self::of(u8::MAX);
 
     pub(crate) const fn of(code: u8) -> Self {
         Self { code, detail: 0, value: 0 }

@@ -52,7 +52,8 @@ impl TokenKey {
         claims.is_within_limits().then_some(())?;
         let mut bytes = [0; MAX_TOKEN_BYTES];
         let mut out = Writer::new(&mut bytes);
-        out.u8(FORMAT).u8(self.number).u64(claims.expires_at).u8(claims.seats).u8(claims.is_trusted.into());
+        out.u8(FORMAT).u8(self.number).u64(claims.expires_at).u8(claims.seats);
+        out.u8(u8::from(claims.is_trusted) | u8::from(claims.is_quick_match) << 1);
         out.counted(claims.room.as_bytes()).counted(claims.player.as_bytes());
         let len = out.finish()?;
         let (signed, rest) = bytes.split_at_mut_checked(len)?;
@@ -103,12 +104,14 @@ pub struct Claims<'a> {
     pub seats: u8,
     /// Whether the client is [trusted](super::Admission::Trust). Default no.
     pub is_trusted: bool,
+    /// Whether `room` names a queue for quick match, so that it opens whichever room the relay finds there. Default no.
+    pub is_quick_match: bool,
 }
 
 impl<'a> Claims<'a> {
     /// Claims for one seat.
     pub const fn new(room: &'a str, player: &'a str, expires_at: u64) -> Self {
-        Self { room, player, expires_at, seats: 1, is_trusted: false }
+        Self { room, player, expires_at, seats: 1, is_trusted: false, is_quick_match: false }
     }
 
     fn is_within_limits(&self) -> bool {
@@ -120,7 +123,8 @@ impl<'a> Claims<'a> {
         let [FORMAT, number] = reader.array()? else { return None };
         let (expires_at, [seats, flags]) = (reader.u64()?, reader.array()?);
         let mut text = || str::from_utf8(reader.counted()?).ok();
-        let claims = Self { room: text()?, player: text()?, expires_at, seats, is_trusted: flags & 1 != 0 };
+        let (is_trusted, is_quick_match) = (flags & 1 != 0, flags & 2 != 0);
+        let claims = Self { room: text()?, player: text()?, expires_at, seats, is_trusted, is_quick_match };
         claims.is_within_limits().then_some((claims, number))
     }
 }

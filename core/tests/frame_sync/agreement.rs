@@ -164,7 +164,7 @@ fn a_four_player_session_needs_under_4_kib_beyond_its_save_slots() {
     let beyond = size_of::<Session>() + memory.len() - 256 * usize::from(CONFIG.save_slots);
     println!("{} in the session, {beyond} in all", size_of::<Session>());
     // Most of it is keys and the handshake. `tests/firmware/limits` has the figures for a Cortex-M.
-    assert!(beyond <= 3900, "{beyond} bytes");
+    assert!(beyond <= 4000, "{beyond} bytes");
 
     let needed = memory.len();
     assert_eq!(

@@ -63,7 +63,7 @@ fn the_parts_of_frame_sync_keep_to_their_layers() {
             ("wire", &[]),
             ("log", &["wire"]),
             ("applicant", &["wire"]),
-            ("gate", &["applicant", "relay"]),
+            ("gate", &["applicant", "relay", "wire"]),
             ("replay", &["wire"]),
             ("sync_test", &["log"]),
             ("session", &["wire", "log"]),

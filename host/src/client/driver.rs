@@ -36,7 +36,7 @@ pub struct Client {
 
 impl Client {
     /// Starts to connect to a relay, at any address that [`connect`] takes. A public key before the host, as in
-    /// `KEY@HOST:PORT`, is [pinned](SessionConfig::relay_key). It stays with that relay, so use [`Client::join`] for a room
+    /// `KEY@HOST:PORT`, is [pinned](SessionConfig::relay_key). It follows its room through a cluster, but not to another player, so use [`Client::join`] for a room
     /// that a player hosts.
     ///
     /// # Errors
@@ -59,6 +59,7 @@ impl Client {
     pub fn over(mut transport: Box<dyn Transport + Send>, config: &SessionConfig<'_>) -> io::Result<Self> {
         let mut config = *config;
         config.direct_inputs = config.direct_inputs && transport.enable_direct()?;
+        config.follows_cluster = transport.can_follow() && config.can_follow_cluster();
         let session = Session::owned(&config, crate::entropy()?).map_err(invalid)?;
         Self::new(Endpoint::Session(session), transport)
     }
@@ -94,6 +95,7 @@ impl Client {
         let address = take_key(address, &mut config.session.relay_key)?;
         let Some(place) = udp_part(&address) else { return Self::connect(&address, &config.session) };
         let host = canonical(resolve(place)?);
+        config.session.follows_cluster = config.session.can_follow_cluster();
         let client = Self::of_node(UdpSocket::bind_for(host)?, &config, Some(host))?;
         Ok(Self { address: Some(address), ..client })
     }
@@ -173,6 +175,7 @@ impl Client {
 
     fn send_by(&mut self, clock: Clock) -> Result<Status, Closed> {
         let Self { endpoint, network, .. } = self;
+        network.transport.follow(endpoint.session().node_address());
         let mut buffer = [0; MAX_PACKET_BYTES];
         while let Some((to, len)) = endpoint.poll_transmit(clock.now(), &mut buffer) {
             if endpoint.is_relayed(to) {

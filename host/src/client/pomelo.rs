@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::thread::{self, JoinHandle};
 
+use tickwire::frame_sync::Gate;
 use tickwire::pomelo::{Client, ClientConfig, ClientEvent, CloseReason, Hello};
 use tickwire::time::{Duration, Instant};
 
@@ -32,8 +33,13 @@ enum SocketState {
 
 pub(super) struct Pomelo {
     address: Address,
+    /// The relay that it began with, and the cluster's node that it has gone to since.
+    first_address: Address,
+    node: Option<String>,
     socket: SocketState,
     protocol: Protocol,
+    /// A session's handshake packet that waits for the stream to open.
+    held: Option<Vec<u8>>,
     packet: Vec<u8>,
 }
 
@@ -55,21 +61,22 @@ enum Action {
 
 impl Pomelo {
     pub fn connect(address: Address) -> io::Result<Self> {
-        let mut config = ClientConfig::new();
-        (config.receive_bytes, config.send_bytes, config.catalog_bytes) =
-            (BUFFER_BYTES, BUFFER_BYTES, BUFFER_BYTES);
-        (config.handshake_timeout, config.heartbeat_timeout) = (TIMEOUT, TIMEOUT);
-        (config.retry_wait, config.max_retry_wait, config.requests) = (FIRST_RETRY, LONGEST_RETRY, 1);
-        let client = Client::owned(&config, getrandom::u64()?).map_err(io::Error::other)?;
+        let protocol = Protocol::new()?;
         let socket = match Stream::connect(&address) {
             Ok(stream) => SocketState::Ready(stream),
             // Some systems know this at once, and others only later.
             Err(error) if error.kind() == io::ErrorKind::ConnectionRefused => SocketState::Down,
             Err(error) => return Err(error),
         };
-        let (clock, arrived) = (Clock::start(), VecDeque::new());
-        let protocol = Protocol { client, clock, arrived, dismissed_until: None, trouble: None };
-        Ok(Self { address, socket, protocol, packet: Vec::new() })
+        Ok(Self {
+            first_address: address.clone(),
+            address,
+            node: None,
+            socket,
+            protocol,
+            held: None,
+            packet: Vec::new(),
+        })
     }
 
     /// Reads once, or else lets time pass. Says whether to do so again.
@@ -92,6 +99,7 @@ impl Pomelo {
             }
             _ => {}
         }
+        self.held.take_if(|packet| self.protocol.client.notify(PACKET_UP, packet).is_ok());
         self.transmit();
         has_read || action.is_some()
     }
@@ -133,6 +141,22 @@ impl Pomelo {
 }
 
 impl Protocol {
+    fn new() -> io::Result<Self> {
+        let mut config = ClientConfig::new();
+        (config.receive_bytes, config.send_bytes, config.catalog_bytes) =
+            (BUFFER_BYTES, BUFFER_BYTES, BUFFER_BYTES);
+        (config.handshake_timeout, config.heartbeat_timeout) = (TIMEOUT, TIMEOUT);
+        (config.retry_wait, config.max_retry_wait, config.requests) = (FIRST_RETRY, LONGEST_RETRY, 1);
+        let client = Client::owned(&config, getrandom::u64()?).map_err(io::Error::other)?;
+        Ok(Self {
+            client,
+            clock: Clock::start(),
+            arrived: VecDeque::new(),
+            dismissed_until: None,
+            trouble: None,
+        })
+    }
+
     fn now(&self) -> Instant {
         self.clock.now()
     }
@@ -179,6 +203,27 @@ impl Transport for Pomelo {
             && self.protocol.client.notify(PACKET_UP, packet).is_ok()
         {
             self.transmit();
+        } else if Gate::is_handshake(packet) {
+            self.held = Some(packet.into());
+        }
+    }
+
+    fn can_follow(&self) -> bool {
+        true
+    }
+
+    fn follow(&mut self, node: Option<&str>) {
+        if node == self.node.as_deref() {
+            return;
+        }
+        self.node = node.map(String::from);
+        let address = node.map_or_else(|| Ok(self.first_address.clone()), |node| self.first_address.at(node));
+        match address.map_err(io::Error::other).and_then(|address| Ok((address, Protocol::new()?))) {
+            Ok(next) => {
+                ((self.address, self.protocol), self.socket, self.held) = (next, SocketState::Down, None);
+                self.pump();
+            }
+            Err(error) => self.protocol.trouble = Some(error),
         }
     }
 

@@ -27,6 +27,17 @@ pub trait Transport {
         None
     }
 
+    /// Whether it implements [`follow`](Self::follow), so that a session may
+    /// [follow a cluster](tickwire::frame_sync::SessionConfig::follows_cluster).
+    fn can_follow(&self) -> bool {
+        false
+    }
+
+    /// Sends to a cluster's node at `HOST:PORT` from now on, or with `None`, to the first relay again. Give it
+    /// [`Session::node_address`](tickwire::frame_sync::Session::node_address) after each update, before sending. The same
+    /// address as last time changes nothing.
+    fn follow(&mut self, _node: Option<&str>) {}
+
     /// Gets ready for [direct inputs](tickwire::frame_sync::SessionConfig::direct_inputs), before the first packet is
     /// sent. It says whether this transport can reach other players; UDP can. One that can also implements the next two
     /// methods.

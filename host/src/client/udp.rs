@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, SocketAddr};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use mio::{Events, Interest, Poll, Token};
@@ -15,6 +16,12 @@ const REOPEN_INTERVAL: Duration = Duration::from_secs(1);
 pub(crate) struct Udp {
     /// A node has none, since its host may change. All its packets are direct ones.
     relay: Option<SocketAddr>,
+    /// The relay that it began with, by name and as last looked up, and the cluster's node that it has gone to since.
+    name: String,
+    first_relay: Option<SocketAddr>,
+    node: Option<String>,
+    /// A look-up can take seconds when the network is gone, and the game must not wait for it.
+    look_up: Option<JoinHandle<io::Result<SocketAddr>>>,
     socket: UdpSocket,
     /// Whether the socket is open to other players. Otherwise it is connected to the relay.
     is_direct: bool,
@@ -30,7 +37,13 @@ pub(crate) struct Udp {
 impl Udp {
     pub fn connect(address: &str) -> io::Result<Self> {
         let relay = resolve(address)?;
-        Ok(Self { relay: Some(relay), is_direct: false, ..Self::open_to_all(bind(relay, false)?)? })
+        Ok(Self {
+            relay: Some(relay),
+            name: address.into(),
+            first_relay: Some(relay),
+            is_direct: false,
+            ..Self::open_to_all(bind(relay, false)?)?
+        })
     }
 
     /// It keeps this socket, whose port the other players know.
@@ -39,6 +52,10 @@ impl Udp {
         poll.registry().register(&mut socket.inner, Token(0), Interest::READABLE)?;
         Ok(Self {
             relay: None,
+            name: String::new(),
+            first_relay: None,
+            look_up: None,
+            node: None,
             is_direct: true,
             is_ipv6: socket.local_addr()?.is_ipv6(),
             socket,
@@ -57,14 +74,34 @@ impl Udp {
         Ok(())
     }
 
-    /// A socket keeps the local address that it connected from, which is gone after a change of network.
+    /// A socket keeps the local address that it connected from, which is gone after a change of network. On the new one
+    /// the relay's name may stand for another address, as on a network with only IPv6.
     fn note(&mut self, error: io::Error) {
         let is_sound = matches!(error.kind(), ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset);
         if let Some(relay) = self.relay.filter(|_| !is_sound && self.opened.elapsed() >= REOPEN_INTERVAL) {
             self.opened = Instant::now();
             _ = self.reopen(relay);
+            if self.look_up.is_none() {
+                let name = self.name.clone();
+                self.look_up =
+                    thread::Builder::new().name("look-up".into()).spawn(move || resolve(&name)).ok();
+            }
         }
         self.trouble = Some(error);
+    }
+
+    /// A name may stand for several relays, so only a change of family counts.
+    fn finish_look_up(&mut self) {
+        let found =
+            self.look_up.take_if(|thread| thread.is_finished()).and_then(|thread| thread.join().ok()?.ok());
+        if let Some(found) =
+            found.filter(|found| self.first_relay.is_some_and(|it| it.is_ipv6() != found.is_ipv6()))
+        {
+            self.first_relay = Some(found);
+            if self.node.is_none() && self.reopen(found).is_ok() {
+                self.relay = Some(found);
+            }
+        }
     }
 }
 
@@ -84,6 +121,7 @@ pub(super) fn canonical(mut address: SocketAddr) -> SocketAddr {
 
 impl Transport for Udp {
     fn send(&mut self, packet: &[u8]) {
+        self.finish_look_up();
         let (Some(relay), socket) = (self.relay, &self.socket.inner) else { return };
         match if self.is_direct { socket.send_to(packet, relay) } else { socket.send(packet) } {
             Err(error) if error.kind() != ErrorKind::WouldBlock => self.note(error),
@@ -104,6 +142,26 @@ impl Transport for Udp {
 
     fn trouble(&self) -> Option<&io::Error> {
         self.trouble.as_ref()
+    }
+
+    fn can_follow(&self) -> bool {
+        self.first_relay.is_some()
+    }
+
+    fn follow(&mut self, node: Option<&str>) {
+        if node == self.node.as_deref() || !self.can_follow() {
+            return;
+        }
+        self.node = node.map(String::from);
+        let Some(relay) = node.map_or(self.first_relay, |node| node.parse().ok()).map(canonical) else {
+            return;
+        };
+        // The other players know an open socket's port.
+        let scope = |address: SocketAddr| (address.is_ipv6(), address.ip().is_loopback());
+        if !self.is_direct || self.relay.map(scope) != Some(scope(relay)) {
+            self.trouble = self.reopen(relay).err();
+        }
+        self.relay = Some(relay);
     }
 
     fn enable_direct(&mut self) -> io::Result<bool> {

@@ -36,6 +36,11 @@ impl Address {
         self.path.is_some()
     }
 
+    /// The same scheme and path at another `HOST:PORT`.
+    pub(crate) fn at(&self, place: &str) -> Result<Self, AddressError> {
+        Ok(Self { path: self.path.clone(), ..format!("tcp://{place}").parse()? })
+    }
+
     pub(super) fn resolve(&self) -> io::Result<std::vec::IntoIter<SocketAddr>> {
         (self.host.trim_matches(['[', ']']), self.port).to_socket_addrs()
     }

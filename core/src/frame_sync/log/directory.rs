@@ -1,5 +1,6 @@
 //! Who is in a room that can outlive its host: where each player is, and who may take over.
 
+use crate::features::CLUSTER;
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::wire::migration::{Listing, Rank};
 use crate::frame_sync::wire::record::Record;
@@ -11,6 +12,8 @@ pub(crate) struct Directory<'m> {
     pub listed: Seats,
     pub host: Option<u8>,
     pub learners: Seats,
+    /// The host is a node of a cluster, and so is the next.
+    is_clustered: [bool; CLUSTER as usize],
 }
 
 impl<'m> Directory<'m> {
@@ -19,7 +22,21 @@ impl<'m> Directory<'m> {
     }
 
     pub(crate) fn new(arena: &mut Arena<'m>, seats: u8) -> Self {
-        Self { listings: arena.table(seats.into()), listed: Seats::NONE, host: None, learners: Seats::NONE }
+        Self {
+            listings: arena.table(seats.into()),
+            listed: Seats::NONE,
+            host: None,
+            learners: Seats::NONE,
+            is_clustered: [false; _],
+        }
+    }
+
+    pub(crate) fn is_clustered(&self) -> bool {
+        self.is_clustered.contains(&true)
+    }
+
+    pub(crate) fn set_clustered(&mut self) {
+        self.is_clustered.fill(true);
     }
 
     pub(crate) fn clear(&mut self) {
@@ -60,6 +77,9 @@ impl<'m> Directory<'m> {
     }
 
     pub(crate) fn set_rank(&mut self, seat: u8, rank: Rank) {
+        if rank == Rank::Host && self.is_clustered() {
+            return;
+        }
         self.host = if rank == Rank::Host { Some(seat) } else { self.host.filter(|&host| host != seat) };
         self.learners.set(seat, rank == Rank::Learner);
     }

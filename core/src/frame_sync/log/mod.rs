@@ -1,5 +1,6 @@
 //! What follows from reading the log. The relay and its clients run the same code on the same records.
 
+pub(crate) mod carried;
 mod commands;
 mod directory;
 mod room_state;

@@ -51,7 +51,7 @@ impl Course {
 
     /// Starts over from a log that is new, or another relay's.
     pub(super) fn begin(&mut self, seed: u64, log: &Log<'_>) {
-        let is_paused = log.room.is_started() && log.room.clock.stop.is_some();
+        let is_paused = log.room.is_started() && log.room.clock.stop.is_some() && !log.room.taken.is_empty();
         (self.seed, self.is_paused, self.is_ending, self.waiting) =
             (seed, is_paused, false, Waiting::default());
     }

@@ -34,15 +34,14 @@ pub(super) struct Election<'m> {
     /// Who has called in this span of [`KNOCK_MICROS`], and in the last.
     knocks: [Seats; 2],
     knock_micros: u32,
-    log_term: Term,
     promised: Term,
     /// The heir's own grounds, short of a majority.
-    own_mandate: Option<Mandate>,
+    pub own_mandate: Option<Mandate>,
     pub called: Option<(Term, Mandate)>,
     fetch: Option<Fetch>,
     pub has_failed: bool,
-    /// An earlier election from this log could not fetch a later one. This heir must not draw players away from its owner.
-    is_behind: bool,
+    /// An earlier election from a log of this term could not fetch a later one. This heir must not draw players away from its owner.
+    pub behind_in: Option<Term>,
 }
 
 impl<'m> Election<'m> {
@@ -56,20 +55,18 @@ impl<'m> Election<'m> {
             reported: Seats::NONE,
             knocks: [Seats::NONE; 2],
             knock_micros: 0,
-            log_term: Term::default(),
             promised: Term::default(),
             own_mandate: None,
             called: None,
             fetch: None,
             has_failed: false,
-            is_behind: false,
+            behind_in: None,
         }
     }
 
     /// Starts over, from a log of `term`.
     pub(super) fn begin(&mut self, term: Term) {
-        self.is_behind = (self.is_behind || self.has_failed) && self.log_term == term;
-        self.log_term = term;
+        self.behind_in = self.behind_in.filter(|&failed| failed == term);
         (self.reported, self.knocks, self.promised) = (Seats::NONE, [Seats::NONE; 2], term);
         (self.own_mandate, self.called, self.fetch, self.has_failed) = (None, None, None, false);
     }
@@ -106,7 +103,7 @@ impl<'m> Election<'m> {
 
     /// Without a majority, any one player may have the only copy of some durable frames, so the heir seeks them all out.
     pub(super) fn is_gathering(&self) -> bool {
-        matches!(self.called, Some((_, Mandate::Default))) && !self.is_behind
+        matches!(self.called, Some((_, Mandate::Default))) && self.behind_in.is_none()
     }
 
     pub(super) fn note_report(&mut self, seat: u8, report: Report) {
@@ -124,6 +121,10 @@ impl<'m> Election<'m> {
             let is_enough = mandate != Mandate::Majority
                 || self.own_mandate == Some(Mandate::Invitation)
                 || is_majority(self.reported, directory);
+            if directory.is_clustered() {
+                // A node has no report of its own, and does without any only if it has given up on them.
+                return is_enough && (!self.reported.is_empty() || self.own_mandate.is_some());
+            }
             let heirs = if mandate == Mandate::Default { directory.listed } else { directory.guests() };
             is_enough && self.reported.among(heirs).contains(term.seat())
         })
@@ -178,8 +179,8 @@ impl<'m> Election<'m> {
     }
 }
 
-/// A lone guest cannot tell whether it is the host that is gone, so it is no majority.
-fn is_majority(seats: Seats, directory: &Directory<'_>) -> bool {
+/// A lone guest cannot tell whether it is the host that is gone, so it is no majority. In a cluster the lease tells.
+pub(super) fn is_majority(seats: Seats, directory: &Directory<'_>) -> bool {
     let (count, guests) = (seats.among(directory.guests()).len(), directory.guests().len());
-    count >= 2 && 2 * count > guests
+    (count >= 2 || directory.is_clustered()) && 2 * count > guests
 }

@@ -26,6 +26,8 @@ mod store;
 mod succession;
 mod takeover;
 mod tap;
+#[cfg(all(feature = "cluster", feature = "std"))]
+mod tenure;
 mod ties;
 mod timings;
 mod waiting;
@@ -33,6 +35,8 @@ mod waiting;
 pub use config::RelayConfig;
 pub use event::{Peer, PeerId, RelayEvent};
 pub use tap::Tap;
+#[cfg(all(feature = "cluster", feature = "std"))]
+pub use tenure::{Phase, Tenure, read_rules, write_rules};
 
 pub(super) use config::{HELLO_BYTES, check_gate};
 
@@ -67,7 +71,7 @@ use crate::time::{Instant, MonotonicClock};
 pub struct Relay<'m> {
     gate: Gate<'m>,
     room: Room<'m>,
-    /// Only on a player's machine.
+    /// Only on a player's machine, or in a cluster.
     succession: [Option<Succession>; MIGRATION as usize],
     clock: MonotonicClock,
 }
@@ -378,10 +382,9 @@ impl Relay<'_> {
         tail: (Lineage, [&[u8]; 2]),
     ) {
         self.room_at(now).course.next_tick = self.clock.now();
-        self.succession
-            .iter_mut()
-            .flatten()
-            .for_each(|succession| _ = succession.stand(&mut self.room, room, tail));
+        self.succession.iter_mut().flatten().for_each(|succession| {
+            _ = succession.stand(&mut self.room, (room.0, room.1, Some(room.2)), tail)
+        });
     }
 
     pub(super) fn resign(&mut self) {

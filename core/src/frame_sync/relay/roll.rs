@@ -84,17 +84,23 @@ impl<'m> Roll<'m> {
         applicant: &Applicant<'_>,
     ) -> Option<()> {
         let (seat, hello, rules) = (seats.lowest()?, &applicant.hello, self.rules);
+        // The players of a cluster never call each other, so they learn no key and no address.
+        let is_clustered = self.directory.is_clustered();
+        let (follows, key) =
+            if is_clustered { (applicant.follows_cluster(), &[][..]) } else { (hello.follows, hello.key) };
         let place = self.directory.place(seat)?;
-        let mut listing = Listing::new(seats, applicant.security(), hello.key);
-        (listing.join, listing.is_trusted, listing.follows) = (place.join, is_trusted, hello.follows);
-        listing.may_host = hello.follows && hello.may_host && rules_of(&hello.room) == rules;
+        let mut listing = Listing::new(seats, applicant.security(), key);
+        (listing.join, listing.is_trusted, listing.follows) = (place.join, is_trusted, follows);
+        listing.may_host = follows && !is_clustered && hello.may_host && rules_of(&hello.room) == rules;
         *place = listing;
         self.set_address(seats, applicant.address())
     }
 
     pub(super) fn set_address(&mut self, seats: Seats, address: Address) -> Option<()> {
         let seat = seats.lowest()?;
-        self.directory.place(seat)?.set_address(address);
+        if !self.directory.is_clustered() {
+            self.directory.place(seat)?.set_address(address);
+        }
         self.awaited.set(seat, false);
         if address == Address::LOCAL {
             self.directory.set_rank(seat, Rank::Host);

@@ -191,7 +191,9 @@ impl<'m> Room<'m> {
         predecessor: Option<usize>,
     ) -> Result<(), Refusal> {
         self.release(applicant.address(), predecessor);
-        let welcome = Welcome { peer, seats: member.seats, is_trusted: member.is_trusted }.to_bytes();
+        let is_clustered = self.directory().is_some_and(Directory::is_clustered);
+        let welcome =
+            Welcome { peer, seats: member.seats, is_trusted: member.is_trusted, is_clustered }.to_bytes();
         let tuning = Tuning { round_micros: self.log.room.params.tick.micros(), is_eager: false };
         let generation = self.connections.peers.connect(
             peer.into(),

@@ -132,6 +132,18 @@ impl<'m> Store<'m> {
         (self.terms, self.has_snapshot) = (Some((lineage.end.term, lineage.fork)), false);
     }
 
+    /// Takes that relay's snapshot too, if the log still reaches back to its cut, where the room was `at_cut`.
+    #[cfg(all(feature = "cluster", feature = "std"))]
+    pub(super) fn restore(&mut self, at_cut: &RoomState<'_>, opening: Opening, state: &[u8]) -> Option<()> {
+        let cut = opening.start?.end.offset;
+        self.log_from(cut)?;
+        self.at_cut.copy_from(at_cut);
+        self.snapshots.iter_mut().for_each(|snapshot| snapshot.cut = cut);
+        crate::mem::copy(self.spare_state(state.len() as u32).0, state);
+        self.publish(opening, None, false);
+        Some(())
+    }
+
     /// Adds more of that relay's log, if there is space.
     pub(super) fn extend(&mut self, bytes: &[u8]) -> bool {
         let fits = self.log_len + bytes.len() + self.headroom <= self.log.len();

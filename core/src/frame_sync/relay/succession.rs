@@ -1,4 +1,4 @@
-//! The life of a relay on a player's machine: it stands for election, takes a room over, hosts it, and hands it on.
+//! The life of a relay on a player's machine, or in a cluster: it stands for election, takes a room over, hosts it, and hands it on.
 
 use super::election::{Election, Mandate};
 use super::members::{Member, Presence};
@@ -6,6 +6,7 @@ use super::readers::Reading;
 use super::room::Room;
 use super::takeover;
 use crate::codec::Writer;
+use crate::features::CLUSTER;
 use crate::frame_sync::applicant::Applicant;
 use crate::frame_sync::error::{LeaveReason, Refusal};
 use crate::frame_sync::frame::Seats;
@@ -50,9 +51,9 @@ pub(super) struct Succession {
     /// The time since the term was called, or the handover began.
     micros: u32,
     /// When the term was called, and how long its quorum took to answer.
-    called_at: Instant,
+    pub called_at: Instant,
     round_trip: Option<Duration>,
-    /// The log as it was taken over. A player may have missed the whole of its last term.
+    /// The log as it stood for election, and then as it was taken over. A player may have missed the whole of its last term.
     inherited: Lineage,
     punch_micros: u32,
     /// The seats that are owed a call, and a punch.
@@ -109,7 +110,7 @@ impl Succession {
     pub(super) fn stand(
         &mut self,
         room: &mut Room<'_>,
-        (state, directory, own): (&RoomState<'_>, &Directory<'_>, u8),
+        (state, directory, own): (&RoomState<'_>, &Directory<'_>, Option<u8>),
         tail: (Lineage, [&[u8]; 2]),
     ) -> Option<()> {
         room.shut_down(None);
@@ -118,15 +119,16 @@ impl Succession {
         roll.directory.copy_from(directory);
         roll.directory.listed = directory.listed.among(state.taken);
         election.begin(tail.0.end.term);
-        (self.office, self.own, self.micros, self.round_trip) = (Office::Electing, Some(own), 0, None);
-        self.punch_micros = PUNCH_MICROS;
+        (self.office, self.own, self.micros, self.round_trip) = (Office::Electing, own, 0, None);
+        (self.punch_micros, self.inherited) = (PUNCH_MICROS, tail.0);
         Some(())
     }
 
     /// Stops, and frees any who have answered a term that will now never begin.
     pub(super) fn resign(&mut self, room: &mut Room<'_>) {
+        let was_electing = core::mem::replace(&mut self.office, Office::Idle) == Office::Electing;
         room.shut_down(
-            (core::mem::replace(&mut self.office, Office::Idle) == Office::Electing).then_some(RELEASED),
+            (was_electing || room.directory().is_some_and(Directory::is_clustered)).then_some(RELEASED),
         );
     }
 
@@ -183,6 +185,9 @@ impl Succession {
             (Office::Electing, Some(own)) => {
                 !claim.is_probing && election.knock((seat, own), claim, &roll.directory)
             }
+            (Office::Electing, None) if CLUSTER => {
+                election.called.is_some_and(|(term, _)| claim.promised <= term)
+            }
             (office, _) => office == Office::Hosting && claim.promised <= term,
         };
         if !was_called {
@@ -193,7 +198,11 @@ impl Succession {
             election.has_failed |= election.is_fetching_from(seat);
             takeover::readmit(room, &listing, applicant)?;
             self.calls.set(seat, true);
-        } else if self.office == Office::Electing && election.is_gathering() && !claim.is_stranded {
+        } else if self.office == Office::Electing
+            && election.is_gathering()
+            && !claim.is_stranded
+            && !claim.is_probing
+        {
             // It lost the host later than we did, so its log may be longer. Wait for its timeout too.
             self.micros = 0;
         }
@@ -240,6 +249,11 @@ impl Succession {
             return room.shut_down(Some(0));
         };
         room.log.append_always(Record::Handover { heir });
+        self.begin_handover(room);
+    }
+
+    /// Stops the log, and resigns once the players have all of it.
+    pub(super) fn begin_handover(&mut self, room: &mut Room<'_>) {
         room.log.freeze();
         (self.office, self.micros, room.course.next_tick) = (Office::HandingOver, 0, room.now);
     }
@@ -251,6 +265,7 @@ impl Succession {
             let own = room.log.store.lineage()?.end;
             let (roll, election) = room.migration.first_mut()?.as_mut()?;
             if election.has_failed {
+                election.behind_in = Some(self.inherited.end.term);
                 self.resign(room);
                 return None;
             }
@@ -326,6 +341,8 @@ impl Succession {
         takeover::free_unheld_seats(room);
         let (absent, is_by_default) = (listed.without(admitted), mandate == Mandate::Default);
         for seat in absent.iter() {
+            // A cluster's room may lose more players here than there is space for events.
+            room.events.begin_call();
             // In a game of two, the other has timed us out by now if it is there at all.
             if (is_by_default && listed.len() == 2) || !room.directory()?.get(seat)?.follows {
                 peer_of(room, seat).into_iter().for_each(|peer| room.remove(peer, LeaveReason::TimedOut));

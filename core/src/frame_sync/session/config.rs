@@ -1,20 +1,28 @@
 //! A client's own settings, and the memory that follows from them.
 
 use crate::auth::Key;
-use crate::features::{DIRECT, MIGRATION, RECORDING};
+use crate::features::{CLUSTER, DIRECT, MIGRATION, RECORDING};
 use crate::frame_sync::config::{MAX_LOCAL_SEATS, MAX_SETTINGS_BYTES, RoomConfig};
 use crate::frame_sync::error::{ConfigError, Setting};
 use crate::frame_sync::log::RoomState;
+use crate::frame_sync::wire::cluster::Notice;
 use crate::frame_sync::wire::inputs::Layout;
 use crate::frame_sync::wire::message::{SEEK_BYTES, VOTE_BYTES};
 use crate::mem::{larger, smaller};
 use crate::net::{
-    ClientConfig, LinkParams, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_TICKET_BYTES, MAX_WINDOW,
-    MIN_CLEAR_PACKET_BYTES, MIN_PACKET_BYTES, PrivateKey, PublicKey, ResumeToken, Security,
+    ClientConfig, DATAGRAM_OVERHEAD_BYTES, LinkParams, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_TICKET_BYTES,
+    MAX_WINDOW, MIN_CLEAR_PACKET_BYTES, MIN_PACKET_BYTES, PrivateKey, PublicKey, ResumeToken, Security,
 };
 
 /// Holds the relay's introduction of another player.
 const LEAST_DIRECT_PACKET_BYTES: u32 = 80;
+
+/// Holds a relay's notice of the room's name and a cluster's nodes.
+const LEAST_CLUSTER_PACKET_BYTES: u16 = 544;
+const _: () = assert!(Notice::MAX_BYTES + DATAGRAM_OVERHEAD_BYTES <= LEAST_CLUSTER_PACKET_BYTES as usize);
+
+/// The longest name of a queue for quick match. The relay adds to it to name a room.
+pub const MAX_QUEUE_BYTES: usize = 51;
 
 /// The settings of a [`Session`](super::Session). `Debug` hides the key, the ticket and the tokens.
 #[derive(Clone, Copy)]
@@ -25,6 +33,14 @@ pub struct SessionConfig<'a> {
     /// Which room, on a relay that has many: up to 64 bytes. Anyone on the path can read it. Default
     /// (empty): the connect token's room, if there is one.
     pub room_name: &'a str,
+    /// Whether to join any open room with the very same rules and `settings`, or else to make one. `room_name` then names a
+    /// queue, of up to 51 bytes, and [`Session::room_name`](super::Session::room_name) tells the room. Default no.
+    #[doc(alias = "matchmaking")]
+    pub quick_match: bool,
+    /// Whether the game's loop sends each packet to [`Session::node_address`](super::Session::node_address), so that the
+    /// session can follow its room through a cluster. It takes encryption, and a `packet_bytes` of 544 or more, as a quick
+    /// match does. Default no.
+    pub follows_cluster: bool,
     /// Players on this connection: up to 8, or 0 for a spectator. Default 1.
     pub local_seats: u8,
     /// Frames between reading an input and stepping it: less than the window. This client predicts that many fewer.
@@ -87,7 +103,8 @@ pub(crate) enum Part {
 }
 
 summary!(SessionConfig<'_>, |it|
-    room: it.room, room_name: it.room_name, local_seats: it.local_seats, input_delay: it.input_delay,
+    room: it.room, room_name: it.room_name, quick_match: it.quick_match, follows_cluster: it.follows_cluster,
+    local_seats: it.local_seats, input_delay: it.input_delay,
     max_input_delay: it.max_input_delay, prediction_budget: it.prediction_budget, buttons: it.buttons,
     max_prediction: it.max_prediction, save_slots: it.save_slots, step_budget: it.step_budget, trim: it.trim,
     direct_inputs: it.direct_inputs,
@@ -102,6 +119,8 @@ impl<'a> SessionConfig<'a> {
         Self {
             room,
             room_name: "",
+            quick_match: false,
+            follows_cluster: false,
             local_seats: 1,
             input_delay: 0,
             max_input_delay: 0,
@@ -134,7 +153,30 @@ impl<'a> SessionConfig<'a> {
         ConfigError::need(RECORDING || !self.record, "recording")?;
         ConfigError::need(DIRECT || !self.direct_inputs, "direct")?;
         ConfigError::need(MIGRATION || self.part == Part::None, "migration")?;
+        ConfigError::need(CLUSTER || !(self.quick_match || self.follows_cluster), "cluster")?;
         let check = ConfigError::check;
+        if self.roams() {
+            if !self.security.is_encrypted() {
+                return Err(ConfigError::Credentials(
+                    "a quick match or a cluster takes an encrypted connection",
+                ));
+            }
+            check(
+                Setting::PacketBytes,
+                self.packet_bytes.into(),
+                LEAST_CLUSTER_PACKET_BYTES.into(),
+                MAX_PACKET_BYTES as u32,
+            )?;
+        }
+        if CLUSTER && self.quick_match && self.resume.is_none() {
+            check(Setting::RoomName, self.room_name.len() as u64, 0, MAX_QUEUE_BYTES as u32)?;
+            check(
+                Setting::LocalSeats,
+                self.local_seats.into(),
+                1,
+                MAX_LOCAL_SEATS.min(self.room.seats).into(),
+            )?;
+        }
         check(Setting::RoomName, self.room_name.len() as u64, 0, MAX_NAME_BYTES as u32)?;
         check(Setting::LocalSeats, self.local_seats.into(), 0, MAX_LOCAL_SEATS.min(self.room.seats).into())?;
         let longest_delay = self.room.params().window() - 1;
@@ -167,6 +209,20 @@ impl<'a> SessionConfig<'a> {
 
     pub(super) const fn migrates(&self) -> bool {
         MIGRATION && !matches!(self.part, Part::None)
+    }
+
+    /// Whether the build, the mode and the packet size allow [`follows_cluster`](Self::follows_cluster).
+    pub const fn can_follow_cluster(&self) -> bool {
+        CLUSTER && self.security.is_encrypted() && self.packet_bytes >= LEAST_CLUSTER_PACKET_BYTES
+    }
+
+    pub(super) const fn roams(&self) -> bool {
+        CLUSTER && (self.follows_cluster || self.quick_match)
+    }
+
+    /// Whether its room may move, to a player or to a node.
+    pub(super) const fn keeps_tail(&self) -> bool {
+        self.migrates() || (CLUSTER && self.follows_cluster)
     }
 
     pub(super) const fn local_layout(&self) -> Layout {

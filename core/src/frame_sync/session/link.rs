@@ -2,7 +2,7 @@
 
 use super::config::{Part, SessionConfig};
 use crate::codec::Writer;
-use crate::features::MIGRATION;
+use crate::features::{CLUSTER, MIGRATION};
 use crate::frame_sync::error::{CloseReason, LeaveReason, Refusal};
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::wire::hello::{Hello, Welcome};
@@ -26,7 +26,10 @@ const RELAY: usize = 0;
 
 /// What a packet from the relay brought.
 pub(super) enum Arrival<'a> {
-    Accepted(Seats),
+    Accepted {
+        seats: Seats,
+        is_clustered: bool,
+    },
     /// With `has_restarted`, the stream has begun again from a snapshot.
     Log {
         segment: Segment<'a>,
@@ -34,7 +37,7 @@ pub(super) enum Arrival<'a> {
         is_at_end: bool,
     },
     Datagram(&'a [u8]),
-    /// An heir has given up.
+    /// An heir has given up, or the room has left this node of a cluster.
     Released,
     Close(CloseReason),
 }
@@ -72,6 +75,8 @@ impl<'m> Link<'m> {
         let hello = Hello {
             follows: config.migrates(),
             may_host: config.part == Part::Heir,
+            follows_cluster: CLUSTER && config.follows_cluster,
+            is_quick_match: CLUSTER && config.quick_match,
             key: key.as_ref().map_or(&[], |key| key),
             ..Hello::new(config.local_seats, config.direct_inputs, config.room)
         };
@@ -122,14 +127,14 @@ impl<'m> Link<'m> {
     ) -> Option<Arrival<'a>> {
         match self.client.handle_packet(now, (packet, scratch), self.upload.as_mut())? {
             Incoming::Accepted(welcome) => {
-                let Welcome { peer, seats, is_trusted } = Welcome::from_bytes(welcome);
+                let Welcome { peer, seats, is_trusted, is_clustered } = Welcome::from_bytes(welcome);
                 let me = PeerRef { peer, generation: self.client.connection.id() };
                 (self.me, self.is_trusted, self.next_round) = (me, is_trusted, now);
                 if MIGRATION {
                     self.streams.reset(RELAY);
                     (self.upload, self.control_len, self.is_at_end) = (None, 0, false);
                 }
-                Some(Arrival::Accepted(seats))
+                Some(Arrival::Accepted { seats, is_clustered })
             }
             Incoming::Data(Received::Stream { segment, settled, has_restarted, is_at_end }) => {
                 self.settle(settled.unwrap_or(0));

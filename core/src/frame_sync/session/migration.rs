@@ -7,6 +7,7 @@ use super::config::SessionConfig;
 use super::link::Link;
 use super::search::{Errand, Search, Seeker};
 use super::tail::Tail;
+use crate::features::CLUSTER;
 use crate::frame_sync::error::Refusal;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::log::{Directory, RoomState};
@@ -47,6 +48,15 @@ pub(super) struct Standing {
     pub is_leaving: bool,
 }
 
+/// What a call to the next node of a cluster can say.
+#[derive(Clone, Copy)]
+pub(super) struct NodeCall {
+    pub promised: Term,
+    pub is_stranded: bool,
+    /// The client has the whole room as of the end of its log.
+    pub has_room: bool,
+}
+
 pub(crate) struct Migration<'m> {
     pub directory: Directory<'m>,
     pub tail: Tail<'m>,
@@ -56,7 +66,7 @@ pub(crate) struct Migration<'m> {
     pub is_probing: bool,
     /// The session's durable frame when its stream last ended.
     pub(super) durable: Frame,
-    search: Search,
+    pub(super) search: Search,
     stage: Stage,
     /// The number of this client's stay, once it has entered.
     join: Option<u32>,
@@ -76,6 +86,7 @@ pub(crate) struct Migration<'m> {
     errand: Option<Errand>,
     /// The term that the game knows of.
     told: Option<Term>,
+    is_only_for_cluster: [bool; CLUSTER as usize],
 }
 
 impl<'m> Migration<'m> {
@@ -103,7 +114,13 @@ impl<'m> Migration<'m> {
             is_pinned: config.relay_key.is_some() || !config.token.is_empty(),
             errand: None,
             told: None,
+            is_only_for_cluster: [!config.migrates(); _],
         }
+    }
+
+    /// Whether the session is a [`Node`](crate::frame_sync::Node)'s.
+    pub(super) fn is_of_node(&self) -> bool {
+        !self.is_only_for_cluster.contains(&true)
     }
 
     /// Whom the handshake is calling, if not the relay.
@@ -138,7 +155,7 @@ impl<'m> Migration<'m> {
 
     /// The seat of a host that the game has yet to be told of.
     pub(super) fn take_new_host(&mut self) -> Option<u8> {
-        let term = self.tail.lineage()?.end.term;
+        let term = self.tail.lineage().filter(|_| !self.directory.is_clustered())?.end.term;
         self.told.replace(term).filter(|&told| told != term).map(|_| term.seat())
     }
 
@@ -157,13 +174,15 @@ impl<'m> Migration<'m> {
     }
 
     pub(super) fn is_lost(&self, link: &Link<'_>) -> bool {
-        self.tail.lineage().is_some()
+        (self.tail.lineage().is_some() || self.directory.is_clustered())
             && (self.is_dismissed || link.client.connection.silent_micros > SILENCE_MICROS)
     }
 
     /// Whether the relay went silent, and no other has taken over yet.
     pub(super) fn is_silent(&self, link: &Link<'_>) -> bool {
-        let is_awaited = !self.is_following() && self.named_heir.is_none() && self.lost_micros > 0;
+        let is_planned =
+            self.named_heir.is_some() || (self.directory.is_clustered() && self.lost_micros < SILENCE_MICROS);
+        let is_awaited = !self.is_following() && !is_planned && self.lost_micros > 0;
         is_awaited || (self.is_lost(link) && link.client.connection.silent_micros > SILENCE_MICROS)
     }
 
@@ -257,12 +276,14 @@ impl<'m> Migration<'m> {
         self.is_dismissed
     }
 
-    /// The heir has given up.
-    pub(super) fn on_release(&mut self) {
+    /// The heir has given up, or a cluster's node has let the room go. Says whether there is anywhere else to call.
+    pub(super) fn on_release(&mut self) -> bool {
+        let may_search = self.errand.is_some() || self.has_hope();
         if let Stage::Reported { .. } = self.stage {
             (self.promised, self.stage) = ([self.promised[1]; 2], Stage::Admitted);
         }
         self.is_dismissed = true;
+        may_search
     }
 
     fn promised(&self) -> Term {
@@ -312,7 +333,7 @@ impl<'m> Migration<'m> {
 
     /// Whether there is anyone to call.
     pub(super) fn has_hope(&self) -> bool {
-        !self.directory.heirs().is_empty()
+        !self.directory.heirs().is_empty() || self.directory.is_clustered()
     }
 
     pub(super) fn has_given_up(&self, room: &RoomState<'_>) -> bool {
@@ -331,13 +352,13 @@ impl<'m> Migration<'m> {
         self.lost_micros.saturating_sub(turn as u32 * TURN_MICROS) > room.params.timeout_micros()
     }
 
-    /// `standing` is `None` while the session may not leave its relay.
+    /// `standing` is `None` while the session may not leave its relay. In a cluster, it gives the call that is due.
     pub(super) fn begin_round(
         &mut self,
         (now, micros): (Instant, u32),
         (room, standing): (&RoomState<'_>, Option<Standing>),
         link: &mut Link<'_>,
-    ) {
+    ) -> Option<NodeCall> {
         let (is_lost, was_stranded) = (self.is_lost(link), self.is_stranded(room));
         if self.is_following() && !is_lost {
             self.lost_micros = 0;
@@ -352,7 +373,7 @@ impl<'m> Migration<'m> {
         self.send_tail(link);
         self.search.pass_time(micros, &mut link.client);
         if self.is_switching() {
-            return;
+            return None;
         }
         let standing = standing.filter(|_| is_lost || self.is_probing);
         if standing.is_none() || self.is_stranded(room) != was_stranded {
@@ -361,7 +382,17 @@ impl<'m> Migration<'m> {
                 self.search.start_over();
             }
         }
-        let Some(standing) = standing.filter(|_| self.search.attempt.is_none()) else { return };
+        let standing = standing.filter(|_| self.search.attempt.is_none())?;
+        let has_room = standing.can_resume && self.tail.is_at_end() && room.taken.is_within(self.fresh);
+        if self.directory.is_clustered() {
+            // A call breaks off the connection, and no other node takes over sooner than a lease can end.
+            let is_due = self.is_dismissed || self.lost_micros > SILENCE_MICROS;
+            return is_due.then(|| NodeCall {
+                promised: self.promised(),
+                is_stranded: self.is_stranded(room),
+                has_room,
+            });
+        }
         if self.is_following() {
             let (relay, host) = (self.relay, self.directory.host);
             host.and_then(|host| self.directory.place(host))
@@ -375,20 +406,15 @@ impl<'m> Migration<'m> {
             let is_stranded = is_stranded || self.was_stranded;
             Some((seat, Claim { join, promised, is_stranded, is_invited, is_probing: self.is_probing }))
         });
-        let knows_all = room.taken.is_within(self.fresh);
         let heirs =
             if is_stranded { self.directory.select(|it| it.may_host) } else { self.directory.heirs() };
         let is_heir = own.is_some_and(|(seat, _)| {
             heirs.among(room.taken).contains(seat) && (!is_stranded || self.has_turn(seat, room))
         });
-        let can_host = is_heir
-            && standing.can_resume
-            && self.tail.is_at_end()
-            && knows_all
-            && !self.is_probing
-            && !standing.is_leaving;
+        let can_host = is_heir && has_room && !self.is_probing && !standing.is_leaving;
         let seeker =
             Seeker { directory: &self.directory, own, can_host, first: self.named_heir, last: room.filled };
         self.search.call_next(now, &seeker, &mut link.client);
+        None
     }
 }

@@ -23,6 +23,7 @@ mod pace;
 mod queries;
 mod receive;
 mod recorder;
+mod roaming;
 mod rollback;
 mod saves;
 mod search;
@@ -30,7 +31,7 @@ mod stats;
 mod tail;
 mod transfer;
 
-pub use config::SessionConfig;
+pub use config::{MAX_QUEUE_BYTES, SessionConfig};
 pub use event::{Event, Roster, Status};
 pub use evidence::Desync;
 pub use stats::{SeatStats, Stats};
@@ -52,9 +53,10 @@ use self::migration::Standing;
 use self::pace::{Pacer, Target};
 use self::receive::Effect;
 use self::recorder::{PendingEntry, Recorder};
+use self::roaming::Roaming;
 use self::rollback::{Failure, LoadState, Rollback, Task};
 use self::search::Errand;
-use super::error::{CloseReason, ConfigError, LeaveReason};
+use super::error::{CloseReason, ConfigError, LeaveReason, Refusal};
 use super::frame::{Frame, Seats};
 use super::game::{Ending, Game, Request};
 use super::log::RoomState;
@@ -63,9 +65,11 @@ use super::wire::broadcast::{Broadcast, Seal};
 use super::wire::message::ClientMessage;
 use super::wire::migration::Call;
 use super::wire::timing::Timing;
-use crate::features::{DIRECT, LOBBIES, MIGRATION, RECORDING};
+use crate::features::{CLUSTER, DIRECT, LOBBIES, MIGRATION, RECORDING};
 use crate::mem::{Arena, total};
-use crate::net::{Address, DropReason, ENTROPY_BYTES, Header, MIN_CLEAR_PACKET_BYTES, Segment, bump};
+use crate::net::{
+    Address, DropReason, ENTROPY_BYTES, Header, MIN_CLEAR_PACKET_BYTES, Segment, bump, is_redirect,
+};
 use crate::time::{Duration, Instant, MonotonicClock};
 
 /// Failed loads in a row that end a session.
@@ -117,8 +121,9 @@ pub struct Session<'m> {
     lag: LagWatch,
     inputs: LocalInputs<'m>,
     checkpoints: Checkpoints,
-    /// These four are empty in a build without their features.
+    /// These five are empty in a build without their features.
     migration: [Option<Migration<'m>>; MIGRATION as usize],
+    roaming: [Option<Roaming<'m>>; CLUSTER as usize],
     direct: [Option<Direct<'m>>; DIRECT as usize],
     lobby: [Lobby; LOBBIES as usize],
     recorder: [Option<Recorder>; RECORDING as usize],
@@ -136,7 +141,8 @@ impl SessionConfig<'_> {
             Lead::memory(self.room.seats),
             LocalInputs::memory(self.local_layout()),
             Direct::memory(self),
-            if self.migrates() { Migration::memory(self) } else { 0 },
+            if self.keeps_tail() { Migration::memory(self) } else { 0 },
+            if self.roams() { Roaming::memory(self) } else { 0 },
         ])
     }
 }
@@ -188,8 +194,9 @@ impl<'m> Session<'m> {
             inputs: LocalInputs::new(arena, config),
             checkpoints: Checkpoints::default(),
             migration: core::array::from_fn(|_| {
-                config.migrates().then(|| Migration::new(arena, config, relay))
+                config.keeps_tail().then(|| Migration::new(arena, config, relay))
             }),
+            roaming: core::array::from_fn(|_| config.roams().then(|| Roaming::new(arena, config))),
             direct: core::array::from_fn(|_| config.direct_inputs.then(|| Direct::new(arena, config))),
             lobby: core::array::from_fn(|_| Lobby::default()),
             recorder: core::array::from_fn(|_| config.record.then(Recorder::default)),
@@ -208,11 +215,14 @@ impl<'m> Session<'m> {
         if self.is_closed() {
             self.link.client.traffic.count_received(packet.len());
             return self.link.client.traffic.count_drop(DropReason::UnknownPeer);
+        } else if CLUSTER && is_redirect(packet) {
+            return self.on_redirect(now, packet);
         }
         match self.link.receive(now, packet, &mut None) {
-            Some(Arrival::Accepted(seats)) => {
+            Some(Arrival::Accepted { seats, is_clustered }) => {
                 info!("accepted, with seats {:?}", seats);
                 self.on_accepted(seats);
+                self.enter_cluster(is_clustered);
             }
             Some(Arrival::Log { segment, has_restarted, is_at_end }) => {
                 if has_restarted {
@@ -221,8 +231,12 @@ impl<'m> Session<'m> {
                 }
                 self.handle_segment(now, segment, is_at_end);
             }
-            Some(Arrival::Released) => self.migration_mut().into_iter().for_each(Migration::on_release),
+            Some(Arrival::Released) => self.on_release(),
             Some(Arrival::Datagram(bytes)) => {
+                self.roaming
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|it| _ = it.on_datagram(bytes, &mut self.link.client));
                 if let (Some(call), standing, Some(Some(migration))) =
                     (Call::read(bytes), self.standing(), self.migration.first_mut())
                 {
@@ -271,7 +285,7 @@ impl<'m> Session<'m> {
         if self.is_closed() {
             return;
         } else if let Err(refusal) = self.link.advance_handshake(now)
-            && !self.migration.iter_mut().flatten().any(|it| it.on_refusal(now, refusal, &mut self.link))
+            && !self.outlives(now, refusal)
         {
             return self.close(CloseReason::Refused(refusal));
         }
@@ -387,6 +401,43 @@ impl<'m> Session<'m> {
         if errand == Errand::Switch {
             self.rollback.forget_game();
             self.rollback.timeline.room.durable = None;
+        }
+    }
+
+    /// Whether the session goes on after a refusal, with a call to someone else.
+    fn outlives(&mut self, now: Instant, refusal: Refusal) -> bool {
+        let (is_live, Self { roaming, migration, link, .. }) = (self.is_live(), self);
+        let mut migration = migration.iter_mut().flatten().next();
+        let roaming = roaming.iter_mut().flatten().next();
+        roaming
+            .and_then(|it| it.on_refusal(now, (refusal, is_live), migration.as_deref_mut(), &mut link.client))
+            .unwrap_or_else(|| migration.is_some_and(|it| it.on_refusal(now, refusal, link)))
+    }
+
+    fn on_release(&mut self) {
+        if !self.migration_mut().is_some_and(Migration::on_release) {
+            self.close(CloseReason::RelayStopped);
+        }
+    }
+
+    #[inline(never)]
+    fn on_redirect(&mut self, now: Instant, packet: &[u8]) {
+        let (client, migration) = (&mut self.link.client, self.migration.iter_mut().flatten().next());
+        client.traffic.count_received(packet.len());
+        let roaming = self.roaming.iter_mut().flatten().next().ok_or(DropReason::Malformed);
+        let result = roaming.and_then(|it| it.on_redirect(now, packet, migration, client));
+        client.traffic.count_result(result);
+    }
+
+    /// Follows an accept. A session that could move only through a cluster drops the means to, if this is none.
+    fn enter_cluster(&mut self, is_clustered: bool) {
+        let Some(Some(roaming)) = self.roaming.first_mut() else { return };
+        let follows = roaming.on_accepted(is_clustered, &mut self.link.client);
+        for migration in &mut self.migration {
+            match migration {
+                Some(migration) if follows => migration.directory.set_clustered(),
+                _ => _ = migration.take_if(|it| !it.is_of_node()),
+            }
         }
     }
 
@@ -513,7 +564,10 @@ impl<'m> Session<'m> {
         let mut has_hope = false;
         self.events.is_silent = self.link.is_silent() && self.state != State::Connecting;
         if let Some(Some(migration)) = self.migration.first_mut() {
-            migration.begin_round((now, micros), (room, standing), &mut self.link);
+            let due = migration.begin_round((now, micros), (room, standing), &mut self.link);
+            for roaming in self.roaming.iter_mut().flatten() {
+                roaming.begin_round((now, micros), (room, due), migration, &mut self.link.client);
+            }
             has_hope = migration.has_hope();
             self.events.is_silent |= migration.is_silent(&self.link);
             if !migration.is_following() {

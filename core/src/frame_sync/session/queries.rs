@@ -153,6 +153,21 @@ impl Session<'_> {
         self.link.client.resume_token()
     }
 
+    /// With [`SessionConfig::follows_cluster`](super::SessionConfig::follows_cluster), the `HOST:PORT` of the node that all
+    /// packets must go to, or `None` for the address that the game began with. Look after each update, before sending.
+    ///
+    /// The node is reached as the first was. Over UDP the host is an IP address.
+    #[doc(alias = "redirect")]
+    pub fn node_address(&self) -> Option<&str> {
+        self.roaming.first()?.as_ref()?.node_address()
+    }
+
+    /// The name of the room that a [quick match](super::SessionConfig::quick_match) has found, once the relay has told it,
+    /// which is just after it has accepted this client. Friends can join by it, and a resume token needs it.
+    pub fn room_name(&self) -> Option<&str> {
+        self.roaming.first()?.as_ref()?.room_name()
+    }
+
     /// What has passed through this session.
     pub fn traffic(&self) -> Traffic {
         self.link.client.traffic

@@ -80,6 +80,11 @@ impl Search {
         }
     }
 
+    /// Times a call that another has begun, to a node of a cluster.
+    pub(super) fn watch(&mut self, address: Address, errand: Errand) {
+        self.attempt = Attempt::new(address, errand, None);
+    }
+
     /// Breaks off a call to anyone else, to call `seat`. If that fails and it asks again, it gets every other call.
     pub(super) fn prefer(&mut self, seat: u8) {
         let Some(attempt) = self.attempt.as_mut().filter(|it| it.seat != Some(seat)) else { return };

@@ -1,7 +1,7 @@
 //! What frame sync adds to the handshake.
 
 use crate::codec::{Reader, Writer};
-use crate::features::{COMPRESSION, ENCRYPTION, LOBBIES, MIGRATION};
+use crate::features::{CLUSTER, COMPRESSION, ENCRYPTION, LOBBIES, MIGRATION};
 use crate::frame_sync::config::{MAX_LOCAL_SEATS, RoomConfig};
 use crate::frame_sync::frame::Seats;
 use crate::net;
@@ -17,6 +17,8 @@ pub(crate) struct Hello<'a> {
     /// Whether it would follow the room to another host, and whether it could be that host.
     pub follows: bool,
     pub may_host: bool,
+    pub follows_cluster: bool,
+    pub is_quick_match: bool,
     /// If it follows and is encrypted, its public key.
     pub key: &'a [u8],
     pub room: RoomConfig<'a>,
@@ -35,6 +37,8 @@ impl<'a> Hello<'a> {
             wants_direct,
             follows: false,
             may_host: false,
+            follows_cluster: false,
+            is_quick_match: false,
             key: &[],
             room,
         }
@@ -43,6 +47,7 @@ impl<'a> Hello<'a> {
     pub(crate) fn write(&self, out: &mut Writer<'_>) {
         let flags = [self.has_lobbies, self.has_compression, self.wants_direct, self.follows, self.may_host];
         let flags = flags.iter().rev().fold(0, |flags, &flag| flags << 1 | u8::from(flag));
+        let flags = flags | u8::from(self.follows_cluster) << 5 | u8::from(self.is_quick_match) << 6;
         out.u8(self.seats).u8(flags).section(&|out| self.room.write(out)).bytes(self.key);
     }
 
@@ -51,9 +56,21 @@ impl<'a> Hello<'a> {
         let [seats @ ..=MAX_LOCAL_SEATS, flags] = payload.array()? else { return None };
         let [has_lobbies, has_compression, wants_direct, follows, may_host] =
             [1, 2, 4, 8, 16].map(|flag| flags & flag != 0);
+        let [follows_cluster, is_quick_match] = [32, 64].map(|flag| CLUSTER && flags & flag != 0);
         let room = RoomConfig::read(payload.counted()?)?;
         let key = payload.bytes(32).filter(|_| follows).unwrap_or_default();
-        Some(Self { seats, has_lobbies, has_compression, wants_direct, follows, may_host, key, room })
+        Some(Self {
+            seats,
+            has_lobbies,
+            has_compression,
+            wants_direct,
+            follows,
+            may_host,
+            follows_cluster,
+            is_quick_match,
+            key,
+            room,
+        })
     }
 }
 
@@ -63,15 +80,17 @@ pub(crate) struct Welcome {
     pub peer: u8,
     pub seats: Seats,
     pub is_trusted: bool,
+    pub is_clustered: bool,
 }
 
 impl Welcome {
     pub(crate) fn to_bytes(self) -> net::Welcome {
         let [a, b, c, d] = self.seats.0.to_le_bytes();
-        [self.peer, a, b, c, d, self.is_trusted.into()]
+        [self.peer, a, b, c, d, u8::from(self.is_trusted) | u8::from(self.is_clustered) << 1]
     }
 
     pub(crate) fn from_bytes([peer, seats @ .., flags]: net::Welcome) -> Self {
-        Self { peer, seats: Seats(u32::from_le_bytes(seats)), is_trusted: flags & 1 != 0 }
+        let (is_trusted, is_clustered) = (flags & 1 != 0, CLUSTER && flags & 2 != 0);
+        Self { peer, seats: Seats(u32::from_le_bytes(seats)), is_trusted, is_clustered }
     }
 }

@@ -157,7 +157,7 @@ impl Listing {
         let len = self.address.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         out.varint(self.seats.0).u32(self.join).u8(flags | self.security as u8);
         out.counted(crate::mem::clamped(&self.address, 0, len));
-        if self.follows && self.security == Security::Encrypted {
+        if self.follows && self.key != [0; _] {
             out.bytes(&self.key);
         }
     }
@@ -262,5 +262,5 @@ impl Report {
     }
 }
 
-/// The close with which an heir that gives up frees a player from its promise.
+/// The close with which an heir that gives up frees a player from its promise, and a cluster's node sends one on.
 pub(crate) const RELEASED: u8 = 0x80;

@@ -1,6 +1,7 @@
 //! The bytes of frame sync, checked once and turned into values. `docs/wire.md` is their specification.
 
 pub(crate) mod broadcast;
+pub(crate) mod cluster;
 pub(crate) mod direct;
 pub(crate) mod hello;
 pub(crate) mod inputs;

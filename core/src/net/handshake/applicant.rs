@@ -1,10 +1,13 @@
 //! A whole hello that has proved its secret, as a server sees it.
 
-use super::wire::{ACCEPT_BYTES, ACCEPT_PAYLOAD_BYTES, Credential, LinkParams, Prefix, Welcome, accept_len};
+use super::wire::{
+    ACCEPT_BYTES, ACCEPT_PAYLOAD_BYTES, Credential, LinkParams, MAX_NODE_ADDRESS_BYTES, MIN_REDIRECT_BYTES,
+    Prefix, REDIRECT, Welcome, accept_len,
+};
 use crate::auth::{Digest, Key};
 use crate::codec::Writer;
 use crate::net::address::Address;
-use crate::net::crypto::noise::Noise;
+use crate::net::crypto::noise::{self, Noise};
 use crate::net::crypto::{Keys, Psk, Security};
 use crate::net::token::Claims;
 use crate::time::Instant;
@@ -93,6 +96,25 @@ impl<'a> Applicant<'a> {
         self.is_returning()
             || self.claims.is_some()
             || self.key.map(Key::to_bytes) == key.map(|key| key.to_bytes())
+    }
+
+    /// Whether it asks only where its room is.
+    pub(crate) fn is_enquiry(&self) -> bool {
+        self.prefix.credential == Credential::ENQUIRY
+    }
+
+    /// Writes the answer that sends an encrypted client to `node`. It stands in place of an accept, and uses its nonce.
+    pub(crate) fn redirect(&self, node: &str, packet: &mut [u8]) -> Option<usize> {
+        let Responder::Encrypted(handshake) = self.responder else { return None };
+        let mut payload = [0; 1 + MAX_NODE_ADDRESS_BYTES];
+        let mut out = Writer::new(&mut payload);
+        out.counted(node.as_bytes());
+        let (len, mut out) = (out.finish()?.max(MIN_REDIRECT_BYTES), Writer::new(packet));
+        handshake.accept(
+            payload.get(..len)?,
+            out.u8(REDIRECT).u32(self.prefix.echo).reserve(len + noise::OVERHEAD_BYTES),
+        )?;
+        out.finish()
     }
 
     /// Writes the accept, and gives the connection's keys. A second call would reuse a nonce, so keep the bytes.

@@ -84,7 +84,7 @@ impl ClientConfig<'_> {
     }
 
     /// The hello, and if that is encrypted, its payload in the clear as well.
-    const fn buffer_bytes(&self, app_bytes: usize) -> usize {
+    pub(super) const fn buffer_bytes(&self, app_bytes: usize) -> usize {
         // A token holds claims, and may name the room too.
         let names = self.room.len() + smaller(self.token.len(), MAX_CLAIMS_BYTES + MAX_NAME_BYTES);
         let payloads = (1 + self.security.is_encrypted() as usize) * self.payload_bytes(app_bytes);
@@ -114,12 +114,12 @@ struct KeyExchange {
     noise: Option<Noise>,
 }
 
-pub(in crate::net) struct Handshaker<'m> {
+pub(crate) struct Handshaker<'m> {
     state: HandshakeState,
     /// The prefix, then the protected payload. After an encrypted one comes the same in the clear.
-    hello: Table<'m, u8>,
-    prefix_len: u16,
-    payload_len: u16,
+    pub(super) hello: Table<'m, u8>,
+    pub(super) prefix_len: u16,
+    pub(super) payload_len: u16,
     /// How much of this try has gone out.
     sent: u16,
     retry_at: Instant,
@@ -127,10 +127,11 @@ pub(in crate::net) struct Handshaker<'m> {
     tries_after_refusal: u8,
     is_call: bool,
     pub security: Security,
-    credential: Credential,
-    psk: Psk,
+    pub(super) credential: Credential,
+    pub(super) psk: Psk,
     random: Random,
     echo: u32,
+    /// That of the hello that opened the connection.
     nonce: u64,
     exchange: [KeyExchange; ENCRYPTION as usize],
     accept: [u8; ACCEPT_BYTES],
@@ -208,9 +209,7 @@ impl<'m> Handshaker<'m> {
     /// Begins again, to prove a new address for the open connection whose secret this is.
     pub(in crate::net) fn restart(&mut self, keys: &Keys) {
         if self.state == HandshakeState::Idle {
-            if !matches!(self.credential, Credential::Move(_)) {
-                (self.credential, self.psk) = (Credential::Move(self.nonce), Psk::of(Some(keys.secret)));
-            }
+            (self.credential, self.psk) = (Credential::Move(self.nonce), Psk::of(Some(keys.secret)));
             self.state = HandshakeState::AwaitingChallenge;
         }
     }
@@ -232,8 +231,25 @@ impl<'m> Handshaker<'m> {
         }
     }
 
+    /// Calls another server that has the last one's key, with the hello as it is.
+    pub(crate) fn call_again(&mut self, now: Instant) {
+        let (psk, key) = (self.psk, self.exchange.first().map(|exchange| exchange.server_key));
+        self.call(now, (self.credential, None), key);
+        self.psk = psk;
+    }
+
+    /// Reads a second Noise message that is no accept, if it answers the hello that is out.
+    pub(super) fn open(&self, echo: u32, message: &[u8], payload: &mut [u8]) -> Option<()> {
+        (echo == self.echo && self.is_challenged()).then_some(())?;
+        self.exchange.first()?.noise.as_ref()?.finish(message, payload).map(drop)
+    }
+
     pub(in crate::net) fn is_call(&self) -> bool {
         MIGRATION && self.is_call
+    }
+
+    pub(crate) fn is_idle(&self) -> bool {
+        self.state == HandshakeState::Idle
     }
 
     pub(in crate::net) fn is_challenged(&self) -> bool {
@@ -360,7 +376,7 @@ impl<'m> Handshaker<'m> {
         // So that clients which were given the same entropy still differ.
         self.random.mix(&cookie.0);
         let (nonce, security, protected_len) = (self.random.u64(), self.security, self.protected_len());
-        (self.nonce, self.accept_units) = (nonce, 0);
+        self.accept_units = 0;
         Prefix::write_start(&mut Writer::new(&mut self.hello), self.echo, security, self.credential, nonce);
         let transcript = self.transcript(cookie);
         let (protected, rest) =
@@ -404,6 +420,8 @@ impl<'m> Handshaker<'m> {
         let mut payload = [0; ACCEPT_PAYLOAD_BYTES];
         let keys = self.open_accept(cookie, &mut payload).ok_or(DropReason::Forged)?;
         let [low, high, welcome @ ..] = payload;
+        self.nonce =
+            clamped(&self.hello, 0, Prefix::START_BYTES).last_chunk().copied().map_or(0, u64::from_le_bytes);
         self.finish();
         Ok(Some(Accepted { keys, id: u16::from_le_bytes([low, high]), welcome }))
     }

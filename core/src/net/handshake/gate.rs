@@ -8,7 +8,7 @@ use super::wire::{
 };
 use crate::auth::{Digest, Key};
 use crate::codec::Reader;
-use crate::features::ENCRYPTION;
+use crate::features::{CLUSTER, ENCRYPTION};
 use crate::mem::{Arena, Table, clamped, table_bytes};
 use crate::net::address::Address;
 use crate::net::crypto::noise::{self, Noise};
@@ -98,6 +98,10 @@ impl Returning<'_> {
     /// The id and the mode of a client that comes from another server.
     pub(crate) fn migrant(&self) -> Option<(u64, Security)> {
         if let Credential::Migrate(id) = self.0.credential { Some((id, self.0.security)) } else { None }
+    }
+
+    pub(crate) fn is_enquiry(&self) -> bool {
+        (self.0.credential, self.0.security) == (Credential::ENQUIRY, Security::Encrypted)
     }
 
     /// The answer if its room is gone.
@@ -282,6 +286,9 @@ impl<'m> Gate<'m> {
         let transcript = Prefix::transcript(cookie, clamped(hello, 0, hello.len() - reader.rest().len()));
         let hello = Hello { from, proved_at, prefix, transcript, protected: reader.rest() };
         let Err(refusal) = self.verifier.admit(now, &hello, host) else { return Ok(None) };
+        if CLUSTER && refusal == Refusal::PENDING {
+            return Ok(None);
+        }
         debug!("refused {:?}: {:?}", from, refusal);
         host.refused(prefix.room, refusal);
         Ok(Some(Answer::Refuse { echo: prefix.echo, refusal }))

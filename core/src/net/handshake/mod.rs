@@ -4,14 +4,16 @@ mod applicant;
 mod client;
 mod gate;
 mod reassembly;
+mod redial;
 mod wire;
 
 pub use applicant::{Admission, Applicant};
 pub use gate::GateConfig;
-pub use wire::MAX_TICKET_BYTES;
+pub use wire::{MAX_NODE_ADDRESS_BYTES, MAX_TICKET_BYTES};
 
 pub(super) use client::{Accepted, Handshaker};
 pub(crate) use client::{ClientConfig, CredentialError};
 pub(crate) use gate::{Gate, Host, Returning};
+pub(crate) use redial::{Redial, is_redirect};
 pub(super) use wire::{ACCEPT_BYTES, Handshake, resume_id, write_accept};
 pub(crate) use wire::{Credential, LinkParams, Welcome};

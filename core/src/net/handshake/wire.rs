@@ -24,6 +24,13 @@ const HELLO: u8 = 0x03;
 const ACCEPT: u8 = 0x04;
 const REFUSE: u8 = 0x05;
 const UNKNOWN: u8 = 0x06;
+/// It is no [`Handshake`], so that only the builds that follow one pay for it.
+pub(super) const REDIRECT: u8 = 0x07;
+
+/// The longest address of a cluster's node, as text.
+pub const MAX_NODE_ADDRESS_BYTES: usize = 96;
+/// A redirect's payload is padded to more than an accept's, so that neither can pass for the other.
+pub(super) const MIN_REDIRECT_BYTES: usize = ACCEPT_PAYLOAD_BYTES + 1;
 
 /// A challenge is this long without its part of the server's key. It is never longer than its request.
 pub(super) const CHALLENGE_BYTES: usize = 15;
@@ -196,6 +203,11 @@ pub(crate) enum Credential {
     Migrate(u64),
 }
 
+impl Credential {
+    /// Asks only where the room is, under a secret of zeros.
+    pub(crate) const ENQUIRY: Self = Self::Resume(0);
+}
+
 /// Names a resume token without giving it away.
 pub(in crate::net) fn resume_id(token: &[u8; 16]) -> u64 {
     u128::from_le_bytes(Digest::of_parts(&[b"resume", token]).0) as u64
@@ -214,6 +226,8 @@ pub(in crate::net) struct Prefix<'a> {
 }
 
 impl<'a> Prefix<'a> {
+    /// What [`Prefix::write_start`] writes. It ends with the nonce.
+    pub(super) const START_BYTES: usize = 22;
     /// Without the room's name and the claims.
     pub(super) const FIXED_BYTES: usize = 25;
     pub(super) const MAX_BYTES: usize =

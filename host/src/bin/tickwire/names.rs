@@ -49,6 +49,8 @@ pub fn refusal(refusal: Refusal) -> &'static str {
         Refusal::Token => "token",
         Refusal::TokenExpired => "token_expired",
         Refusal::TokenRoom => "token_room",
+        Refusal::Elsewhere => "elsewhere",
+        Refusal::Unavailable => "unavailable",
         _ => "other",
     }
 }

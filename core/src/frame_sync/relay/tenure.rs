@@ -1,0 +1,440 @@
+//! A room's time on one node of a cluster: how it comes, and how it goes.
+//!
+//! `succession` and `election` take the room over as they do on a player's machine. This stands in for that machine's own
+//! session: it gives them the room, and calls the term once the cluster has granted one.
+
+use std::vec::Vec;
+
+use super::Relay;
+use super::config::RelayConfig;
+use super::election::{Election, Mandate, is_majority};
+use super::event::{PeerId, RelayEvent};
+use super::readers::Reading;
+use super::roll::Roll;
+use super::room::Room;
+use super::succession::{Office, Succession};
+use crate::auth::{Digest, Key};
+use crate::codec::{Reader, Writer};
+use crate::frame_sync::applicant::Applicant;
+use crate::frame_sync::config::{MAX_SEATS, RoomConfig};
+use crate::frame_sync::error::Refusal;
+use crate::frame_sync::frame::Seats;
+use crate::frame_sync::log::carried::{self, Carried};
+use crate::frame_sync::wire::cluster::{KNOWN_NODES, Notice, Pass, Voucher};
+use crate::frame_sync::wire::migration::{Claim, Lineage, Position, RELEASED, Term};
+use crate::mem::clamped;
+use crate::net::{Address, Admission};
+use crate::time::{Duration, Instant};
+
+/// A player who is calling repeats its hello well within this time.
+const KNOCK: Duration = Duration::from_millis(600);
+/// How long a room waits for its first caller, or its next.
+const PATIENCE: Duration = Duration::from_secs(4);
+/// Every player keeps this much of the log.
+const LEAST_TAIL_BYTES: usize = 256;
+
+/// Where a room stands on its node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Its node is lost, and too few of its players have called.
+    Gathering,
+    /// Enough have. It waits for [`Tenure::grant`].
+    Elected,
+    /// It is this node's, and waits for the players' logs.
+    TakingOver,
+    /// It is in play.
+    Hosting,
+    /// It sends each player on, as soon as that has the whole log.
+    HandingOver,
+    /// It has been handed over, or could not be taken over. Drain its packets, and drop it.
+    Gone,
+}
+
+/// What [`Tenure::export`] last wrote.
+#[derive(Clone, Copy, PartialEq)]
+struct Export {
+    offset: u32,
+    guests: Seats,
+    /// The counts of rematches and of adopted states. Neither shows in the log.
+    game: (u8, u8),
+}
+
+/// Goes with a [`Relay`] that can move between the nodes of a cluster. Its `admit` and `advance` stand in for the relay's.
+///
+/// The nodes must agree, by other means, on which of them has the room, and give it a greater term at each move.
+pub struct Tenure {
+    key: Key,
+    term: Option<Term>,
+    /// When each seat's player last called, and whether it has had no node for the room's timeout.
+    knocks: [Option<(Instant, bool)>; MAX_SEATS as usize],
+    waiting_since: Instant,
+    is_handed: bool,
+    /// Whether the last node is known to have stopped, so that it cannot be playing on with the other players.
+    pub is_last_node_dead: bool,
+    /// That node's snapshot, until the term has begun.
+    snapshot: Vec<u8>,
+    export: Option<Export>,
+}
+
+fn to_vec(write: &dyn Fn(&mut Writer<'_>)) -> Vec<u8> {
+    let mut bytes = std::vec![0; Writer::measure(write)];
+    write(&mut Writer::new(&mut bytes));
+    bytes
+}
+
+/// A room's rules as bytes. Rules that are the same give the same ones.
+pub fn write_rules(rules: &RoomConfig<'_>) -> Vec<u8> {
+    to_vec(&|out| rules.write(out))
+}
+
+/// The rules that [`write_rules`] gave these bytes for.
+pub fn read_rules(bytes: &[u8]) -> Option<RoomConfig<'_>> {
+    RoomConfig::read(bytes).filter(|rules| rules.check().is_ok())
+}
+
+fn parts<'a, 'm>(relay: &'a mut Relay<'m>) -> Option<(&'a mut Succession, &'a mut Room<'m>)> {
+    Some((relay.succession.first_mut()?.as_mut()?, &mut relay.room))
+}
+
+fn election<'a, 'm>(room: &'a mut Room<'m>) -> Option<&'a mut (Roll<'m>, Election<'m>)> {
+    room.migration.first_mut()?.as_mut()
+}
+
+/// A migrant's resume token, its voucher, and the room as it has that, if it does.
+fn read_ticket(ticket: &[u8]) -> Option<([u8; 16], Voucher, Reader<'_>)> {
+    let mut reader = Reader::new(ticket);
+    Some((reader.array()?, Voucher { player: reader.array()?, tag: reader.array()? }, reader))
+}
+
+impl Tenure {
+    /// The settings of a relay that goes with a tenure.
+    pub const fn config(config: RelayConfig<'_>) -> RelayConfig<'_> {
+        RelayConfig { migrates: true, ..config }
+    }
+
+    /// `key` is the room's own secret, which all nodes can work out and nobody else.
+    fn new(relay: &mut Relay<'_>, now: Instant, key: Key) -> Option<Self> {
+        election(relay.room_at(now))?.0.directory.set_clustered();
+        Some(Self {
+            key,
+            term: None,
+            knocks: [None; _],
+            waiting_since: relay.room.now,
+            is_handed: false,
+            is_last_node_dead: false,
+            snapshot: Vec::new(),
+            export: None,
+        })
+    }
+
+    /// Begins an empty room in a new `relay`, in term 0. `None` unless that has the settings of [`Tenure::config`].
+    pub fn open(relay: &mut Relay<'_>, now: Instant, key: Key) -> Option<Self> {
+        let tenure = Self::new(relay, now, key)?;
+        relay.host();
+        Some(tenure)
+    }
+
+    /// Begins to gather the players of a room whose node is lost, in a new `relay`. `None` if `migrant` has not brought
+    /// the room.
+    pub fn gather(relay: &mut Relay<'_>, now: Instant, key: Key, migrant: &Applicant<'_>) -> Option<Self> {
+        let (tenure, (_, _, mut rest)) = (Self::new(relay, now, key)?, read_ticket(migrant.ticket())?);
+        let carried = Carried::read(&mut rest, relay.room.log.room.params)?;
+        stand(relay, &carried, rest.rest()).map(|()| tenure)
+    }
+
+    /// Takes over in a new `relay` from what another node has [exported](Self::export), in `term`. `None` if the bytes are
+    /// not that.
+    pub fn import(relay: &mut Relay<'_>, now: Instant, key: Key, term: u16, export: &[u8]) -> Option<Self> {
+        let (mut tenure, mut reader) = (Self::new(relay, now, key)?, Reader::new(export));
+        let carried = Carried::read(&mut reader, relay.room.log.room.params)?;
+        (tenure.snapshot, tenure.is_handed) = (reader.counted()?.into(), true);
+        tenure.grant(term);
+        stand(relay, &carried, reader.rest()).map(|()| tenure)
+    }
+
+    /// Where the room stands.
+    pub fn phase(&self, relay: &Relay<'_>) -> Phase {
+        match relay.office() {
+            Office::Electing if self.term.is_some() => Phase::TakingOver,
+            Office::Electing if self.mandate(&relay.room).is_some() => Phase::Elected,
+            Office::Electing => Phase::Gathering,
+            Office::Hosting => Phase::Hosting,
+            Office::HandingOver => Phase::HandingOver,
+            Office::Idle => Phase::Gone,
+        }
+    }
+
+    /// The cluster has made the room this node's, in `term`.
+    pub fn grant(&mut self, term: u16) {
+        self.term = Some(Term::default().after(term % (1 << 11), 0));
+    }
+
+    /// The grounds that the callers give for a term.
+    fn mandate(&self, room: &Room<'_>) -> Option<Mandate> {
+        let (mut callers, mut stranded, directory) = (Seats::NONE, false, room.directory()?);
+        for (seat, knock) in (0..).zip(self.knocks) {
+            if let Some((_, is_stranded)) = knock.filter(|&(at, _)| room.now - at < KNOCK) {
+                (callers, stranded) = (callers.with(Seats::only(seat)), stranded || is_stranded);
+            }
+        }
+        match () {
+            _ if callers.is_empty() => None,
+            _ if self.is_handed || directory.guests().is_empty() => Some(Mandate::Invitation),
+            _ if is_majority(callers, directory) => Some(Mandate::Majority),
+            _ => (stranded && self.is_last_node_dead).then_some(Mandate::Default),
+        }
+    }
+
+    /// Calls the term, if there are grounds and a grant.
+    fn call_term(&self, relay: &mut Relay<'_>) -> Option<()> {
+        let (mandate, term) = (self.mandate(&relay.room), self.term?);
+        let (succession, room) =
+            parts(relay).filter(|(succession, _)| succession.office == Office::Electing)?;
+        let is_overdue = room.now - self.waiting_since > PATIENCE;
+        let (now, (roll, election)) = (room.now, election(room)?);
+        if self.is_handed && (is_overdue || roll.directory.select(|it| it.follows).is_empty()) {
+            election.own_mandate = Some(Mandate::Invitation);
+        }
+        if election.called.is_none() {
+            (election.called, succession.called_at) = (Some((term, mandate.or(election.own_mandate)?)), now);
+        }
+        Some(())
+    }
+
+    /// Decides on an applicant, as [`Relay::admit`] does. Only a room in play answers a newcomer.
+    pub fn admit(
+        &mut self,
+        relay: &mut Relay<'_>,
+        now: Instant,
+        applicant: &Applicant<'_>,
+        screen: impl FnOnce(&Applicant<'_>) -> Admission,
+    ) -> Result<(), Refusal> {
+        let is_open = self.export.is_none() || applicant.is_returning();
+        match (applicant.net.migrant(), relay.office()) {
+            (Some(id), Office::Electing | Office::Hosting) => {
+                relay.room_at(now);
+                self.admit_migrant(relay, id, applicant).unwrap_or(Ok(()))
+            }
+            (None, Office::Hosting) if is_open => relay.admit(now, applicant, screen),
+            _ => Ok(()),
+        }
+    }
+
+    fn admit_migrant(
+        &mut self,
+        relay: &mut Relay<'_>,
+        id: u64,
+        applicant: &Applicant<'_>,
+    ) -> Option<Result<(), Refusal>> {
+        let (claim, (token, voucher, mut rest)) = (Claim::from_id(id), read_ticket(applicant.ticket())?);
+        let is_hosting = relay.office() == Office::Hosting;
+        if !is_hosting && !self.is_handed && election(&mut relay.room)?.1.called.is_none() {
+            // The longest log knows best who may vote.
+            let (own, params) = (relay.room.log.store.lineage()?.end, relay.room.log.room.params);
+            if let Some(carried) = Carried::read(&mut rest, params).filter(|it| it.lineage.end > own) {
+                stand(relay, &carried, rest.rest())?;
+            }
+        }
+        let Room { members, connections, now, .. } = &relay.room;
+        let is_replaced = voucher.player != [0; 16]
+            && members.iter().any(|(peer, member)| {
+                member.seniority != claim.join && connections.peers.player(peer.into()) == voucher.player
+            });
+        let listed = relay.room.directory()?.iter().find(|(_, it)| {
+            (it.join, it.follows) == (claim.join, true)
+                && self.voucher((it.join, it.seats, it.is_trusted), voucher.player).tag == voucher.tag
+        });
+        let Some((seat, _)) = listed.filter(|_| !is_replaced) else {
+            // A longer log may yet list it.
+            return is_hosting.then_some(Err(Refusal::Expired));
+        };
+        *self.knocks.get_mut(usize::from(seat))? = Some((*now, claim.is_stranded));
+        if !self.is_handed {
+            self.waiting_since = *now;
+        }
+        self.call_term(relay);
+
+        let (succession, room) = parts(relay)?;
+        let connection = |room: &Room<'_>| {
+            let slot = room.connections.peers.at(applicant.address(), None)?;
+            Some((slot, room.connections.peers.connection(slot)?.id()))
+        };
+        let (before, result) = (connection(room), succession.admit(room, id, applicant));
+        if let Some((slot, _)) = connection(room).filter(|&after| Some(after) != before) {
+            room.connections.peers.inherit(slot, token, voucher.player);
+            room.events.report(RelayEvent::Returned { peer: PeerId(slot as u8) });
+        }
+        Some(result)
+    }
+
+    fn voucher(&self, (join, seats, is_trusted): (u32, Seats, bool), player: [u8; 16]) -> Voucher {
+        let (key, trust) = (self.key.to_bytes(), [is_trusted.into()]);
+        let Digest(tag) = Digest::of_parts(&[
+            b"voucher",
+            &key,
+            &join.to_le_bytes(),
+            &seats.0.to_le_bytes(),
+            &trust,
+            &player,
+        ]);
+        Voucher { player, tag: (u128::from_le_bytes(tag) as u64).to_le_bytes() }
+    }
+
+    /// Lets time pass, as [`Relay::advance`] does.
+    pub fn advance(&mut self, relay: &mut Relay<'_>, now: Instant) {
+        relay.room_at(now);
+        self.call_term(relay);
+        relay.advance(now);
+        let (office, room) = (relay.office(), &mut relay.room);
+        match office {
+            Office::Electing => {
+                let is_called = election(room).is_some_and(|(_, election)| election.called.is_some());
+                if !is_called && !self.is_handed && room.now - self.waiting_since > PATIENCE {
+                    relay.resign();
+                }
+            }
+            Office::Hosting if !self.snapshot.is_empty() => {
+                let snapshot = core::mem::take(&mut self.snapshot);
+                let mut reader = Reader::new(&snapshot);
+                if let Some((at_cut, opening)) = carried::read_opening(&mut reader, room.log.room.params) {
+                    room.log.store.restore(&at_cut, opening, reader.rest());
+                }
+            }
+            Office::HandingOver => {
+                for (peer, _) in room.members.iter() {
+                    let reader = room.log.store.reader(peer);
+                    if reader.state != Reading::Log || room.log.store.behind(reader.position) == 0 {
+                        room.connections.close(peer, RELEASED);
+                    }
+                }
+            }
+            Office::Hosting | Office::Idle => {}
+        }
+    }
+
+    /// Whether the players who are not heard are enough to take the room to another node. A node that may have lost its
+    /// lease must then not advance the room.
+    pub fn has_lost_majority(&self, relay: &Relay<'_>) -> bool {
+        relay.has_lost_guests()
+    }
+
+    /// Whether nobody is in the room, and its state was lost with its last node.
+    pub fn is_lost(&self, relay: &Relay<'_>) -> bool {
+        let Room { members, log, .. } = &relay.room;
+        relay.office() == Office::Hosting && !log.store.has_snapshot && members.seated().next().is_none()
+    }
+
+    fn position(room: &Room<'_>) -> Export {
+        let guests = room.directory().map_or(Seats::NONE, |it| it.select(|listing| listing.follows));
+        Export {
+            offset: room.log.store.end(),
+            guests,
+            game: (room.log.room.rematches, room.log.store.adoptions()),
+        }
+    }
+
+    /// The room with its snapshot and its log, for another node to [import](Self::import). It plays on, but takes no newcomer.
+    pub fn export(&mut self, relay: &Relay<'_>) -> Option<Vec<u8>> {
+        let (room, store) = (&relay.room, &relay.room.log.store);
+        let (directory, lineage) =
+            (room.directory()?, store.lineage().filter(|_| relay.office() == Office::Hosting)?);
+        let readers = room.members.iter().map(|(peer, _)| store.reader(peer)).filter(|it| it.is_reading());
+        let len =
+            readers.map(|it| store.behind(it.position)).fold(store.behind(store.current().cut), usize::max);
+        let log = store.log_from(lineage.end.offset.wrapping_sub(len as u32))?;
+        let snapshot = if store.has_snapshot { store.current_opening() } else { &[] };
+        self.export = Some(Self::position(room));
+        Some(to_vec(&|out| {
+            carried::write_room(out, &room.log.room, directory, lineage);
+            out.counted(snapshot).bytes(log);
+        }))
+    }
+
+    /// Whether the players can bring the next node all that has happened since the last export. If not, [`freeze`](Self::freeze)
+    /// and export again.
+    pub fn is_export_enough(&self, relay: &Relay<'_>) -> bool {
+        let (room, now) = (&relay.room, Self::position(&relay.room));
+        let carries = |seats: Seats, peer: u8| {
+            let is_heard = room.connections.peers.connection(peer.into()).is_some_and(|it| it.is_heard());
+            is_heard
+                && room.log.store.reader(peer).state == Reading::Log
+                && room.connections.peers.is_confirmed(peer.into())
+                && self.export.is_some_and(|it| !it.guests.among(now.guests).among(seats).is_empty())
+        };
+        self.export.is_some_and(|export| {
+            let is_short =
+                export.game == now.game && room.log.store.behind(export.offset) <= LEAST_TAIL_BYTES;
+            export == now
+                || (is_short && room.members.seated().any(|(peer, member)| carries(member.seats, peer)))
+        })
+    }
+
+    /// Stops the log where it is.
+    pub fn freeze(&mut self, relay: &mut Relay<'_>) {
+        relay.room.log.freeze();
+    }
+
+    /// Stops the log, and sends the players to the next node.
+    pub fn hand_over(&mut self, relay: &mut Relay<'_>) {
+        parts(relay).into_iter().for_each(|(succession, room)| succession.begin_handover(room));
+    }
+
+    /// Sends the players away at once, to look for the room on other nodes. Drain the packets afterwards.
+    pub fn resign(&mut self, relay: &mut Relay<'_>) {
+        relay.resign();
+    }
+
+    /// Writes a packet that tells a client its room's name. With a `tenure`, a player also gets its pass, and `nodes` are
+    /// the addresses of this node and then of others. It may be lost, so send it again now and then.
+    pub fn write_notice<'b>(
+        (relay, tenure): (&mut Relay<'_>, Option<&Self>),
+        PeerId(peer): PeerId,
+        (room, nodes): (&str, [&str; KNOWN_NODES]),
+        buffer: &'b mut [u8],
+    ) -> Option<(Address, &'b [u8])> {
+        let (slot, member) = (usize::from(peer), relay.room.members.get(peer)?);
+        let peers = &mut relay.room.connections.peers;
+        let pass = tenure.filter(|_| member.is_seated).map(|tenure| Pass {
+            join: member.seniority.to_le_bytes(),
+            secret: Pass::secret(&tenure.key, member.seniority),
+            voucher: tenure.voucher((member.seniority, member.seats, member.is_trusted), peers.player(slot)),
+        });
+        let mut notice = [0; Notice::MAX_BYTES];
+        let mut out = Writer::new(&mut notice);
+        Notice { room, pass, nodes }.write(&mut out);
+        let len = out.finish().filter(|_| peers.is_confirmed(slot))?;
+        let connection = peers.connection_mut(slot)?;
+        let limit = connection.packet_limit().min(buffer.len());
+        let len = connection.write_datagram(clamped(&notice, 0, len), buffer.get_mut(..limit)?)?;
+        Some((peers.address(slot)?, peers.traffic.count_sent(buffer, len)))
+    }
+}
+
+/// Stands for election, with `log` as the end of the room's log.
+fn stand(relay: &mut Relay<'_>, carried: &Carried, log: &[u8]) -> Option<()> {
+    let Carried { room: state, directory, lineage } = carried;
+    let end = Position { offset: lineage.end.offset.wrapping_sub(log.len() as u32), ..lineage.end };
+    let (succession, room) = parts(relay)?;
+    room.course.next_tick = room.now;
+    succession.stand(room, (state, directory, None), (Lineage { end, ..*lineage }, [&[], &[]]))?;
+    room.log.store.extend(log).then_some(())
+}
+
+impl Relay<'_> {
+    /// How many seats a quick match could fill: the free ones, if the room takes newcomers and still has these `settings`.
+    pub fn open_seats(&self, settings: &[u8]) -> u8 {
+        let Room { members, log, course, .. } = &self.room;
+        let has_begun = log.room.params.is_match() && log.room.is_started() && !course.late_join;
+        let is_open = !(log.is_closed || course.is_ending || has_begun) && log.room.settings == settings;
+        let free =
+            members.iter().fold(Seats::first(log.room.params.seats), |free, (_, it)| free.without(it.seats));
+        if is_open { free.len() } else { 0 }
+    }
+
+    /// Whether its game has begun, or counts down to that.
+    pub fn is_started(&self) -> bool {
+        self.room.log.room.is_started()
+    }
+}
+
+summary!(Tenure, |it| is_handed: it.is_handed);
