@@ -29,6 +29,6 @@ sizes=$(python3 -B header/sizes.py "$narrow" "$wide")
 printf '%s\n\n' "$(<header/rules.h)" "$declarations" "$(<header/macros.h)" "$sizes" >"$output/tickwire.h"
 echo "#endif // TICKWIRE_H" >>"$output/tickwire.h"
 
-declarations=$(cbindgen --quiet --config cbindgen.toml src/sockets/mod.rs)
+declarations=$(cbindgen --quiet --config cbindgen.toml header/sockets.rs)
 printf '%s\n\n' "$(<header/sockets.h)" "$declarations" >"$output/tickwire_sockets.h"
 echo "#endif // TICKWIRE_SOCKETS_H" >>"$output/tickwire_sockets.h"

@@ -3,11 +3,11 @@
 use tickwire::state_sync::action::{Client, Server};
 use tickwire::state_sync::replication;
 
+#[cfg(has_sockets)]
+use super::socket::tkw_replication_socket;
 use super::{tkw_action_client, tkw_action_server};
 use crate::net::Decisions;
 use crate::prelude::*;
-#[cfg(has_sockets)]
-use crate::sockets::tkw_replication_socket;
 
 /// One player's view of a `tkw_replication_server`'s objects. Each time round the loop, with a clock that never
 /// runs backwards:

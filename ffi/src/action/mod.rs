@@ -10,8 +10,12 @@ mod rules;
 mod screen;
 mod server;
 mod server_config;
+#[cfg(has_sockets)]
+mod socket;
 mod verdicts;
 
+#[cfg(has_sockets)]
+pub(crate) use socket::{Role, tkw_replication_socket};
 pub use {
     client::*, client_config::*, event::*, lender::*, packets::*, peers::*, rules::*, screen::*, server::*,
     server_config::*, verdicts::*,

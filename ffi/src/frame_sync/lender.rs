@@ -7,7 +7,7 @@ use super::{tkw_node, tkw_station};
 use crate::prelude::*;
 
 /// What holds a session, and a relay while it hosts.
-pub(crate) trait Lender {
+pub(super) trait Lender {
     fn session(&self) -> &Session<'static>;
     fn session_mut(&mut self) -> &mut Session<'static>;
     fn relay(&self) -> Option<&Relay<'static>>;
@@ -36,6 +36,29 @@ impl Lender for Node<'static> {
     }
 }
 
+#[cfg(has_sockets)]
+impl Lender for tickwire_host::client::Client {
+    fn session(&self) -> &Session<'static> {
+        self.session()
+    }
+
+    fn session_mut(&mut self) -> &mut Session<'static> {
+        self.session_mut()
+    }
+
+    fn relay(&self) -> Option<&Relay<'static>> {
+        self.relay()
+    }
+
+    fn relay_mut(&mut self) -> Option<&mut Relay<'static>> {
+        self.relay_mut()
+    }
+
+    fn poll_relay_event(&mut self) -> Option<RelayEvent> {
+        self.poll_relay_event()
+    }
+}
+
 /// What a call that changes a session or a relay needs. Any open request has been closed.
 pub(super) struct Parts<'a, T: ?Sized> {
     pub core: &'a mut T,
@@ -52,7 +75,7 @@ impl<'a, T: ?Sized> Parts<'a, T> {
 /// What lent `handle`, and its request. A build without migration has no lenders, and so no code to look for one.
 pub(super) unsafe fn view<'a, T>(handle: *const T) -> Option<(&'a dyn Lender, &'a RequestSlot)> {
     #[cfg(has_sockets)]
-    if let Ok(crate::sockets::tkw_client { core, slot, .. }) = unsafe { object::get(handle.cast()) } {
+    if let Ok(super::client::tkw_client { core, slot, .. }) = unsafe { object::get(handle.cast()) } {
         return Some((core, slot));
     }
     if !cfg!(feature = "migration") {
@@ -67,7 +90,7 @@ pub(super) unsafe fn view<'a, T>(handle: *const T) -> Option<(&'a dyn Lender, &'
 
 pub(super) unsafe fn change<'a, T>(handle: *mut T) -> Option<Parts<'a, dyn Lender>> {
     #[cfg(has_sockets)]
-    if let Ok(crate::sockets::tkw_client { core, slot, .. }) = unsafe { object::get_mut(handle.cast()) } {
+    if let Ok(super::client::tkw_client { core, slot, .. }) = unsafe { object::get_mut(handle.cast()) } {
         return Some(Parts::new(core, slot));
     }
     if !cfg!(feature = "migration") {

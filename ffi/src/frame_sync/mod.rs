@@ -10,6 +10,8 @@ mod session;
 mod sync_test;
 
 // After the types that they lend.
+#[cfg(has_sockets)]
+mod client;
 mod node;
 mod station;
 
@@ -18,7 +20,7 @@ pub use {
 };
 
 #[cfg(has_sockets)]
-pub(crate) use {lender::Lender, request::RequestSlot};
+pub(crate) use {client::tkw_client, request::RequestSlot};
 
 use tickwire::frame_sync::{CallError, ConfigError};
 

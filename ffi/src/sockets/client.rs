@@ -1,6 +1,5 @@
 //! Frame sync on a socket.
 
-use tickwire::frame_sync::{Relay, RelayEvent, Session};
 use tickwire_host::client::Client;
 
 use super::link::{read_link, tkw_link_profile};
@@ -8,47 +7,9 @@ use super::screen::{Screen, tkw_screen};
 use crate::frame_sync::*;
 use crate::prelude::*;
 
-/// A session with a socket, a clock and random numbers around it. Each time round the game's loop:
-///
-/// 1. `tkw_session_set_input`, on the session that it lends;
-/// 2. `tkw_client_update`, serving each request, for as long as it gives `TKW_OK`;
-/// 3. draw, or `tkw_client_wait`.
-pub struct tkw_client {
-    pub(crate) core: Client,
-    pub(crate) slot: RequestSlot,
-    /// Whether the game is in the middle of an update's requests.
-    is_updating: bool,
-}
-
-impl Object for tkw_client {
-    const KIND: [u8; 4] = *b"CLNT";
-}
-
 impl tkw_client {
     fn allocate(core: Client) -> *mut Self {
         object::allocate(Self { core, slot: RequestSlot::default(), is_updating: false })
-    }
-}
-
-impl Lender for Client {
-    fn session(&self) -> &Session<'static> {
-        self.session()
-    }
-
-    fn session_mut(&mut self) -> &mut Session<'static> {
-        self.session_mut()
-    }
-
-    fn relay(&self) -> Option<&Relay<'static>> {
-        self.relay()
-    }
-
-    fn relay_mut(&mut self) -> Option<&mut Relay<'static>> {
-        self.relay_mut()
-    }
-
-    fn poll_relay_event(&mut self) -> Option<RelayEvent> {
-        self.poll_relay_event()
     }
 }
 

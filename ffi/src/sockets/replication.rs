@@ -4,32 +4,14 @@ use tickwire_host::replication::{Client, Server};
 
 use super::link::{read_link, tkw_link_profile};
 use super::screen::{Screen, tkw_screen};
-use crate::action::{tkw_replication_client, tkw_replication_server};
+use crate::action::{Role, tkw_replication_client, tkw_replication_server, tkw_replication_socket};
 use crate::prelude::*;
 use crate::replication::*;
-
-/// A replication client, a server or both, with a UDP socket, a clock and random numbers around them. Each time round
-/// the loop:
-///
-/// 1. `tkw_replication_socket_receive`, which gives the time for the other calls;
-/// 2. drain the events of the server and the client that it lends, and play;
-/// 3. `tkw_replication_socket_wait`, or `_send` and draw.
-pub struct tkw_replication_socket(Role);
-
-enum Role {
-    /// One that hosts has its server inside.
-    Client(Client),
-    Server(Server),
-}
 
 impl Role {
     unsafe fn publish(self, socket: *mut *mut tkw_replication_socket) -> Outcome {
         unsafe { out(socket)? }.set(object::allocate(tkw_replication_socket(self)))
     }
-}
-
-impl Object for tkw_replication_socket {
-    const KIND: [u8; 4] = *b"RSCK";
 }
 
 /// The same call on whichever there is.
@@ -40,30 +22,6 @@ macro_rules! either {
             Role::Server($it) => $call,
         }
     };
-}
-
-impl tkw_replication_socket {
-    pub(crate) fn client(&self) -> Option<&Client> {
-        if let Role::Client(client) = &self.0 { Some(client) } else { None }
-    }
-
-    pub(crate) fn client_mut(&mut self) -> Option<&mut Client> {
-        if let Role::Client(client) = &mut self.0 { Some(client) } else { None }
-    }
-
-    pub(crate) fn server(&self) -> Option<&Server> {
-        match &self.0 {
-            Role::Client(client) => client.server(),
-            Role::Server(server) => Some(server),
-        }
-    }
-
-    pub(crate) fn server_mut(&mut self) -> Option<&mut Server> {
-        match &mut self.0 {
-            Role::Client(client) => client.server_mut(),
-            Role::Server(server) => Some(server),
-        }
-    }
 }
 
 /// Starts to connect to a server at `HOST:PORT`, or `KEY@HOST:PORT` to pin its key. Only the look-up of the name
