@@ -53,7 +53,7 @@ fn doctests() -> String {
         let Some(name) = path.file_name().and_then(|it| it.to_str()?.strip_suffix(".md")) else { continue };
         for Example { line, before, code, after } in examples(&read(&path)) {
             let code = code.replace(&format!("connect({ADDRESS}"), "connect(relay_address()");
-            let body = format!("use tickwire_tests::props::*;\n{before}{code}{after}");
+            let body = format!("use tickwire_tests::fixtures::*;\n{before}{code}{after}");
             let has_main = body.lines().any(|it| it.starts_with("fn main("));
             let end = if has_main { "" } else { "Ok::<(), Box<dyn std::error::Error>>(())\n" };
             let doc = format!("```\n{body}{end}```");

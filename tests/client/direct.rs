@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use tickwire::frame_sync::{Address, Frame, Game, SessionConfig, Start, StateError, Step};
 use tickwire_host::client::{self, Client, Transport};
 use tickwire_tests::PATIENCE;
-use tickwire_tests::props::{LocalRelay, ROOM};
+use tickwire_tests::fixtures::{LocalRelay, ROOM};
 
 /// A game for any number of seats.
 struct Idle;

@@ -7,7 +7,7 @@ use tickwire::frame_sync::{CloseReason, LeaveReason, Refusal, SessionConfig, Sta
 use tickwire::time::{Duration, Instant};
 use tickwire_host::client::{Client, Closed};
 use tickwire_tests::PATIENCE;
-use tickwire_tests::props::{LocalRelay, ROOM, Race};
+use tickwire_tests::fixtures::{LocalRelay, ROOM, Race};
 
 const CONFIG: SessionConfig<'static> = SessionConfig::new(ROOM);
 

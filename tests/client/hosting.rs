@@ -12,7 +12,7 @@ use tickwire::sim::LinkProfile;
 use tickwire::time::{Duration, Instant};
 use tickwire_host::client::{Client, Closed};
 use tickwire_tests::PATIENCE;
-use tickwire_tests::props::{LocalRelay, ROOM, Race};
+use tickwire_tests::fixtures::{LocalRelay, ROOM, Race};
 
 const CONFIG: NodeConfig<'static> = NodeConfig::new(ROOM);
 const ANY_PORT: &str = "127.0.0.1:0";

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Instant;
 
 use tickwire_tests::PATIENCE;
-use tickwire_tests::props::LocalRelay;
+use tickwire_tests::fixtures::LocalRelay;
 
 struct Racer {
     process: Child,

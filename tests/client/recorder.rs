@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use tickwire::frame_sync::Entry;
 use tickwire::frame_sync::replay::{Reader, ReplayError, WriteError, Writer};
 use tickwire_host::replay::Recorder;
-use tickwire_tests::props::{ROOM, recorded_race};
+use tickwire_tests::fixtures::{ROOM, recorded_race};
 
 fn each_entry(file: &[u8], mut take: impl FnMut(Entry<'_>)) -> Result<(), ReplayError> {
     let mut reader = Reader::owned(file)?;

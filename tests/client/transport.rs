@@ -6,7 +6,7 @@ use tickwire::frame_sync::{Address, Frame, MAX_PACKET_BYTES, Relay, RelayConfig,
 use tickwire::time::Instant;
 use tickwire_host::client::{Client, Transport};
 use tickwire_tests::PATIENCE;
-use tickwire_tests::props::{ROOM, Race};
+use tickwire_tests::fixtures::{ROOM, Race};
 
 struct InProcess {
     relay: Relay<'static>,

@@ -8,7 +8,7 @@ use tickwire::time::Instant;
 use tickwire_host::client::Client;
 use tickwire_host::relay::{Hub, HubConfig, Server};
 use tickwire_tests::PATIENCE;
-use tickwire_tests::props::{ROOM, Race};
+use tickwire_tests::fixtures::{ROOM, Race};
 
 /// How long both race. It outlasts the introductions and the probes.
 const FRAMES: i32 = 300;

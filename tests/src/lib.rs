@@ -1,8 +1,8 @@
 //! What tests in several packages share.
 
+pub mod fixtures;
 #[cfg(doctest)]
 mod manual;
-pub mod props;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
