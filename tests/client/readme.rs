@@ -8,48 +8,60 @@ use std::time::Instant;
 use tickwire_tests::PATIENCE;
 use tickwire_tests::fixtures::LocalRelay;
 
-struct Racer {
-    process: Child,
-    places: Receiver<[u8; 4]>,
+struct Boat {
+    distance: u32,
+    speed: u8,
 }
 
-impl Racer {
+fn parse(line: &str) -> Option<Boat> {
+    let (distance, speed) = line.split_once(" m at speed ")?;
+    Some(Boat { distance: distance.parse().ok()?, speed: speed.parse().ok()? })
+}
+
+struct Rower {
+    process: Child,
+    boats: Receiver<Boat>,
+}
+
+impl Rower {
     fn start(relay: &LocalRelay) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_readme"));
         let mut process =
             command.arg(&relay.address).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (output, (sender, places)) = (BufReader::new(process.stdout.take().unwrap()), channel());
-        let mut lines = output.lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
+        let (output, (sender, boats)) = (BufReader::new(process.stdout.take().unwrap()), channel());
+        let mut lines = output.lines().map_while(|line| parse(&line.ok()?));
         std::thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
-        Self { process, places }
+        Self { process, boats }
     }
 
-    fn wait_for(&self, wanted: impl Fn([u8; 4]) -> bool) {
+    fn wait_for(&self, wanted: impl Fn(&Boat) -> bool) -> Boat {
         let deadline = Instant::now() + PATIENCE;
-        while !wanted(self.places.recv_timeout(deadline - Instant::now()).unwrap()) {}
+        let mut boats =
+            std::iter::repeat_with(|| self.boats.recv_timeout(deadline - Instant::now()).unwrap());
+        boats.find(wanted).unwrap()
     }
 }
 
-impl Drop for Racer {
+impl Drop for Rower {
     fn drop(&mut self) {
         _ = self.process.kill().and_then(|()| self.process.wait());
     }
 }
 
 #[test]
-fn a_second_player_joins_the_race_and_both_hear_the_relay_stop() {
+fn the_boat_speeds_up_with_a_second_rower_and_goes_on_without_the_first() {
     let relay = LocalRelay::start().unwrap();
-    let first = Racer::start(&relay);
-    first.wait_for(|places| matches!(places, [10..=255, 0, 0, 0]));
-    let mut racers = [first, Racer::start(&relay)];
-    for racer in &racers {
-        racer.wait_for(|places| matches!(places, [20..=255, 10..=255, 0, 0]));
-    }
+    let first = Rower::start(&relay);
+    first.wait_for(|boat| boat.speed == 1 && boat.distance >= 10);
+    let mut second = Rower::start(&relay);
+    let together = first.wait_for(|boat| boat.speed == 2);
+    second.wait_for(|boat| boat.speed == 2 && boat.distance >= together.distance);
+
+    drop(first);
+    second.wait_for(|boat| boat.speed == 1 && boat.distance > together.distance + 40);
 
     drop(relay);
-    for Racer { process, .. } in &mut racers {
-        let mut error = String::new();
-        process.stderr.take().unwrap().read_to_string(&mut error).unwrap();
-        assert!(!process.wait().unwrap().success() && error.contains("RelayStopped"), "{error}");
-    }
+    let mut error = String::new();
+    second.process.stderr.take().unwrap().read_to_string(&mut error).unwrap();
+    assert!(!second.process.wait().unwrap().success() && error.contains("RelayStopped"), "{error}");
 }

@@ -12,10 +12,10 @@ use tickwire::time::Duration;
 use tickwire_host::relay::{Hub, HubConfig, Server, Stopper};
 use tickwire_host::replay::Recorder;
 
-/// The room of the README's game.
+/// The room of a [`Race`].
 pub const ROOM: RoomConfig<'static> = RoomConfig::new(0xACE, 1, 4);
 
-/// Like the README's game: each seat's place grows by its input.
+/// A game in which each seat's place grows by its input.
 #[derive(Default)]
 pub struct Race(pub [u8; 4]);
 
