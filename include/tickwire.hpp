@@ -1,9 +1,9 @@
-// tickwire for C++17. It throws nothing, needs no RTTI, and allocates only for an object that is lent no
-// block. Licensed under MIT or Apache-2.0.
+// tickwire for C++17. It throws nothing, needs no RTTI, and allocates only for an object that you give no
+// block of memory. Licensed under MIT or Apache-2.0.
 //
 // tkw_thing_verb is Thing::verb, and is documented in tickwire.h, whose rules on threads and lifetimes apply.
-// Events, statistics and constants are those of C. Comments here say only what differs. What is in
-// a namespace named detail may change, and so may the names of the files in tickwire/.
+// Events, statistics and constants are those of C. Comments here say only what differs. What is in a
+// namespace named detail may change, and so may the names of the files in tickwire/.
 #pragma once
 
 // windows.h, Arduino and Unreal make macros of these names.

@@ -31,8 +31,8 @@ public:
     Instant next_deadline() const { return detail::deadline(tkw_pipe_next_deadline, get()); }
 };
 
-/// What a screen answers: `TKW_ADMIT`, `TKW_TRUST`, or `TKW_REFUSE` with a code. The default puts the
-/// newcomer off.
+/// A `screen` callback's decision: `TKW_ADMIT`, `TKW_TRUST`, or `TKW_REFUSE` with a code. The default defers
+/// the decision.
 struct Admission {
     uint32_t decision = 0;
     uint32_t code = 0;
@@ -49,7 +49,7 @@ uint32_t ask(void *screen, const Applicant *applicant, uint32_t client, uint32_t
 
 } // namespace detail
 
-/// A session with a socket and a clock. To the others, destroying it is a crash: see `leave`.
+/// A session with a socket and a clock. Destroying it looks like a crash to the other players: see `leave`.
 class Client : public detail::Object<Client, tkw_client, tkw_client_free> {
 public:
     static Result<Client> connect(std::string_view address, const RoomConfig &room,
@@ -67,7 +67,7 @@ public:
                     config.may_host ? &config.relay : nullptr, why);
     }
 
-    /// These two own nothing. They must not be used once the client is gone.
+    /// These two return non-owning handles, which must not be used once the client is gone.
     Session session() { return *lend<Session>(tkw_client_session); }
     Result<Relay> relay() { return lend<Relay>(tkw_client_relay); }
 
@@ -79,7 +79,7 @@ public:
     }
     Result<Request> poll_request() { return fetch<Request, tkw_request>(tkw_client_update); }
     void wait(Instant limit = never) { tkw_client_wait(get(), to_micros(limit)); }
-    /// Blocks until the relay has heard of it, for 3 s at most. A host hands the room over in that time.
+    /// Blocks until the relay acknowledges, for 3 s at most. A host hands the room over in that time.
     template <class Game> Result<> leave(Game &game) {
         static_cast<void>(session().leave());
         for (;; wait()) {
@@ -104,7 +104,7 @@ public:
 
 namespace replication {
 
-/// A `Client`, a `Server` or both, on UDP. Destroying it tells nobody: see `leave`.
+/// A `Client`, a `Server` or both, on UDP. Destroying it notifies nobody: see `leave`.
 class Socket : public detail::Object<Socket, tkw_replication_socket, tkw_replication_socket_free> {
 public:
     static Result<Socket> connect(std::string_view address, const Rules &rules,
@@ -120,7 +120,7 @@ public:
                     player ? &*player : nullptr, why);
     }
 
-    /// These two own nothing. They must not be used once the socket is gone.
+    /// These two return non-owning handles, which must not be used once the socket is gone.
     Result<Client> client() { return lend<Client>(tkw_replication_socket_client); }
     Result<Server> server() { return lend<Server>(tkw_replication_socket_server); }
     Result<Text> address() const { return fetch<Text>(tkw_replication_socket_address); }

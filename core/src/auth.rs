@@ -46,6 +46,7 @@ secret!(Key);
 const OWN_MARK: [u8; 8] = *b"own game";
 
 /// A 128-bit BLAKE2s digest, or a game's own. It displays as hex, and is plain bytes, so a game's state can hold one.
+#[doc(alias = "checksum", alias = "hash")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(transparent)]

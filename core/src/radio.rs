@@ -98,7 +98,7 @@ pub struct Station<'m> {
 
 #[cfg(feature = "std")]
 impl Station<'static> {
-    /// Like [`Station::new`], with memory of its own.
+    /// Like [`Station::new`], but allocates its own memory.
     pub fn owned(
         config: &NodeConfig<'_>,
         device: u16,
@@ -126,11 +126,11 @@ impl<'m> Station<'m> {
         config
     }
 
-    /// A station that begins to listen. `device` must differ from every other's in range, and should stay the same after
-    /// a reset, so that the device gets its seat back at once.
+    /// A station that begins to listen. `device` must differ from every other's in range, and should stay the same
+    /// after a reset, so that the device gets its seat back at once.
     ///
-    /// `entropy` must be random and new for each run. `memory` must hold [`NodeConfig::memory_bytes`]. The room may have up
-    /// to 8 seats, and seats times ticks a second may be up to 240.
+    /// `entropy` must be random and new for each run. `memory` must hold [`NodeConfig::memory_bytes`]. The room may
+    /// have up to 8 seats, and seats times ticks per second may be up to 240.
     pub fn new(
         config: &NodeConfig<'_>,
         device: u16,
@@ -217,7 +217,7 @@ impl<'m> Station<'m> {
         Duration::from_micros((least + self.rng.below(spread)).into())
     }
 
-    /// Takes a frame that has come, from any device to any. `now` should be its time of arrival.
+    /// Handles any received radio frame, whoever it is addressed to. `now` should be its time of arrival.
     #[inline(never)]
     pub fn handle_frame(&mut self, now: Instant, frame: &[u8]) {
         self.quiet_at = now + self.span(QUIET_MICROS);
@@ -274,7 +274,7 @@ impl<'m> Station<'m> {
         }
     }
 
-    /// Lets time pass. Afterwards, drain the session's requests and then the frames.
+    /// Advances to `now`. Afterwards, drain the session's requests and then the frames.
     pub fn advance(&mut self, now: Instant) {
         match self.listen_until {
             _ if !self.is_adrift() => self.listen_until = None,

@@ -22,7 +22,7 @@
 #define TKW_COMPRESSION_ 1
 #endif
 
-// A library for bare metal keeps smaller queues and tables. A Cortex-M is taken to be that. For another chip,
+// A library for bare metal keeps smaller queues and tables. A Cortex-M counts as bare metal. For another chip,
 // define TKW_BARE_METAL, as the CMake target and pkg-config file do.
 #if defined(TKW_BARE_METAL) || (defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M')
 #define TKW_HAS_OS_ 0

@@ -4,7 +4,7 @@ use tickwire::auth::{Digest, Key};
 
 use crate::prelude::*;
 
-/// A 128-bit secret that everyone in a room shares, and that a newcomer must prove.
+/// A 128-bit secret that everyone in a room shares, and that a new client must prove.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_key {

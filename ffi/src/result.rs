@@ -61,7 +61,7 @@ pub const TKW_ERROR_DAMAGED: tkw_result = -23;
 pub const TKW_ERROR_CRON: tkw_result = -24;
 /// Set the wall clock before adding a cron job.
 pub const TKW_ERROR_NO_WALL_CLOCK: tkw_result = -25;
-/// The trigger names no time to come.
+/// The trigger never matches a future time.
 pub const TKW_ERROR_NEVER_RUNS: tkw_result = -26;
 /// The bytes are not of this protocol or format.
 pub const TKW_ERROR_MALFORMED: tkw_result = -27;
@@ -99,7 +99,7 @@ pub const TKW_ERROR_INPUT_LENGTH: tkw_result = -42;
 pub const TKW_ERROR_OUTSIDE_FORMAT: tkw_result = -43;
 /// The entropy or a secret key is all zeros, or the system gave no random bytes.
 pub const TKW_ERROR_ENTROPY: tkw_result = -44;
-/// The security mode, the keys and the connect token do not go together, or the token is damaged.
+/// The security mode, the keys and the connect token are inconsistent, or the token is damaged.
 pub const TKW_ERROR_CREDENTIALS: tkw_result = -45;
 /// The text is not a key.
 pub const TKW_ERROR_NOT_A_KEY: tkw_result = -46;

@@ -66,7 +66,7 @@ pub unsafe extern "C" fn tkw_serial_decoder_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_serial_decoder_finish(decoder: *mut tkw_serial_decoder) -> tkw_result {
     run(|| unsafe { object::finish(decoder) })
@@ -90,7 +90,7 @@ pub unsafe extern "C" fn tkw_serial_decoder_poll_packet(
     })
 }
 
-/// What it has seen so far.
+/// Counters of received and dropped frames.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_serial_decoder_traffic(
     decoder: *const tkw_serial_decoder,

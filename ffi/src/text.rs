@@ -8,7 +8,7 @@ use crate::prelude::*;
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_text {
-    /// UTF-8, ended by a zero.
+    /// NUL-terminated UTF-8.
     pub chars: [c_char; 256],
 }
 

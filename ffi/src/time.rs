@@ -1,10 +1,10 @@
-//! Time as a value, and the ping exchange that relates two clocks.
+//! Instants, durations and clock synchronisation.
 
 use tickwire::time::{ClockSync, Ping, Pong};
 
 use crate::prelude::*;
 
-/// Microseconds on a steady clock, from an origin of the caller's choice.
+/// Microseconds on a monotonic clock, from an origin of the caller's choice.
 pub type tkw_instant = u64;
 /// A span of time in microseconds.
 pub type tkw_duration = u64;
@@ -26,11 +26,11 @@ pub struct tkw_clock_stats {
     pub struct_size: u32,
     /// How much faster the other clock runs, in parts per million.
     pub drift_ppm: i32,
-    /// The smoothed round trip.
+    /// The smoothed round-trip time (ping).
     pub round_trip: tkw_duration,
     /// The shortest round trip of the last four to eight seconds.
     pub best_round_trip: tkw_duration,
-    /// By how much a round trip exceeds the best, on average.
+    /// Jitter: the mean excess of a round-trip time over the shortest one.
     pub jitter: tkw_duration,
 }
 
@@ -79,7 +79,7 @@ pub unsafe extern "C" fn tkw_clock_sync_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_clock_sync_finish(sync: *mut tkw_clock_sync) -> tkw_result {
     run(|| unsafe { object::finish(sync) })
@@ -115,7 +115,7 @@ pub unsafe extern "C" fn tkw_clock_sync_remote_time(
     })
 }
 
-/// Measurements so far.
+/// The statistics so far.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_clock_sync_stats(
     sync: *const tkw_clock_sync,

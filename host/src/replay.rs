@@ -12,7 +12,7 @@ const PENDING_BYTES: usize = 4096;
 
 /// Takes the entries of [`Game::record`](tickwire::frame_sync::Game::record), which has no way to report an error.
 ///
-/// The first error stops the recording but not the game, and is kept. It writes about once a second of play, so a
+/// The first error stops the recording but not the game, and is kept. It writes about once per second of play, so a
 /// file needs no buffer. Dropping it closes the recording, but only [`close`](Self::close) tells whether that worked.
 ///
 /// A replay holds one unbroken match. So a game with rematches, or with hosts that change, makes a new recorder at each

@@ -7,7 +7,7 @@
 //! let address = server.local_addr()?;
 //! let client = UdpSocket::bind_for(address)?;
 //! client.send_to(b"ping", address)?;
-//! // Each time round the loop:
+//! // On each pass of your loop:
 //! while let Some((packet, from)) = server.recv_from()? {
 //!     assert_eq!((&*packet, from), (&b"ping"[..], client.local_addr()?));
 //! }

@@ -1,4 +1,4 @@
-// Actions: who decides on them, and when they show.
+// Actions: client-side prediction and server authority for one-off events.
 #pragma once
 
 #include "fixed.hpp"
@@ -7,7 +7,7 @@
 
 namespace tickwire::action {
 
-/// A kind of action. It starts with rank 0, and every client hears of it.
+/// A kind of action. It starts with rank 0, and every client receives it.
 struct Kind : tkw_action_kind {
     /// `decider` is a `TKW_POLICY_*`.
     constexpr Kind(uint32_t decider, std::chrono::milliseconds duration)
@@ -35,7 +35,7 @@ struct Peer : tkw_action_peer {
     Bytes status() const { return Bytes(tkw_action_peer::status).first(status_len); }
 };
 
-/// What a client or server made of a packet.
+/// The result of handling a packet.
 struct Receipt : tkw_receipt {
     Receipt() : tkw_receipt(detail::blank<tkw_receipt>()) {}
 
@@ -43,7 +43,7 @@ struct Receipt : tkw_receipt {
     Bytes datagram() const { return {bytes, kind == TKW_RECEIPT_DATAGRAM ? len : 0}; }
 };
 
-/// What a client or server asks of its game, or tells it.
+/// An event that a client's or server's game must handle.
 struct Event : tkw_action_event {
     Event() : tkw_action_event(detail::blank<tkw_action_event>()) {}
 
@@ -95,7 +95,8 @@ struct ClientConfig : tkw_action_client_config {
     }
 };
 
-/// One player's connection to a `Server`, and to the other clients. Destroying it tells nobody: see `leave`.
+/// One player's connection to a `Server`, and to the other clients. Destroying it notifies nobody: see
+/// `leave`.
 class Client : public detail::Object<Client, tkw_action_client, tkw_action_client_finish> {
 public:
     static Result<uint32_t> bytes(const Rules &rules, const ClientConfig &config) {
@@ -167,7 +168,7 @@ struct ServerConfig : tkw_action_server_config {
     }
 };
 
-/// Judges the actions of many clients.
+/// Validates and forwards the actions of many clients.
 class Server : public detail::Object<Server, tkw_action_server, tkw_action_server_finish> {
 public:
     /// A packet, and where it goes.

@@ -1,4 +1,4 @@
-// The moving-object tracer.
+// Continuous collision detection.
 #pragma once
 
 #include "motion.hpp"
@@ -42,7 +42,7 @@ struct TracerConfig : tkw_tracer_config {
     Result<> check(Text *why = nullptr) const { return tkw_tracer_config_check(this, why); }
 };
 
-/// Tells when movers touch and part.
+/// Continuous collision detection for dead-reckoned objects (movers), with enter and exit events.
 class Tracer : public detail::Object<Tracer, tkw_tracer, tkw_tracer_finish> {
 public:
     static Result<uint32_t> bytes(const TracerConfig &config) {

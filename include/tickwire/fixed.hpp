@@ -1,4 +1,4 @@
-// Numbers and angles with the same bits on every machine. What is constexpr here equals its C function.
+// Deterministic fixed-point numbers and angles. What is constexpr here equals its C function.
 #pragma once
 
 #include "../tickwire.h"
@@ -7,7 +7,8 @@
 
 namespace tickwire {
 
-/// Q16.16. Its operators saturate. No float converts to it unasked, and its bytes can be saved as they are.
+/// Q16.16. Its operators saturate. No float converts to it implicitly, and its bytes can be saved as they
+/// are.
 class Fixed {
 public:
     constexpr Fixed() = default;

@@ -12,7 +12,7 @@ using Frame = tkw_frame;
 using Seats = tkw_seats;
 using Mismatch = tkw_mismatch;
 
-/// The rules of a room. What a setter of any configuration is given must last until the object is created.
+/// The rules of a room. Data passed to any configuration's setter must last until the object is created.
 struct RoomConfig : tkw_room_config {
     RoomConfig(uint32_t game, uint32_t input_size, uint32_t state_size) : tkw_room_config{} {
         tkw_room_config_defaults(this, sizeof(tkw_room_config), game, input_size, state_size);
@@ -39,7 +39,7 @@ struct RoomConfig : tkw_room_config {
     Result<> check(Text *why = nullptr) const { return tkw_room_config_check(this, why); }
 };
 
-/// One seat on one frame. It is true if someone is in the seat.
+/// One player's input for one frame. It is true if someone is in the seat.
 struct Input {
     Bytes bytes;
     /// Any of `TKW_INPUT_*`.
@@ -52,7 +52,7 @@ struct Input {
     explicit operator bool() const { return !bytes.empty(); }
 };
 
-/// A one-shot command.
+/// A reliable one-off message that runs on one frame for every player.
 struct Command {
     Bytes bytes;
     /// Who sent it; `TKW_NO_SEAT` is the relay.
@@ -97,7 +97,7 @@ template <class Game> Result<Digest> checkpoint_digest(Game &game, Buffer buffer
     return own ? Result<Digest>(TKW_OK, digest_from_own(*own)) : digest_of(buffer.first(*size));
 }
 
-/// Something for the game to do before it polls again.
+/// A request that the game must serve before it polls again.
 struct Request : tkw_request {
     Request() : tkw_request{} {}
     explicit Request(const tkw_request &raw) : tkw_request(raw) {}
@@ -124,7 +124,8 @@ struct Request : tkw_request {
     }
     Result<> fail_load() const { return tkw_request_fail_load(this); }
 
-    /// Has `game` carry this out. A game is any type with these, of which the last two are optional:
+    /// Calls the matching member of `game`. A game is any type with these, of which the last two are
+    /// optional:
     ///
     ///     void start(const Request &);
     ///     void step(const Request &);

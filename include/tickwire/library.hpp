@@ -43,7 +43,7 @@ inline Result<uint64_t> digest_to_own(const Digest &digest) {
     return detail::fetch<uint64_t>(tkw_digest_to_own, &digest);
 }
 
-/// A digest as the command line prints it, ended by a zero.
+/// A digest as the command line prints it, NUL-terminated.
 inline std::array<char, 33> to_hex(const Digest &digest) {
     constexpr std::string_view digits = "0123456789abcdef";
     std::array<char, 33> hex{};

@@ -37,7 +37,8 @@ struct Motion {
     Angle heading() const { return Angle::from_bits(tkw_motion_heading(*this)); }
 };
 
-/// A model and a motion, ready to be asked about any instant. One that was never set gives blank values.
+/// An extrapolated trajectory, which can be evaluated at any instant. One that was never set gives blank
+/// values.
 struct Path : tkw_path {
     Path() : tkw_path{} {}
 
@@ -61,7 +62,7 @@ struct Path : tkw_path {
     }
 };
 
-/// All that is known of an object at one instant.
+/// One dead reckoning update (protocol data unit): an object's whole motion at one instant.
 struct Pdu : tkw_pdu {
     Pdu() : Pdu(0, Instant(), TKW_MODEL_STATIC, Motion()) {}
     Pdu(uint32_t object, Instant when, uint32_t rule, const Motion &how) : tkw_pdu(detail::blank<tkw_pdu>()) {

@@ -12,10 +12,10 @@ using ResumeToken = tkw_resume_token;
 /// The address of a link that the caller numbers, such as a serial port.
 constexpr Address link_address(uint32_t link) { return {TKW_ADDRESS_LINK, 0, link, {}}; }
 
-/// What a `create` that is given no entropy draws.
+/// The system's random bytes, which `create` uses unless it is given others.
 inline Result<Entropy> system_entropy() { return detail::fetch<Entropy>(tkw_entropy_from_system); }
 
-/// The half of a server's key that clients pin.
+/// A server's public key, which clients pin to authenticate it.
 struct PublicKey : tkw_public_key {
     static Result<PublicKey> parse(std::string_view digits) {
         return detail::fetch<PublicKey>(tkw_public_key_parse, digits.data(), detail::len(digits));
@@ -52,7 +52,7 @@ struct Claims : tkw_claims {
     std::string_view player() const { return as_text(Bytes(tkw_claims::player).first(player_len)); }
 };
 
-/// A client that asks to be let in. `Claims(applicant.claims)` gives its token's names as text.
+/// A client that asks to join. `Claims(applicant.claims)` gives its token's names as text.
 using Applicant = tkw_applicant;
 
 /// The secret that a backend shares with its servers.

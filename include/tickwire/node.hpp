@@ -1,4 +1,4 @@
-// Rooms that players host, and that outlive their host.
+// Host migration: rooms that players host.
 #pragma once
 
 #include "relay.hpp"
@@ -17,8 +17,8 @@ struct NodeConfig {
     }
 };
 
-/// A session, and a relay that it runs or is ready to run. To the others, destroying it is a crash: see
-/// `Session::leave`.
+/// A session, and a relay that it runs or is ready to run. Destroying it looks like a crash to the other
+/// players: see `Session::leave`.
 class Node : public detail::Object<Node, tkw_node, tkw_node_finish> {
 public:
     using Transmit = Relay::Transmit;
@@ -39,7 +39,7 @@ public:
                     host ? &*host : nullptr, &entropy);
     }
 
-    /// These two own nothing. They must not be used once the node is gone.
+    /// These two return non-owning handles, which must not be used once the node is gone.
     Session session() { return *lend<Session>(tkw_node_session); }
     Result<Relay> relay() { return lend<Relay>(tkw_node_relay); }
     Result<Address> host() const { return fetch<Address>(tkw_node_host); }
@@ -95,7 +95,7 @@ public:
         return make(memory, bytes(room, config), tkw_station_init, &room, &config.session, &config, &entropy);
     }
 
-    /// These two own nothing. They must not be used once the station is gone.
+    /// These two return non-owning handles, which must not be used once the station is gone.
     Session session() { return *lend<Session>(tkw_station_session); }
     Result<Relay> relay() { return lend<Relay>(tkw_station_relay); }
 

@@ -24,14 +24,14 @@ private:
     alignas(8) uint8_t bytes_[Size] = {};
 };
 
-/// The last argument of every `create`. A lent block must outlive its object.
+/// The last argument of every `create`. A block that you supply must outlive its object.
 class Memory {
 public:
-    /// From `malloc`. A program that always lends blocks links no allocator.
+    /// From `malloc`. A program that always supplies blocks links no allocator.
     Memory()
         : allocate_([](size_t size) { return std::malloc(size); }),
           release_([](void *block) { std::free(block); }) {}
-    /// Lends `size` bytes that are aligned to 8.
+    /// Supplies `size` bytes, aligned to 8.
     Memory(void *data, size_t size) : block_(static_cast<uint8_t *>(data), size) {}
     template <size_t Size> Memory(Block<Size> &lent) : block_(lent.bytes_) {}
 
@@ -70,7 +70,7 @@ public:
     Handle *get() { return handle_; }
     const Handle *get() const { return handle_; }
 
-    /// Finishes the object now, and gives its block back.
+    /// Destroys the object now, and releases its block.
     void finish() {
         if (Handle *const handle = std::exchange(handle_, nullptr); handle && !is_lent_) {
             Finish(handle);

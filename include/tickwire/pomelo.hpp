@@ -8,7 +8,7 @@ namespace tickwire::pomelo {
 
 using Traffic = tkw_pomelo_traffic;
 
-/// News from either end.
+/// An event from a client or a server.
 struct Event : tkw_pomelo_event {
     Event() : tkw_pomelo_event(detail::blank<tkw_pomelo_event>()) {}
 
@@ -48,7 +48,7 @@ public:
     Result<> close() { return tkw_pomelo_client_close(get()); }
     Result<> reconnect() { return tkw_pomelo_client_reconnect(get()); }
 
-    /// Moves `input`, which may be empty, past what it takes.
+    /// Moves `input`, which may be empty, past the bytes that it consumes.
     Result<Event> poll_event(Instant now, Bytes &input) {
         return detail::consume<Event>(input, tkw_pomelo_client_poll_event, get(), to_micros(now));
     }
@@ -104,7 +104,7 @@ public:
         return make(memory, bytes(config), tkw_pomelo_connection_init, &config, to_micros(now));
     }
 
-    /// Moves `input`, which may be empty, past what it takes.
+    /// Moves `input`, which may be empty, past the bytes that it consumes.
     Result<Event> poll_event(Instant now, CatalogView catalog, Bytes &input) {
         return detail::consume<Event>(input, tkw_pomelo_connection_poll_event, get(), to_micros(now),
                                       catalog.get());

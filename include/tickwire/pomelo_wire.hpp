@@ -5,7 +5,7 @@
 
 namespace tickwire::pomelo {
 
-/// A package, or the news that one was dropped.
+/// A package, or a report that one was dropped.
 struct Package : tkw_pomelo_package {
     Package() : tkw_pomelo_package(detail::blank<tkw_pomelo_package>()) {}
 
@@ -44,7 +44,7 @@ public:
         return make(memory, bytes(body_bytes), tkw_pomelo_decoder_init, body_bytes);
     }
 
-    /// Moves `input` past what it takes.
+    /// Moves `input` past the bytes that it consumes.
     Result<Package> poll_package(Bytes &input) {
         return detail::consume<Package>(input, tkw_pomelo_decoder_poll_package, get());
     }

@@ -6,7 +6,7 @@
 
 namespace tickwire {
 
-/// Keep it in the game's state. Draw once in a statement: compilers differ on the order of a call's
+/// Keep it in the game's state. Draw one number per statement: compilers differ on the order of a call's
 /// arguments.
 class Rng {
 public:

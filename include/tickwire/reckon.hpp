@@ -7,7 +7,7 @@ namespace tickwire::reckon {
 
 using Stats = tkw_pdu_stats;
 
-/// Someone else's object, at one instant.
+/// The local copy of a remote object, at one instant.
 struct Replica : tkw_replica {
     Replica() : tkw_replica(detail::blank<tkw_replica>()) { motion = Motion(); }
 
@@ -26,7 +26,7 @@ struct SenderConfig : tkw_sender_config {
     }
 };
 
-/// Decides when one object needs a PDU. Its destructor tells nobody: see `destroy`.
+/// Decides when one object needs a PDU. Its destructor notifies nobody: see `destroy`.
 class Sender : public detail::Object<Sender, tkw_sender, tkw_sender_finish> {
 public:
     static Result<uint32_t> bytes() { return detail::fetch<uint32_t>(tkw_sender_bytes); }
@@ -63,7 +63,7 @@ struct ReplicasConfig : tkw_replicas_config {
     }
 };
 
-/// The objects of other owners.
+/// Extrapolated copies of remote objects.
 class Replicas : public detail::Object<Replicas, tkw_replicas, tkw_replicas_finish> {
 public:
     /// A PDU from a packet, and its effect: a `TKW_PDU_*`.

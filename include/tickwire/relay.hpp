@@ -1,4 +1,4 @@
-// The host's end of frame sync.
+// Frame sync's server.
 #pragma once
 
 #include "game.hpp"
@@ -26,7 +26,7 @@ struct RelayConfig : tkw_relay_config {
     }
 };
 
-/// Puts the inputs of one room into one log. Destroying it tells the clients nothing: see `shut_down`.
+/// The server for one room. Destroying it does not notify the clients: see `shut_down`.
 class Relay : public detail::Object<Relay, tkw_relay, tkw_relay_finish> {
 public:
     /// A packet, and where it goes.

@@ -31,7 +31,7 @@ struct Object : tkw_object {
     Bytes state() const { return Bytes(tkw_object::state).first(state_len); }
 };
 
-/// What a client or server tells its game.
+/// An event from a client or a server.
 struct Event : tkw_replication_event {
     Event() : tkw_replication_event(detail::blank<tkw_replication_event>()) {}
 
@@ -61,7 +61,7 @@ struct ClientConfig : tkw_replication_client_config {
     }
 };
 
-/// One player's view of a `Server`'s objects. Destroying it tells nobody: see `actions().leave`.
+/// One player's view of a `Server`'s objects. Destroying it notifies nobody: see `actions().leave`.
 class Client : public detail::Object<Client, tkw_replication_client, tkw_replication_client_finish> {
 public:
     static Result<uint32_t> bytes(const Rules &rules, const ClientConfig &config) {

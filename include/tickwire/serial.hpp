@@ -21,7 +21,7 @@ public:
         return make(memory, bytes(packet_bytes), tkw_serial_decoder_init, packet_bytes);
     }
 
-    /// Moves `input` past what it takes.
+    /// Moves `input` past the bytes that it consumes.
     Result<Bytes> poll_packet(Bytes &input) {
         uint32_t used = 0;
         const auto packet =

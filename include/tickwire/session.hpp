@@ -1,4 +1,4 @@
-// A player's or a spectator's end of frame sync.
+// Frame sync's client, for players and spectators.
 #pragma once
 
 #include "fixed.hpp"
@@ -45,8 +45,8 @@ struct SessionConfig : tkw_session_config {
     }
 };
 
-/// A connection to a relay that keeps one game in step with everyone else's. Destroying it tells the relay
-/// nothing: see `leave`.
+/// A connection to a relay that keeps one game in sync with everyone else's. Destroying it does not notify
+/// the relay: see `leave`.
 class Session : public detail::Object<Session, tkw_session, tkw_session_finish> {
 public:
     /// A packet for another player, and where it goes.

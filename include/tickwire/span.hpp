@@ -38,7 +38,7 @@ private:
 
 /// Bytes to read.
 using Bytes = Span<const uint8_t>;
-/// Room to write in. A function that takes one gives back the part that it filled.
+/// A buffer to write to. A function that takes one returns the part that it filled.
 using Buffer = Span<uint8_t>;
 
 /// Views text as bytes.

@@ -16,7 +16,7 @@ using ClockStats = tkw_clock_stats;
 /// The deadline of an object that waits for nothing. Cap a deadline before converting it to a finer unit.
 inline constexpr Instant never = Instant::max();
 
-/// Reads the steady clock. Nothing else here does.
+/// Reads the monotonic clock. Nothing else here does.
 inline Instant now() { return std::chrono::time_point_cast<Duration>(std::chrono::steady_clock::now()); }
 
 /// For the fields of C structs.

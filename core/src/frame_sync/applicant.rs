@@ -6,7 +6,7 @@ use super::wire::hello::Hello;
 use crate::auth::Key;
 use crate::net::{self, Address, Claims, Security};
 
-/// A client that has proved its address and its key or token, and asks to be let in.
+/// A client that asks to join. Its address, and its key or token, have been verified.
 #[derive(Clone, Copy)]
 pub struct Applicant<'a> {
     pub(crate) net: &'a net::Applicant<'a>,
@@ -28,12 +28,12 @@ impl<'a> Applicant<'a> {
         }
     }
 
-    /// Where it is.
+    /// The client's address.
     pub fn address(&self) -> Address {
         self.net.address()
     }
 
-    /// The room that it asks for. This is a stranger's text.
+    /// The room that it asks for. This is untrusted text.
     pub fn room_name(&self) -> &'a str {
         self.net.room_name()
     }
@@ -43,7 +43,7 @@ impl<'a> Applicant<'a> {
         self.hello.room
     }
 
-    /// How many seats it wants; none for a spectator.
+    /// How many seats the client wants: 0 for a spectator.
     pub fn seats(&self) -> u8 {
         self.hello.seats
     }

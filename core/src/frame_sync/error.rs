@@ -67,28 +67,28 @@ coded! {
     }
 }
 
-/// Why an object could not be made.
+/// Why a constructor failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ConfigError {
     /// A setting is outside its limits.
     OutOfRange {
-        /// Which one.
+        /// The setting.
         setting: Setting,
-        /// Its least value.
+        /// The minimum.
         min: u32,
-        /// Its greatest value.
+        /// The maximum.
         max: u32,
     },
-    /// The lent block is too small.
+    /// The supplied memory is too small.
     Memory {
-        /// The size that it must have.
+        /// The required size in bytes.
         needed: usize,
     },
     /// The configuration needs this Cargo feature, and the build lacks it.
     Feature(&'static str),
-    /// The mode, the keys and the connect token do not go together, for this reason.
+    /// The mode, the keys and the connect token are inconsistent, for this reason.
     Credentials(&'static str),
 }
 
@@ -127,7 +127,7 @@ impl fmt::Display for ConfigError {
     }
 }
 
-/// Why a call was turned down. Nothing was changed.
+/// Why a call failed. Nothing was changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -139,11 +139,11 @@ pub enum CallError {
     /// A command is too long for the room's [`command_bytes`](super::RoomConfig::command_bytes), or the settings are
     /// over [`MAX_SETTINGS_BYTES`](super::MAX_SETTINGS_BYTES).
     Length,
-    /// There is no room now. Try again on a later tick.
+    /// The buffer is full. Try again on a later tick.
     Full,
-    /// The call makes no sense in this phase of the game.
+    /// The call is not valid in the current status.
     NotNow,
-    /// This connection has no right to that, or the room is not a match.
+    /// This connection is not allowed to do that, or the room is not a match.
     NotAllowed,
 }
 
@@ -160,7 +160,7 @@ impl fmt::Display for CallError {
     }
 }
 
-/// Why a relay did not let a client in.
+/// Why a relay refused a client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -176,14 +176,14 @@ pub enum Refusal {
     },
     /// A setting is beyond what this relay serves.
     OverLimit {
-        /// Which one.
+        /// The setting.
         setting: Setting,
         /// The relay's limit.
         limit: u32,
     },
     /// The key is wrong or missing, or the room has none.
     Key,
-    /// The host turned the ticket down, with a code of its own.
+    /// The server's game rejected the ticket, with a code of its own.
     Ticket(u32),
     /// The room has too few free seats or connections.
     RoomFull,
@@ -195,9 +195,10 @@ pub enum Refusal {
     Ended,
     /// The relay does not know the connection or resume token: it timed out, or the relay restarted.
     Expired,
-    /// There is no room of that name, and neither a spectator nor a resume token makes one.
+    /// There is no room of that name, and a spectator or a resuming client cannot create one.
     NoSuchRoom,
-    /// The relay does not take this [mode](super::Security) from this address, or from a client that had another.
+    /// The relay does not accept this [mode](super::Security) from this address, or the client is resuming a connection
+    /// that had another mode.
     Security,
     /// The relay's key is not the one that the client has pinned.
     RelayKey,
@@ -304,17 +305,17 @@ impl fmt::Display for Refusal {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum CloseReason {
-    /// The relay did not let it in, or back in.
+    /// The relay refused the connection or the reconnection.
     Refused(Refusal),
     /// It left the room, or was removed.
     Left(LeaveReason),
     /// The relay shut down.
     RelayStopped,
-    /// The relay never answered, or fell silent.
+    /// The relay never answered, or stopped answering.
     NoAnswer,
-    /// The relay sent a log that makes no sense.
+    /// The relay sent an invalid log.
     BadLog,
-    /// The game failed to load its state, several times over.
+    /// The game failed to load its state several times in a row.
     LoadFailed,
 }
 

@@ -13,9 +13,9 @@ use crate::net::{
 };
 use crate::time::Instant;
 
-/// The rooms behind a [`Gate`]. Each name is a stranger's text.
+/// The rooms behind a [`Gate`]. Each name is untrusted text.
 pub trait Rooms {
-    /// The key that a newcomer to this room must have, whether or not the room exists yet.
+    /// The key that a new client to this room must have, whether or not the room exists yet.
     fn key(&self, name: &str) -> Option<Key>;
 
     /// The room, for a client that returns to it.
@@ -30,7 +30,7 @@ pub trait Rooms {
     /// Finds or makes the applicant's room, and passes it to [`Relay::admit`]. A refusal is sent back.
     fn admit(&mut self, applicant: &Applicant<'_>) -> Result<(), Refusal>;
 
-    /// Tells of each refusal, the gate's own included.
+    /// Called for each refusal, including the gate's own.
     fn refused(&mut self, _name: &str, _refusal: Refusal) {}
 }
 
@@ -65,7 +65,7 @@ impl Host for Front<'_> {
     }
 }
 
-/// Proves addresses, keys and connect tokens, keeping nothing for an unproven address.
+/// Answers handshakes: verifies addresses, keys and connect tokens. It stores nothing for an unverified address.
 ///
 /// Every [`Relay`] has one. A server with many rooms puts another in front of them, and gives it each packet that is a
 /// [handshake](Gate::is_handshake) or from an address in no room.
@@ -73,7 +73,7 @@ pub struct Gate<'m>(net::Gate<'m>);
 
 #[cfg(feature = "std")]
 impl Gate<'static> {
-    /// Like [`Gate::new`], with memory of its own.
+    /// Like [`Gate::new`], but allocates its own memory.
     pub fn owned(config: &GateConfig, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
         Self::new_in(config, entropy, Arena::Heap)
     }
@@ -85,7 +85,7 @@ impl<'m> Gate<'m> {
         total(&[net::Gate::memory(config, HELLO_BYTES)])
     }
 
-    /// `entropy` must be random and new for each run. `memory` must hold [`Gate::memory_bytes`].
+    /// Creates a gate. `entropy` must be random and new for each run. `memory` must hold [`Gate::memory_bytes`].
     pub fn new(
         config: &GateConfig,
         entropy: [u8; ENTROPY_BYTES],
@@ -109,7 +109,7 @@ impl<'m> Gate<'m> {
         Header::read(packet).is_none()
     }
 
-    /// The key for clients to pin.
+    /// The public key, which clients can pin to authenticate this server.
     #[cfg(feature = "encryption")]
     pub fn public_key(&self) -> net::PublicKey {
         self.0.public_key()
@@ -120,7 +120,7 @@ impl<'m> Gate<'m> {
         self.0.set_unix_time(now, seconds);
     }
 
-    /// Takes a packet, and asks `rooms` if it completes a hello.
+    /// Handles a packet, and asks `rooms` if it completes a hello.
     ///
     /// A client repeats its hello five times per second until it has an answer. Drain
     /// [`poll_transmit`](Self::poll_transmit) at least every four packets.
@@ -133,7 +133,7 @@ impl<'m> Gate<'m> {
         self.0.poll_transmit(buffer)
     }
 
-    /// What has passed through this gate.
+    /// Packet and byte counters for this gate.
     pub fn traffic(&self) -> Traffic {
         self.0.traffic
     }

@@ -1,9 +1,11 @@
-//! Frame sync: every player runs the same deterministic game on the same inputs.
+//! Frame sync: rollback netcode. Every player runs the same deterministic game on the same inputs.
 //!
-//! A [`Relay`] puts everyone's inputs into one log. Each [`Session`] predicts the inputs that it does not have
-//! yet, so the local player feels no delay, and rolls its [`Game`] back when a prediction was wrong. A confirmed
-//! state is always the game applied to a prefix of that log.
+//! A [`Relay`], the server, merges everyone's inputs into one log. Each client's [`Session`] predicts the inputs that
+//! have not arrived, so local input has no lag, and rolls its [`Game`] back when a prediction was wrong. A frame is
+//! *confirmed* once it has run with the log's inputs. A *seat* is a player's slot, and a *digest* is a checksum of the
+//! game's state.
 //!
+//! - [`Node`] is a session that can also host, with host migration.
 //! - [`Gate`] answers handshakes in front of many rooms.
 //! - [`replay`] writes and reads recordings.
 //! - [`SyncTest`] finds nondeterminism in a game without any network.

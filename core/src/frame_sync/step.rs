@@ -51,7 +51,8 @@ impl<'a> Step<'a> {
         self.frame
     }
 
-    /// Whether this frame was stepped before, and is run again after a rollback.
+    /// Whether this frame is being resimulated after a rollback.
+    #[doc(alias = "resimulated", alias = "rolling back")]
     pub fn is_replay(&self) -> bool {
         self.pass != Pass::First
     }
@@ -86,7 +87,7 @@ impl<'a> Step<'a> {
     }
 }
 
-/// One seat on one frame.
+/// One player's input for one frame.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Input<'a> {
@@ -122,7 +123,8 @@ impl<'a> Input<'a> {
         (code != 0).then(|| LeaveReason::from_code(code))
     }
 
-    /// Whether the relay made this input up, because the player's came too late.
+    /// Whether the relay substituted this input, because the player's arrived too late.
+    #[doc(alias = "substituted")]
     pub fn is_filled(&self) -> bool {
         self.flags & cell::FILLED != 0
     }
@@ -133,14 +135,14 @@ impl<'a> Input<'a> {
     }
 }
 
-/// A one-shot command.
+/// A reliable one-off message that runs on one frame for every player.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Command<'a> {
     /// Who sent it; `None` is the relay.
     pub seat: Option<u8>,
-    /// What it says.
+    /// The command's payload.
     pub bytes: &'a [u8],
 }
 

@@ -105,6 +105,7 @@ const MOVES: [Move; 12] = [
 /// A game with a [digest of its own](Game::own_digest) is judged by that.
 ///
 /// Set inputs and commands, then call [`SyncTest::step`]; or drain [`SyncTest::poll_request`] once for each frame.
+#[doc(alias = "determinism test")]
 pub struct SyncTest<'m> {
     room: RoomState<'m>,
     cells: Table<'m, u8>,
@@ -124,7 +125,7 @@ pub struct SyncTest<'m> {
 
 #[cfg(feature = "std")]
 impl SyncTest<'static> {
-    /// Like [`SyncTest::new`], with memory of its own.
+    /// Like [`SyncTest::new`], but allocates its own memory.
     pub fn owned(room: &RoomConfig<'_>, seed: u64) -> Result<Self, ConfigError> {
         Self::build(room, seed, Arena::Heap)
     }
@@ -225,7 +226,7 @@ impl<'m> SyncTest<'m> {
         clamped(row(&self.states, index, self.room.params.state_bytes as usize), 0, len as usize)
     }
 
-    /// The next thing for the game to do. `None` ends a frame.
+    /// The next request for the game. `None` ends a frame.
     pub fn poll_request(&mut self) -> Option<Request<'_>> {
         self.take_answer();
         let (frame, cell_len, state_bytes) =

@@ -15,8 +15,8 @@ pub enum ButtonEvent {
     Released,
 }
 
-/// A switch whose bounces are ignored. It believes a change at once, so debouncing adds no delay, and then ignores
-/// the pin while the contacts settle.
+/// A switch whose bounces are ignored. It reports a change at once, so debouncing adds no delay, and then ignores the
+/// pin while the contacts settle.
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Button<P> {

@@ -9,9 +9,9 @@ use core::fmt;
 pub enum ConfigError {
     /// `queued_packets` is zero.
     QueuedPackets,
-    /// The lent block is too small.
+    /// The supplied memory is too small.
     Memory {
-        /// The size that it must have.
+        /// The required size in bytes.
         needed: usize,
     },
 }

@@ -57,14 +57,14 @@ impl<U: Write, P: OutputPin> HalfDuplex<U, P> {
         })
     }
 
-    /// Lets time pass, and frees the line once all that was written has had time to leave.
+    /// Advances to `now`, and releases the line once the written bytes have had time to leave.
     pub fn advance(&mut self, now: Instant) -> Result<(), HalfDuplexError<U::Error>> {
         self.now = now;
         self.yielding_until.take_if(|until| now >= *until);
         if self.driving_until.is_some_and(|until| now >= until) { self.flush() } else { Ok(()) }
     }
 
-    /// When the line changes hands.
+    /// When the line's direction next changes.
     pub fn next_deadline(&self) -> Instant {
         self.driving_until.or(self.yielding_until).unwrap_or(Instant::MAX)
     }

@@ -30,7 +30,7 @@ impl LinkConfig {
         Self { packet_bytes, queued_packets: 2 }
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub const fn check(&self) -> Result<(), ConfigError> {
         if self.queued_packets == 0 { Err(ConfigError::QueuedPackets) } else { Ok(()) }
     }
@@ -47,7 +47,7 @@ impl LinkConfig {
 
 /// Sends and receives packets on a UART, which it touches only when that is ready.
 ///
-/// Each time round the loop:
+/// On each pass of your loop:
 ///
 /// 1. [`poll_packet`](Self::poll_packet) until `None`;
 /// 2. [`send`](Self::send) while it [`has_room`](Self::has_room);
@@ -140,7 +140,7 @@ impl<'m, U: Read + ReadReady + Write + WriteReady> Link<'m, U> {
 }
 
 impl<U> Link<'_, U> {
-    /// What has arrived, and what was dropped.
+    /// Counters of received and dropped frames.
     pub fn traffic(&self) -> Traffic {
         self.decoder.traffic()
     }

@@ -1,8 +1,8 @@
-//! Arithmetic that gives the same bits on every target, in debug and release builds.
+//! Deterministic fixed-point arithmetic: results are bit-identical on every target, in debug and release builds.
 //!
-//! Nothing here panics. Numbers and vectors saturate, angles wrap, and each operation states how it
-//! rounds. A *step* is [`Fixed::EPSILON`]. Every type is [`Pod`](bytemuck::Pod), so a game state
-//! made of them is saved by copying its bytes.
+//! Nothing here panics. Numbers and vectors saturate, angles wrap, and each operation states how it rounds. A *step* is
+//! [`Fixed::EPSILON`]. Every type is [`Pod`](bytemuck::Pod), so a game state made of them is saved by copying its
+//! bytes.
 //!
 //! ```
 //! use tickwire::math::{Angle, Fixed, Vec2};

@@ -8,11 +8,10 @@ use fixed::types::I16F16;
 
 use super::wide;
 
-/// A number from -32768 to just under 32768, in steps of 1/65536.
+/// A Q16.16 fixed-point number, from -32768 to just under 32768, in steps of 1/65536.
 ///
-/// Every operator saturates. `+` and `-` are otherwise exact, `*` rounds toward minus infinity, and
-/// `/` rounds toward zero. Dividing by zero gives [`MIN`](Self::MIN) or [`MAX`](Self::MAX) by the
-/// sign of the dividend, and 0 / 0 is 0.
+/// Every operator saturates. `+` and `-` are otherwise exact, `*` rounds toward minus infinity, and `/` rounds toward
+/// zero. Dividing by zero gives [`MIN`](Self::MIN) or [`MAX`](Self::MAX) by the sign of the dividend, and 0 / 0 is 0.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Fixed(I16F16);

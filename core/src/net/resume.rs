@@ -4,7 +4,8 @@ use core::fmt;
 
 use super::hex::hex_text;
 
-/// Gets a client's place back after a restart. Store it as soon as the session has one, and keep it secret.
+/// A secret that lets a restarted client reconnect as the same player. Store it as soon as the session has one, and
+/// keep it secret.
 ///
 /// It is always 16 bytes. As text, with `Display` and `FromStr`, it is those bytes as 32 hexadecimal digits. `Debug`
 /// hides them.

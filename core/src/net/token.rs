@@ -26,7 +26,7 @@ const FORMAT: u8 = 1;
 /// unless that is 0. `Debug` hides it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct TokenKey {
-    /// Tells it from the key that it replaces, while tokens of both are about.
+    /// The key's id, which tells the old key from the new during key rotation.
     pub number: u8,
     /// 32 random bytes.
     pub secret: [u8; 32],
@@ -94,17 +94,18 @@ secret!(TokenKey);
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Claims<'a> {
-    /// The only room that it opens: up to 64 bytes.
+    /// The only room that the token admits to: up to 64 bytes.
     pub room: &'a str,
     /// The backend's name for the player: up to 64 bytes. A room holds one connection for each.
     pub player: &'a str,
-    /// The Unix time, in seconds, from which it opens nothing. A connection that is open by then stays.
+    /// The token's expiry, in Unix seconds. A connection that is already open stays open.
     pub expires_at: u64,
     /// The most seats that the client may take. Default 1.
     pub seats: u8,
-    /// Whether the client is [trusted](super::Admission::Trust). Default no.
+    /// Whether the client is [trusted](super::Admission::Trust). Default false.
     pub is_trusted: bool,
-    /// Whether `room` names a queue for quick match, so that it opens whichever room the relay finds there. Default no.
+    /// Whether `room` names a queue for quick match, so that it opens whichever room the relay finds there. Default
+    /// false.
     pub is_quick_match: bool,
 }
 

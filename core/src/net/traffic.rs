@@ -11,7 +11,7 @@ pub(crate) enum DropReason {
     Forbidden,
 }
 
-/// What was sent, received and dropped. Bytes are packet payload.
+/// Counters of sent, received and dropped traffic. Bytes are packet payload.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -34,7 +34,7 @@ pub struct Traffic {
     pub forged: u32,
     /// Dropped: seen before, or too old to tell. Bytes of a stream that are still missing are taken from those.
     pub replayed: u32,
-    /// Dropped: a message that its sender has no right to send.
+    /// Dropped: a message that its sender is not allowed to send.
     pub forbidden: u32,
 }
 

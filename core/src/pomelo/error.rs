@@ -25,9 +25,9 @@ pub enum ConfigError {
     HeartbeatTimeout,
     /// `entries` is zero.
     Entries,
-    /// The lent block is too small.
+    /// The supplied memory is too small.
     Memory {
-        /// The size that it must have.
+        /// The required size in bytes.
         needed: usize,
     },
 }
@@ -94,7 +94,7 @@ pub enum Error {
     NotKept,
     /// No request with that id is waiting.
     NotFound,
-    /// The call or the package makes no sense in this state.
+    /// The call or the package is not valid in this state.
     NotNow,
     /// No response came in time.
     TimedOut,
@@ -148,7 +148,7 @@ pub enum CloseReason {
     Transport,
     /// The handshake did not finish in time.
     HandshakeTimeout,
-    /// The other end fell silent.
+    /// The other end stopped answering.
     HeartbeatTimeout,
     /// The server kicked the client.
     Kicked,

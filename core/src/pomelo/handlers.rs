@@ -21,7 +21,7 @@ impl HandlersConfig {
         Self { entries, name_bytes: u8::MAX }
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub const fn check(&self) -> Result<(), ConfigError> {
         if self.entries == 0 { Err(ConfigError::Entries) } else { Ok(()) }
     }
@@ -78,7 +78,7 @@ pub struct Handlers<'m> {
 
 #[cfg(feature = "std")]
 impl Handlers<'static> {
-    /// Like [`Handlers::new`], with memory of its own.
+    /// Like [`Handlers::new`], but allocates its own memory.
     pub fn owned(config: &HandlersConfig) -> Result<Self, ConfigError> {
         Self::carve(config, Arena::Heap)
     }

@@ -37,7 +37,7 @@ pub enum MessageKind<'a> {
     Notify(Route<'a>),
     /// From the server, to the request with this id.
     Response(u32),
-    /// From the server, unasked.
+    /// From the server, with no request.
     Push(Route<'a>),
 }
 
@@ -79,7 +79,7 @@ impl<'a> MessageKind<'a> {
 pub struct Message<'a> {
     /// Its kind, id and route.
     pub kind: MessageKind<'a>,
-    /// The flag that says that the body is compressed. It is carried and nothing more, as in pomelo.
+    /// The flag that says that the body is compressed. The library only passes it on, as in pomelo.
     pub is_gzipped: bool,
     /// JSON, or protobuf if the route has a schema.
     pub body: &'a [u8],

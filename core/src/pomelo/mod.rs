@@ -3,7 +3,7 @@
 //! | Layer | Types |
 //! |---|---|
 //! | Bytes | [`Package`], [`Message`], and a [`Decoder`] that takes any split of a stream |
-//! | What a handshake tells | [`Catalog`]: route codes and schemas. A [`CatalogBuilder`] makes one |
+//! | Handshake data | [`Catalog`]: route codes and schemas. A [`CatalogBuilder`] makes one |
 //! | Bodies | [`protobuf`], pomelo's dialect |
 //! | The two ends | [`Client`], [`Connection`] |
 //! | Dispatch | [`Handlers`] |

@@ -2,7 +2,7 @@
 
 use super::Error;
 
-/// What was sent, received and dropped. The counters wrap.
+/// Counters of sent, received and dropped traffic. The counters wrap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -17,7 +17,7 @@ pub struct Traffic {
     pub oversized: u32,
     /// Dropped: not a message.
     pub malformed: u32,
-    /// Dropped: out of turn, or a response that nothing waits for.
+    /// Dropped: unexpected, or a response that nothing waits for.
     pub unexpected: u32,
 }
 

@@ -12,7 +12,7 @@ use core::fmt;
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct SchedulerConfig {
-    /// The most jobs at one time.
+    /// The maximum number of jobs.
     pub jobs: u32,
     /// How many of them may be cron jobs. Default 0.
     pub cron_jobs: u32,
@@ -37,7 +37,7 @@ impl SchedulerConfig {
         }
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub const fn check(&self) -> Result<(), ConfigError> {
         if self.jobs > Self::MAX_JOBS {
             Err(ConfigError::Jobs)
@@ -67,9 +67,9 @@ pub enum ConfigError {
     Jobs,
     /// `cron_jobs` is above `jobs`.
     CronJobs,
-    /// The lent block is too small.
+    /// The supplied memory is too small.
     Memory {
-        /// The size that it must have.
+        /// The required size in bytes.
         needed: usize,
     },
 }

@@ -18,7 +18,7 @@ pub enum AddError {
     Period,
     /// [`Scheduler::set_wall_clock`](super::Scheduler::set_wall_clock) has not been called.
     NoWallClock,
-    /// The trigger names no time to come.
+    /// The trigger never matches a future time.
     NeverRuns,
 }
 

@@ -1,4 +1,4 @@
-//! Jobs on simple and cron triggers, behind one deadline.
+//! Timers and cron jobs.
 //!
 //! ```
 //! use tickwire::schedule::{SchedulerConfig, Missed, Scheduler, Trigger};
@@ -66,9 +66,9 @@ pub struct Run {
 
 /// A fixed number of jobs, ordered by when they are due and then by when they were added.
 ///
-/// Call [`poll_run`](Self::poll_run) until it gives `None`, then sleep until [`next_deadline`](Self::next_deadline). Jobs may
-/// be added and cancelled between any two calls, so a job can cancel itself or add others. `now` is a reading of a
-/// steady clock; if it does step back, jobs wait for it.
+/// Call [`poll_run`](Self::poll_run) until it gives `None`, then sleep until [`next_deadline`](Self::next_deadline).
+/// Jobs may be added and cancelled between any two calls, so a job can cancel itself or add others. `now` is a reading
+/// of a monotonic clock; if it does step back, jobs wait for it.
 pub struct Scheduler<'m> {
     queue: Heap<'m, Queued, 4>,
     jobs: Table<'m, Job>,

@@ -9,7 +9,7 @@ use crate::time::{Duration, Instant};
 pub enum Missed {
     /// Makes every one of them, in a burst. For game logic.
     CatchUp,
-    /// Makes one run for them all, then keeps to its original beat. For drawing and sampling.
+    /// Makes one run for them all, then keeps to its original schedule. For drawing and sampling.
     Skip,
 }
 

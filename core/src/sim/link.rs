@@ -38,11 +38,11 @@ impl Trace {
     }
 }
 
-/// How a path treats packets. The default is a perfect one.
+/// A simulated link's latency, jitter, loss and bandwidth. The default is a perfect link.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct LinkProfile {
-    /// The least time that a packet takes.
+    /// The base one-way latency.
     pub delay: Duration,
     /// Each packet takes up to this much longer, evenly spread, so packets can overtake each other.
     pub jitter: Duration,
@@ -52,9 +52,9 @@ pub struct LinkProfile {
     pub duplication: f64,
     /// The fraction that are held back by up to 100 ms more.
     pub reordering: f64,
-    /// Bits a second, counting 28 bytes of headers for each packet. Up to a second's worth can queue.
+    /// Bits per second, counting 28 bytes of headers for each packet. Up to a second's worth can queue.
     pub bit_rate: Option<u64>,
-    /// Packets with a longer payload are dropped without a word.
+    /// Packets with a longer payload are silently dropped.
     pub mtu: Option<usize>,
     /// Replaces `delay` by half of the recorded round trip.
     pub trace: Option<Trace>,

@@ -62,7 +62,7 @@ impl<G> Player<G> {
         self.node().session()
     }
 
-    /// The same, to call it.
+    /// Its session, mutably.
     pub fn session_mut(&mut self) -> &mut Session<'static> {
         self.deadline = Instant::ZERO;
         self.machine.node_mut().session_mut()
@@ -234,7 +234,7 @@ impl<G: Bot> Party<G> {
         }
     }
 
-    /// Stops a machine for good, without a word.
+    /// Stops a machine permanently, with no goodbye.
     pub fn switch_off(&mut self, index: usize) {
         self.freeze(index, Duration::MAX);
     }

@@ -96,7 +96,7 @@ impl<G: Bot> Sim<G> {
         self.recorder = Some(Box::new(recorder));
     }
 
-    /// Has the relay ask `screen` about each newcomer.
+    /// Sets a callback, `screen`, that decides on each new client.
     pub fn screen(&mut self, screen: impl FnMut(&Applicant<'_>) -> Admission + 'static) {
         self.screen = Box::new(screen);
     }

@@ -3,9 +3,9 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`replication`] | A whole game's objects, from a server to the clients who can see them. It is built on the other three |
-//! | [`reckon`] | Dead reckoning: owners send a PDU only when the others would guess wrong |
-//! | [`contact`] | The tracer: when moving things touch and part |
-//! | [`action`] | Who decides on an action and when it shows, over a connection that carries PDUs too |
+//! | [`reckon`] | Dead reckoning: an owner sends a motion update (PDU) only when extrapolation has drifted |
+//! | [`contact`] | Continuous collision detection |
+//! | [`action`] | Client-side prediction and server authority for one-off actions, over a connection that carries PDUs too |
 
 pub mod action;
 pub mod contact;

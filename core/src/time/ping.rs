@@ -2,7 +2,7 @@
 
 use super::{Duration, Instant};
 
-/// A question to another clock. The other side echoes it in a [`Pong`].
+/// A clock synchronisation request. The other side echoes it in a [`Pong`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Ping(pub u32);
@@ -14,16 +14,16 @@ impl Ping {
     }
 }
 
-/// The answer to a [`Ping`].
+/// The reply to a [`Ping`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Pong {
-    /// The question.
+    /// The ping that this answers.
     pub ping: Ping,
-    /// When it arrived, on the answering clock.
+    /// When the ping arrived, on the replying machine's clock.
     pub received: Instant,
-    /// How long it waited there for this answer.
+    /// How long the ping waited there for this reply.
     pub held: Duration,
 }
 

@@ -5,8 +5,8 @@ use tickwire::state_sync::action::Client;
 use super::client_config::with_config;
 use super::*;
 
-/// One player's connection to a `tkw_action_server`, and to the other clients. Each time round the loop, with
-/// a clock that never runs backwards:
+/// One player's connection to a `tkw_action_server`, and to the other clients. On each pass of your loop, with a
+/// monotonic clock:
 ///
 /// 1. `tkw_action_client_handle_packet` for every packet, from the server or a peer;
 /// 2. `_act` for what the player does;
@@ -51,14 +51,15 @@ pub unsafe extern "C" fn tkw_action_client_init(
     })
 }
 
-/// Gives the block back to the caller. It tells the server nothing: see `tkw_action_client_leave`.
+/// Destroys the object, so that its block can be reused. This does not notify the server: see
+/// `tkw_action_client_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_finish(client: *mut tkw_action_client) -> tkw_result {
     run(|| unsafe { object::finish(lender::own(client)?) })
 }
 
-/// Does an action, or asks to, and gives its id. Leave the game as it is until `TKW_ACTION_EVENT_START`,
-/// which under predict and mutual comes with the next poll.
+/// Performs an action, or requests it, and gives its id. Do not apply it until `TKW_ACTION_EVENT_START`, which under
+/// predict and mutual comes with the next poll.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_act(
     client: *mut tkw_action_client,
@@ -74,7 +75,7 @@ pub unsafe extern "C" fn tkw_action_client_act(
     })
 }
 
-/// The next thing for the game to do or to know, or `TKW_EMPTY`.
+/// The next event for the game to handle, or `TKW_EMPTY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_poll_event(
     client: *mut tkw_action_client,
@@ -116,7 +117,7 @@ pub unsafe extern "C" fn tkw_action_client_next_deadline(
     })
 }
 
-/// The `TKW_POLICY_*` that an action of this kind would go by now, which is never combined.
+/// The `TKW_POLICY_*` that an action of this kind would use now, which is never combined.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_policy(
     client: *const tkw_action_client,
@@ -129,13 +130,13 @@ pub unsafe extern "C" fn tkw_action_client_policy(
     })
 }
 
-/// This client's number; `TKW_EMPTY` while it is not connected.
+/// This client's id; `TKW_EMPTY` while it is not connected.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_id(client: *const tkw_action_client, id: *mut u32) -> tkw_result {
     run(|| unsafe { out(id)?.set(lender::client(client)?.id().ok_or(TKW_EMPTY)?.0.into()) })
 }
 
-/// What a restarted client needs to take this one's place; `TKW_EMPTY` until the server has accepted it.
+/// The token with which a restarted client reconnects as this one; `TKW_EMPTY` until the server has accepted it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_resume_token(
     client: *const tkw_action_client,

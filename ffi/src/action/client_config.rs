@@ -18,43 +18,45 @@ pub struct tkw_action_client_config {
     pub ping_interval_ms: u32,
     /// The time between the repeats of an unacknowledged message: 1 to 2000. Default 25.
     pub resend_interval_ms: u32,
-    /// The silence that ends the connection: 100 ms to an hour. Default 10000.
+    /// How long the connection may be silent before it times out: 100 ms to an hour. Default 10000.
     pub timeout_ms: u32,
     /// The bytes that can wait each way: up to 32 KiB. It is raised to four of the longest messages. Default
     /// 4096.
     pub stream_bytes: u32,
     /// The size of the state that is saved before each predicted action: up to 65535.
     pub state_bytes: u32,
-    /// How many of its own actions can await a verdict, or follow one that does: 1 to 255. Default 16.
+    /// How many of its own actions can await the server's decision, or be queued behind one that does: 1 to 255.
+    /// Default 16.
     pub unverified_actions: u32,
-    /// How many actions can wait for their instant: 1 to 65535. Default 16.
+    /// How many actions can wait for their start time: 1 to 65535. Default 16.
     pub scheduled_actions: u32,
-    /// An action that is older than this on arrival is hurried. Default 50.
+    /// An action that arrives later than this is sped up until it catches up. Default 50.
     pub allowed_error_ms: u32,
-    /// The speed of a hurry, unless the action's end needs more: 110 to 10000. Default 200.
+    /// The playback speed of a late action in percent, or faster if it must catch up before its end: 110 to 10000.
+    /// Default 200.
     pub hurry_percent: u32,
     /// Important kinds go back to being verified when the round trip stays below this. Default 100.
     pub low_ping_ms: u32,
-    /// They are predicted when it stays above this: from `low_ping_ms` to 60000. Default 150.
+    /// Important kinds are predicted when the round trip stays above this: from `low_ping_ms` to 60000. Default 150.
     pub high_ping_ms: u32,
-    /// How long it must stay there. Default 2000.
+    /// How long the round trip must stay past a limit before the policy switches. Default 2000.
     pub switch_delay_ms: u32,
     /// Like `stream_bytes` for each peer, raised to two of the longest messages. Default 512.
     pub peer_bytes: u32,
-    /// A peer that acknowledges nothing for this long is reached through the server. With zero, every peer
-    /// always is. Default 1000.
+    /// A peer that acknowledges nothing for this long is reached through the server. With zero, all peers are always
+    /// reached through the server. Default 1000.
     pub detour_delay_ms: u32,
-    /// Bandwidth limit of each connection in bytes per second, each way, datagrams aside: at least 500. Default
+    /// Bandwidth limit of each connection in bytes per second, each way, not counting datagrams: at least 500. Default
     /// 1000000.
     pub link_rate: u32,
-    /// The server's public key, to refuse any other. Default (null): the connect token's, or else whichever the server
-    /// shows, which stops only eavesdroppers.
+    /// The server's public key, to pin it. Default (null): the connect token's, or else any key, which stops
+    /// eavesdroppers but not impostors.
     pub server_key: *const tkw_public_key,
     /// The server's `key`, or null if it has none.
     pub key: *const tkw_key,
     /// A connect token from the game's backend, which stands in for the key. Default empty.
     pub token: *const c_char,
-    /// Bytes for the server's game to admit or refuse this client by. Default empty.
+    /// Bytes for the server's own code to check before it admits this client. Default empty.
     pub ticket: *const u8,
     /// The token of an earlier client whose place this one takes, or null.
     pub resume: *const tkw_resume_token,

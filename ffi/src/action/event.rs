@@ -5,9 +5,9 @@ use tickwire::state_sync::action::{Action, ClientEvent, ClientId, CloseReason, S
 use super::number;
 use crate::prelude::*;
 
-/// Begin the action of `client`, whoever that is.
+/// Apply the action of `client`, which may be this client.
 pub const TKW_ACTION_EVENT_START: u32 = 1;
-/// Client: the server has taken it in as `client`, and the clock is measured.
+/// Client: the server has accepted it as `client`, and the clock is synced.
 pub const TKW_ACTION_EVENT_CONNECTED: u32 = 2;
 /// Client: write into `buffer` the state that its own actions change. A predicted action starts next.
 pub const TKW_ACTION_EVENT_SAVE: u32 = 3;
@@ -17,7 +17,7 @@ pub const TKW_ACTION_EVENT_LOAD: u32 = 4;
 pub const TKW_ACTION_EVENT_CONFIRMED: u32 = 5;
 /// Client: the server refused action `id` with `code`. If it was predicted, a load comes next.
 pub const TKW_ACTION_EVENT_REFUSED: u32 = 6;
-/// Client: important kinds go by `policy` from now on.
+/// Client: important kinds use `policy` from now on.
 pub const TKW_ACTION_EVENT_SWITCHED: u32 = 7;
 /// Client: the status table's entry for `client` is new or changed.
 pub const TKW_ACTION_EVENT_PEER_CHANGED: u32 = 8;
@@ -33,12 +33,12 @@ pub const TKW_ACTION_EVENT_REQUEST: u32 = 12;
 pub const TKW_ACTION_EVENT_TAMPERED: u32 = 13;
 /// Server: `witness` says that it got an action from `client`, who reported otherwise.
 pub const TKW_ACTION_EVENT_DISPUTED: u32 = 14;
-/// Server: `client` has restarted, and is back with its status and lists. Send it what a newcomer gets.
+/// Server: `client` has restarted, and is back with its status and lists. Send it what a new client gets.
 pub const TKW_ACTION_EVENT_RETURNED: u32 = 15;
 
 /// The client left.
 pub const TKW_ACTION_CLOSED_QUIT: u32 = 1;
-/// The other side never answered, or fell silent.
+/// The other side never answered, or stopped answering.
 pub const TKW_ACTION_CLOSED_TIMED_OUT: u32 = 2;
 /// The server's game removed the client.
 pub const TKW_ACTION_CLOSED_KICKED: u32 = 3;
@@ -56,11 +56,11 @@ pub const TKW_ACTION_CLOSED_FULL: u32 = 8;
 pub const TKW_ACTION_CLOSED_EXPIRED: u32 = 9;
 /// The client lacks the server's key, or has another.
 pub const TKW_ACTION_CLOSED_KEY: u32 = 10;
-/// The server's game turned the ticket down. `tkw_action_client_refusal_code` says why.
+/// The server's game rejected the ticket. `tkw_action_client_refusal_code` says why.
 pub const TKW_ACTION_CLOSED_TICKET: u32 = 11;
 /// The ticket is longer than the server takes.
 pub const TKW_ACTION_CLOSED_LONG_TICKET: u32 = 12;
-/// The server does not take this security mode from this address.
+/// The server does not accept this security mode from this address.
 pub const TKW_ACTION_CLOSED_SECURITY: u32 = 13;
 /// The server's public key is not the pinned one.
 pub const TKW_ACTION_CLOSED_SERVER_KEY: u32 = 14;
@@ -73,18 +73,18 @@ pub const TKW_ACTION_CLOSED_TOKEN_ROOM: u32 = 17;
 /// The server has stopped.
 pub const TKW_ACTION_CLOSED_STOPPED: u32 = 18;
 
-/// When an action happens, on this machine's clock. It is always shown from its beginning; if it came late,
-/// it runs fast until it meets the actor.
+/// When an action happens, on this machine's clock. It is always shown from its beginning; if it came late, it plays
+/// faster until it has caught up with the actor.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_timing {
-    /// When it truly began.
+    /// When the action started for its actor.
     pub start: tkw_instant,
     /// Its kind's duration.
     pub duration: tkw_duration,
-    /// When it began to show here.
+    /// When the action started on this machine.
     pub shown: tkw_instant,
-    /// When the hurry ends; `TKW_NEVER` if it runs at its own speed.
+    /// When it has caught up; `TKW_NEVER` if it runs at its own speed.
     pub meet: tkw_instant,
 }
 
@@ -113,7 +113,7 @@ pub struct tkw_action_event {
     pub id: u32,
     /// The action's index in the rules' kinds.
     pub action_kind: u32,
-    /// The `TKW_POLICY_*` that it went by, which is never combined.
+    /// The `TKW_POLICY_*` that applied, which is never combined.
     pub policy: u32,
     /// Whether it started here before, and runs again after a load. If so, play no sound.
     pub is_replay: tkw_bool,

@@ -9,8 +9,7 @@ use super::{tkw_action_client, tkw_action_server};
 use crate::net::Decisions;
 use crate::prelude::*;
 
-/// One player's view of a `tkw_replication_server`'s objects. Each time round the loop, with a clock that never
-/// runs backwards:
+/// One player's view of a `tkw_replication_server`'s objects. On each pass of your loop, with a monotonic clock:
 ///
 /// 1. `tkw_replication_client_handle_packet` for every packet, then `_poll_event` until `TKW_EMPTY`;
 /// 2. `_set_motion` and `_spawn` for what the player does;
@@ -21,8 +20,8 @@ impl Object for tkw_replication_client {
     const KIND: [u8; 4] = *b"RCLI";
 }
 
-/// Keeps a game's objects, and each `tkw_replication_client` up to date with those that it can see. Each time round
-/// the loop, with a clock that never runs backwards:
+/// Keeps a game's objects, and each `tkw_replication_client` up to date with those that it can see. On each pass of
+/// your loop, with a monotonic clock:
 ///
 /// 1. `tkw_replication_server_handle_packet` for every packet, then `_poll_event` until `TKW_EMPTY`;
 /// 2. spawn, move and despawn the server's own objects;

@@ -1,4 +1,4 @@
-//! Who decides on an action, and when it shows.
+//! Client-side prediction and server authority for one-off actions, such as a shot or a purchase.
 
 mod client;
 mod client_config;

@@ -22,9 +22,9 @@ const _: () = assert!(
 pub const TKW_RECEIPT_NOTHING: u32 = 0;
 /// It holds the game's own `bytes`, from `sender`. They may be lost, repeated or reordered.
 pub const TKW_RECEIPT_DATAGRAM: u32 = 1;
-/// Screening: an applicant waits for a decision. It asks five times a second.
+/// Screening: an applicant waits for a decision. It asks five times per second.
 pub const TKW_RECEIPT_APPLICANT: u32 = 2;
-/// Screening: the applicant was let in as `sender`, and joins once its clock is measured.
+/// Screening: the applicant was admitted as `sender`, and joins once its clock is synced.
 pub const TKW_RECEIPT_ADMITTED: u32 = 3;
 
 /// What a client or server made of a packet.
@@ -63,9 +63,8 @@ unsafe fn packet_buffer<'a>(buffer: *mut u8, capacity: u32) -> Outcome<&'a mut [
     unsafe { scratch(buffer, capacity, (capacity as usize).clamp(MIN_PACKET_BYTES, MAX_PACKET_BYTES)) }
 }
 
-/// Takes a packet from the server or a peer. A packet names its sender, so its address is not needed.
-/// A datagram is decrypted into `packet`. Datagrams come once the clock is measured, which is just
-/// before `TKW_ACTION_EVENT_CONNECTED`.
+/// Handles a packet from the server or a peer. A packet names its sender, so its address is not needed. A datagram is
+/// decrypted into `packet`. Datagrams come once the clock is synced, which is just before `TKW_ACTION_EVENT_CONNECTED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_client_handle_packet(
     client: *mut tkw_action_client,
@@ -133,8 +132,8 @@ pub unsafe extern "C" fn tkw_action_client_traffic(
     run(|| unsafe { out_sized(traffic)?.set(lender::client(client)?.traffic().into()) })
 }
 
-/// Takes a packet from anywhere, and lets in anyone who has the rules and the key or a connect token. A datagram is
-/// decrypted into `packet`.
+/// Handles a packet from any address. Admits any client that has the same rules and the key or a connect token. A
+/// datagram is decrypted into `packet`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_handle_packet(
     server: *mut tkw_action_server,

@@ -11,7 +11,7 @@ use crate::prelude::*;
 pub struct tkw_action_peer {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// Whose it is.
+    /// The client that this entry describes.
     pub id: u32,
     /// How far its clock is ahead of the server's, in microseconds.
     pub clock_offset: i64,

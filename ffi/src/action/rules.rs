@@ -5,20 +5,20 @@ use tickwire::state_sync::action::{ConfigError, Kind, List, Policy, Rules};
 use super::kind_index;
 use crate::prelude::*;
 
-/// The actor starts at once, and the server may refuse afterwards.
+/// Client-side prediction: the actor starts at once, and rolls back if the server refuses.
 pub const TKW_POLICY_PREDICT: u32 = 0;
-/// The server decides first, and everyone starts at one instant.
+/// Server authority: the server decides first, and everyone starts at the same instant.
 pub const TKW_POLICY_VERIFY: u32 = 1;
-/// The actor decides, and tells its peers without the server.
+/// Peer to peer: the actor decides, and tells the other clients without the server.
 pub const TKW_POLICY_MUTUAL: u32 = 2;
 /// An important kind is verified or predicted, by the ping. Any other is mutual, and audited.
 pub const TKW_POLICY_COMBINED: u32 = 3;
 
 /// Every client.
 pub const TKW_LIST_GLOBAL: u32 = 0;
-/// Those nearby. It is empty until `tkw_action_server_set_listed` fills it.
+/// Nearby clients. This list is empty until `tkw_action_server_set_listed` fills it.
 pub const TKW_LIST_LOCAL: u32 = 1;
-/// Those who follow from afar, such as a party. It is filled the same way.
+/// Distant recipients, such as a party's members. It is filled the same way.
 pub const TKW_LIST_REMOTE: u32 = 2;
 
 /// A kind of action.
@@ -32,21 +32,21 @@ pub struct tkw_action_kind {
     /// Its place among the combined kinds, up to 255: the lowest is the most important, and on a tie the
     /// first.
     pub rank: u32,
-    /// Which of the actor's lists hears of it: a `TKW_LIST_*`.
+    /// Which of the actor's lists receives it: a `TKW_LIST_*`.
     pub list: u32,
 }
 
-/// A game's actions and sizes. A server turns away a client whose rules differ.
+/// A game's actions and sizes. A server refuses a client whose rules differ.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_action_rules {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// Tells games, and their versions, apart.
+    /// Identifies the game and its version.
     pub game_id: u32,
     /// The share of the combined kinds that is important, rounded up. Default 75.
     pub important_percent: u32,
-    /// The most clients at once: 1 to 1024. Default 8.
+    /// The maximum number of clients: 1 to 1024. Default 8.
     pub clients: u32,
     /// The longest payload of an action: up to 2048. Default 32.
     pub payload_bytes: u32,

@@ -24,7 +24,7 @@ pub(crate) fn screen_client(
     }
 }
 
-/// The key for clients to pin.
+/// The public key, which clients can pin to authenticate this server.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_public_key(
     server: *const tkw_action_server,
@@ -36,7 +36,7 @@ pub unsafe extern "C" fn tkw_action_server_public_key(
     })
 }
 
-/// Tells the Unix time at `now`, by which connect tokens expire. Until then, all count as expired.
+/// Sets the Unix time at `now`, to check connect tokens' expiry. Until it is set, all tokens count as expired.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_set_unix_time(
     server: *mut tkw_action_server,
@@ -49,8 +49,8 @@ pub unsafe extern "C" fn tkw_action_server_set_unix_time(
     })
 }
 
-/// Takes a packet like `tkw_action_server_handle_packet`, but lets nobody in without a `tkw_action_server_decide`.
-/// It sets `applicant` only with `TKW_RECEIPT_APPLICANT` and `TKW_RECEIPT_ADMITTED`.
+/// Handles a packet like `tkw_action_server_handle_packet`, but admits nobody without a `tkw_action_server_decide`. It
+/// sets `applicant` only with `TKW_RECEIPT_APPLICANT` and `TKW_RECEIPT_ADMITTED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_screen_packet(
     server: *mut tkw_action_server,

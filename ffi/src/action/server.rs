@@ -6,8 +6,8 @@ use super::rules::read_list;
 use super::server_config::with_config;
 use super::*;
 
-/// Judges the actions of many clients, and keeps their clocks, lists and status tables. Each time round the
-/// loop, with a clock that never runs backwards:
+/// Validates and forwards the actions of many clients, and keeps their clocks, lists and status tables. On each pass of
+/// your loop, with a monotonic clock:
 ///
 /// 1. `tkw_action_server_handle_packet` for every packet;
 /// 2. `_poll_event`, answering each request, and then `_poll_transmit`, each until `TKW_EMPTY`;
@@ -51,13 +51,13 @@ pub unsafe extern "C" fn tkw_action_server_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_finish(server: *mut tkw_action_server) -> tkw_result {
     run(|| unsafe { object::finish(lender::own(server)?) })
 }
 
-/// The next thing for the game to decide or to know, or `TKW_EMPTY`.
+/// The next event for the game to handle, or `TKW_EMPTY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_poll_event(
     server: *mut tkw_action_server,
@@ -151,7 +151,7 @@ pub unsafe extern "C" fn tkw_action_server_set_status(
     run(|| unsafe { Ok(lender::server_mut(server)?.set_status(client_id(client), array(status, len)?)?) })
 }
 
-/// Puts `member` on the local or remote `list` of `owner`, or takes it off, and so chooses who hears of its actions.
+/// Puts `member` on the local or remote `list` of `owner`, or takes it off, and so chooses who receives its actions.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_set_listed(
     server: *mut tkw_action_server,

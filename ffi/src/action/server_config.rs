@@ -18,35 +18,36 @@ pub struct tkw_action_server_config {
     pub ping_interval_ms: u32,
     /// The time between the repeats of an unacknowledged message: 1 to 2000. Default 25.
     pub resend_interval_ms: u32,
-    /// The silence that ends a connection: 100 ms to an hour. Default 10000.
+    /// How long a connection may be silent before it times out: 100 ms to an hour. Default 10000.
     pub timeout_ms: u32,
     /// The bytes that can be in flight each way for each client: up to 32 KiB. It is raised to four of the longest
     /// messages. The server queues 16 times as much for each client. Default 4096.
     pub stream_bytes: u32,
-    /// How many actions can wait for their instant: up to 65535. Default (0): four for each client.
+    /// How many actions can wait for their start time: up to 65535. Default (0): four for each client.
     pub scheduled_actions: u32,
     /// A verified action starts this much later than it takes to reach its slowest client. Default 50.
     pub spare_lead_ms: u32,
-    /// The most that a verified action waits: up to 10000. Default 500.
+    /// The maximum delay before a verified action starts: up to 10000. Default 500.
     pub max_lead_ms: u32,
-    /// The furthest back that a client can date an action: up to 60000. Default 1000.
+    /// The furthest back that a client can backdate an action: up to 60000. Default 1000.
     pub max_age_ms: u32,
-    /// The most messages a second that are read from a client: 1 to 65535. The rest wait. Default 100.
+    /// Rate limit, in messages per second from a client: 1 to 65535. The rest are delayed. Default 100.
     pub max_message_rate: u32,
-    /// The least time between updates of a client's lists and status table. Default 500.
+    /// The minimum time between updates of a client's lists and status table. Default 500.
     pub roster_interval_ms: u32,
-    /// The most time between challenges of a cache. Default 2000.
+    /// The maximum time between challenges of a cache. Default 2000.
     pub challenge_interval_ms: u32,
-    /// Hellos that can be pieced together at once: 1 to 1024. Others wait their turn. Default 2.
+    /// How many fragmented handshakes (hellos) can be reassembled at once: 1 to 1024. Others wait their turn. Default
+    /// 2.
     pub handshakes: u32,
     /// The longest ticket: up to 2048. Default 256.
     pub ticket_bytes: u32,
-    /// Unless null, a newcomer must prove that it has this key.
+    /// Unless null, a new client must prove that it has this key.
     pub key: *const tkw_key,
     /// The key whose public half clients can pin. Default (null): a new one, from the entropy.
     pub private_key: *const tkw_private_key,
-    /// If there is one, a newcomer needs a connect token under it, and no `key`. A second is for the time that one
-    /// replaces another. Default none.
+    /// If set, a new client needs a connect token signed with one of these keys, and no `key`. A second key is for key
+    /// rotation. Default none.
     pub token_keys: *const tkw_token_key,
     /// The room that a connect token must name. Default empty.
     pub name: *const c_char,
@@ -54,7 +55,7 @@ pub struct tkw_action_server_config {
     pub token_key_count: u32,
     /// Up to 64.
     pub name_len: u32,
-    /// The weakest `TKW_SECURITY_*` that is taken from a socket's address. A link may use any. Default encrypted.
+    /// The weakest `TKW_SECURITY_*` that is accepted from a socket's address. A link may use any. Default encrypted.
     pub socket_security: u32,
     /// Zero.
     pub reserved: u32,

@@ -4,11 +4,11 @@ use tickwire_host::replication::{Client, Server};
 
 use crate::prelude::*;
 
-/// A replication client, a server or both, with a UDP socket, a clock and random numbers around them. Each time round
-/// the loop:
+/// A replication client, a server or both, with a UDP socket, a clock and random numbers around them. On each pass of
+/// your loop:
 ///
 /// 1. `tkw_replication_socket_receive`, which gives the time for the other calls;
-/// 2. drain the events of the server and the client that it lends, and play;
+/// 2. drain the events of its server and its client, and play;
 /// 3. `tkw_replication_socket_wait`, or `_send` and draw.
 pub struct tkw_replication_socket(pub(crate) Role);
 

@@ -9,10 +9,11 @@ use crate::prelude::*;
 pub const TKW_AUDIENCE_EVERYONE: u32 = 0;
 /// One client.
 pub const TKW_AUDIENCE_ONLY: u32 = 1;
-/// Whoever would hear of it if that client were the actor.
+/// The clients that would receive it if that client were the actor.
 pub const TKW_AUDIENCE_AROUND: u32 = 2;
 
-/// Accepts a client's open request, and gives when the action starts. A verdict before any other call has room.
+/// Accepts a client's open request, and gives when the action starts. A decision that is made before any other call
+/// never finds the queue full.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_accept(
     server: *mut tkw_action_server,
@@ -27,7 +28,8 @@ pub unsafe extern "C" fn tkw_action_server_accept(
     })
 }
 
-/// Accepts it with another payload, which the actor gets too. If it had predicted the action, it replays it.
+/// Accepts a client's open request with another payload, which the actor gets too. If the actor had predicted the
+/// action, it rolls back and re-runs it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_amend(
     server: *mut tkw_action_server,
@@ -47,7 +49,7 @@ pub unsafe extern "C" fn tkw_action_server_amend(
     })
 }
 
-/// Refuses it, with a `code` of the game's own: up to 255. No other client hears of it.
+/// Refuses a client's open request, with a game-defined `code`: up to 255. No other client is told.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_refuse(
     server: *mut tkw_action_server,
@@ -61,8 +63,9 @@ pub unsafe extern "C" fn tkw_action_server_refuse(
     })
 }
 
-/// Does an action of the server's own for a `TKW_AUDIENCE_*`, which may name `client`, and gives its id. A
-/// verified or important kind starts everywhere at one instant; any other starts now, and the clients hurry.
+/// Performs one of the server's own actions for a `TKW_AUDIENCE_*`, which may name `client`, and gives its id. A
+/// verified or important kind starts everywhere at one instant; any other starts now, and the clients speed it up to
+/// catch up.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_action_server_act(
     server: *mut tkw_action_server,

@@ -1,4 +1,4 @@
-//! The tracer: when moving things touch and part, to the microsecond.
+//! Continuous collision detection, to the microsecond.
 
 mod movers;
 
@@ -8,16 +8,16 @@ use tickwire::state_sync::contact::{ConfigError, EventKind, Tracer, TracerConfig
 
 use crate::prelude::*;
 
-/// The two began to touch.
+/// The two movers began to collide.
 pub const TKW_CONTACT_ENTER: u32 = 1;
-/// The two no longer touch, for whatever reason. One of these follows each entry.
+/// The two movers no longer collide, for any reason. One exit follows each enter.
 pub const TKW_CONTACT_EXIT: u32 = 2;
 /// The two touch, but the table of pairs is full. This repeats until they part or there is room.
 pub const TKW_CONTACT_OVERFLOW: u32 = 3;
 
-/// Tells when movers touch and part. Add, correct and remove movers in any order, then drain
-/// `tkw_tracer_poll_event`. The tracer has a time of its own, which only polling moves. After an event it is
-/// that event's time, so a change made in answer comes before every later event.
+/// Continuous collision detection for dead-reckoned objects (movers), with enter and exit events. Add, correct and
+/// remove movers in any order, then drain `tkw_tracer_poll_event`. The tracer has a time of its own, which only polling
+/// moves. After an event it is that event's time, so a change made in answer comes before every later event.
 pub struct tkw_tracer(Tracer<'static>);
 
 impl Object for tkw_tracer {
@@ -42,7 +42,7 @@ pub struct tkw_tracer_config {
     pub tolerance: tkw_fixed,
 }
 
-/// Something that happened to a pair of movers.
+/// A collision event for a pair of movers.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_contact {
@@ -129,7 +129,7 @@ pub unsafe extern "C" fn tkw_tracer_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_tracer_finish(tracer: *mut tkw_tracer) -> tkw_result {
     run(|| unsafe { object::finish(tracer) })

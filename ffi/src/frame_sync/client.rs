@@ -5,9 +5,9 @@ use tickwire_host::client::Client;
 use super::request::RequestSlot;
 use crate::prelude::*;
 
-/// A session with a socket, a clock and random numbers around it. Each time round the game's loop:
+/// A session with a socket, a clock and random numbers around it. On each pass of the game loop:
 ///
-/// 1. `tkw_session_set_input`, on the session that it lends;
+/// 1. `tkw_session_set_input`, on the session from `tkw_client_session`;
 /// 2. `tkw_client_update`, serving each request, for as long as it gives `TKW_OK`;
 /// 3. draw, or `tkw_client_wait`.
 pub struct tkw_client {

@@ -10,8 +10,8 @@ use super::{tkw_relay, tkw_relay_config, tkw_room_config, tkw_session, tkw_sessi
 use crate::net::{Decisions, read_entropy, tkw_address, tkw_applicant, tkw_entropy};
 use crate::prelude::*;
 
-/// A session, and a relay that it runs or is ready to run. If the host is lost, the other nodes choose a new one
-/// and play on. Everyone in the room learns a node's address. Each time round the game's loop:
+/// A session, and a relay that it runs or is ready to run. If the host is lost, the other nodes choose a new one and
+/// play on. Everyone in the room learns a node's address. On each pass of the game loop:
 ///
 /// 1. `tkw_node_handle_packet` for every packet that has arrived;
 /// 2. `tkw_session_set_input`, then `tkw_node_advance`;
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn tkw_node_bytes(
 /// Makes a node that joins the room at `host`, or if that is null, hosts a new one.
 ///
 /// `relay_config` is for whenever it hosts, with the session's `key` and `room_name` in place of its own. If it is
-/// null, the node never hosts, and needs no memory for a relay. To take over, a node also needs the very same `room`
+/// null, the node never hosts, and needs no memory for a relay. To take over, a node also needs exactly the same `room`
 /// as the first host, but for the game's `settings`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_init(
@@ -119,21 +119,22 @@ pub unsafe extern "C" fn tkw_node_init(
     })
 }
 
-/// Gives the block back to the caller. To the others that is a crash: a host hands over with `tkw_session_leave`.
+/// Destroys the object, so that its block can be reused. To the others that is a crash: a host hands over with
+/// `tkw_session_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_finish(node: *mut tkw_node) -> tkw_result {
     run(|| unsafe { change(node).and_then(|_| object::finish(node)) })
 }
 
-/// Lends the session, for inputs, requests, events and all else but packets, the time and `_finish`. The handle
-/// lasts as long as the node, and using it is using the node.
+/// Returns a borrowed handle to the session. Use it for everything except packets, the time and `_finish`. The handle
+/// lasts as long as the node, and a call on it counts as a call on the node.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_session(node: *mut tkw_node, session: *mut *mut tkw_session) -> tkw_result {
     run(|| unsafe { object::get(node).and_then(|_| out(session)?.set(node.cast())) })
 }
 
-/// Lends the relay in the same way, for its events and a host's own calls; `TKW_EMPTY` unless this node hosts.
-/// Once it no longer does, those calls give `TKW_ERROR_NOT_NOW`.
+/// Returns a borrowed handle to the relay in the same way, for its events and a host's own calls; `TKW_EMPTY` unless
+/// this node hosts. Once the node stops hosting, those calls give `TKW_ERROR_NOT_NOW`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_relay(node: *mut tkw_node, relay: *mut *mut tkw_relay) -> tkw_result {
     run(|| unsafe {
@@ -143,13 +144,13 @@ pub unsafe extern "C" fn tkw_node_relay(node: *mut tkw_node, relay: *mut *mut tk
     })
 }
 
-/// Where the room is now, which is where a newcomer joins; `TKW_EMPTY` if it is on this node.
+/// Where the room is now, which is where a new client joins; `TKW_EMPTY` if it is on this node.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_host(node: *const tkw_node, address: *mut tkw_address) -> tkw_result {
     run(|| unsafe { out(address)?.set(object::get(node)?.core.host().ok_or(TKW_EMPTY)?.into()) })
 }
 
-/// Takes any packet that has come. One that is for neither the session nor the relay is dropped.
+/// Handles any received packet. One that is for neither the session nor the relay is dropped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_handle_packet(
     node: *mut tkw_node,
@@ -165,8 +166,8 @@ pub unsafe extern "C" fn tkw_node_handle_packet(
     })
 }
 
-/// The same, but like `tkw_relay_screen_packet` it lets no newcomer in without a `tkw_relay_decide`. Use it on every
-/// node, since any may come to host.
+/// The same, but like `tkw_relay_screen_packet` it lets no new client in without a `tkw_relay_decide`. Use it on every
+/// node, since any of them may become the host.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_screen_packet(
     node: *mut tkw_node,
@@ -186,7 +187,7 @@ pub unsafe extern "C" fn tkw_node_screen_packet(
     })
 }
 
-/// Lets time pass. Afterwards, drain the session's requests and then the packets.
+/// Advances to `now`. Afterwards, drain the session's requests and then the packets.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_advance(node: *mut tkw_node, now: tkw_instant) -> tkw_result {
     run(|| unsafe {

@@ -2,7 +2,7 @@
 
 use tickwire::frame_sync::{CloseReason, Refusal};
 
-/// Left of its own accord.
+/// Left voluntarily.
 pub const TKW_LEFT_QUIT: u32 = 1;
 /// Was silent for too long.
 pub const TKW_LEFT_TIMED_OUT: u32 = 2;
@@ -26,17 +26,17 @@ pub const TKW_ENDED_LOG_FULL: u32 = 3;
 /// The players' states differed, and could not be repaired.
 pub const TKW_ENDED_DESYNC: u32 = 4;
 
-/// The relay did not let the session in, or back in. `detail` is a `TKW_REFUSED_*`.
+/// The relay refused the connection or the reconnection. `detail` is a `TKW_REFUSED_*`.
 pub const TKW_CLOSED_REFUSED: u32 = 1;
 /// The session left the room, or was removed. `detail` is a `TKW_LEFT_*`.
 pub const TKW_CLOSED_LEFT: u32 = 2;
 /// The relay shut down.
 pub const TKW_CLOSED_RELAY_STOPPED: u32 = 3;
-/// The relay never answered, or fell silent.
+/// The relay never answered, or stopped answering.
 pub const TKW_CLOSED_NO_ANSWER: u32 = 4;
-/// The relay sent a log that makes no sense.
+/// The relay sent an invalid log.
 pub const TKW_CLOSED_BAD_LOG: u32 = 5;
-/// The game failed to load its state, several times over.
+/// The game failed to load its state several times in a row.
 pub const TKW_CLOSED_LOAD_FAILED: u32 = 6;
 
 /// The two sides share no protocol version.
@@ -47,7 +47,7 @@ pub const TKW_REFUSED_DIFFERS: u32 = 2;
 pub const TKW_REFUSED_OVER_LIMIT: u32 = 3;
 /// The key is wrong or missing, or the room has none.
 pub const TKW_REFUSED_KEY: u32 = 4;
-/// The host turned the ticket down, with `value` as its code.
+/// The server's game rejected the ticket, with `value` as its code.
 pub const TKW_REFUSED_TICKET: u32 = 5;
 /// The room has too few free seats or connections.
 pub const TKW_REFUSED_ROOM_FULL: u32 = 6;
@@ -59,9 +59,10 @@ pub const TKW_REFUSED_STARTED: u32 = 8;
 pub const TKW_REFUSED_ENDED: u32 = 9;
 /// The relay does not know the connection or resume token.
 pub const TKW_REFUSED_EXPIRED: u32 = 10;
-/// There is no room of that name, and neither a spectator nor a resume token makes one.
+/// There is no room of that name, and a spectator or a resuming client cannot create one.
 pub const TKW_REFUSED_NO_SUCH_ROOM: u32 = 11;
-/// The relay does not take this security mode from this address, or from a client that had another.
+/// The relay does not accept this security mode from this address, or the client is resuming a connection that had
+/// another mode.
 pub const TKW_REFUSED_SECURITY: u32 = 12;
 /// The relay's key is not the pinned one.
 pub const TKW_REFUSED_RELAY_KEY: u32 = 13;

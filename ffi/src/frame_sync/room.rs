@@ -6,13 +6,13 @@ use tickwire::frame_sync::{self, Mode, RoomConfig};
 
 use crate::prelude::*;
 
-/// The most seats in a room.
+/// The maximum number of seats (player slots) in a room.
 pub const TKW_MAX_SEATS: u32 = 32;
-/// The most seats on one connection.
+/// The maximum number of local players on one connection.
 pub const TKW_MAX_LOCAL_SEATS: u32 = 8;
-/// The longest input.
+/// The maximum size of an input, in bytes.
 pub const TKW_MAX_INPUT_BYTES: u32 = 64;
-/// The longest saved state.
+/// The maximum size of a saved state, in bytes.
 pub const TKW_MAX_STATE_BYTES: u32 = 4_194_304;
 /// The longest settings of a game.
 pub const TKW_MAX_SETTINGS_BYTES: u32 = 64;
@@ -20,9 +20,9 @@ pub const TKW_MAX_SETTINGS_BYTES: u32 = 64;
 pub const TKW_MAX_NAME_BYTES: u32 = 64;
 /// The longest ticket.
 pub const TKW_MAX_TICKET_BYTES: u32 = 2048;
-/// The smallest packet limit.
+/// The smallest supported packet size (MTU), in bytes.
 pub const TKW_MIN_PACKET_BYTES: u32 = 32;
-/// The largest packet. A buffer of this size always serves.
+/// The maximum packet size, in bytes. A buffer of this size is always large enough.
 pub const TKW_MAX_PACKET_BYTES: u32 = 1200;
 
 const _: () = {
@@ -37,61 +37,61 @@ const _: () = {
     assert!(TKW_MAX_PACKET_BYTES == frame_sync::MAX_PACKET_BYTES as u32);
 };
 
-/// A room that runs whenever a player is in it, for ever.
+/// A room that runs whenever a player is in it, with no lobby and no end.
 pub const TKW_MODE_ARENA: u32 = 0;
 /// A room that gathers players in a lobby, starts when all are ready, and ends.
 pub const TKW_MODE_MATCH: u32 = 1;
 
-/// The rules of a room. On a shared relay the first player's rules make the room.
+/// The rules of a room. On a relay with many rooms, the first player's rules create the room.
 ///
 /// Later clients must have the same `game_id`, tick rate and `input_bytes`, and at least the room's `seats`,
-/// `state_bytes`, `window_ms` and `command_bytes`. They adopt the rest.
+/// `state_bytes`, `window_ms` and `command_bytes`. They take the other settings from the room.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_room_config {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// Names the game and the version of its rules.
+    /// Identifies the game and the version of its logic.
     pub game_id: u32,
     /// The length of one seat's input: 1 to 64.
     pub input_bytes: u32,
-    /// The most that a saved state takes: 1 byte to 4 MiB.
+    /// The maximum size of a saved state: 1 byte to 4 MiB.
     pub state_bytes: u32,
-    /// Frames a second: 10 to 120. Default 20.
+    /// Frames per second: 10 to 120. Default 20.
     pub tick_hz: u32,
-    /// Ten-thousandths of a hertz to add: 59.7275 Hz is 59 and 7275. Default 0.
+    /// The tick rate's fraction, in ten-thousandths of a hertz: 59.7275 Hz is 59 and 7275. Default 0.
     pub tick_fraction: u32,
-    /// 1 to 32. Default 4.
+    /// The maximum number of players: 1 to 32. Default 4.
     pub seats: u32,
-    /// How early or late an input may reach the relay: 50 to 2000. Default 500.
+    /// The input window, which is how early or late an input may reach the relay: 50 to 2000. Default 500.
     pub window_ms: u32,
-    /// Room for one seat's commands: up to 8192. Each takes 6 bytes more than its length, until half a second
+    /// Buffer space for one seat's commands: up to 8192. Each takes 6 bytes more than its length, until half a second
     /// after its frame. A command is at most 255 bytes long. Default 32, or 0 without the feature `commands`.
     pub command_bytes: u32,
-    /// How often clients compare digests: up to 1 minute; zero means every frame. Default 2000.
+    /// How often clients compare checksums, to detect a desync: up to 1 minute; zero means every frame. Default 2000.
     pub checkpoint_interval_ms: u32,
-    /// How often a checkpoint's state is uploaded for joiners: up to 1 hour. Default 10000.
+    /// How often a client uploads a snapshot for late joiners: up to 1 hour. Default 10000.
     pub snapshot_interval_ms: u32,
     /// How long a silent connection keeps its seats: 1 s to 1 hour. Default 15000.
     pub timeout_ms: u32,
     /// Whether everyone waits for a player whose input is 150 ms late, as in GGPO. Then no input is filled, and a slow
-    /// machine slows the game. Default no: the game goes on, and the relay fills the input.
+    /// machine slows the game. Default false: the game goes on, and the relay fills the input.
     pub wait_for_late: tkw_bool,
-    /// How long the `held` bits stay: up to 1 hour. Default 250.
+    /// How long the `held` bits keep their value: up to 1 hour. Default 250.
     pub hold_time_ms: u32,
     /// A `TKW_MODE_*`. Default `TKW_MODE_ARENA`.
     pub mode: u32,
     /// The fewest seats that a match starts with. Default 1.
     pub min_players: u32,
-    /// Whether players may join a match that has begun. Default no.
+    /// Whether players may join a match that has begun. Default false.
     pub late_join: tkw_bool,
     /// The wait before a match starts or resumes: up to 1 minute. Default 1000.
     pub countdown_ms: u32,
-    /// The bits that stay as they were at the start of a gap in a seat's inputs. Default (empty): all.
+    /// When the relay fills in for late inputs, the bits that keep their last value at first. Default (empty): all.
     pub held: *const u8,
-    /// The input that fills the rest of a gap. Default (empty): zeros.
+    /// The input that the relay substitutes for a late one, apart from the `held` bits. Default (empty): zeros.
     pub neutral: *const u8,
-    /// Bytes of the game's own, such as the map, handed to everyone at the start.
+    /// Game-defined bytes, such as the map, given to every player at the start.
     pub settings: *const u8,
     /// 0 or `input_bytes`.
     pub held_len: u32,
@@ -99,8 +99,9 @@ pub struct tkw_room_config {
     pub neutral_len: u32,
     /// Up to 64.
     pub settings_len: u32,
-    /// Whether the game ends when its players' states differ, none has a majority, and reloading has not helped. A
-    /// ranked game would. Default no: everyone takes the state of the player who has been there longest.
+    /// Whether to end the game on a desync that has no majority and that reloading does not cure. Set it for ranked
+    /// games. Default false: everyone adopts the most common state, or among equals that of the player who joined
+    /// first.
     pub end_on_desync: tkw_bool,
 }
 

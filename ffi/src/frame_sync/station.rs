@@ -15,8 +15,8 @@ use crate::prelude::*;
 pub const TKW_RADIO_FRAME_BYTES: u32 = 32;
 const _: () = assert!(TKW_RADIO_FRAME_BYTES as usize == FRAME_BYTES);
 
-/// One device on a packet radio that broadcasts frames and drops damaged ones. It listens for a host, joins one or
-/// else becomes one, and plays on when any other device is switched off. Each time round the game's loop:
+/// One device on a packet radio that broadcasts frames and drops damaged ones. It listens for a host, joins one or else
+/// becomes one, and plays on when any other device is switched off. On each pass of the game loop:
 ///
 /// 1. `tkw_station_handle_frame` for every frame that has arrived;
 /// 2. `tkw_session_set_input`, then `tkw_station_advance`;
@@ -129,13 +129,14 @@ pub unsafe extern "C" fn tkw_station_init(
     })
 }
 
-/// Gives the block back to the caller. It tells the others nothing: see `tkw_session_leave`.
+/// Destroys the object, so that its block can be reused. This does not notify the other players: see
+/// `tkw_session_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_station_finish(station: *mut tkw_station) -> tkw_result {
     run(|| unsafe { change(station).and_then(|_| object::finish(station)) })
 }
 
-/// Lends the session, as `tkw_node_session` does.
+/// Returns a borrowed handle to the session, as `tkw_node_session` does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_station_session(
     station: *mut tkw_station,
@@ -144,7 +145,7 @@ pub unsafe extern "C" fn tkw_station_session(
     run(|| unsafe { object::get(station).and_then(|_| out(session)?.set(station.cast())) })
 }
 
-/// Lends the relay, as `tkw_node_relay` does; `TKW_EMPTY` unless this device hosts.
+/// Returns a borrowed handle to the relay, as `tkw_node_relay` does; `TKW_EMPTY` unless this device hosts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_station_relay(
     station: *mut tkw_station,
@@ -157,7 +158,7 @@ pub unsafe extern "C" fn tkw_station_relay(
     })
 }
 
-/// Takes a frame that has come, from any device to any. `now` should be its time of arrival.
+/// Handles any received radio frame, whoever it is addressed to. `now` should be its time of arrival.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_station_handle_frame(
     station: *mut tkw_station,
@@ -172,7 +173,7 @@ pub unsafe extern "C" fn tkw_station_handle_frame(
     })
 }
 
-/// Lets time pass. Afterwards, drain the session's requests and then the frames.
+/// Advances to `now`. Afterwards, drain the session's requests and then the frames.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_station_advance(station: *mut tkw_station, now: tkw_instant) -> tkw_result {
     run(|| unsafe {

@@ -82,7 +82,7 @@ pub unsafe extern "C" fn tkw_sync_test_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_sync_test_finish(test: *mut tkw_sync_test) -> tkw_result {
     run(|| unsafe { change(test).and_then(|_| object::finish(test)) })
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn tkw_sync_test_send_command(
     })
 }
 
-/// The next thing for the game to do. `TKW_EMPTY` ends a frame. After a mismatch there is nothing more.
+/// The next request for the game. `TKW_EMPTY` ends a frame. After a mismatch there is nothing more.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_sync_test_poll_request(
     test: *mut tkw_sync_test,

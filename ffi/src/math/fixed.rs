@@ -4,8 +4,8 @@ use tickwire::math::Fixed;
 
 use super::fixed;
 
-/// A number from -32768 to just under 32768, times 65536. A step is 1/65536. Compare with C's operators.
-/// Every function saturates unless it says that it wraps.
+/// A Q16.16 fixed-point number, from -32768 to just under 32768, times 65536. A step is 1/65536. Compare with C's
+/// operators. Every function saturates unless it says that it wraps.
 pub type tkw_fixed = i32;
 
 /// 0.5.

@@ -15,7 +15,7 @@ pub struct tkw_private_key {
     pub bytes: [u8; 32],
 }
 
-/// The half of a server's key that clients pin.
+/// A server's public key, which clients pin to authenticate it.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_public_key {
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn tkw_private_key_text(
     run(|| unsafe { out(text)?.set(tkw_text::new(borrow(key)?.core()?)) })
 }
 
-/// The key for clients to pin.
+/// The public key, which clients can pin to authenticate this server.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_private_key_public_key(
     key: *const tkw_private_key,

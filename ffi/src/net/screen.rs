@@ -1,4 +1,4 @@
-//! Admission without a callback: a newcomer is put off, and its next hello meets the host's decision.
+//! Admission without a callback: a new client is put off, and its next hello meets the host's decision.
 
 use tickwire::auth::Digest;
 use tickwire::net::{Address, Admission, Applicant, Claims, Security};
@@ -7,14 +7,14 @@ use super::security::security_code;
 use super::{tkw_address, tkw_claims};
 use crate::prelude::*;
 
-/// Let the applicant in.
+/// Admit the client.
 pub const TKW_ADMIT: u32 = 1;
-/// Let it in, and on a relay let its digests overrule all others. It may also pause, kick and end.
+/// Admit the client as trusted. On a relay its digests overrule all others, and it may pause, kick and end.
 pub const TKW_TRUST: u32 = 2;
-/// Turn it down.
+/// Refuse the client.
 pub const TKW_REFUSE: u32 = 3;
 
-/// A client that has proved its address, suits the room and has its key or a connect token.
+/// A client that asks to join. Its address, its settings, and its key or connect token have been verified.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_applicant {
@@ -22,7 +22,7 @@ pub struct tkw_applicant {
     pub struct_size: u32,
     /// How many seats it wants; none for a spectator, and on an action server.
     pub seats: u32,
-    /// Stands for all the other fields together.
+    /// Identifies the applicant: a hash of all the other fields.
     pub id: tkw_digest,
     /// Where it is.
     pub address: tkw_address,

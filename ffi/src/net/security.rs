@@ -6,12 +6,12 @@ use crate::prelude::*;
 
 /// Neither outsiders nor fellow players can read, forge or replay a packet.
 pub const TKW_SECURITY_ENCRYPTED: u32 = 0;
-/// A tag under a shared key stops outsiders from forging packets. For a radio or a cable, on slow chips.
+/// A MAC under a shared key stops outsiders from forging packets. For a radio or a cable, on slow chips.
 pub const TKW_SECURITY_TAGGED: u32 = 1;
 /// No protection. For a cable, tests and benchmarks.
 pub const TKW_SECURITY_PLAIN: u32 = 2;
 
-/// What an object's keys come from. All zeros get `TKW_ERROR_ENTROPY`.
+/// The random bytes from which an object derives its keys. All zeros get `TKW_ERROR_ENTROPY`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_entropy {
@@ -19,7 +19,8 @@ pub struct tkw_entropy {
     pub bytes: [u8; 32],
 }
 
-/// Gets a client's place back after a restart. Store it as soon as the client has one, and keep it secret.
+/// A secret that lets a restarted client reconnect as the same player. Store it as soon as the client has one, and keep
+/// it secret.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_resume_token {

@@ -13,7 +13,7 @@ pub const TKW_MAX_TOKEN_BYTES: u32 = 412;
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_token_key {
-    /// Tells it from the key that it replaces, while tokens of both are about: up to 255.
+    /// The key's id, which tells the old key from the new during key rotation: up to 255.
     pub number: u32,
     /// Random. All zeros get `TKW_ERROR_ENTROPY`.
     pub secret: [u8; 32],
@@ -23,17 +23,17 @@ pub struct tkw_token_key {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_claims {
-    /// The Unix time, in seconds, from which it opens nothing. A connection that is open by then stays.
+    /// The token's expiry, in Unix seconds. A connection that is already open stays open.
     pub expires_at: u64,
     /// The most seats that the client may take: up to 255. Default 1.
     pub seats: u32,
-    /// Whether the client is trusted, as by `TKW_TRUST`. Default no.
+    /// Whether the client is trusted, as by `TKW_TRUST`. Default false.
     pub is_trusted: tkw_bool,
     /// The length of `room`.
     pub room_len: u32,
     /// The length of `player`.
     pub player_len: u32,
-    /// The only room that it opens, in UTF-8.
+    /// The only room that the token admits to, in UTF-8.
     pub room: [u8; 64],
     /// The backend's name for the player, in UTF-8. A room holds one connection for each.
     pub player: [u8; 64],
@@ -115,8 +115,8 @@ pub unsafe extern "C" fn tkw_claims_for(
     })
 }
 
-/// Writes a connect token's text, with no zero after it. Its client pins `server_key`, which may be null. `buffer`
-/// must hold `TKW_MAX_TOKEN_BYTES`.
+/// Writes a connect token's text, not NUL-terminated. Its client pins `server_key`, which may be null. `buffer` must
+/// hold `TKW_MAX_TOKEN_BYTES`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_token_key_mint(
     key: *const tkw_token_key,

@@ -4,7 +4,7 @@ use tickwire::net::Traffic;
 
 use crate::prelude::*;
 
-/// What was sent, received and dropped. Bytes are packet payload. Counters wrap.
+/// Counters of sent, received and dropped traffic. Bytes are packet payload. Counters wrap.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_traffic {
@@ -30,7 +30,7 @@ pub struct tkw_traffic {
     pub forged: u32,
     /// Dropped: seen before, or too old to tell.
     pub replayed: u32,
-    /// Dropped: an order that the sender has no right to give.
+    /// Dropped: a message that its sender is not allowed to send.
     pub forbidden: u32,
 }
 

@@ -193,7 +193,7 @@ pub unsafe extern "C" fn tkw_pomelo_encode_json(
     })
 }
 
-/// The reverse of `tkw_pomelo_encode_json`. The text is not ended by a zero.
+/// The reverse of `tkw_pomelo_encode_json`. The text is not NUL-terminated.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_decode_json(
     catalog: *const tkw_pomelo_catalog,

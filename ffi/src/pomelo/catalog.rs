@@ -1,4 +1,4 @@
-//! What a handshake tells: the codes of routes and the schemas of bodies.
+//! The route codes and body schemas that a handshake carries.
 
 use tickwire::pomelo::{Catalog, CatalogBuilder, Side};
 
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn tkw_pomelo_catalog_open(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_catalog_finish(catalog: *mut tkw_pomelo_catalog) -> tkw_result {
     run(|| unsafe { object::finish(catalog) })

@@ -32,7 +32,7 @@ pub unsafe extern "C" fn tkw_pomelo_client_bytes(
     })
 }
 
-/// Makes a client that is about to dial. `entropy` spreads the retries of many clients apart.
+/// Makes a client that is about to dial. `entropy` seeds the jitter of its retries.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_client_init(
     memory: *mut c_void,
@@ -49,14 +49,14 @@ pub unsafe extern "C" fn tkw_pomelo_client_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_client_finish(client: *mut tkw_pomelo_client) -> tkw_result {
     run(|| unsafe { object::finish(client) })
 }
 
-/// Names a route that the game uses. Once any is named, the rest of a handshake is read and let go. Call this
-/// while no transport is open.
+/// Names a route that the game uses. Once any is named, the rest of a handshake is read and discarded. Call this while
+/// no transport is open.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_client_keep(
     client: *mut tkw_pomelo_client,
@@ -77,8 +77,8 @@ pub unsafe extern "C" fn tkw_pomelo_client_load(
     run(|| unsafe { Ok(object::get_mut(client)?.0.load(Catalog::from_saved(array(saved, len)?)?)?) })
 }
 
-/// A read-only handle for the server's codes and schemas, which are empty while new ones arrive. It lasts as
-/// long as the client, and using it is using the client.
+/// A read-only handle for the server's codes and schemas, which are empty while new ones arrive. It lasts as long as
+/// the client, and a call on it counts as a call on the client.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_client_catalog(
     client: *const tkw_pomelo_client,
@@ -136,7 +136,7 @@ pub unsafe extern "C" fn tkw_pomelo_client_reconnect(client: *mut tkw_pomelo_cli
     })
 }
 
-/// Takes `used` bytes of `input`, which may be empty, until there is news; call again with the rest. With
+/// Takes `used` bytes of `input`, which may be empty, until there is an event; call again with the rest. With
 /// `TKW_EMPTY` it has taken them all, and nothing more is due.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_client_poll_event(
@@ -276,7 +276,7 @@ pub unsafe extern "C" fn tkw_pomelo_client_round_trip(
     run(|| unsafe { out(round_trip)?.set(object::get(client)?.0.round_trip().ok_or(TKW_EMPTY)?.as_micros()) })
 }
 
-/// What was sent, received and dropped over all connections so far.
+/// Traffic counters, summed over all connections so far.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_client_traffic(
     client: *const tkw_pomelo_client,

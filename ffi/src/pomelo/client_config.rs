@@ -15,15 +15,15 @@ pub struct tkw_pomelo_client_config {
     pub struct_size: u32,
     /// The largest message that can be received. The handshake may be any size. Default 1 MiB.
     pub receive_bytes: u32,
-    /// Room for packages that wait to be sent, the hello among them. Default 1 MiB.
+    /// Buffer space for packages that wait to be sent, the hello among them. Default 1 MiB.
     pub send_bytes: u32,
-    /// Room for route codes and schemas; see `tkw_pomelo_catalog_init`. Default 256 KiB.
+    /// Buffer space for route codes and schemas; see `tkw_pomelo_catalog_init`. Default 256 KiB.
     pub catalog_bytes: u32,
     /// The most requests that wait for a response at once: up to 65535. Default 256.
     pub requests: u32,
-    /// The longest name of a route, field or type. Default and most: 255.
+    /// The longest name of a route, field or type. Default and maximum: 255.
     pub name_bytes: u32,
-    /// Whether to keep the handshake's schemas. A game that has them compiled in need not. Default yes.
+    /// Whether to keep the handshake's schemas. A game that has them compiled in need not. Default true.
     pub keep_schemas: tkw_bool,
     /// The time from the dial to the end of the handshake. Default 10000.
     pub handshake_timeout_ms: u32,
@@ -35,7 +35,7 @@ pub struct tkw_pomelo_client_config {
     pub max_retries: u32,
     /// The wait before the first retry. It doubles with each, less a random part. Default 1000.
     pub retry_wait_ms: u32,
-    /// Where the doubling stops. Default 30000.
+    /// The maximum wait between retries. Default 30000.
     pub max_retry_wait_ms: u32,
 }
 

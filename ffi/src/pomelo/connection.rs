@@ -23,11 +23,11 @@ pub struct tkw_pomelo_connection_config {
     pub struct_size: u32,
     /// The largest hello or message that can be received. Default 64 KiB.
     pub receive_bytes: u32,
-    /// Room for packages that wait to be sent, the answer to the hello among them. Default 256 KiB.
+    /// Buffer space for packages that wait to be sent, the answer to the hello among them. Default 256 KiB.
     pub send_bytes: u32,
     /// The interval that the client is told; 0 for none. Some take only whole seconds. Default 3000.
     pub heartbeat_ms: u32,
-    /// The most time between heartbeats. Default (0): two intervals, or 90 s of silence with none.
+    /// The maximum time between heartbeats. Default (0): two intervals, or 90 s of silence with none.
     pub heartbeat_timeout_ms: u32,
     /// The time from the start to the client's ack. Default 10000.
     pub handshake_timeout_ms: u32,
@@ -101,7 +101,7 @@ pub unsafe extern "C" fn tkw_pomelo_connection_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_connection_finish(connection: *mut tkw_pomelo_connection) -> tkw_result {
     run(|| unsafe { object::finish(connection) })
@@ -199,7 +199,7 @@ pub unsafe extern "C" fn tkw_pomelo_connection_kick(
     run(|| unsafe { Ok(object::get_mut(connection)?.0.kick(utf8(reason, reason_len)?)?) })
 }
 
-/// Closes without a word.
+/// Closes without sending anything.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_connection_close(connection: *mut tkw_pomelo_connection) -> tkw_result {
     run(|| unsafe {
@@ -226,7 +226,7 @@ pub unsafe extern "C" fn tkw_pomelo_connection_is_connected(
     run(|| unsafe { out(is_connected)?.set(object::get(connection)?.0.is_connected().into()) })
 }
 
-/// What was sent, received and dropped so far.
+/// Traffic counters so far.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_connection_traffic(
     connection: *const tkw_pomelo_connection,

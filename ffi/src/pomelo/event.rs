@@ -11,7 +11,7 @@ pub const TKW_POMELO_EVENT_DIAL: u32 = 1;
 pub const TKW_POMELO_EVENT_CONNECTED: u32 = 2;
 /// Client: the answer to the request with `id`.
 pub const TKW_POMELO_EVENT_RESPONSE: u32 = 3;
-/// Client: a message that the server sent unasked.
+/// Client: a message that the server pushed.
 pub const TKW_POMELO_EVENT_PUSH: u32 = 4;
 /// Client: the request with `id` and `route` will get no response, because of `error`.
 pub const TKW_POMELO_EVENT_FAILED: u32 = 5;
@@ -34,7 +34,7 @@ pub const TKW_POMELO_CLOSED_ASKED: u32 = 1;
 pub const TKW_POMELO_CLOSED_TRANSPORT: u32 = 2;
 /// The handshake did not finish in time.
 pub const TKW_POMELO_CLOSED_HANDSHAKE_TIMEOUT: u32 = 3;
-/// The other end fell silent.
+/// The other end stopped answering.
 pub const TKW_POMELO_CLOSED_HEARTBEAT_TIMEOUT: u32 = 4;
 /// The server kicked the client.
 pub const TKW_POMELO_CLOSED_KICKED: u32 = 5;
@@ -43,7 +43,7 @@ pub const TKW_POMELO_CLOSED_REFUSED: u32 = 6;
 /// The other end broke the protocol, or its handshake did not fit: see `error`.
 pub const TKW_POMELO_CLOSED_FAULT: u32 = 7;
 
-/// News from either end. Fields that its kind does not use are zero. It may point into the input that was
+/// An event from a client or a server. Fields that its kind does not use are zero. It may point into the input that was
 /// polled, and into a connection's catalog.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -88,7 +88,7 @@ pub struct tkw_pomelo_event {
     pub error: tkw_result,
 }
 
-/// What one end has sent, received and dropped. Counters wrap.
+/// Counters of sent, received and dropped traffic. Counters wrap.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_pomelo_traffic {
@@ -106,7 +106,7 @@ pub struct tkw_pomelo_traffic {
     pub oversized: u32,
     /// Dropped: not a message.
     pub malformed: u32,
-    /// Dropped: out of turn, or a response that nothing waits for.
+    /// Dropped: unexpected, or a response that nothing waits for.
     pub unexpected: u32,
 }
 

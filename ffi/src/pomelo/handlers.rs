@@ -49,7 +49,7 @@ pub unsafe extern "C" fn tkw_pomelo_handlers_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_handlers_finish(handlers: *mut tkw_pomelo_handlers) -> tkw_result {
     run(|| unsafe { object::finish(handlers) })

@@ -24,7 +24,7 @@ pub const TKW_POMELO_MESSAGE_REQUEST: u32 = 0;
 pub const TKW_POMELO_MESSAGE_NOTIFY: u32 = 1;
 /// From the server, to the request with this id.
 pub const TKW_POMELO_MESSAGE_RESPONSE: u32 = 2;
-/// From the server, unasked.
+/// From the server, with no request.
 pub const TKW_POMELO_MESSAGE_PUSH: u32 = 3;
 
 /// Cuts a stream of bytes into packages.
@@ -34,7 +34,7 @@ impl Object for tkw_pomelo_decoder {
     const KIND: [u8; 4] = *b"PDEC";
 }
 
-/// A package, or the news that one was dropped.
+/// A package, or a report that one was dropped.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_pomelo_package {
@@ -73,7 +73,7 @@ pub struct tkw_pomelo_message {
     pub kind: u32,
     /// That of a request or response. pomelo answers only ids from 1 to 2^31 - 1.
     pub id: u32,
-    /// The flag that says that the body is compressed. It is carried and nothing more.
+    /// The flag that says that the body is compressed. The library only passes it on.
     pub is_gzipped: tkw_bool,
     /// That of anything but a response.
     pub route: tkw_pomelo_route,
@@ -195,7 +195,7 @@ pub unsafe extern "C" fn tkw_pomelo_decoder_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_pomelo_decoder_finish(decoder: *mut tkw_pomelo_decoder) -> tkw_result {
     run(|| unsafe { object::finish(decoder) })

@@ -1,4 +1,4 @@
-//! Dead reckoning: an object's owner speaks only when the others would guess wrong.
+//! Dead reckoning: an object's owner sends a motion update (a PDU) only when the others' extrapolation has drifted.
 
 mod motion;
 mod path;

@@ -4,7 +4,7 @@ use tickwire::state_sync::reckon::{Model, Motion};
 
 use crate::prelude::*;
 
-/// Only for a sender: it picks the best model as it goes, at about five times the work.
+/// Only for a sender: it chooses the best model automatically, at about five times the work.
 pub const TKW_MODEL_AUTO: u32 = 0;
 /// Stays where it is. This and the next eight are the models of DIS, with its numbers.
 pub const TKW_MODEL_STATIC: u32 = 1;
@@ -38,13 +38,13 @@ pub const TKW_MODEL_BURST: u32 = 12;
 pub struct tkw_motion {
     /// Where it is.
     pub position: tkw_vec3,
-    /// Units a second.
+    /// Units per second.
     pub velocity: tkw_vec3,
-    /// Units a second squared.
+    /// Units per second squared.
     pub acceleration: tkw_vec3,
     /// The rotation from the body's frame to the world's.
     pub orientation: tkw_quat,
-    /// Radians a second about the body's own axes.
+    /// Radians per second about the body's own axes.
     pub angular_velocity: tkw_vec3,
 }
 
@@ -87,7 +87,7 @@ pub extern "C" fn tkw_motion_flat(
     Motion::flat(position.core(), velocity.core(), acceleration.core()).into()
 }
 
-/// The same, facing `heading` in the plane and turning by `turn_rate` radians a second.
+/// The same, facing `heading` in the plane and turning by `turn_rate` radians per second.
 #[unsafe(no_mangle)]
 pub extern "C" fn tkw_motion_facing(
     motion: tkw_motion,

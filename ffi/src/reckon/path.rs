@@ -8,13 +8,13 @@ use crate::prelude::*;
 /// In the last word of a path that the library has filled.
 const MARK: u64 = u64::from_le_bytes(*b"TKW PATH");
 
-/// A model and a motion, made ready to be asked about any instant. The object stands still before the path's
-/// start, and from 64 s after it. Unlike an object, a path may be copied. One that was never set gets
+/// An extrapolated trajectory: a model and a motion, which can be evaluated at any instant. The object stands still
+/// before the path's start, and from 64 s after it. Unlike an object, a path may be copied. One that was never set gets
 /// `TKW_ERROR_HANDLE`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_path {
-    /// The library's own. It is no format to store or send.
+    /// Internal. Do not store or send it.
     pub opaque: [u64; 32],
 }
 

@@ -25,14 +25,14 @@ pub struct tkw_grid {
     pub step: tkw_fixed,
 }
 
-/// The range and precision of PDUs. It is not on the wire, so all ends must have the same.
+/// The range and precision of PDUs. It is not on the wire, so all machines must use the same one.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_pdu_format {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// Whether objects keep to the plane z = 0, and turn only about the z axis. A position off it is an error.
-    /// Default no.
+    /// Whether objects keep to the plane z = 0, and turn only about the z axis. A position off it is an error. Default
+    /// false.
     pub flat: tkw_bool,
     /// A position outside it is an error. Default 1024 in steps of 1/16.
     pub position: tkw_grid,
@@ -40,7 +40,7 @@ pub struct tkw_pdu_format {
     pub velocity: tkw_grid,
     /// Default 64 in steps of 1/2.
     pub acceleration: tkw_grid,
-    /// Default 16 radians a second in steps of 1/32.
+    /// Default 16 radians per second in steps of 1/32.
     pub angular_velocity: tkw_grid,
     /// 4 to 16. Orientations are kept to within a turn over 2 to this power. Default 10.
     pub orientation_bits: u32,
@@ -59,7 +59,8 @@ impl Plane {
     }
 }
 
-/// All that is known of an object at one instant. No PDU depends on an earlier one.
+/// One dead reckoning update (protocol data unit): an object's whole motion at one instant. No PDU depends on an
+/// earlier one.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_pdu {
@@ -67,19 +68,19 @@ pub struct tkw_pdu {
     pub struct_size: u32,
     /// Which object. On the wire an id under 128 takes one byte, and one under 16384 two.
     pub id: u32,
-    /// When it had this motion, on a clock that all ends share. The wire keeps whole milliseconds.
+    /// When it had this motion, on a clock that all machines share. The wire keeps whole milliseconds.
     pub time: tkw_instant,
-    /// Which of the objects that have had this id, modulo 32.
+    /// How many times this id has been reused, modulo 32.
     pub generation: u32,
     /// A count modulo 4. A receiver that sees it change does not blend.
     pub teleports: u32,
-    /// Whether the object has ceased to be. The wire then leaves out model and motion.
+    /// Whether the object has been destroyed. The wire then leaves out model and motion.
     pub is_destroyed: tkw_bool,
     /// A `TKW_MODEL_*`.
     pub model: u32,
     /// The motion, in the model's frame.
     pub motion: tkw_motion,
-    /// Bytes of the game's own, such as health.
+    /// Game-defined bytes, such as health.
     pub payload: [u8; 32],
     /// The length of `payload`.
     pub payload_len: u32,

@@ -6,7 +6,7 @@ use tickwire::state_sync::reckon::Replica;
 use super::{tkw_motion, tkw_path, tkw_pdu, tkw_replicas};
 use crate::prelude::*;
 
-/// Someone else's object, at one instant.
+/// The local copy of a remote object, at one instant.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_replica {
@@ -14,7 +14,7 @@ pub struct tkw_replica {
     pub struct_size: u32,
     /// Its id.
     pub id: u32,
-    /// Whose PDUs it obeys.
+    /// The owner, whose PDUs move it.
     pub owner: u32,
     /// Its place in `tkw_replicas_positions_at`: the same for as long as it lives.
     pub index: u32,
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn tkw_replicas_positions_at(
     })
 }
 
-/// The best guess at where a replica truly is, with no smoothing; or `TKW_EMPTY`.
+/// A replica's extrapolated path, with no smoothing; or `TKW_EMPTY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replicas_path(
     replicas: *const tkw_replicas,
@@ -148,7 +148,7 @@ pub unsafe extern "C" fn tkw_replicas_count(replicas: *const tkw_replicas, count
     run(|| unsafe { out(count)?.set(object::get(replicas)?.core.len() as u32) })
 }
 
-/// What became of the PDUs so far.
+/// Counters of accepted and dropped PDUs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replicas_stats(
     replicas: *const tkw_replicas,

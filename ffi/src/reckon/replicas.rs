@@ -25,11 +25,11 @@ const SMOOTHERS: [Smoother; 5] =
 pub const TKW_PDU_CREATED: i32 = 1;
 /// The replica has a new path, and perhaps a new payload.
 pub const TKW_PDU_UPDATED: i32 = 2;
-/// The same, and it did not get there by moving.
+/// The replica has a new path, and was teleported to it.
 pub const TKW_PDU_TELEPORTED: i32 = 3;
-/// It was destroyed unseen, and a new object has its id.
+/// The old object was destroyed without notice, and a new object has its id.
 pub const TKW_PDU_REPLACED: i32 = 4;
-/// It is gone.
+/// The object was destroyed.
 pub const TKW_PDU_DESTROYED: i32 = 5;
 /// Dropped: not a PDU of this format.
 pub const TKW_PDU_MALFORMED: i32 = -1;
@@ -39,15 +39,15 @@ pub const TKW_PDU_STALE: i32 = -2;
 pub const TKW_PDU_EARLY: i32 = -3;
 /// Dropped: the object is another owner's.
 pub const TKW_PDU_FORBIDDEN: i32 = -4;
-/// Dropped: the owner has not yet taken up a correction. Send it `tkw_replicas_pdu` again.
+/// Dropped: the owner has not yet applied a correction. Send it `tkw_replicas_pdu` again.
 pub const TKW_PDU_OVERRULED: i32 = -5;
 /// Dropped: its payload is longer than the table has room for.
 pub const TKW_PDU_OVERSIZED: i32 = -6;
 /// Dropped: the table has no room for another replica.
 pub const TKW_PDU_FULL: i32 = -7;
 
-/// The objects of other owners. Feed it PDUs in any order, drain `tkw_replicas_poll_expired`, and ask where
-/// things are as often as you draw. An owner is any number that the game has for where a PDU came from.
+/// Extrapolated copies of remote objects. Feed it PDUs in any order, drain `tkw_replicas_poll_expired`, and ask where
+/// things are as often as you draw. An owner is your own number for a PDU's sender, such as a connection id.
 pub struct tkw_replicas {
     pub(super) core: Replicas<'static>,
     pub(super) config: ReplicasConfig,
@@ -63,17 +63,17 @@ impl Object for tkw_replicas {
 pub struct tkw_replicas_config {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// The most at once: 1 to 1048576.
+    /// The maximum number of replicas: 1 to 1048576.
     pub replicas: u32,
-    /// The longest payload that is accepted. Default and most: 32.
+    /// The longest payload that is accepted. Default and maximum: 32.
     pub payload_bytes: u32,
-    /// How corrections are hidden: a `TKW_SMOOTHER_*`. Default `TKW_SMOOTHER_CUBIC`.
+    /// How corrections are smoothed: a `TKW_SMOOTHER_*`. Default `TKW_SMOOTHER_CUBIC`.
     pub smoother: u32,
-    /// How long that takes: 1 to 10000. Default 200.
+    /// How long the smoothing takes: 1 to 10000. Default 200.
     pub blend_time_ms: u32,
-    /// A correction longer than this is not hidden. Default `INT32_MAX`.
+    /// A correction longer than this snaps. Default `INT32_MAX`.
     pub snap_distance: tkw_fixed,
-    /// The silence after which a replica expires. Default 60000, which outlasts six lost heartbeats.
+    /// How long a replica lasts without a PDU. Default 60000, which outlasts six lost heartbeats.
     pub timeout_ms: u32,
 }
 
@@ -179,7 +179,7 @@ pub unsafe extern "C" fn tkw_replicas_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replicas_finish(replicas: *mut tkw_replicas) -> tkw_result {
     run(|| unsafe { object::finish(replicas) })
@@ -266,7 +266,7 @@ pub unsafe extern "C" fn tkw_replicas_remove(replicas: *mut tkw_replicas, id: u3
     run(|| unsafe { Ok(object::get_mut(replicas)?.core.remove(id)?) })
 }
 
-/// Hands an object over. The new owner's sender must have the same generation.
+/// Transfers an object's ownership. The new owner's sender must have the same generation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replicas_set_owner(
     replicas: *mut tkw_replicas,

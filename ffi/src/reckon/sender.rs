@@ -27,13 +27,13 @@ pub struct tkw_sender_config {
     pub generation: u32,
     /// A `TKW_MODEL_*`. Default `TKW_MODEL_FPW`.
     pub model: u32,
-    /// How far the object may be from where receivers have it: at least the format's step. Default 1.
+    /// The position error that triggers a PDU: at least the format's step. Default 1.
     pub threshold: tkw_fixed,
-    /// The same for its orientation. Default 3 degrees.
+    /// The orientation error that triggers an update. Default 3 degrees.
     pub angle_threshold: tkw_angle,
-    /// The longest silence: 1 to 60000. Default 8000.
+    /// The maximum time between PDUs: 1 to 60000. Default 8000.
     pub heartbeat_ms: u32,
-    /// How soon a PDU with news is followed by another, in case it was lost: 1 to 5000. Default 250.
+    /// How soon a PDU with a change is followed by another, in case it was lost: 1 to 5000. Default 250.
     pub repair_ms: u32,
 }
 
@@ -107,7 +107,7 @@ pub unsafe extern "C" fn tkw_sender_init(
     })
 }
 
-/// Gives the block back to the caller. It tells nobody: see `tkw_sender_destroy`.
+/// Destroys the object, so that its block can be reused. This notifies nobody: see `tkw_sender_destroy`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_sender_finish(sender: *mut tkw_sender) -> tkw_result {
     run(|| unsafe { object::finish(sender) })
@@ -133,7 +133,7 @@ pub unsafe extern "C" fn tkw_sender_set_payload(
     run(|| unsafe { Ok(object::get_mut(sender)?.0.set_payload(array(payload, len)?)?) })
 }
 
-/// Says that the next motion is not reached by moving, so receivers must jump to it.
+/// Marks the next motion as a teleport, so that receivers snap to it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_sender_teleport(sender: *mut tkw_sender) -> tkw_result {
     run(|| unsafe {
@@ -151,7 +151,7 @@ pub unsafe extern "C" fn tkw_sender_announce(sender: *mut tkw_sender) -> tkw_res
     })
 }
 
-/// Ends the object in the game. Keep polling until the deadline is `TKW_NEVER`: the news goes out four times.
+/// Ends the object in the game. Keep polling until the deadline is `TKW_NEVER`: the final PDU is sent four times.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_sender_destroy(sender: *mut tkw_sender) -> tkw_result {
     run(|| unsafe {
@@ -191,7 +191,7 @@ pub unsafe extern "C" fn tkw_sender_poll_pdu(
     })
 }
 
-/// When a PDU is due even if the object keeps to its path; `TKW_NEVER` once its end has been told.
+/// When a PDU is due even if the object keeps to its path; `TKW_NEVER` once the object's destruction has been sent.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_sender_next_deadline(
     sender: *const tkw_sender,

@@ -38,14 +38,15 @@ pub unsafe extern "C" fn tkw_replication_client_init(
     })
 }
 
-/// Gives the block back to the caller. It tells the server nothing: see `tkw_action_client_leave`.
+/// Destroys the object, so that its block can be reused. This does not notify the server: see
+/// `tkw_action_client_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_client_finish(client: *mut tkw_replication_client) -> tkw_result {
     run(|| unsafe { object::finish(Replication::own(client)?) })
 }
 
-/// Lends the action client, for all but packets, datagrams, events, the deadline and `_finish`. The handle lasts as long
-/// as this client, and using it is using this client.
+/// Returns a borrowed handle to the action client, for everything except packets, datagrams, events, the deadline and
+/// `_finish`. The handle lasts as long as this client, and a call on it counts as a call on this client.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_client_actions(
     client: *mut tkw_replication_client,
@@ -54,8 +55,7 @@ pub unsafe extern "C" fn tkw_replication_client_actions(
     run(|| unsafe { Replication::view(client).and_then(|_| out(actions)?.set(client.cast())) })
 }
 
-/// The next thing for the game to do or to know, or `TKW_EMPTY`. It sets `action` only with
-/// `TKW_REPLICATION_EVENT_ACTION`.
+/// The next event for the game to handle, or `TKW_EMPTY`. It sets `action` only with `TKW_REPLICATION_EVENT_ACTION`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_client_poll_event(
     client: *mut tkw_replication_client,
@@ -137,8 +137,8 @@ pub unsafe extern "C" fn tkw_replication_client_spawn(
     })
 }
 
-/// Says how an object that this client moves is moving now. That holds until the next call, which may come on
-/// every frame.
+/// Sets the position and velocity of an object that this client moves. The object keeps that motion until the next
+/// call; calling every frame is fine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_client_set_motion(
     client: *mut tkw_replication_client,
@@ -166,7 +166,7 @@ pub unsafe extern "C" fn tkw_replication_client_set_state(
     run(|| unsafe { Ok(Replication::change(client)?.set_state(ObjectId(id), array(state, len)?)?) })
 }
 
-/// Takes a packet from the server, and decrypts it in place.
+/// Handles a packet from the server, and decrypts it in place.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_client_handle_packet(
     client: *mut tkw_replication_client,

@@ -17,9 +17,10 @@ const RULES: Rules<'static> = Rules::new(0, Vec3::ZERO, &[]);
 pub struct tkw_replication_client_config {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// The most objects in view: 1 to 65000. Of more, the server sends the nearest. Default 8192.
+    /// The maximum number of objects in view: 1 to 65000. If more are in range, the server sends the nearest. Default
+    /// 8192.
     pub view_objects: u32,
-    /// The largest packet that the server may send. Default and most: 1200.
+    /// The largest packet that the server may send. Default and maximum: 1200.
     pub packet_bytes: u32,
     /// Zero.
     pub reserved: u32,
@@ -34,20 +35,21 @@ pub struct tkw_replication_client_config {
 pub struct tkw_replication_server_config {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// The most objects at once: 1 to 1048576. Default 8192.
+    /// The maximum number of objects: 1 to 1048576. Default 8192.
     pub objects: u32,
-    /// The most in one client's view, if the client takes as many: 1 to 65000. Default 8192.
+    /// The maximum number of objects in one client's view, unless that client's own limit is lower: 1 to 65000. Default
+    /// 8192.
     pub view_objects: u32,
-    /// How far a client sees from its avatar. Default `INT32_MAX`, for everything.
+    /// The interest management radius: how far a client sees from its avatar. Default `INT32_MAX`, for everything.
     pub view_radius: tkw_fixed,
-    /// The furthest back that a shot is traced from, and the most that its shooter's view may lag: up to 1000.
+    /// The limit of lag compensation, which bounds both a shot's age and the lag of its shooter's view: up to 1000.
     /// Default 300.
     pub max_rewind_ms: u32,
-    /// The most spawns a second that are taken from a client: 1 to 65535. The rest wait. Default 30.
+    /// Rate limit, in spawns per second from a client: 1 to 65535. The rest are delayed. Default 30.
     pub max_spawn_rate: u32,
     /// A client's spawn is refused while it owns this many objects: up to 65535. Default 256.
     pub owned_objects: u32,
-    /// The least time between two rounds of news for a client: 1 to 1000. Default 15.
+    /// The minimum time between two updates to a client: 1 to 1000. Default 15.
     pub send_interval_ms: u32,
     /// Connections, admission and actions. Default (null): its defaults.
     pub actions: *const tkw_action_server_config,

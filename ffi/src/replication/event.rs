@@ -4,32 +4,32 @@ use tickwire::state_sync::replication::{self, ClientEvent, ClientId, ServerEvent
 
 use super::*;
 
-/// `subject` is new, or has come into a client's view. A client's own spawns come this way too, at once. A server
-/// hears only of its clients' spawns, and refuses one by despawning it now: nobody else has seen it.
+/// `subject` is new, or has come into a client's view. A client's own spawns come this way too, at once. A server gets
+/// this only for its clients' spawns, and refuses one by despawning it now: nobody else has seen it.
 pub const TKW_REPLICATION_EVENT_SPAWNED: u32 = 1;
-/// `subject` is gone. A server hears only of those that it ended by itself.
+/// `subject` is gone. A server gets this only for those that it ended by itself.
 pub const TKW_REPLICATION_EVENT_DESPAWNED: u32 = 2;
 /// The server has overruled the owner of `subject`, who goes on from there.
 pub const TKW_REPLICATION_EVENT_CORRECTED: u32 = 3;
 /// Any other event of the action client or server, which the poll has put in its `action`.
 pub const TKW_REPLICATION_EVENT_ACTION: u32 = 4;
-/// Client: the server has taken it in as `client`. The objects in view follow.
+/// Client: the server has accepted it as `client`. The objects in view follow.
 pub const TKW_REPLICATION_EVENT_CONNECTED: u32 = 5;
 /// Client: the server has changed the state or the owner of `subject`.
 pub const TKW_REPLICATION_EVENT_CHANGED: u32 = 6;
 /// Client: the connection is over, for `reason`. This is the last event.
 pub const TKW_REPLICATION_EVENT_CLOSED: u32 = 7;
-/// Server: `client` has come. Spawn its avatar: the first object that it moves is the centre of its view.
+/// Server: `client` has joined. Spawn its avatar: the first object that it moves is the centre of its view.
 pub const TKW_REPLICATION_EVENT_JOINED: u32 = 8;
 /// Server: `client` has restarted, and has its number and its objects back.
 pub const TKW_REPLICATION_EVENT_RETURNED: u32 = 9;
 /// Server: `client` is gone, for `reason`. Its objects are despawned next, unless they get another owner now.
 pub const TKW_REPLICATION_EVENT_LEFT: u32 = 10;
-/// Server: the shot `subject` has hit `other`. The shot is where they met, and is despawned next.
+/// Server: the shot `subject` has hit `other`. The shot is at the point of impact, and is despawned next.
 pub const TKW_REPLICATION_EVENT_HIT: u32 = 11;
 /// Server: `subject` and `other`, which are not shots, began to touch. The one of the lower kind is first.
 pub const TKW_REPLICATION_EVENT_ENTERED: u32 = 12;
-/// Server: they have parted, and both still exist.
+/// Server: `subject` and `other` stopped colliding, and both still exist.
 pub const TKW_REPLICATION_EVENT_EXITED: u32 = 13;
 
 /// The object has ended, and is where it did so.
@@ -49,9 +49,9 @@ pub struct tkw_object {
     pub kind: u32,
     /// A client's number, or `TKW_ACTION_SERVER`.
     pub owner: u32,
-    /// On a client, where to draw it. On the server, the best guess at where it is.
+    /// On a client, where to draw it. On the server, its extrapolated position.
     pub motion: tkw_motion,
-    /// The game's own bytes, such as health.
+    /// Game-defined bytes, such as health.
     pub state: [u8; 32],
     /// The length of `state`. The rest is zero.
     pub state_len: u32,

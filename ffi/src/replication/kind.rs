@@ -20,7 +20,7 @@ const _: () = assert!(TKW_LAYER_SHOTS == Kind::SHOTS);
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_object_kind {
-    /// Units a second: up to 16000. An owner who goes faster is put back.
+    /// Units per second: up to 16000. The server corrects an owner who goes faster.
     pub top_speed: tkw_fixed,
     /// How much acceleration is extrapolated, as for a grenade, unless an owner moves it. Default 0.
     pub top_acceleration: tkw_fixed,
@@ -36,13 +36,13 @@ pub struct tkw_object_kind {
     pub visibility: u32,
     /// After this it is despawned, or sooner if it leaves the world: up to a day. Default (0): never.
     pub lifetime_ms: u32,
-    /// Whether it ends on the first thing that it hits. It passes through its owner's objects. Default no.
+    /// Whether it is a projectile, which its first hit despawns. It passes through its owner's objects. Default false.
     pub is_shot: tkw_bool,
-    /// Whether a client that owns one moves it. Otherwise the server does. Default yes.
+    /// Whether a client that owns one moves it. Otherwise the server does. Default true.
     pub owner_moves: tkw_bool,
-    /// Whether a client that moves one sets its state too. Default no.
+    /// Whether a client that moves one sets its state too. Default false.
     pub owner_sets_state: tkw_bool,
-    /// Whether clients may spawn it. Default no.
+    /// Whether clients may spawn it. Default false.
     pub has_spawn_reach: tkw_bool,
     /// If clients may spawn it, how far from their avatars; `INT32_MAX` for anywhere.
     pub spawn_reach: tkw_fixed,
@@ -97,7 +97,8 @@ pub extern "C" fn tkw_object_kind_new(top_speed: tkw_fixed, radius: tkw_fixed) -
     if radius == 0 { kind } else { kind.with_body(Body::sphere(fixed(radius))) }.into()
 }
 
-/// A shot that a client may fire from within 5 units of its avatar. Make an instant one fast and brief.
+/// A shot that a client may fire from within 5 units of its avatar. For a hitscan weapon, use a high speed and a short
+/// lifetime.
 #[unsafe(no_mangle)]
 pub extern "C" fn tkw_object_kind_shot(
     speed: tkw_fixed,

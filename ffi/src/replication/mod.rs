@@ -16,7 +16,7 @@ use crate::net::*;
 use crate::prelude::*;
 use crate::reckon::tkw_motion;
 
-/// The smallest buffer for replication's packets. An object's news is never split.
+/// The smallest buffer for replication's packets. An object's update is never split across packets.
 pub const TKW_MIN_REPLICATION_PACKET_BYTES: u32 = 138;
 
 const _: () = assert!(TKW_MIN_REPLICATION_PACKET_BYTES as usize == MIN_PACKET_BYTES);

@@ -10,34 +10,33 @@ use crate::action::*;
 use crate::prelude::*;
 use crate::reckon::{read_smoother, smoother_code};
 
-/// A game's world and its kinds of object. A server turns away a client whose rules differ.
+/// A game's world and its kinds of object. A server refuses a client whose rules differ.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_replication_rules {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// Tells games, and their versions, apart.
+    /// Identifies the game and its version.
     pub game_id: u32,
-    /// The most clients at once: 1 to 1024. Default 8.
+    /// The maximum number of clients: 1 to 1024. Default 8.
     pub clients: u32,
     /// From the origin to the world's edges: each up to 16000. With z at zero the world is flat.
     pub world: tkw_vec3,
     /// The step of positions, velocities and accelerations on the wire: at least 1/4096. Default 1/64.
     pub precision: tkw_fixed,
-    /// How far an object may stray from where the others have it, before they are told: at least twice
-    /// `precision`. Default 1/4.
+    /// The position error that triggers an update: at least twice `precision`. Default 1/4.
     pub threshold: tkw_fixed,
-    /// The same for its orientation: at least 1 degree. Default 3 degrees.
+    /// The orientation error that triggers an update: at least 1 degree. Default 3 degrees.
     pub angle_threshold: tkw_angle,
-    /// The longest state of an object. Default and most: 32.
+    /// The longest state of an object. Default and maximum: 32.
     pub state_bytes: u32,
     /// The most objects that one client moves: up to 255. Default 16.
     pub moved_objects: u32,
     /// The most spawns of one client that can await the server: up to 255. Default 16.
     pub pending_spawns: u32,
-    /// How clients hide corrections: a `TKW_SMOOTHER_*`. Default `TKW_SMOOTHER_CUBIC`.
+    /// How clients smooth corrections: a `TKW_SMOOTHER_*`. Default `TKW_SMOOTHER_CUBIC`.
     pub smoother: u32,
-    /// How long that takes: 1 to 1000. Default 200.
+    /// How long the smoothing takes: 1 to 1000. Default 200.
     pub blend_time_ms: u32,
     /// Zero.
     pub reserved: u32,

@@ -49,14 +49,15 @@ pub unsafe extern "C" fn tkw_replication_server_init(
     })
 }
 
-/// Gives the block back to the caller. It tells the clients nothing: see `tkw_action_server_kick`.
+/// Destroys the object, so that its block can be reused. This does not notify the clients: see
+/// `tkw_action_server_shut_down`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_finish(server: *mut tkw_replication_server) -> tkw_result {
     run(|| unsafe { object::finish(Replication::own(server)?) })
 }
 
-/// Lends the action server, for all but packets, datagrams, events, the deadline and `_finish`. The handle lasts as long
-/// as this server, and using it is using this server.
+/// Returns a borrowed handle to the action server, for everything except packets, datagrams, events, the deadline and
+/// `_finish`. The handle lasts as long as this server, and a call on it counts as a call on this server.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_actions(
     server: *mut tkw_replication_server,
@@ -65,8 +66,7 @@ pub unsafe extern "C" fn tkw_replication_server_actions(
     run(|| unsafe { Replication::view(server).and_then(|_| out(actions)?.set(server.cast())) })
 }
 
-/// The next thing for the game to do or to know, or `TKW_EMPTY`. It sets `action` only with
-/// `TKW_REPLICATION_EVENT_ACTION`.
+/// The next event for the game to handle, or `TKW_EMPTY`. It sets `action` only with `TKW_REPLICATION_EVENT_ACTION`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_poll_event(
     server: *mut tkw_replication_server,
@@ -149,7 +149,7 @@ pub unsafe extern "C" fn tkw_replication_server_spawn(
     })
 }
 
-/// Ends an object where it is.
+/// Despawns an object.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_despawn(
     server: *mut tkw_replication_server,
@@ -159,8 +159,8 @@ pub unsafe extern "C" fn tkw_replication_server_despawn(
     run(|| unsafe { Ok(Replication::change(server)?.despawn(Instant::from_micros(now), ObjectId(id))?) })
 }
 
-/// Says how an object is moving now. That holds until the next call, which may come on every frame, and an object
-/// halts at the world's edge. For one that a client moves, this is a teleport.
+/// Sets an object's position and velocity. The object keeps that motion until the next call, or until the world's edge;
+/// calling every frame is fine. For an object that a client moves, this is a teleport.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_set_motion(
     server: *mut tkw_replication_server,
@@ -212,7 +212,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_state(
     })
 }
 
-/// Hands an object to a client, or to `TKW_ACTION_SERVER`.
+/// Transfers an object's ownership to a client, or to `TKW_ACTION_SERVER`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_set_owner(
     server: *mut tkw_replication_server,
@@ -258,7 +258,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_visible(
     })
 }
 
-/// Takes a packet from anywhere, and decrypts it in place. It lets in anyone who has the rules and the key or a
+/// Handles a packet from anywhere, and decrypts it in place. It lets in anyone who has the rules and the key or a
 /// connect token.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_handle_packet(
@@ -275,7 +275,7 @@ pub unsafe extern "C" fn tkw_replication_server_handle_packet(
     })
 }
 
-/// The same, but like `tkw_action_server_screen_packet` it lets nobody in without a `tkw_action_server_decide`.
+/// The same, but like `tkw_action_server_screen_packet` it admits nobody without a `tkw_action_server_decide`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_screen_packet(
     server: *mut tkw_replication_server,

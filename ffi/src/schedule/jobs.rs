@@ -12,7 +12,7 @@ pub type tkw_job = u64;
 pub const TKW_FOREVER: i32 = -1;
 /// Runs whose time passed while nobody polled are all made, in a burst. For game logic.
 pub const TKW_MISSED_CATCH_UP: u32 = 0;
-/// One run is made for them all, and the job keeps to its beat. For drawing and sampling.
+/// One run is made for them all, and the job keeps to its schedule. For drawing and sampling.
 pub const TKW_MISSED_SKIP: u32 = 1;
 
 /// One run of a job, for the caller to carry out.
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn tkw_scheduler_add_every(
     })
 }
 
-/// The same for 1 to 65535 runs a second, with no drift even if the period is no whole number of microseconds.
+/// The same for 1 to 65535 runs per second, with no drift even if the period is no whole number of microseconds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_scheduler_add_hertz(
     scheduler: *mut tkw_scheduler,

@@ -1,4 +1,4 @@
-//! Jobs on simple and cron triggers, behind one deadline.
+//! Timers and cron jobs.
 
 mod cron;
 mod jobs;
@@ -24,7 +24,7 @@ impl Object for tkw_scheduler {
 pub struct tkw_scheduler_config {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// The most jobs at one time: up to 16777216.
+    /// The maximum number of jobs: up to 16777216.
     pub jobs: u32,
     /// How many of them may be cron jobs. Default 0.
     pub cron_jobs: u32,
@@ -108,7 +108,7 @@ pub unsafe extern "C" fn tkw_scheduler_init(
     })
 }
 
-/// Gives the block back to the caller.
+/// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_scheduler_finish(scheduler: *mut tkw_scheduler) -> tkw_result {
     run(|| unsafe { object::finish(scheduler) })

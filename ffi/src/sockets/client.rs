@@ -57,8 +57,8 @@ pub unsafe extern "C" fn tkw_client_host(
     })
 }
 
-/// Like `tkw_client_connect`, but also for a room that a player hosts. If that player goes, it follows the new host, or
-/// with a `relay_config` may become it. The other players learn its address.
+/// Like `tkw_client_connect`, but also for a room that a player hosts. If the host is lost, this client follows the new
+/// host, or with a `relay_config` may become the host. The other players learn its address.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_join(
     address: *const c_char,
@@ -76,14 +76,14 @@ pub unsafe extern "C" fn tkw_client_join(
     })
 }
 
-/// Closes the socket and frees the client. It tells the room nothing: first call `tkw_session_leave`, and update until
-/// the session's status is `TKW_STATUS_CLOSED`.
+/// Closes the socket and frees the client. This does not notify the room: first call `tkw_session_leave`, and update
+/// until the session's status is `TKW_STATUS_CLOSED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_free(client: *mut tkw_client) -> tkw_result {
     run(|| unsafe { change(client).and_then(|_| object::free(client)) })
 }
 
-/// Lends the session, as `tkw_node_session` does.
+/// Returns a borrowed handle to the session, as `tkw_node_session` does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_session(
     client: *mut tkw_client,
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn tkw_client_session(
     run(|| unsafe { object::get(client).and_then(|_| out(session)?.set(client.cast())) })
 }
 
-/// Lends the relay, as `tkw_node_relay` does; `TKW_EMPTY` unless this client hosts.
+/// Returns a borrowed handle to the relay, as `tkw_node_relay` does; `TKW_EMPTY` unless this client hosts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_relay(client: *mut tkw_client, relay: *mut *mut tkw_relay) -> tkw_result {
     run(|| unsafe {
@@ -102,7 +102,7 @@ pub unsafe extern "C" fn tkw_client_relay(client: *mut tkw_client, relay: *mut *
     })
 }
 
-/// Gives the next thing for the game to do. The first call takes the packets that have come; the last sends, and gives
+/// Returns the next request for the game. The first call reads the waiting packets; the last sends, and gives
 /// `TKW_EMPTY`. That is `TKW_ERROR_CLOSED` once the session has closed for any reason but its own `tkw_session_leave`.
 /// It never blocks. A host's room runs only in these calls.
 #[unsafe(no_mangle)]
@@ -151,8 +151,8 @@ pub unsafe extern "C" fn tkw_client_status_text(
     }
 }
 
-/// Where newcomers join, as `IP:PORT`: its own socket while it hosts, and otherwise its host's. `TKW_EMPTY` if it stays
-/// with one relay.
+/// Where new players join, as `IP:PORT`: its own socket while it hosts, and otherwise its host's. `TKW_EMPTY` if it
+/// stays with one relay.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_address(client: *const tkw_client, address: *mut tkw_text) -> tkw_result {
     run(|| unsafe {
@@ -161,8 +161,8 @@ pub unsafe extern "C" fn tkw_client_address(client: *const tkw_client, address: 
     })
 }
 
-/// Puts `link` on top of the real network each way, to try a game on a bad one; null takes it away. It applies to the
-/// packets to and from the relay, and on a host to all.
+/// Adds simulated latency and loss to the real network, in each direction; null removes them. It applies to the packets
+/// to and from the relay, and on a host to all.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_impair(
     client: *mut tkw_client,
@@ -174,8 +174,9 @@ pub unsafe extern "C" fn tkw_client_impair(
     })
 }
 
-/// Has `screen` decide on each newcomer whenever this client hosts. Set it on every player, since any may come to host.
-/// The library keeps `user`. With null, everyone who has the room's key or a token comes in.
+/// Sets a callback, `screen`, that decides on each new client whenever this client hosts. Set it on every player, since
+/// any of them may become the host. The library keeps `user`. With null, everyone who has the room's key or a token
+/// comes in.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_screen(
     client: *mut tkw_client,

@@ -7,13 +7,13 @@ use crate::prelude::*;
 /// The most delay and jitter of a `tkw_link_profile`, so that what is on its way stays small.
 pub const TKW_MAX_LINK_DELAY_MS: u32 = 60000;
 
-/// How a simulated link treats packets. `TKW_SIZED(tkw_link_profile)` is a perfect one.
+/// A simulated link's latency, jitter, loss and bandwidth. `TKW_SIZED(tkw_link_profile)` is a perfect one.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_link_profile {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// The least time that a packet takes, one way.
+    /// The base one-way latency.
     pub delay_ms: u32,
     /// Each packet takes up to this much longer, so packets can overtake each other.
     pub jitter_ms: u32,

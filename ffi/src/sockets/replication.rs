@@ -69,14 +69,14 @@ pub unsafe extern "C" fn tkw_replication_socket_host(
     })
 }
 
-/// Closes the socket and frees it all. It tells nobody: see `tkw_replication_socket_leave`.
+/// Closes the socket and frees it all. This notifies nobody: see `tkw_replication_socket_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_socket_free(socket: *mut tkw_replication_socket) -> tkw_result {
     run(|| unsafe { object::free(socket) })
 }
 
-/// Lends the client, for all but packets and `_finish`; `TKW_EMPTY` on a dedicated server. The handle lasts as long as
-/// the socket, and using it is using the socket.
+/// Returns a borrowed handle to the client, for everything except packets and `_finish`; `TKW_EMPTY` on a dedicated
+/// server. The handle lasts as long as the socket, and a call on it counts as a call on the socket.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_socket_client(
     socket: *mut tkw_replication_socket,
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn tkw_replication_socket_client(
     })
 }
 
-/// Lends the server in the same way; `TKW_EMPTY` unless it hosts.
+/// Returns a borrowed handle to the server in the same way; `TKW_EMPTY` unless it hosts.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_socket_server(
     socket: *mut tkw_replication_socket,
@@ -113,7 +113,7 @@ pub unsafe extern "C" fn tkw_replication_socket_address(
     })
 }
 
-/// Takes the packets that have come, and gives the time on its clock. It never blocks.
+/// Reads the waiting packets, and gives the time on its clock. It never blocks.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_socket_receive(
     socket: *mut tkw_replication_socket,

@@ -5,9 +5,9 @@ use tickwire::net::Admission;
 use crate::net::{Application, read_decision, tkw_applicant};
 use crate::prelude::*;
 
-/// Decides on a newcomer: `TKW_ADMIT`, `TKW_TRUST`, or `TKW_REFUSE` with a `*code` for it. Anything else puts it off, and
-/// it asks again in a fifth of a second. `client` is the number that a replication server would give it. The function
-/// runs inside the call that receives, and must neither use that object nor throw.
+/// Decides on a new client: `TKW_ADMIT`, `TKW_TRUST`, or `TKW_REFUSE` with a `*code` for it. Any other value defers the
+/// decision, and the client asks again in 200 ms. `client` is the number that a replication server would give it. The
+/// function runs inside the call that receives, and must neither use that object nor throw.
 pub type tkw_screen = Option<
     unsafe extern "C" fn(
         user: *mut c_void,

@@ -12,13 +12,13 @@ use crate::stream::AddressError;
 /// Starts to connect to `HOST:PORT` or `udp://HOST:PORT`, `tcp://HOST:PORT`, or `ws://HOST[:PORT][/PATH]`. Only the
 /// look-up of the host's name blocks.
 ///
-/// After that nothing fails: trouble is loss, which a session repairs, and a broken socket is opened again. The session
-/// keeps its seats if that takes less than the room's timeout, and otherwise closes with a reason.
+/// After that nothing fails: a network error only loses packets, which a session resends, and a broken socket is opened
+/// again. The session keeps its seats if that takes less than the room's timeout, and otherwise closes with a reason.
 ///
 /// # Errors
 ///
 /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address is none of those, or still has a key for [`take_key`].
-/// Any other kind if the host is unknown or the system has no way to it. A relay that is not there yet is no error.
+/// Any other kind if the host is unknown or the system has no route to it. A relay that is not there yet is no error.
 pub fn connect(address: &str) -> io::Result<Box<dyn Transport + Send>> {
     let address = address.trim();
     if split_key(address).is_some() {

@@ -18,12 +18,12 @@ use super::udp::{Udp, canonical};
 use crate::clock::Clock;
 use crate::udp::{UdpSocket, resolve};
 
-/// A [`Session`] in a room: on a [dedicated relay](Self::connect), on [this machine](Self::host), or at
-/// [another player's](Self::join).
+/// A [`Session`] in a room: on a [dedicated relay](Self::connect), on [this machine](Self::host), or at [another
+/// player's](Self::join).
 ///
-/// Each time round the game's loop, set the input on [`session_mut`](Self::session_mut), call
-/// [`update`](Self::update), and then draw or [`wait`](Self::wait). Dropping it tells the room nothing, so its seats
-/// stay open to a resume token until the room's timeout; [`leave`](Self::leave) gives them up.
+/// On each pass of the game loop, set the input on [`session_mut`](Self::session_mut), call [`update`](Self::update),
+/// and then draw or [`wait`](Self::wait). Dropping it does not notify the room, so its seats stay open to a resume
+/// token until the room's timeout; [`leave`](Self::leave) gives them up.
 pub struct Client {
     endpoint: Endpoint,
     network: Network,
@@ -64,15 +64,16 @@ impl Client {
         Self::new(Endpoint::Session(session), transport)
     }
 
-    /// Hosts a new room on UDP, and plays in it. Those who [`join`](Self::join) play on if this player goes.
+    /// Hosts a new room on UDP, and plays in it. Those who [`join`](Self::join) play on if this player leaves or
+    /// crashes.
     ///
-    /// `127.0.0.1:7777` takes players on this machine only, `0.0.0.0:7777` those on any IPv4 network, and `[::]:7777` those
-    /// on IPv6 too. With port 0, [`local_addr`](Self::local_addr) tells which port it got.
+    /// `127.0.0.1:7777` takes players on this machine only, `0.0.0.0:7777` those on any IPv4 network, and `[::]:7777`
+    /// those on IPv6 too. With port 0, [`local_addr`](Self::local_addr) tells which port it got.
     ///
     /// # Errors
     ///
-    /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address is not `IP:PORT`, or around a [`ConfigError`](tickwire::frame_sync::ConfigError). Any other
-    /// kind if the address cannot be bound.
+    /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address is not `IP:PORT`, or around a
+    /// [`ConfigError`](tickwire::frame_sync::ConfigError). Any other kind if the address cannot be bound.
     #[doc(alias = "listen server")]
     pub fn host(address: &str, config: &NodeConfig<'_>) -> io::Result<Self> {
         let cause = "the address to host on must be IP:PORT, such as 127.0.0.1:7777";
@@ -80,8 +81,8 @@ impl Client {
         Self::of_node(UdpSocket::bind(local)?, config, None)
     }
 
-    /// Starts to join a room, and stays in it if its host goes: it follows the new host, or [becomes](NodeConfig::may_host)
-    /// that. The other players learn its address, and its socket is open to them.
+    /// Starts to join a room, and survives the loss of its host: this client follows the new host, or [becomes the
+    /// host](NodeConfig::may_host). The other players learn its address, and its socket is open to them.
     ///
     /// It takes the addresses of [`Client::connect`], and plays on a dedicated relay just the same. Over TCP and
     /// WebSocket it is that call.
@@ -116,8 +117,8 @@ impl Client {
         })
     }
 
-    /// Takes the packets that have come, has `game` do whatever is due, and sends. It never blocks. A host's room runs
-    /// only in these calls.
+    /// Reads the waiting packets, calls `game` to save, load and step as needed, and sends. It never blocks. A host's
+    /// room runs only in these calls.
     ///
     /// # Errors
     ///
@@ -214,7 +215,7 @@ impl Client {
         self.wait_until(Instant::MAX);
     }
 
-    /// Like [`wait`](Self::wait), but not past `limit`, such as the time of the next picture.
+    /// Like [`wait`](Self::wait), but not past `limit`, such as the time of the next rendered frame.
     pub fn wait_until(&mut self, limit: Instant) {
         if !matches!(self.session().status(), Status::Closed(_)) {
             self.network.wait(self.clock.now(), self.endpoint.next_deadline().min(limit));
@@ -250,17 +251,17 @@ impl Client {
         self.endpoint.session_mut()
     }
 
-    /// Puts `link` on top of the real network each way, to try a game on a bad one; `None` takes it away. It applies to
-    /// the packets to and from the relay, and on a host to all.
+    /// Adds simulated latency and loss to the real network, in each direction; `None` removes them. It applies to the
+    /// packets to and from the relay, and on a host to all.
     #[doc(alias = "network simulator", alias = "fake lag")]
     pub fn impair(&mut self, link: Option<LinkProfile>) {
         self.network.impair(link);
     }
 }
 
-/// For a client that [hosts](Self::host) or has [joined](Self::join), and so may come to host.
+/// For a client that [hosts](Self::host) or has [joined](Self::join), and so may become the host.
 impl Client {
-    /// Its socket's address, where newcomers join while it hosts.
+    /// Its socket's address, where new players join while it hosts.
     pub fn local_addr(&self) -> Option<SocketAddr> {
         self.local
     }
@@ -275,7 +276,8 @@ impl Client {
         self.endpoint.node()?.relay()
     }
 
-    /// The same, for a host's own calls. Its events come from [`poll_relay_event`](Self::poll_relay_event).
+    /// Its relay while it hosts, for calls such as `kick`. Read the relay's events with
+    /// [`poll_relay_event`](Self::poll_relay_event).
     pub fn relay_mut(&mut self) -> Option<&mut Relay<'static>> {
         self.endpoint.hosting()?.node.relay_mut()
     }
@@ -285,8 +287,8 @@ impl Client {
         self.endpoint.hosting()?.events.pop_front()
     }
 
-    /// Has `screen` decide on each newcomer from another machine whenever this client hosts, as
-    /// [`Relay::handle_packet_screened`] does. Set it on every player, since any may come to host.
+    /// Sets a callback, `screen`, that decides on each new client from another machine whenever this client hosts, as
+    /// [`Relay::handle_packet_screened`] does. Set it on every player, since any of them may become the host.
     pub fn screen(&mut self, screen: impl FnMut(&Applicant<'_>) -> Admission + Send + 'static) {
         if let Some(hosting) = self.endpoint.hosting() {
             hosting.screen = Box::new(screen);
@@ -313,7 +315,7 @@ pub struct Closed {
 }
 
 impl Closed {
-    /// Why.
+    /// Why the client closed.
     pub fn reason(&self) -> CloseReason {
         self.reason
     }

@@ -1,8 +1,8 @@
 //! Plays a frame sync game, through a dedicated relay or in a room that the players host.
 //!
-//! A [`Client`] is the whole loop but for the game: `docs/game-loop.md` has examples. A [`Transport`] carries its
-//! packets. [`connect`] gives the socket alone, for a loop that has its own clock or puts something between the session and
-//! the network.
+//! A [`Client`] runs everything but the game itself: `docs/game-loop.md` has examples. A [`Transport`] carries its
+//! packets. [`connect`] gives the socket alone, for a loop that has its own clock or puts something between the session
+//! and the network.
 #![deny(missing_docs)]
 
 mod address;

@@ -11,18 +11,19 @@ use tickwire::frame_sync::Address;
 /// [`connect`](super::connect) makes one for UDP, TCP or WebSocket. Implement it for a platform's own network, and give
 /// that to [`Client::over`](super::Client::over).
 pub trait Transport {
-    /// Sends a packet, or loses it if the way is broken or congested.
+    /// Sends a packet, or loses it if the connection is broken or congested.
     fn send(&mut self, packet: &[u8]);
 
-    /// The next packet that has come. It may also keep the connection up, so call it until `None` each time round the
+    /// The next packet that has come. It may also keep the connection up, so call it until `None` on each pass of your
     /// loop.
     fn receive(&mut self) -> Option<&[u8]>;
 
     /// Sleeps until [`receive`](Self::receive) may have something to do, or for `timeout` at most.
     fn wait(&mut self, timeout: Duration);
 
-    /// What last went wrong, if no packet has come since. It explains a session's
+    /// The last socket error, if no packet has arrived since. It explains a session's
     /// [`NoAnswer`](tickwire::frame_sync::CloseReason::NoAnswer).
+    #[doc(alias = "last error")]
     fn trouble(&self) -> Option<&io::Error> {
         None
     }

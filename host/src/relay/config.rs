@@ -20,14 +20,15 @@ const MIN_LOG_BYTES: u32 = 256 << 10;
 pub struct HubConfig {
     /// If set, every client must have this key.
     pub key: Option<Key>,
-    /// If there is one, every newcomer must have a connect token under it; `key` must then be unset. The second place is
-    /// for the time that one replaces another. Default none.
+    /// If set, every new client needs a connect token signed with one of these keys; `key` must then be unset. The
+    /// second key is for key rotation. Default none.
     pub token_keys: [Option<TokenKey>; 2],
     /// The key whose public half clients can pin. Default: a new one for each hub.
     pub private_key: Option<PrivateKey>,
-    /// The weakest mode that is taken over UDP, TCP and WebSocket. A serial link may use any. Default encrypted.
+    /// The weakest security mode that is accepted over UDP, TCP and WebSocket. A serial link may use any. Default
+    /// encrypted.
     pub socket_security: Security,
-    /// The most rooms at once. Default 1000.
+    /// The maximum number of rooms. Default 1000.
     pub max_rooms: u32,
     /// The most that all rooms take together, by [`RelayConfig::memory_bytes`] and what their recorders need.
     /// Default 1 GiB.
@@ -45,7 +46,7 @@ pub struct HubConfig {
     pub max_per_ip: Option<u32>,
     /// The most TCP and WebSocket connections of a [`Server`](super::Server). Default 8192.
     pub max_tcp_connections: u32,
-    /// The most packets a second from one address and port. A second's worth may come at once. Default 2000.
+    /// Rate limit, in packets per second from one address and port. A second's worth may come at once. Default 2000.
     pub max_packet_rate: u32,
     /// How long an empty arena is kept for players to come back to, unless a new room needs its place. Default
     /// 5 minutes.
@@ -102,7 +103,8 @@ impl HubConfig {
         }
     }
 
-    /// Names the first setting that is outside its limits. It does not try the folder for recordings.
+    /// Validates the settings. The error names the first one that is out of range. It does not try the folder for
+    /// recordings.
     pub fn check(&self) -> Result<(), ConfigError> {
         if !(1..=MAX_STATE_BYTES).contains(&self.max_state_bytes) {
             Err(ConfigError::StateBytes)

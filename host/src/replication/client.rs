@@ -14,10 +14,10 @@ use crate::clock::Clock;
 
 /// A [`replication::Client`] that [connects](Self::connect) to a server, or [hosts](Self::host) one.
 ///
-/// Each time round the loop, call [`receive`](Self::receive), run the [server's](Self::server_mut) game if there is one,
-/// drain [`poll_event`](replication::Client::poll_event), play, and then [`wait`](Self::wait), or [`send`](Self::send) and
-/// draw. Dropping it tells the server nothing, so its place stays open to a resume token until the timeout;
-/// [`leave`](Self::leave) gives it up.
+/// On each pass of your loop, call [`receive`](Self::receive), run the [server's](Self::server_mut) game if there is
+/// one, drain [`poll_event`](replication::Client::poll_event), play, and then [`wait`](Self::wait), or
+/// [`send`](Self::send) and draw. Dropping it does not notify the server, so its place stays open to a resume token
+/// until the timeout; [`leave`](Self::leave) gives it up.
 pub struct Client {
     core: replication::Client<'static>,
     route: Route,
@@ -30,13 +30,14 @@ enum Route {
 }
 
 impl Client {
-    /// Starts to connect to `HOST:PORT` over UDP. A public key before the host, as in `KEY@HOST:PORT`, is pinned. Only the
-    /// look-up of the host's name blocks, and the server's answer comes as an event.
+    /// Starts to connect to `HOST:PORT` over UDP. A public key before the host, as in `KEY@HOST:PORT`, is pinned. Only
+    /// the look-up of the host's name blocks, and the server's answer comes as an event.
     ///
     /// # Errors
     ///
     /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address has another form, or around a
-    /// [`ConfigError`](replication::ConfigError). Any other kind if the host is unknown or the system has no way to it.
+    /// [`ConfigError`](replication::ConfigError). Any other kind if the host is unknown or the system has no route to
+    /// it.
     pub fn connect(address: &str, config: &ClientConfig<'_>) -> io::Result<Self> {
         let mut config = *config;
         let address = take_key(address, &mut config.actions.server_key)?;
@@ -90,8 +91,8 @@ impl Client {
         }
     }
 
-    /// Puts `link` on top of the real network each way, to try a game on a bad one; `None` takes it away. On a host it applies
-    /// to the other players.
+    /// Adds simulated latency and loss to the real network, in each direction; `None` removes them. On a host it
+    /// applies to the other players.
     #[doc(alias = "network simulator", alias = "fake lag")]
     pub fn impair(&mut self, link: Option<LinkProfile>) {
         self.network().impair(link);
@@ -99,11 +100,12 @@ impl Client {
 
     /// The socket's last error, if no packet has come since. It explains a
     /// [`TimedOut`](replication::CloseReason::TimedOut).
+    #[doc(alias = "last error")]
     pub fn trouble(&self) -> Option<&io::Error> {
         if let Route::Remote(network) = &self.route { network.transport.trouble() } else { None }
     }
 
-    /// Takes the packets that have come, and gives the time for this turn's calls. It never blocks.
+    /// Reads the waiting packets, and returns the time to pass to other calls. It never blocks.
     pub fn receive(&mut self) -> Instant {
         self.receive_by(self.clock.running())
     }
@@ -158,7 +160,7 @@ impl Client {
         self.wait_until(Instant::MAX);
     }
 
-    /// Like [`wait`](Self::wait), but not past `limit`, such as the time of the next picture.
+    /// Like [`wait`](Self::wait), but not past `limit`, such as the time of the next rendered frame.
     pub fn wait_until(&mut self, limit: Instant) {
         let has_passed = self.transmit();
         let server = self.server().map_or(Instant::MAX, |server| server.next_deadline());

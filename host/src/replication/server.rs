@@ -18,8 +18,8 @@ type Screen = dyn FnMut(ClientId, &Applicant<'_>) -> Admission + Send;
 
 /// A [`replication::Server`] on UDP.
 ///
-/// Each time round the loop, call [`receive`](Self::receive), drain [`poll_event`](replication::Server::poll_event), move
-/// the server's objects, and then [`wait`](Self::wait) or [`send`](Self::send).
+/// On each pass of your loop, call [`receive`](Self::receive), drain [`poll_event`](replication::Server::poll_event),
+/// move the server's objects, and then [`wait`](Self::wait) or [`send`](Self::send).
 pub struct Server {
     core: replication::Server<'static>,
     pub(super) network: Network,
@@ -65,19 +65,19 @@ impl Server {
         format!("{}@{}", self.actions().public_key(), self.local)
     }
 
-    /// Has `screen` decide on each newcomer from the network, as
+    /// Sets a callback, `screen`, that decides on each new client from the network, as
     /// [`handle_packet_screened`](replication::Server::handle_packet_screened) does.
     pub fn screen(&mut self, screen: impl FnMut(ClientId, &Applicant<'_>) -> Admission + Send + 'static) {
         self.screen = Box::new(screen);
     }
 
-    /// Puts `link` on top of the real network each way, to try a game on a bad one; `None` takes it away.
+    /// Adds simulated latency and loss to the real network, in each direction; `None` removes them.
     #[doc(alias = "network simulator", alias = "fake lag")]
     pub fn impair(&mut self, link: Option<LinkProfile>) {
         self.network.impair(link);
     }
 
-    /// Takes the packets that have come, and gives the time for this turn's calls. It never blocks.
+    /// Reads the waiting packets, and returns the time to pass to other calls. It never blocks.
     pub fn receive(&mut self) -> Instant {
         self.receive_by(self.clock.running())
     }

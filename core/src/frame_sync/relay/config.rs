@@ -25,16 +25,17 @@ const MAX_LOG_BYTES: u32 = 256 << 20;
 pub struct RelayConfig<'a> {
     /// The rules of the room.
     pub room: RoomConfig<'a>,
-    /// Connections beyond one for each seat, which spectators may take: up to 223. Default 4.
+    /// Extra connections for spectators, beyond one per seat: up to 223. Default 4.
     pub spectators: u8,
-    /// The space for the log since the last snapshot: from [`RelayConfig::min_log_bytes`] to 256 MiB.
-    /// Default (`None`): three snapshot intervals of the busiest play.
+    /// The size of the log buffer, which holds everything since the last snapshot: from [`RelayConfig::min_log_bytes`]
+    /// to 256 MiB. Default (`None`): enough for three snapshot intervals in the worst case.
     pub log_bytes: Option<u32>,
     /// The room that a connect token must name. Default empty.
     pub name: &'a str,
-    /// Whom the relay's own gate lets in. With no handshakes, clients come only through [`Relay::admit`](super::Relay::admit).
+    /// Handshake and authentication settings. With no handshakes, clients come only through
+    /// [`Relay::admit`](super::Relay::admit).
     pub gate: GateConfig,
-    /// If set, a newcomer must prove that it has this key.
+    /// If set, a new client must prove that it has this key.
     pub key: Option<Key>,
     /// The number of the first frame, so that tests can reach the wrap.
     #[doc(hidden)]
@@ -64,7 +65,7 @@ impl<'a> RelayConfig<'a> {
         self.log_for(0) as u32
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         self.room.check()?;
         check_gate(&self.gate)?;

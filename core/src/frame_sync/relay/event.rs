@@ -17,22 +17,22 @@ pub struct PeerId(pub u8);
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Peer {
-    /// Its number.
+    /// The connection's id.
     pub id: PeerId,
-    /// Where it is.
+    /// The client's address.
     pub address: Address,
     /// Its seats; none for a spectator.
     pub seats: Seats,
-    /// Its round trip as it reports it, to 8 ms.
+    /// The round-trip time that the client reports, to within 8 ms.
     pub round_trip: Duration,
 }
 
-/// News from a relay. The latest 12 are kept, and no one call makes more.
+/// An event from a relay. The latest 12 are kept, and no one call makes more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum RelayEvent {
-    /// A player or spectator was let in, and is loading.
+    /// A player or spectator was admitted, and is loading.
     #[non_exhaustive]
     Admitted {
         /// Which connection.
@@ -63,7 +63,7 @@ pub enum RelayEvent {
         peer: PeerId,
         /// The seats that it had.
         seats: Seats,
-        /// Why.
+        /// Why the connection ended.
         reason: LeaveReason,
     },
     /// A match is counting down to its first frame.
@@ -71,7 +71,7 @@ pub enum RelayEvent {
     /// The game halts at a frame.
     #[non_exhaustive]
     Paused {
-        /// Which.
+        /// The frame.
         frame: Frame,
     },
     /// The game goes on.
@@ -84,7 +84,7 @@ pub enum RelayEvent {
         /// Its digest.
         digest: Digest,
     },
-    /// Clients' states differ.
+    /// A desync was detected.
     #[non_exhaustive]
     Desync {
         /// The checkpoint at which they differ.
@@ -99,7 +99,7 @@ pub enum RelayEvent {
     Adopted {
         /// The frame that the state is at.
         frame: Frame,
-        /// Whose it is.
+        /// The connection whose state was adopted.
         peer: PeerId,
     },
     /// An upload is whole, and joiners start from it. It matches the agreed digest, unless that is the game's own, which
@@ -117,7 +117,7 @@ pub enum RelayEvent {
         /// Who sent it.
         peer: PeerId,
     },
-    /// The game is over. Connections stay until they leave.
+    /// The game is over. Clients stay connected until they leave.
     Ended(Ending),
     /// All players of a match that has ended want another, so the room is back in its lobby. They keep their seats and
     /// join again, and frames count from 0. A host that wants one match only shuts the relay down at the end.

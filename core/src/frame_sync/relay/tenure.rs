@@ -201,7 +201,7 @@ impl Tenure {
         Some(())
     }
 
-    /// Decides on an applicant, as [`Relay::admit`] does. Only a room in play answers a newcomer.
+    /// Decides on an applicant, as [`Relay::admit`] does. Only a room in play answers a new client.
     pub fn admit(
         &mut self,
         relay: &mut Relay<'_>,
@@ -333,7 +333,8 @@ impl Tenure {
         }
     }
 
-    /// The room with its snapshot and its log, for another node to [import](Self::import). It plays on, but takes no newcomer.
+    /// The room with its snapshot and its log, for another node to [import](Self::import). It plays on, but takes no
+    /// new client.
     pub fn export(&mut self, relay: &Relay<'_>) -> Option<Vec<u8>> {
         let (room, store) = (&relay.room, &relay.room.log.store);
         let (directory, lineage) =

@@ -28,7 +28,7 @@ pub(super) fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> [u8; 4]
     digest.finalize().to_le_bytes()
 }
 
-/// Why a replay cannot be read any further. All that came before is sound.
+/// Why a replay cannot be read any further. Everything before the error is valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -42,14 +42,14 @@ pub enum ReplayError {
         /// Where the last whole record ends.
         offset: usize,
     },
-    /// A record fails its checksum or makes no sense.
+    /// A record fails its checksum or is invalid.
     Damaged {
         /// Where that record begins.
         offset: usize,
     },
-    /// The lent block is too small.
+    /// The supplied memory is too small.
     Memory {
-        /// The size that it must have.
+        /// The required size in bytes.
         needed: usize,
     },
 }

@@ -41,7 +41,7 @@ impl<E: fmt::Display> fmt::Display for WriteError<E> {
 
 impl<E: fmt::Debug + fmt::Display> core::error::Error for WriteError<E> {}
 
-/// Writes a replay in pieces, about one a second of play. Whatever has reached the sink can be read.
+/// Writes a replay in pieces, about once per second of play. Whatever has reached the sink can be read.
 pub struct Writer<'m> {
     /// The last frame's cells.
     cells: Table<'m, u8>,
@@ -67,7 +67,7 @@ const fn block_bytes(params: &RoomParams) -> usize {
 
 #[cfg(feature = "std")]
 impl Writer<'static> {
-    /// Like [`Writer::new`], with memory of its own.
+    /// Like [`Writer::new`], but allocates its own memory.
     pub fn owned(room: &RoomConfig<'_>) -> Result<Self, ConfigError> {
         Self::build(room, Arena::Heap)
     }

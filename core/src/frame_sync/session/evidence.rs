@@ -13,11 +13,11 @@ use crate::frame_sync::frame::Frame;
 pub struct Desync<'a> {
     /// The checkpoint that they are at.
     pub frame: Frame,
-    /// What this client's game had saved.
+    /// This client's state before the repair.
     pub ours: &'a [u8],
-    /// What replaced it.
+    /// The state that replaced it.
     pub theirs: &'a [u8],
-    /// The first byte that differs. If one state is only the start of the other, that is its length.
+    /// The first byte that differs. If one state is a prefix of the other, this is its length.
     pub offset: usize,
 }
 

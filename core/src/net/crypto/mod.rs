@@ -24,7 +24,7 @@ pub(super) const AEAD_TAG_BYTES: usize = 16;
 pub enum Security {
     /// No protection. For a cable, tests and benchmarks.
     Plain = 0,
-    /// Each packet carries a tag under a shared key, which stops outsiders from forging one. For a radio or a cable, on
+    /// Each packet carries a MAC under a shared key, which stops outsiders from forging one. For a radio or a cable, on
     /// chips that are too slow for a key exchange.
     Tagged = 1,
     /// Neither outsiders nor fellow players can read, forge or replay a packet.
@@ -63,7 +63,7 @@ impl Security {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct PrivateKey([u8; 32]);
 
-/// The half of a server's key that clients pin. As text it is 64 hexadecimal digits.
+/// A server's public key, which clients pin to authenticate it. As text it is 64 hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct PublicKey(pub [u8; 32]);
@@ -79,7 +79,7 @@ impl PrivateKey {
         self.0
     }
 
-    /// The key for clients to pin.
+    /// The public key, which clients can pin to authenticate this server.
     #[cfg(feature = "encryption")]
     pub fn public_key(&self) -> PublicKey {
         self.public()

@@ -12,18 +12,18 @@ use crate::net::crypto::{Keys, Psk, Security};
 use crate::net::token::Claims;
 use crate::time::Instant;
 
-/// A host's answer to an applicant.
+/// A server's decision on a client that asks to join.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Admission {
-    /// Let it in.
+    /// Admit the client.
     Admit,
-    /// Let it in. In frame sync, its digests overrule all others, and it may pause, kick and end.
+    /// Admit the client as trusted. In frame sync, its digests overrule all others, and it may pause, kick and end.
     Trust,
-    /// Do not answer yet. The question comes again in a fifth of a second.
+    /// Do not decide yet. The client asks again in 200 ms.
     Later,
-    /// Turn it down, with a code for the client.
+    /// Refuse the client, with a game-defined code.
     Refuse(u32),
 }
 
@@ -38,7 +38,7 @@ pub(super) fn clear_keys(psk: &Psk, transcript: &Digest, accept: &[u8], is_clien
     Keys::derive(&Digest::of_parts(&[b"clear", &psk.0, &transcript.0, accept]).0, is_client)
 }
 
-/// A client that has proved its address and its key or token, and asks to be let in.
+/// A client that asks to join. Its address, and its key or token, have been verified.
 #[derive(Clone, Copy)]
 pub struct Applicant<'a> {
     pub(in crate::net) prefix: Prefix<'a>,
@@ -56,12 +56,12 @@ pub struct Applicant<'a> {
 }
 
 impl<'a> Applicant<'a> {
-    /// Where it is.
+    /// The client's address.
     pub fn address(&self) -> Address {
         self.address
     }
 
-    /// The room that it asks for. This is a stranger's text.
+    /// The room that it asks for. This is untrusted text.
     pub fn room_name(&self) -> &'a str {
         self.prefix.room
     }

@@ -21,23 +21,24 @@ use crate::time::Instant;
 
 const COOKIE_LIFE_MS: u32 = 10_000;
 
-/// Whom a server lets begin a connection, and the limits of its handshakes.
+/// A server's handshake and authentication settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct GateConfig {
-    /// Hellos that can be pieced together at once: up to 1024. One that fits a packet needs no place, and one host
-    /// cannot keep the places from others. A gate that is open to strangers should have 16 or more, so that many
-    /// hosts cannot either. With 0, no hello is taken. Default 2.
+    /// How many fragmented handshakes (hellos) can be reassembled at once: up to 1024. A hello that fits one packet
+    /// needs no slot, and no single IP address can hog the slots. A public server should have 16 or more. With 0, no
+    /// client can connect through this gate. Default 2.
     pub handshakes: u16,
     /// The longest ticket: up to 2048. Default 256.
     pub ticket_bytes: u16,
-    /// The weakest mode that is taken from a socket's address. An [`Address::link`] may use any. Default encrypted.
+    /// The weakest security mode that is accepted from a socket's address. An [`Address::link`] may use any. Default
+    /// encrypted.
     pub socket_security: Security,
     /// The key whose public half clients can pin. Default: a new one, from the entropy.
     pub private_key: Option<PrivateKey>,
-    /// If there is one, a newcomer needs a connect token under it, and no room key. The second place is for the time
-    /// that one replaces another. Tokens need the feature `encryption`. Default none.
+    /// If set, a new client needs a connect token signed with one of these keys, and no room key. The second key is for
+    /// key rotation. Tokens need the feature `encryption`. Default none.
     pub token_keys: [Option<TokenKey>; 2],
     /// Its clients share one channel.
     pub(crate) shared_medium: bool,

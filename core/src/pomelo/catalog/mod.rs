@@ -1,4 +1,4 @@
-//! What a handshake tells: the codes of routes and the schemas of bodies.
+//! The route codes and body schemas that a handshake carries.
 
 mod builder;
 mod publish;

@@ -13,15 +13,16 @@ use crate::time::Duration;
 pub struct ClientConfig {
     /// The largest message that can be received. The handshake may be any size. Default 1 MiB.
     pub receive_bytes: u32,
-    /// Room for packages that wait to be sent, the hello among them. Default 1 MiB.
+    /// Buffer space for packages that wait to be sent, the hello among them. Default 1 MiB.
     pub send_bytes: u32,
-    /// Room for route codes and schemas; see [`CatalogBuilder`](crate::pomelo::CatalogBuilder). Default 256 KiB.
+    /// Buffer space for route codes and schemas; see [`CatalogBuilder`](crate::pomelo::CatalogBuilder). Default 256
+    /// KiB.
     pub catalog_bytes: u32,
     /// The most requests that wait for a response at once. Default 256.
     pub requests: u16,
     /// The longest name of a route, field or type. Default 255.
     pub name_bytes: u8,
-    /// Whether to keep the handshake's schemas. A game that has them compiled in need not. Default yes.
+    /// Whether to keep the handshake's schemas. A game that has them compiled in need not. Default true.
     pub keep_schemas: bool,
     /// The time from [`Dial`](super::ClientEvent::Dial) to the end of the handshake. Default 10 s.
     pub handshake_timeout: Duration,
@@ -34,7 +35,7 @@ pub struct ClientConfig {
     /// The wait before the first retry. It doubles with each, and a random part of up to half is taken off.
     /// Default 1 s.
     pub retry_wait: Duration,
-    /// Where the doubling stops. Default 30 s.
+    /// The maximum wait between retries. Default 30 s.
     pub max_retry_wait: Duration,
 }
 
@@ -69,7 +70,7 @@ impl ClientConfig {
         }
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub const fn check(&self) -> Result<(), ConfigError> {
         let retry_wait = self.retry_wait.as_micros();
         Err(match self {

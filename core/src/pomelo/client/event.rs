@@ -3,7 +3,7 @@
 use crate::pomelo::{CloseReason, Error, Received};
 use crate::time::Duration;
 
-/// News from [`Client::poll_event`](super::Client::poll_event).
+/// An event from [`Client::poll_event`](super::Client::poll_event).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -21,7 +21,7 @@ pub enum ClientEvent<'a> {
     },
     /// The answer to a request.
     Response(Received<'a>),
-    /// A message that the server sent unasked.
+    /// A message that the server pushed.
     Push(Received<'a>),
     /// A request will get no [`Response`](Self::Response). The server may have acted on it all the same.
     #[non_exhaustive]
@@ -40,7 +40,7 @@ pub enum ClientEvent<'a> {
     /// Close the transport. Every request that was waiting has failed by now.
     #[non_exhaustive]
     Closed {
-        /// Why.
+        /// Why the connection closed.
         reason: CloseReason,
         /// The wait until the next [`Dial`](Self::Dial). There is none after a kick, a refusal,
         /// [`close`](super::Client::close), or the last retry.

@@ -68,15 +68,15 @@ enum State {
 
 #[cfg(feature = "std")]
 impl Client<'static> {
-    /// Like [`Client::new`], with memory of its own.
+    /// Like [`Client::new`], but allocates its own memory.
     pub fn owned(config: &ClientConfig, entropy: u64) -> Result<Self, ConfigError> {
         Self::carve(config, entropy, Arena::Heap)
     }
 }
 
 impl<'m> Client<'m> {
-    /// A client that is about to dial. `entropy` spreads the retries of many clients apart.
-    /// `memory` must hold [`ClientConfig::memory_bytes`].
+    /// A client that is about to dial. `entropy` seeds the jitter of its retries. `memory` must hold
+    /// [`ClientConfig::memory_bytes`].
     pub fn new(config: &ClientConfig, entropy: u64, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
         Self::carve(config, entropy, Arena::new(memory))
     }
@@ -99,7 +99,7 @@ impl<'m> Client<'m> {
         })
     }
 
-    /// Names a route that the game uses. Once any is named, the rest of a handshake is read and let go.
+    /// Names a route that the game uses. Once any is named, the rest of a handshake is read and discarded.
     ///
     /// Shared types are kept as room allows. If a handshake fails with [`Error::Full`] although the named routes would
     /// fit, name the types that they use too, as `message Player`. Call this while no transport is open.
@@ -179,7 +179,7 @@ impl<'m> Client<'m> {
         if let State::Connected { pulse, .. } = &self.state { pulse.round_trip } else { None }
     }
 
-    /// What was sent, received and dropped over all connections so far.
+    /// Traffic counters, summed over all connections so far.
     pub fn traffic(&self) -> Traffic {
         self.traffic
     }

@@ -17,8 +17,8 @@ enum Arrival<'i> {
 }
 
 impl Client<'_> {
-    /// Takes received bytes from the front of `input`, which may be empty, until there is news.
-    /// `None` means that `input` is used up and nothing more is due.
+    /// Takes received bytes from the front of `input`, which may be empty, until there is an event. `None` means that
+    /// `input` is used up and nothing more is due.
     pub fn poll_event<'a, 'i: 'a>(
         &'a mut self,
         now: Instant,

@@ -69,7 +69,7 @@ pub enum Value<'a> {
 }
 
 impl<'a> Schema<'a> {
-    /// Reads `body` without copying it. As in pomelo, required fields are checked only in writing.
+    /// Reads `body` without copying it. As in pomelo, required fields are checked only when encoding.
     pub fn decode(&self, body: &'a [u8]) -> Items<'a> {
         Items::new(*self, body)
     }

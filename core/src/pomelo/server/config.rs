@@ -14,7 +14,7 @@ const MAX_HEARTBEAT_MICROS: u64 = Duration::from_secs(24 * 3600).as_micros();
 pub struct ConnectionConfig {
     /// The largest hello or message that can be received. Default 64 KiB.
     pub receive_bytes: u32,
-    /// Room for packages that wait to be sent, the answer to the hello among them. Default 256 KiB.
+    /// Buffer space for packages that wait to be sent, the answer to the hello among them. Default 256 KiB.
     pub send_bytes: u32,
     /// The interval that the client is told, to the millisecond: up to 24 hours, or zero for no heartbeats. Some
     /// clients take only whole seconds. Default 3 s.
@@ -38,7 +38,7 @@ impl ConnectionConfig {
         }
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub const fn check(&self) -> Result<(), ConfigError> {
         let (interval, timeout) = (self.heartbeat.as_micros(), self.heartbeat_timeout.as_micros());
         Err(match self {

@@ -53,7 +53,7 @@ enum State {
 
 #[cfg(feature = "std")]
 impl Connection<'static> {
-    /// Like [`Connection::new`], with memory of its own.
+    /// Like [`Connection::new`], but allocates its own memory.
     pub fn owned(config: &ConnectionConfig, now: Instant) -> Result<Self, ConfigError> {
         Self::carve(config, now, Arena::Heap)
     }
@@ -142,7 +142,7 @@ impl<'m> Connection<'m> {
         Ok(())
     }
 
-    /// Closes without a word.
+    /// Closes without sending anything.
     pub fn close(&mut self) {
         self.end(CloseReason::Asked);
     }
@@ -168,7 +168,7 @@ impl<'m> Connection<'m> {
         self.state == State::Connected
     }
 
-    /// What was sent, received and dropped so far.
+    /// Traffic counters so far.
     pub fn traffic(&self) -> Traffic {
         self.traffic
     }

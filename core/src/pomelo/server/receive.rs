@@ -7,7 +7,7 @@ use crate::pomelo::{
 };
 use crate::time::Instant;
 
-/// News from [`Connection::poll_event`].
+/// An event from [`Connection::poll_event`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -25,7 +25,7 @@ pub enum ConnectionEvent<'a> {
     /// Send the rest of [`Connection::poll_transmit`], and close the transport.
     #[non_exhaustive]
     Closed {
-        /// Why.
+        /// Why the connection closed.
         reason: CloseReason,
     },
 }
@@ -39,8 +39,8 @@ enum Arrival<'i> {
 }
 
 impl Connection<'_> {
-    /// Takes received bytes from the front of `input`, which may be empty, until there is news.
-    /// `None` means that `input` is used up and nothing more is due.
+    /// Takes received bytes from the front of `input`, which may be empty, until there is an event. `None` means that
+    /// `input` is used up and nothing more is due.
     pub fn poll_event<'a, 'i: 'a>(
         &'a mut self,
         now: Instant,

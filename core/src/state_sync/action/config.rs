@@ -15,7 +15,7 @@ const MAX_STREAM_BYTES: u32 = 32 << 10;
 /// How many times its bytes in flight a server queues for a client. A microcontroller has no such memory to spare.
 const QUEUED_WINDOWS: usize = if cfg!(not(target_os = "none")) { 16 } else { 1 };
 
-/// How one side treats its links. The two sides may differ.
+/// Ping, resend and timeout settings. The two sides may differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -25,7 +25,7 @@ pub struct LinkConfig {
     /// The time between the four repeats of an unacknowledged message: 1 ms to 2 s. When a round trip passes with no
     /// acknowledgement, everything goes out again. Default 25 ms.
     pub resend_interval: Duration,
-    /// The silence that ends a connection: 100 ms to an hour. Default 10 s.
+    /// How long a connection may be silent before it times out: 100 ms to an hour. Default 10 s.
     pub timeout: Duration,
     /// The bytes that can be in flight each way between a client and the server: up to 32 KiB. It is raised to four of
     /// the longest messages. A server with an operating system queues 16 times as much for each client. Default 4096.
@@ -43,7 +43,7 @@ impl LinkConfig {
         }
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         ConfigError::check_span("ping_interval in ms", self.ping_interval, 10, 2000)?;
         ConfigError::check_span("resend_interval in ms", self.resend_interval, 1, 2000)?;
@@ -72,28 +72,31 @@ pub struct ClientConfig<'a> {
     pub link: LinkConfig,
     /// The size of the state that is saved before each predicted action.
     pub state_bytes: u16,
-    /// How many of its own actions can await a verdict, or follow one that does: at least 1. Default 16.
+    /// How many of its own actions can await the server's decision, or be queued behind one that does: at least 1.
+    /// Default 16.
     pub unverified_actions: u8,
-    /// How many actions can wait for their instant: at least 1. Later ones stay in the stream. Default 16.
+    /// How many actions can wait for their start time: at least 1. Later ones stay in the stream. Default 16.
     pub scheduled_actions: u16,
-    /// An action that is older than this on arrival is hurried. Default 50 ms.
+    /// An action that arrives later than this is sped up until it catches up. Default 50 ms.
     pub allowed_error: Duration,
-    /// The speed of a hurry, unless the action's end needs more: 110 to 10,000. Default 200.
+    /// The playback speed of a late action in percent, or faster if it must catch up before its end: 110 to 10,000.
+    /// Default 200.
     pub hurry_percent: u16,
     /// Important kinds go back to being verified when the round trip stays below this. Default 100 ms.
     pub low_ping: Duration,
-    /// They are predicted when it stays above this: at least `low_ping`, and up to a minute. Default 150 ms.
+    /// Important kinds are predicted when the round trip stays above this: at least `low_ping`, and up to a minute.
+    /// Default 150 ms.
     pub high_ping: Duration,
-    /// How long it must stay there. Default 2 s.
+    /// How long the round trip must stay past a limit before the policy switches. Default 2 s.
     pub switch_delay: Duration,
     /// The bytes that can wait each way for each peer: up to 32 KiB. It is raised to two of the longest messages.
     /// Default 512.
     pub peer_bytes: u16,
-    /// A peer that acknowledges nothing for this long is reached through the server until it answers again.
-    /// With zero, every peer always is. Default 1 s.
+    /// A peer that acknowledges nothing for this long is reached through the server until it answers again. With zero,
+    /// all peers are always reached through the server. Default 1 s.
     pub detour_delay: Duration,
-    /// The most bytes a second that each connection carries each way, datagrams aside: at least 500. It sends less
-    /// while packets queue. Default 1,000,000.
+    /// Bandwidth limit of each connection in bytes per second, each way, not counting datagrams: at least 500. It sends
+    /// less while packets queue. Default 1,000,000.
     pub link_rate: u32,
     /// How packets are protected. The client never falls back to a weaker mode. Default encrypted.
     pub security: Security,
@@ -103,9 +106,9 @@ pub struct ClientConfig<'a> {
     pub key: Option<Key>,
     /// A connect token, which stands in for the key. Default empty.
     pub token: &'a str,
-    /// Bytes for the server's game to screen: up to 2048. Default empty.
+    /// Bytes for the server's own code to check before it admits this client: up to 2048. Default empty.
     pub ticket: &'a [u8],
-    /// Takes back the place of an earlier client, from [`Client::resume_token`](super::Client::resume_token).
+    /// Reconnects as an earlier client, from [`Client::resume_token`](super::Client::resume_token).
     pub resume: Option<ResumeToken>,
     pub(crate) packet_bytes: u16,
     /// Without them and mutual kinds, it needs no connections to its peers.
@@ -150,7 +153,7 @@ impl<'a> ClientConfig<'a> {
         net::ClientConfig { security, server_key, key, token, ticket, resume, room: "", link }
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         self.rules.check()?;
         self.link.check()?;
@@ -175,25 +178,26 @@ pub struct ServerConfig<'a> {
     pub rules: Rules<'a>,
     /// Pings, resends and the timeout.
     pub link: LinkConfig,
-    /// How many actions can wait for their instant, besides those that the server sends to one client: at least 1.
+    /// How many actions can wait for their start time, besides those that the server sends to one client: at least 1.
     /// Default four for each client.
     pub scheduled_actions: u16,
     /// A verified action starts late enough to reach its slowest client, and this much later, which leaves time to
     /// resend. Default 50 ms.
     pub spare_lead: Duration,
-    /// The most that a verified action waits: up to 10 s. A client further away hurries. Default 500 ms.
+    /// The maximum delay before a verified action starts: up to 10 s. A client with more latency speeds the action up
+    /// instead. Default 500 ms.
     pub max_lead: Duration,
-    /// The furthest back that a client can date an action: up to a minute. Default 1 s.
+    /// The furthest back that a client can backdate an action: up to a minute. Default 1 s.
     pub max_age: Duration,
-    /// The most messages a second that are read from a client, in bursts of a second's worth: at least 1. The
-    /// rest wait. Default 100.
+    /// Rate limit, in messages per second from a client, in bursts of a second's worth: at least 1. The rest are
+    /// delayed. Default 100.
     pub max_message_rate: u16,
-    /// The least time between updates of a client's lists and status table. Arrivals and departures do not wait.
+    /// The minimum time between updates of a client's lists and status table. Arrivals and departures do not wait.
     /// Default 500 ms.
     pub roster_interval: Duration,
-    /// The most time between challenges of a cache. One also comes when half of it is new. Default 2 s.
+    /// The maximum time between challenges of a cache. One also comes when half of it is new. Default 2 s.
     pub challenge_interval: Duration,
-    /// The key that a newcomer must have. Default none.
+    /// The key that a new client must have. Default none.
     pub key: Option<Key>,
     /// The room that connect tokens must name: up to 64 bytes. Default empty.
     pub name: &'a str,
@@ -230,7 +234,7 @@ impl<'a> ServerConfig<'a> {
         2 * (self.outbox_bytes() - self.link.capacity(&self.rules)) / (self.rules.payload_bytes as usize + 24)
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         self.rules.check()?;
         self.link.check()?;

@@ -14,19 +14,19 @@ pub enum ConfigError {
     OutOfRange {
         /// The field's name, and the unit if it is a time.
         setting: &'static str,
-        /// Its least value.
+        /// The minimum.
         min: u32,
-        /// Its greatest value.
+        /// The maximum.
         max: u32,
     },
-    /// The lent block is too small.
+    /// The supplied memory is too small.
     Memory {
-        /// The size that it must have.
+        /// The required size in bytes.
         needed: usize,
     },
     /// The settings need this Cargo feature, which the build lacks.
     Feature(&'static str),
-    /// The mode, the keys and the connect token do not go together, for this reason.
+    /// The mode, the keys and the connect token are inconsistent, for this reason.
     Credentials(&'static str),
 }
 
@@ -63,7 +63,7 @@ impl fmt::Display for ConfigError {
     }
 }
 
-/// Why a call was turned down. Nothing was changed.
+/// Why a call failed. Nothing was changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -72,7 +72,7 @@ pub enum CallError {
     NotFound,
     /// The payload or status is longer than the rules allow, or the datagram than a packet.
     Length,
-    /// There is no space now. Try again on a later tick.
+    /// The queue is full. Try again on a later tick.
     Full,
     /// The client is not connected yet, or no longer.
     NotNow,

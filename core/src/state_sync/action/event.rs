@@ -6,7 +6,8 @@ use super::policy::Policy;
 use super::timing::Timing;
 use super::wire::WireAction;
 
-/// Something that a client or the server does.
+/// A one-off event that a client or the server performs, such as a shot or a purchase.
+#[doc(alias = "RPC")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -17,11 +18,11 @@ pub struct Action<'a> {
     pub id: ActionId,
     /// Its index in [`Rules::kinds`](super::Rules::kinds).
     pub kind: u8,
-    /// The policy that it went by, which is never `Combined`.
+    /// The policy that applied, which is never `Combined`.
     pub policy: Policy,
     /// When it happens on this machine's clock, and how to show it.
     pub timing: Timing,
-    /// Whether it started here before, and runs again after a pull-back. If so, play no sound.
+    /// Whether it started here before, and is re-run after a rollback. If so, play no sound.
     pub is_replay: bool,
     /// The game's bytes.
     pub payload: &'a [u8],
@@ -39,13 +40,13 @@ impl<'a> Action<'a> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ClientEvent<'a> {
-    /// The server has taken the client in under this number, and the clock is measured. The status table follows.
+    /// The server has accepted this client with this id, and the clock is synced. The status table follows.
     Connected(ClientId),
     /// Write the state that this client's own actions change. A predicted action starts next.
     Save(&'a mut [u8]),
     /// Go back to this saved state. This client's later actions start again next.
     Load(&'a [u8]),
-    /// Begin an action, whoever's it is.
+    /// Apply an action, which may be this client's own.
     Start(Action<'a>),
     /// The server accepted one of this client's actions. If it amended a predicted one, `Load` comes next.
     Confirmed(ActionId),
@@ -59,7 +60,7 @@ pub enum ClientEvent<'a> {
         /// The game's own reason.
         code: u8,
     },
-    /// Important kinds go by this policy from now on.
+    /// Important kinds use this policy from now on.
     Switched(Policy),
     /// Another client is in the status table. This comes before any of its actions.
     PeerJoined(ClientId),
@@ -76,10 +77,10 @@ pub enum ClientEvent<'a> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ServerEvent<'a> {
-    /// A client has proved its address, and its clock is measured.
+    /// A client has proved its address, and its clock is synced.
     Joined(ClientId),
-    /// A client has restarted, and is back under its number with its status and lists. It knows nothing, so send it
-    /// what a newcomer gets. Its open request, if it had one, is gone.
+    /// A client has restarted, and has reconnected with its id, status and lists. Send it the world, as for a new
+    /// client. Its open request, if it had one, is gone.
     Returned(ClientId),
     /// A client wants to act. Call `accept`, `amend` or `refuse`, now or later: nothing more is read from that
     /// client until then, so be quick. The action's start is when the client asked.
@@ -106,7 +107,7 @@ pub enum ServerEvent<'a> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Peer<'a> {
-    /// Whose it is.
+    /// The client that this entry describes.
     pub id: ClientId,
     /// The game's bytes, from [`Server::set_status`](super::Server::set_status).
     pub status: &'a [u8],
@@ -131,7 +132,7 @@ pub enum Destination {
     Peer(ClientId),
 }
 
-/// Who hears of an action of the server's own.
+/// The recipients of one of the server's actions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -140,7 +141,7 @@ pub enum Audience {
     Everyone,
     /// One client.
     Only(ClientId),
-    /// Whoever would hear of it if this client were the actor.
+    /// The clients that would receive it if this client were the actor.
     Around(ClientId),
 }
 

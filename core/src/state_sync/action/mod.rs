@@ -1,18 +1,18 @@
-//! Who decides on an action, and when it shows.
+//! Client-side prediction and server authority for one-off actions, such as a shot or a purchase.
 //!
 //! A game lists its [`Kind`]s of action in [`Rules`] that a [`Server`] and every [`Client`] share. Each kind has a
 //! [`Policy`]:
 //!
 //! | Policy | The actor | The others |
 //! |---|---|---|
-//! | [`Predict`](Policy::Predict) | acts at once, and is pulled back if the server refuses | hurry to catch up |
+//! | [`Predict`](Policy::Predict) | acts at once, and rolls back if the server refuses | play it faster to catch up |
 //! | [`Verify`](Policy::Verify) | waits for the server | start at the same instant as the actor |
-//! | [`Mutual`](Policy::Mutual) | decides alone, and tells its peers directly | hurry to catch up |
+//! | [`Mutual`](Policy::Mutual) | decides alone, and tells its peers directly | play it faster to catch up |
 //! | [`Combined`](Policy::Combined) | one of those, by the kind's rank and the ping | as that policy |
 //!
-//! Actions arrive exactly once over links that lose, repeat and reorder packets. The same connection carries
-//! datagrams, which are not resent and suit PDUs, and tells each client the server's time. `docs/actions.md` has an
-//! example, and `docs/action-wire.md` the bytes.
+//! Actions arrive exactly once over links that lose, repeat and reorder packets. The same connection carries datagrams,
+//! which are not resent and suit PDUs, and tells each client the server's time. `docs/actions.md` has an example, and
+//! `docs/action-wire.md` the bytes.
 
 mod client;
 mod config;

@@ -5,11 +5,13 @@
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Policy {
-    /// The actor starts at once, and the server may refuse afterwards.
+    /// Client-side prediction: the actor starts at once, and rolls back if the server refuses.
+    #[doc(alias = "client-side prediction", alias = "reconciliation")]
     Predict = 0,
-    /// The server decides first, and everyone starts at one instant.
+    /// Server authority: the server decides first, and everyone starts at the same instant.
+    #[doc(alias = "server authoritative")]
     Verify = 1,
-    /// The actor decides, and tells its peers without the server.
+    /// Peer to peer: the actor decides, and tells the other clients without the server.
     Mutual = 2,
     /// An important kind is verified while the ping is low and predicted while it is high. An unimportant one is
     /// mutual, and is also cached and reported to the server, which checks the cache.

@@ -11,9 +11,9 @@ use crate::time::Duration;
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum List {
-    /// Those nearby. It is empty until [`Server::set_listed`](super::Server::set_listed) fills it.
+    /// Nearby clients. This list is empty until [`Server::set_listed`](super::Server::set_listed) fills it.
     Local = 1,
-    /// Those who follow from afar, such as a party. It is filled the same way.
+    /// Distant recipients, such as a party's members. It is filled the same way.
     Remote = 2,
     /// Every client.
     Global = 4,
@@ -30,12 +30,12 @@ pub struct Kind {
     pub duration: Duration,
     /// Its place among the combined kinds: the lowest is the most important, and on a tie the first. Default 0.
     pub rank: u8,
-    /// Which of the actor's lists hears of it. Default [`List::Global`].
+    /// Which of the actor's lists receives it. Default [`List::Global`].
     pub list: List,
 }
 
 impl Kind {
-    /// A kind that every client hears of.
+    /// A kind that every client receives.
     pub const fn new(policy: Policy, duration: Duration) -> Self {
         Self { policy, duration, rank: 0, list: List::Global }
     }
@@ -53,18 +53,18 @@ impl Kind {
     }
 }
 
-/// A game's actions and sizes. A server turns away a client whose rules differ.
+/// A game's actions and sizes. A server refuses a client whose rules differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Rules<'a> {
-    /// Tells games, and their versions, apart.
+    /// Identifies the game and its version.
     pub game_id: u32,
     /// Up to 256 kinds. An action names its kind by the index here.
     pub kinds: &'a [Kind],
     /// The share of the combined kinds that is important, rounded up. Default 75.
     pub important_percent: u8,
-    /// The most clients at once: 1 to 1024. Default 8.
+    /// The maximum number of clients: 1 to 1024. Default 8.
     pub clients: u16,
     /// The longest payload of an action: up to 2048. Default 32.
     pub payload_bytes: u16,
@@ -99,7 +99,7 @@ impl<'a> Rules<'a> {
         })
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         ConfigError::check("kinds", self.kinds.len() as u64, 0, 256)?;
         for kind in self.kinds {

@@ -5,19 +5,19 @@ use crate::time::{Duration, Instant};
 
 /// When an action happens and how far along to show it, on this machine's clock.
 ///
-/// An action is always shown from its beginning. If it came late, it runs fast until it meets the actor at a point
-/// ahead on its path, before it ends. Use [`progress`](Self::progress) as the position along that path.
+/// An action is always shown from its beginning. If it came late, it plays faster until it has caught up with the
+/// actor, before it ends. Animate it by [`progress`](Self::progress).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Timing {
-    /// When it truly began.
+    /// When the action started for its actor.
     pub start: Instant,
     /// Its kind's duration.
     pub duration: Duration,
-    /// When it began to show here.
+    /// When the action started on this machine.
     pub shown: Instant,
-    /// When the hurry ends; `None` if it came within the allowed error, and so runs at its own speed.
+    /// When it has caught up; `None` if it came within the allowed error, and so runs at its own speed.
     pub meet: Option<Instant>,
 }
 

@@ -18,9 +18,9 @@ pub enum ConfigError {
     CellSize,
     /// The tolerance is outside its limits.
     Tolerance,
-    /// The lent block is too small.
+    /// The supplied memory is too small.
     Memory {
-        /// The size that it must have.
+        /// The required size in bytes.
         needed: usize,
     },
 }
@@ -40,7 +40,7 @@ impl fmt::Display for ConfigError {
 
 impl core::error::Error for ConfigError {}
 
-/// Why a call was turned down. Nothing was changed.
+/// Why a call failed. Nothing was changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

@@ -2,7 +2,7 @@
 
 use crate::time::Instant;
 
-/// Something that happened to a pair of movers.
+/// A collision event for a pair of movers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -30,7 +30,7 @@ impl Event {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum EventKind {
-    /// The two began to touch.
+    /// The two movers began to collide.
     Enter,
     /// The two no longer touch, for whatever reason. One of these follows each `Enter`.
     Exit,

@@ -2,18 +2,18 @@
 
 use core::fmt;
 
-/// Why an object could not be made.
+/// Why a constructor failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ConfigError {
     /// The grid of positions has a step that is not positive, or is more than its range.
     Position,
-    /// The same for the grid of velocities.
+    /// The velocity grid's step is not positive, or is more than its range.
     Velocity,
-    /// The same for the grid of accelerations.
+    /// The acceleration grid's step is not positive, or is more than its range.
     Acceleration,
-    /// The same for the grid of angular velocities.
+    /// The angular velocity grid's step is not positive, or is more than its range.
     AngularVelocity,
     /// The bits for an orientation are not from 4 to 16.
     OrientationBits,
@@ -33,9 +33,9 @@ pub enum ConfigError {
     BlendTime,
     /// The timeout is zero.
     Timeout,
-    /// The lent block is too small.
+    /// The supplied memory is too small.
     Memory {
-        /// The size that it must have.
+        /// The required size in bytes.
         needed: usize,
     },
 }
@@ -109,13 +109,13 @@ impl core::error::Error for CallError {}
 pub enum Dropped {
     /// The bytes are not a PDU of this format.
     Malformed,
-    /// It tells nothing new: it is a repeat, was overtaken, or is older than the timeout.
+    /// The PDU is a duplicate, arrived out of order, or is older than the timeout.
     Stale,
     /// It is from over 1 s in the future, so the two clocks disagree.
     Early,
     /// The object is another owner's.
     Forbidden,
-    /// The owner has not yet taken up a correction. Send it [`Replica::pdu`](super::Replica::pdu) again.
+    /// The owner has not yet applied a correction. Send it [`Replica::pdu`](super::Replica::pdu) again.
     Overruled,
     /// Its payload is longer than the table has room for.
     Oversized,

@@ -17,10 +17,10 @@ const MAX_AGE_MILLIS: u16 = 60_000;
 /// In the byte that counts the payload: a section follows that this version skips.
 const HAS_EXTENSION: u8 = 0x80;
 
-/// The range and precision of PDUs. It is not on the wire, so all ends must have the same.
+/// The range and precision of PDUs. It is not on the wire, so all machines must use the same one.
 ///
-/// A position outside its grid is an error. Rates saturate, which makes the sender speak sooner; it fails for an object that
-/// stays far faster than the grid of velocities.
+/// A position outside its grid is an error. Velocities and accelerations are clamped, which causes more PDUs. A sender
+/// fails for an object that stays far faster than the grid of velocities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -33,7 +33,7 @@ pub struct Format {
     pub velocity: Grid,
     /// Default ±64 in steps of 1/2.
     pub acceleration: Grid,
-    /// Default ±16 radians a second in steps of 1/32.
+    /// Default ±16 radians per second in steps of 1/32.
     pub angular_velocity: Grid,
     /// From 4 to 16. Orientations are kept to within a turn over 2 to this power. Default 10, or 0.35 degrees.
     pub orientation_bits: u8,
@@ -58,7 +58,7 @@ impl Format {
     /// The defaults in two dimensions.
     pub const PLANE: Self = Self { flat: true, ..Self::SPACE };
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         ConfigError::Position.unless(self.position.is_usable())?;
         ConfigError::Velocity.unless(self.velocity.is_usable())?;

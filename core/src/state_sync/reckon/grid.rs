@@ -5,6 +5,7 @@ use super::model::Motion;
 use crate::math::{Angle, Fixed, Quat, Vec3, wide};
 
 /// The values that one component can have on the wire: the multiples of a step, from `-range` to under `range`.
+#[doc(alias = "quantization")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Grid {

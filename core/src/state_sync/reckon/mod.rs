@@ -1,11 +1,11 @@
-//! Dead reckoning: an object's owner speaks only when the others would guess wrong.
+//! Dead reckoning: an object's owner sends a motion update (a PDU) only when the others' extrapolation has drifted.
 //!
-//! The owner shows a [`Sender`] the object's true [`Motion`] on every tick. When that has left the [`Path`] of the
-//! last [`Pdu`], the sender gives a new one, which a [`Format`] packs into a few bytes. [`Replicas`] follows the paths
-//! of other people's objects, and hides each correction with a [`Smoother`].
+//! The owner gives a [`Sender`] the object's true [`Motion`] on every tick. When that has left the [`Path`] of the last
+//! [`Pdu`], the sender gives a new one, which a [`Format`] packs into a few bytes. [`Replicas`] follows the paths of
+//! other people's objects, and hides each correction with a [`Smoother`].
 //!
-//! `docs/reckoning.md` is the manual. Every instant is on one clock that all ends share, such as the server's through
-//! [`ClockSync`](crate::time::ClockSync).
+//! `docs/reckoning.md` is the manual. Every instant is on one clock that all machines share, such as the server's
+//! through [`ClockSync`](crate::time::ClockSync).
 //!
 //! ```
 //! use tickwire::math::{Fixed, Vec3};

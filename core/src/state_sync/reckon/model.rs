@@ -114,13 +114,13 @@ impl Model {
 pub struct Motion {
     /// Where it is.
     pub position: Vec3,
-    /// Units a second.
+    /// Units per second.
     pub velocity: Vec3,
-    /// Units a second squared.
+    /// Units per second squared.
     pub acceleration: Vec3,
     /// The rotation from the body's frame to the world's. The identity takes no room in a PDU.
     pub orientation: Quat,
-    /// Radians a second about the body's own axes.
+    /// Radians per second about the body's own axes.
     pub angular_velocity: Vec3,
 }
 
@@ -154,7 +154,7 @@ impl Motion {
         )
     }
 
-    /// The same, facing `heading` in the plane and turning by `turn_rate` radians a second.
+    /// The same, facing `heading` in the plane and turning by `turn_rate` radians per second.
     #[must_use]
     pub fn facing(self, heading: Angle, turn_rate: Fixed) -> Self {
         let about_z = |size| Vec3::new(Fixed::ZERO, Fixed::ZERO, size);

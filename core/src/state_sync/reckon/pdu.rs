@@ -18,20 +18,21 @@ pub(super) const TICK: Duration = Duration::from_millis(1);
 /// How far apart two clocks may be.
 pub(super) const MAX_SKEW: Duration = Duration::from_secs(1);
 
-/// All that is known of an object at one instant. No PDU depends on an earlier one.
+/// One dead reckoning update (protocol data unit): an object's whole motion at one instant. No PDU depends on an
+/// earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Pdu<'a> {
     /// Which object. On the wire an id under 128 takes one byte, and one under 16,384 two.
     pub id: u32,
-    /// Which of the objects that have had this id, modulo 32.
+    /// How many times this id has been reused, modulo 32.
     pub generation: u8,
     /// The teleport flag, as a count modulo 4 so that it survives loss. A receiver that sees it change does not blend.
     pub teleports: u8,
     /// When the object had this motion. The wire keeps whole milliseconds.
     pub time: Instant,
-    /// Whether the object has ceased to be. The wire then leaves out model and motion.
+    /// Whether the object has been destroyed. The wire then leaves out model and motion.
     pub is_destroyed: bool,
     /// How to extrapolate.
     pub model: Model,
@@ -47,7 +48,7 @@ impl Pdu<'_> {
         Self { id, generation: 0, teleports: 0, time, is_destroyed: false, model, motion, payload: &[] }
     }
 
-    /// Where it says that the object will be.
+    /// The trajectory that this PDU describes.
     pub fn path(&self) -> Path {
         Path::new(self.model, self.time, &self.motion)
     }

@@ -12,7 +12,8 @@ use crate::math::wide::{self, UNIT};
 use crate::math::{Fixed, Quat, Vec3};
 use crate::time::{Duration, Instant};
 
-/// How a replica gets from where it is shown onto a new path.
+/// How a replica is interpolated from where it is drawn onto a new path.
+#[doc(alias = "interpolation")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

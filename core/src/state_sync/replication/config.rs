@@ -16,12 +16,13 @@ const MAX_VIEW_OBJECTS: u32 = 65_000;
 pub struct ClientConfig<'a> {
     /// The same as the server's.
     pub rules: Rules<'a>,
-    /// The most objects in view: 1 to 65,000. Of more, the server sends the nearest. Default 8192.
+    /// The maximum number of objects in view: 1 to 65,000. If more are in range, the server sends the nearest. Default
+    /// 8192.
     pub view_objects: u16,
     /// The largest packet that the server may send: [`MIN_PACKET_BYTES`] to 1200. Default 1200.
     pub packet_bytes: u16,
-    /// The connection, its credentials, and actions. Its rules are those above, whatever is here. Its `link_rate` must be
-    /// at least 10,000, and mutual actions always go through the server.
+    /// The connection, its credentials, and actions. The rules in it are ignored: those above apply. Its `link_rate`
+    /// must be at least 10,000, and mutual actions always go through the server.
     pub actions: action::ClientConfig<'a>,
 }
 
@@ -49,7 +50,7 @@ impl<'a> ClientConfig<'a> {
         config
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     #[inline(never)]
     pub fn check(&self) -> Result<(), ConfigError> {
         self.rules.check()?;
@@ -73,22 +74,26 @@ impl<'a> ClientConfig<'a> {
 pub struct ServerConfig<'a> {
     /// The same as the clients'.
     pub rules: Rules<'a>,
-    /// The most objects at once: 1 to 1,048,576. Default 8192.
+    /// The maximum number of objects: 1 to 1,048,576. Default 8192.
     pub objects: u32,
-    /// The most in one client's view, if the client takes as many: 1 to 65,000. Default 8192.
+    /// The maximum number of objects in one client's view, unless that client's own limit is lower: 1 to 65,000.
+    /// Default 8192.
     pub view_objects: u16,
-    /// How far a client sees from its avatar. Default [`Fixed::MAX`], for everything.
+    /// The interest management radius: how far a client sees from its avatar. Default [`Fixed::MAX`], for everything.
+    #[doc(alias = "interest management", alias = "area of interest")]
     pub view_radius: Fixed,
-    /// The furthest back that a shot is traced from, and the most that its shooter's view may lag: up to 1 s. Default 300 ms.
+    /// The limit of lag compensation, which bounds both a shot's age and the lag of its shooter's view: up to 1 s.
+    /// Default 300 ms.
+    #[doc(alias = "lag compensation")]
     pub max_rewind: Duration,
-    /// The most spawns a second that are taken from a client, in bursts of a second's worth: at least 1. The rest wait.
+    /// Rate limit, in spawns per second from a client, in bursts of a second's worth: at least 1. The rest are delayed.
     /// Default 30.
     pub max_spawn_rate: u16,
     /// A client's spawn is refused while it owns this many objects. Default 256.
     pub owned_objects: u16,
-    /// The least time between two rounds of news for a client: 1 ms to 1 s. Default 15 ms.
+    /// The minimum time between two updates to a client: 1 ms to 1 s. Default 15 ms.
     pub send_interval: Duration,
-    /// Connections, admission and actions. Its rules are those above, whatever is here.
+    /// Connections, admission and actions. The rules in it are ignored: those above apply.
     pub actions: action::ServerConfig<'a>,
 }
 
@@ -132,7 +137,7 @@ impl<'a> ServerConfig<'a> {
         config
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         self.rules.check()?;
         ConfigError::check("objects", self.objects.into(), 1, 1 << 20)?;

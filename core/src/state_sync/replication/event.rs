@@ -17,7 +17,7 @@ coded! {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ClientEvent<'a> {
-    /// The server has taken the client in under this number. The objects in view follow.
+    /// The server has accepted this client with this id. The objects in view follow.
     Connected(ClientId),
     /// An object is new or has come into view. The client's own spawns come this way too, at once.
     Spawned(Object),
@@ -38,7 +38,7 @@ pub enum ClientEvent<'a> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ServerEvent<'a> {
-    /// A client has come. Spawn its avatar: the first object that it moves is the centre of its view.
+    /// A client has joined. Spawn its avatar: the first object that it moves is the centre of its view.
     Joined(ClientId),
     /// A client has restarted, and has its number and its objects back.
     Returned(ClientId),
@@ -48,13 +48,13 @@ pub enum ServerEvent<'a> {
     Spawned(Object),
     /// The server has despawned this by itself: its lifetime is over, it has hit something, or its owner has left.
     Despawned(Object),
-    /// A shot, which is the first, has hit the second. The shot is where they met, and is despawned next.
+    /// A shot (the first object) has hit the second object. The shot is at the point of impact, and is despawned next.
     Hit(Object, Object),
-    /// Two objects that are not shots began to touch. The one of the lower kind is first.
+    /// Two objects, neither of them a shot, began to collide. The one of the lower kind is first.
     Entered(Object, Object),
-    /// They have parted, and both still exist.
+    /// Two objects stopped colliding, and both still exist.
     Exited(Object, Object),
-    /// This moved faster than its kind can, or left the world, and has been put back.
+    /// This moved faster than its kind can, or left the world, and has been moved back.
     Corrected(Object),
     /// Any other event of the action server.
     Action(action::ServerEvent<'a>),

@@ -1,7 +1,7 @@
 //! A game's objects, from a server to the clients who can see them.
 //!
-//! The game spawns objects, and says how its own ones move and what state they have. The [`Server`] checks each owner's
-//! word, traces shots as their shooters saw them, and keeps every [`Client`] up to date with what is in its view.
+//! The game spawns objects, and says how its own ones move and what state they have. The [`Server`] validates owners'
+//! movement, tests shots with lag compensation, and keeps every [`Client`] up to date with what is in its view.
 //! [Actions](super::action) run on the same connection. `docs/replication.md` has a whole game.
 
 mod client;
@@ -27,5 +27,5 @@ pub use super::action::{ClientId, CloseReason, ConfigError, MAX_PACKET_BYTES};
 pub use super::contact::Body;
 pub use super::reckon::Motion;
 
-/// The smallest buffer for packets. An object's news is never split.
+/// The smallest buffer for packets. An object's update is never split across packets.
 pub const MIN_PACKET_BYTES: usize = wire::LEAST_BODY_BYTES as usize + super::action::DATAGRAM_OVERHEAD_BYTES;

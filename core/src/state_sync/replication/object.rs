@@ -33,13 +33,13 @@ impl ObjectId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Object {
-    /// Its name.
+    /// Its id.
     pub id: ObjectId,
     /// Its index in [`Rules::kinds`](super::Rules::kinds).
     pub kind: u8,
-    /// Whose it is; `None` for the server's.
+    /// Its owner; `None` for the server.
     pub owner: Option<ClientId>,
-    /// On a client, where to draw it. On the server, the best guess at where it is.
+    /// On a client, where to draw it. On the server, its extrapolated position.
     pub motion: Motion,
     state: [u8; MAX_STATE_BYTES],
     state_len: u8,
@@ -52,7 +52,7 @@ impl Object {
         Self { id: ObjectId(id), kind, owner: ClientId::from_code(owner), motion, state, state_len }
     }
 
-    /// The game's own bytes, such as health.
+    /// Game-defined bytes, such as health.
     pub fn state(&self) -> &[u8] {
         clamped(&self.state, 0, self.state_len.into())
     }

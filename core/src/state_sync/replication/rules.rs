@@ -23,26 +23,26 @@ pub enum Visibility {
     Owner = 2,
 }
 
-/// A kind of object.
+/// A kind of object, like a prefab.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Kind {
-    /// Units a second: up to 16,000. An owner who goes faster is put back.
+    /// Units per second: up to 16,000. The server corrects an owner who goes faster.
     pub top_speed: Fixed,
     /// How much acceleration is extrapolated, as for a grenade. It is left out while an owner moves the object. Default 0.
     pub top_acceleration: Fixed,
-    /// Its shape, if it touches anything. Its `owner` is not used. Default none.
+    /// Its collision shape, if any. Its `owner` is not used. Default none.
     pub body: Option<Body>,
     /// Who gets it. Default [`Visibility::Near`].
     pub visibility: Visibility,
     /// After this it is despawned, or sooner if it leaves the world: up to a day. Default none.
     pub lifetime: Option<Duration>,
-    /// Whether it ends on the first thing that it hits. It passes through its owner's objects. Default no.
+    /// Whether it is a projectile, which its first hit despawns. It passes through its owner's objects. Default false.
     pub is_shot: bool,
-    /// Whether a client that owns one moves it. Otherwise the server does. Default yes.
+    /// Whether a client that owns one moves it. Otherwise the server does. Default true.
     pub owner_moves: bool,
-    /// Whether a client that moves one sets its state too. Default no.
+    /// Whether a client that moves one sets its state too. Default false.
     pub owner_sets_state: bool,
     /// If clients may spawn it, how far from their avatars; [`Fixed::MAX`] for anywhere. Default none.
     pub spawn_reach: Option<Fixed>,
@@ -67,7 +67,8 @@ impl Kind {
         }
     }
 
-    /// A shot that a client may fire from within 5 units of its avatar. Make an instant one fast and brief.
+    /// A shot that a client may fire from within 5 units of its avatar. For a hitscan weapon, use a high speed and a
+    /// short lifetime.
     pub const fn shot(speed: Fixed, radius: Fixed, lifetime: Duration) -> Self {
         Self {
             body: Some(Body::sphere(radius).with_layers(Self::SHOTS, !Self::SHOTS)),
@@ -85,7 +86,7 @@ impl Kind {
         Self { body: Some(body), ..self }
     }
 
-    /// The same for other eyes.
+    /// The same kind with another visibility.
     #[must_use]
     pub const fn seen_by(self, visibility: Visibility) -> Self {
         Self { visibility, ..self }
@@ -112,7 +113,7 @@ pub(super) fn check_size(setting: &'static str, size: Fixed, max: u32) -> Result
     ConfigError::check(setting, units, 0, max)
 }
 
-/// A game's world and its kinds of object. A server turns away a client whose rules differ.
+/// A game's world and its kinds of object. A server refuses a client whose rules differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -125,10 +126,9 @@ pub struct Rules<'a> {
     pub kinds: &'a [Kind],
     /// The step of positions, velocities and accelerations on the wire: at least 1/4096. Default 1/64.
     pub precision: Fixed,
-    /// How far an object may stray from where the others have it, before they are told: at least twice `precision`.
-    /// Default 1/4.
+    /// The position error that triggers an update: at least twice `precision`. Default 1/4.
     pub threshold: Fixed,
-    /// The same for its orientation: at least 1 degree. Default 3 degrees.
+    /// The orientation error that triggers an update: at least 1 degree. Default 3 degrees.
     pub angle_threshold: Angle,
     /// The longest state of an object: up to 32. Default 32.
     pub state_bytes: u8,
@@ -136,10 +136,10 @@ pub struct Rules<'a> {
     pub moved_objects: u8,
     /// The most spawns of one client that can await the server. Default 16.
     pub pending_spawns: u8,
-    /// How clients hide corrections. The server goes by it to trace shots, but lets clients differ. Default
+    /// How clients smooth corrections. The server uses it for lag compensation, but lets clients differ. Default
     /// [`Smoother::Cubic`].
     pub smoother: Smoother,
-    /// How long that takes: 1 ms to 1 s. Default 200 ms.
+    /// How long the smoothing takes: 1 ms to 1 s. Default 200 ms.
     pub blend_time: Duration,
 }
 
@@ -168,7 +168,7 @@ impl<'a> Rules<'a> {
         self
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         let Vec3 { x, y, z } = self.world;
         [x, y, z].into_iter().try_for_each(|size| check_size("world", size, MAX_SIZE))?;

@@ -14,23 +14,24 @@ use crate::prelude::*;
 pub struct tkw_relay_config {
     /// `sizeof` this struct.
     pub struct_size: u32,
-    /// Connections beyond one for each seat, which spectators may take: up to 223. Default 4.
+    /// Extra connections for spectators, beyond one per seat: up to 223. Default 4.
     pub spectators: u32,
-    /// The space for the log since the last snapshot: up to 256 MiB. Default (0): three snapshot intervals of
-    /// the busiest play.
+    /// The size of the log buffer, which holds everything since the last snapshot: up to 256 MiB. Default (0): enough
+    /// for three snapshot intervals in the worst case.
     pub log_bytes: u32,
-    /// Hellos that can be pieced together at once: up to 1024. Others wait their turn. Default 2.
+    /// How many fragmented handshakes (hellos) can be reassembled at once: up to 1024. Others wait their turn. Default
+    /// 2.
     pub handshakes: u32,
     /// The longest ticket: up to 2048. Default 256.
     pub ticket_bytes: u32,
-    /// Whether `tkw_relay_poll_request` gives the confirmed history. Default no.
+    /// Whether `tkw_relay_poll_request` gives the confirmed history. Default false.
     pub record: tkw_bool,
-    /// Unless null, a newcomer must prove that it has this key.
+    /// Unless null, a new client must prove that it has this key.
     pub key: *const tkw_key,
     /// The key whose public half clients can pin. Default (null): a new one, from the entropy.
     pub private_key: *const tkw_private_key,
-    /// If there is one, a newcomer needs a connect token under it, and no `key`. A second is for the time that one
-    /// replaces another. Default none.
+    /// If set, a new client needs a connect token signed with one of these keys, and no `key`. A second key is for key
+    /// rotation. Default none.
     pub token_keys: *const tkw_token_key,
     /// The room that a connect token must name. Default empty.
     pub name: *const c_char,
@@ -38,7 +39,7 @@ pub struct tkw_relay_config {
     pub token_key_count: u32,
     /// Up to 64.
     pub name_len: u32,
-    /// The weakest `TKW_SECURITY_*` that is taken from a socket's address. A link may use any. Default encrypted.
+    /// The weakest `TKW_SECURITY_*` that is accepted from a socket's address. A link may use any. Default encrypted.
     pub socket_security: u32,
     /// Zero.
     pub reserved: u32,

@@ -15,9 +15,9 @@ pub struct tkw_peer {
     pub struct_size: u32,
     /// Its number until it leaves. A later connection may get the same one.
     pub id: u32,
-    /// Its round trip as it reports it, to 8 ms.
+    /// The round-trip time that the client reports, to within 8 ms.
     pub round_trip: tkw_duration,
-    /// Where it is.
+    /// The client's address.
     pub address: tkw_address,
     /// Its seats; none for a spectator.
     pub seats: tkw_seats,
@@ -25,7 +25,7 @@ pub struct tkw_peer {
     pub reserved: u32,
 }
 
-/// Adds a command of the relay's own, which runs exactly once for everyone on the next open frame.
+/// Sends a command from the relay. It runs exactly once for everyone, on the next frame that is not yet final.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_send_command(
     relay: *mut tkw_relay,
@@ -35,7 +35,7 @@ pub unsafe extern "C" fn tkw_relay_send_command(
     run(|| unsafe { Ok(change(relay)?.core.send_command(array(bytes, len)?)?) })
 }
 
-/// In a lobby, replaces the game's settings. If they differ, that makes everyone unready.
+/// In a lobby, replaces the game's settings. A change makes every player unready.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_set_settings(
     relay: *mut tkw_relay,
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn tkw_relay_end_at(relay: *mut tkw_relay, frame: tkw_fram
     run(|| unsafe { Ok(change(relay)?.core.end_at(Frame(frame))?) })
 }
 
-/// Tells every client that the relay is stopping, and lets no more in. Drain the packets afterwards.
+/// Tells every client that the relay is stopping, and admits no more clients. Drain the packets afterwards.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_shut_down(relay: *mut tkw_relay) -> tkw_result {
     run(|| unsafe {
@@ -111,7 +111,7 @@ pub unsafe extern "C" fn tkw_relay_is_over(relay: *const tkw_relay, is_over: *mu
     run(|| unsafe { out(is_over)?.set(view(relay)?.is_over().into()) })
 }
 
-/// What has passed through this relay.
+/// Packet and byte counters for this relay.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_traffic(relay: *const tkw_relay, traffic: *mut tkw_traffic) -> tkw_result {
     run(|| unsafe { out_sized(traffic)?.set(view(relay)?.traffic().into()) })

@@ -6,7 +6,7 @@ use super::{change, tkw_relay, view};
 use crate::frame_sync::{lender, tkw_frame, tkw_seats};
 use crate::prelude::*;
 
-/// `peer` was let in and is loading, with `seats` kept for it.
+/// `peer` was admitted and is loading, with `seats` kept for it.
 pub const TKW_RELAY_EVENT_ADMITTED: u32 = 1;
 /// `peer` came back from a new address or with its resume token.
 pub const TKW_RELAY_EVENT_RETURNED: u32 = 2;
@@ -22,7 +22,7 @@ pub const TKW_RELAY_EVENT_PAUSED: u32 = 6;
 pub const TKW_RELAY_EVENT_RESUMED: u32 = 7;
 /// A majority agreed on `digest` at `frame`.
 pub const TKW_RELAY_EVENT_CHECKPOINT: u32 = 8;
-/// States differ at `frame`. `seats` were outvoted and will reload, unless `is_tie` is set.
+/// A desync was detected at `frame`. `seats` were outvoted and will reload, unless `is_tie` is set.
 pub const TKW_RELAY_EVENT_DESYNC: u32 = 9;
 /// Joiners now start from the state at `frame`, which is `state_len` long.
 pub const TKW_RELAY_EVENT_SNAPSHOT: u32 = 10;
@@ -35,7 +35,7 @@ pub const TKW_RELAY_EVENT_ADOPTED: u32 = 13;
 /// All players want a rematch, so the room is back in its lobby, and frames count from 0.
 pub const TKW_RELAY_EVENT_REMATCH: u32 = 14;
 
-/// News from a relay. Its kind says what the other fields mean; those that it does not use are zero.
+/// An event from a relay. Its kind says what the other fields mean; those that it does not use are zero.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct tkw_relay_event {
@@ -45,11 +45,11 @@ pub struct tkw_relay_event {
     pub kind: u32,
     /// A connection's id.
     pub peer: u32,
-    /// Some seats.
+    /// The seats that the event concerns.
     pub seats: tkw_seats,
-    /// A frame.
+    /// The frame that the event concerns.
     pub frame: tkw_frame,
-    /// Why.
+    /// The reason, for a leave or an end.
     pub reason: u32,
     /// The length of a snapshot.
     pub state_len: u32,
@@ -109,7 +109,7 @@ impl From<RelayEvent> for tkw_relay_event {
     }
 }
 
-/// The next piece of news, or `TKW_EMPTY`. Reading is optional: the latest 12 are kept.
+/// The next event, or `TKW_EMPTY`. Reading is optional: the latest 12 are kept.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_poll_event(
     relay: *mut tkw_relay,

@@ -15,8 +15,8 @@ use super::{tkw_request, tkw_room_config};
 use crate::net::{Decisions, read_entropy, tkw_address, tkw_entropy};
 use crate::prelude::*;
 
-/// Puts the inputs of one room into one log, and keeps a snapshot for those who join late. It runs no game
-/// logic. Each time round the host's loop:
+/// The server for one room. It merges the players' inputs into one log, and keeps a snapshot for late joiners. It runs
+/// no game logic. On each pass of the server's loop:
 ///
 /// 1. `tkw_relay_handle_packet` for every packet that has arrived;
 /// 2. `tkw_relay_advance`;
@@ -96,14 +96,14 @@ pub unsafe extern "C" fn tkw_relay_init(
     })
 }
 
-/// Gives the block back to the caller. It tells the clients nothing: see `tkw_relay_shut_down`.
+/// Destroys the object, so that its block can be reused. This does not notify the clients: see `tkw_relay_shut_down`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_finish(relay: *mut tkw_relay) -> tkw_result {
     run(|| unsafe { drive(relay).and_then(|_| object::finish(relay)) })
 }
 
-/// Takes a packet, and lets in anyone who suits the room and has its key or a connect token. A bad packet is
-/// dropped and counted.
+/// Handles a received packet. Admits any client whose settings match the room and who has its key or a connect token. A
+/// bad packet is dropped and counted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_handle_packet(
     relay: *mut tkw_relay,
@@ -119,7 +119,7 @@ pub unsafe extern "C" fn tkw_relay_handle_packet(
     })
 }
 
-/// Lets time pass: counts frames, fills overdue inputs, decides checkpoints and drops the silent.
+/// Advances to `now`: starts frames, fills overdue inputs, counts checkpoint votes and times out silent clients.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_advance(relay: *mut tkw_relay, now: tkw_instant) -> tkw_result {
     run(|| unsafe {

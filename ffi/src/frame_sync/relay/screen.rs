@@ -9,7 +9,7 @@ use crate::frame_sync::tkw_node;
 use crate::net::*;
 use crate::prelude::*;
 
-/// The key for clients to pin.
+/// The public key, which clients can pin to authenticate this server.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_public_key(
     relay: *const tkw_relay,
@@ -21,8 +21,8 @@ pub unsafe extern "C" fn tkw_relay_public_key(
     })
 }
 
-/// Tells the Unix time at `now`, by which connect tokens expire. Until then, all count as expired. Call it again if
-/// the system's clock is set.
+/// Sets the Unix time at `now`, to check connect tokens' expiry. Until it is set, all tokens count as expired. Call it
+/// again if the system's clock is set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_set_unix_time(
     relay: *mut tkw_relay,
@@ -62,9 +62,9 @@ pub(in crate::frame_sync) fn screen<'a>(
     }
 }
 
-/// Takes a packet like `tkw_relay_handle_packet`, but lets nobody in without a `tkw_relay_decide`. It gives
-/// `TKW_OK` and an applicant if the packet asks for a decision, and otherwise `TKW_EMPTY`. An applicant asks
-/// five times a second, so the host can take its time.
+/// Handles a packet like `tkw_relay_handle_packet`, but admits nobody without a `tkw_relay_decide`. It gives `TKW_OK`
+/// and an applicant if the packet asks for a decision, and otherwise `TKW_EMPTY`. An applicant asks five times per
+/// second, so the host can take its time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_screen_packet(
     relay: *mut tkw_relay,

@@ -70,15 +70,15 @@ pub unsafe extern "C" fn tkw_replay_reader_init(
     })
 }
 
-/// Gives the block and the file back to the caller.
+/// Destroys the reader, so that its block and the file can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replay_reader_finish(reader: *mut tkw_replay_reader) -> tkw_result {
     run(|| unsafe { change(reader).and_then(|_| object::finish(reader)) })
 }
 
-/// The next entry, or `TKW_EMPTY` at the end of a whole file. A start comes first, and again after a seek. A
-/// checkpoint comes when the game's state is at its frame, to be compared with `tkw_digest_of` the saved state, or
-/// `tkw_digest_own` if the game has one. After an error, all that came before is sound.
+/// The next entry, or `TKW_EMPTY` at the end of a whole file. A start comes first, and again after a seek. A checkpoint
+/// comes when the game's state is at its frame, to be compared with `tkw_digest_of` the saved state, or
+/// `tkw_digest_own` if the game has one. After an error, everything that came before is still valid.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replay_reader_poll_request(
     reader: *mut tkw_replay_reader,

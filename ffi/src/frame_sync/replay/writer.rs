@@ -11,7 +11,7 @@ use crate::prelude::*;
 /// The file's header, the framing of two records, and a start with the longest settings that a file can hold.
 const FRAMING_BYTES: usize = 320;
 
-/// Writes a replay in pieces, about one a second of play. Whatever has reached the file can be read.
+/// Writes a replay in pieces, about once per second of play. Whatever has reached the file can be read.
 pub struct tkw_replay_writer {
     core: Writer<'static>,
     /// What `core` is made from again for the next replay.
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn tkw_replay_writer_init(
     })
 }
 
-/// Gives the block back to the caller. Close the writer first, or the file counts as cut off.
+/// Destroys the object, so that its block can be reused. Close the writer first, or the file counts as cut off.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replay_writer_finish(writer: *mut tkw_replay_writer) -> tkw_result {
     run(|| unsafe { object::finish(writer) })

@@ -29,10 +29,10 @@ pub const TKW_ENTRY_END: u32 = 5;
 /// After a tie, `state` replaced everyone's at `frame`, a little while ago. A replay's reader gives it as a snapshot.
 pub const TKW_ENTRY_ADOPTED: u32 = 6;
 
-/// Something for the game to do before it polls again. Fields that its kind does not use are zero.
+/// A request that the game must serve before it polls again. Fields that its kind does not use are zero.
 ///
-/// It stays open, and its pointers good, until the object that gave it is next passed as a pointer to
-/// non-const. After that the `tkw_request_*` functions give `TKW_ERROR_STALE`.
+/// It stays open, and its pointers good, until the object that gave it is next passed as a pointer to non-const. After
+/// that the `tkw_request_*` functions give `TKW_ERROR_STALE`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_request {
@@ -45,7 +45,7 @@ pub struct tkw_request {
     /// The frame to step, or that the state is at. That of a start differs between clients, so the state must
     /// not depend on it.
     pub frame: tkw_frame,
-    /// Start: the relay's random number for this game.
+    /// Start: the random seed for this game, the same for all players.
     pub seed: u64,
     /// Start: the room's settings.
     pub settings: *const u8,
@@ -53,29 +53,29 @@ pub struct tkw_request {
     pub state: *const u8,
     /// Save: where the state goes. It may have any alignment.
     pub buffer: *mut u8,
-    /// The library's own: who gave this request.
+    /// Internal: the object that made this request.
     pub source: *mut c_void,
-    /// The library's own: which of its requests this is.
+    /// Internal: the request's serial number.
     pub serial: u32,
     /// The length of `settings`.
     pub settings_len: u32,
     /// The length of `state`.
     pub state_len: u32,
-    /// The room in `buffer`.
+    /// The size of `buffer`.
     pub buffer_len: u32,
     /// Save: whether a game with a digest of its own must give it for this state.
     pub wants_digest: tkw_bool,
     /// Start: the room's game id.
     pub game_id: u32,
-    /// Start: whole frames a second.
+    /// Start: whole frames per second.
     pub tick_hz: u32,
-    /// Start: ten-thousandths of a hertz to add.
+    /// Start: the tick rate's fraction, in ten-thousandths of a hertz.
     pub tick_fraction: u32,
     /// Start: the length of an input.
     pub input_bytes: u32,
     /// Start, step: how many seats the room has.
     pub seats: u32,
-    /// Step: whether this frame is run again after a rollback. The state must not depend on it.
+    /// Step: whether this frame is being resimulated after a rollback. The state must not depend on it.
     pub is_replay: tkw_bool,
     /// Step: whether it was confirmed already, so that its sounds and scores have fired. The state must not
     /// depend on it.
@@ -90,12 +90,12 @@ pub struct tkw_request {
 
 /// Input flag: this is the player's first frame.
 pub const TKW_INPUT_JOINED: u16 = 1;
-/// Input flag: the relay made this input up, because the player's came too late.
+/// Input flag: the relay substituted this input, because the player's arrived too late.
 pub const TKW_INPUT_FILLED: u16 = 2;
-/// Input flag: this is a guess. It differs between clients, so the state must not depend on it.
+/// Input flag: this is a prediction. It differs between clients, so the state must not depend on it.
 pub const TKW_INPUT_PREDICTED: u16 = 4;
 
-/// One seat on one frame.
+/// One player's input for one frame.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_input {
@@ -109,11 +109,11 @@ pub struct tkw_input {
     pub left: u16,
 }
 
-/// A one-shot command.
+/// A reliable one-off message that runs on one frame for every player.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_command {
-    /// What it says.
+    /// The command's payload.
     pub bytes: *const u8,
     /// The length of `bytes`.
     pub len: u32,

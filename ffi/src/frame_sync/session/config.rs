@@ -16,50 +16,50 @@ pub struct tkw_session_config {
     pub struct_size: u32,
     /// Players on this connection: up to 8, or 0 for a spectator. Default 1.
     pub local_seats: u32,
-    /// Frames between reading an input and stepping it: less than the window. This client predicts that many fewer.
-    /// Default 0.
+    /// Input delay in frames: less than the input window. Each frame of delay removes one frame of prediction. Default
+    /// 0.
     pub input_delay: u32,
-    /// If this is more than `input_delay`, the delay follows the ping between the two. Default 0.
+    /// Set this above `input_delay` for automatic input delay, which follows the ping within the two limits. Default 0.
     pub max_input_delay: u32,
-    /// How many predicted frames the automatic delay leaves. Default 2.
+    /// How many frames of latency the automatic input delay leaves to prediction. Default 2.
     pub prediction_budget: u32,
     /// Maximum prediction, in frames past the last frame with all inputs. Zero is lockstep. The default, 65535, gives
     /// the most: two windows. A machine that is too slow for its rollbacks predicts less by itself.
     pub max_prediction: u32,
-    /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 8 on a 64-bit machine, and
+    /// States kept for rollback: 2 to 255. More slots mean fewer resimulated frames. Default 8 on a 64-bit machine, and
     /// otherwise 4.
     pub save_slots: u32,
-    /// The most frames that one advance gains while catching up, beyond those for the time since the last: 2 to
-    /// 65535. Default 16.
+    /// The maximum extra frames that one advance runs while catching up: 2 to 65535. Default 16.
     pub step_budget: u32,
-    /// Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.
+    /// Drift correction: whether ticks may be up to 2% longer or shorter, to follow the relay's clock. Default true.
     pub trim: tkw_bool,
-    /// Whether to exchange inputs directly with other players who want that too, which spares the detour through the
-    /// relay. They learn this client's address. It takes a `packet_bytes` of 80 or more. Default no.
+    /// Whether to also send inputs peer to peer, to players who opt in too, for lower latency. Those players learn this
+    /// client's IP address. It needs a `packet_bytes` of 80 or more. Default false.
     pub direct_inputs: tkw_bool,
     /// A `TKW_SECURITY_*`. The session never falls back to a weaker mode. Default encrypted.
     pub security: u32,
-    /// The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are
-    /// tried.
+    /// The maximum packet size (MTU) in either direction: 32 to 1200. Default 1200. If the path drops packets of that
+    /// size, both ends try smaller ones.
     pub packet_bytes: u32,
     /// Bandwidth limit in bytes per second, each way: at least 32 for each tick. Default 250000.
     pub link_rate: u32,
-    /// Whether the game gets its confirmed history as `TKW_REQUEST_RECORD`. Default no.
+    /// Whether the game gets its confirmed history as `TKW_REQUEST_RECORD`. Default false.
     pub record: tkw_bool,
     /// Which room, on a relay that has many. Anyone on the path can read it. Default (empty): the connect token's
     /// room, if there is one.
     pub room_name: *const c_char,
-    /// Bytes for the host to admit or refuse this client by. Only the encrypted mode hides them.
+    /// Bytes for the server's own code to check before it admits this client. Only the encrypted mode hides them.
     pub ticket: *const u8,
     /// The room's key, or null if it has none.
     pub key: *const tkw_key,
-    /// The token of an earlier session whose seats this one takes over, or null.
+    /// The resume token of an earlier session, to reconnect to its seats, or null.
     pub resume: *const tkw_resume_token,
     /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The
-    /// other bits are always the latest. Default (empty): a whole input that comes and goes is sent once.
+    /// other bits are always the latest. Default (empty): any input that is set and replaced between two ticks is still
+    /// sent once.
     pub buttons: *const u8,
-    /// The relay's key, to refuse any other. Default (null): the connect token's, or else whichever the relay shows,
-    /// which stops only eavesdroppers.
+    /// The relay's public key, to pin it. Default (null): the connect token's, or else any key, which stops
+    /// eavesdroppers but not impostors.
     pub relay_key: *const tkw_public_key,
     /// A connect token from the game's backend, if the relay asks for one. Default empty.
     pub token: *const c_char,

@@ -15,7 +15,7 @@ use super::{tkw_request, tkw_room_config};
 use crate::net::{read_entropy, tkw_address, tkw_entropy};
 use crate::prelude::*;
 
-/// A connection to a relay that keeps one game in step with everyone else's. Each time round the game's loop:
+/// A connection to a relay that keeps one game in sync with everyone else's. On each pass of the game loop:
 ///
 /// 1. `tkw_session_handle_packet` for every packet that has arrived;
 /// 2. `tkw_session_set_input`, then `tkw_session_advance`;
@@ -95,13 +95,13 @@ pub unsafe extern "C" fn tkw_session_init(
     })
 }
 
-/// Gives the block back to the caller. It tells the relay nothing: see `tkw_session_leave`.
+/// Destroys the object, so that its block can be reused. This does not notify the relay: see `tkw_session_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_finish(session: *mut tkw_session) -> tkw_result {
     run(|| unsafe { drive(session).and_then(|_| object::finish(session)) })
 }
 
-/// Takes a packet from the relay. Anything else is dropped and counted, which is no error.
+/// Handles a packet from the relay. Anything else is dropped and counted, which is no error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_handle_packet(
     session: *mut tkw_session,
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn tkw_session_handle_packet(
     })
 }
 
-/// With `direct_inputs`, takes a packet that is not from the relay. Anything but another player's is dropped and
+/// With `direct_inputs`, handles a packet that is not from the relay. Anything but another player's is dropped and
 /// counted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_handle_direct(
@@ -133,7 +133,7 @@ pub unsafe extern "C" fn tkw_session_handle_direct(
     })
 }
 
-/// Lets time pass. Afterwards, drain the requests and then the packets.
+/// Advances to `now`. Afterwards, drain the requests and then the packets.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_advance(session: *mut tkw_session, now: tkw_instant) -> tkw_result {
     run(|| unsafe {
@@ -142,7 +142,7 @@ pub unsafe extern "C" fn tkw_session_advance(session: *mut tkw_session, now: tkw
     })
 }
 
-/// The next thing for the game to do, or `TKW_EMPTY`.
+/// The next request for the game, or `TKW_EMPTY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_poll_request(
     session: *mut tkw_session,

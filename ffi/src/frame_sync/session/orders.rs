@@ -3,8 +3,9 @@
 use super::{change, tkw_session};
 use crate::prelude::*;
 
-/// Sets the input of this connection's player number `local`, counted from 0. It is given on every tick until
-/// it is set again. One that comes and goes between two ticks is given once. `len` must be the room's `input_bytes`.
+/// Sets the input of this connection's player number `local`, counted from 0. The session sends the latest input on
+/// every tick. An input that is set and replaced between two ticks is still sent once. `len` must be the room's
+/// `input_bytes`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_set_input(
     session: *mut tkw_session,
@@ -15,7 +16,8 @@ pub unsafe extern "C" fn tkw_session_set_input(
     run(|| unsafe { Ok(change(session)?.core.set_input(narrow8(local), array(input, len)?)?) })
 }
 
-/// Changes the input delay, in frames, or the least of an automatic one. At most one less than the window applies.
+/// Changes the input delay, in frames, or its minimum if it is automatic. It is clamped to one frame less than the
+/// input window.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_set_input_delay(session: *mut tkw_session, frames: u32) -> tkw_result {
     run(|| unsafe {
@@ -54,8 +56,7 @@ pub unsafe extern "C" fn tkw_session_set_ready(session: *mut tkw_session, ready:
     run(|| unsafe { Ok(change(session)?.core.set_ready(ready != 0)?) })
 }
 
-/// In a lobby, replaces the game's settings. If they differ, that makes everyone unready. For the owner or a
-/// trusted client.
+/// In a lobby, replaces the game's settings. A change makes every player unready. For the owner or a trusted client.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_set_settings(
     session: *mut tkw_session,
@@ -83,7 +84,7 @@ pub unsafe extern "C" fn tkw_session_end(session: *mut tkw_session) -> tkw_resul
     run(|| unsafe { Ok(change(session)?.core.end()?) })
 }
 
-/// After a match has ended, asks for another. Once all who are still there have, the room is back in its lobby with
+/// After a match has ended, asks for another. Once every remaining player has asked, the room returns to its lobby with
 /// the same seats, owner and settings. The next match has a new seed, and its frames count from 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_rematch(session: *mut tkw_session) -> tkw_result {

@@ -8,7 +8,7 @@ use crate::frame_sync::{TKW_NO_SEAT, tkw_frame, tkw_seats};
 use crate::net::{tkw_resume_token, tkw_traffic};
 use crate::prelude::*;
 
-/// Who is in the room, as of the latest news from the relay. The game's rules must use steps instead.
+/// Who is in the room, as last reported by the relay. The game's rules must use steps instead.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_roster {
@@ -28,11 +28,11 @@ pub struct tkw_roster {
     pub settings: *const u8,
     /// For a node or a station, the seat of the player who hosts; or `TKW_NO_SEAT`.
     pub host: u32,
-    /// For a node or a station, the seats of those who could take over, each machine by its lowest.
+    /// For a node or a station, the players who could become the host. Each machine appears as its lowest seat.
     pub heirs: tkw_seats,
 }
 
-/// Measurements of a session. Counters wrap.
+/// A session's network and rollback statistics. Counters wrap.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_stats {
@@ -40,29 +40,29 @@ pub struct tkw_stats {
     pub struct_size: u32,
     /// How much faster the relay's clock runs, in parts per million.
     pub drift_ppm: i32,
-    /// The smoothed round trip to the relay.
+    /// The smoothed round-trip time (ping) to the relay.
     pub round_trip: tkw_duration,
-    /// By how much a round trip exceeds the best, on average.
+    /// Jitter: the mean excess of a round-trip time over the shortest one.
     pub jitter: tkw_duration,
     /// The length of the current tick.
     pub tick_length: tkw_duration,
-    /// How far the game is behind the time that it aims for.
+    /// How far the game is behind its target time.
     pub behind: tkw_duration,
-    /// How far it is ahead of that time. This or `behind` is zero.
+    /// How far the game is ahead of its target time. This or `behind` is zero.
     pub ahead: tkw_duration,
     /// Ticks so far.
     pub ticks: u32,
-    /// Ticks that were a fifth longer or shorter, to close a gap.
+    /// Ticks that were 20% longer or shorter, to get back in time with the relay.
     pub off_pace_ticks: u32,
-    /// Ticks on which the game could not move on.
+    /// Ticks on which the game could not advance.
     pub stalls: u32,
     /// Rollbacks that a wrong prediction caused.
     pub rollbacks: u32,
-    /// How many frames the latest one went back.
+    /// The length of the latest rollback, in frames.
     pub rollback_depth: u32,
-    /// Steps that were run again.
+    /// Frames that were resimulated.
     pub replayed_steps: u32,
-    /// Inputs of this client's that the relay filled in.
+    /// This client's inputs that arrived too late, so that the relay substituted them.
     pub filled_inputs: u32,
     /// Reloads from the relay's snapshot.
     pub resyncs: u32,
@@ -70,13 +70,14 @@ pub struct tkw_stats {
     pub input_delay: u32,
     /// How many frames the game is past the last one for which it has every player's input.
     pub predicted_frames: u32,
-    /// The most that it may be. That is less than configured while this machine is too slow for its rollbacks.
+    /// The current limit on predicted frames. It is lower than configured while this machine is too slow for its
+    /// rollbacks.
     pub prediction_limit: u32,
     /// Zero.
     pub reserved: u32,
 }
 
-/// Measurements of one seat's player. Another machine's are as it last reported them, about a second ago at most.
+/// One player's ping and frame advantage. A remote player's figures are up to about a second old.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tkw_seat_stats {
@@ -84,9 +85,9 @@ pub struct tkw_seat_stats {
     pub struct_size: u32,
     /// How many frames this client's game is ahead of that player's at the same instant. Negative is behind.
     pub frame_advantage: tkw_fixed,
-    /// Its round trip to the relay, or ping.
+    /// The player's round-trip time (ping) to the relay.
     pub round_trip: tkw_duration,
-    /// The round trip of the direct path to it, while that brings its inputs.
+    /// The round-trip time of the peer-to-peer path to that player, while inputs arrive on it.
     pub direct_round_trip: tkw_duration,
     /// Whether `direct_round_trip` is set.
     pub has_direct_round_trip: tkw_bool,
@@ -102,15 +103,15 @@ pub struct tkw_desync {
     pub struct_size: u32,
     /// The checkpoint that they are at.
     pub frame: tkw_frame,
-    /// What this client's game had saved, in the session's memory.
+    /// This client's state before the repair, in the session's memory.
     pub ours: *const u8,
-    /// What replaced it.
+    /// The state that replaced it.
     pub theirs: *const u8,
     /// The length of `ours`.
     pub ours_len: u32,
     /// The length of `theirs`.
     pub theirs_len: u32,
-    /// The first byte that differs. If one state is only the start of the other, that is its length.
+    /// The first byte that differs. If one state is a prefix of the other, this is its length.
     pub offset: u32,
     /// Zero.
     pub reserved: u32,
@@ -167,8 +168,8 @@ pub unsafe extern "C" fn tkw_session_confirmed_frame(
     run(|| unsafe { out(frame)?.set(view(session)?.confirmed_frame().0) })
 }
 
-/// No change of host undoes the frames before this one, so their scores and purchases can be kept. In a room that
-/// cannot move, it is the confirmed frame.
+/// No change of host undoes the frames before this one, so their scores and purchases can be kept. Without host
+/// migration, it is the confirmed frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_durable_frame(
     session: *const tkw_session,
@@ -177,7 +178,7 @@ pub unsafe extern "C" fn tkw_session_durable_frame(
     run(|| unsafe { out(frame)?.set(view(session)?.durable_frame().0) })
 }
 
-/// The frame that the next input is for; `TKW_EMPTY` while this client gives no inputs.
+/// The frame that the next input is for; `TKW_EMPTY` while this client sends no inputs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_input_frame(
     session: *const tkw_session,
@@ -186,7 +187,7 @@ pub unsafe extern "C" fn tkw_session_input_frame(
     run(|| unsafe { out(frame)?.set(view(session)?.input_frame().ok_or(TKW_EMPTY)?.0) })
 }
 
-/// Where to draw between the last two frames, from 0 to 1.
+/// The interpolation factor for drawing between the last two frames, from 0 to 1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_blend(
     session: *const tkw_session,
@@ -220,8 +221,8 @@ pub unsafe extern "C" fn tkw_session_checkpoint_state(
     })
 }
 
-/// Both states of a desync, for 30 s from its checkpoint, or `TKW_EMPTY`. The client whose state a repair has changed
-/// gets them, if it has at least four save slots. While a save is open it gives `TKW_ERROR_NOT_NOW`.
+/// Both states of a desync, for 30 s from its checkpoint, or `TKW_EMPTY`. Only a client whose state was changed by the
+/// repair has them, if it has at least four save slots. While a save is open it gives `TKW_ERROR_NOT_NOW`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_desync(
     session: *const tkw_session,
@@ -262,7 +263,7 @@ pub unsafe extern "C" fn tkw_session_resume_token(
     })
 }
 
-/// Measurements so far.
+/// The statistics so far.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_stats(session: *const tkw_session, stats: *mut tkw_stats) -> tkw_result {
     run(|| unsafe {
@@ -311,7 +312,7 @@ pub unsafe extern "C" fn tkw_session_seat_stats(
     })
 }
 
-/// What has passed through this session.
+/// Packet and byte counters for this session.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_traffic(
     session: *const tkw_session,

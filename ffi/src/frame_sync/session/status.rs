@@ -7,7 +7,7 @@ use crate::frame_sync::reasons::close_codes;
 use crate::frame_sync::{tkw_frame, tkw_seats};
 use crate::prelude::*;
 
-/// Waiting for the relay to let it in.
+/// Waiting for the relay to accept this client.
 pub const TKW_STATUS_CONNECTING: u32 = 1;
 /// Loading a snapshot and catching up with the log.
 pub const TKW_STATUS_JOINING: u32 = 2;
@@ -15,14 +15,14 @@ pub const TKW_STATUS_JOINING: u32 = 2;
 pub const TKW_STATUS_LOBBY: u32 = 3;
 /// Playing or watching, or counting down to it.
 pub const TKW_STATUS_PLAYING: u32 = 4;
-/// Halted on the same frame as everyone else.
+/// Paused on the same frame as everyone else.
 pub const TKW_STATUS_PAUSED: u32 = 5;
 /// The game is over, and its state is the final one.
 pub const TKW_STATUS_ENDED: u32 = 6;
 /// The connection is over.
 pub const TKW_STATUS_CLOSED: u32 = 7;
 
-/// Where a session stands. Fields that its kind does not use are zero.
+/// A session's status. Fields that its kind does not use are zero.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct tkw_status {
@@ -54,29 +54,29 @@ pub const TKW_EVENT_ROSTER: u32 = 2;
 pub const TKW_EVENT_CHECKPOINT: u32 = 3;
 /// A majority agreed on `digest` at `frame`.
 pub const TKW_EVENT_AGREED: u32 = 4;
-/// States differ at `frame`. `tkw_session_checkpoint_state` has ours, to compare.
+/// A desync was detected at `frame`. `tkw_session_checkpoint_state` has this client's state, to compare.
 pub const TKW_EVENT_DESYNC: u32 = 5;
-/// The game was set to the relay's snapshot at `frame`.
+/// The game has loaded the relay's snapshot at `frame`.
 pub const TKW_EVENT_RELOADED: u32 = 6;
 /// The game failed to save. Until it succeeds, the session neither predicts nor votes.
 pub const TKW_EVENT_SAVE_FAILED: u32 = 7;
-/// The relay is heard, but the log arrives too late or too slowly to play.
+/// The connection is up, but too slow to keep up with the game.
 pub const TKW_EVENT_SLOW_LINK: u32 = 8;
 /// `tkw_session_desync` has both states of the desync at `frame`, which first differ at `offset`.
 pub const TKW_EVENT_DESYNC_STATES: u32 = 9;
 /// At `frame` a majority overruled the other players in `seats`, who reload.
 pub const TKW_EVENT_OUTVOTED: u32 = 10;
-/// Nothing has come from the relay for 1.2 s, or for 0.5 s if another player could take its place.
+/// No packet has arrived from the relay for 1.2 s, or for 0.5 s if another player could take its place.
 pub const TKW_EVENT_RELAY_SILENT: u32 = 11;
-/// The relay is heard again, or a new host has taken over.
+/// Packets from the relay have resumed, or a new host has taken over.
 pub const TKW_EVENT_RELAY_BACK: u32 = 12;
 /// The player in `seat` hosts now. The resume token is a new one.
 pub const TKW_EVENT_HOST_CHANGED: u32 = 13;
-/// The room went on under another host without some confirmed frames, from `frame` on. The game is set to the
-/// room's state, and the commands of those frames are lost.
+/// A host migration has undone the confirmed frames from `frame` on. The game loads the new host's state, and the
+/// commands of those frames are lost.
 pub const TKW_EVENT_REWOUND: u32 = 14;
 
-/// News from a session. Fields that its kind does not use are zero.
+/// An event from a session. Fields that its kind does not use are zero.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct tkw_event {
@@ -92,7 +92,7 @@ pub struct tkw_event {
     pub was_outvoted: tkw_bool,
     /// Desync states: the first byte that differs.
     pub offset: u32,
-    /// Outvoted: who was.
+    /// Outvoted: the seats that were outvoted.
     pub seats: tkw_seats,
     /// The state's digest.
     pub digest: tkw_digest,
@@ -159,7 +159,7 @@ impl From<Event> for tkw_event {
     }
 }
 
-/// The next piece of news, or `TKW_EMPTY`. Reading is optional: unread events of one kind merge into the latest.
+/// The next event, or `TKW_EMPTY`. Reading is optional: only the latest unread event of each kind is kept.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_poll_event(
     session: *mut tkw_session,
@@ -168,7 +168,7 @@ pub unsafe extern "C" fn tkw_session_poll_event(
     run(|| unsafe { out_sized(event)?.set(change(session)?.core.poll_event().ok_or(TKW_EMPTY)?.into()) })
 }
 
-/// Where the session stands.
+/// The session's current status.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_status(
     session: *const tkw_session,

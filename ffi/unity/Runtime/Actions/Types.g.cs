@@ -8,11 +8,11 @@ namespace Tickwire.Actions
     /// <summary>Who decides on an action.</summary>
     public enum ActionPolicy
     {
-        /// <summary>The actor starts at once, and the server may refuse afterwards.</summary>
+        /// <summary>Client-side prediction: the actor starts at once, and rolls back if the server refuses.</summary>
         Predict = 0,
-        /// <summary>The server decides first, and everyone starts at one instant.</summary>
+        /// <summary>Server authority: the server decides first, and everyone starts at the same instant.</summary>
         Verify = 1,
-        /// <summary>The actor decides, and tells its peers without the server.</summary>
+        /// <summary>Peer to peer: the actor decides, and tells the other clients without the server.</summary>
         Mutual = 2,
         /// <summary>An important kind is verified or predicted, by the ping. Any other is mutual, and audited.</summary>
         Combined = 3,
@@ -23,9 +23,9 @@ namespace Tickwire.Actions
     {
         /// <summary>Every client.</summary>
         Global = 0,
-        /// <summary>Those nearby. It is empty until <see cref="ActionServer.SetListed"/> fills it.</summary>
+        /// <summary>Nearby clients. This list is empty until <see cref="ActionServer.SetListed"/> fills it.</summary>
         Local = 1,
-        /// <summary>Those who follow from afar, such as a party. It is filled the same way.</summary>
+        /// <summary>Distant recipients, such as a party's members. It is filled the same way.</summary>
         Remote = 2,
     }
 
@@ -36,7 +36,7 @@ namespace Tickwire.Actions
         Everyone = 0,
         /// <summary>One client.</summary>
         Only = 1,
-        /// <summary>Whoever would hear of it if that client were the actor.</summary>
+        /// <summary>The clients that would receive it if that client were the actor.</summary>
         Around = 2,
     }
 
@@ -45,9 +45,9 @@ namespace Tickwire.Actions
     {
         /// <summary>None of the others applies.</summary>
         None = 0,
-        /// <summary>Begin the action of <c>Client</c>, whoever that is.</summary>
+        /// <summary>Apply the action of <c>Client</c>, which may be this client.</summary>
         Start = 1,
-        /// <summary>Client: the server has taken it in as <c>Client</c>, and the clock is measured.</summary>
+        /// <summary>Client: the server has accepted it as <c>Client</c>, and the clock is synced.</summary>
         Connected = 2,
         /// <summary>Client: write into <c>Buffer</c> the state that its own actions change. A predicted action starts next.</summary>
         Save = 3,
@@ -57,7 +57,7 @@ namespace Tickwire.Actions
         Confirmed = 5,
         /// <summary>Client: the server refused action <c>Id</c> with <c>Code</c>. If it was predicted, a load comes next.</summary>
         Refused = 6,
-        /// <summary>Client: important kinds go by <c>Policy</c> from now on.</summary>
+        /// <summary>Client: important kinds use <c>Policy</c> from now on.</summary>
         Switched = 7,
         /// <summary>Client: the status table's entry for <c>Client</c> is new or changed.</summary>
         PeerChanged = 8,
@@ -73,7 +73,7 @@ namespace Tickwire.Actions
         Tampered = 13,
         /// <summary>Server: <c>Witness</c> says that it got an action from <c>Client</c>, who reported otherwise.</summary>
         Disputed = 14,
-        /// <summary>Server: <c>Client</c> has restarted, and is back with its status and lists. Send it what a newcomer gets.</summary>
+        /// <summary>Server: <c>Client</c> has restarted, and is back with its status and lists. Send it what a new client gets.</summary>
         Returned = 15,
     }
 
@@ -84,7 +84,7 @@ namespace Tickwire.Actions
         None = 0,
         /// <summary>The client left.</summary>
         Quit = 1,
-        /// <summary>The other side never answered, or fell silent.</summary>
+        /// <summary>The other side never answered, or stopped answering.</summary>
         TimedOut = 2,
         /// <summary>The server's game removed the client.</summary>
         Kicked = 3,
@@ -102,11 +102,11 @@ namespace Tickwire.Actions
         Expired = 9,
         /// <summary>The client lacks the server's key, or has another.</summary>
         Key = 10,
-        /// <summary>The server's game turned the ticket down. <see cref="ActionClient.RefusalCode"/> says why.</summary>
+        /// <summary>The server's game rejected the ticket. <see cref="ActionClient.RefusalCode"/> says why.</summary>
         Ticket = 11,
         /// <summary>The ticket is longer than the server takes.</summary>
         LongTicket = 12,
-        /// <summary>The server does not take this security mode from this address.</summary>
+        /// <summary>The server does not accept this security mode from this address.</summary>
         Security = 13,
         /// <summary>The server's public key is not the pinned one.</summary>
         ServerKey = 14,
@@ -127,24 +127,24 @@ namespace Tickwire.Actions
         Nothing = 0,
         /// <summary>It holds the game's own <c>Bytes</c>, from <c>Sender</c>. They may be lost, repeated or reordered.</summary>
         Datagram = 1,
-        /// <summary>Screening: an applicant waits for a decision. It asks five times a second.</summary>
+        /// <summary>Screening: an applicant waits for a decision. It asks five times per second.</summary>
         Applicant = 2,
-        /// <summary>Screening: the applicant was let in as <c>Sender</c>, and joins once its clock is measured.</summary>
+        /// <summary>Screening: the applicant was admitted as <c>Sender</c>, and joins once its clock is synced.</summary>
         Admitted = 3,
     }
 
-    /// <summary>A game's actions and sizes. A server turns away a client whose rules differ.</summary>
+    /// <summary>A game's actions and sizes. A server refuses a client whose rules differ.</summary>
     public sealed unsafe partial class ActionRules
     {
         internal tkw_action_rules Raw;
 
-        /// <summary>Tells games, and their versions, apart.</summary>
+        /// <summary>Identifies the game and its version.</summary>
         public uint GameId { get => Raw.game_id; set => Raw.game_id = value; }
 
         /// <summary>The share of the combined kinds that is important, rounded up. Default 75.</summary>
         public int ImportantPercent { get => (int)Raw.important_percent; set => Raw.important_percent = Interop.Count(value); }
 
-        /// <summary>The most clients at once: 1 to 1024. Default 8.</summary>
+        /// <summary>The maximum number of clients: 1 to 1024. Default 8.</summary>
         public int Clients { get => (int)Raw.clients; set => Raw.clients = Interop.Count(value); }
 
         /// <summary>The longest payload of an action: up to 2048. Default 32.</summary>
@@ -168,7 +168,7 @@ namespace Tickwire.Actions
         /// <summary>The time between the repeats of an unacknowledged message: 1 to 2000 ms. Default 25 ms.</summary>
         public TimeSpan ResendInterval { get => Interop.FromMillis(Raw.resend_interval_ms); set => Raw.resend_interval_ms = Interop.Millis(value); }
 
-        /// <summary>The silence that ends the connection: 100 ms to an hour. Default 10000 ms.</summary>
+        /// <summary>How long the connection may be silent before it times out: 100 ms to an hour. Default 10000 ms.</summary>
         public TimeSpan Timeout { get => Interop.FromMillis(Raw.timeout_ms); set => Raw.timeout_ms = Interop.Millis(value); }
 
         /// <summary>The bytes that can wait each way: up to 32 KiB. It is raised to four of the longest messages. Default 4096.</summary>
@@ -177,34 +177,34 @@ namespace Tickwire.Actions
         /// <summary>The size of the state that is saved before each predicted action: up to 65535.</summary>
         public int StateBytes { get => (int)Raw.state_bytes; set => Raw.state_bytes = Interop.Count(value); }
 
-        /// <summary>How many of its own actions can await a verdict, or follow one that does: 1 to 255. Default 16.</summary>
+        /// <summary>How many of its own actions can await the server's decision, or be queued behind one that does: 1 to 255. Default 16.</summary>
         public int UnverifiedActions { get => (int)Raw.unverified_actions; set => Raw.unverified_actions = Interop.Count(value); }
 
-        /// <summary>How many actions can wait for their instant: 1 to 65535. Default 16.</summary>
+        /// <summary>How many actions can wait for their start time: 1 to 65535. Default 16.</summary>
         public int ScheduledActions { get => (int)Raw.scheduled_actions; set => Raw.scheduled_actions = Interop.Count(value); }
 
-        /// <summary>An action that is older than this on arrival is hurried. Default 50 ms.</summary>
+        /// <summary>An action that arrives later than this is sped up until it catches up. Default 50 ms.</summary>
         public TimeSpan AllowedError { get => Interop.FromMillis(Raw.allowed_error_ms); set => Raw.allowed_error_ms = Interop.Millis(value); }
 
-        /// <summary>The speed of a hurry, unless the action's end needs more: 110 to 10000. Default 200.</summary>
+        /// <summary>The playback speed of a late action in percent, or faster if it must catch up before its end: 110 to 10000. Default 200.</summary>
         public int HurryPercent { get => (int)Raw.hurry_percent; set => Raw.hurry_percent = Interop.Count(value); }
 
         /// <summary>Important kinds go back to being verified when the round trip stays below this. Default 100 ms.</summary>
         public TimeSpan LowPing { get => Interop.FromMillis(Raw.low_ping_ms); set => Raw.low_ping_ms = Interop.Millis(value); }
 
-        /// <summary>They are predicted when it stays above this: from <c>LowPing</c> to 60000 ms. Default 150 ms.</summary>
+        /// <summary>Important kinds are predicted when the round trip stays above this: from <c>LowPing</c> to 60000 ms. Default 150 ms.</summary>
         public TimeSpan HighPing { get => Interop.FromMillis(Raw.high_ping_ms); set => Raw.high_ping_ms = Interop.Millis(value); }
 
-        /// <summary>How long it must stay there. Default 2000 ms.</summary>
+        /// <summary>How long the round trip must stay past a limit before the policy switches. Default 2000 ms.</summary>
         public TimeSpan SwitchDelay { get => Interop.FromMillis(Raw.switch_delay_ms); set => Raw.switch_delay_ms = Interop.Millis(value); }
 
         /// <summary>Like <c>StreamBytes</c> for each peer, raised to two of the longest messages. Default 512.</summary>
         public int PeerBytes { get => (int)Raw.peer_bytes; set => Raw.peer_bytes = Interop.Count(value); }
 
-        /// <summary>A peer that acknowledges nothing for this long is reached through the server. With zero, every peer always is. Default 1000 ms.</summary>
+        /// <summary>A peer that acknowledges nothing for this long is reached through the server. With zero, all peers are always reached through the server. Default 1000 ms.</summary>
         public TimeSpan DetourDelay { get => Interop.FromMillis(Raw.detour_delay_ms); set => Raw.detour_delay_ms = Interop.Millis(value); }
 
-        /// <summary>Bandwidth limit of each connection in bytes per second, each way, datagrams aside: at least 500. Default 1000000.</summary>
+        /// <summary>Bandwidth limit of each connection in bytes per second, each way, not counting datagrams: at least 500. Default 1000000.</summary>
         public int LinkRate { get => (int)Raw.link_rate; set => Raw.link_rate = Interop.Count(value); }
 
         /// <summary>A <see cref="SecurityMode"/>. The client never falls back to a weaker mode. Default encrypted.</summary>
@@ -222,40 +222,40 @@ namespace Tickwire.Actions
         /// <summary>The time between the repeats of an unacknowledged message: 1 to 2000 ms. Default 25 ms.</summary>
         public TimeSpan ResendInterval { get => Interop.FromMillis(Raw.resend_interval_ms); set => Raw.resend_interval_ms = Interop.Millis(value); }
 
-        /// <summary>The silence that ends a connection: 100 ms to an hour. Default 10000 ms.</summary>
+        /// <summary>How long a connection may be silent before it times out: 100 ms to an hour. Default 10000 ms.</summary>
         public TimeSpan Timeout { get => Interop.FromMillis(Raw.timeout_ms); set => Raw.timeout_ms = Interop.Millis(value); }
 
         /// <summary>The bytes that can be in flight each way for each client: up to 32 KiB. It is raised to four of the longest messages. The server queues 16 times as much for each client. Default 4096.</summary>
         public int StreamBytes { get => (int)Raw.stream_bytes; set => Raw.stream_bytes = Interop.Count(value); }
 
-        /// <summary>How many actions can wait for their instant: up to 65535. Default (0): four for each client.</summary>
+        /// <summary>How many actions can wait for their start time: up to 65535. Default (0): four for each client.</summary>
         public int ScheduledActions { get => (int)Raw.scheduled_actions; set => Raw.scheduled_actions = Interop.Count(value); }
 
         /// <summary>A verified action starts this much later than it takes to reach its slowest client. Default 50 ms.</summary>
         public TimeSpan SpareLead { get => Interop.FromMillis(Raw.spare_lead_ms); set => Raw.spare_lead_ms = Interop.Millis(value); }
 
-        /// <summary>The most that a verified action waits: up to 10000 ms. Default 500 ms.</summary>
+        /// <summary>The maximum delay before a verified action starts: up to 10000 ms. Default 500 ms.</summary>
         public TimeSpan MaxLead { get => Interop.FromMillis(Raw.max_lead_ms); set => Raw.max_lead_ms = Interop.Millis(value); }
 
-        /// <summary>The furthest back that a client can date an action: up to 60000 ms. Default 1000 ms.</summary>
+        /// <summary>The furthest back that a client can backdate an action: up to 60000 ms. Default 1000 ms.</summary>
         public TimeSpan MaxAge { get => Interop.FromMillis(Raw.max_age_ms); set => Raw.max_age_ms = Interop.Millis(value); }
 
-        /// <summary>The most messages a second that are read from a client: 1 to 65535. The rest wait. Default 100.</summary>
+        /// <summary>Rate limit, in messages per second from a client: 1 to 65535. The rest are delayed. Default 100.</summary>
         public int MaxMessageRate { get => (int)Raw.max_message_rate; set => Raw.max_message_rate = Interop.Count(value); }
 
-        /// <summary>The least time between updates of a client's lists and status table. Default 500 ms.</summary>
+        /// <summary>The minimum time between updates of a client's lists and status table. Default 500 ms.</summary>
         public TimeSpan RosterInterval { get => Interop.FromMillis(Raw.roster_interval_ms); set => Raw.roster_interval_ms = Interop.Millis(value); }
 
-        /// <summary>The most time between challenges of a cache. Default 2000 ms.</summary>
+        /// <summary>The maximum time between challenges of a cache. Default 2000 ms.</summary>
         public TimeSpan ChallengeInterval { get => Interop.FromMillis(Raw.challenge_interval_ms); set => Raw.challenge_interval_ms = Interop.Millis(value); }
 
-        /// <summary>Hellos that can be pieced together at once: 1 to 1024. Others wait their turn. Default 2.</summary>
+        /// <summary>How many fragmented handshakes (hellos) can be reassembled at once: 1 to 1024. Others wait their turn. Default 2.</summary>
         public int Handshakes { get => (int)Raw.handshakes; set => Raw.handshakes = Interop.Count(value); }
 
         /// <summary>The longest ticket: up to 2048. Default 256.</summary>
         public int TicketBytes { get => (int)Raw.ticket_bytes; set => Raw.ticket_bytes = Interop.Count(value); }
 
-        /// <summary>The weakest <see cref="SecurityMode"/> that is taken from a socket's address. A link may use any. Default encrypted.</summary>
+        /// <summary>The weakest <see cref="SecurityMode"/> that is accepted from a socket's address. A link may use any. Default encrypted.</summary>
         public SecurityMode SocketSecurity { get => (SecurityMode)Raw.socket_security; set => Raw.socket_security = (uint)value; }
     }
 
@@ -278,14 +278,14 @@ namespace Tickwire.Actions
         /// <summary>Its place among the combined kinds, up to 255: the lowest is the most important, and on a tie the first.</summary>
         public int Rank { readonly get => (int)Raw.rank; set => Raw.rank = Interop.Count(value); }
 
-        /// <summary>Which of the actor's lists hears of it: a <see cref="ClientList"/>.</summary>
+        /// <summary>Which of the actor's lists receives it: a <see cref="ClientList"/>.</summary>
         public ClientList List { readonly get => (ClientList)Raw.list; set => Raw.list = (uint)value; }
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Policy), Policy), Describe.Part(nameof(Duration), Duration), Describe.Part(nameof(Rank), Rank), Describe.Part(nameof(List), List));
     }
 
-    /// <summary>When an action happens, on this machine's clock. It is always shown from its beginning; if it came late, it runs fast until it meets the actor.</summary>
+    /// <summary>When an action happens, on this machine's clock. It is always shown from its beginning; if it came late, it plays faster until it has caught up with the actor.</summary>
     public readonly unsafe partial struct ActionTiming
     {
         internal readonly tkw_timing Raw;
@@ -295,16 +295,16 @@ namespace Tickwire.Actions
             Raw = raw;
         }
 
-        /// <summary>When it truly began.</summary>
+        /// <summary>When the action started for its actor.</summary>
         public Instant Start => new Instant(Raw.start);
 
         /// <summary>Its kind's duration.</summary>
         public TimeSpan Duration => Interop.Time(Raw.duration);
 
-        /// <summary>When it began to show here.</summary>
+        /// <summary>When the action started on this machine.</summary>
         public Instant Shown => new Instant(Raw.shown);
 
-        /// <summary>When the hurry ends; <see cref="Instant.Never"/> if it runs at its own speed.</summary>
+        /// <summary>When it has caught up; <see cref="Instant.Never"/> if it runs at its own speed.</summary>
         public Instant Meet => new Instant(Raw.meet);
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
@@ -347,7 +347,7 @@ namespace Tickwire.Actions
         /// <summary>The action's index in the rules' kinds.</summary>
         public int ActionKind => (int)Raw.action_kind;
 
-        /// <summary>The <see cref="ActionPolicy"/> that it went by, which is never combined.</summary>
+        /// <summary>The <see cref="ActionPolicy"/> that applied, which is never combined.</summary>
         public ActionPolicy Policy => (ActionPolicy)Raw.policy;
 
         /// <summary>Whether it started here before, and runs again after a load. If so, play no sound.</summary>
@@ -373,7 +373,7 @@ namespace Tickwire.Actions
             Raw = raw;
         }
 
-        /// <summary>Whose it is.</summary>
+        /// <summary>The client that this entry describes.</summary>
         public uint Id => Raw.id;
 
         /// <summary>Whether it is on this client's local list.</summary>

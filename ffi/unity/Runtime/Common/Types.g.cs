@@ -60,7 +60,7 @@ namespace Tickwire
         Cron = -24,
         /// <summary>Set the wall clock before adding a cron job.</summary>
         NoWallClock = -25,
-        /// <summary>The trigger names no time to come.</summary>
+        /// <summary>The trigger never matches a future time.</summary>
         NeverRuns = -26,
         /// <summary>The bytes are not of this protocol or format.</summary>
         Malformed = -27,
@@ -98,7 +98,7 @@ namespace Tickwire
         OutsideFormat = -43,
         /// <summary>The entropy or a secret key is all zeros, or the system gave no random bytes.</summary>
         Entropy = -44,
-        /// <summary>The security mode, the keys and the connect token do not go together, or the token is damaged.</summary>
+        /// <summary>The security mode, the keys and the connect token are inconsistent, or the token is damaged.</summary>
         Credentials = -45,
         /// <summary>The text is not a key.</summary>
         NotAKey = -46,
@@ -140,7 +140,7 @@ namespace Tickwire
     {
         /// <summary>Neither outsiders nor fellow players can read, forge or replay a packet.</summary>
         Encrypted = 0,
-        /// <summary>A tag under a shared key stops outsiders from forging packets. For a radio or a cable, on slow chips.</summary>
+        /// <summary>A MAC under a shared key stops outsiders from forging packets. For a radio or a cable, on slow chips.</summary>
         Tagged = 1,
         /// <summary>No protection. For a cable, tests and benchmarks.</summary>
         Plain = 2,
@@ -185,20 +185,20 @@ namespace Tickwire
         /// <summary>How much faster the other clock runs, in parts per million.</summary>
         public int DriftPpm => Raw.drift_ppm;
 
-        /// <summary>The smoothed round trip.</summary>
+        /// <summary>The smoothed round-trip time (ping).</summary>
         public TimeSpan RoundTrip => Interop.Time(Raw.round_trip);
 
         /// <summary>The shortest round trip of the last four to eight seconds.</summary>
         public TimeSpan BestRoundTrip => Interop.Time(Raw.best_round_trip);
 
-        /// <summary>By how much a round trip exceeds the best, on average.</summary>
+        /// <summary>Jitter: the mean excess of a round-trip time over the shortest one.</summary>
         public TimeSpan Jitter => Interop.Time(Raw.jitter);
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(DriftPpm), DriftPpm), Describe.Part(nameof(RoundTrip), RoundTrip), Describe.Part(nameof(BestRoundTrip), BestRoundTrip), Describe.Part(nameof(Jitter), Jitter));
     }
 
-    /// <summary>What was sent, received and dropped. Bytes are packet payload. Counters wrap.</summary>
+    /// <summary>Counters of sent, received and dropped traffic. Bytes are packet payload. Counters wrap.</summary>
     public readonly unsafe partial struct Traffic
     {
         internal readonly tkw_traffic Raw;
@@ -235,7 +235,7 @@ namespace Tickwire
         /// <summary>Dropped: seen before, or too old to tell.</summary>
         public uint Replayed => Raw.replayed;
 
-        /// <summary>Dropped: an order that the sender has no right to give.</summary>
+        /// <summary>Dropped: a message that its sender is not allowed to send.</summary>
         public uint Forbidden => Raw.forbidden;
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>

@@ -8,7 +8,7 @@ namespace Tickwire.FrameSync
     /// <summary>When a room runs.</summary>
     public enum RoomMode
     {
-        /// <summary>A room that runs whenever a player is in it, for ever.</summary>
+        /// <summary>A room that runs whenever a player is in it, with no lobby and no end.</summary>
         Arena = 0,
         /// <summary>A room that gathers players in a lobby, starts when all are ready, and ends.</summary>
         Match = 1,
@@ -19,7 +19,7 @@ namespace Tickwire.FrameSync
     {
         /// <summary>None of the others applies.</summary>
         None = 0,
-        /// <summary>Waiting for the relay to let it in.</summary>
+        /// <summary>Waiting for the relay to accept this client.</summary>
         Connecting = 1,
         /// <summary>Loading a snapshot and catching up with the log.</summary>
         Joining = 2,
@@ -27,7 +27,7 @@ namespace Tickwire.FrameSync
         Lobby = 3,
         /// <summary>Playing or watching, or counting down to it.</summary>
         Playing = 4,
-        /// <summary>Halted on the same frame as everyone else.</summary>
+        /// <summary>Paused on the same frame as everyone else.</summary>
         Paused = 5,
         /// <summary>The game is over, and its state is the final one.</summary>
         Ended = 6,
@@ -48,25 +48,25 @@ namespace Tickwire.FrameSync
         Checkpoint = 3,
         /// <summary>A majority agreed on <c>Digest</c> at <c>Frame</c>.</summary>
         Agreed = 4,
-        /// <summary>States differ at <c>Frame</c>. <see cref="Session.TryGetCheckpointState"/> has ours, to compare.</summary>
+        /// <summary>A desync was detected at <c>Frame</c>. <see cref="Session.TryGetCheckpointState"/> has this client's state, to compare.</summary>
         Desync = 5,
-        /// <summary>The game was set to the relay's snapshot at <c>Frame</c>.</summary>
+        /// <summary>The game has loaded the relay's snapshot at <c>Frame</c>.</summary>
         Reloaded = 6,
         /// <summary>The game failed to save. Until it succeeds, the session neither predicts nor votes.</summary>
         SaveFailed = 7,
-        /// <summary>The relay is heard, but the log arrives too late or too slowly to play.</summary>
+        /// <summary>The connection is up, but too slow to keep up with the game.</summary>
         SlowLink = 8,
         /// <summary><see cref="Session.TryGetDesync"/> has both states of the desync at <c>Frame</c>, which first differ at <c>Offset</c>.</summary>
         DesyncStates = 9,
         /// <summary>At <c>Frame</c> a majority overruled the other players in <c>Seats</c>, who reload.</summary>
         Outvoted = 10,
-        /// <summary>Nothing has come from the relay for 1.2 s, or for 0.5 s if another player could take its place.</summary>
+        /// <summary>No packet has arrived from the relay for 1.2 s, or for 0.5 s if another player could take its place.</summary>
         RelaySilent = 11,
-        /// <summary>The relay is heard again, or a new host has taken over.</summary>
+        /// <summary>Packets from the relay have resumed, or a new host has taken over.</summary>
         RelayBack = 12,
         /// <summary>The player in <c>Seat</c> hosts now. The resume token is a new one.</summary>
         HostChanged = 13,
-        /// <summary>The room went on under another host without some confirmed frames, from <c>Frame</c> on. The game is set to the room's state, and the commands of those frames are lost.</summary>
+        /// <summary>A host migration has undone the confirmed frames from <c>Frame</c> on. The game loads the new host's state, and the commands of those frames are lost.</summary>
         Rewound = 14,
     }
 
@@ -111,7 +111,7 @@ namespace Tickwire.FrameSync
     {
         /// <summary>None of the others applies.</summary>
         None = 0,
-        /// <summary>Left of its own accord.</summary>
+        /// <summary>Left voluntarily.</summary>
         Quit = 1,
         /// <summary>Was silent for too long.</summary>
         TimedOut = 2,
@@ -147,17 +147,17 @@ namespace Tickwire.FrameSync
     {
         /// <summary>None of the others applies.</summary>
         None = 0,
-        /// <summary>The relay did not let the session in, or back in. The status has a <see cref="Refusal"/>.</summary>
+        /// <summary>The relay refused the connection or the reconnection. The status has a <see cref="Refusal"/>.</summary>
         Refused = 1,
         /// <summary>The session left the room, or was removed. The status has a <see cref="LeaveReason"/>.</summary>
         Left = 2,
         /// <summary>The relay shut down.</summary>
         RelayStopped = 3,
-        /// <summary>The relay never answered, or fell silent.</summary>
+        /// <summary>The relay never answered, or stopped answering.</summary>
         NoAnswer = 4,
-        /// <summary>The relay sent a log that makes no sense.</summary>
+        /// <summary>The relay sent an invalid log.</summary>
         BadLog = 5,
-        /// <summary>The game failed to load its state, several times over.</summary>
+        /// <summary>The game failed to load its state several times in a row.</summary>
         LoadFailed = 6,
     }
 
@@ -174,7 +174,7 @@ namespace Tickwire.FrameSync
         OverLimit = 3,
         /// <summary>The key is wrong or missing, or the room has none.</summary>
         Key = 4,
-        /// <summary>The host turned the ticket down, with <c>Value</c> as its code.</summary>
+        /// <summary>The server's game rejected the ticket, with <c>Value</c> as its code.</summary>
         Ticket = 5,
         /// <summary>The room has too few free seats or connections.</summary>
         RoomFull = 6,
@@ -186,9 +186,9 @@ namespace Tickwire.FrameSync
         Ended = 9,
         /// <summary>The relay does not know the connection or resume token.</summary>
         Expired = 10,
-        /// <summary>There is no room of that name, and neither a spectator nor a resume token makes one.</summary>
+        /// <summary>There is no room of that name, and a spectator or a resuming client cannot create one.</summary>
         NoSuchRoom = 11,
-        /// <summary>The relay does not take this security mode from this address, or from a client that had another.</summary>
+        /// <summary>The relay does not accept this security mode from this address, or the client is resuming a connection that had another mode.</summary>
         Security = 12,
         /// <summary>The relay's key is not the pinned one.</summary>
         RelayKey = 13,
@@ -236,7 +236,7 @@ namespace Tickwire.FrameSync
     {
         /// <summary>None of the others applies.</summary>
         None = 0,
-        /// <summary><c>Peer</c> was let in and is loading, with <c>Seats</c> kept for it.</summary>
+        /// <summary><c>Peer</c> was admitted and is loading, with <c>Seats</c> kept for it.</summary>
         Admitted = 1,
         /// <summary><c>Peer</c> came back from a new address or with its resume token.</summary>
         Returned = 2,
@@ -252,7 +252,7 @@ namespace Tickwire.FrameSync
         Resumed = 7,
         /// <summary>A majority agreed on <c>Digest</c> at <c>Frame</c>.</summary>
         Checkpoint = 8,
-        /// <summary>States differ at <c>Frame</c>. <c>Seats</c> were outvoted and will reload, unless <c>IsTie</c> is set.</summary>
+        /// <summary>A desync was detected at <c>Frame</c>. <c>Seats</c> were outvoted and will reload, unless <c>IsTie</c> is set.</summary>
         Desync = 9,
         /// <summary>Joiners now start from the state at <c>Frame</c>, which is <c>StateLen</c> long.</summary>
         Snapshot = 10,
@@ -281,48 +281,48 @@ namespace Tickwire.FrameSync
         LoadFailed = 4,
     }
 
-    /// <summary>The rules of a room. On a shared relay the first player's rules make the room. Later clients must have the same <c>GameId</c>, tick rate and <c>InputBytes</c>, and at least the room's <c>Seats</c>, <c>StateBytes</c>, <c>Window</c> and <c>CommandBytes</c>. They adopt the rest.</summary>
+    /// <summary>The rules of a room. On a relay with many rooms, the first player's rules create the room. Later clients must have the same <c>GameId</c>, tick rate and <c>InputBytes</c>, and at least the room's <c>Seats</c>, <c>StateBytes</c>, <c>Window</c> and <c>CommandBytes</c>. They take the other settings from the room.</summary>
     public sealed unsafe partial class RoomConfig
     {
         internal tkw_room_config Raw;
 
-        /// <summary>Names the game and the version of its rules.</summary>
+        /// <summary>Identifies the game and the version of its logic.</summary>
         public uint GameId { get => Raw.game_id; set => Raw.game_id = value; }
 
         /// <summary>The length of one seat's input: 1 to 64.</summary>
         public int InputBytes { get => (int)Raw.input_bytes; set => Raw.input_bytes = Interop.Count(value); }
 
-        /// <summary>The most that a saved state takes: 1 byte to 4 MiB.</summary>
+        /// <summary>The maximum size of a saved state: 1 byte to 4 MiB.</summary>
         public int StateBytes { get => (int)Raw.state_bytes; set => Raw.state_bytes = Interop.Count(value); }
 
-        /// <summary>Frames a second: 10 to 120. Default 20.</summary>
+        /// <summary>Frames per second: 10 to 120. Default 20.</summary>
         public int TickHz { get => (int)Raw.tick_hz; set => Raw.tick_hz = Interop.Count(value); }
 
-        /// <summary>Ten-thousandths of a hertz to add: 59.7275 Hz is 59 and 7275. Default 0.</summary>
+        /// <summary>The tick rate's fraction, in ten-thousandths of a hertz: 59.7275 Hz is 59 and 7275. Default 0.</summary>
         public int TickFraction { get => (int)Raw.tick_fraction; set => Raw.tick_fraction = Interop.Count(value); }
 
-        /// <summary>1 to 32. Default 4.</summary>
+        /// <summary>The maximum number of players: 1 to 32. Default 4.</summary>
         public int Seats { get => (int)Raw.seats; set => Raw.seats = Interop.Count(value); }
 
-        /// <summary>How early or late an input may reach the relay: 50 to 2000 ms. Default 500 ms.</summary>
+        /// <summary>The input window, which is how early or late an input may reach the relay: 50 to 2000 ms. Default 500 ms.</summary>
         public TimeSpan Window { get => Interop.FromMillis(Raw.window_ms); set => Raw.window_ms = Interop.Millis(value); }
 
-        /// <summary>Room for one seat's commands: up to 8192. Each takes 6 bytes more than its length, until half a second after its frame. A command is at most 255 bytes long. Default 32, or 0 without the feature <c>Commands</c>.</summary>
+        /// <summary>Buffer space for one seat's commands: up to 8192. Each takes 6 bytes more than its length, until half a second after its frame. A command is at most 255 bytes long. Default 32, or 0 without the feature <c>Commands</c>.</summary>
         public int CommandBytes { get => (int)Raw.command_bytes; set => Raw.command_bytes = Interop.Count(value); }
 
-        /// <summary>How often clients compare digests: up to 1 minute; zero means every frame. Default 2000 ms.</summary>
+        /// <summary>How often clients compare checksums, to detect a desync: up to 1 minute; zero means every frame. Default 2000 ms.</summary>
         public TimeSpan CheckpointInterval { get => Interop.FromMillis(Raw.checkpoint_interval_ms); set => Raw.checkpoint_interval_ms = Interop.Millis(value); }
 
-        /// <summary>How often a checkpoint's state is uploaded for joiners: up to 1 hour. Default 10000 ms.</summary>
+        /// <summary>How often a client uploads a snapshot for late joiners: up to 1 hour. Default 10000 ms.</summary>
         public TimeSpan SnapshotInterval { get => Interop.FromMillis(Raw.snapshot_interval_ms); set => Raw.snapshot_interval_ms = Interop.Millis(value); }
 
         /// <summary>How long a silent connection keeps its seats: 1 s to 1 hour. Default 15000 ms.</summary>
         public TimeSpan Timeout { get => Interop.FromMillis(Raw.timeout_ms); set => Raw.timeout_ms = Interop.Millis(value); }
 
-        /// <summary>Whether everyone waits for a player whose input is 150 ms late, as in GGPO. Then no input is filled, and a slow machine slows the game. Default no: the game goes on, and the relay fills the input.</summary>
+        /// <summary>Whether everyone waits for a player whose input is 150 ms late, as in GGPO. Then no input is filled, and a slow machine slows the game. Default false: the game goes on, and the relay fills the input.</summary>
         public bool WaitForLate { get => Raw.wait_for_late != 0; set => Raw.wait_for_late = Interop.Bool(value); }
 
-        /// <summary>How long the <c>Held</c> bits stay: up to 1 hour. Default 250 ms.</summary>
+        /// <summary>How long the <c>Held</c> bits keep their value: up to 1 hour. Default 250 ms.</summary>
         public TimeSpan HoldTime { get => Interop.FromMillis(Raw.hold_time_ms); set => Raw.hold_time_ms = Interop.Millis(value); }
 
         /// <summary>A <see cref="RoomMode"/>. Default <see cref="RoomMode.Arena"/>.</summary>
@@ -331,13 +331,13 @@ namespace Tickwire.FrameSync
         /// <summary>The fewest seats that a match starts with. Default 1.</summary>
         public int MinPlayers { get => (int)Raw.min_players; set => Raw.min_players = Interop.Count(value); }
 
-        /// <summary>Whether players may join a match that has begun. Default no.</summary>
+        /// <summary>Whether players may join a match that has begun. Default false.</summary>
         public bool LateJoin { get => Raw.late_join != 0; set => Raw.late_join = Interop.Bool(value); }
 
         /// <summary>The wait before a match starts or resumes: up to 1 minute. Default 1000 ms.</summary>
         public TimeSpan Countdown { get => Interop.FromMillis(Raw.countdown_ms); set => Raw.countdown_ms = Interop.Millis(value); }
 
-        /// <summary>Whether the game ends when its players' states differ, none has a majority, and reloading has not helped. A ranked game would. Default no: everyone takes the state of the player who has been there longest.</summary>
+        /// <summary>Whether to end the game on a desync that has no majority and that reloading does not cure. Set it for ranked games. Default false: everyone adopts the most common state, or among equals that of the player who joined first.</summary>
         public bool EndOnDesync { get => Raw.end_on_desync != 0; set => Raw.end_on_desync = Interop.Bool(value); }
     }
 
@@ -349,40 +349,40 @@ namespace Tickwire.FrameSync
         /// <summary>Players on this connection: up to 8, or 0 for a spectator. Default 1.</summary>
         public int LocalSeats { get => (int)Raw.local_seats; set => Raw.local_seats = Interop.Count(value); }
 
-        /// <summary>Frames between reading an input and stepping it: less than the window. This client predicts that many fewer. Default 0.</summary>
+        /// <summary>Input delay in frames: less than the input window. Each frame of delay removes one frame of prediction. Default 0.</summary>
         public int InputDelay { get => (int)Raw.input_delay; set => Raw.input_delay = Interop.Count(value); }
 
-        /// <summary>If this is more than <c>InputDelay</c>, the delay follows the ping between the two. Default 0.</summary>
+        /// <summary>Set this above <c>InputDelay</c> for automatic input delay, which follows the ping within the two limits. Default 0.</summary>
         public int MaxInputDelay { get => (int)Raw.max_input_delay; set => Raw.max_input_delay = Interop.Count(value); }
 
-        /// <summary>How many predicted frames the automatic delay leaves. Default 2.</summary>
+        /// <summary>How many frames of latency the automatic input delay leaves to prediction. Default 2.</summary>
         public int PredictionBudget { get => (int)Raw.prediction_budget; set => Raw.prediction_budget = Interop.Count(value); }
 
         /// <summary>Maximum prediction, in frames past the last frame with all inputs. Zero is lockstep. The default, 65535, gives the most: two windows. A machine that is too slow for its rollbacks predicts less by itself.</summary>
         public int MaxPrediction { get => (int)Raw.max_prediction; set => Raw.max_prediction = Interop.Count(value); }
 
-        /// <summary>States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 8 on a 64-bit machine, and otherwise 4.</summary>
+        /// <summary>States kept for rollback: 2 to 255. More slots mean fewer resimulated frames. Default 8 on a 64-bit machine, and otherwise 4.</summary>
         public int SaveSlots { get => (int)Raw.save_slots; set => Raw.save_slots = Interop.Count(value); }
 
-        /// <summary>The most frames that one advance gains while catching up, beyond those for the time since the last: 2 to 65535. Default 16.</summary>
+        /// <summary>The maximum extra frames that one advance runs while catching up: 2 to 65535. Default 16.</summary>
         public int StepBudget { get => (int)Raw.step_budget; set => Raw.step_budget = Interop.Count(value); }
 
-        /// <summary>Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.</summary>
+        /// <summary>Drift correction: whether ticks may be up to 2% longer or shorter, to follow the relay's clock. Default true.</summary>
         public bool Trim { get => Raw.trim != 0; set => Raw.trim = Interop.Bool(value); }
 
-        /// <summary>Whether to exchange inputs directly with other players who want that too, which spares the detour through the relay. They learn this client's address. It takes a <c>PacketBytes</c> of 80 or more. Default no.</summary>
+        /// <summary>Whether to also send inputs peer to peer, to players who opt in too, for lower latency. Those players learn this client's IP address. It needs a <c>PacketBytes</c> of 80 or more. Default false.</summary>
         public bool DirectInputs { get => Raw.direct_inputs != 0; set => Raw.direct_inputs = Interop.Bool(value); }
 
         /// <summary>A <see cref="SecurityMode"/>. The session never falls back to a weaker mode. Default encrypted.</summary>
         public SecurityMode Security { get => (SecurityMode)Raw.security; set => Raw.security = (uint)value; }
 
-        /// <summary>The largest packet in either direction: 32 to 1200. Default 1200. If the path drops those, smaller ones are tried.</summary>
+        /// <summary>The maximum packet size (MTU) in either direction: 32 to 1200. Default 1200. If the path drops packets of that size, both ends try smaller ones.</summary>
         public int PacketBytes { get => (int)Raw.packet_bytes; set => Raw.packet_bytes = Interop.Count(value); }
 
         /// <summary>Bandwidth limit in bytes per second, each way: at least 32 for each tick. Default 250000.</summary>
         public int LinkRate { get => (int)Raw.link_rate; set => Raw.link_rate = Interop.Count(value); }
 
-        /// <summary>Whether the game gets its confirmed history as <see cref="RequestKind.Record"/>. Default no.</summary>
+        /// <summary>Whether the game gets its confirmed history as <see cref="RequestKind.Record"/>. Default false.</summary>
         public bool Record { get => Raw.record != 0; set => Raw.record = Interop.Bool(value); }
     }
 
@@ -391,26 +391,26 @@ namespace Tickwire.FrameSync
     {
         internal tkw_relay_config Raw;
 
-        /// <summary>Connections beyond one for each seat, which spectators may take: up to 223. Default 4.</summary>
+        /// <summary>Extra connections for spectators, beyond one per seat: up to 223. Default 4.</summary>
         public int Spectators { get => (int)Raw.spectators; set => Raw.spectators = Interop.Count(value); }
 
-        /// <summary>The space for the log since the last snapshot: up to 256 MiB. Default (0): three snapshot intervals of the busiest play.</summary>
+        /// <summary>The size of the log buffer, which holds everything since the last snapshot: up to 256 MiB. Default (0): enough for three snapshot intervals in the worst case.</summary>
         public int LogBytes { get => (int)Raw.log_bytes; set => Raw.log_bytes = Interop.Count(value); }
 
-        /// <summary>Hellos that can be pieced together at once: up to 1024. Others wait their turn. Default 2.</summary>
+        /// <summary>How many fragmented handshakes (hellos) can be reassembled at once: up to 1024. Others wait their turn. Default 2.</summary>
         public int Handshakes { get => (int)Raw.handshakes; set => Raw.handshakes = Interop.Count(value); }
 
         /// <summary>The longest ticket: up to 2048. Default 256.</summary>
         public int TicketBytes { get => (int)Raw.ticket_bytes; set => Raw.ticket_bytes = Interop.Count(value); }
 
-        /// <summary>Whether <see cref="Relay.TryPollRequest"/> gives the confirmed history. Default no.</summary>
+        /// <summary>Whether <see cref="Relay.TryPollRequest"/> gives the confirmed history. Default false.</summary>
         public bool Record { get => Raw.record != 0; set => Raw.record = Interop.Bool(value); }
 
-        /// <summary>The weakest <see cref="SecurityMode"/> that is taken from a socket's address. A link may use any. Default encrypted.</summary>
+        /// <summary>The weakest <see cref="SecurityMode"/> that is accepted from a socket's address. A link may use any. Default encrypted.</summary>
         public SecurityMode SocketSecurity { get => (SecurityMode)Raw.socket_security; set => Raw.socket_security = (uint)value; }
     }
 
-    /// <summary>Something for the game to do before it polls again. Fields that its kind does not use are zero. It stays open until the next call that changes the object that gave it. After that its methods throw <see cref="ErrorCode.Stale"/>.</summary>
+    /// <summary>A request that the game must serve before it polls again. Fields that its kind does not use are zero. It stays open until the next call that changes the object that gave it. After that its methods throw <see cref="ErrorCode.Stale"/>.</summary>
     public readonly unsafe ref partial struct Request
     {
         internal readonly tkw_request Raw;
@@ -432,7 +432,7 @@ namespace Tickwire.FrameSync
         /// <summary>The frame to step, or that the state is at. That of a start differs between clients, so the state must not depend on it.</summary>
         public Frame Frame => new Frame(Raw.frame);
 
-        /// <summary>Start: the relay's random number for this game.</summary>
+        /// <summary>Start: the random seed for this game, the same for all players.</summary>
         public ulong Seed => Raw.seed;
 
         /// <summary>Start: the room's settings.</summary>
@@ -450,10 +450,10 @@ namespace Tickwire.FrameSync
         /// <summary>Start: the room's game id.</summary>
         public uint GameId => Raw.game_id;
 
-        /// <summary>Start: whole frames a second.</summary>
+        /// <summary>Start: whole frames per second.</summary>
         public int TickHz => (int)Raw.tick_hz;
 
-        /// <summary>Start: ten-thousandths of a hertz to add.</summary>
+        /// <summary>Start: the tick rate's fraction, in ten-thousandths of a hertz.</summary>
         public int TickFraction => (int)Raw.tick_fraction;
 
         /// <summary>Start: the length of an input.</summary>
@@ -462,7 +462,7 @@ namespace Tickwire.FrameSync
         /// <summary>Start, step: how many seats the room has.</summary>
         public int Seats => (int)Raw.seats;
 
-        /// <summary>Step: whether this frame is run again after a rollback. The state must not depend on it.</summary>
+        /// <summary>Step: whether this frame is being resimulated after a rollback. The state must not depend on it.</summary>
         public bool IsReplay => Raw.is_replay != 0;
 
         /// <summary>Step: whether it was confirmed already, so that its sounds and scores have fired. The state must not depend on it.</summary>
@@ -478,7 +478,7 @@ namespace Tickwire.FrameSync
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Entry), Entry), Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(Seed), Seed), Describe.Part(nameof(WantsDigest), WantsDigest), Describe.Part(nameof(GameId), GameId), Describe.Part(nameof(TickHz), TickHz), Describe.Part(nameof(TickFraction), TickFraction), Describe.Part(nameof(InputBytes), InputBytes), Describe.Part(nameof(Seats), Seats), Describe.Part(nameof(IsReplay), IsReplay), Describe.Part(nameof(WasConfirmed), WasConfirmed), Describe.Part(nameof(EndReason), EndReason), Describe.Part(nameof(Digest), Digest));
     }
 
-    /// <summary>Where a session stands. Fields that its kind does not use are zero.</summary>
+    /// <summary>A session's status. Fields that its kind does not use are zero.</summary>
     public readonly unsafe partial struct SessionStatus
     {
         internal readonly tkw_status Raw;
@@ -507,7 +507,7 @@ namespace Tickwire.FrameSync
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Setting), Setting), Describe.Part(nameof(Value), Value), Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(Digest), Digest), Describe.Part(nameof(EndReason), EndReason), Describe.Part(nameof(CloseReason), CloseReason), Describe.Part(nameof(Refusal), Refusal), Describe.Part(nameof(LeaveReason), LeaveReason));
     }
 
-    /// <summary>News from a session. Fields that its kind does not use are zero.</summary>
+    /// <summary>An event from a session. Fields that its kind does not use are zero.</summary>
     public readonly unsafe partial struct SessionEvent
     {
         internal readonly tkw_event Raw;
@@ -532,7 +532,7 @@ namespace Tickwire.FrameSync
         /// <summary>Desync states: the first byte that differs.</summary>
         public int Offset => (int)Raw.offset;
 
-        /// <summary>Outvoted: who was.</summary>
+        /// <summary>Outvoted: the seats that were outvoted.</summary>
         public SeatSet Seats => new SeatSet(Raw.seats);
 
         /// <summary>The state's digest.</summary>
@@ -545,7 +545,7 @@ namespace Tickwire.FrameSync
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Status), Status), Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(WasOutvoted), WasOutvoted), Describe.Part(nameof(Offset), Offset), Describe.Part(nameof(Seats), Seats), Describe.Part(nameof(Digest), Digest), Describe.Part(nameof(Seat), Seat));
     }
 
-    /// <summary>Measurements of a session. Counters wrap.</summary>
+    /// <summary>A session's network and rollback statistics. Counters wrap.</summary>
     public readonly unsafe partial struct SessionStats
     {
         internal readonly tkw_stats Raw;
@@ -558,40 +558,40 @@ namespace Tickwire.FrameSync
         /// <summary>How much faster the relay's clock runs, in parts per million.</summary>
         public int DriftPpm => Raw.drift_ppm;
 
-        /// <summary>The smoothed round trip to the relay.</summary>
+        /// <summary>The smoothed round-trip time (ping) to the relay.</summary>
         public TimeSpan RoundTrip => Interop.Time(Raw.round_trip);
 
-        /// <summary>By how much a round trip exceeds the best, on average.</summary>
+        /// <summary>Jitter: the mean excess of a round-trip time over the shortest one.</summary>
         public TimeSpan Jitter => Interop.Time(Raw.jitter);
 
         /// <summary>The length of the current tick.</summary>
         public TimeSpan TickLength => Interop.Time(Raw.tick_length);
 
-        /// <summary>How far the game is behind the time that it aims for.</summary>
+        /// <summary>How far the game is behind its target time.</summary>
         public TimeSpan Behind => Interop.Time(Raw.behind);
 
-        /// <summary>How far it is ahead of that time. This or <c>Behind</c> is zero.</summary>
+        /// <summary>How far the game is ahead of its target time. This or <c>Behind</c> is zero.</summary>
         public TimeSpan Ahead => Interop.Time(Raw.ahead);
 
         /// <summary>Ticks so far.</summary>
         public uint Ticks => Raw.ticks;
 
-        /// <summary>Ticks that were a fifth longer or shorter, to close a gap.</summary>
+        /// <summary>Ticks that were 20% longer or shorter, to get back in time with the relay.</summary>
         public uint OffPaceTicks => Raw.off_pace_ticks;
 
-        /// <summary>Ticks on which the game could not move on.</summary>
+        /// <summary>Ticks on which the game could not advance.</summary>
         public uint Stalls => Raw.stalls;
 
         /// <summary>Rollbacks that a wrong prediction caused.</summary>
         public uint Rollbacks => Raw.rollbacks;
 
-        /// <summary>How many frames the latest one went back.</summary>
+        /// <summary>The length of the latest rollback, in frames.</summary>
         public uint RollbackDepth => Raw.rollback_depth;
 
-        /// <summary>Steps that were run again.</summary>
+        /// <summary>Frames that were resimulated.</summary>
         public uint ReplayedSteps => Raw.replayed_steps;
 
-        /// <summary>Inputs of this client's that the relay filled in.</summary>
+        /// <summary>This client's inputs that arrived too late, so that the relay substituted them.</summary>
         public uint FilledInputs => Raw.filled_inputs;
 
         /// <summary>Reloads from the relay's snapshot.</summary>
@@ -603,14 +603,14 @@ namespace Tickwire.FrameSync
         /// <summary>How many frames the game is past the last one for which it has every player's input.</summary>
         public uint PredictedFrames => Raw.predicted_frames;
 
-        /// <summary>The most that it may be. That is less than configured while this machine is too slow for its rollbacks.</summary>
+        /// <summary>The current limit on predicted frames. It is lower than configured while this machine is too slow for its rollbacks.</summary>
         public uint PredictionLimit => Raw.prediction_limit;
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(DriftPpm), DriftPpm), Describe.Part(nameof(RoundTrip), RoundTrip), Describe.Part(nameof(Jitter), Jitter), Describe.Part(nameof(TickLength), TickLength), Describe.Part(nameof(Behind), Behind), Describe.Part(nameof(Ahead), Ahead), Describe.Part(nameof(Ticks), Ticks), Describe.Part(nameof(OffPaceTicks), OffPaceTicks), Describe.Part(nameof(Stalls), Stalls), Describe.Part(nameof(Rollbacks), Rollbacks), Describe.Part(nameof(RollbackDepth), RollbackDepth), Describe.Part(nameof(ReplayedSteps), ReplayedSteps), Describe.Part(nameof(FilledInputs), FilledInputs), Describe.Part(nameof(Resyncs), Resyncs), Describe.Part(nameof(InputDelay), InputDelay), Describe.Part(nameof(PredictedFrames), PredictedFrames), Describe.Part(nameof(PredictionLimit), PredictionLimit));
     }
 
-    /// <summary>Measurements of one seat's player. Another machine's are as it last reported them, about a second ago at most.</summary>
+    /// <summary>One player's ping and frame advantage. A remote player's figures are up to about a second old.</summary>
     public readonly unsafe partial struct SeatStats
     {
         internal readonly tkw_seat_stats Raw;
@@ -623,10 +623,10 @@ namespace Tickwire.FrameSync
         /// <summary>How many frames this client's game is ahead of that player's at the same instant. Negative is behind.</summary>
         public Fixed FrameAdvantage => new Fixed(Raw.frame_advantage);
 
-        /// <summary>Its round trip to the relay, or ping.</summary>
+        /// <summary>The player's round-trip time (ping) to the relay.</summary>
         public TimeSpan RoundTrip => Interop.Time(Raw.round_trip);
 
-        /// <summary>The round trip of the direct path to it, while that brings its inputs.</summary>
+        /// <summary>The round-trip time of the peer-to-peer path to that player, while inputs arrive on it.</summary>
         public TimeSpan? DirectRoundTrip => Raw.has_direct_round_trip == 0 ? default(TimeSpan?) : Interop.Time(Raw.direct_round_trip);
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
@@ -648,20 +648,20 @@ namespace Tickwire.FrameSync
         /// <summary>The checkpoint that they are at.</summary>
         public Frame Frame => new Frame(Raw.frame);
 
-        /// <summary>What this client's game had saved, in the session's memory.</summary>
+        /// <summary>This client's state before the repair, in the session's memory.</summary>
         public ReadOnlySpan<byte> Ours { get; }
 
-        /// <summary>What replaced it.</summary>
+        /// <summary>The state that replaced it.</summary>
         public ReadOnlySpan<byte> Theirs { get; }
 
-        /// <summary>The first byte that differs. If one state is only the start of the other, that is its length.</summary>
+        /// <summary>The first byte that differs. If one state is a prefix of the other, this is its length.</summary>
         public int Offset => (int)Raw.offset;
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Frame), Frame), Describe.Part(nameof(Offset), Offset));
     }
 
-    /// <summary>Who is in the room, as of the latest news from the relay. The game's rules must use steps instead.</summary>
+    /// <summary>Who is in the room, as last reported by the relay. The game's rules must use steps instead.</summary>
     public readonly unsafe ref partial struct Roster
     {
         internal readonly tkw_roster Raw;
@@ -684,14 +684,14 @@ namespace Tickwire.FrameSync
         /// <summary>The game's settings, in the session's memory.</summary>
         public ReadOnlySpan<byte> Settings { get; }
 
-        /// <summary>For a node or a station, the seats of those who could take over, each machine by its lowest.</summary>
+        /// <summary>For a node or a station, the players who could become the host. Each machine appears as its lowest seat.</summary>
         public SeatSet Heirs => new SeatSet(Raw.heirs);
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Taken), Taken), Describe.Part(nameof(Ready), Ready), Describe.Part(nameof(Lagging), Lagging), Describe.Part(nameof(Heirs), Heirs));
     }
 
-    /// <summary>News from a relay. Its kind says what the other fields mean; those that it does not use are zero.</summary>
+    /// <summary>An event from a relay. Its kind says what the other fields mean; those that it does not use are zero.</summary>
     public readonly unsafe partial struct RelayEvent
     {
         internal readonly tkw_relay_event Raw;
@@ -707,10 +707,10 @@ namespace Tickwire.FrameSync
         /// <summary>A connection's id.</summary>
         public uint Peer => Raw.peer;
 
-        /// <summary>Some seats.</summary>
+        /// <summary>The seats that the event concerns.</summary>
         public SeatSet Seats => new SeatSet(Raw.seats);
 
-        /// <summary>A frame.</summary>
+        /// <summary>The frame that the event concerns.</summary>
         public Frame Frame => new Frame(Raw.frame);
 
         /// <summary>The length of a snapshot.</summary>
@@ -739,10 +739,10 @@ namespace Tickwire.FrameSync
         /// <summary>Its number until it leaves. A later connection may get the same one.</summary>
         public uint Id => Raw.id;
 
-        /// <summary>Its round trip as it reports it, to 8 ms.</summary>
+        /// <summary>The round-trip time that the client reports, to within 8 ms.</summary>
         public TimeSpan RoundTrip => Interop.Time(Raw.round_trip);
 
-        /// <summary>Where it is.</summary>
+        /// <summary>The client's address.</summary>
         public PeerAddress Address => new PeerAddress(Raw.address);
 
         /// <summary>Its seats; none for a spectator.</summary>
@@ -752,7 +752,7 @@ namespace Tickwire.FrameSync
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Id), Id), Describe.Part(nameof(RoundTrip), RoundTrip), Describe.Part(nameof(Address), Address), Describe.Part(nameof(Seats), Seats));
     }
 
-    /// <summary>A client that has proved its address, suits the room and has its key or a connect token.</summary>
+    /// <summary>A client that asks to join. Its address, its settings, and its key or connect token have been verified.</summary>
     public readonly unsafe partial struct Applicant
     {
         internal readonly tkw_applicant Raw;
@@ -765,7 +765,7 @@ namespace Tickwire.FrameSync
         /// <summary>How many seats it wants; none for a spectator, and on an action server.</summary>
         public int Seats => (int)Raw.seats;
 
-        /// <summary>Stands for all the other fields together.</summary>
+        /// <summary>Identifies the applicant: a hash of all the other fields.</summary>
         public Digest Id => new Digest(Raw.id);
 
         /// <summary>Where it is.</summary>

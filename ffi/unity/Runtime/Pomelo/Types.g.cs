@@ -25,7 +25,7 @@ namespace Tickwire.Pomelo
         Connected = 2,
         /// <summary>Client: the answer to the request with <c>Id</c>.</summary>
         Response = 3,
-        /// <summary>Client: a message that the server sent unasked.</summary>
+        /// <summary>Client: a message that the server pushed.</summary>
         Push = 4,
         /// <summary>Client: the request with <c>Id</c> and <c>Route</c> will get no response, because of <c>Error</c>.</summary>
         Failed = 5,
@@ -54,7 +54,7 @@ namespace Tickwire.Pomelo
         Transport = 2,
         /// <summary>The handshake did not finish in time.</summary>
         HandshakeTimeout = 3,
-        /// <summary>The other end fell silent.</summary>
+        /// <summary>The other end stopped answering.</summary>
         HeartbeatTimeout = 4,
         /// <summary>The server kicked the client.</summary>
         Kicked = 5,
@@ -111,7 +111,7 @@ namespace Tickwire.Pomelo
         Notify = 1,
         /// <summary>From the server, to the request with this id.</summary>
         Response = 2,
-        /// <summary>From the server, unasked.</summary>
+        /// <summary>From the server, with no request.</summary>
         Push = 3,
     }
 
@@ -123,19 +123,19 @@ namespace Tickwire.Pomelo
         /// <summary>The largest message that can be received. The handshake may be any size. Default 1 MiB.</summary>
         public int ReceiveBytes { get => (int)Raw.receive_bytes; set => Raw.receive_bytes = Interop.Count(value); }
 
-        /// <summary>Room for packages that wait to be sent, the hello among them. Default 1 MiB.</summary>
+        /// <summary>Buffer space for packages that wait to be sent, the hello among them. Default 1 MiB.</summary>
         public int SendBytes { get => (int)Raw.send_bytes; set => Raw.send_bytes = Interop.Count(value); }
 
-        /// <summary>Room for route codes and schemas; see <see cref="PomeloCatalog(int)"/>. Default 256 KiB.</summary>
+        /// <summary>Buffer space for route codes and schemas; see <see cref="PomeloCatalog(int)"/>. Default 256 KiB.</summary>
         public int CatalogBytes { get => (int)Raw.catalog_bytes; set => Raw.catalog_bytes = Interop.Count(value); }
 
         /// <summary>The most requests that wait for a response at once: up to 65535. Default 256.</summary>
         public int Requests { get => (int)Raw.requests; set => Raw.requests = Interop.Count(value); }
 
-        /// <summary>The longest name of a route, field or type. Default and most: 255.</summary>
+        /// <summary>The longest name of a route, field or type. Default and maximum: 255.</summary>
         public int NameBytes { get => (int)Raw.name_bytes; set => Raw.name_bytes = Interop.Count(value); }
 
-        /// <summary>Whether to keep the handshake's schemas. A game that has them compiled in need not. Default yes.</summary>
+        /// <summary>Whether to keep the handshake's schemas. A game that has them compiled in need not. Default true.</summary>
         public bool KeepSchemas { get => Raw.keep_schemas != 0; set => Raw.keep_schemas = Interop.Bool(value); }
 
         /// <summary>The time from the dial to the end of the handshake. Default 10000 ms.</summary>
@@ -153,7 +153,7 @@ namespace Tickwire.Pomelo
         /// <summary>The wait before the first retry. It doubles with each, less a random part. Default 1000 ms.</summary>
         public TimeSpan RetryWait { get => Interop.FromMillis(Raw.retry_wait_ms); set => Raw.retry_wait_ms = Interop.Millis(value); }
 
-        /// <summary>Where the doubling stops. Default 30000 ms.</summary>
+        /// <summary>The maximum wait between retries. Default 30000 ms.</summary>
         public TimeSpan MaxRetryWait { get => Interop.FromMillis(Raw.max_retry_wait_ms); set => Raw.max_retry_wait_ms = Interop.Millis(value); }
     }
 
@@ -165,20 +165,20 @@ namespace Tickwire.Pomelo
         /// <summary>The largest hello or message that can be received. Default 64 KiB.</summary>
         public int ReceiveBytes { get => (int)Raw.receive_bytes; set => Raw.receive_bytes = Interop.Count(value); }
 
-        /// <summary>Room for packages that wait to be sent, the answer to the hello among them. Default 256 KiB.</summary>
+        /// <summary>Buffer space for packages that wait to be sent, the answer to the hello among them. Default 256 KiB.</summary>
         public int SendBytes { get => (int)Raw.send_bytes; set => Raw.send_bytes = Interop.Count(value); }
 
         /// <summary>The interval that the client is told; 0 for none. Some take only whole seconds. Default 3000 ms.</summary>
         public TimeSpan Heartbeat { get => Interop.FromMillis(Raw.heartbeat_ms); set => Raw.heartbeat_ms = Interop.Millis(value); }
 
-        /// <summary>The most time between heartbeats. Default (0): two intervals, or 90 s of silence with none.</summary>
+        /// <summary>The maximum time between heartbeats. Default (0): two intervals, or 90 s of silence with none.</summary>
         public TimeSpan HeartbeatTimeout { get => Interop.FromMillis(Raw.heartbeat_timeout_ms); set => Raw.heartbeat_timeout_ms = Interop.Millis(value); }
 
         /// <summary>The time from the start to the client's ack. Default 10000 ms.</summary>
         public TimeSpan HandshakeTimeout { get => Interop.FromMillis(Raw.handshake_timeout_ms); set => Raw.handshake_timeout_ms = Interop.Millis(value); }
     }
 
-    /// <summary>News from either end. Fields that its kind does not use are zero. It may point into the input that was polled, and into a connection's catalog.</summary>
+    /// <summary>An event from a client or a server. Fields that its kind does not use are zero. It may point into the input that was polled, and into a connection's catalog.</summary>
     public readonly unsafe ref partial struct PomeloEvent
     {
         internal readonly tkw_pomelo_event Raw;
@@ -232,7 +232,7 @@ namespace Tickwire.Pomelo
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Id), Id), Describe.Part(nameof(Code), Code), Describe.Part(nameof(IsGzipped), IsGzipped), Describe.Part(nameof(IsProtobuf), IsProtobuf), Describe.Part(nameof(HasNewCatalog), HasNewCatalog), Describe.Part(nameof(Reason), Reason), Describe.Part(nameof(Error), Error));
     }
 
-    /// <summary>A package, or the news that one was dropped.</summary>
+    /// <summary>A package, or a report that one was dropped.</summary>
     public readonly unsafe ref partial struct PomeloPackage
     {
         internal readonly tkw_pomelo_package Raw;
@@ -256,7 +256,7 @@ namespace Tickwire.Pomelo
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Kind), Kind), Describe.Part(nameof(Error), Error));
     }
 
-    /// <summary>What one end has sent, received and dropped. Counters wrap.</summary>
+    /// <summary>Counters of sent, received and dropped traffic. Counters wrap.</summary>
     public readonly unsafe partial struct PomeloTraffic
     {
         internal readonly tkw_pomelo_traffic Raw;
@@ -281,7 +281,7 @@ namespace Tickwire.Pomelo
         /// <summary>Dropped: not a message.</summary>
         public uint Malformed => Raw.malformed;
 
-        /// <summary>Dropped: out of turn, or a response that nothing waits for.</summary>
+        /// <summary>Dropped: unexpected, or a response that nothing waits for.</summary>
         public uint Unexpected => Raw.unexpected;
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>

@@ -31,15 +31,15 @@ namespace Tickwire.Replication
         Refused = 3,
     }
 
-    /// <summary>A game's world and its kinds of object. A server turns away a client whose rules differ.</summary>
+    /// <summary>A game's world and its kinds of object. A server refuses a client whose rules differ.</summary>
     public sealed unsafe partial class ReplicationRules
     {
         internal tkw_replication_rules Raw;
 
-        /// <summary>Tells games, and their versions, apart.</summary>
+        /// <summary>Identifies the game and its version.</summary>
         public uint GameId { get => Raw.game_id; set => Raw.game_id = value; }
 
-        /// <summary>The most clients at once: 1 to 1024. Default 8.</summary>
+        /// <summary>The maximum number of clients: 1 to 1024. Default 8.</summary>
         public int Clients { get => (int)Raw.clients; set => Raw.clients = Interop.Count(value); }
 
         /// <summary>From the origin to the world's edges: each up to 16000. With z at zero the world is flat.</summary>
@@ -48,13 +48,13 @@ namespace Tickwire.Replication
         /// <summary>The step of positions, velocities and accelerations on the wire: at least 1/4096. Default 1/64.</summary>
         public Fixed Precision { get => new Fixed(Raw.precision); set => Raw.precision = value.Raw; }
 
-        /// <summary>How far an object may stray from where the others have it, before they are told: at least twice <c>Precision</c>. Default 1/4.</summary>
+        /// <summary>The position error that triggers an update: at least twice <c>Precision</c>. Default 1/4.</summary>
         public Fixed Threshold { get => new Fixed(Raw.threshold); set => Raw.threshold = value.Raw; }
 
-        /// <summary>The same for its orientation: at least 1 degree. Default 3 degrees.</summary>
+        /// <summary>The orientation error that triggers an update: at least 1 degree. Default 3 degrees.</summary>
         public Angle AngleThreshold { get => new Angle(Raw.angle_threshold); set => Raw.angle_threshold = value.Raw; }
 
-        /// <summary>The longest state of an object. Default and most: 32.</summary>
+        /// <summary>The longest state of an object. Default and maximum: 32.</summary>
         public int StateBytes { get => (int)Raw.state_bytes; set => Raw.state_bytes = Interop.Count(value); }
 
         /// <summary>The most objects that one client moves: up to 255. Default 16.</summary>
@@ -63,10 +63,10 @@ namespace Tickwire.Replication
         /// <summary>The most spawns of one client that can await the server: up to 255. Default 16.</summary>
         public int PendingSpawns { get => (int)Raw.pending_spawns; set => Raw.pending_spawns = Interop.Count(value); }
 
-        /// <summary>How clients hide corrections: a <see cref="Smoother"/>. Default <see cref="Smoother.Cubic"/>.</summary>
+        /// <summary>How clients smooth corrections: a <see cref="Smoother"/>. Default <see cref="Smoother.Cubic"/>.</summary>
         public Smoother Smoother { get => (Smoother)Raw.smoother; set => Raw.smoother = (uint)value; }
 
-        /// <summary>How long that takes: 1 to 1000 ms. Default 200 ms.</summary>
+        /// <summary>How long the smoothing takes: 1 to 1000 ms. Default 200 ms.</summary>
         public TimeSpan BlendTime { get => Interop.FromMillis(Raw.blend_time_ms); set => Raw.blend_time_ms = Interop.Millis(value); }
     }
 
@@ -75,10 +75,10 @@ namespace Tickwire.Replication
     {
         internal tkw_replication_client_config Raw;
 
-        /// <summary>The most objects in view: 1 to 65000. Of more, the server sends the nearest. Default 8192.</summary>
+        /// <summary>The maximum number of objects in view: 1 to 65000. If more are in range, the server sends the nearest. Default 8192.</summary>
         public int ViewObjects { get => (int)Raw.view_objects; set => Raw.view_objects = Interop.Count(value); }
 
-        /// <summary>The largest packet that the server may send. Default and most: 1200.</summary>
+        /// <summary>The largest packet that the server may send. Default and maximum: 1200.</summary>
         public int PacketBytes { get => (int)Raw.packet_bytes; set => Raw.packet_bytes = Interop.Count(value); }
     }
 
@@ -87,25 +87,25 @@ namespace Tickwire.Replication
     {
         internal tkw_replication_server_config Raw;
 
-        /// <summary>The most objects at once: 1 to 1048576. Default 8192.</summary>
+        /// <summary>The maximum number of objects: 1 to 1048576. Default 8192.</summary>
         public int Objects { get => (int)Raw.objects; set => Raw.objects = Interop.Count(value); }
 
-        /// <summary>The most in one client's view, if the client takes as many: 1 to 65000. Default 8192.</summary>
+        /// <summary>The maximum number of objects in one client's view, unless that client's own limit is lower: 1 to 65000. Default 8192.</summary>
         public int ViewObjects { get => (int)Raw.view_objects; set => Raw.view_objects = Interop.Count(value); }
 
-        /// <summary>How far a client sees from its avatar. Default <see cref="Fixed.MaxValue"/>, for everything.</summary>
+        /// <summary>The interest management radius: how far a client sees from its avatar. Default <see cref="Fixed.MaxValue"/>, for everything.</summary>
         public Fixed ViewRadius { get => new Fixed(Raw.view_radius); set => Raw.view_radius = value.Raw; }
 
-        /// <summary>The furthest back that a shot is traced from, and the most that its shooter's view may lag: up to 1000 ms. Default 300 ms.</summary>
+        /// <summary>The limit of lag compensation, which bounds both a shot's age and the lag of its shooter's view: up to 1000 ms. Default 300 ms.</summary>
         public TimeSpan MaxRewind { get => Interop.FromMillis(Raw.max_rewind_ms); set => Raw.max_rewind_ms = Interop.Millis(value); }
 
-        /// <summary>The most spawns a second that are taken from a client: 1 to 65535. The rest wait. Default 30.</summary>
+        /// <summary>Rate limit, in spawns per second from a client: 1 to 65535. The rest are delayed. Default 30.</summary>
         public int MaxSpawnRate { get => (int)Raw.max_spawn_rate; set => Raw.max_spawn_rate = Interop.Count(value); }
 
         /// <summary>A client's spawn is refused while it owns this many objects: up to 65535. Default 256.</summary>
         public int OwnedObjects { get => (int)Raw.owned_objects; set => Raw.owned_objects = Interop.Count(value); }
 
-        /// <summary>The least time between two rounds of news for a client: 1 to 1000 ms. Default 15 ms.</summary>
+        /// <summary>The minimum time between two updates to a client: 1 to 1000 ms. Default 15 ms.</summary>
         public TimeSpan SendInterval { get => Interop.FromMillis(Raw.send_interval_ms); set => Raw.send_interval_ms = Interop.Millis(value); }
     }
 
@@ -119,7 +119,7 @@ namespace Tickwire.Replication
             Raw = raw;
         }
 
-        /// <summary>Units a second: up to 16000. An owner who goes faster is put back.</summary>
+        /// <summary>Units per second: up to 16000. The server corrects an owner who goes faster.</summary>
         public Fixed TopSpeed { readonly get => new Fixed(Raw.top_speed); set => Raw.top_speed = value.Raw; }
 
         /// <summary>How much acceleration is extrapolated, as for a grenade, unless an owner moves it. Default 0.</summary>
@@ -143,13 +143,13 @@ namespace Tickwire.Replication
         /// <summary>After this it is despawned, or sooner if it leaves the world: up to a day. Default (0): never.</summary>
         public TimeSpan Lifetime { readonly get => Interop.FromMillis(Raw.lifetime_ms); set => Raw.lifetime_ms = Interop.Millis(value); }
 
-        /// <summary>Whether it ends on the first thing that it hits. It passes through its owner's objects. Default no.</summary>
+        /// <summary>Whether it is a projectile, which its first hit despawns. It passes through its owner's objects. Default false.</summary>
         public bool IsShot { readonly get => Raw.is_shot != 0; set => Raw.is_shot = Interop.Bool(value); }
 
-        /// <summary>Whether a client that owns one moves it. Otherwise the server does. Default yes.</summary>
+        /// <summary>Whether a client that owns one moves it. Otherwise the server does. Default true.</summary>
         public bool OwnerMoves { readonly get => Raw.owner_moves != 0; set => Raw.owner_moves = Interop.Bool(value); }
 
-        /// <summary>Whether a client that moves one sets its state too. Default no.</summary>
+        /// <summary>Whether a client that moves one sets its state too. Default false.</summary>
         public bool OwnerSetsState { readonly get => Raw.owner_sets_state != 0; set => Raw.owner_sets_state = Interop.Bool(value); }
 
         /// <summary>If clients may spawn it, how far from their avatars; <see cref="Fixed.MaxValue"/> for anywhere.</summary>
@@ -178,10 +178,10 @@ namespace Tickwire.Replication
         /// <summary>A client's number, or <see cref="ActionServer.Id"/>.</summary>
         public uint Owner => Raw.owner;
 
-        /// <summary>On a client, where to draw it. On the server, the best guess at where it is.</summary>
+        /// <summary>On a client, where to draw it. On the server, its extrapolated position.</summary>
         public MotionState Motion => new MotionState(Raw.motion);
 
-        /// <summary>The game's own bytes, such as health. This copies it, and returns the copy.</summary>
+        /// <summary>Game-defined bytes, such as health. This copies it, and returns the copy.</summary>
         public readonly Span<byte> CopyStateTo(Span<byte> destination)
         {
             fixed (byte* bytes = Raw.state)

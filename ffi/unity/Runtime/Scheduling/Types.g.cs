@@ -10,7 +10,7 @@ namespace Tickwire.Scheduling
     {
         /// <summary>Runs whose time passed while nobody polled are all made, in a burst. For game logic.</summary>
         CatchUp = 0,
-        /// <summary>One run is made for them all, and the job keeps to its beat. For drawing and sampling.</summary>
+        /// <summary>One run is made for them all, and the job keeps to its schedule. For drawing and sampling.</summary>
         Skip = 1,
     }
 
@@ -19,7 +19,7 @@ namespace Tickwire.Scheduling
     {
         internal tkw_scheduler_config Raw;
 
-        /// <summary>The most jobs at one time: up to 16777216.</summary>
+        /// <summary>The maximum number of jobs: up to 16777216.</summary>
         public int Jobs { get => (int)Raw.jobs; set => Raw.jobs = Interop.Count(value); }
 
         /// <summary>How many of them may be cron jobs. Default 0.</summary>

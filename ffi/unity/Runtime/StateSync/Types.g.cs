@@ -8,7 +8,7 @@ namespace Tickwire.StateSync
     /// <summary>How a motion is carried forward.</summary>
     public enum MotionModel
     {
-        /// <summary>Only for a sender: it picks the best model as it goes, at about five times the work.</summary>
+        /// <summary>Only for a sender: it chooses the best model automatically, at about five times the work.</summary>
         Auto = 0,
         /// <summary>Stays where it is. This and the next eight are the models of DIS, with its numbers.</summary>
         Static = 1,
@@ -60,11 +60,11 @@ namespace Tickwire.StateSync
         Created = 1,
         /// <summary>The replica has a new path, and perhaps a new payload.</summary>
         Updated = 2,
-        /// <summary>The same, and it did not get there by moving.</summary>
+        /// <summary>The replica has a new path, and was teleported to it.</summary>
         Teleported = 3,
-        /// <summary>It was destroyed unseen, and a new object has its id.</summary>
+        /// <summary>The old object was destroyed without notice, and a new object has its id.</summary>
         Replaced = 4,
-        /// <summary>It is gone.</summary>
+        /// <summary>The object was destroyed.</summary>
         Destroyed = 5,
         /// <summary>Dropped: not a PDU of this format.</summary>
         Malformed = -1,
@@ -74,7 +74,7 @@ namespace Tickwire.StateSync
         Early = -3,
         /// <summary>Dropped: the object is another owner's.</summary>
         Forbidden = -4,
-        /// <summary>Dropped: the owner has not yet taken up a correction. Send it <see cref="ReplicaTable.TryGetPdu"/> again.</summary>
+        /// <summary>Dropped: the owner has not yet applied a correction. Send it <see cref="ReplicaTable.TryGetPdu"/> again.</summary>
         Overruled = -5,
         /// <summary>Dropped: its payload is longer than the table has room for.</summary>
         Oversized = -6,
@@ -87,20 +87,20 @@ namespace Tickwire.StateSync
     {
         /// <summary>None of the others applies.</summary>
         None = 0,
-        /// <summary>The two began to touch.</summary>
+        /// <summary>The two movers began to collide.</summary>
         Enter = 1,
-        /// <summary>The two no longer touch, for whatever reason. One of these follows each entry.</summary>
+        /// <summary>The two movers no longer collide, for any reason. One exit follows each enter.</summary>
         Exit = 2,
         /// <summary>The two touch, but the table of pairs is full. This repeats until they part or there is room.</summary>
         Overflow = 3,
     }
 
-    /// <summary>The range and precision of PDUs. It is not on the wire, so all ends must have the same.</summary>
+    /// <summary>The range and precision of PDUs. It is not on the wire, so all machines must use the same one.</summary>
     public sealed unsafe partial class PduFormat
     {
         internal tkw_pdu_format Raw;
 
-        /// <summary>Whether objects keep to the plane z = 0, and turn only about the z axis. A position off it is an error. Default no.</summary>
+        /// <summary>Whether objects keep to the plane z = 0, and turn only about the z axis. A position off it is an error. Default false.</summary>
         public bool Flat { get => Raw.flat != 0; set => Raw.flat = Interop.Bool(value); }
 
         /// <summary>A position outside it is an error. Default 1024 in steps of 1/16.</summary>
@@ -112,7 +112,7 @@ namespace Tickwire.StateSync
         /// <summary>Default 64 in steps of 1/2.</summary>
         public PduGrid Acceleration { get => new PduGrid(Raw.acceleration); set => Raw.acceleration = value.Raw; }
 
-        /// <summary>Default 16 radians a second in steps of 1/32.</summary>
+        /// <summary>Default 16 radians per second in steps of 1/32.</summary>
         public PduGrid AngularVelocity { get => new PduGrid(Raw.angular_velocity); set => Raw.angular_velocity = value.Raw; }
 
         /// <summary>4 to 16. Orientations are kept to within a turn over 2 to this power. Default 10.</summary>
@@ -133,16 +133,16 @@ namespace Tickwire.StateSync
         /// <summary>A <see cref="MotionModel"/>. Default <see cref="MotionModel.Fpw"/>.</summary>
         public MotionModel Model { get => (MotionModel)Raw.model; set => Raw.model = (uint)value; }
 
-        /// <summary>How far the object may be from where receivers have it: at least the format's step. Default 1.</summary>
+        /// <summary>The position error that triggers a PDU: at least the format's step. Default 1.</summary>
         public Fixed Threshold { get => new Fixed(Raw.threshold); set => Raw.threshold = value.Raw; }
 
-        /// <summary>The same for its orientation. Default 3 degrees.</summary>
+        /// <summary>The orientation error that triggers an update. Default 3 degrees.</summary>
         public Angle AngleThreshold { get => new Angle(Raw.angle_threshold); set => Raw.angle_threshold = value.Raw; }
 
-        /// <summary>The longest silence: 1 to 60000 ms. Default 8000 ms.</summary>
+        /// <summary>The maximum time between PDUs: 1 to 60000 ms. Default 8000 ms.</summary>
         public TimeSpan Heartbeat { get => Interop.FromMillis(Raw.heartbeat_ms); set => Raw.heartbeat_ms = Interop.Millis(value); }
 
-        /// <summary>How soon a PDU with news is followed by another, in case it was lost: 1 to 5000 ms. Default 250 ms.</summary>
+        /// <summary>How soon a PDU with a change is followed by another, in case it was lost: 1 to 5000 ms. Default 250 ms.</summary>
         public TimeSpan Repair { get => Interop.FromMillis(Raw.repair_ms); set => Raw.repair_ms = Interop.Millis(value); }
     }
 
@@ -151,22 +151,22 @@ namespace Tickwire.StateSync
     {
         internal tkw_replicas_config Raw;
 
-        /// <summary>The most at once: 1 to 1048576.</summary>
+        /// <summary>The maximum number of replicas: 1 to 1048576.</summary>
         public int Replicas { get => (int)Raw.replicas; set => Raw.replicas = Interop.Count(value); }
 
-        /// <summary>The longest payload that is accepted. Default and most: 32.</summary>
+        /// <summary>The longest payload that is accepted. Default and maximum: 32.</summary>
         public int PayloadBytes { get => (int)Raw.payload_bytes; set => Raw.payload_bytes = Interop.Count(value); }
 
-        /// <summary>How corrections are hidden: a <see cref="Smoother"/>. Default <see cref="Smoother.Cubic"/>.</summary>
+        /// <summary>How corrections are smoothed: a <see cref="Smoother"/>. Default <see cref="Smoother.Cubic"/>.</summary>
         public Smoother Smoother { get => (Smoother)Raw.smoother; set => Raw.smoother = (uint)value; }
 
-        /// <summary>How long that takes: 1 to 10000 ms. Default 200 ms.</summary>
+        /// <summary>How long the smoothing takes: 1 to 10000 ms. Default 200 ms.</summary>
         public TimeSpan BlendTime { get => Interop.FromMillis(Raw.blend_time_ms); set => Raw.blend_time_ms = Interop.Millis(value); }
 
-        /// <summary>A correction longer than this is not hidden. Default <see cref="Fixed.MaxValue"/>.</summary>
+        /// <summary>A correction longer than this snaps. Default <see cref="Fixed.MaxValue"/>.</summary>
         public Fixed SnapDistance { get => new Fixed(Raw.snap_distance); set => Raw.snap_distance = value.Raw; }
 
-        /// <summary>The silence after which a replica expires. Default 60000 ms, which outlasts six lost heartbeats.</summary>
+        /// <summary>How long a replica lasts without a PDU. Default 60000 ms, which outlasts six lost heartbeats.</summary>
         public TimeSpan Timeout { get => Interop.FromMillis(Raw.timeout_ms); set => Raw.timeout_ms = Interop.Millis(value); }
     }
 
@@ -204,16 +204,16 @@ namespace Tickwire.StateSync
         /// <summary>Where it is.</summary>
         public Vec3 Position { readonly get => new Vec3(Raw.position); set => Raw.position = value.Raw; }
 
-        /// <summary>Units a second.</summary>
+        /// <summary>Units per second.</summary>
         public Vec3 Velocity { readonly get => new Vec3(Raw.velocity); set => Raw.velocity = value.Raw; }
 
-        /// <summary>Units a second squared.</summary>
+        /// <summary>Units per second squared.</summary>
         public Vec3 Acceleration { readonly get => new Vec3(Raw.acceleration); set => Raw.acceleration = value.Raw; }
 
         /// <summary>The rotation from the body's frame to the world's.</summary>
         public Quat Orientation { readonly get => new Quat(Raw.orientation); set => Raw.orientation = value.Raw; }
 
-        /// <summary>Radians a second about the body's own axes.</summary>
+        /// <summary>Radians per second about the body's own axes.</summary>
         public Vec3 AngularVelocity { readonly get => new Vec3(Raw.angular_velocity); set => Raw.angular_velocity = value.Raw; }
 
         /// <summary>The values that are not zero, for a log. The wording may change.</summary>
@@ -240,7 +240,7 @@ namespace Tickwire.StateSync
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Range), Range), Describe.Part(nameof(Step), Step));
     }
 
-    /// <summary>All that is known of an object at one instant. No PDU depends on an earlier one.</summary>
+    /// <summary>One dead reckoning update (protocol data unit): an object's whole motion at one instant. No PDU depends on an earlier one.</summary>
     public unsafe partial struct Pdu
     {
         internal tkw_pdu Raw;
@@ -253,16 +253,16 @@ namespace Tickwire.StateSync
         /// <summary>Which object. On the wire an id under 128 takes one byte, and one under 16384 two.</summary>
         public uint Id { readonly get => Raw.id; set => Raw.id = value; }
 
-        /// <summary>When it had this motion, on a clock that all ends share. The wire keeps whole milliseconds.</summary>
+        /// <summary>When it had this motion, on a clock that all machines share. The wire keeps whole milliseconds.</summary>
         public Instant Time { readonly get => new Instant(Raw.time); set => Raw.time = value.Raw; }
 
-        /// <summary>Which of the objects that have had this id, modulo 32.</summary>
+        /// <summary>How many times this id has been reused, modulo 32.</summary>
         public uint Generation { readonly get => Raw.generation; set => Raw.generation = value; }
 
         /// <summary>A count modulo 4. A receiver that sees it change does not blend.</summary>
         public uint Teleports { readonly get => Raw.teleports; set => Raw.teleports = value; }
 
-        /// <summary>Whether the object has ceased to be. The wire then leaves out model and motion.</summary>
+        /// <summary>Whether the object has been destroyed. The wire then leaves out model and motion.</summary>
         public bool IsDestroyed { readonly get => Raw.is_destroyed != 0; set => Raw.is_destroyed = Interop.Bool(value); }
 
         /// <summary>A <see cref="MotionModel"/>.</summary>
@@ -271,7 +271,7 @@ namespace Tickwire.StateSync
         /// <summary>The motion, in the model's frame.</summary>
         public MotionState Motion { readonly get => new MotionState(Raw.motion); set => Raw.motion = value.Raw; }
 
-        /// <summary>Bytes of the game's own, such as health. This copies it, and returns the copy.</summary>
+        /// <summary>Game-defined bytes, such as health. This copies it, and returns the copy.</summary>
         public readonly Span<byte> CopyPayloadTo(Span<byte> destination)
         {
             fixed (byte* bytes = Raw.payload)
@@ -311,7 +311,7 @@ namespace Tickwire.StateSync
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Radius), Radius), Describe.Part(nameof(HalfSize), HalfSize), Describe.Part(nameof(Layers), Layers), Describe.Part(nameof(Mask), Mask), Describe.Part(nameof(Owner), Owner));
     }
 
-    /// <summary>Someone else's object, at one instant.</summary>
+    /// <summary>The local copy of a remote object, at one instant.</summary>
     public readonly unsafe partial struct Replica
     {
         internal readonly tkw_replica Raw;
@@ -324,7 +324,7 @@ namespace Tickwire.StateSync
         /// <summary>Its id.</summary>
         public uint Id => Raw.id;
 
-        /// <summary>Whose PDUs it obeys.</summary>
+        /// <summary>The owner, whose PDUs move it.</summary>
         public uint Owner => Raw.owner;
 
         /// <summary>Its place in <see cref="ReplicaTable.CopyPositionsTo"/>: the same for as long as it lives.</summary>
@@ -382,7 +382,7 @@ namespace Tickwire.StateSync
         public readonly override string ToString() => Describe.Join(Describe.Part(nameof(Accepted), Accepted), Describe.Part(nameof(Malformed), Malformed), Describe.Part(nameof(Stale), Stale), Describe.Part(nameof(Early), Early), Describe.Part(nameof(Forbidden), Forbidden), Describe.Part(nameof(Overruled), Overruled), Describe.Part(nameof(Oversized), Oversized), Describe.Part(nameof(Full), Full));
     }
 
-    /// <summary>Something that happened to a pair of movers.</summary>
+    /// <summary>A collision event for a pair of movers.</summary>
     public readonly unsafe partial struct Contact
     {
         internal readonly tkw_contact Raw;

@@ -29,7 +29,7 @@ enum Reading {
 }
 
 impl Client<'_> {
-    /// The next thing for the game to do or to know.
+    /// The next event for the game to handle.
     pub fn poll_event(&mut self, now: Instant) -> Option<ClientEvent<'_>> {
         self.advance(now);
         Some(match self.next_step(now)? {

@@ -26,7 +26,7 @@ use crate::time::{ClockSync, Instant};
 
 /// One player's connection to a [`Server`](super::Server), and to the other clients.
 ///
-/// Each time round the loop, with a clock that never runs backwards:
+/// On each pass of your loop, with a monotonic clock:
 ///
 /// 1. pass every packet that came, from the server or a peer, to [`handle_packet`](Self::handle_packet);
 /// 2. call [`act`](Self::act) for what the player does;
@@ -78,7 +78,7 @@ impl<'m> Client<'m> {
         Self::new_in(config, entropy, Arena::new(memory))
     }
 
-    /// The same, with memory of its own.
+    /// Like [`Client::new`], but allocates its own memory.
     #[cfg(feature = "std")]
     pub fn owned(config: &ClientConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
         Self::new_in(config, entropy, Arena::Heap)
@@ -121,11 +121,11 @@ impl<'m> Client<'m> {
         }
     }
 
-    /// Takes a packet from the server or a peer, and returns the game's bytes if it is a datagram. Those are decrypted
-    /// into `packet`. A packet names its sender, so its address is not needed.
+    /// Handles a packet from the server or a peer, and returns the game's bytes if it is a datagram. Those are
+    /// decrypted into `packet`. A packet names its sender, so its address is not needed.
     ///
-    /// Datagrams come once the clock is measured. So one that the server's game sent on hearing of this client comes
-    /// just before [`ClientEvent::Connected`](super::ClientEvent::Connected).
+    /// Datagrams come once the clock is synced. So one that the server's game sent on hearing of this client comes just
+    /// before [`ClientEvent::Connected`](super::ClientEvent::Connected).
     pub fn handle_packet<'p>(&mut self, now: Instant, packet: &'p mut [u8]) -> Option<Datagram<'p>> {
         let mut scratch = None;
         let (sender, bytes) = match Header::read(packet) {
@@ -216,7 +216,7 @@ impl<'m> Client<'m> {
         self.server.advance(now, || self.peers.are_served());
     }
 
-    /// Does an action, or asks to. Leave the game as it is until [`ClientEvent::Start`](super::ClientEvent::Start),
+    /// Performs an action, or requests it. Do not apply it until [`ClientEvent::Start`](super::ClientEvent::Start),
     /// which under predict and mutual comes with the next poll.
     pub fn act(&mut self, now: Instant, kind: u8, payload: &[u8]) -> Result<ActionId, CallError> {
         let class = self.kinds.admit(kind, payload)?;
@@ -245,18 +245,18 @@ impl<'m> Client<'m> {
         Ok(wire.id)
     }
 
-    /// The policy that an action of this kind would go by now, which is never `Combined`.
+    /// The policy that an action of this kind would use now, which is never `Combined`.
     pub fn policy(&self, kind: u8) -> Option<Policy> {
         let policy = self.kinds.class(kind)?.policy();
         Some(if policy == Policy::Combined { self.switch.policy } else { policy })
     }
 
-    /// This client's number, while it is connected.
+    /// This client's id, while it is connected.
     pub fn id(&self) -> Option<ClientId> {
         self.server.id()
     }
 
-    /// What a restarted client needs to take this one's place, until the server gives up on it. It is a secret.
+    /// The token with which a restarted client reconnects as this one, until the server gives up on it. It is a secret.
     pub fn resume_token(&self) -> Option<ResumeToken> {
         self.server.net.resume_token()
     }

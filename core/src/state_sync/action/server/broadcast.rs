@@ -26,18 +26,18 @@ impl Reach {
 impl Server<'_> {
     /// Accepts a client's open request, and returns when the action starts.
     ///
-    /// A verdict that is given before any other call always has space.
+    /// A decision that is made before any other call never finds the queue full.
     pub fn accept(&mut self, now: Instant, client: ClientId) -> Result<Instant, CallError> {
         self.grant(now, client, None)
     }
 
-    /// Accepts it with another payload, which the actor gets too. If it had predicted the action, it is pulled back
-    /// and replays it.
+    /// Accepts a client's open request with another payload, which the actor gets too. If the actor had predicted the
+    /// action, it rolls back and re-runs it.
     pub fn amend(&mut self, now: Instant, client: ClientId, payload: &[u8]) -> Result<Instant, CallError> {
         self.grant(now, client, Some(payload))
     }
 
-    /// Refuses it, with a reason of the game's own. No other client hears of it.
+    /// Refuses a client's open request, with a game-defined reason. No other client is told.
     pub fn refuse(&mut self, _now: Instant, client: ClientId, code: u8) -> Result<(), CallError> {
         let (WireAction { id, kind, .. }, span) = self.request(client)?;
         let message = Message::Refuse { id, kind, code };
@@ -50,8 +50,8 @@ impl Server<'_> {
         Ok(())
     }
 
-    /// Does an action of the server's own, and returns its id. A verified or important kind starts everywhere at one
-    /// instant; any other starts now, and the clients hurry.
+    /// Performs one of the server's own actions, and returns its id. A verified or important kind starts everywhere at
+    /// one instant; any other starts now, and the clients speed it up to catch up.
     ///
     /// Actions for one client are [`CallError::Full`] once half of its queue is taken. Go on with them on a later tick:
     /// that delays nobody else, and never closes the client.

@@ -34,7 +34,7 @@ enum Reading {
 }
 
 impl Server<'_> {
-    /// The next thing for the game to decide or to know.
+    /// The next event for the game to handle.
     pub fn poll_event(&mut self, now: Instant) -> Option<ServerEvent<'_>> {
         self.polled = now;
         Some(match self.next_step(now)? {

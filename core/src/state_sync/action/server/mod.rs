@@ -20,9 +20,10 @@ use crate::mem::{Arena, clamped_mut, copy, total};
 use crate::net::{self, Address, Admission, Applicant, Connection, ENTROPY_BYTES, Gate, Random};
 use crate::time::{ClockSync, Duration, Instant};
 
-/// Judges the actions of many [`Client`](super::Client)s, and keeps their clocks, lists and status tables.
+/// Validates and forwards the actions of many [`Client`](super::Client)s, and keeps their clocks, lists and status
+/// tables.
 ///
-/// Each time round the loop, with a clock that never runs backwards:
+/// On each pass of your loop, with a monotonic clock:
 ///
 /// 1. pass every packet that came to [`handle_packet`](Self::handle_packet);
 /// 2. drain [`poll_event`](Self::poll_event), and answer each request;
@@ -91,7 +92,7 @@ impl<'m> Server<'m> {
         Self::new_in(config, entropy, Arena::new(memory))
     }
 
-    /// The same, with memory of its own.
+    /// Like [`Server::new`], but allocates its own memory.
     #[cfg(feature = "std")]
     pub fn owned(config: &ServerConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
         Self::new_in(config, entropy, Arena::Heap)
@@ -142,19 +143,19 @@ impl<'m> Server<'m> {
         })
     }
 
-    /// The key for clients to pin.
+    /// The public key, which clients can pin to authenticate this server.
     #[cfg(feature = "encryption")]
     pub fn public_key(&self) -> net::PublicKey {
         self.gate.public_key()
     }
 
-    /// Tells the Unix time in seconds, by which connect tokens expire. Until then, all count as expired.
+    /// Sets the Unix time in seconds, to check connect tokens' expiry. Until it is set, all tokens count as expired.
     pub fn set_unix_time(&mut self, now: Instant, seconds: u64) {
         self.gate.set_unix_time(now, seconds);
     }
 
-    /// Takes a packet from anywhere, and lets in anyone who has the rules and the key. If it is a datagram, returns its
-    /// sender and the game's bytes, which are decrypted into `packet`.
+    /// Handles a packet from any address. Admits any client that has the same rules and the key. If it is a datagram,
+    /// returns its sender and the game's bytes, which are decrypted into `packet`.
     pub fn handle_packet<'p>(
         &mut self,
         now: Instant,
@@ -164,7 +165,7 @@ impl<'m> Server<'m> {
         self.handle_packet_screened(now, from, packet, |_, _| Admission::Admit)
     }
 
-    /// The same, and asks `screen` about each such newcomer, with the number that it would get.
+    /// The same, and asks `screen` about each such client, with the id that it would get.
     pub fn handle_packet_screened<'p>(
         &mut self,
         now: Instant,
@@ -276,8 +277,8 @@ impl<'m> Server<'m> {
         self.roster.set_status(client, status)
     }
 
-    /// Puts `member` on `owner`'s local or remote list, or takes it off, and so chooses who hears of `owner`'s
-    /// actions. The server goes by it at once, and `owner` from its next update.
+    /// Puts `member` on `owner`'s local or remote list, or takes it off, and so chooses who receives `owner`'s actions.
+    /// The server goes by it at once, and `owner` from its next update.
     pub fn set_listed(
         &mut self,
         owner: ClientId,

@@ -16,19 +16,19 @@ const MAX_REPLICAS: u32 = 1 << 20;
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct ReplicasConfig {
-    /// The most replicas at once: 1 to 1,048,576.
+    /// The maximum number of replicas: 1 to 1,048,576.
     pub replicas: u32,
     /// The longest payload that is accepted: up to 32. Default 32.
     pub payload_bytes: u8,
     /// What the PDUs were encoded with. Default [`Format::SPACE`].
     pub format: Format,
-    /// How corrections are hidden. A server wants [`Smoother::Snap`]. Default [`Smoother::Cubic`].
+    /// How corrections are smoothed. A server wants [`Smoother::Snap`]. Default [`Smoother::Cubic`].
     pub smoother: Smoother,
-    /// How long that takes: 1 ms to 10 s. Default 200 ms.
+    /// How long the smoothing takes: 1 ms to 10 s. Default 200 ms.
     pub blend_time: Duration,
-    /// A correction longer than this is not hidden. Default none.
+    /// A correction longer than this snaps. Default none.
     pub snap_distance: Fixed,
-    /// The silence after which a replica expires. Default 60 s, which outlasts six lost heartbeats.
+    /// How long a replica lasts without a PDU. Default 60 s, which outlasts six lost heartbeats.
     pub timeout: Duration,
 }
 
@@ -57,7 +57,7 @@ impl ReplicasConfig {
         ])
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         self.format.check()?;
         ConfigError::Replicas.unless((1..=MAX_REPLICAS).contains(&self.replicas))?;

@@ -23,10 +23,10 @@ use crate::math::Vec3;
 use crate::mem::{self, Arena, Table};
 use crate::time::Instant;
 
-/// The objects of other owners, on a client, a server or a node of a mesh.
+/// Extrapolated copies of remote objects, on a client, a server or a node of a mesh.
 ///
 /// Feed it PDUs in any order, drain [`poll_expired`](Self::poll_expired), and ask where things are as often as you
-/// draw. An *owner* is any number that the game has for where a PDU came from. Only an object's owner can move it.
+/// draw. An *owner* is your own number for a PDU's sender, such as a connection id. Only an object's owner can move it.
 pub struct Replicas<'m> {
     config: ReplicasConfig,
     tempo: Tempo,
@@ -121,8 +121,8 @@ impl<'m> Replicas<'m> {
         }
     }
 
-    /// Hands an object over. The new owner's sender must have the same generation. If the old owner is leaving, call
-    /// this before [`remove_owner`](Self::remove_owner).
+    /// Transfers an object's ownership. The new owner's sender must have the same generation. If the old owner is
+    /// leaving, call this before [`remove_owner`](Self::remove_owner).
     pub fn set_owner(&mut self, id: u32, owner: u32) -> Result<(), CallError> {
         let index = self.get(id).ok_or(CallError::NotFound)?.index;
         let slot = self.slots.get_mut(index).ok_or(CallError::NotFound)?;
@@ -194,7 +194,7 @@ impl<'m> Replicas<'m> {
         }
     }
 
-    /// What became of the PDUs so far.
+    /// Counters of accepted and dropped PDUs.
     pub fn stats(&self) -> Stats {
         self.stats
     }

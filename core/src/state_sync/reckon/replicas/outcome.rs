@@ -7,15 +7,15 @@ use crate::state_sync::reckon::Dropped;
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Change {
-    /// It is new.
+    /// The PDU created the replica.
     Created,
-    /// It has a new path, and perhaps a new payload.
+    /// The replica has a new path, and perhaps a new payload.
     Updated,
-    /// The same, and it did not get there by moving.
+    /// The replica has a new path, and was teleported to it.
     Teleported,
-    /// It was destroyed unseen, and a new object has its id.
+    /// The old object was destroyed without notice, and a new object has its id.
     Replaced,
-    /// It is gone.
+    /// The object was destroyed.
     Destroyed,
 }
 

@@ -80,7 +80,7 @@ impl Slot {
     }
 }
 
-/// Someone else's object.
+/// The local copy of a remote object.
 #[derive(Clone, Copy)]
 pub struct Replica<'a> {
     pub(super) table: &'a Replicas<'a>,
@@ -94,7 +94,7 @@ impl<'a> Replica<'a> {
         self.table.directory.id(self.index)
     }
 
-    /// Whose PDUs it obeys.
+    /// The owner, whose PDUs move it.
     pub fn owner(&self) -> u32 {
         self.slot.owner
     }
@@ -116,7 +116,7 @@ impl<'a> Replica<'a> {
         self.slot.blend.motion(self.table.tempo, now, self.slot.path.motion_at(now))
     }
 
-    /// The best guess at where it truly is, with no smoothing.
+    /// Its extrapolated path, with no smoothing.
     pub fn path(&self) -> &'a Path {
         &self.slot.path
     }

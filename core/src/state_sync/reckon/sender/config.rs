@@ -20,16 +20,16 @@ pub struct SenderConfig {
     pub generation: u8,
     /// What the PDUs will be encoded with. Default [`Format::SPACE`].
     pub format: Format,
-    /// The model, or `None` to pick the best one as it goes, at about five times the work. An object
-    /// that spins fast gets the rotating form of a fixed one. Default [`Model::Fpw`].
+    /// The model, or `None` to choose the best one automatically, at about five times the work. An object that spins
+    /// fast gets the rotating form of a fixed one. Default [`Model::Fpw`].
     pub model: Option<Model>,
-    /// How far the object may be from where receivers have it: at least the format's step. Default 1.
+    /// The position error that triggers a PDU: at least the format's step. Default 1.
     pub threshold: Fixed,
-    /// The same for its orientation. Default 3 degrees.
+    /// The orientation error that triggers an update. Default 3 degrees.
     pub angle_threshold: Angle,
-    /// The longest silence: up to 60 s. Default 8 s.
+    /// The maximum time between PDUs: up to 60 s. Default 8 s.
     pub heartbeat: Duration,
-    /// How soon a PDU with news is followed by another, in case it was lost: up to 5 s. After a stop the wait is
+    /// How soon a PDU with a change is followed by another, in case it was lost: up to 5 s. After a stop the wait is
     /// twice as long, after a sharp change 4 times and after a slight one 16 times. Default 250 ms.
     pub repair: Duration,
 }
@@ -49,7 +49,7 @@ impl SenderConfig {
         }
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         self.format.check()?;
         ConfigError::Threshold.unless(self.threshold >= self.format.position.step())?;

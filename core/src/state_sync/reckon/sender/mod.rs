@@ -85,7 +85,7 @@ impl Sender {
         Ok(())
     }
 
-    /// Says that the next motion is not reached by moving, so receivers must jump to it.
+    /// Marks the next motion as a teleport, so that receivers snap to it.
     pub fn teleport(&mut self) {
         (self.has_jumped, self.too_fast_from) = (true, None);
         self.chooser.forget_motion();
@@ -97,7 +97,7 @@ impl Sender {
         self.news = NEWS_REPEATS + 1;
     }
 
-    /// Ends the object. Keep polling until the deadline is [`Instant::MAX`]: the news goes out four times.
+    /// Ends the object. Keep polling until the deadline is [`Instant::MAX`]: the final PDU is sent four times.
     pub fn destroy(&mut self) {
         self.farewells.get_or_insert(FAREWELLS);
     }
@@ -169,7 +169,8 @@ impl Sender {
         Ok(Some(self.pdu(&path)))
     }
 
-    /// When a PDU is due even if the object keeps to its path; [`Instant::MAX`] once its end has been told.
+    /// When a PDU is due even if the object keeps to its path; [`Instant::MAX`] once the object's destruction has been
+    /// sent.
     pub fn next_deadline(&self) -> Instant {
         if self.farewells == Some(0) { Instant::MAX } else { self.due() }
     }

@@ -26,7 +26,7 @@ const BODY_BYTES: usize = 256;
 
 /// One player's view of a [`Server`](super::Server)'s objects.
 ///
-/// Each time round the loop, with a clock that never runs backwards:
+/// On each pass of your loop, with a monotonic clock:
 ///
 /// 1. pass every packet that came to [`handle_packet`](Self::handle_packet);
 /// 2. drain [`poll_event`](Self::poll_event);
@@ -69,7 +69,7 @@ impl<'m> Client<'m> {
         Self::new_in(config, entropy, Arena::new(memory))
     }
 
-    /// The same, with memory of its own.
+    /// Like [`Client::new`], but allocates its own memory.
     #[cfg(feature = "std")]
     pub fn owned(config: &ClientConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
         Self::new_in(config, entropy, Arena::Heap)
@@ -108,7 +108,7 @@ impl<'m> Client<'m> {
         action::Client::build(&config.connection(config.rules.fingerprint()), random.seed(), arena)
     }
 
-    /// This client's number, while it is connected.
+    /// This client's id, while it is connected.
     pub fn id(&self) -> Option<ClientId> {
         self.actions.id()
     }
@@ -180,7 +180,8 @@ impl<'m> Client<'m> {
         Ok(ObjectId(id))
     }
 
-    /// Says how an object that this client moves is moving now. That holds until the next call, which may come on every frame.
+    /// Sets the position and velocity of an object that this client moves. The object keeps that motion until the next
+    /// call; calling every frame is fine.
     pub fn set_motion(&mut self, now: Instant, id: ObjectId, motion: &Motion) -> Result<(), CallError> {
         let index = self.own(id, |class| class.owner_moves)?;
         let truth = self.schema.truth(self.actions.server_time(now), motion)?;
@@ -209,7 +210,7 @@ impl<'m> Client<'m> {
         is_own.then_some(index).ok_or(CallError::NotAllowed)
     }
 
-    /// Takes a packet from the server, and decrypts it in place.
+    /// Handles a packet from the server, and decrypts it in place.
     pub fn handle_packet(&mut self, now: Instant, packet: &mut [u8]) {
         if let Some(datagram) = self.actions.handle_packet(now, packet).filter(|it| it.sender.is_none()) {
             self.read(self.actions.server_time(now), &mut Reader::new(datagram.bytes));
@@ -297,7 +298,7 @@ impl<'m> Client<'m> {
         self.view.insert(identity, shown, epoch)
     }
 
-    /// The next thing for the game to do or to know.
+    /// The next event for the game to handle.
     pub fn poll_event(&mut self, now: Instant) -> Option<ClientEvent<'_>> {
         if self.id().is_some()
             && let Some(event) = self.view.poll_event(&self.schema, self.actions.server_time(now))

@@ -27,7 +27,7 @@ use crate::time::{Duration, Instant};
 
 /// Keeps a game's objects, and each [`Client`](super::Client) up to date with those that it can see.
 ///
-/// Each time round the loop, with a clock that never runs backwards:
+/// On each pass of your loop, with a monotonic clock:
 ///
 /// 1. pass every packet that came to [`handle_packet`](Self::handle_packet);
 /// 2. drain [`poll_event`](Self::poll_event);
@@ -63,7 +63,7 @@ impl<'m> Server<'m> {
         Self::new_in(config, entropy, Arena::new(memory))
     }
 
-    /// The same, with memory of its own.
+    /// Like [`Server::new`], but allocates its own memory.
     #[cfg(feature = "std")]
     pub fn owned(config: &ServerConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
         Self::new_in(config, entropy, Arena::Heap)
@@ -144,7 +144,7 @@ impl<'m> Server<'m> {
             .ok_or(CallError::Full)
     }
 
-    /// Ends an object where it is.
+    /// Despawns an object.
     pub fn despawn(&mut self, now: Instant, id: ObjectId) -> Result<(), CallError> {
         let (index, is_refused) = (self.find(id)?, self.referee.fresh == Some(id.0));
         self.world.objects.live_mut(index).into_iter().for_each(|row| row.is_refused = is_refused);
@@ -152,8 +152,8 @@ impl<'m> Server<'m> {
         Ok(())
     }
 
-    /// Says how an object is moving now. That holds until the next call, which may come on every frame, and an object halts
-    /// at the world's edge. For one that a client moves, this is a [`teleport`](Self::teleport).
+    /// Sets an object's position and velocity. The object keeps that motion until the next call, or until the world's
+    /// edge; calling every frame is fine. For an object that a client moves, this is a [`teleport`](Self::teleport).
     pub fn set_motion(&mut self, now: Instant, id: ObjectId, motion: &Motion) -> Result<(), CallError> {
         self.put(now, id, motion, false)
     }
@@ -193,7 +193,7 @@ impl<'m> Server<'m> {
         Ok(())
     }
 
-    /// Hands an object to a client, or with `None` to the server.
+    /// Transfers an object's ownership to a client, or with `None` to the server.
     pub fn set_owner(
         &mut self,
         now: Instant,
@@ -244,12 +244,13 @@ impl<'m> Server<'m> {
         Ok(())
     }
 
-    /// Takes a packet from anywhere, and lets in anyone who has the rules and the key. It is decrypted in place.
+    /// Handles a packet from any address. Admits any client that has the same rules and the key. It is decrypted in
+    /// place.
     pub fn handle_packet(&mut self, now: Instant, from: Address, packet: &mut [u8]) {
         self.handle_packet_screened(now, from, packet, |_, _| Admission::Admit);
     }
 
-    /// The same, and asks `screen` about each such newcomer, with the number that it would get.
+    /// The same, and asks `screen` about each such client, with the id that it would get.
     pub fn handle_packet_screened(
         &mut self,
         now: Instant,
@@ -262,7 +263,7 @@ impl<'m> Server<'m> {
         }
     }
 
-    /// The next thing for the game to decide or to know.
+    /// The next event for the game to handle.
     pub fn poll_event(&mut self, now: Instant) -> Option<ServerEvent<'_>> {
         if let Some(event) = self.referee.poll_event(now, &mut self.world, &self.actions) {
             return Some(event);
