@@ -4842,7 +4842,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 // except direct_inputs.
 // They are for this version of the library: with a shared one that may be newer, ask tkw_X_bytes.
 
-#define TKW_CLOCK_SYNC_BYTES TKW_BY_POINTER_(128, 128)
+#define TKW_CLOCK_SYNC_BYTES TKW_BY_POINTER_(96, 96)
 #define TKW_SESSION_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_SESSION_BYTES_FOR(seats, \
     input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, (TKW_BY_POINTER_(4, 8) == 8) ? 8 : 4, 0)
 #define TKW_SESSION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
@@ -4850,13 +4850,13 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     TKW_SESSION_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
     seats, state_bytes, tick_hz, ticket_len, window_ms))
 // Add this to a session's or a node's size if direct_inputs is set.
-#define TKW_DIRECT_INPUTS_BYTES 1032
+#define TKW_DIRECT_INPUTS_BYTES 960
 #define TKW_RELAY_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_RELAY_BYTES_FOR(seats, input_bytes, \
     state_bytes, tick_hz, 500, 2000, 32, 4, TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, \
     500, 2000, 32, 10000), 2, 256, 0)
 // Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_RELAY_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2880, 3520) + \
+    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2912, 3552) + \
     TKW_RELAY_TABLE_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, record, seats, \
     spectators, state_bytes, tick_hz, ticket_bytes, window_ms))
 #define TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
@@ -4869,7 +4869,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 // Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_NODE_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
     command_bytes, local_seats, save_slots, ticket_len, spectators, log_bytes, handshakes, ticket_bytes) \
-    (TKW_BY_POINTER_(4992, 5888) + TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, \
+    (TKW_BY_POINTER_(5024, 5920) + TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, \
     input_bytes, local_seats, log_bytes, save_slots, seats, spectators, state_bytes, tick_hz, ticket_bytes, \
     ticket_len, window_ms))
 // The macros for stations allow for no ticket and no connect token.
@@ -4878,10 +4878,10 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, 500, 2000, 32, 2000))
 // For a log_bytes of 0, give TKW_RELAY_LOG_BYTES with checkpoint_ms as its snapshot_ms.
 #define TKW_STATION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, local_seats, save_slots, log_bytes) (TKW_BY_POINTER_(4896, 5792) + \
+    command_bytes, local_seats, save_slots, log_bytes) (TKW_BY_POINTER_(4928, 5824) + \
     TKW_NODE_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, log_bytes, \
     save_slots, seats, state_bytes, tick_hz, window_ms))
-#define TKW_SYNC_TEST_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(448, 576) + \
+#define TKW_SYNC_TEST_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(448, 608) + \
     TKW_SYNC_TEST_MEMORY_BYTES_(command_bytes, input_bytes, seats, state_bytes))
 #define TKW_REPLAY_WRITER_BYTES(seats, input_bytes, state_bytes, command_bytes) (TKW_BY_POINTER_(192, 288) + \
     TKW_WRITER_TABLE_BYTES_(command_bytes, input_bytes, seats, state_bytes))
@@ -4912,7 +4912,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     0)
 #define TKW_ACTION_CLIENT_BYTES_FOR(kind_count, clients, payload_bytes, status_bytes, cached_actions, \
     stream_bytes, state_bytes, unverified_actions, scheduled_actions, peer_bytes, ticket_len) \
-    (TKW_BY_POINTER_(1632, 2016) + TKW_CLIENT_CONFIG_MEMORY_BYTES_2_(cached_actions, clients, kind_count, \
+    (TKW_BY_POINTER_(1600, 2016) + TKW_CLIENT_CONFIG_MEMORY_BYTES_2_(cached_actions, clients, kind_count, \
     payload_bytes, peer_bytes, scheduled_actions, state_bytes, status_bytes, stream_bytes, ticket_len, \
     unverified_actions))
 #define TKW_ACTION_SERVER_BYTES(kind_count, clients, payload_bytes) TKW_ACTION_SERVER_BYTES_FOR(kind_count, \
@@ -4926,7 +4926,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_REPLICATION_CLIENT_BYTES(kind_count, clients, view_objects) \
     TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, 32, 16, 16, 4096)
 #define TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, state_bytes, moved_objects, \
-    pending_spawns, stream_bytes) (TKW_BY_POINTER_(1856, 2400) + TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, \
+    pending_spawns, stream_bytes) (TKW_BY_POINTER_(1856, 2368) + TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, \
     kind_count, moved_objects, pending_spawns, state_bytes, stream_bytes, view_objects))
 // With actions in the rules, or other settings of actions above their defaults, add TKW_ACTION_SERVER_BYTES_FOR.
 #define TKW_REPLICATION_SERVER_BYTES(kind_count, clients, objects) \
@@ -4984,14 +4984,11 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     (((TKW_U_(local_seats) <= 4) ? 1 : 2) + TKW_U_(local_seats) * TKW_LAYOUT_CHANGE_BYTES_(input_bytes)) + \
     TKW_U_(local_seats) * TKW_U_(command_bytes) + TKW_MAX_(TKW_ROOM_PARAMS_OPEN_CHECKPOINTS_(checkpoint_ms, \
     tick_hz, window_ms) - 1, 1) * 27, 64) + 6)
-#define TKW_STREAMS_MEMORY_(checkpoint_ms, command_bytes, input_bytes, local_seats, seats, state_bytes, \
-    tick_hz, window_ms) (((TKW_SESSION_CONFIG_INBOX_BYTES_(command_bytes, input_bytes, seats, state_bytes, \
-    tick_hz, window_ms) + TKW_SESSION_CONFIG_OUTBOX_BYTES_(checkpoint_ms, command_bytes, input_bytes, \
-    local_seats, tick_hz, window_ms) + 7) & ~TKW_U_(7)) + 48)
 #define TKW_LINK_MEMORY_(checkpoint_ms, command_bytes, input_bytes, local_seats, seats, state_bytes, \
     tick_hz, ticket_len, window_ms) (TKW_HANDSHAKER_MEMORY_(input_bytes, ticket_len) + \
-    TKW_STREAMS_MEMORY_(checkpoint_ms, command_bytes, input_bytes, local_seats, seats, state_bytes, tick_hz, \
-    window_ms))
+    ((TKW_SESSION_CONFIG_INBOX_BYTES_(command_bytes, input_bytes, seats, state_bytes, tick_hz, window_ms) + \
+    7) & ~TKW_U_(7)) + ((TKW_SESSION_CONFIG_OUTBOX_BYTES_(checkpoint_ms, command_bytes, input_bytes, \
+    local_seats, tick_hz, window_ms) + 7) & ~TKW_U_(7)))
 #define TKW_ROOM_STATE_MEMORY_(input_bytes, seats) (((TKW_U_(seats) * 4 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) \
     * TKW_U_(input_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_ROW_COUNT_(tick_hz, window_ms) (TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, window_ms), 2) * 2 + \
@@ -5006,7 +5003,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     (TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + ((TKW_ROWS_LEN_(input_bytes, seats, tick_hz, window_ms) + \
     7) & ~TKW_U_(7)) + TKW_COMMANDS_MEMORY_(command_bytes, seats) + TKW_COMMANDS_MEMORY_2_(command_bytes, \
     local_seats))
-#define TKW_SAVES_MEMORY_(save_slots, state_bytes) (((TKW_U_(save_slots) * 16 + 7) & ~TKW_U_(7)) + \
+#define TKW_SAVES_MEMORY_(save_slots, state_bytes) (((TKW_U_(save_slots) * 20 + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(save_slots) * TKW_U_(state_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_MAX_LEN_(state_bytes) ((TKW_U_(TKW_COMPRESSION_) ? (TKW_U_(state_bytes) >= 16384) : 0) ? \
     (TKW_U_(state_bytes) / 2) : 0)
@@ -5052,19 +5049,17 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     (TKW_STORE_MEMORY_(input_bytes, log_bytes, seats, spectators, state_bytes) + \
     TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + TKW_SEATING_MEMORY_(input_bytes, seats) + \
     TKW_COMMANDS_MEMORY_(command_bytes, seats))
-#define TKW_PEERS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 440 + 7) & ~TKW_U_(7))
+#define TKW_PEERS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 416 + 7) & ~TKW_U_(7))
 #define TKW_LAYOUT_RECORD_BYTES_2_(input_bytes, seats) (((TKW_MIN_(seats, 8) + 7) / 8) * 3 + 1 + \
     TKW_MIN_(seats, 8) * TKW_LAYOUT_CHANGE_BYTES_(input_bytes))
 #define TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
     (TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_2_(input_bytes, seats), \
     TKW_ROOM_PARAMS_TEXT_RECORD_BYTES_(command_bytes)) + TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
     window_ms), 2) * (TKW_U_(input_bytes) + 1))
-#define TKW_STREAMS_MEMORY_2_(command_bytes, input_bytes, seats, spectators, tick_hz, window_ms) \
-    ((((TKW_U_(seats) + TKW_U_(spectators)) * 44 + 7) & ~TKW_U_(7)) + (((TKW_U_(seats) + TKW_U_(spectators)) \
-    * TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) + 7) & ~TKW_U_(7)))
 #define TKW_CONNECTIONS_MEMORY_(command_bytes, input_bytes, seats, spectators, tick_hz, window_ms) \
-    (TKW_PEERS_MEMORY_(seats, spectators) + TKW_STREAMS_MEMORY_2_(command_bytes, input_bytes, seats, \
-    spectators, tick_hz, window_ms))
+    (TKW_PEERS_MEMORY_(seats, spectators) + (((TKW_U_(seats) + TKW_U_(spectators)) * 40 + 7) & ~TKW_U_(7)) + \
+    (((TKW_U_(seats) + TKW_U_(spectators)) * TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, \
+    window_ms) + 7) & ~TKW_U_(7)))
 #define TKW_RING_LEN_(checkpoint_ms, tick_hz, window_ms) (TKW_ROOM_PARAMS_OPEN_CHECKPOINTS_(checkpoint_ms, \
     tick_hz, window_ms) + 1)
 #define TKW_BALLOTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms) \
@@ -5156,8 +5151,10 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_HANDSHAKER_MEMORY_2_(input_bytes) ((TKW_U_(input_bytes) + 42 + TKW_U_(input_bytes) + 214) & \
     ~TKW_U_(7))
 #define TKW_LINK_MEMORY_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, seats, state_bytes, \
-    tick_hz, window_ms) (TKW_HANDSHAKER_MEMORY_2_(input_bytes) + TKW_STREAMS_MEMORY_(checkpoint_ms, \
-    command_bytes, input_bytes, local_seats, seats, state_bytes, tick_hz, window_ms))
+    tick_hz, window_ms) (TKW_HANDSHAKER_MEMORY_2_(input_bytes) + \
+    ((TKW_SESSION_CONFIG_INBOX_BYTES_(command_bytes, input_bytes, seats, state_bytes, tick_hz, window_ms) + \
+    7) & ~TKW_U_(7)) + ((TKW_SESSION_CONFIG_OUTBOX_BYTES_(checkpoint_ms, command_bytes, input_bytes, \
+    local_seats, tick_hz, window_ms) + 7) & ~TKW_U_(7)))
 #define TKW_SESSION_CONFIG_MEMORY_BYTES_3_(checkpoint_ms, command_bytes, input_bytes, local_seats, \
     save_slots, seats, state_bytes, tick_hz, window_ms) (TKW_LINK_MEMORY_2_(checkpoint_ms, command_bytes, \
     input_bytes, local_seats, seats, state_bytes, tick_hz, window_ms) + 7 + \
@@ -5174,11 +5171,9 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_LOG_MEMORY_2_(command_bytes, input_bytes, log_bytes, seats, state_bytes) \
     (TKW_STORE_MEMORY_2_(input_bytes, log_bytes, seats, state_bytes) + TKW_ROOM_STATE_MEMORY_(input_bytes, \
     seats) + TKW_SEATING_MEMORY_(input_bytes, seats) + TKW_COMMANDS_MEMORY_(command_bytes, seats))
-#define TKW_STREAMS_MEMORY_3_(command_bytes, input_bytes, seats, tick_hz, window_ms) (((TKW_U_(seats) * 44 + \
-    7) & ~TKW_U_(7)) + ((TKW_U_(seats) * TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, \
-    window_ms) + 7) & ~TKW_U_(7)))
 #define TKW_CONNECTIONS_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) (((TKW_U_(seats) * \
-    440 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_3_(command_bytes, input_bytes, seats, tick_hz, window_ms))
+    416 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 40 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * \
+    TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) + 7) & ~TKW_U_(7)))
 #define TKW_BALLOTS_MEMORY_2_(checkpoint_ms, seats, tick_hz, window_ms) (((TKW_RING_LEN_(checkpoint_ms, \
     tick_hz, window_ms) * 24 + 7) & ~TKW_U_(7)) + (((TKW_RING_LEN_(checkpoint_ms, tick_hz, window_ms) * \
     TKW_U_(seats)) * 24 + 7) & ~TKW_U_(7)))
@@ -5251,23 +5246,23 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     ~TKW_U_(7)) + ((TKW_U_(cached_actions) * TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) TKW_MAX_(stream_bytes, \
     (TKW_MAX_(TKW_MAX_(payload_bytes, status_bytes), 48) + 36) * 4)
-#define TKW_STREAMS_MEMORY_4_(payload_bytes, status_bytes, stream_bytes) \
+#define TKW_STREAMS_MEMORY_(payload_bytes, status_bytes, stream_bytes) \
     (((TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) + \
     TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, stream_bytes) + 7) & ~TKW_U_(7)) + 48)
 #define TKW_MESSAGE_STREAMS_MEMORY_(payload_bytes, status_bytes, stream_bytes) \
-    (TKW_STREAMS_MEMORY_4_(payload_bytes, status_bytes, stream_bytes) + 16)
+    (TKW_STREAMS_MEMORY_(payload_bytes, status_bytes, stream_bytes) + 16)
 #define TKW_SERVER_LINK_MEMORY_(payload_bytes, status_bytes, stream_bytes, ticket_len) \
     ((((TKW_U_(ticket_len) + 15) * 2 + 286) & ~TKW_U_(7)) + TKW_MESSAGE_STREAMS_MEMORY_(payload_bytes, \
     status_bytes, stream_bytes))
 #define TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes) TKW_MAX_(peer_bytes, \
     (TKW_MAX_(TKW_MAX_(payload_bytes, status_bytes), 48) + 36) * 2)
-#define TKW_STREAMS_MEMORY_5_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 44 + 7) \
+#define TKW_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 44 + 7) \
     & ~TKW_U_(7)) + ((TKW_U_(clients) * (TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes) + \
     TKW_PEERS_CAPACITY_(payload_bytes, peer_bytes, status_bytes)) + 7) & ~TKW_U_(7)))
 #define TKW_MESSAGE_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * \
-    16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_5_(clients, payload_bytes, peer_bytes, status_bytes))
+    16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes))
 #define TKW_PEERS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes) (((TKW_U_(clients) * 48 + 7) & \
-    ~TKW_U_(7)) + ((TKW_U_(clients) * 304 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * TKW_U_(status_bytes) + 7) \
+    ~TKW_U_(7)) + ((TKW_U_(clients) * 280 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * TKW_U_(status_bytes) + 7) \
     & ~TKW_U_(7)) + TKW_MESSAGE_STREAMS_MEMORY_2_(clients, payload_bytes, peer_bytes, status_bytes))
 #define TKW_ACTION_QUEUE_MEMORY_2_(payload_bytes, state_bytes, unverified_actions) \
     (((TKW_U_(unverified_actions) * 24 + 7) & ~TKW_U_(7)) + ((TKW_U_(unverified_actions) * \
@@ -5290,15 +5285,15 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes) \
     TKW_MAX_((TKW_U_(TKW_HAS_OS_) ? 16 : 1) * TKW_U_(stream_bytes), TKW_LINK_CONFIG_CAPACITY_(payload_bytes, \
     status_bytes, stream_bytes))
-#define TKW_STREAMS_MEMORY_6_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) * 44 + \
+#define TKW_STREAMS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) * 44 + \
     7) & ~TKW_U_(7)) + ((TKW_U_(clients) * (TKW_LINK_CONFIG_CAPACITY_(payload_bytes, status_bytes, \
     stream_bytes) + TKW_SERVER_CONFIG_OUTBOX_BYTES_(payload_bytes, status_bytes, stream_bytes)) + 7) & \
     ~TKW_U_(7)))
 #define TKW_MESSAGE_STREAMS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) (((TKW_U_(clients) \
-    * 16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_6_(clients, payload_bytes, status_bytes, stream_bytes))
+    * 16 + 7) & ~TKW_U_(7)) + TKW_STREAMS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes))
 #define TKW_CONNECTIONS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) \
     (TKW_MESSAGE_STREAMS_MEMORY_3_(clients, payload_bytes, status_bytes, stream_bytes) + ((TKW_U_(clients) * \
-    48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 440 + 7) & ~TKW_U_(7)))
+    48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 416 + 7) & ~TKW_U_(7)))
 #define TKW_ROSTER_MEMORY_(clients, status_bytes) (((TKW_U_(clients) * TKW_U_(clients) + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(clients) * 24 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * TKW_U_(status_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_AUDIT_MEMORY_(cached_actions, clients) (((((TKW_U_(cached_actions) > 0) ? TKW_U_(clients) : 0) * \
@@ -5331,11 +5326,11 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     view_objects) * TKW_U_(state_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_REPORTS_MEMORY_(moved_objects, pending_spawns) (((TKW_U_(moved_objects) + \
     TKW_U_(pending_spawns)) * 176 + 7) & ~TKW_U_(7))
-#define TKW_STREAMS_MEMORY_7_(stream_bytes) (((TKW_MAX_(stream_bytes, 336) + TKW_MAX_(stream_bytes, 336) + \
+#define TKW_STREAMS_MEMORY_4_(stream_bytes) (((TKW_MAX_(stream_bytes, 336) + TKW_MAX_(stream_bytes, 336) + \
     7) & ~TKW_U_(7)) + 48)
 #define TKW_PEERS_MEMORY_3_(clients) (((TKW_U_(clients) * 48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 32 + \
     7) & ~TKW_U_(7)))
-#define TKW_CLIENT_CONFIG_MEMORY_BYTES_3_(clients, stream_bytes) (TKW_STREAMS_MEMORY_7_(stream_bytes) + 335 \
+#define TKW_CLIENT_CONFIG_MEMORY_BYTES_3_(clients, stream_bytes) (TKW_STREAMS_MEMORY_4_(stream_bytes) + 335 \
     + TKW_PEERS_MEMORY_3_(clients) + 1792)
 #define TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, kind_count, moved_objects, pending_spawns, state_bytes, \
     stream_bytes, view_objects) (((TKW_U_(kind_count) * 44 + 7) & ~TKW_U_(7)) + 7 + \
@@ -5371,13 +5366,13 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     pending_spawns) + TKW_TRACER_CONFIG_MEMORY_BYTES_2_(clients, objects))
 #define TKW_SERVER_CONFIG_OUTBOX_BYTES_2_(stream_bytes) TKW_MAX_((TKW_U_(TKW_HAS_OS_) ? 16 : 1) * \
     TKW_U_(stream_bytes), TKW_MAX_(stream_bytes, 336))
-#define TKW_STREAMS_MEMORY_8_(clients, stream_bytes) (((TKW_U_(clients) * 44 + 7) & ~TKW_U_(7)) + \
+#define TKW_STREAMS_MEMORY_5_(clients, stream_bytes) (((TKW_U_(clients) * 44 + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(clients) * (TKW_MAX_(stream_bytes, 336) + TKW_SERVER_CONFIG_OUTBOX_BYTES_2_(stream_bytes)) + 7) \
     & ~TKW_U_(7)))
 #define TKW_MESSAGE_STREAMS_MEMORY_4_(clients, stream_bytes) (((TKW_U_(clients) * 16 + 7) & ~TKW_U_(7)) + \
-    TKW_STREAMS_MEMORY_8_(clients, stream_bytes))
+    TKW_STREAMS_MEMORY_5_(clients, stream_bytes))
 #define TKW_CONNECTIONS_MEMORY_4_(clients, stream_bytes) (TKW_MESSAGE_STREAMS_MEMORY_4_(clients, \
-    stream_bytes) + ((TKW_U_(clients) * 48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 440 + 7) & ~TKW_U_(7)))
+    stream_bytes) + ((TKW_U_(clients) * 48 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 416 + 7) & ~TKW_U_(7)))
 #define TKW_ROSTER_MEMORY_2_(clients) (((TKW_U_(clients) * TKW_U_(clients) + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(clients) * 24 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * 32 + 7) & ~TKW_U_(7)))
 #define TKW_ACTION_QUEUE_MEMORY_5_(clients) (((TKW_U_(clients) * 96 + 7) & ~TKW_U_(7)) + ((TKW_U_(clients) * \

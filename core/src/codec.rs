@@ -1,4 +1,6 @@
 //! Little-endian integers, varints and counted byte strings.
+//!
+//! On firmware most of these stay out of line: a Cortex-M0 reads and writes such a number byte by byte, so a call is shorter.
 
 /// The CRC-32 of zip and Ethernet.
 pub(crate) static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
@@ -28,28 +30,34 @@ impl<'a> Reader<'a> {
         Some(*first)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn u8(&mut self) -> Option<u8> {
         self.rest.split_off_first().copied()
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn u16(&mut self) -> Option<u16> {
         self.array().map(u16::from_le_bytes)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn u32(&mut self) -> Option<u32> {
         self.array().map(u32::from_le_bytes)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn u64(&mut self) -> Option<u64> {
         self.array().map(u64::from_le_bytes)
     }
 
     /// An integer of `len` bytes, at most four.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn uint(&mut self, len: usize) -> Option<u32> {
         Some(self.bytes(len)?.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte)))
     }
 
     /// Seven bits a byte, low group first. `None` also if it passes 64 bits.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn varint64(&mut self) -> Option<u64> {
         let mut value = 0;
         let mut shift = 0;
@@ -66,14 +74,21 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A varint that must fit `T`.
-    pub(crate) fn varint<T: TryFrom<u64>>(&mut self) -> Option<T> {
-        T::try_from(self.varint64()?).ok()
+    /// A varint that must fit `T`, and 32 bits.
+    pub(crate) fn varint<T: TryFrom<u32>>(&mut self) -> Option<T> {
+        const { assert!(size_of::<T>() <= 4) };
+        T::try_from(self.varint32()?).ok()
+    }
+
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn varint32(&mut self) -> Option<u32> {
+        self.varint64()?.try_into().ok()
     }
 
     /// A varint length, then that many bytes.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn counted(&mut self) -> Option<&'a [u8]> {
-        let len = self.varint()?;
+        let len = self.varint32()? as usize;
         self.bytes(len)
     }
 }
@@ -97,6 +112,11 @@ impl<'a> Writer<'a> {
         nowhere.len
     }
 
+    /// The length asked for so far, whether or not it fits.
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
     /// The length written, or `None` if it did not fit.
     pub(crate) fn finish(self) -> Option<usize> {
         (self.len <= self.buffer.len()).then_some(self.len)
@@ -114,25 +134,30 @@ impl<'a> Writer<'a> {
     }
 
     /// Moves past `len` bytes and returns them to be filled; empty if they do not fit.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn reserve(&mut self, len: usize) -> &mut [u8] {
         let start = self.len;
-        self.len = start.saturating_add(len);
+        // No slice is longer, and this leaves single bytes no way to wrap it.
+        self.len = start.saturating_add(len).min(isize::MAX as usize);
         self.buffer.get_mut(start..self.len).unwrap_or_default()
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         crate::mem::copy(self.reserve(bytes.len()), bytes);
         self
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn u8(&mut self, value: u8) -> &mut Self {
         if let Some(byte) = self.buffer.get_mut(self.len) {
             *byte = value;
         }
-        self.len = self.len.saturating_add(1);
+        self.len = self.len.wrapping_add(1);
         self
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn u16(&mut self, value: u16) -> &mut Self {
         if let [low, high] = self.reserve(2) {
             [*low, *high] = value.to_le_bytes();
@@ -144,11 +169,18 @@ impl<'a> Writer<'a> {
         self.uint(value, 4)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn u64(&mut self, value: u64) -> &mut Self {
         self.bytes(&value.to_le_bytes())
     }
 
+    /// Adds `bits` to a byte that has been written.
+    pub(crate) fn set_bits(&mut self, position: usize, bits: u8) {
+        self.buffer.get_mut(position).into_iter().for_each(|byte| *byte |= bits);
+    }
+
     /// The low `len` bytes of `value`.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn uint(&mut self, mut value: u32, len: usize) -> &mut Self {
         for _ in 0..len {
             self.u8(value as u8);
@@ -158,7 +190,11 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn varint(&mut self, value: impl Into<u64>) -> &mut Self {
-        let mut value = value.into();
+        self.varint64(value.into())
+    }
+
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn varint64(&mut self, mut value: u64) -> &mut Self {
         while value >= 0x80 {
             self.u8(value as u8 | 0x80);
             value >>= 7;
@@ -166,6 +202,7 @@ impl<'a> Writer<'a> {
         self.u8(value as u8)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn counted(&mut self, bytes: &[u8]) -> &mut Self {
         self.varint(bytes.len() as u64).bytes(bytes)
     }

@@ -9,3 +9,9 @@ pub(crate) const MIGRATION: bool = cfg!(feature = "migration");
 pub(crate) const DIRECT: bool = cfg!(feature = "direct");
 pub(crate) const COMPRESSION: bool = cfg!(feature = "compression");
 pub(crate) const CLUSTER: bool = cfg!(feature = "cluster");
+pub(crate) const ADAPTIVE: bool = cfg!(feature = "adaptive");
+pub(crate) const DIAGNOSTICS: bool = cfg!(feature = "diagnostics");
+pub(crate) const INTERNET: bool = cfg!(feature = "internet");
+
+/// Whether a client has any use for a secret. Without one it derives no keys.
+pub(crate) const SECRETS: bool = ENCRYPTION || TAGS || INTERNET || MIGRATION || DIRECT;

@@ -25,7 +25,8 @@
 //!
 //! # Features
 //!
-//! - `encryption`, `tags`, `lobbies`, `commands`, `recording`, `direct`, `compression`, `migration`: all on by default.
+//! - `encryption`, `tags`, `lobbies`, `commands`, `recording`, `direct`, `compression`, `migration`, `cluster`, `adaptive`,
+//!   `diagnostics`, `internet`: all on by default.
 //!   Firmware can leave any out to save flash and RAM. A configuration that needs a missing one is refused; none is ever weakened.
 //! - `std`: the `owned` constructors and `sim`.
 //! - `hal`: drivers on `embedded-io` and `embedded-hal`.

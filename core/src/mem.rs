@@ -56,6 +56,12 @@ impl<T: Copy + Zeroable> Table<'_, T> {
     }
 }
 
+impl<T> Default for Table<'_, T> {
+    fn default() -> Self {
+        Self::Lent(&mut [])
+    }
+}
+
 impl<T> Deref for Table<'_, T> {
     type Target = [T];
 
@@ -106,7 +112,7 @@ impl<'m> Arena<'m> {
     pub(crate) fn table<T: CheckedBitPattern + NoUninit + Zeroable>(&mut self, count: usize) -> Table<'m, T> {
         let table = self.take(count);
         debug_assert!(table.is_some(), "a memory formula is too small");
-        table.unwrap_or(Table::Lent(&mut []))
+        table.unwrap_or_default()
     }
 
     /// Takes `count` zeroed values, or `None` when the block is used up.
@@ -116,8 +122,7 @@ impl<'m> Arena<'m> {
     ) -> Option<Table<'m, T>> {
         match self {
             Self::Lent(block) => {
-                let bytes = block.split_off_mut(..table_bytes::<T>(count))?;
-                bytes.fill(0);
+                let bytes = split_off_zeroed(block, table_bytes::<T>(count))?;
                 let padding = bytes.as_ptr().addr().wrapping_neg() & extra_alignment::<T>();
                 let bytes = bytes.get_mut(padding..)?.get_mut(..size_of::<T>().saturating_mul(count))?;
                 bytemuck::checked::try_cast_slice_mut(bytes).ok().map(Table::Lent)
@@ -126,6 +131,13 @@ impl<'m> Arena<'m> {
             Self::Heap => Some(Table::owned(count)),
         }
     }
+}
+
+#[cfg_attr(target_os = "none", inline(never))]
+fn split_off_zeroed<'m>(block: &mut &'m mut [u8], len: usize) -> Option<&'m mut [u8]> {
+    let bytes = block.split_off_mut(..len)?;
+    bytes.fill(0);
+    Some(bytes)
 }
 
 /// Runs `step` in a stack frame of its own.
@@ -138,6 +150,7 @@ pub(crate) fn apart<T>(step: impl FnOnce() -> T) -> T {
 }
 
 /// Copies as much of `from` as fits, and returns how much that was.
+#[cfg_attr(target_os = "none", inline(never))]
 pub(crate) fn copy(to: &mut [u8], from: &[u8]) -> usize {
     let count = to.len().min(from.len());
     if let (Some(to), Some(from)) = (to.get_mut(..count), from.get(..count)) {
@@ -147,6 +160,7 @@ pub(crate) fn copy(to: &mut [u8], from: &[u8]) -> usize {
 }
 
 /// Moves `range` of `bytes` to start at `to`. Does nothing if either lies outside.
+#[cfg_attr(target_os = "none", inline(never))]
 pub(crate) fn shift(bytes: &mut [u8], range: Range<usize>, to: usize) {
     if range.start < range.end && range.end <= bytes.len() && to <= bytes.len() - (range.end - range.start) {
         if cfg!(target_os = "none") { shift_bytewise(bytes, range, to) } else { bytes.copy_within(range, to) }

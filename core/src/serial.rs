@@ -22,8 +22,7 @@
 
 use core::fmt;
 
-use crate::codec::CRC;
-use crate::mem::Table;
+use crate::mem::{Table, clamped_mut};
 
 const CRC_BYTES: usize = 4;
 /// The code of a block that is as long as can be, and so stands for no zero.
@@ -40,28 +39,64 @@ pub const fn frame_bytes(packet_bytes: usize) -> usize {
 /// Writes the frame of `packet` at the start of `buffer`, which must hold [`frame_bytes`].
 pub fn encode<'b>(packet: &[u8], buffer: &'b mut [u8]) -> Result<&'b [u8], EncodeError> {
     let frame = buffer.get_mut(..frame_bytes(packet.len())).ok_or(EncodeError::BufferTooSmall)?;
-    let mut put = |at: usize, byte: u8| {
-        if let Some(place) = frame.get_mut(at) {
-            *place = byte;
-        }
-    };
-    put(0, 0);
-    let (mut code_at, mut end) = (1, 2);
-    for part in [packet, &CRC.checksum(packet).to_le_bytes()] {
+    let len = stuff([packet, &crc32(packet)], frame);
+    len.and_then(|len| frame.get(..len)).ok_or(EncodeError::BufferTooSmall)
+}
+
+/// Writes the parts in COBS between two zeros, and gives the length.
+#[inline(never)]
+fn stuff(parts: [&[u8]; 2], frame: &mut [u8]) -> Option<usize> {
+    let (space, mut places) = (frame.len(), frame.iter_mut());
+    *places.next()? = 0;
+    let (mut code_place, mut code) = (places.next()?, 1);
+    for part in parts {
         for &byte in part {
             if byte != 0 {
-                put(end, byte);
-                end += 1;
+                *places.next()? = byte;
+                code += 1;
             }
-            if byte == 0 || end - code_at == usize::from(FULL_BLOCK) {
-                put(code_at, (end - code_at) as u8);
-                (code_at, end) = (end, end + 1);
+            if byte == 0 || code == FULL_BLOCK {
+                *code_place = code;
+                (code_place, code) = (places.next()?, 1);
             }
         }
     }
-    put(code_at, (end - code_at) as u8);
-    put(end, 0);
-    frame.get(..end + 1).ok_or(EncodeError::BufferTooSmall)
+    (*code_place, *places.next()?) = (code, 0);
+    Some(space - places.len())
+}
+
+/// The CRC-32 of zip and Ethernet, four bits at a time. A table for whole bytes would take 1 KiB of flash.
+fn crc32(bytes: &[u8]) -> [u8; CRC_BYTES] {
+    const TABLE: [u32; 16] = [
+        0x0000_0000,
+        0x1DB7_1064,
+        0x3B6E_20C8,
+        0x26D9_30AC,
+        0x76DC_4190,
+        0x6B6B_51F4,
+        0x4DB2_6158,
+        0x5005_713C,
+        0xEDB8_8320,
+        0xF00F_9344,
+        0xD6D6_A3E8,
+        0xCB61_B38C,
+        0x9B64_C2B0,
+        0x86D3_D2D4,
+        0xA00A_E278,
+        0xBDBD_F21C,
+    ];
+    let step = |crc: u32| crc >> 4 ^ TABLE.get(crc as usize % 16).unwrap_or(&0);
+    (!bytes.iter().fold(u32::MAX, |crc, &byte| step(step(crc ^ u32::from(byte))))).to_le_bytes()
+}
+
+/// Copies what fits of the bytes before the first zero, and gives how many that was.
+#[inline(never)]
+fn copy_to_zero(to: &mut [u8], from: &[u8]) -> usize {
+    let mut count = 0;
+    while let (Some(place), Some(&byte @ 1..)) = (to.get_mut(count), from.get(count)) {
+        (*place, count) = (byte, count + 1);
+    }
+    count
 }
 
 /// Why a frame was not written.
@@ -99,7 +134,7 @@ pub struct Traffic {
 /// Finds the packets in a stream of bytes, however it is cut up.
 pub struct Decoder<'m> {
     body: Table<'m, u8>,
-    /// Runs past the end of `body` in a frame that is too long.
+    /// Past the end of `body` in a frame that is too long.
     len: usize,
     /// The code of the current block; zero between frames.
     code: u8,
@@ -137,36 +172,47 @@ impl<'m> Decoder<'m> {
     }
 
     /// Like [`Decoder::poll_packet`], but gives only the packet's length, which borrows nothing.
+    #[inline(never)]
     pub(crate) fn scan(&mut self, bytes: &mut &[u8]) -> Option<usize> {
         while let Some(&byte) = bytes.split_off_first() {
-            if byte == 0 {
-                if let Some(len) = self.end_frame() {
-                    return Some(len);
-                }
-            } else if self.block_left > 0 {
-                self.block_left -= 1;
-                self.push(byte);
-            } else {
-                if !matches!(self.code, 0 | FULL_BLOCK) {
-                    self.push(0);
-                }
-                (self.code, self.block_left) = (byte, byte - 1);
+            if byte != 0 {
+                self.take(byte);
+                self.take_block(bytes);
+            } else if let Some(len) = self.end_frame() {
+                return Some(len);
             }
         }
         None
+    }
+
+    /// Takes as much of the current block as has come and fits. Most bytes pass through this short loop.
+    fn take_block(&mut self, bytes: &mut &[u8]) {
+        let count = copy_to_zero(clamped_mut(&mut self.body, self.len, self.block_left.into()), bytes);
+        (self.len, self.block_left) = (self.len + count, self.block_left - count as u8);
+        *bytes = bytes.get(count..).unwrap_or_default();
     }
 
     pub(crate) fn packet(&self, len: usize) -> &[u8] {
         self.body.get(..len).unwrap_or_default()
     }
 
-    fn push(&mut self, byte: u8) {
-        if let Some(place) = self.body.get_mut(self.len) {
-            *place = byte;
+    fn take(&mut self, mut byte: u8) {
+        if let Some(left) = self.block_left.checked_sub(1) {
+            self.block_left = left;
+        } else {
+            self.block_left = byte - 1;
+            if let 0 | FULL_BLOCK = core::mem::replace(&mut self.code, byte) {
+                return;
+            }
+            byte = 0;
         }
-        self.len = self.len.saturating_add(1);
+        match self.body.get_mut(self.len) {
+            Some(place) => (*place, self.len) = (byte, self.len + 1),
+            None => self.len = usize::MAX,
+        }
     }
 
+    #[inline(never)]
     fn end_frame(&mut self) -> Option<usize> {
         if self.code == 0 {
             return None;
@@ -174,11 +220,7 @@ impl<'m> Decoder<'m> {
         let count = |counter: &mut u32| *counter = counter.wrapping_add(1);
         count(&mut self.traffic.packets_received);
         let len = match self.body.get(..self.len).map(<[u8]>::split_last_chunk) {
-            Some(Some((packet, crc)))
-                if self.block_left == 0 && CRC.checksum(packet).to_le_bytes() == *crc =>
-            {
-                Some(packet.len())
-            }
+            Some(Some((packet, crc))) if self.block_left == 0 && crc32(packet) == *crc => Some(packet.len()),
             fitted => {
                 count(if fitted.is_some() { &mut self.traffic.damaged } else { &mut self.traffic.oversized });
                 None

@@ -63,6 +63,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "checked_next_power_of_two": lambda a: Variant("Some", [Formula("TKW_POWER_OF_TWO_", (a,))]),
     # A Duration is its number of milliseconds.
     "as_millis": lambda a: a,
+    "millis": lambda a: a,
     "len": lambda a: a.len if isinstance(a, Repeat) else len(a),
     "split_at": lambda a, at: [Repeat(a.element, at)],
 }

@@ -143,13 +143,13 @@ impl<'a> RoomConfig<'a> {
         check(Setting::TickHz, self.tick_hz.into(), 10, 120)?;
         check(Setting::TickFraction, self.tick_fraction.into(), 0, FRACTIONS - 1)?;
         check(Setting::Seats, self.seats.into(), 1, MAX_SEATS.into())?;
-        check(Setting::Window, self.window.as_millis(), 50, 2000)?;
+        check(Setting::Window, self.window.millis().into(), 50, 2000)?;
         check(Setting::CommandBytes, self.command_bytes.into(), 0, 8192)?;
-        check(Setting::CheckpointInterval, self.checkpoint_interval.as_millis(), 0, 60_000)?;
-        check(Setting::SnapshotInterval, self.snapshot_interval.as_millis(), 0, HOUR_MS)?;
-        check(Setting::Timeout, self.timeout.as_millis(), 1000, HOUR_MS)?;
-        check(Setting::HoldTime, self.hold_time.as_millis(), 0, HOUR_MS)?;
-        check(Setting::Countdown, self.countdown.as_millis(), 0, 60_000)?;
+        check(Setting::CheckpointInterval, self.checkpoint_interval.millis().into(), 0, 60_000)?;
+        check(Setting::SnapshotInterval, self.snapshot_interval.millis().into(), 0, HOUR_MS)?;
+        check(Setting::Timeout, self.timeout.millis().into(), 1000, HOUR_MS)?;
+        check(Setting::HoldTime, self.hold_time.millis().into(), 0, HOUR_MS)?;
+        check(Setting::Countdown, self.countdown.millis().into(), 0, 60_000)?;
         check(Setting::MinPlayers, self.min_players.into(), 1, self.seats.into())?;
         check(Setting::Settings, self.settings.len() as u64, 0, MAX_SETTINGS_BYTES as u32)?;
         for rule in [self.held, self.neutral].into_iter().filter(|rule| !rule.is_empty()) {
@@ -173,7 +173,7 @@ impl<'a> RoomConfig<'a> {
         let Self { window, checkpoint_interval, snapshot_interval, timeout, hold_time, countdown, .. } =
             *self;
         for span in [window, checkpoint_interval, snapshot_interval, timeout, hold_time, countdown] {
-            out.varint(span.as_millis());
+            out.varint(span.millis());
         }
         out.counted(self.held).counted(self.neutral).counted(self.settings).varint(self.tick_fraction);
     }

@@ -35,6 +35,22 @@ impl PartialOrd for Frame {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some((*self - *other).cmp(&0))
     }
+
+    fn lt(&self, other: &Self) -> bool {
+        *self - *other < 0
+    }
+
+    fn le(&self, other: &Self) -> bool {
+        *self - *other <= 0
+    }
+
+    fn gt(&self, other: &Self) -> bool {
+        *self - *other > 0
+    }
+
+    fn ge(&self, other: &Self) -> bool {
+        *self - *other >= 0
+    }
 }
 
 impl Add<u32> for Frame {
@@ -109,7 +125,7 @@ impl Seats {
 
     /// How many seats there are.
     pub fn len(self) -> u8 {
-        self.0.count_ones() as u8
+        self.iter().count() as u8
     }
 
     /// Whether there are none.
@@ -119,18 +135,19 @@ impl Seats {
 
     /// The seats, lowest first.
     pub fn iter(self) -> impl Iterator<Item = u8> {
-        // Shifting beats counting zeros on a Cortex-M0, which has no instruction for that.
         let (mut rest, mut seat) = (self.0, 0u8);
         core::iter::from_fn(move || {
-            while rest != 0 {
-                let found = rest & 1 != 0;
-                rest >>= 1;
-                seat += 1;
-                if found {
-                    return Some(seat - 1);
+            (rest != 0).then_some(())?;
+            if cfg!(target_os = "none") {
+                // A Cortex-M0 has no instruction that counts zeros.
+                while rest >> seat & 1 == 0 {
+                    seat += 1;
                 }
+            } else {
+                seat = rest.trailing_zeros() as u8;
             }
-            None
+            rest &= rest - 1;
+            Some(seat)
         })
     }
 

@@ -72,6 +72,7 @@ pub enum Request<'a> {
 
 impl Request<'_> {
     /// Has `game` do it.
+    #[inline(always)]
     pub fn serve(self, game: &mut (impl Game + ?Sized)) {
         match self {
             Self::Start(start) => game.start(start),

@@ -152,7 +152,12 @@ impl<'m> Node<'m> {
         random: &mut Random,
         arena: &mut Arena<'m>,
     ) -> Session<'m> {
-        Session::build(&SessionConfig { private_key, ..config.session_config() }, host, random.seed(), arena)
+        Session::of_node(
+            &SessionConfig { private_key, ..config.session_config() },
+            host,
+            random.seed(),
+            arena,
+        )
     }
 
     #[inline(never)]

@@ -29,7 +29,7 @@ pub(crate) struct RoomParams {
 impl RoomConfig<'_> {
     /// The frames in `span`, rounded up, to the millisecond.
     pub(crate) const fn frames(&self, span: Duration) -> u32 {
-        let millis = if span.as_millis() < HOUR_MS as u64 { span.as_millis() as u32 } else { HOUR_MS };
+        let millis = if span.millis() < HOUR_MS { span.millis() } else { HOUR_MS };
         (millis * self.tick_hz as u32).div_ceil(1000)
     }
 
@@ -91,9 +91,9 @@ impl RoomParams {
         (u32::from(self.tick_hz) * 5).div_ceil(32).min(self.window())
     }
 
-    /// The frames that pass in `span`, at least one and at most a window.
-    pub(crate) fn frames_in(&self, span: Duration) -> u32 {
-        (span.as_micros() as u32 / self.tick.micros().max(1) + 1).min(self.window())
+    /// The frames that pass in `micros`, at least one and at most a window.
+    pub(crate) fn frames_in(&self, micros: u32) -> u32 {
+        (micros / self.tick.micros().max(1) + 1).min(self.window())
     }
 
     /// The most that one command may take of its author's share.
@@ -133,28 +133,28 @@ impl RoomParams {
         out.varint(self.checkpoint).varint(self.snapshot).varint(self.timeout).varint(self.tick_fraction);
     }
 
-    pub(crate) fn read(bytes: &[u8]) -> Option<Self> {
+    /// Takes over a room's rules, if they are for the same game and at most `most_seats`. Otherwise nothing changes.
+    pub(crate) fn adopt(&mut self, bytes: &[u8], most_seats: usize) -> Option<()> {
         let mut reader = Reader::new(bytes);
         let game_id = reader.u32()?;
-        let [tick_hz, input_bytes, seats, flags] = reader.array()?;
-        let mut params = Self {
-            game_id,
-            tick_hz,
-            input_bytes,
-            seats,
-            is_match: flags & 1 != 0,
-            waits_for_late: flags & 2 != 0,
-            state_bytes: reader.varint()?,
-            command_bytes: reader.varint()?,
-            window: reader.varint()?,
-            checkpoint: reader.varint()?,
-            snapshot: reader.varint()?,
-            timeout: reader.varint()?,
-            tick_fraction: reader.varint()?,
-            tick: const { Tick::of(0, 0) },
-        };
-        params.tick = Tick::of(tick_hz, params.tick_fraction);
-        ((2..=240).contains(&params.window) && (1..=7200).contains(&params.checkpoint) && params.seats > 0)
-            .then_some(params)
+        let &[tick_hz, input_bytes, seats, flags] = reader.bytes(4)? else { return None };
+        let mut numbers = [0; 7];
+        for number in &mut numbers {
+            *number = reader.varint()?;
+        }
+        let [state_bytes, command_bytes, window, checkpoint, snapshot, timeout, tick_fraction]: [u32; 7] =
+            numbers;
+        let is_alike = game_id == self.game_id
+            && tick_hz == self.tick_hz
+            && input_bytes == self.input_bytes
+            && tick_fraction == u32::from(self.tick_fraction);
+        let is_sound = (2..=240).contains(&window)
+            && (1..=7200).contains(&checkpoint)
+            && (1..=most_seats).contains(&usize::from(seats));
+        self.command_bytes = command_bytes.try_into().ok().filter(|_| is_alike && is_sound)?;
+        (self.seats, self.is_match, self.waits_for_late) = (seats, flags & 1 != 0, flags & 2 != 0);
+        (self.state_bytes, self.window) = (state_bytes, window as u16);
+        (self.checkpoint, self.snapshot, self.timeout) = (checkpoint, snapshot, timeout);
+        Some(())
     }
 }

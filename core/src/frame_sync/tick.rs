@@ -38,8 +38,25 @@ impl Tick {
 
     /// The whole ticks in `span`.
     pub(crate) fn count_in(self, span: Duration) -> u64 {
-        span.as_micros().saturating_mul(1 << Self::SHIFT) / u64::from(self.0).max(1)
+        let dividend = span.as_micros().min(u64::MAX >> Self::SHIFT) << Self::SHIFT;
+        if cfg!(target_os = "none") {
+            divide_bitwise(dividend, self.0)
+        } else {
+            dividend / u64::from(self.0).max(1)
+        }
     }
+}
+
+/// In firmware, the compiler's 64-bit division would take 1 KiB.
+fn divide_bitwise(mut bits: u64, divisor: u32) -> u64 {
+    let mut remainder = 0;
+    for _ in 0..u64::BITS {
+        (remainder, bits) = (remainder << 1 | bits >> 63, bits << 1);
+        if remainder >= u64::from(divisor) {
+            (remainder, bits) = (remainder - u64::from(divisor), bits | 1);
+        }
+    }
+    bits
 }
 
 /// Ticks per second.
@@ -50,6 +67,15 @@ pub(crate) const fn rate(hz: u8, fraction: u16) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn firmware_divides_like_everyone_else() {
+        for dividend in [0, 1, 3_276_799_999, 3_276_800_000, 0x1234_5678_9ABC_DEF0, u64::MAX] {
+            for divisor in [1, 7, 3_276_800_000, u32::MAX] {
+                assert_eq!(divide_bitwise(dividend, divisor), dividend / u64::from(divisor));
+            }
+        }
+    }
 
     #[test]
     fn an_hour_of_ticks_is_right_to_a_few_microseconds_and_counts_back() {

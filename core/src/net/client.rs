@@ -12,8 +12,8 @@ use super::resume::ResumeToken;
 use super::stream::MAX_WINDOW;
 use super::traffic::{DropReason, Traffic};
 use crate::codec::Writer;
-use crate::features::CLUSTER;
-use crate::mem::Arena;
+use crate::features::{CLUSTER, INTERNET};
+use crate::mem::{Arena, apart};
 use crate::time::Instant;
 
 /// What a packet from the server brought.
@@ -69,7 +69,7 @@ impl<'m> Client<'m> {
     }
 
     pub(crate) fn resume_token(&self) -> Option<ResumeToken> {
-        self.resume.filter(|_| self.is_accepted)
+        self.resume.filter(|_| INTERNET && self.is_accepted)
     }
 
     /// Takes a packet from the server. One that is dropped is counted.
@@ -104,7 +104,9 @@ impl<'m> Client<'m> {
         let answer = Handshake::read(packet).ok_or(DropReason::Malformed)?;
         if let Handshake::Unknown { id } = answer {
             (self.is_accepted && id == self.connection.id()).then_some(()).ok_or(DropReason::UnknownPeer)?;
-            self.handshaker.restart(self.connection.keys());
+            if INTERNET {
+                self.handshaker.restart(self.connection.keys());
+            }
             return Ok(None);
         }
         let is_call = self.handshaker.is_call() && !(CLUSTER && self.handshaker.has_resumed());
@@ -113,8 +115,10 @@ impl<'m> Client<'m> {
         };
         self.connection =
             Connection::new(keys, self.handshaker.security, (Role::Client, id), self.link, self.tuning);
-        (self.resume, self.is_accepted) =
-            (self.resume.filter(|_| !is_call).or(Some(ResumeToken(keys.secret))), true);
+        if INTERNET {
+            self.resume = self.resume.filter(|_| !is_call).or(Some(ResumeToken(keys.secret)));
+        }
+        self.is_accepted = true;
         Ok(Some(welcome))
     }
 
@@ -163,6 +167,6 @@ impl<'m> Client<'m> {
 
     /// The handshake's next packet. These go before the connection's.
     pub(crate) fn transmit_handshake(&mut self, packet: &mut [u8]) -> Option<usize> {
-        self.handshaker.poll_transmit(packet)
+        self.handshaker.is_sending().then(|| apart(|| self.handshaker.poll_transmit(packet)))?
     }
 }

@@ -7,7 +7,7 @@ use super::packet::{FROM_SERVER, HEADER_BYTES, MAX_PACKET_BYTES};
 use super::stream::MAX_WINDOW;
 use super::traffic::DropReason;
 use crate::codec::Writer;
-use crate::features::ENCRYPTION;
+use crate::features::{ENCRYPTION, TAGS};
 use crate::mem::clamped_mut;
 
 /// The most that a packet adds to a datagram.
@@ -57,30 +57,30 @@ impl Decoded<'_> {
         self.ahead <= -(u32::BITS as i32)
     }
 
-    /// How many packets are missing between the newest so far and this one.
-    pub(super) fn skipped(&self) -> u32 {
-        (self.ahead - 1).max(0).unsigned_abs()
+    /// How many packets are missing between the newest so far and this one, if any are.
+    pub(super) fn skipped(&self) -> Option<u32> {
+        (self.ahead > 1).then(|| self.ahead as u32 - 1)
     }
 }
 
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 pub(super) struct PacketCodec {
-    /// The sequence numbers are the cipher's nonces. They never wrap, though the wire has only their low 16 bits.
-    sent: u64,
-    newest: u64,
-    pub keys: Keys,
+    pub security: Security,
+    pub role: Role,
+    pub id: u16,
+    /// How many packets up to the newest may still be taken.
+    reach: u16,
+    /// The other end's largest packet.
+    packet_bytes: u16,
     /// Bit `n` is set if packet `newest - n` has arrived.
     seen: u32,
     /// Packets sent since the other end last showed that it hears us.
     pub unheard: u32,
-    /// How many packets up to the newest may still be taken.
-    reach: u16,
-    pub id: u16,
-    /// The other end's largest packet.
-    packet_bytes: u16,
-    pub security: Security,
-    pub role: Role,
+    /// The sequence numbers are the cipher's nonces. They never wrap, though the wire has only their low 16 bits.
+    sent: u64,
+    newest: u64,
+    pub keys: Keys,
 }
 
 impl PacketCodec {
@@ -88,26 +88,43 @@ impl PacketCodec {
         Self { keys, security, role, id, packet_bytes, ..Self::zeroed() }
     }
 
+    fn is_plain(&self) -> bool {
+        !(ENCRYPTION || TAGS) || self.security == Security::Plain
+    }
+
+    fn tag_len(&self) -> usize {
+        if self.is_plain() { 0 } else { self.security.tag_len() }
+    }
+
     /// The part of a packet that is left for its body.
     pub(super) fn body<'b>(&self, packet: &'b mut [u8]) -> Writer<'b> {
-        let len = packet.len().saturating_sub(HEADER_BYTES + self.security.tag_len());
-        Writer::new(clamped_mut(packet, HEADER_BYTES, len))
+        let end = packet.len().wrapping_sub(self.tag_len());
+        Writer::new(packet.get_mut(HEADER_BYTES..end).unwrap_or_default())
     }
 
     /// Puts the header and the tag around a body of `body_len` bytes, and returns the packet's length.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn encode(&mut self, packet: &mut [u8], kind: u8, body_len: usize) -> Option<usize> {
-        let len = HEADER_BYTES + body_len + self.security.tag_len();
-        let (header, rest) = packet.get_mut(..len)?.split_first_chunk_mut::<HEADER_BYTES>()?;
-        let (body, tag) = rest.split_at_mut_checked(body_len)?;
+        let (header, rest) = packet.split_first_chunk_mut::<HEADER_BYTES>()?;
         (self.sent, self.unheard) = (self.sent.checked_add(1)?, self.unheard.saturating_add(1));
         let ([id_low, id_high], [low, high, ..]) = (self.id.to_le_bytes(), self.sent.to_le_bytes());
         *header =
             [if self.role == Role::Server { kind | FROM_SERVER } else { kind }, id_low, id_high, low, high];
+        let tag_len = if self.is_plain() { 0 } else { self.seal(header, rest, body_len)? };
+        Some(HEADER_BYTES + body_len + tag_len)
+    }
+
+    /// Gives the tag's length.
+    #[inline(never)]
+    fn seal(&self, header: &[u8], rest: &mut [u8], body_len: usize) -> Option<usize> {
+        let (body, rest) = rest.split_at_mut_checked(body_len)?;
+        let tag = rest.get_mut(..self.tag_len())?;
         self.keys.seal(self.security, self.sent, header, body, tag);
-        Some(len)
+        Some(tag.len())
     }
 
     /// Checks a packet without changing anything.
+    #[inline(always)]
     pub(super) fn decode<'a>(
         &self,
         packet: &'a [u8],
@@ -115,14 +132,16 @@ impl PacketCodec {
     ) -> Result<Decoded<'a>, DropReason> {
         let (header @ &[kind, _, _, low, high], rest) =
             packet.split_first_chunk().ok_or(DropReason::Malformed)?;
-        let body_len =
-            rest.len().checked_sub(self.security.tag_len()).filter(|_| packet.len() <= MAX_PACKET_BYTES);
-        let (body, tag) = body_len.and_then(|len| rest.split_at_checked(len)).ok_or(DropReason::Malformed)?;
+        (packet.len() <= MAX_PACKET_BYTES && rest.len() >= self.tag_len())
+            .then_some(())
+            .ok_or(DropReason::Malformed)?;
         let ahead = i32::from(u16::from_le_bytes([low, high]).wrapping_sub(self.newest as u16) as i16);
-        // The tag covers the whole sequence number, so a packet cannot come back after the low half wraps.
-        let sequence = self.newest.wrapping_add_signed(ahead.into());
-        let body = self.keys.open(self.security, sequence, [header, body, tag], || scratch.insert([0; _]));
-        let (body, behind) = (body.ok_or(DropReason::Forged)?, ahead.unsigned_abs());
+        let body = if self.is_plain() {
+            rest
+        } else {
+            self.open(header, rest, ahead, scratch).ok_or(DropReason::Forged)?
+        };
+        let behind = ahead.wrapping_neg() as u32;
         if ahead <= 0
             && (behind >= u32::from(self.reach)
                 || behind * u32::from(self.packet_bytes) >= REORDER_BYTES
@@ -133,6 +152,21 @@ impl PacketCodec {
         Ok(Decoded { kind, body, ahead })
     }
 
+    #[inline(never)]
+    fn open<'a>(
+        &self,
+        header: &'a [u8],
+        rest: &'a [u8],
+        ahead: i32,
+        scratch: &'a mut Scratch,
+    ) -> Option<&'a [u8]> {
+        let (body, tag) = rest.split_at_checked(rest.len().checked_sub(self.tag_len())?)?;
+        // The tag covers the whole sequence number, so a packet cannot come back after the low half wraps.
+        let sequence = self.newest.wrapping_add_signed(ahead.into());
+        self.keys.open(self.security, sequence, [header, body, tag], || scratch.insert([0; _]))
+    }
+
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn accept(&mut self, packet: &Decoded<'_>) {
         let distance = packet.ahead.unsigned_abs();
         if packet.is_newest() {

@@ -4,16 +4,17 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
-use super::codec::{DATAGRAM_OVERHEAD_BYTES, PacketCodec, Role, Scratch};
+use super::codec::{DATAGRAM_OVERHEAD_BYTES, Decoded, PacketCodec, Role, Scratch};
 use super::congestion::CongestionControl;
 use super::crypto::{Keys, Security};
 use super::handshake::LinkParams;
 use super::mtu::PathMtu;
-use super::packet::{self, MAX_PACKET_BYTES, PONG_BYTES, Packet, Probe, Segment, StreamHead};
+use super::packet::{self, MAX_PACKET_BYTES, PONG_BYTES, Probe, Segment, StreamPacket};
 use super::ping::Pinger;
 use super::stream::{Ack, SendWindow};
 use super::traffic::{DropReason, Traffic};
-use crate::codec::Writer;
+use crate::codec::{Reader, Writer};
+use crate::features::INTERNET;
 use crate::mem::{clamped, clamped_mut};
 use crate::time::{Duration, Estimate, Instant, Pong};
 
@@ -48,7 +49,7 @@ pub(crate) enum Received<'a> {
     Close(u8),
 }
 
-/// The sending end of a one-off transfer beside the stream.
+/// The sending end of a one-off transfer beside the stream. It is in no hurry, so it is resent only on loss.
 pub(crate) struct BulkSender {
     window: SendWindow,
     acked: u32,
@@ -57,35 +58,52 @@ pub(crate) struct BulkSender {
 
 impl BulkSender {
     pub(crate) fn new(serial: u8) -> Self {
-        Self { window: SendWindow::new(1), acked: 0, serial }
+        Self { window: SendWindow::new(0), acked: 0, serial }
+    }
+
+    /// Writes the next part of `bytes`, and gives the packet's kind and the body's length.
+    fn write(&mut self, mut body: Writer<'_>, bytes: &[u8]) -> Option<(u8, usize)> {
+        let unacked = bytes.get(self.acked as usize..)?;
+        let (start, len @ 1..) = self.window.next_segment(unacked.len(), body.remaining().saturating_sub(3))
+        else {
+            return None;
+        };
+        body.u8(self.serial)
+            .u16(self.window.acked.wrapping_add(start as u16))
+            .bytes(clamped(unacked, start, len));
+        Some((packet::BULK, body.finish_reserved()))
     }
 }
 
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 pub(crate) struct Connection {
-    codec: PacketCodec,
-    pinger: Pinger,
-    window: SendWindow,
-    congestion: CongestionControl,
-    path: PathMtu,
-    round_micros: u32,
-    /// How long it is since the last packet came.
-    pub silent_micros: u32,
-    /// How many unacknowledged bytes the other end can take.
-    receive_window: u16,
-    bulk_ack: u16,
-    bulk_serial: u8,
-    owes_bulk_ack: bool,
     owes_ack: bool,
     owes_ping: bool,
+    owes_bulk_ack: bool,
     /// Flips whenever the server's stream begins again.
     pub epoch: bool,
     is_eager: bool,
     is_peer_blocked: bool,
+    /// The other end's packets are short, so it needs only the low byte of an acknowledgement.
+    is_peer_short: bool,
     /// A pong has come since the owner last cleared this.
     pub has_pong: bool,
-    padding: [u8; 4],
+    /// Our latest acknowledgement. A short packet's offset is near it.
+    last_ack: u16,
+    /// How many unacknowledged bytes the other end can take.
+    receive_window: u16,
+    bulk_ack: u16,
+    bulk_serial: u8,
+    padding: u8,
+    round_micros: u32,
+    /// How long it is since the last packet came.
+    pub silent_micros: u32,
+    window: SendWindow,
+    congestion: CongestionControl,
+    path: PathMtu,
+    codec: PacketCodec,
+    pinger: Pinger,
 }
 
 impl Connection {
@@ -164,7 +182,8 @@ impl Connection {
     }
 
     /// Takes a packet with this connection's id.
-    #[inline(always)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn receive<'a>(
         &mut self,
         now: Instant,
@@ -173,95 +192,123 @@ impl Connection {
         traffic: &mut Traffic,
     ) -> Result<Received<'a>, DropReason> {
         let decoded = self.codec.decode(packet, scratch)?;
-        let packet = Packet::read(decoded.kind, decoded.body).ok_or(DropReason::Malformed)?;
-        let (role, is_newest) = (self.codec.role, decoded.is_newest());
-        let (mut settled, mut has_restarted) = (None, false);
-        if let Packet::Stream(head, _) = &packet {
-            has_restarted = role == Role::Client && head.epoch != self.epoch;
-            if has_restarted && !is_newest {
-                return Err(DropReason::Replayed);
-            } else if is_newest && (role != Role::Server || head.epoch == self.epoch) {
-                settled = self.window.settled_by(head.ack);
-                // A peer's acknowledgement may lag bytes that reach it by another way.
-                if settled.is_none() && role != Role::Peer {
-                    return Err(DropReason::Malformed);
-                }
+        let (mut body, mut pong) = (Reader::new(decoded.body), None);
+        let received = match decoded.kind & !packet::FROM_SERVER {
+            kind @ packet::SHORT_STREAM.. => {
+                let packet = StreamPacket::read(kind, decoded.body).ok_or(DropReason::Malformed)?;
+                return self.receive_stream(now, (&decoded, packet), bulk, traffic);
             }
-        }
-        if decoded.is_outside_replay_window() {
-            let received = match packet {
-                Packet::Stream(_, segment) => {
-                    Received::Stream { segment, settled: None, has_restarted, is_at_end: false }
-                }
-                Packet::Bulk(serial, segment) => Received::Bulk(serial, segment),
-                _ => return Err(DropReason::Replayed),
-            };
+            packet::BULK => body.u8().zip(Segment::read(&mut body)).map(|it| Received::Bulk(it.0, it.1)),
+            packet::PONG => {
+                pong = body.bytes(PONG_BYTES);
+                pong.map(|_| Received::Pong)
+            }
+            packet::DATAGRAM => Some(Received::Datagram(body.rest())),
+            packet::CLOSE => body.u8().map(Received::Close),
+            _ => None,
+        };
+        let received = received.ok_or(DropReason::Malformed)?;
+        if !decoded.is_outside_replay_window() {
+            self.accept(&decoded, traffic);
+            pong.into_iter().for_each(|pong| _ = self.handle_extras(now, packet::HAS_PONG, pong, None));
+        } else if let Received::Bulk(..) = received {
             traffic.count_drop(DropReason::Replayed);
-            return Ok(received);
+        } else {
+            return Err(DropReason::Replayed);
         }
-        self.codec.accept(&decoded);
-        self.silent_micros = 0;
-        if decoded.skipped() > 0 {
-            traffic.count_missed(decoded.skipped());
-            self.window.suspect_loss();
-        }
-        Ok(match packet {
-            Packet::Stream(head, segment) => {
-                self.handle_head(now, &head, settled, bulk);
-                if has_restarted {
-                    self.codec.forget_older();
-                    self.epoch = head.epoch;
-                }
-                self.owes_ack |= has_restarted || !segment.bytes.is_empty();
-                Received::Stream {
-                    segment,
-                    settled: settled.map(usize::from),
-                    has_restarted,
-                    is_at_end: head.is_at_end,
-                }
-            }
-            Packet::Pong(pong) => {
-                self.handle_pong(now, pong);
-                Received::Pong
-            }
-            Packet::Bulk(serial, segment) => Received::Bulk(serial, segment),
-            Packet::Datagram(bytes) => Received::Datagram(bytes),
-            Packet::Close(code) => Received::Close(code),
-        })
+        Ok(received)
     }
 
-    fn handle_head(
+    #[inline(always)]
+    fn receive_stream<'a>(
         &mut self,
         now: Instant,
-        head: &StreamHead,
-        settled: Option<u16>,
+        (decoded, packet): (&Decoded<'_>, StreamPacket<'a>),
         bulk: Option<&mut BulkSender>,
-    ) {
+        traffic: &mut Traffic,
+    ) -> Result<Received<'a>, DropReason> {
+        let (role, is_newest, is_same_epoch) =
+            (self.codec.role, decoded.is_newest(), packet.has(packet::EPOCH) == self.epoch);
+        let has_restarted = !is_same_epoch && role == Role::Client;
+        let (mut settled, mut segment, mut is_at_end) = (None, packet.segment, packet.has(packet::AT_END));
+        if !is_newest {
+            if has_restarted {
+                return Err(DropReason::Replayed);
+            } else if packet.is_short {
+                // The stream may have moved on too far to place it.
+                (segment.bytes, is_at_end) = (&[], false);
+            }
+        } else if is_same_epoch || role != Role::Server {
+            settled = self.window.settled_by(packet.ack, packet.ack_mask);
+            // A peer's acknowledgement may lag bytes that reach it by another way.
+            if settled.is_none() && role != Role::Peer {
+                return Err(DropReason::Malformed);
+            }
+        }
+        self.is_peer_short = packet.is_short && (is_newest || self.is_peer_short);
+        if decoded.is_outside_replay_window() {
+            traffic.count_drop(DropReason::Replayed);
+            return Ok(Received::Stream { segment, settled: None, has_restarted, is_at_end: false });
+        }
+        self.accept(decoded, traffic);
+        if has_restarted {
+            self.codec.forget_older();
+            (self.epoch, self.last_ack, self.owes_ack) = (!self.epoch, 0, true);
+        }
+        if packet.is_short {
+            segment.offset =
+                self.last_ack.wrapping_add_signed((segment.offset.wrapping_sub(self.last_ack) as i8).into());
+        }
         if let Some(settled) = settled {
             self.window.settle(settled);
-            self.is_peer_blocked = head.is_blocked;
+            self.is_peer_blocked = packet.has(packet::BLOCKED);
             // A server that sends no pings has only acknowledgements to go by.
-            if settled > 0
-                || (self.window.unsent == 0 && self.clock().samples() == 0 && self.codec.role == Role::Server)
+            if settled > 0 || (role == Role::Server && self.window.unsent == 0 && self.clock().samples() == 0)
             {
                 self.note_heard();
             }
-            if let (Some(bulk), Some((serial, ack))) = (bulk, head.bulk_ack)
-                && let Some(settled) = bulk.window.settled_by(ack).filter(|_| serial == bulk.serial)
-            {
-                bulk.window.settle(settled);
-                bulk.acked += u32::from(settled);
-            }
         }
-        if let Some(probe) = head.probe {
+        if !packet.extras.is_empty() {
+            self.handle_extras(now, packet.flags, packet.extras, bulk.filter(|_| settled.is_some()));
+        }
+        self.owes_ack |= !packet.segment.bytes.is_empty();
+        Ok(Received::Stream { segment, settled: settled.map(usize::from), has_restarted, is_at_end })
+    }
+
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn accept(&mut self, decoded: &Decoded<'_>, traffic: &mut Traffic) {
+        self.codec.accept(decoded);
+        self.silent_micros = 0;
+        if let Some(count) = decoded.skipped() {
+            traffic.count_missed(count);
+            self.window.suspect_loss();
+        }
+    }
+
+    #[inline(never)]
+    fn handle_extras(
+        &mut self,
+        now: Instant,
+        flags: u8,
+        extras: &[u8],
+        bulk: Option<&mut BulkSender>,
+    ) -> Option<()> {
+        let extras = &mut Reader::new(extras);
+        if flags & packet::HAS_PING != 0 {
+            let probe = Probe::read(extras)?;
             self.pinger.handle_probe(now, probe);
             if self.clock().samples() == 0 {
                 self.congestion.observe((probe.round_trip, probe.queue));
             }
         }
-        if let Some(pong) = head.pong {
-            self.handle_pong(now, pong);
+        if flags & packet::HAS_PONG != 0 {
+            self.handle_pong(now, packet::read_pong(extras)?);
         }
+        let (bulk, serial, ack) = (bulk?, extras.u8()?, extras.u16()?);
+        let settled = bulk.window.settled_by(ack, u16::MAX).filter(|_| serial == bulk.serial)?;
+        bulk.window.settle(settled);
+        bulk.acked += u32::from(settled);
+        Some(())
     }
 
     fn handle_pong(&mut self, now: Instant, pong: Pong) {
@@ -314,7 +361,8 @@ impl Connection {
     }
 
     pub(crate) fn ping_every(&mut self, now: Instant, interval: Duration) {
-        self.owes_ping |= now >= self.next_ping(interval);
+        let last = self.pinger.last_ping;
+        self.owes_ping |= now >= last.plus(interval.micros()) || last == Instant::ZERO;
     }
 
     /// Gives the length of the silence.
@@ -324,14 +372,17 @@ impl Connection {
     }
 
     /// Begins a round, `micros` after the last, and gives how many rounds' time that is.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn begin_round(&mut self, micros: u32, bulk: Option<&mut BulkSender>) -> u16 {
         let round = self.round_micros.max(1);
         let rounds =
             if micros < 2 * round { 1 } else { (micros.min(MAX_ROUND_MICROS) / round).max(1) as u16 };
         self.congestion.begin_round(rounds);
-        let is_stalled = (self.window.is_stalled() && !self.is_peer_blocked)
-            || bulk.as_ref().is_some_and(|it| it.window.is_stalled());
-        self.path.begin_round(rounds, is_stalled && self.is_heard(), &self.congestion);
+        if INTERNET {
+            let is_stalled = (self.window.is_stalled() && !self.is_peer_blocked)
+                || bulk.as_ref().is_some_and(|it| it.window.is_stalled());
+            self.path.begin_round(rounds, is_stalled && self.is_heard(), &self.congestion);
+        }
         if self.congestion.is_unheard() {
             self.window.restart_sweep();
         }
@@ -359,13 +410,13 @@ impl Connection {
 
     /// Ends the round, if a broadcast with the whole backlog and an acknowledgement can stand for it, and says so. That
     /// needs a client that has shown it knows the stream, and takes what it is sent.
-    pub(crate) fn yield_round(&mut self, backlog: u8) -> bool {
+    pub(crate) fn yield_round(&mut self, backlog: u8, ack: u16) -> bool {
         let is_steady = self.window.acked != 0 && self.stalled_rounds() <= 2;
         let yields = is_steady && self.is_in_round() && !self.pinger.owes_pong && !self.owes_bulk_ack;
         if yields {
             self.window.note_sent(backlog.into());
             self.congestion.end_round();
-            self.owes_ack = false;
+            (self.owes_ack, self.last_ack) = (false, ack);
         }
         yields
     }
@@ -384,6 +435,8 @@ impl Connection {
 
     /// The round's next packet. `unacked` is the stream from its first unacknowledged byte, or `None` while it has stopped.
     /// `bulk` has all the bytes of its transfer.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn transmit(
         &mut self,
         now: Instant,
@@ -394,7 +447,10 @@ impl Connection {
         let packet = clamped_mut(buffer, 0, self.congestion.allowance()?.min(self.path.limit).into());
         let (backlog, has_bulk) =
             (unacked.map_or(0, |[first, second]| first.len() + second.len()), bulk.is_some());
-        let len = self.stream_packet(now, packet, unacked, ack).or_else(|| self.bulk_packet(packet, bulk?));
+        let written = self.stream_body(now, self.codec.body(packet), unacked, ack);
+        let written =
+            written.or_else(|| bulk.and_then(|(bulk, bytes)| bulk.write(self.codec.body(packet), bytes)));
+        let len = written.and_then(|(kind, len)| self.codec.encode(packet, kind, len));
         if let Some(len) = len {
             self.congestion.spend(len);
             self.path.note_sent(len);
@@ -406,64 +462,81 @@ impl Connection {
         len
     }
 
-    fn stream_packet(
+    /// Gives the packet's kind and the body's length, if there is anything to say.
+    #[inline(always)]
+    fn stream_body(
         &mut self,
         now: Instant,
-        packet: &mut [u8],
+        mut body: Writer<'_>,
         unacked: Option<[&[u8]; 2]>,
         ack: Ack,
-    ) -> Option<usize> {
-        let mut body = self.codec.body(packet);
-        let pong = self.pinger.take_pong(now);
-        // An acknowledgement and an offset, and perhaps a bulk acknowledgement and a ping.
-        let rest = 4 + 3 * usize::from(self.owes_bulk_ack) + Probe::BYTES * usize::from(self.owes_ping);
-        if let Some(pong) = pong.filter(|_| body.remaining() < PONG_BYTES + rest) {
+    ) -> Option<(u8, usize)> {
+        let [first, second] = unacked.unwrap_or_default();
+        let backlog = first.len() + second.len();
+        // A short packet that is overtaken is lost. And where bytes leave at once, they can also take other ways.
+        let is_short = backlog.max(self.in_flight()) < packet::SHORT_WINDOW
+            && !(self.window.is_lossy() || self.is_eager || ack.is_blocked || self.owes_bulk_ack);
+        let mut kind = match is_short {
+            true if self.is_peer_short => packet::SHORT_STREAM | packet::SHORT_ACK,
+            true => packet::SHORT_STREAM,
+            false if ack.is_blocked => packet::STREAM | packet::BLOCKED,
+            false => packet::STREAM,
+        };
+        let has_extras = self.owes_ping || self.pinger.owes_pong || self.owes_bulk_ack;
+        if has_extras && let Some(pong) = self.lone_pong(now, body.remaining()) {
             packet::write_pong(&mut body, pong);
-            return self.codec.encode(packet, packet::PONG, PONG_BYTES);
+            return Some((packet::PONG, PONG_BYTES));
         }
-        let probe = core::mem::take(&mut self.owes_ping).then(|| self.pinger.probe(now));
-        let bulk_ack = core::mem::take(&mut self.owes_bulk_ack).then_some((self.bulk_serial, self.bulk_ack));
-        let Ack { offset: ack, is_blocked } = ack;
-        let mut head =
-            StreamHead { epoch: self.epoch, is_at_end: false, is_blocked, ack, probe, pong, bulk_ack };
-        head.write(&mut body);
+        body.u8(ack.offset as u8);
+        if kind & packet::SHORT_ACK == 0 {
+            body.u8((ack.offset >> 8) as u8);
+        }
+        let extras = if has_extras { self.write_extras(now, &mut body) } else { 0 };
+        kind |= extras | if self.epoch { packet::EPOCH } else { 0 };
         let (mut start, mut len) = (0, 0);
-        if let Some([first, second]) = unacked {
-            (start, len) =
-                self.window.next_segment(first.len() + second.len(), body.remaining().saturating_sub(2));
-            head.is_at_end = usize::from(start + len) == first.len() + second.len();
+        if unacked.is_some() {
+            (start, len) = self.window.next_segment(backlog, body.remaining().saturating_sub(2));
+            kind |= if start + len == backlog { packet::AT_END } else { 0 };
         }
-        if !core::mem::take(&mut self.owes_ack)
-            && len == 0
-            && probe.is_none()
-            && pong.is_none()
-            && bulk_ack.is_none()
-        {
+        if !core::mem::take(&mut self.owes_ack) && len == 0 && extras == 0 {
             return None;
         }
-        write_segment(
-            body.u16(self.window.acked.wrapping_add(start)),
-            unacked.unwrap_or_default(),
-            start.into(),
-            len.into(),
-        );
-        let len = body.finish_reserved();
-        self.codec.encode(packet, head.kind(), len)
+        self.last_ack = ack.offset;
+        let offset = self.window.acked.wrapping_add(start as u16);
+        body.u8(offset as u8);
+        if !is_short {
+            body.u8((offset >> 8) as u8);
+        }
+        write_segment(&mut body, [first, second], start, len);
+        Some((kind, body.finish_reserved()))
     }
 
-    fn bulk_packet(&mut self, packet: &mut [u8], (bulk, bytes): (&mut BulkSender, &[u8])) -> Option<usize> {
-        let (mut body, unacked) = (self.codec.body(packet), bytes.get(bulk.acked as usize..)?);
-        let (start, len @ 1..) = bulk.window.next_segment(unacked.len(), body.remaining().saturating_sub(3))
-        else {
-            return None;
-        };
-        body.u8(bulk.serial).u16(bulk.window.acked.wrapping_add(start)).bytes(clamped(
-            unacked,
-            start.into(),
-            len.into(),
-        ));
-        let len = body.finish_reserved();
-        self.codec.encode(packet, packet::BULK, len)
+    /// Takes the pong that is owed, if a body of `space` bytes would not hold it beside the rest.
+    fn lone_pong(&mut self, now: Instant, space: usize) -> Option<Pong> {
+        // An acknowledgement and an offset, and perhaps a bulk acknowledgement and a ping.
+        let rest = 4
+            + packet::BULK_ACK_BYTES * usize::from(self.owes_bulk_ack)
+            + Probe::BYTES * usize::from(self.owes_ping);
+        (space < PONG_BYTES + rest).then(|| self.pinger.take_pong(now))?
+    }
+
+    /// Gives their flags.
+    #[inline(never)]
+    fn write_extras(&mut self, now: Instant, body: &mut Writer<'_>) -> u8 {
+        let mut flags = 0;
+        if core::mem::take(&mut self.owes_ping) {
+            self.pinger.probe(now).write(body);
+            flags |= packet::HAS_PING;
+        }
+        if let Some(pong) = self.pinger.take_pong(now) {
+            packet::write_pong(body, pong);
+            flags |= packet::HAS_PONG;
+        }
+        if core::mem::take(&mut self.owes_bulk_ack) {
+            body.u8(self.bulk_serial).u16(self.bulk_ack);
+            flags |= packet::HAS_BULK_ACK;
+        }
+        flags
     }
 
     /// Whether so many packets have gone unanswered that a ping should ask, before datagrams must stop.

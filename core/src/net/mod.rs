@@ -47,5 +47,5 @@ pub(crate) use handshake::{
 pub(crate) use packet::{Header, MIN_CLEAR_PACKET_BYTES, Segment, is_from_server};
 pub(crate) use peers::{Claim, Peers};
 pub(crate) use refusal::Refusal;
-pub(crate) use stream::{Assembler, MAX_WINDOW, Streams};
+pub(crate) use stream::{Assembler, Inbox, MAX_WINDOW, Outbox, Streams};
 pub(crate) use traffic::{DropReason, bump};

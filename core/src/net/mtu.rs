@@ -4,6 +4,7 @@ use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
 use super::congestion::CongestionControl;
 use super::packet::MIN_PACKET_BYTES;
+use crate::features::INTERNET;
 
 /// A loss can look the same, so twice the size is tried after a second of use. Each failure doubles that wait, up to a minute.
 const MAX_BACKOFF: u8 = 6;
@@ -32,7 +33,9 @@ impl PathMtu {
     }
 
     pub(super) fn note_sent(&mut self, len: usize) {
-        self.largest = self.largest.max(len as u16);
+        if INTERNET {
+            self.largest = self.largest.max(len as u16);
+        }
     }
 
     pub(super) fn begin_round(&mut self, rounds: u16, is_stalled: bool, congestion: &CongestionControl) {

@@ -21,13 +21,23 @@ pub(super) const BULK: u8 = 0x12;
 /// For packets too small to hold a pong beside anything else.
 pub(super) const PONG: u8 = 0x13;
 /// With the flags below.
-const STREAM: u8 = 0x80;
-const HAS_PING: u8 = 0x01;
-const HAS_PONG: u8 = 0x02;
-const EPOCH: u8 = 0x04;
-const AT_END: u8 = 0x08;
-const HAS_BULK_ACK: u8 = 0x10;
-const BLOCKED: u8 = 0x20;
+pub(super) const STREAM: u8 = 0x80;
+/// A stream packet with only the low byte of its offset. It takes the first four flags, and `SHORT_ACK`.
+pub(super) const SHORT_STREAM: u8 = 0x20;
+pub(super) const HAS_PING: u8 = 0x01;
+pub(super) const HAS_PONG: u8 = 0x02;
+/// Flips when the server's stream begins again. A client echoes it.
+pub(super) const EPOCH: u8 = 0x04;
+/// The segment reaches the end of all that there is to send.
+pub(super) const AT_END: u8 = 0x08;
+pub(super) const HAS_BULK_ACK: u8 = 0x10;
+/// The sender is slow to read, so a stall says nothing about the path.
+pub(super) const BLOCKED: u8 = 0x20;
+pub(super) const SHORT_ACK: u8 = 0x10;
+
+/// A short packet's sender has fewer bytes than this unacknowledged, which makes low bytes unambiguous.
+pub(super) const SHORT_WINDOW: usize = 128;
+pub(super) const BULK_ACK_BYTES: usize = 3;
 
 /// The part of a packet that says whose it is.
 #[derive(Clone, Copy)]
@@ -76,8 +86,16 @@ impl Probe {
     pub(super) const BYTES: usize = 5;
     pub(super) const UNIT_MICROS: u32 = 8192;
 
-    pub(super) fn units(span: Duration) -> u8 {
-        span.as_micros().div_ceil(Self::UNIT_MICROS.into()).min(255) as u8
+    pub(super) fn units(micros: u32) -> u8 {
+        micros.div_ceil(Self::UNIT_MICROS).min(255) as u8
+    }
+
+    pub(super) fn read(body: &mut Reader<'_>) -> Option<Self> {
+        Some(Self { ping: read_ping(body)?, round_trip: body.u8()?, queue: body.u8()? })
+    }
+
+    pub(super) fn write(self, out: &mut Writer<'_>) {
+        out.uint(self.ping.0 >> 4, 3).u8(self.round_trip).u8(self.queue);
     }
 }
 
@@ -90,7 +108,7 @@ fn read_ping(body: &mut Reader<'_>) -> Option<Ping> {
 }
 
 /// Only the low 28 bits of its ping are real.
-fn read_pong(body: &mut Reader<'_>) -> Option<Pong> {
+pub(super) fn read_pong(body: &mut Reader<'_>) -> Option<Pong> {
     let (ping, held) = (read_ping(body)?, u64::from(body.u16()?) << 5);
     let received = (u64::from(body.u32()?) | u64::from(body.u16()?) << 32) << 4;
     Some(Pong::new(ping, Instant::from_micros(received), Duration::from_micros(held)))
@@ -104,82 +122,45 @@ pub(super) fn write_pong(out: &mut Writer<'_>, pong: Pong) {
         .u16((received >> 32) as u16);
 }
 
-/// What comes before the segment in a stream packet.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct StreamHead {
-    /// Flips when the server's stream begins again. A client echoes it.
-    pub epoch: bool,
-    /// The segment reaches the end of all that there is to send.
-    pub is_at_end: bool,
-    /// The sender is slow to read, so a stall says nothing about the path.
-    pub is_blocked: bool,
+pub(super) struct StreamPacket<'a> {
+    /// As a long packet has them.
+    pub flags: u8,
+    pub is_short: bool,
     pub ack: u16,
-    pub probe: Option<Probe>,
-    pub pong: Option<Pong>,
-    /// The serial of a bulk transfer, and how much of it has arrived.
-    pub bulk_ack: Option<(u8, u16)>,
+    /// Which bits of `ack` were sent.
+    pub ack_mask: u16,
+    /// The ping, the pong and the bulk acknowledgement that are flagged.
+    pub extras: &'a [u8],
+    pub segment: Segment<'a>,
 }
 
-impl StreamHead {
-    pub(super) fn kind(&self) -> u8 {
-        let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
-        let pings = flag(self.probe.is_some(), HAS_PING) | flag(self.pong.is_some(), HAS_PONG);
-        let stream = flag(self.epoch, EPOCH) | flag(self.is_at_end, AT_END) | flag(self.is_blocked, BLOCKED);
-        STREAM | pings | stream | flag(self.bulk_ack.is_some(), HAS_BULK_ACK)
-    }
-
-    pub(super) fn write(&self, out: &mut Writer<'_>) {
-        out.u16(self.ack);
-        if let Some(probe) = self.probe {
-            out.uint(probe.ping.0 >> 4, 3).u8(probe.round_trip).u8(probe.queue);
-        }
-        if let Some(pong) = self.pong {
-            write_pong(out, pong);
-        }
-        if let Some((serial, ack)) = self.bulk_ack {
-            out.u8(serial).u16(ack);
-        }
-    }
-
-    fn read(kind: u8, body: &mut Reader<'_>) -> Option<Self> {
-        let has = |flag: u8| kind & flag != 0;
-        let (epoch, is_at_end, is_blocked) = (has(EPOCH), has(AT_END), has(BLOCKED));
-        let mut head = Self { epoch, is_at_end, is_blocked, ack: body.u16()?, ..Self::default() };
-        if has(HAS_PING) {
-            head.probe = Some(Probe { ping: read_ping(body)?, round_trip: body.u8()?, queue: body.u8()? });
-        }
-        if has(HAS_PONG) {
-            head.pong = Some(read_pong(body)?);
-        }
-        if has(HAS_BULK_ACK) {
-            head.bulk_ack = Some((body.u8()?, body.u16()?));
-        }
-        Some(head)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Packet<'a> {
-    Stream(StreamHead, Segment<'a>),
-    /// Part of a one-off transfer beside the stream.
-    Bulk(u8, Segment<'a>),
-    Pong(Pong),
-    Datagram(&'a [u8]),
-    /// The connection is over, for a reason that the protocol above defines.
-    Close(u8),
-}
-
-impl<'a> Packet<'a> {
+impl<'a> StreamPacket<'a> {
     #[inline(always)]
-    pub(super) fn read(kind: u8, body: &'a [u8]) -> Option<Self> {
-        let body = &mut Reader::new(body);
-        Some(match kind & !FROM_SERVER {
-            STREAM.. => Self::Stream(StreamHead::read(kind, body)?, Segment::read(body)?),
-            BULK => Self::Bulk(body.u8()?, Segment::read(body)?),
-            PONG => Self::Pong(read_pong(body)?),
-            DATAGRAM => Self::Datagram(body.rest()),
-            CLOSE => Self::Close(body.u8()?),
-            _ => return None,
-        })
+    pub(super) fn read(kind: u8, mut body: &'a [u8]) -> Option<Self> {
+        let is_short = kind & STREAM == 0;
+        let flags = if is_short { kind & !(SHORT_STREAM | SHORT_ACK) } else { kind };
+        let (mut ack, mut ack_mask) = (u16::from(*body.split_off_first()?), 0xFF);
+        if kind & (STREAM | SHORT_ACK) != SHORT_ACK {
+            (ack, ack_mask) = (ack | u16::from(*body.split_off_first()?) << 8, u16::MAX);
+        }
+        let extras = if flags & (HAS_PING | HAS_PONG | HAS_BULK_ACK) == 0 {
+            &[]
+        } else {
+            body.split_off(..extras_len(flags))?
+        };
+        let mut offset = u16::from(*body.split_off_first()?);
+        if !is_short {
+            offset |= u16::from(*body.split_off_first()?) << 8;
+        }
+        Some(Self { flags, is_short, ack, ack_mask, extras, segment: Segment { offset, bytes: body } })
     }
+
+    pub(super) fn has(&self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+}
+
+fn extras_len(flags: u8) -> usize {
+    let len = |flag: u8, len: usize| if flags & flag != 0 { len } else { 0 };
+    len(HAS_PING, Probe::BYTES) + len(HAS_PONG, PONG_BYTES) + len(HAS_BULK_ACK, BULK_ACK_BYTES)
 }

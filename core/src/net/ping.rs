@@ -8,17 +8,17 @@ use crate::time::{Estimate, Instant, Ping, Pong};
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 pub(super) struct Pinger {
-    pub clock: Estimate,
-    pub last_ping: Instant,
-    /// The other end's latest ping, and when it came.
-    received_at: Instant,
-    ping: u32,
+    pub owes_pong: bool,
     /// The other end's own measure, in a probe's units.
     pub reported_round_trip: u8,
     /// The queueing delay that the last pong showed, and the lesser of the last two.
     last_queue: u8,
     queue: u8,
-    pub owes_pong: bool,
+    /// The other end's latest ping, and when it came.
+    ping: u32,
+    received_at: Instant,
+    pub last_ping: Instant,
+    pub clock: Estimate,
 }
 
 impl Pinger {
@@ -26,7 +26,7 @@ impl Pinger {
         self.last_ping = now;
         Probe {
             ping: Ping::new(now),
-            round_trip: Probe::units(self.clock.best_round_trip()),
+            round_trip: Probe::units(self.clock.best_round_trip_micros),
             queue: self.queue,
         }
     }
@@ -48,8 +48,8 @@ impl Pinger {
         let Ping(now_micros) = Ping::new(now);
         pong.ping.0 = now_micros.wrapping_sub(now_micros.wrapping_sub(pong.ping.0) & 0x0FFF_FFFF);
         let round_trip = self.clock.handle_pong(now, pong);
-        let queue = Probe::units(round_trip - self.clock.best_round_trip());
+        let queue = Probe::units(round_trip.saturating_sub(self.clock.best_round_trip_micros));
         self.queue = queue.min(core::mem::replace(&mut self.last_queue, queue));
-        (Probe::units(self.clock.best_round_trip()), self.queue)
+        (Probe::units(self.clock.best_round_trip_micros), self.queue)
     }
 }

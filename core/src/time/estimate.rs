@@ -2,19 +2,18 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Duration, Instant, Ping, Pong};
+use super::{Duration, Instant, MAX_MICROS, Ping, Pong};
 
-/// The tightest limits on the offset that a few seconds of pongs have given.
+/// The tightest limits on the offset that a few seconds of pongs have given. They count from the estimate.
 ///
 /// No packet arrives before it leaves, so each direction bounds the offset from one side. Delay only
 /// loosens a bound, which is why late packets cannot pass for drift.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 struct Bounds {
-    lower: i64,
-    upper: i64,
+    lower: i32,
+    upper: i32,
     round_trip: u32,
-    padding: u32,
 }
 
 impl Bounds {
@@ -23,26 +22,25 @@ impl Bounds {
             lower: self.lower.max(other.lower),
             upper: self.upper.min(other.upper),
             round_trip: self.round_trip.min(other.round_trip),
-            ..self
         }
     }
 
-    fn moved(self, micros: i64) -> Self {
-        Self { lower: self.lower.wrapping_add(micros), upper: self.upper.wrapping_add(micros), ..self }
+    fn shift(&mut self, micros: i32) {
+        (self.lower, self.upper) = (self.lower.wrapping_add(micros), self.upper.wrapping_add(micros));
     }
 
-    fn middle(self) -> i64 {
-        (self.lower >> 1).wrapping_add(self.upper >> 1)
+    fn middle(self) -> i32 {
+        self.lower.wrapping_add(self.upper) >> 1
     }
 }
 
 /// Drift is kept in parts per 2^20, so that applying it takes no division.
 const DRIFT_SHIFT: u32 = 20;
-const MAX_DRIFT: i64 = (1 << DRIFT_SHIFT) / 50;
-const PERIOD: Duration = Duration::from_secs(4);
+const MAX_DRIFT: i32 = (1 << DRIFT_SHIFT) / 50;
+const PERIOD_MICROS: u32 = 4_000_000;
 const PERIOD_SAMPLES: u8 = 4;
 /// An error above this is a clock that stopped or was set.
-const JUMP_MICROS: u64 = 150_000;
+const JUMP_MICROS: u32 = 150_000;
 /// A pong this much slower than the best says nothing about the path's usual delay.
 const STALL_MICROS: u32 = 250_000;
 /// After this many such pongs in a row, the path has changed.
@@ -52,76 +50,84 @@ const STALL_SAMPLES: u8 = 60;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Estimate {
+    samples: u8,
+    period_samples: u8,
+    periods: u8,
+    stalled: u8,
+    drift: i32,
     /// The local time at which the offset and both bounds hold.
     measured: Instant,
     offset: i64,
     current: Bounds,
     previous: Bounds,
-    period_start: Instant,
-    drift: i32,
-    round_trip: u32,
-    jitter: u32,
-    samples: u8,
-    period_samples: u8,
-    periods: u8,
-    stalled: u8,
+    /// How long the current bounds have been gathered for.
+    period_micros: u32,
+    pub round_trip_micros: u32,
+    pub best_round_trip_micros: u32,
+    pub jitter_micros: u32,
 }
 
 impl Estimate {
     pub(crate) const fn new() -> Self {
-        let unknown = Bounds { lower: 0, upper: 0, round_trip: 0, padding: 0 };
+        let unknown = Bounds { lower: 0, upper: 0, round_trip: 0 };
         Self {
-            measured: Instant::ZERO,
-            offset: 0,
-            current: unknown,
-            previous: unknown,
-            period_start: Instant::ZERO,
-            drift: 0,
-            round_trip: 0,
-            jitter: 0,
             samples: 0,
             period_samples: 0,
             periods: 0,
             stalled: 0,
+            drift: 0,
+            measured: Instant::ZERO,
+            offset: 0,
+            current: unknown,
+            previous: unknown,
+            period_micros: 0,
+            round_trip_micros: 0,
+            best_round_trip_micros: 0,
+            jitter_micros: 0,
         }
     }
 
-    pub(crate) fn handle_pong(&mut self, now: Instant, pong: Pong) -> Duration {
-        let elapsed = Ping::new(now).0.wrapping_sub(pong.ping.0);
-        let round_trip = u64::from(elapsed).saturating_sub(pong.held.as_micros()) as u32;
-        let lower = (pong.received + pong.held).offset_from(now);
-        let sample = Bounds { lower, upper: lower.wrapping_add(round_trip.into()), round_trip, padding: 0 };
-
-        let drifted = self.drift_over(now - self.measured);
+    /// Gives the pong's round trip in microseconds.
+    pub(crate) fn handle_pong(&mut self, now: Instant, pong: Pong) -> u32 {
+        let round_trip =
+            Ping::new(now).0.wrapping_sub(pong.ping.0).saturating_sub(pong.held.micros()).min(MAX_MICROS);
+        self.offset = self.offset_at(now);
+        self.period_micros = (self.period_micros + now.micros_since(self.measured)).min(MAX_MICROS);
         self.measured = now;
-        self.offset = self.offset.wrapping_add(drifted);
-        self.current = self.current.moved(drifted);
-        self.previous = self.previous.moved(drifted);
 
-        let within = |offset: i64| offset.max(sample.lower).min(sample.upper);
-        if self.samples == 0 || within(self.offset).abs_diff(self.offset) > JUMP_MICROS {
+        let lowest = pong.received.offset_from(now).wrapping_add(pong.held.micros().into());
+        let error = self.offset.wrapping_sub(lowest);
+        let has_jumped =
+            (error as u64).wrapping_add(JUMP_MICROS.into()) > u64::from(round_trip + 2 * JUMP_MICROS);
+        let lower = if has_jumped || self.samples == 0 { 0 } else { -(error as i32) };
+        let sample = Bounds { lower, upper: lower + round_trip as i32, round_trip };
+        if has_jumped || self.samples == 0 {
             debug!("measuring the clock afresh");
-            let (drift, period_start) = (self.drift, now);
-            *self =
-                Self { measured: now, current: sample, previous: sample, drift, period_start, ..Self::new() };
-            self.round_trip = round_trip;
+            (self.samples, self.period_samples, self.periods, self.period_micros) = (0, 0, 0, 0);
+            (self.offset, self.current, self.previous) = (lowest, sample, sample);
+            (self.round_trip_micros, self.best_round_trip_micros, self.jitter_micros) =
+                (round_trip, round_trip, 0);
         }
 
-        let excess = round_trip.saturating_sub(self.best().round_trip);
+        let excess = round_trip.saturating_sub(self.best_round_trip_micros);
         self.samples = self.samples.saturating_add(1);
-        self.round_trip = self.round_trip - self.round_trip / 4 + round_trip / 4;
+        self.round_trip_micros = self.round_trip_micros - self.round_trip_micros / 4 + round_trip / 4;
         self.stalled = if excess > STALL_MICROS { self.stalled.saturating_add(1) } else { 0 };
         if self.stalled == 0 || self.stalled > STALL_SAMPLES {
-            self.jitter = self.jitter - self.jitter / 8 + excess / 8;
-            self.add(now, sample);
+            self.jitter_micros = self.jitter_micros - self.jitter_micros / 8 + excess / 8;
+            self.add(sample);
         }
-        self.offset = within(self.best().middle());
-        Duration::from_micros(round_trip.into())
+        let best = self.current.and(self.previous);
+        let correction = best.middle().max(sample.lower).min(sample.upper);
+        (self.offset, self.best_round_trip_micros) =
+            (self.offset.wrapping_add(correction.into()), best.round_trip);
+        self.current.shift(-correction);
+        self.previous.shift(-correction);
+        round_trip
     }
 
-    fn add(&mut self, now: Instant, sample: Bounds) {
-        let period = now - self.period_start;
-        if period < PERIOD || self.period_samples < PERIOD_SAMPLES {
+    fn add(&mut self, sample: Bounds) {
+        if self.period_micros < PERIOD_MICROS || self.period_samples < PERIOD_SAMPLES {
             self.current = self.current.and(sample);
             self.period_samples = self.period_samples.saturating_add(1);
             return;
@@ -130,47 +136,46 @@ impl Estimate {
         let (this, last) = (self.current.round_trip, self.previous.round_trip);
         if self.periods > 0 && this.abs_diff(last) < 20_000 + last / 8 {
             let slip = self.current.middle().wrapping_sub(self.previous.middle());
-            let weight = period.as_micros().saturating_mul(self.periods.into()) >> 10;
-            let size = (slip.unsigned_abs().min(JUMP_MICROS) << (DRIFT_SHIFT - 10)) / weight.max(1);
-            let change = size as i64 * slip.signum();
-            self.drift = (i64::from(self.drift) + change).clamp(-MAX_DRIFT, MAX_DRIFT) as i32;
+            let weight = (self.period_micros * u32::from(self.periods)) >> 10;
+            let size = ((slip.unsigned_abs().min(JUMP_MICROS) << (DRIFT_SHIFT - 10)) / weight.max(1)) as i32;
+            let change = if slip < 0 { -size } else { size };
+            self.drift = (self.drift + change).clamp(-MAX_DRIFT, MAX_DRIFT);
             // The bounds describe the middle of their period, and were carried on at the old rate.
-            self.current = self.current.moved((change * PERIOD.as_micros() as i64 / 2) >> DRIFT_SHIFT);
+            self.current.shift((change * (PERIOD_MICROS >> 8) as i32) >> (DRIFT_SHIFT - 7));
         }
-        self.periods = self.periods.saturating_add(1).min(8);
+        self.periods = (self.periods + 1).min(8);
         self.previous = core::mem::replace(&mut self.current, sample);
-        self.period_start = now;
-        self.period_samples = 1;
-    }
-
-    fn best(&self) -> Bounds {
-        self.current.and(self.previous)
+        (self.period_micros, self.period_samples) = (0, 1);
     }
 
     fn drift_over(&self, span: Duration) -> i64 {
         (span.as_micros() as i64).wrapping_mul(self.drift.into()) >> DRIFT_SHIFT
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn offset_at(&self, now: Instant) -> i64 {
+        self.offset.wrapping_add(self.drift_over(now - self.measured))
+    }
+
     pub(crate) fn remote_time(&self, now: Instant) -> Option<Instant> {
-        let offset = self.offset.wrapping_add(self.drift_over(now - self.measured));
-        (self.samples > 0).then(|| now.offset_by(offset))
+        (self.samples > 0).then(|| now.offset_by(self.offset_at(now)))
     }
 
     /// How much later than [`Estimate::remote_time`] it is if pings take no time, and all the delay is the pongs'.
-    pub(crate) fn headroom_micros(&self) -> i64 {
-        self.best().upper.wrapping_sub(self.offset)
+    pub(crate) fn headroom_micros(&self) -> i32 {
+        self.current.upper.min(self.previous.upper)
     }
 
     pub(crate) fn round_trip(&self) -> Duration {
-        Duration::from_micros(self.round_trip.into())
+        Duration::from_micros(self.round_trip_micros.into())
     }
 
     pub(crate) fn best_round_trip(&self) -> Duration {
-        Duration::from_micros(self.best().round_trip.into())
+        Duration::from_micros(self.best_round_trip_micros.into())
     }
 
     pub(crate) fn jitter(&self) -> Duration {
-        Duration::from_micros(self.jitter.into())
+        Duration::from_micros(self.jitter_micros.into())
     }
 
     pub(crate) fn drift_ppm(&self) -> i32 {

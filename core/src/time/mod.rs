@@ -16,6 +16,10 @@ pub use sync::ClockSync;
 use bytemuck::{Pod, Zeroable};
 use core::ops::{Add, AddAssign, Sub};
 
+/// Spans inside the protocols are 32-bit, which a small chip works with in a third of the code. They stop at nine minutes,
+/// so that sums of a few cannot overflow.
+pub(crate) const MAX_MICROS: u32 = (1 << 29) - 1;
+
 /// A point in time, in microseconds from an origin of the caller's choice.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -103,8 +107,32 @@ impl Instant {
         self.0.wrapping_sub(other.0) as i64
     }
 
+    /// Microseconds from `earlier`, up to [`MAX_MICROS`]. Zero if that is later.
+    #[cfg_attr(target_os = "none", inline(never))]
+    pub(crate) fn micros_since(self, earlier: Self) -> u32 {
+        (self - earlier).micros()
+    }
+
+    /// For a [`MonotonicClock`]'s instants, which are too far from the end of time to need saturating.
+    pub(crate) const fn plus(self, micros: u32) -> Self {
+        Self(self.0.wrapping_add(micros as u64))
+    }
+
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) const fn offset_by(self, micros: i64) -> Self {
         Self(self.0.saturating_add_signed(micros))
+    }
+}
+
+impl Duration {
+    /// In whole milliseconds, up to 71 minutes so that it takes no 64-bit division.
+    pub(crate) const fn millis(self) -> u32 {
+        (if self.0 > u32::MAX as u64 { u32::MAX } else { self.0 as u32 }) / 1000
+    }
+
+    /// In microseconds, up to [`MAX_MICROS`].
+    pub(crate) const fn micros(self) -> u32 {
+        if self.0 > MAX_MICROS as u64 { MAX_MICROS } else { self.0 as u32 }
     }
 }
 

@@ -1,6 +1,11 @@
 //! A clock that can be relied on, made from one that cannot.
 
-use super::{Duration, Instant};
+use super::Instant;
+
+/// A smaller step back is a caller who read the clock early, and must not be counted twice.
+const RESET_MICROS: u64 = 100_000;
+/// Nine years. A leap to the end of the caller's clock leaves ours far from its own.
+const MAX_STEP_MICROS: u64 = (1 << 48) - 1;
 
 /// Turns a caller's clock into one that starts at zero and never runs backwards.
 pub(crate) struct MonotonicClock {
@@ -16,12 +21,14 @@ impl Default for MonotonicClock {
 }
 
 impl MonotonicClock {
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn read(&mut self, now: Instant) -> Instant {
-        // A small step back is a caller who read the clock early, and must not be counted twice.
-        const RESET: Duration = Duration::from_millis(100);
-        let last = self.callers;
-        if now != last && (now > last || last - now > RESET) {
-            self.ours += now - last;
+        if now == self.callers {
+            return self.ours;
+        } else if now > self.callers {
+            self.ours.0 = self.ours.0.wrapping_add((now.0 - self.callers.0).min(MAX_STEP_MICROS));
+            self.callers = now;
+        } else if self.callers.0 - now.0 > RESET_MICROS {
             self.callers = now;
         }
         self.ours

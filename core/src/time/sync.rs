@@ -23,9 +23,9 @@ impl ClockSync {
         Self(Estimate::new())
     }
 
-    /// Learns from a pong that arrived at `now`, and returns its round trip.
+    /// Learns from a pong that arrived at `now`, and returns its round trip. Longer ones count as nine minutes.
     pub fn handle_pong(&mut self, now: Instant, pong: Pong) -> Duration {
-        self.0.handle_pong(now, pong)
+        Duration::from_micros(self.0.handle_pong(now, pong).into())
     }
 
     /// What the other clock reads at `now`, or `None` before the first pong.

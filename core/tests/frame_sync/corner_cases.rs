@@ -5,6 +5,7 @@ use tickwire::frame_sync::*;
 use tickwire::sim::Bot;
 use tickwire::time::{Duration, Instant};
 
+use crate::impostor::Impostor;
 use crate::support::*;
 
 fn ending(stage: &Stage) -> Option<Ending> {
@@ -13,22 +14,8 @@ fn ending(stage: &Stage) -> Option<Ending> {
 
 /// Kills a plain client, and returns a way to send messages on its connection.
 fn take_over(stage: &mut Stage, client: usize) -> impl FnMut(&mut Stage, &[u8]) + use<> {
-    stage.captured = Some(Vec::new());
-    stage.run_for(ms(700));
-    stage.clients[client].freeze(Duration::MAX);
-    stage.run_for(ms(100));
-    let packets = stage.captured.take().unwrap();
-    let last = |is_up| packets.iter().rfind(|it| it.client == client && it.is_up == is_up).unwrap().clone();
-    let (up, down) = (last(true), last(false));
-    let mut sequence = u16::from_le_bytes([up.bytes[3], up.bytes[4]]);
-    let mut offset = u16::from_le_bytes([down.bytes[5], down.bytes[6]]);
-    move |stage, orders| {
-        sequence = sequence.wrapping_add(1);
-        let (id, ack) = (&up.bytes[1..3], &up.bytes[5..7]);
-        let packet = [&[0x80], id, &sequence.to_le_bytes(), ack, &offset.to_le_bytes(), orders].concat();
-        offset = offset.wrapping_add(orders.len() as u16);
-        stage.deliver(&up, &packet);
-    }
+    let mut impostor = Impostor::new(stage, client);
+    move |stage, messages| impostor.send(stage, messages)
 }
 
 /// A relay and sessions on a perfect network, for call orders that the simulator never makes.

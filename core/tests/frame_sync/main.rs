@@ -7,6 +7,7 @@ mod corner_cases;
 mod direct;
 mod game_loops;
 mod gate;
+mod impostor;
 mod known_faults;
 mod latency;
 mod links;

@@ -6,6 +6,7 @@ use tickwire::math::Rng;
 use tickwire::net::Security;
 use tickwire::sim::{Captured, Sim};
 
+use crate::impostor::Impostor;
 use crate::support::*;
 
 fn drops(traffic: Traffic) -> u32 {
@@ -130,44 +131,6 @@ fn an_altered_or_replayed_handshake_changes_nothing() {
     }
 }
 
-/// Speaks for a client on a plain connection, by the book of `docs/wire.md`.
-struct Impostor {
-    like: Captured,
-    sequence: u16,
-    offset: u16,
-}
-
-impl Impostor {
-    /// Kills `client` and takes over its connection.
-    fn new(stage: &mut Stage, client: usize) -> Self {
-        stage.captured = Some(Vec::new());
-        stage.run_for(ms(300));
-        stage.clients[client].freeze(tickwire::time::Duration::MAX);
-        stage.run_for(ms(100));
-        let packets = stage.captured.take().unwrap();
-        let last =
-            |is_up| packets.iter().rfind(|it| it.client == client && it.is_up == is_up).unwrap().clone();
-        let word =
-            |packet: &Captured, at: usize| u16::from_le_bytes([packet.bytes[at], packet.bytes[at + 1]]);
-        Self { sequence: word(&last(true), 3), offset: word(&last(false), 5), like: last(true) }
-    }
-
-    fn send(&mut self, stage: &mut Stage, messages: &[u8]) {
-        self.sequence = self.sequence.wrapping_add(1);
-        let old = &self.like.bytes;
-        let packet = [
-            &[0x80],
-            &old[1..3],
-            &self.sequence.to_le_bytes(),
-            &old[5..7],
-            &self.offset.to_le_bytes(),
-            messages,
-        ];
-        self.offset = self.offset.wrapping_add(messages.len() as u16);
-        stage.deliver(&self.like.clone(), &packet.concat());
-    }
-}
-
 #[test]
 fn messages_for_anothers_seat_or_beyond_ones_rights_are_dropped() {
     let mut stage = Stage::plain(a_match(2, 2, 20), 1);
@@ -268,9 +231,9 @@ fn a_log_that_leaps_ahead_does_not_hang_a_client_that_records() {
         let mut packets = sim.captured.iter().flatten();
         packets.find(|it| is_kind(it.bytes[0])).cloned()
     };
-    assert!(stage.run_until(secs(1), |sim| sent(sim, |kind| kind >= 0xC0).is_some()));
+    assert!(stage.run_until(secs(1), |sim| sent(sim, |kind| kind >= 0x60).is_some()));
     let (accept, opening) =
-        (sent(&stage, |kind| kind == 4).unwrap(), sent(&stage, |kind| kind >= 0xC0).unwrap());
+        (sent(&stage, |kind| kind == 4).unwrap(), sent(&stage, |kind| kind >= 0x60).unwrap());
     stage.deliver(&accept, &accept.bytes);
     stage.deliver(&opening, &[&opening.bytes[..], &JOIN_FAR_AHEAD, &CLOCK_WITH_NO_STOP].concat());
 

@@ -33,7 +33,7 @@ fn the_modules_of_the_core_keep_to_their_layers() {
             ("codec", &[]),
             ("heap", &[]),
             ("time", &[]),
-            ("serial", &["codec"]),
+            ("serial", &[]),
             ("schedule", &["heap", "time"]),
             ("pomelo", &["codec", "math", "time"]),
             ("net", &["auth", "codec", "time"]),

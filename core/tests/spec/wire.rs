@@ -63,10 +63,10 @@ fn agreed(scene: &Scene) -> BTreeMap<u32, Option<Digest>> {
 fn the_match_uses_every_packet_message_and_record_but_those_of_a_tie_or_a_duel() {
     in_each_scene(|_, clients| {
         let packets = clients.iter().flat_map(|it| &it.seen.first_bytes | &it.seen.connection.first_bytes);
-        let (others, streams): (BTreeSet<_>, BTreeSet<_>) = packets.partition(|&first| first < 0x80);
+        let (others, streams): (BTreeSet<_>, BTreeSet<_>) = packets.partition(|&first| first & !0x40 < 0x20);
         assert_eq!(others, [1, 2, 3, 4, 5, 6, 0x12, 0x50].into());
-        let flags = |from: u8| streams.iter().filter(|&it| it & 0x40 == from).fold(0, |all, it| all | it);
-        assert_eq!([0, 0x40].map(|from| flags(from) & 0x1F), [0x0D, 0x1E]);
+        let flags = |from: u8| streams.iter().filter(|&it| it & 0xE0 == from).fold(0, |all, it| all | it);
+        assert_eq!([0x80, 0xC0, 0x20, 0x60].map(|from| flags(from) & 0x1F), [0x0D, 0x1E, 0x19, 0x1E]);
 
         let records = clients[OWNER].logs[0].first_bytes.iter().copied();
         let (inputs, kinds): (Vec<_>, Vec<_>) = records.partition(|&first| first < 0x80);

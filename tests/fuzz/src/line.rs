@@ -19,6 +19,8 @@ pub const AT_END: u8 = 0x08;
 const HAS_BULK_ACK: u8 = 0x10;
 pub const FROM_SERVER: u8 = 0x40;
 const STREAM: u8 = 0x80;
+const SHORT_STREAM: u8 = 0x20;
+const SHORT_ACK: u8 = 0x10;
 
 /// The cookie of a challenge.
 pub fn cookie(packet: &[u8]) -> Option<&[u8]> {
@@ -32,6 +34,15 @@ pub fn hello_packets(cookie: &[u8], mut tape: Tape) -> Vec<Vec<u8>> {
         [&[3], cookie, &(hello.len() as u16).to_le_bytes(), &[(index * units) as u8], piece].concat()
     };
     hello.chunks(16 * units).enumerate().map(packet).collect()
+}
+
+/// Reads an offset or an acknowledgement. A short one is the nearest to `last`.
+fn position(tape: &mut Tape, is_short: bool, last: u16) -> u16 {
+    if is_short {
+        last.wrapping_add_signed((tape.byte().wrapping_sub(last as u8) as i8).into())
+    } else {
+        u16::from_le_bytes(tape.array())
+    }
 }
 
 /// What one end has said last.
@@ -72,16 +83,18 @@ impl Line {
                 let (kind, end) = (tape.byte(), &mut self.ends[usize::from(is_up)]);
                 (end.role, end.id, end.sequence) =
                     (kind & FROM_SERVER, tape.array(), u16::from_le_bytes(tape.array()));
-                if kind < STREAM {
+                if kind & (STREAM | SHORT_STREAM) == 0 {
                     return;
                 } else if !is_up && kind & EPOCH != self.epoch {
                     (self.epoch, end.offset) = (kind & EPOCH, 0);
                 }
-                end.ack = u16::from_le_bytes(tape.array());
+                let is_short = kind < STREAM;
+                end.ack = position(&mut tape, is_short && kind & SHORT_ACK != 0, end.ack);
+                let kind = if is_short { kind & !SHORT_ACK } else { kind };
                 let [ping, ..] = [(HAS_PING, 5), (HAS_PONG, 11), (HAS_BULK_ACK, 3)]
                     .map(|(flag, len)| tape.take(if kind & flag == 0 { 0 } else { len }));
                 self.ping = ping.first_chunk().filter(|_| is_up).copied().unwrap_or(self.ping);
-                let start = u16::from_le_bytes(tape.array());
+                let start = position(&mut tape, is_short, end.offset);
                 // A peer skips what it has sent through the server.
                 if start.wrapping_sub(end.offset) as i16 > 0 {
                     end.offset = start;

@@ -19,11 +19,16 @@ impl<'m> Commands<'m> {
 
     /// A queue with a full share for each of `authors`.
     pub(crate) fn new(arena: &mut Arena<'m>, params: &RoomParams, authors: usize) -> Self {
-        Self { bytes: arena.table(authors * usize::from(params.command_bytes)), len: 0 }
+        let bytes = if COMMANDS {
+            arena.table(authors * usize::from(params.command_bytes))
+        } else {
+            Table::default()
+        };
+        Self { bytes, len: 0 }
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
-        if COMMANDS { clamped(&self.bytes, 0, self.len) } else { &[] }
+        if self.is_empty() { &[] } else { clamped(&self.bytes, 0, self.len) }
     }
 
     pub(crate) fn capacity(&self) -> usize {

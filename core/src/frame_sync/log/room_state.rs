@@ -2,13 +2,14 @@
 
 use crate::auth::Digest;
 use crate::codec::{Reader, Writer};
+use crate::features::MIGRATION;
 use crate::frame_sync::config::MAX_SETTINGS_BYTES;
 use crate::frame_sync::error::EndReason;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::Start;
 use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::cell;
-use crate::frame_sync::wire::inputs::{Inputs, Layout};
+use crate::frame_sync::wire::inputs::{Inputs, Layout, with_known_len};
 use crate::frame_sync::wire::migration::Lineage;
 use crate::frame_sync::wire::read_frame;
 use crate::frame_sync::wire::record::{self, Clock, Record};
@@ -52,6 +53,8 @@ pub(crate) struct RoomState<'m> {
     /// Nothing in the log is about a frame after this one.
     pub highest: Frame,
     pub clock: Clock,
+    /// The earlier of the clock's stop and the end.
+    stop: Option<Frame>,
     /// Set when the game starts.
     pub seed: u64,
     is_started: bool,
@@ -98,6 +101,7 @@ impl<'m> RoomState<'m> {
             complete: first,
             highest: first,
             clock: Clock { frame: first, stop: Some(first), ..Clock::default() },
+            stop: Some(first),
             seed: 0,
             is_started: false,
             adoptions: 0,
@@ -115,8 +119,8 @@ impl<'m> RoomState<'m> {
         self.inputs.fill(0);
         [self.taken, self.newcomers, self.filled, self.ready] = [Seats::NONE; 4];
         (self.owner, self.complete, self.highest) = (u8::MAX, first, first);
-        self.clock = Clock { frame: first, stop: Some(first), ..Clock::default() };
         (self.is_started, self.end, self.rematches) = (false, None, self.rematches.wrapping_add(1));
+        self.set_clock(Clock { frame: first, stop: Some(first), ..Clock::default() });
         (self.decided, self.is_closed, self.durable) = (first, false, self.durable.map(|_| first));
     }
 
@@ -124,13 +128,10 @@ impl<'m> RoomState<'m> {
     pub(crate) fn copy_from(&mut self, other: &RoomState<'_>) {
         self.next.iter_mut().zip(other.next.iter()).for_each(|(own, other)| *own = *other);
         copy(&mut self.inputs, &other.inputs);
-        let empty = || Table::Lent(&mut []);
-        let (next, inputs) = (
-            core::mem::replace(&mut self.next, Table::Lent(&mut [])),
-            core::mem::replace(&mut self.inputs, empty()),
-        );
-        let RoomState { params, taken, newcomers, filled, ready, owner, complete, highest, clock, .. } =
-            *other;
+        let (next, inputs) = (core::mem::take(&mut self.next), core::mem::take(&mut self.inputs));
+        let RoomState {
+            params, taken, newcomers, filled, ready, owner, complete, highest, clock, stop, ..
+        } = *other;
         let RoomState { seed, is_started, adoptions, rematches, end, decided, is_closed, durable, .. } =
             *other;
         let settings = other.settings.clone();
@@ -146,6 +147,7 @@ impl<'m> RoomState<'m> {
             complete,
             highest,
             clock,
+            stop,
             seed,
             is_started,
             adoptions,
@@ -164,6 +166,11 @@ impl<'m> RoomState<'m> {
 
     pub(crate) fn next(&self, seat: u8) -> Frame {
         self.next.get(usize::from(seat)).copied().unwrap_or(self.complete)
+    }
+
+    /// [`RoomState::next`] for each seat.
+    pub(crate) fn next_frames(&self) -> &[Frame] {
+        &self.next
     }
 
     pub(crate) fn inputs(&self) -> &[u8] {
@@ -199,7 +206,16 @@ impl<'m> RoomState<'m> {
 
     /// The frame at which the game halts, for a pause or for good.
     pub(crate) fn stop(&self) -> Option<Frame> {
-        self.clock.stop.map(|stop| stop.up_to(self.last_frame())).or(self.last_frame())
+        self.stop
+    }
+
+    pub(crate) fn set_clock(&mut self, clock: Clock) {
+        self.clock = clock;
+        self.update_stop();
+    }
+
+    fn update_stop(&mut self) {
+        self.stop = self.clock.stop.map(|stop| stop.up_to(self.last_frame())).or(self.last_frame());
     }
 
     /// Every frame before this one is complete and may be played.
@@ -236,9 +252,10 @@ impl<'m> RoomState<'m> {
             }
             Record::Leave { seat, reason } => {
                 self.taken.contains(seat).then_some(())?;
-                for seats in [&mut self.taken, &mut self.newcomers, &mut self.filled, &mut self.ready] {
-                    seats.set(seat, false);
-                }
+                self.taken.set(seat, false);
+                (self.newcomers, self.filled) =
+                    (self.newcomers.among(self.taken), self.filled.among(self.taken));
+                self.ready.set(seat, false);
                 row_mut(&mut self.inputs, seat.into(), self.params.input_len()).fill(0);
                 if self.is_started() {
                     let frame = self.next(seat);
@@ -254,7 +271,7 @@ impl<'m> RoomState<'m> {
                 (frame >= self.complete && bytes.len() <= self.params.command_len()).then_some(())?;
                 self.highest = self.highest.max(frame);
             }
-            Record::Clock(clock) | Record::Term { clock, .. } => self.clock = clock,
+            Record::Clock(clock) | Record::Term { clock, .. } => self.set_clock(clock),
             Record::Verdict { frame, .. } => {
                 (self.decided, self.is_closed) = (self.decided.max(frame), self.last_frame() == Some(frame));
             }
@@ -262,7 +279,10 @@ impl<'m> RoomState<'m> {
             Record::Lobby { ready, owner } => (self.ready, self.owner) = (ready, owner),
             Record::Settings(bytes) => self.settings = heapless::Vec::from_slice(bytes).ok()?,
             Record::Start { seed } => self.start(seed),
-            Record::End { frame, reason } => self.end = Some((frame, reason)),
+            Record::End { frame, reason } => {
+                self.end = Some((frame, reason));
+                self.update_stop();
+            }
             Record::Rematch { asked, present } => {
                 (self.ready, self.taken) = (asked, self.taken.among(present))
             }
@@ -272,21 +292,33 @@ impl<'m> RoomState<'m> {
         Some(())
     }
 
-    fn advance(&mut self, inputs: &Inputs<'_>, mut settle: impl FnMut(Frame, u8, u8, &[u8])) -> Option<()> {
+    /// [`RoomState::apply`] for the commonest record.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub(crate) fn advance(
+        &mut self,
+        inputs: &Inputs<'_>,
+        mut settle: impl FnMut(Frame, u8, u8, &[u8]),
+    ) -> Option<()> {
         let advance = inputs.advance.unwrap_or(self.taken);
         if !advance.is_within(self.taken) || !inputs.changed.with(inputs.filled).is_within(advance) {
             return None;
         }
-        let input_len = self.params.input_len();
-        inputs.apply(&mut self.inputs, input_len, |seat| seat);
         self.filled = self.filled.without(advance).with(inputs.filled);
-        for seat in advance.iter() {
-            let flags = self.flags(seat);
-            let next = self.next.get_mut(usize::from(seat))?;
-            settle(*next, seat, flags, row(&self.inputs, seat.into(), input_len));
-            *next += 1;
-            self.highest = self.highest.max(*next);
-        }
+        with_known_len(
+            self.params.input_len(),
+            #[inline(always)]
+            |input_len| {
+                inputs.apply(&mut self.inputs, input_len, |seat| seat);
+                for seat in advance.iter() {
+                    let (flags, start) = (self.expected_flags(true, seat), usize::from(seat) * input_len);
+                    let next = self.next.get_mut(usize::from(seat))?;
+                    settle(*next, seat, flags, self.inputs.get(start..start + input_len)?);
+                    *next += 1;
+                    self.highest = self.highest.max(*next);
+                }
+                Some(())
+            },
+        )?;
         self.newcomers = self.newcomers.without(advance);
         // When every seat moves on by one, so does the slowest.
         if advance == self.taken && !advance.is_empty() {
@@ -297,20 +329,18 @@ impl<'m> RoomState<'m> {
         Some(())
     }
 
-    /// The flags that a taken seat's cell on an open frame has if nothing changes.
-    pub(crate) fn expected_flags(&self, frame: Frame, seat: u8) -> u8 {
-        let flags = self.flags(seat);
-        if flags & cell::JOINED != 0 && frame != self.next(seat) { flags & !cell::JOINED } else { flags }
-    }
-
-    fn flags(&self, seat: u8) -> u8 {
+    /// The flags that a taken seat's cell on an open frame has if nothing changes. `is_next` is for the first of them.
+    pub(crate) fn expected_flags(&self, is_next: bool, seat: u8) -> u8 {
         if self.newcomers.with(self.filled).is_empty() {
             return cell::PRESENT;
         }
-        let flag = |seats: Seats, flag: u8| if seats.contains(seat) { flag } else { 0 };
-        cell::PRESENT | flag(self.newcomers, cell::JOINED) | flag(self.filled, cell::FILLED)
+        let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
+        cell::PRESENT
+            | flag(is_next && self.newcomers.contains(seat), cell::JOINED)
+            | flag(self.filled.contains(seat), cell::FILLED)
     }
 
+    #[inline(never)]
     fn seal(&mut self) {
         self.complete = self.taken.iter().fold(self.highest, |complete, seat| complete.min(self.next(seat)));
     }
@@ -353,15 +383,11 @@ impl<'m> RoomState<'m> {
     /// Becomes the room in the body of a begin record, if the room fits this one's tables.
     pub(crate) fn read_begin(&mut self, body: &[u8]) -> Option<Opening> {
         let mut body = Reader::new(body);
-        let params = RoomParams::read(body.counted()?)?;
-        let game = |params: &RoomParams| (params.game_id, params.tick_hz, params.tick, params.input_bytes);
-        if game(&params) != game(&self.params) || params.seat_count() > self.next.len() {
-            return None;
-        }
-        self.params = params;
+        self.params.adopt(body.counted()?, self.next.len())?;
+        let (input_len, all_seats) = (self.params.input_len(), Seats::first(self.params.seats));
         let (frame, state_len) = (read_frame(&mut body)?, body.varint::<u32>()?.checked_sub(1));
         (self.complete, self.highest) = (read_frame(&mut body)?, read_frame(&mut body)?);
-        [self.owner, self.adoptions] = body.array()?;
+        (self.owner, self.adoptions) = (body.u8()?, body.u8()?);
         self.clock = Clock::read(&mut body)?;
         let present = body.u8()?;
         self.is_started = present & 1 != 0;
@@ -370,21 +396,24 @@ impl<'m> RoomState<'m> {
             0 => None,
             _ => Some((read_frame(&mut body)?, EndReason::from_code(body.u8()?))),
         };
+        self.update_stop();
         for seats in [&mut self.taken, &mut self.newcomers, &mut self.filled, &mut self.ready] {
-            *seats = Seats(body.uint(params.seat_count().div_ceil(8))? & Seats::first(params.seats).0);
+            *seats = Seats(body.uint(self.params.seat_count().div_ceil(8))?).among(all_seats);
         }
         self.inputs.fill(0);
         for seat in self.taken.iter() {
             *self.next.get_mut(usize::from(seat))? = read_frame(&mut body)?;
-            copy(row_mut(&mut self.inputs, seat.into(), params.input_len()), body.bytes(params.input_len())?);
+            copy(row_mut(&mut self.inputs, seat.into(), input_len), body.bytes(input_len)?);
         }
         let is_same_game = core::mem::replace(&mut self.rematches, body.u8()?) == self.rematches;
         let own_digest = if present & 8 == 0 { None } else { Some(body.u64()?) };
-        let start = if present & 16 == 0 { None } else { Some(Lineage::read(&mut body)?) };
+        let can_move = present & 16 != 0;
+        let start = if MIGRATION && can_move { Some(Lineage::read(&mut body)?) } else { None };
         // A majority has voted on the snapshot, so it has the log up to there.
-        self.durable = start.map(|_| self.durable.filter(|_| is_same_game).map_or(frame, |it| it.max(frame)));
+        self.durable =
+            can_move.then(|| self.durable.filter(|_| is_same_game).map_or(frame, |it| it.max(frame)));
         (self.decided, self.is_closed) = (frame, false);
         let opening = Opening { frame, state_len, is_compressed: present & 4 != 0, own_digest, start };
-        (state_len <= Some(params.state_bytes)).then_some(opening)
+        (state_len <= Some(self.params.state_bytes)).then_some(opening)
     }
 }

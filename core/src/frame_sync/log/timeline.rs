@@ -7,9 +7,9 @@ use crate::features::{COMMANDS, DIRECT};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::{Command, Pass, Step, cell, entries};
-use crate::frame_sync::wire::inputs::{assign, same};
+use crate::frame_sync::wire::inputs::{Inputs, assign, same, with_known_len};
 use crate::frame_sync::wire::record::Record;
-use crate::mem::{Arena, Table, clamped, clamped_mut, row_mut, shift, table_bytes};
+use crate::mem::{Arena, Table, row_mut, shift, table_bytes};
 
 /// A ring of rows, one a frame, with a cell for each seat.
 struct Rows<'m> {
@@ -40,11 +40,6 @@ impl Rows<'_> {
         Some(start..start + usize::from(self.cell_len))
     }
 
-    fn cell_mut(&mut self, frame: Frame, seat: u8) -> Option<(&mut u8, &mut [u8])> {
-        let cell = self.cell(frame, seat)?;
-        self.bytes.get_mut(cell)?.split_first_mut()
-    }
-
     /// An input that has come from its player, and not yet by the log.
     fn given(&self, frame: Frame, seat: u8) -> Option<&[u8]> {
         let (flags, input) = self.bytes.get(self.cell(frame, seat)?)?.split_first()?;
@@ -57,7 +52,18 @@ impl Rows<'_> {
         }
     }
 
+    /// A command of ours that is not in the log by its seat's input for `frame` has missed that frame.
+    #[inline(never)]
+    fn postpone_commands(&mut self, sent: &mut Commands<'_>, frame: Frame, seat: u8) {
+        sent.update(&mut |due, author| {
+            let missed = author == seat && due <= frame;
+            missed.then(|| self.mark_mispredicted(due));
+            Some(if missed { frame + 1 } else { due })
+        });
+    }
+
     /// The record that causes this marks the frames that were stepped with these as mispredicted.
+    #[inline(never)]
     fn forget_predictions(&mut self, seat: u8) {
         for index in 0..self.count {
             let cells = row_mut(&mut self.bytes, index.into(), self.row_len.into());
@@ -68,10 +74,12 @@ impl Rows<'_> {
         }
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn write(&mut self, frame: Frame, seat: u8, flags: u8, input: &[u8]) {
-        let Some((old_flags, old)) = self.cell_mut(frame, seat) else {
+        let Some(start) = self.start(frame).map(|row| row + usize::from(seat) * (1 + input.len())) else {
             return;
         };
+        let Some([old_flags, old @ ..]) = self.bytes.get_mut(start..start + 1 + input.len()) else { return };
         let unchanged = (*old_flags ^ flags) & !cell::UNCONFIRMED == 0 && same(old, input);
         *old_flags = flags;
         if !unchanged {
@@ -87,9 +95,29 @@ pub(crate) struct Timeline<'m> {
     commands: Commands<'m>,
     /// Our own commands that are not in the log yet, on the frames that they should get.
     sent: Commands<'m>,
-    /// The seats whose inputs have come directly, and those of them that the log has shown to be false.
-    hinted: Seats,
+    hints: [Hints; DIRECT as usize],
+}
+
+/// The seats whose inputs have come directly, and those of them that the log has shown to be false.
+#[derive(Clone, Copy, Default)]
+struct Hints {
+    seats: Seats,
     liars: Seats,
+}
+
+impl Hints {
+    /// Writes the log's word on a cell that may hold a hint.
+    #[inline(never)]
+    fn settle(&mut self, rows: &mut Rows<'_>, (frame, seat): (Frame, u8), flags: u8, input: &[u8]) {
+        // A fill or a leave overrules an honest hint, and the hints after it will fare no better.
+        let is_taken = flags & (cell::PRESENT | cell::FILLED) == cell::PRESENT;
+        let is_overruled = rows.given(frame, seat).is_some_and(|hint| !is_taken || !same(hint, input));
+        rows.write(frame, seat, flags, input);
+        if is_overruled {
+            self.liars = self.liars.with(if is_taken { Seats::only(seat) } else { Seats::NONE });
+            rows.forget_predictions(seat);
+        }
+    }
 }
 
 /// The log spans at most two windows from the first incomplete frame, and so does prediction.
@@ -126,8 +154,7 @@ impl<'m> Timeline<'m> {
             },
             commands: Commands::new(arena, &params, params.seat_count() + 1),
             sent: Commands::new(arena, &params, local_seats),
-            hinted: Seats::NONE,
-            liars: Seats::NONE,
+            hints: [Hints::default(); _],
         }
     }
 
@@ -146,7 +173,7 @@ impl<'m> Timeline<'m> {
             (opening.frame, 0, opening.frame, None);
         self.commands.clear();
         self.sent.clear();
-        self.hinted = Seats::NONE;
+        self.hints.iter_mut().for_each(|hints| hints.seats = Seats::NONE);
         Some(opening)
     }
 
@@ -167,6 +194,7 @@ impl<'m> Timeline<'m> {
     }
 
     /// The first frame, up to `limit`, on which an input would have to be predicted.
+    #[inline(never)]
     pub(crate) fn known(&self, limit: Frame) -> Frame {
         let known = |seat: u8| {
             let mut frame = self.room.next(seat);
@@ -182,47 +210,59 @@ impl<'m> Timeline<'m> {
         frame - self.rows.oldest < i32::from(self.rows.count)
     }
 
+    pub(crate) fn has_space_for_inputs(&self) -> bool {
+        self.has_space_for_frame(self.room.highest)
+    }
+
     /// Whether `record` can be applied before older frames are released.
     pub(crate) fn has_space_for(&self, record: &Record<'_>) -> bool {
         match *record {
-            Record::Inputs(_) | Record::Leave { .. } => self.has_space_for_frame(self.room.highest),
-            Record::Command { bytes, .. } | Record::RelayCommand { bytes, .. } => {
+            Record::Inputs(_) | Record::Leave { .. } => self.has_space_for_inputs(),
+            Record::Command { bytes, .. } | Record::RelayCommand { bytes, .. } if COMMANDS => {
                 self.commands.fits(Command { seat: None, bytes })
             }
             _ => true,
         }
     }
 
+    /// The room, and what writes each cell that a record makes final.
+    #[inline(always)]
+    fn settler(&mut self) -> (&mut RoomState<'m>, impl FnMut(Frame, u8, u8, &[u8])) {
+        let Self { room, rows, sent, hints, .. } = self;
+        (
+            room,
+            #[inline(always)]
+            |frame, seat, flags, input: &[u8]| {
+                match hints.first_mut().filter(|hints| hints.seats.contains(seat)) {
+                    Some(hints) => hints.settle(rows, (frame, seat), flags, input),
+                    None => rows.write(frame, seat, flags, input),
+                }
+                if !sent.is_empty() {
+                    rows.postpone_commands(sent, frame, seat);
+                }
+            },
+        )
+    }
+
+    /// [`Timeline::apply`] for the commonest record.
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, inputs: &Inputs<'_>) -> Option<()> {
+        let (room, settle) = self.settler();
+        room.advance(inputs, settle)
+    }
+
     /// Takes in a record that there is space for. Returns `None` if it cannot follow what came before.
+    #[inline(never)]
     pub(crate) fn apply(&mut self, record: &Record<'_>) -> Option<()> {
-        let Self { room, rows, sent, hinted, liars, .. } = self;
-        room.apply(record, |frame, seat, flags, input| {
-            // A fill or a leave overrules an honest hint, and the hints after it will fare no better.
-            let is_taken = flags & (cell::PRESENT | cell::FILLED) == cell::PRESENT;
-            let is_overruled = |hint: &[u8]| !is_taken || !same(hint, input);
-            let is_overruled =
-                DIRECT && hinted.contains(seat) && rows.given(frame, seat).is_some_and(is_overruled);
-            rows.write(frame, seat, flags, input);
-            if is_overruled {
-                *liars = liars.with(if is_taken { Seats::only(seat) } else { Seats::NONE });
-                rows.forget_predictions(seat);
-            }
-            if !sent.is_empty() {
-                // A command of ours that is not in the log by now has missed this frame.
-                sent.update(&mut |due, author| {
-                    let missed = author == seat && due <= frame;
-                    missed.then(|| rows.mark_mispredicted(due));
-                    Some(if missed { frame + 1 } else { due })
-                });
-            }
-        })?;
+        let (room, settle) = self.settler();
+        room.apply(record, settle)?;
         match *record {
             Record::Command { seat, bytes } if COMMANDS => {
                 self.push_command(self.room.next(seat), Command { seat: Some(seat), bytes })
             }
             Record::Leave { seat, .. } => {
                 self.rows.forget_predictions(seat);
-                self.hinted.set(seat, false);
+                self.hints.iter_mut().for_each(|hints| hints.seats.set(seat, false));
             }
             Record::RelayCommand { frame, bytes } if COMMANDS => {
                 self.push_command(frame, Command { seat: None, bytes })
@@ -269,9 +309,10 @@ impl<'m> Timeline<'m> {
     }
 
     /// Expects an input of ours to be taken, unless the log has settled that frame already.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn expect_input(&mut self, frame: Frame, seat: u8, input: &[u8]) {
         if self.room.taken.contains(seat) && frame >= self.room.next(seat) {
-            let flags = self.room.expected_flags(frame, seat) & !cell::FILLED;
+            let flags = self.room.expected_flags(frame == self.room.next(seat), seat) & !cell::FILLED;
             self.rows.write(frame, seat, flags | cell::GIVEN, input);
         }
     }
@@ -286,43 +327,65 @@ impl<'m> Timeline<'m> {
         let Self { room, rows, .. } = self;
         let is_open = room.taken.without(room.filled).contains(seat) && frame >= room.next(seat);
         if is_open && rows.given(frame, seat).is_none() {
-            rows.write(frame, seat, room.expected_flags(frame, seat) | cell::UNCONFIRMED, input);
-            self.hinted.set(seat, true);
+            rows.write(
+                frame,
+                seat,
+                room.expected_flags(frame == room.next(seat), seat) | cell::UNCONFIRMED,
+                input,
+            );
+            self.hints.iter_mut().for_each(|hints| hints.seats.set(seat, true));
         }
     }
 
     /// The seats whose hints have differed from the inputs that they gave the relay.
     pub(crate) fn take_liars(&mut self) -> Seats {
-        core::mem::take(&mut self.liars)
+        self.hints.first_mut().map_or(Seats::NONE, |hints| core::mem::take(&mut hints.liars))
     }
 
     /// Moves the cursor one frame on, predicting that every missing input stays as it was.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn step(&mut self, pass: Pass) -> Step<'_> {
-        let frame = self.rows.cursor;
-        if frame >= self.room.complete {
-            self.predict(frame);
+        let (frame, start) = (self.rows.cursor, self.rows.start(self.rows.cursor));
+        if let Some(start) = start.filter(|_| frame >= self.room.complete) {
+            self.predict(frame, start);
         }
         self.rows.cursor += 1;
-        Step { pass, ..self.view(frame) }
+        self.row_at(frame, start, pass)
     }
 
-    fn predict(&mut self, frame: Frame) {
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn predict(&mut self, frame: Frame, start: usize) {
         let Self { room, rows, .. } = self;
-        let Some(start) = rows.start(frame) else { return };
-        let (mut cells, mut inputs) =
-            (clamped_mut(&mut rows.bytes, start, rows.row_len.into()), room.inputs());
-        let (input_len, mut seat) = (room.params.input_len(), 0);
-        while let Some([flags, predict @ ..]) = cells.split_off_mut(..1 + input_len)
-            && let Some(latest) = inputs.split_off(..input_len)
-        {
-            if *flags & cell::GIVEN == 0 && room.taken.contains(seat) && frame >= room.next(seat) {
-                *flags = room.expected_flags(frame, seat) | cell::PREDICTED;
-                assign(predict, latest);
-            }
-            seat += 1;
+        let Some(mut cells) = rows.bytes.get_mut(start..) else { return };
+        let (mut inputs, mut taken) = (room.inputs(), room.taken.0);
+        with_known_len(
+            room.params.input_len(),
+            #[inline(always)]
+            |input_len| {
+                for (seat, &next) in (0..).zip(room.next_frames()) {
+                    let (Some([flags, predicted @ ..]), Some(latest)) =
+                        (cells.split_off_mut(..1 + input_len), inputs.split_off(..input_len))
+                    else {
+                        break;
+                    };
+                    if *flags & cell::GIVEN == 0 && taken & 1 != 0 && frame >= next {
+                        *flags = room.expected_flags(frame == next, seat) | cell::PREDICTED;
+                        assign(predicted, latest);
+                    }
+                    taken >>= 1;
+                }
+            },
+        );
+        if let Some(&Hints { seats, .. }) = self.hints.first().filter(|hints| !hints.seats.is_empty()) {
+            self.predict_from_hints(frame, seats);
         }
-        // The latest input may be a hint.
-        for seat in self.hinted.iter().filter(|&seat| DIRECT && frame > room.next(seat)) {
+    }
+
+    /// The latest input of these seats may be a hint.
+    #[inline(never)]
+    fn predict_from_hints(&mut self, frame: Frame, seats: Seats) {
+        let Self { room, rows, .. } = self;
+        for seat in seats.iter().filter(|&seat| frame > room.next(seat)) {
             if let (Some(last), Some(cell), None) =
                 (rows.cell(frame - 1, seat), rows.cell(frame, seat), rows.given(frame, seat))
             {
@@ -332,13 +395,19 @@ impl<'m> Timeline<'m> {
     }
 
     pub(crate) fn view(&self, frame: Frame) -> Step<'_> {
+        self.row_at(frame, self.rows.start(frame), Pass::First)
+    }
+
+    fn row_at(&self, frame: Frame, start: Option<usize>, pass: Pass) -> Step<'_> {
         let rows = &self.rows;
         Step {
             frame,
-            cells: rows.start(frame).map_or(&[], |start| clamped(&rows.bytes, start, rows.row_len.into())),
+            cells: start
+                .and_then(|start| rows.bytes.get(start..start + usize::from(rows.row_len)))
+                .unwrap_or_default(),
             cell_len: rows.cell_len.into(),
             commands: [self.commands.as_bytes(), self.sent.as_bytes()],
-            pass: Pass::First,
+            pass,
         }
     }
 

@@ -270,7 +270,7 @@ impl<'m> Checkpoints<'m> {
         if let Some(digest) = digest {
             self.enforce(index, (frame, digest), end.is_none(), cx);
         }
-        cx.log.append(Record::Verdict { frame, digest });
+        cx.log.append(Record::Verdict { frame, digest: digest.as_ref() });
         if let Some((frame, reason)) = end {
             cx.log.close(Ending { frame, digest, reason });
         }

@@ -8,13 +8,16 @@ use super::members::Members;
 use super::readers::Reading;
 use super::store::Store;
 use crate::frame_sync::wire::broadcast::{Broadcast, MAX_BROADCAST_SEATS, Seal};
-use crate::mem::Arena;
-use crate::net::{Address, Peers, Streams};
+use crate::mem::{Arena, Table, row_mut, table_bytes};
+use crate::net::{Address, Inbox, Peers, Segment};
 use crate::time::Instant;
 
 pub(super) struct Connections<'m> {
     pub peers: Peers<'m>,
-    pub inboxes: Streams<'m>,
+    inboxes: Table<'m, Inbox>,
+    /// A row for each inbox. The room takes this out while it reads messages from it.
+    pub inbox_bytes: Table<'m, u8>,
+    pub inbox_len: usize,
     /// The first that may have a packet to send.
     next_sender: u8,
     /// Every round sends something, so that silence soon shows the relay to be gone.
@@ -24,19 +27,40 @@ pub(super) struct Connections<'m> {
 impl<'m> Connections<'m> {
     pub(super) const fn memory(config: &RelayConfig<'_>) -> usize {
         Peers::memory(config.connections())
-            + Streams::memory(config.connections(), inbox_bytes(&config.room.params()), 0)
+            + table_bytes::<Inbox>(config.connections())
+            + table_bytes::<u8>(config.connections() * inbox_bytes(&config.room.params()))
     }
 
     #[inline(never)]
     pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Self {
         let peers = Peers::new(arena, config.connections());
-        let inboxes = Streams::new(arena, config.connections(), inbox_bytes(&config.room.params()), 0);
-        Self { peers, inboxes, next_sender: 0, has_heartbeat: config.migrates }
+        let (count, inbox_len) = (config.connections(), inbox_bytes(&config.room.params()));
+        let (inboxes, inbox_bytes) = (arena.table(count), arena.table(count * inbox_len));
+        Self { peers, inboxes, inbox_bytes, inbox_len, next_sender: 0, has_heartbeat: config.migrates }
+    }
+
+    pub(super) fn inbox(&self, peer: u8) -> Option<&Inbox> {
+        self.inboxes.get(usize::from(peer))
+    }
+
+    pub(super) fn inbox_mut(&mut self, peer: u8) -> Option<&mut Inbox> {
+        self.inboxes.get_mut(usize::from(peer))
+    }
+
+    /// Stores as much of `segment` as fits and is missing, and says whether there is more to read for it.
+    pub(super) fn store(&mut self, peer: u8, segment: Segment<'_>) -> bool {
+        let inbox = self.inboxes.get_mut(usize::from(peer)).filter(|inbox| !inbox.ends_with(segment));
+        inbox.is_some_and(|it| it.store(segment, row_mut(&mut self.inbox_bytes, peer.into(), self.inbox_len)))
     }
 
     /// Notes that any connection may have something to send.
     pub(super) fn wake(&mut self) {
         self.next_sender = 0;
+    }
+
+    /// Whether none of the first `used` has a packet to send.
+    pub(super) fn is_drained(&self, used: u8) -> bool {
+        self.next_sender >= used
     }
 
     /// `code` is a leave reason, or zero if the relay is stopping.
@@ -57,22 +81,26 @@ impl<'m> Connections<'m> {
         self.wake();
     }
 
-    pub(super) fn poll_transmit<'b>(
+    pub(super) fn poll_transmit(
         &mut self,
         now: Instant,
         (store, used): (&Store<'_>, u8),
-        buffer: &'b mut [u8],
-    ) -> Option<(Address, &'b [u8])> {
-        while self.next_sender < used {
-            if let Some(len) = self.transmit(now, store, self.next_sender, buffer) {
-                return Some((
-                    self.peers.address(self.next_sender.into())?,
-                    self.peers.traffic.count_sent(buffer, len),
-                ));
+        buffer: &mut [u8],
+    ) -> Option<(Address, usize)> {
+        while !self.is_drained(used) {
+            let peer = self.next_sender;
+            let len = self.transmit(now, store, peer, buffer);
+            self.next_sender += u8::from(len.is_none() || !self.has_more(peer));
+            if let Some(len) = len {
+                return Some((self.peers.address(peer.into())?, len));
             }
-            self.next_sender += 1;
         }
         None
+    }
+
+    fn has_more(&self, peer: u8) -> bool {
+        self.peers.owes_notice(peer.into())
+            || self.peers.connection(peer.into()).is_some_and(|it| it.is_in_round())
     }
 
     /// One packet in place of the rounds of all guests who lack only a little of the log.
@@ -90,14 +118,14 @@ impl<'m> Connections<'m> {
                 continue;
             };
             let (slot, reader) = (usize::from(peer), log.store.reader(peer));
-            let backlog = log.store.behind(reader.position);
+            let (backlog, ack) = (log.store.behind(reader.position), self.inbox(peer)?.end());
             if reader.state == Reading::Log
                 && backlog <= space
                 && self.peers.address(slot) != Some(Address::LOCAL)
                 && !self.peers.owes_notice(slot)
-                && self.peers.connection_mut(slot).is_some_and(|it| it.yield_round(backlog as u8))
+                && self.peers.connection_mut(slot).is_some_and(|it| it.yield_round(backlog as u8, ack))
             {
-                acks.push(self.inboxes.ack(slot).offset as u8).ok()?;
+                acks.push(ack as u8).ok()?;
                 (seats, len) = (seats | 1 << seat, backlog.max(len));
             }
         }
@@ -106,7 +134,7 @@ impl<'m> Connections<'m> {
         Some(self.peers.traffic.count_sent(buffer, len).len())
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn transmit(
         &mut self,
         now: Instant,
@@ -115,9 +143,11 @@ impl<'m> Connections<'m> {
         buffer: &mut [u8],
     ) -> Option<usize> {
         let slot = usize::from(peer);
-        self.peers.transmit_notice(slot, buffer).or_else(|| {
-            let connection = self.peers.connection_mut(slot).filter(|it| it.is_in_round())?;
-            connection.transmit(now, buffer, (store.unacked(peer), self.inboxes.ack(slot)), None)
-        })
+        if let notice @ Some(_) = self.peers.transmit_notice(slot, buffer) {
+            return notice;
+        }
+        let connection = self.peers.connection_mut(slot).filter(|it| it.is_in_round())?;
+        let ack = self.inboxes.get(slot)?.ack(self.inbox_len);
+        connection.transmit(now, buffer, (store.unacked(peer), ack), None)
     }
 }

@@ -242,7 +242,7 @@ pub(super) fn set_settings(
 /// The first frame that no player can have passed by the time that it hears from us.
 fn safe_frame(Context { log, members, .. }: &mut Context<'_, '_>) -> Frame {
     log.flush_inputs();
-    let (params, slowest) = (log.room.params, members.seated().map(|(_, it)| it.round_trip()).max());
+    let (params, slowest) = (log.room.params, members.seated().map(|(_, it)| it.round_trip_micros).max());
     let lead = if log.is_halted() { 0 } else { params.frames_in(slowest.unwrap_or_default()) + 1 };
     log.room.highest.max(log.frame + lead.min(params.window()))
 }

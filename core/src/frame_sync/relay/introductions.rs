@@ -52,13 +52,18 @@ impl Introductions {
         }
     }
 
+    pub(super) fn is_drained(&self) -> bool {
+        self.next_pair >= PAIRS
+    }
+
+    #[inline(never)]
     pub(super) fn poll_transmit(
         &mut self,
         members: &Members<'_>,
         peers: &mut Peers<'_>,
         buffer: &mut [u8],
     ) -> Option<(Address, usize)> {
-        while self.next_pair < PAIRS {
+        while !self.is_drained() {
             let pair = usize::from(self.next_pair);
             self.next_pair += 1;
             if let packet @ Some(_) =

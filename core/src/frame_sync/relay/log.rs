@@ -13,6 +13,7 @@ use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::inputs::Inputs;
 use crate::frame_sync::wire::migration::{Lineage, Term};
 use crate::frame_sync::wire::record::Record;
+use crate::frame_sync::wire::{self, Item};
 use crate::mem::Arena;
 
 pub(super) struct Log<'m> {
@@ -168,9 +169,15 @@ impl<'m> Log<'m> {
         self.room.next(seat) + u32::from(self.seating.is_staged(seat))
     }
 
-    /// The first frame that lacks an input, leaving out some seats. `None` if no other is taken.
-    pub(super) fn first_open(&self, but: Seats) -> Option<Frame> {
-        self.room.taken.without(but).iter().map(|seat| self.open_frame(seat)).reduce(Frame::min)
+    /// The first frame that lacks an input, leaving out some seats, and who lacks it. `None` if no other is taken.
+    pub(super) fn first_open(&self, but: Seats) -> Option<(Frame, Seats)> {
+        let opens =
+            self.room.taken.without(but).iter().map(|seat| (self.open_frame(seat), Seats::only(seat)));
+        opens.reduce(|first, other| match other.0 - first.0 {
+            ..0 => other,
+            0 => (first.0, first.1.with(other.1)),
+            _ => first,
+        })
     }
 
     /// The seats whose first frame without an input is `frame`.
@@ -180,6 +187,7 @@ impl<'m> Log<'m> {
     }
 
     /// Takes one frame of a connection's inputs. Gives `false` if it is too early and must wait.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn take_inputs(&mut self, seats: Seats, frame: Frame, inputs: &Inputs<'_>) -> bool {
         let window = self.room.params.window();
         let is_early = frame >= self.frame + window;
@@ -244,6 +252,13 @@ impl<'m> Log<'m> {
     }
 
     pub(super) fn flush_inputs(&mut self) {
+        if self.seating.has_staged() {
+            self.write_staged();
+        }
+    }
+
+    #[inline(never)]
+    fn write_staged(&mut self) {
         let Some(seats) = self.seating.take_staged(self.room.taken).filter(|_| self.reserve()) else {
             return;
         };
@@ -252,10 +267,11 @@ impl<'m> Log<'m> {
         let written =
             store.append(|out| Inputs::write(out, layout, seats, room.inputs(), seating.staged_inputs()));
         // Reading it back keeps this state the same as every client's by construction.
-        let mut place = None;
-        let record = Record::read_into(&mut place, written, layout).ok();
-        let applied = record.and_then(|(record, _)| room.apply(record, |_, _, _, _| {}));
-        debug_assert!(applied.is_some(), "{record:?} cannot follow the log");
+        let applied = match wire::split(written, layout) {
+            Ok((Item::Inputs(inputs), _)) => room.advance(&inputs, |_, _, _, _| {}),
+            _ => None,
+        };
+        debug_assert!(applied.is_some(), "{written:?} cannot follow the log");
     }
 
     /// Joins seats to the game at least `lead` frames from now, and gives their first. `None` if that would lie further

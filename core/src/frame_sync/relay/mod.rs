@@ -235,9 +235,17 @@ impl<'m> Relay<'m> {
     }
 
     /// Lets time pass: counts frames, fills overdue inputs, decides checkpoints and drops the silent.
-    #[inline(never)]
+    #[inline]
     pub fn advance(&mut self, now: Instant) {
         let room = self.room_at(now);
+        if room.now >= room.course.next_tick || self.succession().is_some() {
+            self.tick();
+        }
+    }
+
+    #[inline(never)]
+    fn tick(&mut self) {
+        let room = &mut self.room;
         let micros = (room.now >= room.course.next_tick).then(|| room.tick());
         for succession in self.succession.iter_mut().flatten() {
             micros.into_iter().for_each(|micros| succession.tick(&mut self.room, micros));
@@ -252,29 +260,24 @@ impl<'m> Relay<'m> {
 
     /// The next packet and where it goes, written into `buffer`. A buffer below
     /// [`MAX_PACKET_BYTES`](super::MAX_PACKET_BYTES) makes for smaller packets, down to 32 bytes.
-    #[inline(never)]
+    #[inline]
     pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
+        let is_drained = self.room.is_drained() && !self.gate.has_answer() && self.succession().is_none();
+        if is_drained { None } else { self.next_packet(now, buffer) }
+    }
+
+    #[inline(never)]
+    fn next_packet<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
         if buffer.len() < MIN_CLEAR_PACKET_BYTES {
             return None;
         } else if self.gate.has_answer() {
             return self.gate.poll_transmit(buffer);
         }
         self.room_at(now);
-        if let Some((to, len)) =
-            self.succession.iter_mut().flatten().find_map(|it| it.poll_transmit(&mut self.room, buffer))
-        {
-            return Some((to, self.room.connections.peers.traffic.count_sent(buffer, len)));
-        }
-        let Room { now, connections, introductions, rounds, log, members, .. } = &mut self.room;
-        if let Some((to, len)) =
-            introductions.iter_mut().find_map(|it| it.poll_transmit(members, &mut connections.peers, buffer))
-        {
-            return Some((to, connections.peers.traffic.count_sent(buffer, len)));
-        }
-        if rounds.has_inputs {
-            rounds.begin(0, (log, members), connections);
-        }
-        connections.poll_transmit(*now, (&log.store, members.slots().end), buffer)
+        let succession = self.succession.first_mut().and_then(Option::as_mut);
+        let own = succession.and_then(|it| it.poll_transmit(&mut self.room, buffer));
+        let (to, len) = own.or_else(|| self.room.poll_transmit(buffer))?;
+        Some((to, self.room.connections.peers.traffic.count_sent(buffer, len)))
     }
 
     /// The next event. Reading it is optional. To miss none, drain it after each packet and each advance.

@@ -1,5 +1,7 @@
 //! A room: it lets members in and out, and passes their messages and the time to its parts, which own their state.
 
+use bytemuck::Zeroable;
+
 use super::admission::{check_rules, find_seats};
 use super::checkpoints::Checkpoints;
 use super::config::RelayConfig;
@@ -24,14 +26,14 @@ use crate::frame_sync::error::{CallError, LeaveReason, Refusal, Setting};
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::log::{Directory, Opening};
 use crate::frame_sync::step::Command;
-use crate::frame_sync::wire::ParseError;
 use crate::frame_sync::wire::hello::{Hello, Welcome};
-use crate::frame_sync::wire::inputs::Layout;
+use crate::frame_sync::wire::inputs::{Inputs, Layout};
 use crate::frame_sync::wire::message::ClientMessage;
 use crate::frame_sync::wire::migration::Term;
 use crate::frame_sync::wire::record::Record;
-use crate::mem::Arena;
-use crate::net::{Address, Admission, Claim, DropReason, Random, Received, Segment, Streams, Tuning};
+use crate::frame_sync::wire::{self, Item};
+use crate::mem::{Arena, row};
+use crate::net::{Address, Admission, Claim, DropReason, Inbox, Random, Received, Segment, Tuning};
 use crate::time::{Duration, Instant};
 
 /// How long a newcomer has to show that it got our accept.
@@ -201,7 +203,7 @@ impl<'m> Room<'m> {
             (welcome, tuning),
             &mut self.random,
         )?;
-        self.connections.inboxes.reset(peer.into());
+        self.connections.inbox_mut(peer).into_iter().for_each(|inbox| *inbox = Inbox::zeroed());
         let Hello { has_compression, wants_direct, .. } = applicant.hello;
         self.members.insert(peer, Member { generation, wants_direct, ..member });
         self.introductions.iter_mut().for_each(|it| it.forget(peer));
@@ -229,7 +231,7 @@ impl<'m> Room<'m> {
         let must_wait = self.log.is_closed || (self.course.is_paused && self.log.store.is_half_full());
         let Some(&member) = self.members.get(peer).filter(|_| !must_wait) else { return };
         if !member.is_seated {
-            let lead = self.log.room.params.frames_in(member.round_trip());
+            let lead = self.log.room.params.frames_in(member.round_trip_micros);
             let Some(frame) = self.log.join(member.seats, lead) else { return };
             self.members.seat(peer);
             let join = self.members.get(peer).map_or(0, |member| member.seniority);
@@ -386,7 +388,7 @@ impl<'m> Room<'m> {
             {
                 overdue = Some((peer, LeaveReason::TooSlow));
             } else if member.is_blocked {
-                self.read_messages(peer);
+                self.read_inbox(peer);
             } else if member.presence == Presence::EnterRequested {
                 entering = Some(peer);
             }
@@ -404,6 +406,26 @@ impl<'m> Room<'m> {
         } else if let Some(peer) = entering {
             self.enter(peer);
         }
+    }
+
+    /// Whether there is nothing to send.
+    pub(super) fn is_drained(&self) -> bool {
+        self.connections.is_drained(self.members.slots().end)
+            && !self.rounds.has_inputs
+            && self.introductions.iter().all(Introductions::is_drained)
+    }
+
+    /// The next packet and its length.
+    #[inline(always)]
+    pub(super) fn poll_transmit(&mut self, buffer: &mut [u8]) -> Option<(Address, usize)> {
+        let Self { now, connections, introductions, rounds, log, members, .. } = self;
+        let introductions = introductions.first_mut().filter(|it| !it.is_drained());
+        introductions.and_then(|it| it.poll_transmit(members, &mut connections.peers, buffer)).or_else(|| {
+            if rounds.has_inputs {
+                rounds.begin(0, (log, members), connections);
+            }
+            connections.poll_transmit(*now, (&log.store, members.slots().end), buffer)
+        })
     }
 
     pub(super) fn receive(&mut self, slot: usize, packet: &[u8]) {
@@ -470,67 +492,79 @@ impl<'m> Room<'m> {
     }
 
     fn take_segment(&mut self, peer: u8, segment: Segment<'_>) {
+        if let Some(new) = self.connections.inbox(peer).and_then(|inbox| inbox.in_order(segment)) {
+            let len = self.read_messages(peer, new);
+            self.connections.inbox_mut(peer).into_iter().for_each(|inbox| inbox.skip(len));
+        }
         // Reading makes space, so a segment may be larger than the inbox.
-        while !segment.bytes.is_empty() && self.connections.inboxes.store(peer.into(), segment) {
-            let is_all = self.connections.inboxes.ends_with(peer.into(), segment);
-            self.read_messages(peer);
-            if is_all {
-                break;
-            }
+        while self.connections.store(peer, segment) {
+            self.read_inbox(peer);
         }
     }
 
-    fn read_messages(&mut self, peer: u8) {
-        let Some(member) = self.members.get(peer) else { return };
-        let layout = Layout { seats: member.seats.len(), input_bytes: self.log.room.params.input_bytes };
-        // The messages borrow from the inboxes while the rest of the room acts on them.
-        let inboxes = core::mem::replace(&mut self.connections.inboxes, Streams::empty());
-        let (unread, mut taken, mut is_blocked) = (inboxes.unread(peer.into()), 0, false);
-        while let Some(rest @ [_, ..]) = unread.get(taken..)
-            && !is_blocked
+    #[inline(never)]
+    fn read_inbox(&mut self, peer: u8) {
+        let Some(&inbox) = self.connections.inbox(peer) else { return };
+        let (bytes, capacity) =
+            (core::mem::take(&mut self.connections.inbox_bytes), self.connections.inbox_len);
+        let len = self.read_messages(peer, inbox.unread(row(&bytes, peer.into(), capacity)));
+        self.connections.inbox_bytes = bytes;
+        self.connections.inbox_mut(peer).into_iter().for_each(|inbox| inbox.consume(len));
+        if inbox.len() - len == capacity && self.members.get(peer).is_some_and(|member| !member.is_blocked) {
+            // No message is so long.
+            self.expel(peer);
+        }
+    }
+
+    #[cold]
+    fn expel(&mut self, peer: u8) {
+        self.connections.peers.traffic.count_drop(DropReason::Malformed);
+        self.remove(peer, LeaveReason::Misbehaved);
+    }
+
+    /// Handles messages until they run out or one has to wait, and gives their length.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn read_messages(&mut self, peer: u8, stream: &[u8]) -> usize {
+        let mut taken = 0;
+        // A message may close the connection.
+        while let Some(rest @ [_, ..]) = stream.get(taken..)
+            && let Some(member) = self.members.get_mut(peer)
         {
-            match ClientMessage::read(rest, layout) {
-                Ok((message, len)) => match self.handle_message(peer, message, layout) {
-                    Ok(Progress::Wait) => is_blocked = true,
-                    result => {
-                        self.connections.peers.traffic.count_result(result.map(drop));
-                        taken += len;
+            let layout = Layout { seats: member.seats.len(), input_bytes: self.log.room.params.input_bytes };
+            member.is_blocked = false;
+            let (result, len) = match wire::split(rest, layout) {
+                Ok((Item::Inputs(inputs), len)) => {
+                    let result = take_inputs(member, &inputs, layout, &mut self.log);
+                    if let Ok(Progress::Done) = result {
+                        self.rounds.note_inputs(member.seats);
+                    }
+                    (result, len)
+                }
+                Ok((Item::Other { kind, body }, len)) => match ClientMessage::read_body(kind, body) {
+                    Some(message) => (self.handle_message(peer, message), len),
+                    None => {
+                        self.expel(peer);
+                        break;
                     }
                 },
-                Err(ParseError::Incomplete) if rest.len() < inboxes.inbox_len() => break,
-                Err(_) if self.members.get(peer).is_none() => break,
-                Err(_) => {
-                    self.connections.peers.traffic.count_drop(DropReason::Malformed);
-                    self.remove(peer, LeaveReason::Misbehaved);
-                    break;
-                }
+                Err(_) => break,
+            };
+            if let Ok(Progress::Wait) = result {
+                self.members.get_mut(peer).into_iter().for_each(|member| member.is_blocked = true);
+                break;
             }
+            self.connections.peers.traffic.count_result(result.map(drop));
+            taken += len;
         }
-        self.connections.inboxes = inboxes;
-        self.connections.inboxes.consume(peer.into(), taken);
-        self.members.get_mut(peer).into_iter().for_each(|member| member.is_blocked = is_blocked);
+        taken
     }
 
-    fn handle_message(
-        &mut self,
-        peer: u8,
-        message: ClientMessage<'_>,
-        layout: Layout,
-    ) -> Result<Progress, DropReason> {
-        // An earlier message may have closed the connection.
-        let Some(member) = self.members.get_mut(peer) else { return Ok(Progress::Wait) };
+    /// Takes any message but inputs.
+    #[inline(never)]
+    fn handle_message(&mut self, peer: u8, message: ClientMessage<'_>) -> Result<Progress, DropReason> {
+        let member = self.members.get_mut(peer).ok_or(DropReason::UnknownPeer)?;
         let seats = if member.is_seated { member.seats } else { Seats::NONE };
         match message {
-            ClientMessage::Inputs(inputs) => {
-                let is_own = inputs.changed.is_within(Seats::first(layout.seats)) && !seats.is_empty();
-                if !is_own || inputs.advance.is_some() || !inputs.filled.is_empty() {
-                    return Err(DropReason::Forbidden);
-                } else if !self.log.take_inputs(seats, member.input_frame, &inputs) {
-                    return Ok(Progress::Wait);
-                }
-                member.input_frame += 1;
-                self.rounds.has_inputs = true;
-            }
             ClientMessage::Seek(frame) => member.input_frame = frame,
             ClientMessage::Command { local, bytes } => {
                 let seat = seats.iter().nth(local.into()).ok_or(DropReason::Forbidden)?;
@@ -648,4 +682,20 @@ impl<'m> Room<'m> {
             }
         }
     }
+}
+
+fn take_inputs(
+    member: &mut Member,
+    inputs: &Inputs<'_>,
+    layout: Layout,
+    log: &mut Log<'_>,
+) -> Result<Progress, DropReason> {
+    let is_own = member.is_seated && layout.seats > 0 && inputs.changed.is_within(Seats::first(layout.seats));
+    if !is_own || inputs.advance.is_some() || !inputs.filled.is_empty() {
+        return Err(DropReason::Forbidden);
+    } else if !log.take_inputs(member.seats, member.input_frame, inputs) {
+        return Ok(Progress::Wait);
+    }
+    member.input_frame += 1;
+    Ok(Progress::Done)
 }

@@ -90,6 +90,10 @@ impl<'m> Seating<'m> {
         self.staged.contains(seat)
     }
 
+    pub(super) fn has_staged(&self) -> bool {
+        !self.staged.is_empty()
+    }
+
     pub(super) fn has_staged_fills(&self) -> bool {
         !self.staged_fills.is_empty()
     }
@@ -101,6 +105,7 @@ impl<'m> Seating<'m> {
         }
     }
 
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn note_given(&mut self, seats: Seats, inputs: &Inputs<'_>) {
         inputs.apply(&mut self.given, self.input_len.into(), |local| {
             seats.iter().nth(local.into()).unwrap_or(u8::MAX)

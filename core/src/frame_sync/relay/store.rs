@@ -209,8 +209,8 @@ impl<'m> Store<'m> {
                 cut.wrapping_sub(self.log_start) as usize,
                 usize::MAX,
             );
-            match Record::read_into(&mut None, rest, self.at_cut.layout()) {
-                Ok(&(ref record, len)) if !self.at_cut.may_concern(record, opening.frame) => {
+            match Record::read(rest, self.at_cut.layout()) {
+                Ok((ref record, len)) if !self.at_cut.may_concern(record, opening.frame) => {
                     let applied = self.at_cut.apply(record, |_, _, _, _| {});
                     debug_assert!(applied.is_some(), "{record:?} cannot follow the cut");
                     cut = cut.wrapping_add(len as u32);

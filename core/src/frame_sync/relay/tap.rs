@@ -122,6 +122,7 @@ impl<'m> Tap<'m> {
             applied?;
             self.offset = Some(offset.wrapping_add(len as u32));
             if let Record::Verdict { frame, digest } = record {
+                let digest = digest.copied();
                 let is_last = self.offset == *closed_at;
                 self.ending = timeline
                     .room

@@ -194,7 +194,7 @@ impl<'a> Reader<'a> {
         for seat in Seats(u32::try_from(head >> 1).ok()?).iter() {
             let (flags, input) = row_mut(&mut self.cells, seat.into(), 1 + input_len).split_first_mut()?;
             *flags = block.u8()? & !cell::UNCONFIRMED;
-            read_change(block, input_len, input)?;
+            block.bytes(read_change(block.rest(), input_len, input)?);
         }
         if head & 1 == 0 { Some(&[]) } else { block.counted().filter(|commands| self.are_sound(commands)) }
     }

@@ -3,36 +3,43 @@
 //! With such a loop, a tick that falls near the start of a rendered frame would land now in one frame and now in the
 //! next. Instead each tick follows the last by the same number of frames, until that is a whole frame off schedule.
 
-use crate::time::Instant;
-
 /// Calls that are closer than this belong to one rendered frame.
 const SAME_FRAME_MICROS: u32 = 1000;
 /// How many even intervals make a beat, and over how many the period is averaged.
 const BEAT_INTERVALS: u8 = 16;
 const MEAN_INTERVALS: u8 = 64;
+const MAX_INTERVAL_MICROS: u32 = 1_000_000;
 
+/// Times are microseconds from the latest call, as the pacer's are.
 #[derive(Default)]
 pub(super) struct Cadence {
-    last_call: Instant,
-    /// When the latest call was expected.
-    pub expected: Instant,
-    /// The mean time between calls, in sixteenths of a microsecond.
-    period: u32,
     /// Counts even intervals up, and uneven ones faster down.
     even: u8,
-    /// The latest call came well before the beat.
-    is_early: bool,
+    /// How long ago the rendered frame began.
+    elapsed: u32,
+    /// The mean time between rendered frames, in sixteenths of a microsecond.
+    period: u32,
+    /// The period in microseconds while ticks keep to it, and otherwise zero.
+    beat: i32,
+    /// When the rendered frame was expected, and when the current tick really began.
+    expected: i32,
+    pub last_tick: i32,
 }
 
 impl Cadence {
-    /// Notes a call, and gives the microseconds since the last rendered frame if it begins another.
-    pub(super) fn observe(&mut self, now: Instant) -> Option<u32> {
-        let micros = self.elapsed(now);
-        (micros >= SAME_FRAME_MICROS).then_some(())?;
+    /// Notes a call `micros` after the last, and gives the time since the last rendered frame if it begins another.
+    pub(super) fn observe(&mut self, micros: u32, tick_micros: u32) -> Option<u32> {
+        self.last_tick = self.last_tick.wrapping_sub(micros as i32);
+        self.elapsed = self.elapsed(micros);
+        if self.elapsed < SAME_FRAME_MICROS {
+            self.expected -= micros as i32;
+            return None;
+        }
+        let micros = core::mem::take(&mut self.elapsed);
         let interval = micros << 4;
         let is_even = 3 * interval.abs_diff(self.period) < self.period;
-        self.expected = self.last_call.offset_by((self.period >> 4).into());
-        (self.last_call, self.is_early) = (now, !is_even && interval < self.period);
+        let is_early = !is_even && interval < self.period;
+        self.expected = (self.period >> 4) as i32 - micros as i32;
         self.even = if is_even { (self.even + 1).min(MEAN_INTERVALS) } else { self.even.saturating_sub(8) };
         if is_even {
             let shift = if self.even < BEAT_INTERVALS { 3 } else { MEAN_INTERVALS.ilog2() };
@@ -40,18 +47,35 @@ impl Cadence {
         } else if self.even == 0 {
             self.period = interval;
         }
+        // A tick must be within 3% of one to four periods.
+        let period = self.period >> 4;
+        let fits = |count: u32| (count * period).abs_diff(tick_micros) < tick_micros / 32;
+        self.beat =
+            if self.even >= BEAT_INTERVALS && !is_early && (1..5).any(fits) { period as i32 } else { 0 };
         Some(micros)
     }
 
-    /// The microseconds since the rendered frame began.
-    pub(super) fn elapsed(&self, now: Instant) -> u32 {
-        (now - self.last_call).as_micros().min(1_000_000) as u32
+    /// How long the rendered frame has lasted, `micros` after the latest call.
+    pub(super) fn elapsed(&self, micros: u32) -> u32 {
+        (self.elapsed + micros).min(MAX_INTERVAL_MICROS)
     }
 
-    /// The loop's period in microseconds, if a tick is within 3% of one to four of them.
-    pub(super) fn beat(&self, tick_micros: u32) -> Option<u32> {
-        let period = self.period >> 4;
-        let fits = |count: u32| (count * period).abs_diff(tick_micros) < tick_micros / 32;
-        (self.even >= BEAT_INTERVALS && !self.is_early && (1..=4).any(fits)).then_some(period)
+    pub(super) fn has_beat(&self) -> bool {
+        self.beat > 0
+    }
+
+    /// When the current tick ends: as `scheduled`, or on the beat if that is up to a rendered frame sooner.
+    pub(super) fn tick_end(&self, scheduled: i32, tick_micros: u32) -> i32 {
+        let on_beat = self.last_tick.wrapping_add(tick_micros as i32 - self.beat / 2);
+        on_beat.max(scheduled - self.beat).min(scheduled)
+    }
+
+    /// Notes the start of a tick of `length`, whose end is `scheduled`.
+    pub(super) fn begin_tick(&mut self, length: i32, scheduled: i32, tick_micros: u32) {
+        // A rendered frame that was missed has its tick too.
+        self.last_tick = self.last_tick.wrapping_add(length).max(self.expected);
+        if self.tick_end(scheduled, tick_micros) > 0 {
+            self.last_tick = 0;
+        }
     }
 }

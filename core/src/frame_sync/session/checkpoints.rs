@@ -135,6 +135,13 @@ impl Checkpoints {
 
     /// Sends the latest digest and any request to reload, if there is space.
     pub(super) fn send(&mut self, saves: &Saves<'_>, link: &mut Link<'_>) {
+        if self.owes_vote || self.reload != Reload::No {
+            self.send_owed(saves, link);
+        }
+    }
+
+    #[inline(never)]
+    fn send_owed(&mut self, saves: &Saves<'_>, link: &mut Link<'_>) {
         if let (true, Some((frame, digest))) = (self.owes_vote, self.own) {
             let kept = saves.kept.filter(|kept| kept.frame == frame && kept.purpose == Purpose::Vote);
             let vote = ClientMessage::Vote {
@@ -159,7 +166,8 @@ impl Checkpoints {
     /// Says whether it is news of an agreed digest.
     pub(super) fn handle_verdict(
         &mut self,
-        (frame, digest): (Frame, Option<Digest>),
+        frame: Frame,
+        digest: Option<&Digest>,
         rollback: &mut Rollback<'_>,
         link: &mut Link<'_>,
         events: &mut PendingEvents,
@@ -175,7 +183,7 @@ impl Checkpoints {
         }
         self.decided = frame;
         rollback.saves.release_kept(|kept| kept.purpose == Purpose::Vote && kept.frame <= frame);
-        let Some(digest) = digest else { return false };
+        let Some(&digest) = digest else { return false };
         (self.agreed, events.agreed) = (Some((frame, digest)), true);
         self.check_last(rollback, link, events);
         true

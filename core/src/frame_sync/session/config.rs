@@ -1,7 +1,7 @@
 //! A client's own settings, and the memory that follows from them.
 
 use crate::auth::Key;
-use crate::features::{CLUSTER, DIRECT, MIGRATION, RECORDING};
+use crate::features::{ADAPTIVE, CLUSTER, DIRECT, MIGRATION, RECORDING};
 use crate::frame_sync::config::{MAX_LOCAL_SEATS, MAX_SETTINGS_BYTES, RoomConfig};
 use crate::frame_sync::error::{ConfigError, Setting};
 use crate::frame_sync::log::RoomState;
@@ -154,6 +154,7 @@ impl<'a> SessionConfig<'a> {
         ConfigError::need(DIRECT || !self.direct_inputs, "direct")?;
         ConfigError::need(MIGRATION || self.part == Part::None, "migration")?;
         ConfigError::need(CLUSTER || !(self.quick_match || self.follows_cluster), "cluster")?;
+        ConfigError::need(ADAPTIVE || self.max_input_delay <= self.input_delay, "adaptive")?;
         let check = ConfigError::check;
         if self.roams() {
             if !self.security.is_encrypted() {

@@ -1,9 +1,9 @@
 //! What a player can ask of the room. Repeating a call that changes nothing is free.
 
+use super::Session;
 use super::event::Phase;
 use super::link::Link;
 use super::lobby::Lobby;
-use super::{Session, State};
 use crate::features::COMMANDS;
 use crate::frame_sync::config::MAX_SETTINGS_BYTES;
 use crate::frame_sync::error::CallError;
@@ -20,7 +20,7 @@ impl<'m> Session<'m> {
 
     /// The frame that the next input is for, while this client is giving inputs.
     pub fn input_frame(&self) -> Option<Frame> {
-        (self.state == State::Live && !self.inputs.is_spectator()).then(|| self.inputs.next_frame())
+        (self.state.is_playing() && !self.inputs.is_spectator()).then(|| self.inputs.next_frame())
     }
 
     /// Changes the input delay, in frames, or the least of an automatic one. At most one less than the window applies.
@@ -29,7 +29,8 @@ impl<'m> Session<'m> {
         self.inputs.delay.least = frames;
     }
 
-    /// Changes [`SessionConfig::max_input_delay`](super::SessionConfig::max_input_delay). 0 turns the automatic delay off.
+    /// Changes [`SessionConfig::max_input_delay`](super::SessionConfig::max_input_delay). 0 turns the automatic delay off,
+    /// as does a build without the feature `adaptive`.
     pub fn set_max_input_delay(&mut self, frames: u8) {
         self.inputs.delay.most = frames;
     }
@@ -42,7 +43,8 @@ impl<'m> Session<'m> {
         if !COMMANDS {
             return Err(CallError::Length);
         }
-        let is_live = self.state == State::Live;
+        let is_live = self.state.is_playing();
+        self.rollback.reconsider();
         self.inputs.send_command((local, bytes), is_live, &mut self.rollback.timeline, &mut self.link)
     }
 
@@ -109,7 +111,7 @@ impl<'m> Session<'m> {
         is_allowed: bool,
         when: &[Phase],
     ) -> Result<(&mut Lobby, &RoomState<'m>, &mut Link<'m>), CallError> {
-        if matches!(self.state, State::Leaving { .. }) || !when.contains(&self.status().phase()) {
+        if self.state.is_leaving() || !when.contains(&self.phase()) {
             return Err(CallError::NotNow);
         }
         let lobby = self.lobby.first_mut().filter(|_| is_allowed).ok_or(CallError::NotAllowed)?;

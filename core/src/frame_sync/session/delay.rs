@@ -1,6 +1,7 @@
 //! The input delay: fixed, or following the ping within the game's limits.
 
 use super::config::SessionConfig;
+use crate::features::ADAPTIVE;
 
 /// In play, the delay moves by a frame once it has been wrong the same way for this long.
 const STEADY_MICROS: i32 = 2_000_000;
@@ -21,12 +22,14 @@ impl InputDelay {
     }
 
     pub(super) fn is_automatic(&self) -> bool {
-        self.most > self.least
+        ADAPTIVE && self.most > self.least
     }
 
     /// The delay that applies in a room with this window.
     pub(super) fn frames(&self, window: u32) -> u32 {
-        u32::from(self.frames.min(self.most).max(self.least)).min(window - 1)
+        let frames =
+            if self.is_automatic() { self.frames.min(self.most).max(self.least) } else { self.least };
+        u32::from(frames).min(window - 1)
     }
 
     /// Takes how long after our own inputs the others' come. With no time `elapsed` in play, it goes straight to the delay

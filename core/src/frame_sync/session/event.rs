@@ -1,6 +1,7 @@
 //! What a session tells the game about itself.
 
 use crate::auth::Digest;
+use crate::features::{DIAGNOSTICS, MIGRATION};
 use crate::frame_sync::error::CloseReason;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::Ending;
@@ -37,20 +38,6 @@ pub(super) enum Phase {
     Paused,
     Ended,
     Closed,
-}
-
-impl Status {
-    pub(super) fn phase(&self) -> Phase {
-        match self {
-            Self::Connecting => Phase::Connecting,
-            Self::Joining => Phase::Joining,
-            Self::Lobby => Phase::Lobby,
-            Self::Playing => Phase::Playing,
-            Self::Paused => Phase::Paused,
-            Self::Ended(_) => Phase::Ended,
-            Self::Closed(_) => Phase::Closed,
-        }
-    }
 }
 
 /// News from a session. Unread events of one kind merge into the latest, so they never pile up.
@@ -142,9 +129,9 @@ pub(super) struct PendingEvents {
     pub save_failed: bool,
     pub slow_link: bool,
     pub desync: Option<(Frame, bool)>,
-    pub outvoted: Option<(Frame, Seats)>,
+    pub outvoted: [Option<(Frame, Seats)>; DIAGNOSTICS as usize],
     pub reloaded: Option<Frame>,
-    pub rewound: Option<Frame>,
+    pub rewound: [Option<Frame>; MIGRATION as usize],
     /// Whether the relay is silent, and whether the last event said so.
     pub is_silent: bool,
     pub reported_silent: bool,

@@ -9,9 +9,9 @@ use crate::frame_sync::error::CallError;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::log::{RoomState, Timeline};
 use crate::frame_sync::step::{Command, entries};
-use crate::frame_sync::wire::inputs::{Advance, Inputs, Layout, assign};
+use crate::frame_sync::wire::inputs::{Advance, Inputs, Layout, assign, with_known_len};
 use crate::frame_sync::wire::message::{ClientMessage, SEEK_BYTES};
-use crate::mem::{Arena, Table, clamped_mut, row, row_mut, table_bytes};
+use crate::mem::{Arena, Table, row_mut, table_bytes};
 
 pub(super) struct LocalInputs<'m> {
     pub seats: Seats,
@@ -74,8 +74,8 @@ impl<'m> LocalInputs<'m> {
     }
 
     pub(super) fn count_fills(&mut self, filled: Seats) {
-        if self.has_played() {
-            self.fills = self.fills.wrapping_add((filled.len() - filled.without(self.seats).len()).into());
+        if !filled.is_empty() && self.has_played() {
+            self.fills = self.fills.wrapping_add(filled.among(self.seats).len().into());
         }
     }
 
@@ -130,7 +130,7 @@ impl<'m> LocalInputs<'m> {
             if given.enumerate().all(|(local, input)| {
                 input.map(|it| assign(row_mut(current, local, input_len), it)).is_some()
             }) {
-                self.push(frame, link);
+                self.push(frame, self.layout, link);
             }
             frame += 1;
         }
@@ -143,24 +143,29 @@ impl<'m> LocalInputs<'m> {
 
     /// Sends the inputs for the next frame as those of `frame`.
     #[inline(always)]
-    fn push(&mut self, frame: Frame, link: &mut Link<'_>) {
-        let (all, len) = (Seats::first(self.layout.seats), self.inputs_len());
-        let Some((current, sent)) = clamped_mut(&mut self.inputs, 0, 2 * len).split_at_mut_checked(len)
+    fn push(&mut self, frame: Frame, layout: Layout, link: &mut Link<'_>) {
+        let (all, len) =
+            (Seats::first(layout.seats), usize::from(layout.seats) * usize::from(layout.input_bytes));
+        let Some((current, sent)) =
+            self.inputs.get_mut(..2 * len).and_then(|it| it.split_at_mut_checked(len))
         else {
             return;
         };
-        let is_queued = link.push(|out| {
-            if self.expected != Some(frame) {
-                ClientMessage::Seek(frame).write(out);
-            }
-            Inputs::write(
-                out,
-                self.layout,
-                Advance { taken: all, advance: all, filled: Seats::NONE },
-                sent,
-                current,
-            );
-        });
+        let is_queued = link.push(
+            #[inline(always)]
+            |out| {
+                if self.expected != Some(frame) {
+                    ClientMessage::Seek(frame).write(out);
+                }
+                Inputs::write(
+                    out,
+                    layout,
+                    Advance { taken: all, advance: all, filled: Seats::NONE },
+                    sent,
+                    current,
+                );
+            },
+        );
         debug_assert!(is_queued);
         assign(sent, current);
         self.expected = Some(frame + 1);
@@ -182,12 +187,13 @@ impl<'m> LocalInputs<'m> {
     pub(super) fn send(&mut self, head: Frame, timeline: &mut Timeline<'_>, link: &mut Link<'_>) -> bool {
         let room = &timeline.room;
         let end = (head + self.delay.frames(room.params.window())).up_to(room.last_frame());
-        if self.next >= end {
-            return true;
-        }
+        self.next >= end || self.send_up_to(end, timeline, link)
+    }
+
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn send_up_to(&mut self, end: Frame, timeline: &mut Timeline<'_>, link: &mut Link<'_>) -> bool {
         // Frames that were filled are skipped, but for the newest: it shows the relay that we are back.
-        let mut frame = self.next.max(self.settled(room).min(end - 1));
-        let (input_len, inputs_len) = (usize::from(self.layout.input_bytes), self.inputs_len());
+        let mut frame = self.next.max(self.settled(&timeline.room).min(end - 1));
         while frame < end {
             if !timeline.has_space_for_frame(frame) {
                 return false;
@@ -196,18 +202,31 @@ impl<'m> LocalInputs<'m> {
             if link.remaining() < self.frame_bytes() {
                 break;
             }
-            let (current, latches) = self.inputs.split_at_mut_checked(2 * inputs_len).unwrap_or_default();
-            for (local, seat) in self.seats.iter().enumerate() {
-                if let Some(latch) = Latch::of(row_mut(latches, local, Latch::bytes(input_len)), input_len) {
-                    assign(row_mut(current, local, input_len), latch.take());
-                }
-                timeline.expect_input(frame, seat, row(current, local, input_len));
-            }
-            self.push(frame, link);
+            with_known_len(
+                self.layout.input_bytes.into(),
+                #[inline(always)]
+                |input_len| {
+                    self.take_latches(frame, input_len, timeline);
+                    self.push(frame, Layout { input_bytes: input_len as u8, ..self.layout }, link);
+                },
+            );
             frame += 1;
             self.next = frame;
         }
         true
+    }
+
+    /// Makes each seat's latched input the next, and expects it on `frame`.
+    #[inline(always)]
+    fn take_latches(&mut self, frame: Frame, input_len: usize, timeline: &mut Timeline<'_>) -> Option<()> {
+        let (mut current, mut latches) =
+            self.inputs.split_at_mut_checked(2 * usize::from(self.layout.seats) * input_len)?;
+        for seat in self.seats.iter() {
+            let input = Latch::of(latches.split_off_mut(..Latch::bytes(input_len))?, input_len)?.take();
+            assign(current.split_off_mut(..input_len)?, input);
+            timeline.expect_input(frame, seat, input);
+        }
+        Some(())
     }
 
     pub(super) fn send_command(

@@ -97,6 +97,7 @@ impl<'a> Latch<'a> {
     }
 
     /// The input for the next frame.
+    #[inline(always)]
     pub(super) fn take(self) -> &'a [u8] {
         let Self { latest, taken, taps } = self;
         match taps {

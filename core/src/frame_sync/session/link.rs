@@ -1,16 +1,18 @@
 //! The connection to the relay: the log coming in, and messages and snapshots going out.
 
+use bytemuck::Zeroable;
+
 use super::config::{Part, SessionConfig};
 use crate::codec::Writer;
-use crate::features::{CLUSTER, MIGRATION};
+use crate::features::{CLUSTER, LOBBIES, MIGRATION};
 use crate::frame_sync::error::{CloseReason, LeaveReason, Refusal};
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::wire::hello::{Hello, Welcome};
 use crate::frame_sync::wire::message::ClientMessage;
 use crate::frame_sync::wire::migration::RELEASED;
 use crate::frame_sync::wire::record::PeerRef;
-use crate::mem::{Arena, clamped_mut};
-use crate::net::{BulkSender, Client, Incoming, Received, Scratch, Segment, Streams, Tuning};
+use crate::mem::{Arena, Table, clamped_mut, table_bytes};
+use crate::net::{BulkSender, Client, Inbox, Incoming, Outbox, Received, Scratch, Segment, Tuning};
 use crate::time::{Duration, Estimate, Instant};
 
 const PING: Duration = Duration::from_millis(500);
@@ -18,11 +20,9 @@ const PING: Duration = Duration::from_millis(500);
 const BUSY_PING: Duration = Duration::from_millis(100);
 const BUSY_SAMPLES: u8 = 8;
 /// The most silence that one round can count, so that our own sleep is not blamed on the relay.
-const MAX_ROUND_MICROS: u64 = 250_000;
+const MAX_ROUND_MICROS: u32 = 250_000;
 /// After this much silence a pong is overdue, and pings get busy. After twice as much, the game is told.
 const QUIET_MICROS: u32 = 600_000;
-/// The index of the only stream.
-const RELAY: usize = 0;
 
 /// What a packet from the relay brought.
 pub(super) enum Arrival<'a> {
@@ -44,7 +44,11 @@ pub(super) enum Arrival<'a> {
 
 pub(super) struct Link<'m> {
     pub client: Client<'m>,
-    streams: Streams<'m>,
+    pub inbox: Inbox,
+    /// The session takes this out while it reads records from it.
+    pub inbox_bytes: Table<'m, u8>,
+    outbox: Outbox,
+    outbox_bytes: Table<'m, u8>,
     upload: Option<BulkSender>,
     last_round: Instant,
     pub next_round: Instant,
@@ -65,7 +69,8 @@ pub(super) struct Link<'m> {
 impl<'m> Link<'m> {
     pub(super) const fn memory(config: &SessionConfig<'_>) -> usize {
         Client::memory(&config.net(), Hello::max_bytes(&config.room))
-            + Streams::memory(1, config.inbox_bytes(), config.outbox_bytes())
+            + table_bytes::<u8>(config.inbox_bytes())
+            + table_bytes::<u8>(config.outbox_bytes())
     }
 
     #[inline(never)]
@@ -84,7 +89,10 @@ impl<'m> Link<'m> {
         let tuning = Tuning { round_micros: config.room.params().tick.micros(), is_eager: false };
         Self {
             client: Client::new(arena, &config.net(), app, tuning, entropy),
-            streams: Streams::new(arena, 1, config.inbox_bytes(), config.outbox_bytes()),
+            inbox: Inbox::zeroed(),
+            inbox_bytes: arena.table(config.inbox_bytes()),
+            outbox: Outbox::zeroed(),
+            outbox_bytes: arena.table(config.outbox_bytes()),
             upload: None,
             last_round: Instant::ZERO,
             next_round: Instant::ZERO,
@@ -105,13 +113,14 @@ impl<'m> Link<'m> {
 
     /// Whether most of the outbox is free.
     pub(super) fn is_mostly_free(&self) -> bool {
-        self.remaining() > 2 * self.streams.unacked(RELAY).len()
+        self.remaining() > 2 * self.outbox.len()
     }
 
-    pub(super) fn relay_time(&self, now: Instant) -> Option<Instant> {
+    /// The time on the relay's clock, `lead_micros` from `now`.
+    pub(super) fn relay_time(&self, now: Instant, lead_micros: i32) -> Option<Instant> {
         // On a radio a ping takes next to no time, while its pong waits behind the host's other packets.
         let correction = if MIGRATION && self.shares_medium { self.clock().headroom_micros() } else { 0 };
-        Some(self.clock().remote_time(now)?.offset_by(correction))
+        Some(self.clock().remote_time(now)?.offset_by(lead_micros.wrapping_add(correction).into()))
     }
 
     pub(super) fn epoch(&self) -> bool {
@@ -131,7 +140,7 @@ impl<'m> Link<'m> {
                 let me = PeerRef { peer, generation: self.client.connection.id() };
                 (self.me, self.is_trusted, self.next_round) = (me, is_trusted, now);
                 if MIGRATION {
-                    self.streams.reset(RELAY);
+                    (self.inbox, self.outbox) = (Inbox::zeroed(), Outbox::zeroed());
                     (self.upload, self.control_len, self.is_at_end) = (None, 0, false);
                 }
                 Some(Arrival::Accepted { seats, is_clustered })
@@ -139,7 +148,7 @@ impl<'m> Link<'m> {
             Incoming::Data(Received::Stream { segment, settled, has_restarted, is_at_end }) => {
                 self.settle(settled.unwrap_or(0));
                 if has_restarted {
-                    self.streams.restart_inbox(RELAY);
+                    self.inbox = Inbox::zeroed();
                     (self.me.generation, self.is_at_end) = (self.me.generation.wrapping_add(1), false);
                 }
                 Some(Arrival::Log { segment, has_restarted, is_at_end })
@@ -158,66 +167,48 @@ impl<'m> Link<'m> {
     pub(super) fn receive_broadcast<'a>(&mut self, ack: u8, bytes: &'a [u8]) -> Segment<'a> {
         let settled = self.client.connection.receive_broadcast(ack, !bytes.is_empty());
         self.settle(settled);
-        Segment { offset: self.streams.ack(RELAY).offset, bytes }
+        Segment { offset: self.inbox.end(), bytes }
     }
 
     fn settle(&mut self, len: usize) {
-        self.streams.settle(RELAY, len);
-        self.control_len = self.control_len.saturating_sub(len as u32);
+        self.outbox.settle(&mut self.outbox_bytes, len);
+        if LOBBIES {
+            self.control_len = self.control_len.saturating_sub(len as u32);
+        }
     }
 
     /// On a shared channel, a client without ticks has its turn after the relay's round, where no player's is.
     pub(super) fn answer_in_turn(&mut self, now: Instant, seat: u8, tick_micros: u32) {
-        if MIGRATION && self.is_answering && (now - self.last_round).as_micros() > u64::from(tick_micros / 2)
-        {
+        if MIGRATION && self.is_answering && now.micros_since(self.last_round) > tick_micros / 2 {
             let wait = tick_micros / 32 * u32::from(1 + seat % 16);
-            self.next_round = self.next_round.min(now + Duration::from_micros(wait.into()));
+            self.next_round = self.next_round.min(now.plus(wait));
         }
     }
 
-    /// Stores as much of `segment` as fits, and says whether there is more to read for it.
-    pub(super) fn store(&mut self, segment: Segment<'_>) -> bool {
-        self.streams.store(RELAY, segment)
-    }
-
-    pub(super) fn ends_with(&self, segment: Segment<'_>) -> bool {
-        self.streams.ends_with(RELAY, segment)
-    }
-
-    pub(super) fn unread(&self) -> &[u8] {
-        self.streams.unread(RELAY)
-    }
-
-    pub(super) fn is_inbox_full(&self) -> bool {
-        self.unread().len() == self.streams.inbox_len()
-    }
-
-    pub(super) fn consume(&mut self, len: usize) {
-        self.streams.consume(RELAY, len);
-    }
-
+    /// The offset in the stream of the first byte that has not been read.
     pub(super) fn read_offset(&self) -> u16 {
-        self.streams.read_offset(RELAY)
+        self.inbox.end().wrapping_sub(self.inbox.len() as u16)
     }
 
     pub(super) fn has_whole_log(&self) -> bool {
-        self.is_at_end && !self.streams.has_unread(RELAY)
+        self.is_at_end && self.inbox.is_empty()
     }
 
     /// The free bytes in the outbox.
     pub(super) fn remaining(&self) -> usize {
-        if MIGRATION && self.is_gated { 0 } else { self.streams.remaining(RELAY) }
+        if MIGRATION && self.is_gated { 0 } else { self.outbox_bytes.len() - self.outbox.len() }
     }
 
     /// Queues what `write` produces, if all of it fits.
+    #[inline(always)]
     pub(super) fn push(&mut self, write: impl FnOnce(&mut Writer<'_>)) -> bool {
-        !(MIGRATION && self.is_gated) && self.streams.push(RELAY, write)
+        !(MIGRATION && self.is_gated) && self.outbox.push(&mut self.outbox_bytes, write)
     }
 
     /// Sends past the gate, and without waiting for the next round unless others share the channel.
     pub(super) fn send_now(&mut self, message: ClientMessage<'_>) -> bool {
         self.hurry();
-        self.streams.push(RELAY, |out| message.write(out))
+        self.outbox.push(&mut self.outbox_bytes, |out| message.write(out))
     }
 
     pub(super) fn hurry(&mut self) {
@@ -228,13 +219,14 @@ impl<'m> Link<'m> {
         self.client.connection.silent_micros > 2 * QUIET_MICROS
     }
 
+    #[inline(never)]
     pub(super) fn send(&mut self, message: ClientMessage<'_>) -> bool {
         self.push(|out| message.write(out))
     }
 
     pub(super) fn send_control(&mut self, message: ClientMessage<'_>) -> bool {
         let is_sent = self.send(message);
-        self.control_len = self.streams.unacked(RELAY).len() as u32;
+        self.control_len = self.outbox.len() as u32;
         is_sent
     }
 
@@ -253,27 +245,25 @@ impl<'m> Link<'m> {
     /// If a round is due, gives the microseconds since the last. A round follows each tick, so that inputs leave at once.
     /// Without ticks, rounds keep their own time.
     pub(super) fn due_round(&mut self, now: Instant, tick_micros: u32, has_ticked: bool) -> Option<u32> {
-        let is_jammed = MIGRATION && self.shares_medium && self.is_jammed(tick_micros);
-        let (tick, has_ticked) = (u64::from(tick_micros), has_ticked && !is_jammed);
+        let shares_medium = MIGRATION && self.shares_medium;
+        let is_jammed = shares_medium && self.is_jammed(tick_micros);
+        let has_ticked = has_ticked && !is_jammed;
         if has_ticked {
-            self.next_round = self.last_round + Duration::from_micros(tick / 2);
+            self.next_round = self.last_round.plus(tick_micros / 2);
         }
         (now >= self.next_round).then_some(())?;
-        self.is_answering = self.shares_medium && !has_ticked && !is_jammed;
-        let wait = match (has_ticked, MIGRATION && self.shares_medium) {
-            (true, _) => tick + tick / 2,
-            // Two devices that once sent together would do so for ever.
-            (false, true) => {
-                tick * if self.is_answering { 5 } else { 3 } / 4
-                    + ((tick / 2
-                        * u64::from((now.as_micros() as u32 ^ self.client.dice()).wrapping_mul(0x9E37_79B9)))
-                        >> 32)
+        let mut wait = if has_ticked { tick_micros + tick_micros / 2 } else { tick_micros };
+        if shares_medium {
+            self.is_answering = !has_ticked && !is_jammed;
+            if !has_ticked {
+                // Two devices that once sent together would do so for ever.
+                let dice = (now.as_micros() as u32 ^ self.client.dice()).wrapping_mul(0x9E37_79B9);
+                let spread = (u64::from(tick_micros / 2) * u64::from(dice)) >> 32;
+                wait = tick_micros * if self.is_answering { 5 } else { 3 } / 4 + spread as u32;
             }
-            (false, false) => tick,
-        };
-        self.next_round = now + Duration::from_micros(wait);
-        let micros =
-            (now - core::mem::replace(&mut self.last_round, now)).as_micros().min(MAX_ROUND_MICROS) as u32;
+        }
+        let micros = now.micros_since(self.last_round).min(MAX_ROUND_MICROS);
+        (self.last_round, self.next_round) = (now, now.plus(wait));
         self.client.connection.pass_time(micros);
         Some(micros)
     }
@@ -301,18 +291,18 @@ impl<'m> Link<'m> {
         !self.client.has_handshake_to_send() && !self.client.connection.is_in_round()
     }
 
-    /// `state` is what an upload carries.
-    pub(super) fn poll_transmit<'b>(
+    /// `state` gives what an upload carries.
+    pub(super) fn poll_transmit<'b, 's>(
         &mut self,
         now: Instant,
         buffer: &'b mut [u8],
-        state: &[u8],
+        state: impl FnOnce() -> &'s [u8],
     ) -> Option<&'b [u8]> {
-        let Self { client, streams, upload, .. } = self;
+        let Self { client, inbox, inbox_bytes, outbox, outbox_bytes, upload, .. } = self;
         let packet = clamped_mut(buffer, 0, client.link().packet_bytes.into());
         let len = client.transmit_handshake(packet).or_else(|| {
-            let stream = (Some([streams.unacked(RELAY), &[]]), streams.ack(RELAY));
-            client.connection.transmit(now, packet, stream, upload.as_mut().map(|upload| (upload, state)))
+            let stream = (Some([outbox.unacked(outbox_bytes), &[]]), inbox.ack(inbox_bytes.len()));
+            client.connection.transmit(now, packet, stream, upload.as_mut().map(|upload| (upload, state())))
         })?;
         Some(client.traffic.count_sent(packet, len))
     }

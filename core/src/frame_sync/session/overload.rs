@@ -13,15 +13,15 @@ const NO_LIMIT: u16 = 511;
 
 /// What the game has been asked to do since the last rendered frame.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Work {
-    pub steps: u16,
-    pub has_replayed: bool,
+struct Work {
+    steps: u16,
+    has_replayed: bool,
     /// How long it took, or zero if the game does not read its clock again before it sends.
     micros: u32,
 }
 
 pub(super) struct Overload {
-    pub work: Work,
+    work: Work,
     /// The most frames to predict.
     pub limit: u16,
     strikes: u8,
@@ -34,6 +34,11 @@ pub(super) struct Overload {
 impl Overload {
     pub(super) fn new() -> Self {
         Self { work: Work::default(), limit: NO_LIMIT, strikes: 0, cuts: 0, usual_micros: 0, calm_micros: 0 }
+    }
+
+    pub(super) fn count_step(&mut self, is_replay: bool) {
+        self.work.steps = self.work.steps.saturating_add(1);
+        self.work.has_replayed |= is_replay;
     }
 
     /// Notes that the game is sending, `micros` into its rendered frame.

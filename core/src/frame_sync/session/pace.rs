@@ -1,16 +1,19 @@
 //! When the next frame is due. Pacing never affects what is in a frame.
 
 use super::cadence::Cadence;
+use crate::features::ADAPTIVE;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::log::RoomState;
 use crate::math::Fixed;
 use crate::net::bump;
-use crate::time::{Duration, Instant};
+use crate::time::{Instant, MAX_MICROS};
 
 /// Within this gap, a tick has its usual length.
 const BAND_MICROS: i32 = 250_000;
 /// Further ahead than this, the game holds.
 const HOLD_MICROS: i32 = 1_000_000;
+/// In place of the next tick's time, while only the log can bring one.
+const NEVER: i32 = i32::MAX;
 
 /// What the pacer aims at.
 pub(super) struct Target<'a, 'm> {
@@ -33,10 +36,10 @@ pub(super) struct Pacer {
     pub ticks: u32,
     pub off_pace_ticks: u32,
     pub stalls: u32,
-    pub cadence: Cadence,
-    /// When the next tick is scheduled, and when the current one really began.
-    next_tick: Instant,
-    last_tick: Instant,
+    cadence: [Cadence; ADAPTIVE as usize],
+    /// The time of the latest call, and the microseconds from then until the next tick is scheduled.
+    now: Instant,
+    next_tick: i32,
     /// Waiting for the target, or running straight to it, instead of ticking.
     seeking: bool,
     holding: bool,
@@ -55,9 +58,9 @@ impl Pacer {
             ticks: 0,
             off_pace_ticks: 0,
             stalls: 0,
-            cadence: Cadence::default(),
-            next_tick: Instant::MAX,
-            last_tick: Instant::ZERO,
+            cadence: core::array::from_fn(|_| Cadence::default()),
+            now: Instant::ZERO,
+            next_tick: NEVER,
             seeking: true,
             holding: false,
             trim,
@@ -81,7 +84,21 @@ impl Pacer {
     }
 
     pub(super) fn next_deadline(&self) -> Instant {
-        self.next_tick
+        if self.next_tick == NEVER { Instant::MAX } else { self.now.plus(self.next_tick.max(0) as u32) }
+    }
+
+    /// Gives the microseconds since the last rendered frame, if this call begins another.
+    pub(super) fn pass_time(&mut self, now: Instant) -> Option<u32> {
+        let micros = now.micros_since(core::mem::replace(&mut self.now, now));
+        if self.next_tick != NEVER {
+            self.next_tick = (self.next_tick - micros as i32).max(-HOLD_MICROS);
+        }
+        self.cadence.first_mut()?.observe(micros, self.usual_micros)
+    }
+
+    /// The microseconds since the rendered frame began.
+    pub(super) fn frame_micros(&self, now: Instant) -> u32 {
+        self.cadence.first().map_or(0, |cadence| cadence.elapsed(now.micros_since(self.now)))
     }
 
     /// Whether the game is waiting for the log.
@@ -89,15 +106,12 @@ impl Pacer {
         self.holding
     }
 
-    pub(super) fn is_due(&self, now: Instant) -> bool {
-        self.seeking || now >= self.tick_end()
+    pub(super) fn is_due(&self) -> bool {
+        self.seeking || self.has_tick_ended()
     }
 
-    /// When the current tick ends: on schedule, or on the display's beat if that is up to a rendered frame sooner.
-    fn tick_end(&self) -> Instant {
-        let Some(period) = self.cadence.beat(self.usual_micros).map(i64::from) else { return self.next_tick };
-        let on_beat = self.last_tick.offset_by(i64::from(self.usual_micros) - period / 2);
-        on_beat.max(self.next_tick.offset_by(-period)).min(self.next_tick)
+    fn has_tick_ended(&self) -> bool {
+        self.cadence.first().map_or(self.next_tick, |it| it.tick_end(self.next_tick, self.usual_micros)) <= 0
     }
 
     /// How much of the current tick has passed.
@@ -105,28 +119,27 @@ impl Pacer {
         if self.seeking || self.holding {
             return Fixed::ONE;
         }
-        let is_on_beat = self.cadence.beat(self.usual_micros).is_some();
-        let end = if is_on_beat { self.last_tick.offset_by(self.tick_micros.into()) } else { self.next_tick };
-        let left = (end - now).as_micros().min(self.tick_micros.into()) as u32;
+        let on_beat = self.cadence.first().filter(|cadence| cadence.has_beat());
+        let end = on_beat.map_or(self.next_tick, |it| it.last_tick.wrapping_add(self.tick_micros as i32));
+        let left = (end.max(0) as u32).saturating_sub(now.micros_since(self.now)).min(self.tick_micros);
         // A tick is below 2^17 microseconds, so the shift fits.
         Fixed::from_bits(((((self.tick_micros - left) << 14) / self.tick_micros.max(1)) << 2) as i32)
     }
 
-    pub(super) fn advance(&mut self, now: Instant, target: &Target<'_, '_>) {
-        let RoomState { params, clock, complete, .. } = target.room;
+    /// Runs the ticks that are due, once time has [passed](Self::pass_time).
+    pub(super) fn advance(&mut self, target: &Target<'_, '_>) {
+        let RoomState { params, complete, .. } = target.room;
         let window_micros = (params.window() * self.usual_micros) as i32;
         let band = BAND_MICROS.min(window_micros / 2);
         // A game that polls slowly still gets every tick, but a real hitch is made up gently.
-        if (now - self.next_tick).as_micros() > BAND_MICROS as u64 {
-            self.next_tick = now;
+        if self.next_tick < -BAND_MICROS {
+            self.next_tick = 0;
         }
-        while !self.seeking && now >= self.tick_end() && self.next_tick != Instant::MAX {
-            let due = clock.time_of(self.head + 1, params.tick);
-            self.gap_micros =
-                saturate(target.time.offset_by(self.next_tick.offset_from(now)).offset_from(due));
+        while !self.seeking && self.has_tick_ended() {
+            self.gap_micros = self.overdue_micros(target) + self.next_tick;
             // After a hold the picture has stood still already, so gentleness would gain nothing.
             let gentle_micros = if self.holding { band } else { window_micros };
-            if self.gap_micros > gentle_micros || target.room.stop().is_some_and(|stop| self.head >= stop) {
+            if self.gap_micros > gentle_micros || self.is_halted(target) {
                 self.seeking = true;
                 break;
             }
@@ -137,17 +150,25 @@ impl Pacer {
             } else {
                 self.tick(band);
             }
-            let length = Duration::from_micros(self.tick_micros.into());
-            self.next_tick += length;
-            // A rendered frame that was missed has its tick too.
-            self.last_tick = (self.last_tick + length).max(self.cadence.expected);
-            if now < self.tick_end() {
-                self.last_tick = now;
+            self.next_tick += self.tick_micros as i32;
+            for cadence in &mut self.cadence {
+                cadence.begin_tick(self.tick_micros as i32, self.next_tick, self.usual_micros);
             }
         }
         if self.seeking {
-            self.run_to(now, target);
+            self.run_to(target);
         }
+    }
+
+    /// How far the target is past the end of the head's tick.
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn overdue_micros(&self, Target { room, time, .. }: &Target<'_, '_>) -> i32 {
+        let micros = time.offset_from(room.clock.time_of(self.head + 1, room.params.tick));
+        micros.clamp(-i64::from(MAX_MICROS), MAX_MICROS.into()) as i32
+    }
+
+    fn is_halted(&self, target: &Target<'_, '_>) -> bool {
+        target.room.stop().is_some_and(|stop| self.head >= stop)
     }
 
     fn tick(&mut self, band: i32) {
@@ -168,7 +189,8 @@ impl Pacer {
         bump(&mut self.ticks);
     }
 
-    fn run_to(&mut self, now: Instant, target: &Target<'_, '_>) {
+    #[inline(never)]
+    fn run_to(&mut self, target: &Target<'_, '_>) {
         let RoomState { params, clock, complete, .. } = target.room;
         let wanted = clock.frame_at(target.time, params.tick).up_to(target.room.stop());
         let reach = wanted.min(*complete + if target.has_whole_log { target.horizon } else { 0 });
@@ -176,17 +198,13 @@ impl Pacer {
         self.head = self.head.max(reach);
         self.holding = reach != wanted;
         self.tick_micros = self.usual_micros;
-        let wait = clock.time_of(self.head + 1, params.tick).offset_from(target.time);
-        let halted = target.room.stop().is_some_and(|stop| self.head >= stop);
-        self.gap_micros = if halted || !self.seeking { 0 } else { saturate(wait.saturating_neg()) };
-        self.next_tick =
-            if self.seeking && (halted || wait <= 0) { Instant::MAX } else { now.offset_by(wait.max(1)) };
-        self.last_tick = self.next_tick - Duration::from_micros(self.usual_micros.into());
+        let (overdue, halted) = (self.overdue_micros(target), self.is_halted(target));
+        self.gap_micros = if halted || !self.seeking { 0 } else { overdue };
+        self.next_tick = if self.seeking && (halted || overdue >= 0) { NEVER } else { (-overdue).max(1) };
+        for cadence in &mut self.cadence {
+            cadence.last_tick = self.next_tick - self.usual_micros as i32;
+        }
     }
-}
-
-fn saturate(micros: i64) -> i32 {
-    micros.clamp((-i32::MAX).into(), i32::MAX.into()) as i32
 }
 
 #[cfg(test)]
@@ -204,14 +222,17 @@ mod tests {
         room.tick_hz = tick_hz;
         let mut memory = [0; 64];
         let mut room = RoomState::new(&mut Arena::new(&mut memory), room.params(), Frame(0), &[]);
-        (room.clock, room.complete) = (Clock::default(), Frame(100_000));
+        room.set_clock(Clock::default());
+        room.complete = Frame(100_000);
         let mut pacer = Pacer::new(room.params.tick.micros(), trim);
         let target = |time| Target { room: &room, time, horizon: 20, has_whole_log: true };
         let start = room.clock.time_of(Frame(100), room.params.tick);
-        pacer.advance(start, &target(start));
+        pacer.pass_time(start);
+        pacer.advance(&target(start));
         let tick = |_| {
             let (now, head) = (pacer.next_deadline(), pacer.head);
-            pacer.advance(now, &target(now.offset_by(jump_ms * 1000)));
+            pacer.pass_time(now);
+            pacer.advance(&target(now.offset_by(jump_ms * 1000)));
             ((pacer.next_deadline() - now).as_micros(), pacer.head - head)
         };
         (0..ticks).map(tick).collect()
@@ -231,11 +252,12 @@ mod tests {
         let mut memory = [0; 64];
         let params = RoomConfig::new(0, 1, 1).params();
         let mut room = RoomState::new(&mut Arena::new(&mut memory), params, Frame(0), &[]);
-        room.clock = Clock::default();
+        room.set_clock(Clock::default());
         let mut pacer = Pacer::new(params.tick.micros(), false);
         let mut head_at = |room: &RoomState<'_>, ms| {
             let time = Instant::from_millis(ms);
-            pacer.advance(time, &Target { room, time, horizon: 20, has_whole_log: true });
+            pacer.pass_time(time);
+            pacer.advance(&Target { room, time, horizon: 20, has_whole_log: true });
             pacer.head.0
         };
         assert_eq!((1..=27).map(|tick| head_at(&room, tick * 50)).max(), Some(20));

@@ -2,12 +2,12 @@
 
 use core::mem::{replace, take};
 
-use super::event::{Event, Roster, Status};
+use super::event::{Event, Phase, Roster, Status};
 use super::evidence::Desync;
-use super::migration::Migration;
 use super::rollback::LoadState;
 use super::stats::{SeatStats, Stats};
 use super::{Session, State};
+use crate::features::DIAGNOSTICS;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::math::Fixed;
 use crate::net::{ResumeToken, Traffic};
@@ -15,8 +15,9 @@ use crate::time::{Duration, Instant};
 
 impl Session<'_> {
     /// The next event. Reading it is optional.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn poll_event(&mut self) -> Option<Event> {
-        let (status, is_live, events) = (self.status(), self.is_live(), &mut self.events);
+        let events = &mut self.events;
         if take(&mut events.checkpoint)
             && let Some((frame, digest)) = self.checkpoints.own()
         {
@@ -27,13 +28,13 @@ impl Session<'_> {
             Some(Event::Agreed { frame, digest })
         } else if let Some((frame, was_outvoted)) = events.desync.take() {
             Some(Event::Desync { frame, was_outvoted })
-        } else if let Some((frame, seats)) = events.outvoted.take() {
+        } else if let Some((frame, seats)) = events.outvoted.first_mut().and_then(Option::take) {
             Some(Event::Outvoted { frame, seats })
-        } else if let Some(seat) = self.migration.iter_mut().flatten().find_map(Migration::take_new_host) {
+        } else if let Some(seat) = self.migration.first_mut().and_then(|it| it.as_mut()?.take_new_host()) {
             Some(Event::HostChanged { seat })
         } else if replace(&mut events.reported_silent, events.is_silent) != events.is_silent {
             Some(if events.is_silent { Event::RelaySilent } else { Event::RelayBack })
-        } else if let Some(frame) = events.rewound.take() {
+        } else if let Some(frame) = events.rewound.first_mut().and_then(Option::take) {
             Some(Event::Rewound { frame })
         } else if let Some(frame) = events.reloaded.take() {
             Some(Event::Reloaded { frame })
@@ -41,27 +42,40 @@ impl Session<'_> {
             Some(Event::DesyncStates { frame, offset })
         } else if take(&mut events.save_failed) {
             Some(Event::SaveFailed)
-        } else if take(&mut events.slow_link) {
+        } else if DIAGNOSTICS && take(&mut events.slow_link) {
             Some(Event::SlowLink)
-        } else if events.reported != status.phase() {
-            events.reported = status.phase();
-            Some(Event::Status(status))
+        } else if let phase = self.phase()
+            && replace(&mut self.events.reported, phase) != phase
+        {
+            Some(Event::Status(self.status()))
         } else {
-            (is_live && take(&mut events.roster)).then_some(Event::Roster)
+            (self.state.is_live() && take(&mut self.events.roster)).then_some(Event::Roster)
         }
     }
 
     /// Where the session stands.
     pub fn status(&self) -> Status {
+        match (self.state, self.ending(), self.phase()) {
+            (State::Closed(reason), ..) => Status::Closed(reason),
+            (.., Phase::Connecting) => Status::Connecting,
+            (_, Some(ending), _) => Status::Ended(ending),
+            (.., Phase::Lobby) => Status::Lobby,
+            (.., Phase::Paused) => Status::Paused,
+            (.., Phase::Playing) => Status::Playing,
+            _ => Status::Joining,
+        }
+    }
+
+    pub(super) fn phase(&self) -> Phase {
         let room = self.rollback.room();
-        match (self.state, self.ending()) {
-            (State::Closed(reason), _) => Status::Closed(reason),
-            (State::Connecting, _) => Status::Connecting,
-            (_, Some(ending)) => Status::Ended(ending),
-            _ if !self.is_live() => Status::Joining,
-            _ if !room.is_started() => Status::Lobby,
-            _ if room.clock.stop == Some(self.rollback.confirmed()) => Status::Paused,
-            _ => Status::Playing,
+        match self.state {
+            State::Closed(_) => Phase::Closed,
+            State::Connecting => Phase::Connecting,
+            _ if self.has_ended() => Phase::Ended,
+            _ if !self.state.is_live() => Phase::Joining,
+            _ if !room.is_started() => Phase::Lobby,
+            _ if room.clock.stop == Some(self.rollback.confirmed()) => Phase::Paused,
+            _ => Phase::Playing,
         }
     }
 
@@ -136,7 +150,7 @@ impl Session<'_> {
         let share = |done: u32, all: u32| ((u64::from(done.min(all)) << 14) / u64::from(all.max(1))) as i32;
         let (room, from) = (self.rollback.room(), self.rollback.opened_at());
         Fixed::from_bits(match self.rollback.load_state() {
-            _ if self.is_live() => return Fixed::ONE,
+            _ if self.state.is_live() => return Fixed::ONE,
             LoadState::Awaiting | LoadState::Lost => 0,
             LoadState::Downloading(download) => 3 * share(download.received, download.len()),
             _ => {
@@ -148,7 +162,7 @@ impl Session<'_> {
     }
 
     /// What [`SessionConfig::resume`](super::SessionConfig::resume) takes after a restart. There is one once the
-    /// relay has accepted this client.
+    /// relay has accepted this client, in a build with the feature `internet`.
     pub fn resume_token(&self) -> Option<ResumeToken> {
         self.link.client.resume_token()
     }
@@ -176,7 +190,8 @@ impl Session<'_> {
     /// The ping and frame advantage of the player in `seat`. `None` if it is empty, or its player has yet to report.
     pub fn seat_stats(&self, seat: u8) -> Option<SeatStats> {
         let (own, params) = (self.timing(), &self.rollback.room().params);
-        let timing = if self.inputs.seats.contains(seat) { own } else { self.lead.timing(seat)? };
+        let timing =
+            if self.inputs.seats.contains(seat) { own } else { self.lead.timings.first()?.timing(seat)? };
         let ahead_micros = i64::from(own.game_lead.micros() - timing.game_lead.micros());
         Some(SeatStats {
             round_trip: Duration::from_micros(timing.round_trip.micros().max(0).unsigned_abs().into()),

@@ -7,15 +7,15 @@ use super::config::SessionConfig;
 use super::overload::Overload;
 use super::saves::Saves;
 use super::transfer::{Download, Transfer};
+use crate::features::ADAPTIVE;
 use crate::frame_sync::frame::Frame;
 use crate::frame_sync::game::{Answer, Load, Request, Save};
 use crate::frame_sync::log::{Opening, RoomState, Timeline};
 use crate::frame_sync::step::Pass;
-use crate::frame_sync::wire::ParseError;
-use crate::mem::{Arena, clamped_mut};
+use crate::mem::Arena;
 use crate::net::bump;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum LoadState {
     /// The log has not opened.
     Awaiting,
@@ -57,7 +57,7 @@ pub(super) struct Rollback<'m> {
     pub saves: Saves<'m>,
     pub transfer: Transfer<'m>,
     pub counters: Counters,
-    pub overload: Overload,
+    pub overload: [Overload; ADAPTIVE as usize],
     load: LoadState,
     /// Where the log last opened, and the game's own digest that the snapshot there has yet to show.
     opened_at: Frame,
@@ -99,7 +99,7 @@ impl<'m> Rollback<'m> {
             saves: Saves::new(arena, config.save_slots, config.room.state_bytes),
             transfer: Transfer::new(arena, config.room.state_bytes),
             counters: Counters::default(),
-            overload: Overload::new(),
+            overload: core::array::from_fn(|_| Overload::new()),
             load: LoadState::Awaiting,
             opened_at: Frame(0),
             unchecked: None,
@@ -127,6 +127,11 @@ impl<'m> Rollback<'m> {
         self.load
     }
 
+    /// Whether the stream has got past the opening and the snapshot.
+    pub(super) fn is_reading_log(&self) -> bool {
+        !matches!(self.load, LoadState::Awaiting | LoadState::Downloading(_))
+    }
+
     pub(super) fn confirmed(&self) -> Frame {
         self.confirmed
     }
@@ -141,7 +146,8 @@ impl<'m> Rollback<'m> {
 
     /// How many frames the game may be past the last one with all inputs.
     pub(super) fn prediction(&self) -> u32 {
-        u32::from(self.max_prediction.min(self.overload.limit)).min(2 * self.room().params.window())
+        let limit = self.overload.first().map_or(u16::MAX, |overload| overload.limit);
+        u32::from(self.max_prediction.min(limit)).min(2 * self.room().params.window())
     }
 
     /// The furthest that the game may go towards `head`.
@@ -156,7 +162,7 @@ impl<'m> Rollback<'m> {
 
     /// Forgets the states of a log that has begun again.
     pub(super) fn restart(&mut self) {
-        self.load = LoadState::Awaiting;
+        (self.load, self.predicting_to) = (LoadState::Awaiting, None);
         self.saves.clear();
     }
 
@@ -166,6 +172,7 @@ impl<'m> Rollback<'m> {
     }
 
     /// Takes the start of a log, and says whether there was an earlier one of the same game.
+    #[inline(never)]
     pub(super) fn open(
         &mut self,
         Opening { frame, state_len, is_compressed, own_digest, .. }: Opening,
@@ -188,12 +195,12 @@ impl<'m> Rollback<'m> {
         is_reload
     }
 
-    /// If a snapshot is arriving, takes its part of `bytes` and gives that part's length.
-    pub(super) fn download(&mut self, bytes: &[u8]) -> Result<Option<usize>, ParseError> {
-        let LoadState::Downloading(download) = &mut self.load else { return Ok(None) };
+    /// While a snapshot is arriving, takes its part of `bytes` and gives that part's length. `None` if it makes no sense.
+    #[inline(never)]
+    pub(super) fn download(&mut self, bytes: &[u8]) -> Option<usize> {
+        let LoadState::Downloading(download) = &mut self.load else { return None };
         let Download { slot, state_len, .. } = *download;
-        let count =
-            self.transfer.download(download, bytes, self.saves.buffer(slot)).ok_or(ParseError::Malformed)?;
+        let count = self.transfer.download(download, bytes, self.saves.buffer(slot, state_len))?;
         if download.received == download.len() {
             self.saves.store(slot, self.opened_at, state_len, None);
             if self.unchecked.is_none() {
@@ -201,7 +208,7 @@ impl<'m> Rollback<'m> {
             }
             self.load = LoadState::Starting(Some(slot));
         }
-        Ok(Some(count))
+        Some(count)
     }
 
     /// Moves on from `Starting`, `Loading` or `Checking`.
@@ -219,15 +226,15 @@ impl<'m> Rollback<'m> {
         task
     }
 
-    /// Notes that a packet has come or time has passed.
+    /// Notes that a packet has come, time has passed or the game has sent a command.
     pub(super) fn reconsider(&mut self) {
         self.predicting_to = None;
     }
 
     /// Takes the microseconds since the last rendered frame, if this update begins another.
     pub(super) fn begin_update(&mut self, micros: Option<u32>) {
-        if let Some(micros) = micros {
-            self.overload.observe(micros, self.timeline.room.params.tick.micros(), self.is_catching_up);
+        if let (Some(micros), Some(overload)) = (micros, self.overload.first_mut()) {
+            overload.observe(micros, self.timeline.room.params.tick.micros(), self.is_catching_up);
         }
         (self.steps_left, self.is_catching_up, self.predicting_to) = (self.step_budget, false, None);
     }
@@ -237,6 +244,7 @@ impl<'m> Rollback<'m> {
         self.steps_left = self.steps_left.saturating_add(steps);
     }
 
+    #[inline(always)]
     pub(super) fn request(
         &mut self,
         task: Task,
@@ -249,8 +257,7 @@ impl<'m> Rollback<'m> {
             Task::Save(slot) => {
                 let wants_digest = self.unchecked.is_some() || is_checkpoint(frame, self.room());
                 (self.saving_to, self.answer) = ((slot, wants_digest), Answer::NotSaved);
-                let buffer =
-                    clamped_mut(self.saves.buffer(slot), 0, self.timeline.room.params.state_bytes as usize);
+                let buffer = self.saves.buffer(slot, self.timeline.room.params.state_bytes);
                 Request::Save(Save { frame, wants_digest, buffer, answer: &mut self.answer })
             }
             Task::Load(slot) => {
@@ -265,6 +272,7 @@ impl<'m> Rollback<'m> {
     }
 
     /// Takes the game's answer to the last save or load.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn apply_answer(&mut self) -> Result<(), Failure> {
         match core::mem::take(&mut self.answer) {
             Answer::Unasked => {}
@@ -298,7 +306,7 @@ impl<'m> Rollback<'m> {
 
     /// The goal, if nothing has happened since it was set that could change it.
     pub(super) fn known_goal(&self) -> Option<Frame> {
-        self.predicting_to.filter(|_| self.timeline.first_incorrect().is_none())
+        self.predicting_to
     }
 
     /// The frame to go back to, after a misprediction or a halt that the game has passed.
@@ -314,6 +322,7 @@ impl<'m> Rollback<'m> {
 
     /// Confirms what it can short of `checkpoint`, gives up all that is older than the newest state there, and gives
     /// the frame.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn confirm(&mut self, checkpoint: Option<Frame>) -> Frame {
         let (cursor, old) = (self.timeline.cursor(), self.timeline.oldest());
         let confirmed = cursor.min(self.room().playable()).up_to(checkpoint);
@@ -333,13 +342,14 @@ impl<'m> Rollback<'m> {
     /// Goes to the newest state at or before `limit`. There is one, unless the log has gone back on a complete frame.
     pub(super) fn rewind(&mut self, limit: Frame) -> Option<Task> {
         let (slot, frame) = self.saves.newest(limit)?;
-        self.saves.drop_after(slot, frame);
+        self.saves.drop_after(slot);
         self.timeline.rewind(frame);
         self.cannot_save = false;
         Some(Task::Load(slot))
     }
 
     /// A request to save the state that the game is at, unless that has just failed.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn save(&mut self) -> Option<Task> {
         (!self.cannot_save).then(|| self.saves.claim().map(Task::Save))?
     }
@@ -360,7 +370,12 @@ impl<'m> Rollback<'m> {
     }
 
     /// The next step towards a `goal` that is ahead, or the save that must come before it.
-    pub(super) fn next_step(&mut self, goal: Frame, checkpoint: Option<Frame>) -> Option<Task> {
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub(super) fn next_step(
+        &mut self,
+        goal: Frame,
+        checkpoint: impl FnOnce(&RoomState<'_>) -> Option<Frame>,
+    ) -> Option<Task> {
         // Short of the goal the game has not halted, so every complete frame may be played.
         let (cursor, playable) = (self.timeline.cursor(), self.room().complete);
         if cursor >= playable {
@@ -368,7 +383,7 @@ impl<'m> Rollback<'m> {
             // Saves are spread evenly over the predicted frames.
             let is_due = saved.is_none_or(|saved| (cursor - saved) * self.saves.count() >= goal - playable);
             if saved != Some(cursor)
-                && (is_due || checkpoint == Some(cursor))
+                && (is_due || checkpoint(self.room()) == Some(cursor))
                 && let Some(save) = self.save()
             {
                 return Some(save);
@@ -383,12 +398,12 @@ impl<'m> Rollback<'m> {
         }
         let again = if cursor < self.confirmed { Pass::AfterConfirmation } else { Pass::Again };
         let pass = if cursor < self.shown { again } else { Pass::First };
-        self.overload.work.steps = self.overload.work.steps.saturating_add(1);
-        if pass != Pass::First {
-            bump(&mut self.counters.replayed_steps);
-            self.overload.work.has_replayed = true;
+        self.overload.iter_mut().for_each(|overload| overload.count_step(pass != Pass::First));
+        match pass {
+            Pass::First => self.shown = cursor + 1,
+            _ => bump(&mut self.counters.replayed_steps),
         }
-        (self.shown, self.cannot_save) = (self.shown.max(cursor + 1), false);
+        self.cannot_save = false;
         Some(Task::Step(pass))
     }
 }

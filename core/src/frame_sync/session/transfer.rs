@@ -6,7 +6,7 @@ use crate::frame_sync::wire::record::COMPRESSED;
 use crate::mem::{Arena, Table, clamped, clamped_mut, copy, table_bytes};
 
 /// A snapshot that is arriving for a save slot.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Download {
     pub slot: u8,
     pub state_len: u32,
@@ -27,8 +27,10 @@ impl Download {
 }
 
 /// Holds one compressed state. A stream that begins again ends any upload, so the two never meet.
-pub(super) struct Transfer<'m> {
-    scratch: Table<'m, u8>,
+pub(super) struct Transfer<'m>([Scratch<'m>; COMPRESSION as usize]);
+
+struct Scratch<'m> {
+    bytes: Table<'m, u8>,
     upload_len: Option<u32>,
 }
 
@@ -38,19 +40,22 @@ impl<'m> Transfer<'m> {
     }
 
     pub(super) fn new(arena: &mut Arena<'m>, state_bytes: u32) -> Self {
-        Self { scratch: arena.table(compression::scratch_bytes(state_bytes)), upload_len: None }
+        let len = compression::scratch_bytes(state_bytes);
+        Self(core::array::from_fn(|_| Scratch { bytes: arena.table(len), upload_len: None }))
     }
 
     /// Takes the serial that the relay asks with, and gives the one to answer with.
     pub(super) fn begin_upload(&mut self, serial: u8, state: &[u8]) -> u8 {
-        self.upload_len =
-            (serial & COMPRESSED != 0).then(|| compression::compress(state, &mut self.scratch)).flatten();
-        if self.upload_len.is_some() { serial } else { serial & !COMPRESSED }
+        let len = self.0.first_mut().and_then(|Scratch { bytes, upload_len }| {
+            *upload_len = (serial & COMPRESSED != 0).then(|| compression::compress(state, bytes)).flatten();
+            *upload_len
+        });
+        if len.is_some() { serial } else { serial & !COMPRESSED }
     }
 
     /// What the upload of `state` carries.
     pub(super) fn upload<'a>(&'a self, state: &'a [u8]) -> &'a [u8] {
-        self.upload_len.filter(|_| COMPRESSION).map_or(state, |len| clamped(&self.scratch, 0, len as usize))
+        self.0.first().and_then(|it| Some(clamped(&it.bytes, 0, it.upload_len? as usize))).unwrap_or(state)
     }
 
     /// Takes the snapshot's part of `bytes`, and gives that part's length. `None` if the snapshot makes no sense.
@@ -58,22 +63,23 @@ impl<'m> Transfer<'m> {
         &mut self,
         download: &mut Download,
         bytes: &[u8],
-        slot: &mut [u8],
+        state: &mut [u8],
     ) -> Option<usize> {
-        let (start, state) = (download.received as usize, clamped_mut(slot, 0, download.state_len as usize));
+        let start = download.received as usize;
         if download.compressed_len.is_none() {
             let count = copy(clamped_mut(state, start, usize::MAX), bytes);
             download.received += count as u32;
             return Some(count);
         }
+        let scratch = &mut *self.0.first_mut()?.bytes;
         // The log follows, and how much of `bytes` is the snapshot's shows only once its head has come.
-        let end = start + copy(clamped_mut(&mut self.scratch, start, usize::MAX), bytes);
-        let stated = compression::len(clamped(&self.scratch, 0, end));
+        let end = start + copy(clamped_mut(scratch, start, usize::MAX), bytes);
+        let stated = compression::len(clamped(scratch, 0, end));
         let len = stated.unwrap_or(u32::MAX) as usize;
-        let is_sound = |_| (start + 1..=self.scratch.len()).contains(&len);
-        (COMPRESSION && !self.scratch.is_empty() && stated.is_none_or(is_sound)).then_some(())?;
+        let is_sound = |_| (start + 1..=scratch.len()).contains(&len);
+        (!scratch.is_empty() && stated.is_none_or(is_sound)).then_some(())?;
         (download.received, download.compressed_len) = (end.min(len) as u32, Some(len as u32));
-        (end < len || compression::decompress(clamped(&self.scratch, 0, len), state))
+        (end < len || compression::decompress(clamped(scratch, 0, len), state))
             .then_some(end.min(len) - start)
     }
 }

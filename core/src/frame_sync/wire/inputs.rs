@@ -54,57 +54,59 @@ pub(crate) struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    /// Every taken seat keeps its input. Most records are this, in one byte.
-    pub(super) const UNCHANGED: Self =
-        Self { advance: None, filled: Seats::NONE, changed: Seats::NONE, changes: &[] };
-
+    #[inline(always)]
     pub(super) fn read(tag: u8, reader: &mut Reader<'a>, layout: Layout) -> Option<Self> {
-        let mut mask = |flag: u8| match tag & flag {
-            0 => Some(None),
-            _ => reader.uint(layout.mask_len()).map(|bits| Some(Seats(bits))),
-        };
-        let advance = mask(SOME_ADVANCE)?;
-        let filled = mask(SOME_FILLED)?.unwrap_or_default();
-        let changed = mask(WIDE_CHANGES)?.unwrap_or(Seats((tag & TAG_SEATS).into()));
-        let start = reader.rest();
-        for _ in changed.iter() {
-            read_change(reader, layout.input_bytes.into(), &mut [])?;
+        let (mut advance, mut filled, mut changed) = (None, Seats::NONE, Seats((tag & TAG_SEATS).into()));
+        if tag > TAG_SEATS {
+            let mut mask = |flag: u8| match tag & flag {
+                0 => Some(None),
+                _ => reader.uint(layout.mask_len()).map(|bits| Some(Seats(bits))),
+            };
+            advance = mask(SOME_ADVANCE)?;
+            filled = mask(SOME_FILLED)?.unwrap_or_default();
+            changed = mask(WIDE_CHANGES)?.unwrap_or(changed);
         }
-        Some(Self { advance, filled, changed, changes: start.get(..start.len() - reader.rest().len())? })
+        let mut len = 0;
+        for _ in changed.iter() {
+            len += read_change(reader.rest().get(len..)?, layout.input_bytes.into(), &mut [])?;
+        }
+        Some(Self { advance, filled, changed, changes: reader.bytes(len)? })
     }
 
     /// Brings a table of last inputs up to date. `row_of` gives each of this record's seats its row.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn apply(&self, table: &mut [u8], input_len: usize, row_of: impl Fn(u8) -> u8) {
-        let mut reader = Reader::new(self.changes);
+        let mut changes = self.changes;
         for seat in self.changed.iter() {
-            read_change(&mut reader, input_len, row_mut(table, row_of(seat).into(), input_len));
+            let len = read_change(changes, input_len, row_mut(table, row_of(seat).into(), input_len));
+            changes = len.and_then(|len| changes.get(len..)).unwrap_or_default();
         }
     }
 
     /// Writes the record that takes the `advance` seats of table `old` to `new`.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn write(out: &mut Writer<'_>, layout: Layout, seats: Advance, old: &[u8], new: &[u8]) {
         let len = usize::from(layout.input_bytes);
-        let mut changed = Seats::NONE;
-        for seat in seats.advance.iter() {
-            if !same(row(old, seat.into(), len), row(new, seat.into(), len)) {
-                changed.set(seat, true);
-            }
+        let (mut changed, mut pairs, mut bit) = (Seats::NONE, (old, new), 1u32);
+        while let (Some(old), Some(new @ [_, ..])) = (pairs.0.split_off(..len), pairs.1.split_off(..len)) {
+            changed.0 |= if same(old, new) { 0 } else { bit };
+            bit <<= 1;
         }
-        if changed.is_empty() && seats.filled.is_empty() && seats.advance == seats.taken {
-            out.u8(0);
-            return;
-        }
-        let masks = [
-            (SOME_ADVANCE, seats.advance != seats.taken, seats.advance),
-            (SOME_FILLED, !seats.filled.is_empty(), seats.filled),
-            (WIDE_CHANGES, changed.0 > u32::from(TAG_SEATS), changed),
-        ];
-        let in_tag = if changed.0 > u32::from(TAG_SEATS) { 0 } else { changed.0 as u8 };
-        out.u8(masks.iter().fold(in_tag, |tag, &(flag, sent, _)| if sent { tag | flag } else { tag }));
-        for (_, sent, mask) in masks {
-            if sent {
-                out.uint(mask.0, layout.mask_len());
+        let changed = changed.among(seats.advance);
+        let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
+        let tag = flag(seats.advance != seats.taken, SOME_ADVANCE)
+            | flag(!seats.filled.is_empty(), SOME_FILLED)
+            | changed.0.min(WIDE_CHANGES.into()) as u8;
+        out.u8(tag);
+        let mut mask = |flag: u8, seats: Seats| {
+            if tag & flag != 0 {
+                out.uint(seats.0, layout.mask_len());
             }
+        };
+        if tag > TAG_SEATS {
+            mask(SOME_ADVANCE, seats.advance);
+            mask(SOME_FILLED, seats.filled);
+            mask(WIDE_CHANGES, changed);
         }
         for seat in changed.iter() {
             write_change(out, row(old, seat.into(), len), row(new, seat.into(), len));
@@ -120,7 +122,21 @@ pub(crate) struct Advance {
     pub filled: Seats,
 }
 
+/// Runs a loop over inputs of `len` bytes. Beyond firmware, the usual lengths each get a copy that knows its own.
+#[inline(always)]
+pub(crate) fn with_known_len<T>(len: usize, run: impl FnOnce(usize) -> T) -> T {
+    match len {
+        _ if cfg!(target_os = "none") => run(len),
+        2 => run(2),
+        1 => run(1),
+        4 => run(4),
+        _ => run(len),
+    }
+}
+
 /// Compares two inputs. They are too short to repay a call to `memcmp`.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
     match (a, b) {
         (&[a0, a1], &[b0, b1]) => a0 == b0 && a1 == b1,
@@ -129,6 +145,8 @@ pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
 }
 
 /// Copies an input. Most are too short to repay a call to `memcpy`.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(crate) fn assign(to: &mut [u8], from: &[u8]) {
     match (to, from) {
         ([to0, to1], &[from0, from1]) => (*to0, *to1) = (from0, from1),
@@ -143,21 +161,30 @@ pub(crate) fn write_change(out: &mut Writer<'_>, old: &[u8], new: &[u8]) {
         out.bytes(new);
         return;
     }
-    for (old, new) in old.chunks(8).zip(new.chunks(8)) {
-        let pairs = || old.iter().zip(new);
-        out.u8(pairs().rev().fold(0, |mask, (old, new)| mask << 1 | u8::from(old != new)));
-        for (_, &byte) in pairs().filter(|(old, new)| old != new) {
-            out.u8(byte);
+    let mut mask_at = 0;
+    for (index, (old, &new)) in old.iter().zip(new).enumerate() {
+        if index % 8 == 0 {
+            mask_at = out.len();
+            out.u8(0);
+        }
+        if *old != new {
+            out.u8(new).set_bits(mask_at, 1 << (index % 8));
         }
     }
 }
 
-/// Reads a change to an input of `len` bytes into `input`, which may be empty to skip it.
-pub(crate) fn read_change(reader: &mut Reader<'_>, len: usize, input: &mut [u8]) -> Option<()> {
+/// Reads a change to an input of `len` bytes into `input`, which may be empty to skip it. Gives the change's length.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+pub(crate) fn read_change(change: &[u8], len: usize, input: &mut [u8]) -> Option<usize> {
     if len <= WHOLE_BYTES {
-        assign(input, reader.bytes(len)?);
-        return Some(());
+        let new = change.get(..len)?;
+        if !input.is_empty() {
+            assign(input, new);
+        }
+        return Some(len);
     }
+    let mut reader = Reader::new(change);
     for group in 0..len.div_ceil(8) {
         for bit in Seats(reader.u8()?.into()).iter() {
             let byte = reader.u8()?;
@@ -166,5 +193,5 @@ pub(crate) fn read_change(reader: &mut Reader<'_>, len: usize, input: &mut [u8])
             }
         }
     }
-    Some(())
+    Some(change.len() - reader.rest().len())
 }

@@ -1,12 +1,11 @@
 //! The messages that flow from a client to the relay.
 
-use super::inputs::{Inputs, Layout};
 use super::migration::Report;
 use super::read_frame;
 use super::timing::Timing;
-use super::{Item, ParseError};
 use crate::auth::Digest;
 use crate::codec::{Reader, Writer};
+use crate::features::{ADAPTIVE, COMMANDS, LOBBIES, MIGRATION};
 use crate::frame_sync::frame::Frame;
 
 const SEEK: u8 = 0x80;
@@ -29,10 +28,9 @@ const TAIL: u8 = 0x8F;
 pub(crate) const SEEK_BYTES: usize = 6;
 pub(crate) const VOTE_BYTES: usize = 27;
 
+/// Any message but inputs. Those give the next frame of every seat of the connection, which are numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ClientMessage<'a> {
-    /// The next frame of every seat of the connection, which are numbered from 0.
-    Inputs(Inputs<'a>),
     /// The next inputs are for this frame.
     Seek(Frame),
     Command {
@@ -76,21 +74,7 @@ pub(crate) enum ClientMessage<'a> {
 }
 
 impl<'a> ClientMessage<'a> {
-    /// The first message of `stream`, and its length.
-    pub(crate) fn read(stream: &'a [u8], layout: Layout) -> Result<(Self, usize), ParseError> {
-        if let [0, ..] = stream {
-            return Ok((Self::Inputs(Inputs::UNCHANGED), 1));
-        }
-        let (item, len) = super::split(stream, layout)?;
-        match item {
-            Item::Inputs(inputs) => Ok((Self::Inputs(inputs), len)),
-            Item::Other { kind, body } => {
-                Ok((Self::read_body(kind, body).ok_or(ParseError::Malformed)?, len))
-            }
-        }
-    }
-
-    fn read_body(kind: u8, mut body: Reader<'a>) -> Option<Self> {
+    pub(crate) fn read_body(kind: u8, mut body: Reader<'a>) -> Option<Self> {
         Some(match kind {
             SEEK => Self::Seek(read_frame(&mut body)?),
             COMMAND => Self::Command { local: body.u8()?, bytes: body.rest() },
@@ -117,7 +101,6 @@ impl<'a> ClientMessage<'a> {
         })
     }
 
-    /// Writes any message but inputs, which have a writer of their own.
     pub(crate) fn write(&self, out: &mut Writer<'_>) {
         super::append(out, &|out| self.write_body(out));
     }
@@ -126,7 +109,7 @@ impl<'a> ClientMessage<'a> {
     fn write_body(&self, out: &mut Writer<'_>) -> u8 {
         match *self {
             Self::Seek(frame) => (SEEK, out.u32(frame.0)),
-            Self::Command { local, bytes } => (COMMAND, out.u8(local).bytes(bytes)),
+            Self::Command { local, bytes } if COMMANDS => (COMMAND, out.u8(local).bytes(bytes)),
             Self::Vote { frame, epoch, digest, held } => {
                 out.u32(frame.0).u8(epoch.into()).bytes(&digest.0);
                 (VOTE, out.varint(held.map_or(0, |len| u64::from(len) + 1)))
@@ -134,17 +117,17 @@ impl<'a> ClientMessage<'a> {
             Self::Enter => (ENTER, out),
             Self::Reload => (RELOAD, out),
             Self::Leave => (LEAVE, out),
-            Self::Ready { is_ready, settings } => (READY, out.u8(is_ready.into()).u32(settings)),
-            Self::Settings(bytes) => (SETTINGS, out.bytes(bytes)),
-            Self::Pause(paused) => (PAUSE, out.u8(paused.into())),
-            Self::Kick { seat, epoch, read } => (KICK, out.u8(seat).u8(epoch.into()).u16(read)),
-            Self::End => (END, out),
-            Self::Report(report) => (REPORT, report.write(out)),
-            Self::Tail(bytes) => (TAIL, out.bytes(bytes)),
-            Self::Rematch => (REMATCH, out),
+            Self::Ready { is_ready, settings } if LOBBIES => (READY, out.u8(is_ready.into()).u32(settings)),
+            Self::Settings(bytes) if LOBBIES => (SETTINGS, out.bytes(bytes)),
+            Self::Pause(paused) if LOBBIES => (PAUSE, out.u8(paused.into())),
+            Self::Kick { seat, epoch, read } if LOBBIES => (KICK, out.u8(seat).u8(epoch.into()).u16(read)),
+            Self::End if LOBBIES => (END, out),
+            Self::Report(report) if MIGRATION => (REPORT, report.write(out)),
+            Self::Tail(bytes) if MIGRATION => (TAIL, out.bytes(bytes)),
+            Self::Rematch if LOBBIES => (REMATCH, out),
             Self::BadSnapshot => (BAD_SNAPSHOT, out),
-            Self::Timing(timing) => (TIMING, timing.write(out)),
-            Self::Inputs(_) | Self::Unknown => (u8::MAX, out),
+            Self::Timing(timing) if ADAPTIVE => (TIMING, timing.write(out)),
+            _ => (u8::MAX, out),
         }
         .0
     }

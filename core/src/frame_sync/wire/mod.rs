@@ -27,7 +27,7 @@ pub(crate) enum ParseError {
 /// In both streams, a first byte below this begins inputs; any other is a kind, followed by a counted body.
 const FIRST_KIND: u8 = 0x80;
 
-enum Item<'a> {
+pub(crate) enum Item<'a> {
     Inputs(inputs::Inputs<'a>),
     Other { kind: u8, body: Reader<'a> },
 }
@@ -37,9 +37,11 @@ pub(crate) fn read_frame(reader: &mut Reader<'_>) -> Option<Frame> {
 }
 
 /// Cuts the first item off a stream, and says how long it was.
-fn split(stream: &[u8], layout: inputs::Layout) -> Result<(Item<'_>, usize), ParseError> {
-    let mut reader = Reader::new(stream);
-    let item = match reader.u8().ok_or(ParseError::Incomplete)? {
+#[inline(always)]
+pub(crate) fn split(stream: &[u8], layout: inputs::Layout) -> Result<(Item<'_>, usize), ParseError> {
+    let (&first, rest) = stream.split_first().ok_or(ParseError::Incomplete)?;
+    let mut reader = Reader::new(rest);
+    let item = match first {
         tag @ ..FIRST_KIND => inputs::Inputs::read(tag, &mut reader, layout).map(Item::Inputs),
         kind => reader.counted().map(|body| Item::Other { kind, body: Reader::new(body) }),
     };
@@ -48,5 +50,6 @@ fn split(stream: &[u8], layout: inputs::Layout) -> Result<(Item<'_>, usize), Par
 
 /// Adds an item that is not inputs to a stream. `write_body` returns its kind, so it first runs with nowhere to write.
 fn append(out: &mut Writer<'_>, write_body: &dyn Fn(&mut Writer<'_>) -> u8) {
-    out.u8(write_body(&mut Writer::new(&mut []))).section(&|out| _ = write_body(out));
+    let mut nowhere = Writer::new(&mut []);
+    write_body(out.u8(write_body(&mut nowhere)).varint(nowhere.len() as u64));
 }

@@ -7,7 +7,7 @@ use super::timing::Timing;
 use super::{Item, ParseError};
 use crate::auth::Digest;
 use crate::codec::{Reader, Writer};
-use crate::features::{COMMANDS, MIGRATION};
+use crate::features::{ADAPTIVE, COMMANDS, LOBBIES, MIGRATION};
 use crate::frame_sync::error::{EndReason, LeaveReason};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::tick::Tick;
@@ -95,7 +95,7 @@ pub(crate) enum Record<'a> {
     /// Closes a checkpoint. There is no digest if none had a majority.
     Verdict {
         frame: Frame,
-        digest: Option<Digest>,
+        digest: Option<&'a Digest>,
     },
     /// The players' states differ, and none has a majority. The checkpoint stays open.
     Tie {
@@ -134,25 +134,13 @@ pub(crate) enum Record<'a> {
     Handover {
         heir: u8,
     },
-    /// Of a later version.
+    /// Of a later version, or of a feature that this build lacks.
     Unknown,
 }
 
 impl<'a> Record<'a> {
-    /// Like [`Record::read`] for a hot path: the commonest record is neither parsed nor moved. Others go in `place`.
-    #[inline(always)]
-    pub(crate) fn read_into<'p>(
-        place: &'p mut Option<(Self, usize)>,
-        stream: &'a [u8],
-        layout: Layout,
-    ) -> Result<&'p (Self, usize), ParseError> {
-        match stream {
-            [0, ..] => Ok(&const { (Self::Inputs(Inputs::UNCHANGED), 1) }),
-            _ => Ok(place.insert(Self::read(stream, layout)?)),
-        }
-    }
-
     /// The first record of `stream`, and its length.
+    #[inline(always)]
     pub(crate) fn read(stream: &'a [u8], layout: Layout) -> Result<(Self, usize), ParseError> {
         let (item, len) = super::split(stream, layout)?;
         match item {
@@ -163,7 +151,8 @@ impl<'a> Record<'a> {
         }
     }
 
-    fn read_body(kind: u8, mut body: Reader<'a>) -> Option<Self> {
+    #[inline(never)]
+    pub(crate) fn read_body(kind: u8, mut body: Reader<'a>) -> Option<Self> {
         let body = &mut body;
         Some(match kind {
             BEGIN => Self::Begin(body.rest()),
@@ -173,14 +162,18 @@ impl<'a> Record<'a> {
             COMMAND => Self::Command { seat: body.u8()?, bytes: body.rest() },
             RELAY_COMMAND => Self::RelayCommand { frame: read_frame(body)?, bytes: body.rest() },
             CLOCK => Self::Clock(Clock::read(body)?),
-            LOBBY => Self::Lobby { ready: Seats(body.varint()?), owner: body.u8()? },
+            LOBBY if LOBBIES => Self::Lobby { ready: Seats(body.varint()?), owner: body.u8()? },
             SETTINGS => Self::Settings(body.rest()),
             START => Self::Start { seed: body.u64()? },
             END => Self::End { frame: read_frame(body)?, reason: EndReason::from_code(body.u8()?) },
             ENTERED => Self::Entered(PeerRef::read(body)?),
             VERDICT => Self::Verdict {
                 frame: read_frame(body)?,
-                digest: if body.u8()? == 0 { None } else { Some(Digest(body.array()?)) },
+                digest: if body.u8()? == 0 {
+                    None
+                } else {
+                    Some(bytemuck::cast_ref::<[u8; 16], _>(body.bytes(16)?.first_chunk()?))
+                },
             },
             TIE => Self::Tie { frame: read_frame(body)? },
             DISSENT => Self::Dissent {
@@ -197,8 +190,10 @@ impl<'a> Record<'a> {
             TERM if MIGRATION => Self::Term { term: Term(body.u16()?), clock: Clock::read(body)? },
             DURABLE => Self::Durable(read_frame(body)?),
             HANDOVER => Self::Handover { heir: body.u8()? },
-            REMATCH => Self::Rematch { asked: Seats(body.varint()?), present: Seats(body.varint()?) },
-            TIMING => Self::Timing(Seats(body.varint()?), Timing::read(body)?),
+            REMATCH if LOBBIES => {
+                Self::Rematch { asked: Seats(body.varint()?), present: Seats(body.varint()?) }
+            }
+            TIMING if ADAPTIVE => Self::Timing(Seats(body.varint()?), Timing::read(body)?),
             _ => Self::Unknown,
         })
     }
@@ -245,6 +240,7 @@ impl<'a> Record<'a> {
 }
 
 impl PeerRef {
+    #[cfg_attr(target_os = "none", inline(never))]
     fn read(reader: &mut Reader<'_>) -> Option<Self> {
         Some(Self { peer: reader.u8()?, generation: reader.u16()? })
     }
@@ -255,6 +251,7 @@ impl PeerRef {
 }
 
 impl Clock {
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn read(reader: &mut Reader<'_>) -> Option<Self> {
         let (frame, at) = (read_frame(reader)?, Instant::from_micros(reader.varint64()?));
         Some(Self { frame, at, stop: if reader.u8()? == 0 { None } else { Some(read_frame(reader)?) } })
@@ -269,6 +266,7 @@ impl Clock {
     }
 
     /// When the count reaches `frame`, were it not to stop.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn time_of(&self, frame: Frame, tick: Tick) -> Instant {
         let frames = frame - self.frame;
         let micros = tick.times(frames.unsigned_abs()) as i64;
@@ -276,6 +274,7 @@ impl Clock {
     }
 
     /// The count at `time`, were it not to stop.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn frame_at(&self, time: Instant, tick: Tick) -> Frame {
         self.frame + tick.count_in(time - self.at).min(1 << 30) as u32
     }

@@ -1,11 +1,11 @@
 //! Every message against its literal bytes, in both directions.
 
-use super::ParseError;
 use super::hello::{Hello, Welcome};
 use super::inputs::{Advance, Inputs, Layout};
 use super::message::ClientMessage;
 use super::record::{Clock, PeerRef, Record};
 use super::timing::{Span, Timing};
+use super::{Item, ParseError, split};
 use crate::auth::Digest;
 use crate::codec::Writer;
 use crate::frame_sync::{EndReason, Frame, LeaveReason, Mode, RoomConfig, Seats};
@@ -30,10 +30,15 @@ fn written(write: impl FnOnce(&mut Writer<'_>)) -> Vec<u8> {
     buffer[..len].into()
 }
 
+fn message(stream: &[u8]) -> Option<(ClientMessage<'_>, usize)> {
+    let Ok((Item::Other { kind, body }, len)) = split(stream, LAYOUT) else { return None };
+    Some((ClientMessage::read_body(kind, body)?, len))
+}
+
 #[test]
 fn records() {
     let at = Instant::from_micros(300);
-    let agreed = Some(Digest([0xAA; 16]));
+    let agreed = Some(&Digest([0xAA; 16]));
     for (record, text) in [
         (Record::Join { seat: 2, frame: FRAME }, "81 05 02 04030201"),
         (Record::Leave { seat: 2, reason: LeaveReason::Kicked }, "82 02 02 03"),
@@ -73,7 +78,7 @@ fn records() {
 #[test]
 fn unknown_kinds_and_added_fields_are_skipped() {
     assert_eq!(Record::read(&hex("f0 02 0102 81"), LAYOUT), Ok((Record::Unknown, 4)));
-    assert_eq!(ClientMessage::read(&hex("f0 02 0102 81"), LAYOUT), Ok((ClientMessage::Unknown, 4)));
+    assert_eq!(message(&hex("f0 02 0102 81")), Some((ClientMessage::Unknown, 4)));
     assert_eq!(Record::read(&hex("8a 05 03efbe 0102"), LAYOUT), Ok((Record::Entered(WHO), 7)));
     assert_eq!(Record::read(&hex("8a 02 03ef"), LAYOUT), Err(ParseError::Malformed));
 }
@@ -106,7 +111,7 @@ fn client_messages() {
     ] {
         let bytes = hex(text);
         assert_eq!(written(|out| message.write(out)), bytes);
-        assert_eq!(ClientMessage::read(&bytes, LAYOUT), Ok((message, bytes.len())));
+        assert_eq!(self::message(&bytes), Some((message, bytes.len())));
     }
 }
 
@@ -149,6 +154,7 @@ fn hello_and_welcome() {
         hex("02 05 1f 04030201 14 01 04 01 0b 8002 20 f403 d00f 904e 9875 fa01 e807 010f 00 016d eb38");
     assert_eq!(written(|out| hello.write(out)), bytes);
     assert_eq!(Hello::read(&bytes), Some(hello));
-    let (welcome, bytes) = (Welcome { peer: 2, seats: Seats(6), is_trusted: true }, [2, 6, 0, 0, 0, 1]);
+    let (welcome, bytes) =
+        (Welcome { peer: 2, seats: Seats(6), is_trusted: true, is_clustered: false }, [2, 6, 0, 0, 0, 1]);
     assert_eq!((welcome.to_bytes(), Welcome::from_bytes(bytes)), (bytes, welcome));
 }

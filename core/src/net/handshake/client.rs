@@ -1,5 +1,7 @@
 //! The client's side of the handshake.
 
+use bytemuck::Zeroable;
+
 use super::applicant::clear_keys;
 use super::wire::{
     ACCEPT_BYTES, ACCEPT_PAYLOAD_BYTES, ACCEPT_UNIT, CHALLENGE_BYTES, Cookie, Credential, HELLO_HEADER_BYTES,
@@ -7,7 +9,7 @@ use super::wire::{
 };
 use crate::auth::{Digest, Key};
 use crate::codec::Writer;
-use crate::features::{ENCRYPTION, MIGRATION};
+use crate::features::{ENCRYPTION, INTERNET, MIGRATION, SECRETS};
 use crate::mem::{Arena, Table, clamped, clamped_mut, copy, smaller, table_bytes};
 use crate::net::crypto::noise::Noise;
 use crate::net::crypto::{Keys, Psk, PublicKey, Random, Security, is_same_tag};
@@ -60,6 +62,9 @@ impl ClientConfig<'_> {
             self.security.missing_feature().or(Security::Encrypted.missing_feature().filter(|_| has_token))
         {
             return Err(CredentialError::Feature(feature));
+        }
+        if !INTERNET && self.resume.is_some() {
+            return Err(CredentialError::Feature("internet"));
         }
         let mut buffer = [0; MAX_TOKEN_BYTES];
         let token = if ENCRYPTION && has_token { Token::parse(self.token, &mut buffer) } else { None };
@@ -128,7 +133,7 @@ pub(crate) struct Handshaker<'m> {
     is_call: bool,
     pub security: Security,
     pub(super) credential: Credential,
-    pub(super) psk: Psk,
+    pub(super) psk: [Psk; SECRETS as usize],
     random: Random,
     echo: u32,
     /// That of the hello that opened the connection.
@@ -155,7 +160,7 @@ impl<'m> Handshaker<'m> {
         let token = if ENCRYPTION { Token::parse(config.token, &mut buffer) } else { None };
         let (mut random, mut hello) = (Random::new(entropy), arena.table(config.buffer_bytes(app_bytes)));
         let room = token.as_ref().filter(|_| config.room.is_empty()).map_or(config.room, |token| token.room);
-        let (credential, psk, claims) = match (config.resume, &token) {
+        let (credential, psk, claims) = match (config.resume.filter(|_| INTERNET), &token) {
             (Some(ResumeToken(secret)), _) => {
                 (Credential::Resume(resume_id(&secret)), Psk::of(Some(secret)), &[][..])
             }
@@ -191,7 +196,7 @@ impl<'m> Handshaker<'m> {
             is_call: false,
             security: config.security,
             credential,
-            psk,
+            psk: [psk; _],
             echo: random.u64() as u32,
             random,
             nonce: 0,
@@ -209,7 +214,7 @@ impl<'m> Handshaker<'m> {
     /// Begins again, to prove a new address for the open connection whose secret this is.
     pub(in crate::net) fn restart(&mut self, keys: &Keys) {
         if self.state == HandshakeState::Idle {
-            (self.credential, self.psk) = (Credential::Move(self.nonce), Psk::of(Some(keys.secret)));
+            (self.credential, self.psk) = (Credential::Move(self.nonce), [Psk::of(Some(keys.secret)); _]);
             self.state = HandshakeState::AwaitingChallenge;
         }
     }
@@ -222,7 +227,7 @@ impl<'m> Handshaker<'m> {
         server_key: Option<PublicKey>,
     ) {
         self.finish();
-        (self.credential, self.psk, self.echo) = (credential, Psk::of(secret), self.random.u64() as u32);
+        (self.credential, self.psk, self.echo) = (credential, [Psk::of(secret); _], self.random.u64() as u32);
         (self.state, self.is_call) = (HandshakeState::AwaitingChallenge, true);
         self.retry_at = now + Duration::from_micros((self.echo >> (u32::BITS - CALL_SPREAD_BITS + 2)).into());
         for exchange in &mut self.exchange {
@@ -333,7 +338,7 @@ impl<'m> Handshaker<'m> {
                 }
             }
             (Accept { unit, bytes, .. }, AwaitingAccept { cookie, .. })
-                if !matches!(self.credential, Credential::Move(_)) =>
+                if !(INTERNET && matches!(self.credential, Credential::Move(_))) =>
             {
                 return self.gather_accept(cookie, unit, bytes);
             }
@@ -378,16 +383,17 @@ impl<'m> Handshaker<'m> {
         let (nonce, security, protected_len) = (self.random.u64(), self.security, self.protected_len());
         self.accept_units = 0;
         Prefix::write_start(&mut Writer::new(&mut self.hello), self.echo, security, self.credential, nonce);
+        let Some(&psk) = self.psk.first().filter(|_| security != Security::Plain) else { return Some(()) };
         let transcript = self.transcript(cookie);
         let (protected, rest) =
             self.hello.get_mut(self.prefix_len.into()..)?.split_at_mut_checked(protected_len)?;
         if let Some(exchange) = self.exchange.first_mut().filter(|_| security.is_encrypted()) {
             let (keys, payload) =
                 ((&exchange.server_key, self.random.seed()), rest.get(..self.payload_len.into())?);
-            exchange.noise = Some(Noise::initiate(keys, (&self.psk, &transcript.0), payload, protected)?);
+            exchange.noise = Some(Noise::initiate(keys, (&psk, &transcript.0), payload, protected)?);
         } else if security.is_tagged() {
             let (payload, tag) = protected.split_at_mut_checked(self.payload_len.into())?;
-            copy(tag, &self.psk.tag(b'H', &transcript, payload));
+            copy(tag, &psk.tag(b'H', &transcript, payload));
         }
         Some(())
     }
@@ -420,22 +426,27 @@ impl<'m> Handshaker<'m> {
         let mut payload = [0; ACCEPT_PAYLOAD_BYTES];
         let keys = self.open_accept(cookie, &mut payload).ok_or(DropReason::Forged)?;
         let [low, high, welcome @ ..] = payload;
-        self.nonce =
-            clamped(&self.hello, 0, Prefix::START_BYTES).last_chunk().copied().map_or(0, u64::from_le_bytes);
+        if INTERNET {
+            self.nonce = clamped(&self.hello, 0, Prefix::START_BYTES)
+                .last_chunk()
+                .copied()
+                .map_or(0, u64::from_le_bytes);
+        }
         self.finish();
         Ok(Some(Accepted { keys, id: u16::from_le_bytes([low, high]), welcome }))
     }
 
     fn open_accept(&self, cookie: Cookie, payload: &mut [u8; ACCEPT_PAYLOAD_BYTES]) -> Option<Keys> {
-        let (accept, transcript) = (self.accept.get(..accept_len(self.security))?, self.transcript(cookie));
+        let accept = self.accept.get(..accept_len(self.security))?;
         if self.security.is_encrypted() {
             return self.exchange.first()?.noise.as_ref()?.finish(accept, payload);
         }
         let (body, tag) = accept.split_at_checked(8 + ACCEPT_PAYLOAD_BYTES)?;
-        (!self.security.is_tagged() || is_same_tag(self.psk.tag(b'A', &transcript, body), tag))
-            .then_some(())?;
         *payload = *body.last_chunk()?;
-        Some(clear_keys(&self.psk, &transcript, body, true))
+        let Some(psk) = self.psk.first() else { return Some(Keys::zeroed()) };
+        let transcript = self.transcript(cookie);
+        (!self.security.is_tagged() || is_same_tag(psk.tag(b'A', &transcript, body), tag))
+            .then(|| clear_keys(psk, &transcript, body, true))
     }
 
     pub(in crate::net) fn is_sending(&self) -> bool {

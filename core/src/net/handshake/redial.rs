@@ -5,6 +5,7 @@ use core::mem::swap;
 use super::client::{ClientConfig, Handshaker};
 use super::wire::{Credential, MAX_NODE_ADDRESS_BYTES, MIN_REDIRECT_BYTES, Prefix, REDIRECT, resume_id};
 use crate::codec::{Reader, Writer};
+use crate::features::SECRETS;
 use crate::mem::{Arena, Table, clamped, table_bytes};
 use crate::net::crypto::{Psk, noise};
 use crate::net::resume::ResumeToken;
@@ -24,7 +25,7 @@ pub(crate) struct Redial<'m> {
     prefix_len: u16,
     payload_len: u16,
     /// What the first hello proves, while it is here.
-    first: Option<(Credential, Psk)>,
+    first: Option<(Credential, [Psk; SECRETS as usize])>,
 }
 
 impl<'m> Redial<'m> {
@@ -99,7 +100,7 @@ impl<'m> Redial<'m> {
 impl Handshaker<'_> {
     /// Sends a hello that [`Redial::rewrite`] has made, from `now`.
     pub(crate) fn call_with(&mut self, now: Instant, credential: Credential, secret: Option<[u8; 16]>) {
-        (self.credential, self.psk) = (credential, Psk::of(secret));
+        (self.credential, self.psk) = (credential, [Psk::of(secret); _]);
         self.call_again(now);
     }
 

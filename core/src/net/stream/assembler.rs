@@ -24,6 +24,16 @@ impl Assembler {
         self.next
     }
 
+    /// What `segment` adds to the stream, if that is in order and there is no hole.
+    pub(super) fn in_order<'s>(&self, segment: Segment<'s>) -> Option<&'s [u8]> {
+        segment.bytes.get(self.next.wrapping_sub(segment.offset).into()..).filter(|_| self.range_count == 0)
+    }
+
+    /// Moves past bytes that were [in order](Self::in_order), and need no storing.
+    pub(super) fn skip(&mut self, len: usize) {
+        self.next = self.next.wrapping_add(len as u16);
+    }
+
     /// Stores what is new in `segment` into `space`, which starts at the first missing byte.
     /// Returns how many bytes at the front of `space` became whole.
     pub(crate) fn store(&mut self, segment: Segment<'_>, space: &mut [u8]) -> usize {
@@ -32,37 +42,38 @@ impl Assembler {
         let new = segment.bytes.get(known..).unwrap_or_default();
         match copy(space.get_mut(start..).unwrap_or_default(), new) {
             0 => 0,
-            len if start == 0 && self.range_count == 0 => {
-                self.next = self.next.wrapping_add(len as u16);
-                len
-            }
-            len => self.mark(start as u16, (start + len) as u16).into(),
+            len => self.mark(start, start + len),
         }
     }
 
-    fn mark(&mut self, mut start: u16, mut end: u16) -> u16 {
-        let mut apart = heapless::Vec::<[u16; 2], RANGES>::new();
-        for &[from, to] in self.ranges() {
-            if from <= end && start <= to {
-                (start, end) = (start.min(from), end.max(to));
-            } else {
-                apart.push([from, to]).ok();
+    #[inline(never)]
+    fn mark(&mut self, mut start: usize, mut end: usize) -> usize {
+        let (mut kept, mut furthest) = (0, (0, 0));
+        for index in 0..usize::from(self.range_count) {
+            let Some(&[from, to]) = self.ranges.get(index) else { break };
+            if usize::from(from) <= end && start <= usize::from(to) {
+                (start, end) = (start.min(from.into()), end.max(to.into()));
+            } else if let Some(place) = self.ranges.get_mut(kept) {
+                (*place, furthest) = ([from, to], if from > furthest.1 { (kept, from) } else { furthest });
+                kept += 1;
             }
         }
-        let whole = if start == 0 { end } else { 0 };
+        self.range_count = kept as u16;
+        if start == 0 {
+            self.ranges
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|offset| *offset = offset.wrapping_sub(end as u16));
+            self.skip(end);
+            return end;
+        }
         // With no range left the furthest is forgotten, and the sender's sweep brings it again.
-        if start > 0
-            && let Err(new) = apart.push([start, end])
-            && let Some(furthest) = apart.iter_mut().max_by_key(|[from, _]| *from).filter(|it| it[0] > start)
-        {
-            *furthest = new;
+        let index = if kept == RANGES && usize::from(furthest.1) > start { furthest.0 } else { kept };
+        if let Some(place) = self.ranges.get_mut(index) {
+            *place = [start as u16, end as u16];
+            self.range_count += u16::from(index == kept);
         }
-        for (range, span) in self.ranges.iter_mut().zip(&apart) {
-            *range = span.map(|offset| offset.wrapping_sub(whole));
-        }
-        self.range_count = apart.len() as u16;
-        self.next = self.next.wrapping_add(whole);
-        whole
+        0
     }
 
     /// How far past the first missing byte anything has been stored.

@@ -17,33 +17,31 @@ const SWEEP_BYTES: u16 = 128;
 /// How far back a round's first segment reaches at most.
 const REACH_BYTES: u16 = 256;
 
-/// Decides which bytes to send next. All positions but `acked` count from `acked`.
+/// Decides which bytes to send next. Its marks are offsets in the stream, and one that is acknowledged counts as `acked`.
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 pub(in crate::net) struct SendWindow {
-    pub acked: u16,
-    /// How much may be unacknowledged in this round.
-    window: u16,
-    /// The first byte that was never sent.
-    pub unsent: u16,
-    /// What `unsent` was when each of the last rounds began, newest first.
-    round_starts: [u16; MAX_REPEATS],
-    /// Where this round's first segment should start on a clean link.
-    repeat_from: u16,
-    /// This round has sent everything from here on.
-    covered: u16,
-    retransmit_cursor: u16,
-    sweep_left: u16,
-    stalled_rounds: u16,
     /// Rounds left in which first segments reach back as far as they can, and in which every round sweeps.
     redundant_rounds: u8,
     lossy_rounds: u8,
     repeats: u8,
     is_first_of_round: bool,
+    pub acked: u16,
+    /// How far the first byte that was never sent is past `acked`.
+    pub unsent: u16,
+    /// How much may be unacknowledged in this round.
+    window: u16,
+    sweep_left: u16,
+    stalled_rounds: u16,
+    /// This round has sent everything from this mark on.
+    covered: u16,
+    retransmit_cursor: u16,
+    /// Marks the first unsent byte as this round began, and each of the last.
+    round_starts: [u16; MAX_REPEATS + 1],
 }
 
 impl SendWindow {
-    /// On a clean link, each byte goes out in `repeats` more rounds: 1 to 4.
+    /// On a clean link, each byte goes out in `repeats` more rounds: up to 4.
     pub(in crate::net) fn new(repeats: u8) -> Self {
         Self { repeats, ..Self::zeroed() }
     }
@@ -52,20 +50,27 @@ impl SendWindow {
         *self = Self::new(self.repeats);
     }
 
-    /// How many bytes `ack` settles, unless it counts some that were never sent.
-    pub(in crate::net) fn settled_by(&self, ack: u16) -> Option<u16> {
-        Some(ack.wrapping_sub(self.acked)).filter(|&settled| settled <= self.unsent)
+    /// How many bytes an acknowledgement settles, unless it counts some that were never sent. It has only the bits in `mask`.
+    pub(in crate::net) fn settled_by(&self, ack: u16, mask: u16) -> Option<u16> {
+        Some(ack.wrapping_sub(self.acked) & mask).filter(|&settled| settled <= self.unsent)
+    }
+
+    /// How far a mark is past `acked`.
+    fn distance_to(&self, mark: u16) -> usize {
+        self.settled_by(mark, u16::MAX).unwrap_or(0).into()
     }
 
     /// Moves past the oldest `len` bytes.
     pub(in crate::net) fn settle(&mut self, len: u16) {
         if len > 0 {
-            (self.acked, self.stalled_rounds) = (self.acked.wrapping_add(len), 0);
-            let marks =
-                [&mut self.unsent, &mut self.repeat_from, &mut self.covered, &mut self.retransmit_cursor];
-            marks.into_iter().for_each(|mark| *mark = mark.saturating_sub(len));
-            self.round_starts = self.round_starts.map(|mark| mark.saturating_sub(len));
+            (self.acked, self.unsent) = (self.acked.wrapping_add(len), self.unsent.saturating_sub(len));
+            self.stalled_rounds = 0;
         }
+    }
+
+    /// Whether packets have been lost or overtaken of late.
+    pub(in crate::net) fn is_lossy(&self) -> bool {
+        self.lossy_rounds > 0
     }
 
     /// Notes a loss seen in the other direction, since links seldom lose in one alone.
@@ -84,58 +89,77 @@ impl SendWindow {
 
     /// Makes the next sweep start at the first missing byte.
     pub(in crate::net) fn restart_sweep(&mut self) {
-        self.retransmit_cursor = 0;
+        self.retransmit_cursor = self.acked;
     }
 
     /// More than `patience` rounds without progress mean loss.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(in crate::net) fn begin_round(&mut self, window: usize, patience: u16) {
-        self.window = window.min(MAX_WINDOW) as u16;
-        self.repeat_from =
-            self.round_starts.get(usize::from(self.repeats).wrapping_sub(1)).copied().unwrap_or(0);
-        let [newest, second, third, _] = self.round_starts;
-        self.round_starts = [self.unsent, newest, second, third];
-        self.redundant_rounds = self.redundant_rounds.saturating_sub(1);
-        self.lossy_rounds = self.lossy_rounds.saturating_sub(1);
+        let (sent, [first, second, third, fourth, _]) =
+            (self.acked.wrapping_add(self.unsent), self.round_starts);
+        (self.window, self.round_starts) =
+            (window.min(MAX_WINDOW) as u16, [sent, first, second, third, fourth]);
+        (self.covered, self.is_first_of_round, self.sweep_left) = (sent, true, 0);
         self.stalled_rounds = if self.unsent > 0 { self.stalled_rounds.saturating_add(1) } else { 0 };
-        if self.stalled_rounds > patience {
-            self.redundant_rounds = LOSSY_ROUNDS;
+        let is_overdue = self.stalled_rounds > patience;
+        if !is_overdue && self.redundant_rounds | self.lossy_rounds == 0 {
+            return;
         }
         // Where each byte goes out several times, more is waste, unless the backlog is beyond the repeats' reach.
         let is_covered = self.repeats > 1 && self.unsent <= REACH_BYTES;
-        self.redundant_rounds *= u8::from(!is_covered);
-        let has_holes = self.stalled_rounds > patience || (self.lossy_rounds > 0 && !is_covered);
-        self.sweep_left = if has_holes { SWEEP_BYTES.max(self.unsent / 4) } else { 0 };
+        self.lossy_rounds = self.lossy_rounds.saturating_sub(1);
+        self.redundant_rounds = match (is_covered, is_overdue) {
+            (true, _) => 0,
+            (false, true) => LOSSY_ROUNDS,
+            (false, false) => self.redundant_rounds.saturating_sub(1),
+        };
+        if is_overdue || (self.is_lossy() && !is_covered) {
+            self.sweep_left = SWEEP_BYTES.max(self.unsent / 4);
+        }
         if self.stalled_rounds == patience + 1 {
             self.restart_sweep();
         }
-        (self.covered, self.is_first_of_round) = (self.unsent, true);
     }
 
     /// The start and length of this round's next segment, of at most `space` bytes, if `backlog` are unacknowledged.
     /// The length is zero when the round has nothing more to send.
-    pub(in crate::net) fn next_segment(&mut self, backlog: usize, space: usize) -> (u16, u16) {
-        let space = space.min(MAX_WINDOW) as u16;
-        let limit = (backlog.min(self.window.into()) as u16).max(self.unsent);
-        let oldest = match (backlog > usize::from(limit), self.redundant_rounds) {
-            (true, _) => self.unsent,
-            (false, 0) => self.repeat_from,
-            (false, _) => 0,
-        };
-        let oldest = oldest.max(self.unsent.saturating_sub(REACH_BYTES));
-        let is_first = core::mem::take(&mut self.is_first_of_round);
-        let (start, stop);
-        if self.unsent < limit || (is_first && oldest < limit && limit - oldest <= space) {
-            stop = limit.min(self.unsent + space);
-            start = if is_first { oldest.max(stop.saturating_sub(space)).min(stop) } else { self.unsent };
-            (self.covered, self.unsent) = (self.covered.min(start), stop);
-        } else if self.sweep_left > 0 && self.covered > 0 {
-            start = if self.retransmit_cursor < self.covered { self.retransmit_cursor } else { 0 };
-            stop = self.covered.min(start + space);
-            (self.retransmit_cursor, self.sweep_left) =
-                if stop == self.covered { (0, 0) } else { (stop, self.sweep_left.saturating_sub(space)) };
-        } else {
-            (start, stop) = (self.unsent, self.unsent);
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub(in crate::net) fn next_segment(&mut self, backlog: usize, space: usize) -> (usize, usize) {
+        let unsent = usize::from(self.unsent);
+        let limit = backlog.min(self.window.into()).max(unsent);
+        let (stop, mut start) = (limit.min(unsent + space), unsent);
+        if core::mem::take(&mut self.is_first_of_round) && backlog <= limit {
+            let repeat_from =
+                self.round_starts.get(usize::from(self.repeats)).filter(|_| self.redundant_rounds == 0);
+            let oldest = repeat_from.map_or(0, |&mark| self.distance_to(mark));
+            let oldest = oldest.max(unsent.saturating_sub(REACH_BYTES.into()));
+            // With nothing new, a part of the repeats is not worth a packet.
+            if unsent < limit || limit - oldest <= space {
+                start = oldest.max(stop.saturating_sub(space));
+                self.covered = self.acked.wrapping_add(start as u16);
+            }
         }
+        if start == stop && self.sweep_left > 0 {
+            return self.sweep(space);
+        }
+        self.unsent = stop as u16;
+        (start, stop - start)
+    }
+
+    #[cold]
+    fn sweep(&mut self, space: usize) -> (usize, usize) {
+        let (covered, cursor) = (self.distance_to(self.covered), self.distance_to(self.retransmit_cursor));
+        if covered == 0 {
+            return (self.unsent.into(), 0);
+        }
+        let start = if cursor < covered { cursor } else { 0 };
+        let stop = covered.min(start + space);
+        let (cursor, left) = if stop == covered {
+            (0, 0)
+        } else {
+            (stop as u16, self.sweep_left.saturating_sub(space as u16))
+        };
+        (self.retransmit_cursor, self.sweep_left) = (self.acked.wrapping_add(cursor), left);
         (start, stop - start)
     }
 
@@ -160,7 +184,7 @@ mod tests {
     use super::*;
     use std::vec::Vec;
 
-    fn round(window: &mut SendWindow, backlog: usize, space: usize) -> Vec<(u16, u16)> {
+    fn round(window: &mut SendWindow, backlog: usize, space: usize) -> Vec<(usize, usize)> {
         window.begin_round(50, 1 + u16::from(window.repeats));
         core::iter::from_fn(|| Some(window.next_segment(backlog, space))).take_while(|it| it.1 > 0).collect()
     }
@@ -187,7 +211,7 @@ mod tests {
     fn the_window_bounds_what_is_unacknowledged() {
         let mut window = SendWindow { acked: u16::MAX, ..SendWindow::new(1) };
         assert_eq!(round(&mut window, 999, 30), [(0, 30), (30, 20)]);
-        assert_eq!([19, 50].map(|ack| window.settled_by(ack)), [Some(20), None]);
+        assert_eq!([19, 50].map(|ack| window.settled_by(ack, u16::MAX)), [Some(20), None]);
         window.settle(20);
         assert_eq!(round(&mut window, 979, 99), [(30, 20)]);
     }

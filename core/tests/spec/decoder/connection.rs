@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::modes::Keys;
 use super::notation::{Bytes, whole};
-use super::{place, position};
+use super::{place, position, widen};
 
 #[derive(Default)]
 pub struct Connection {
@@ -53,6 +53,11 @@ impl Connection {
     }
 
     pub fn follow(&mut self, is_up: bool, packet: &[u8]) {
+        // What a relay sends to an address that its client has left is never seen.
+        let latest = &mut self.sequences[usize::from(is_up)];
+        let missed = u16::from_le_bytes([packet[3], packet[4]]).wrapping_sub(*latest as u16 + 1);
+        assert!(missed < 10 && (missed == 0 || !is_up), "{missed} packets are missing");
+        *latest += u64::from(missed);
         let (first, (sequence, header)) = (packet[0], self.next_header(is_up, packet[0]));
         assert_eq!((first & 0x40 == 0, &header[..]), (is_up || self.is_pair, &packet[..5]));
         self.sequences[usize::from(is_up)] = sequence;
@@ -63,7 +68,7 @@ impl Connection {
                 0x11 | 0x51 => self.datagrams[usize::from(is_up)].push(it.rest().into()),
                 0x12 => place(self.uploads.entry(it.u8()?).or_default(), it.u16()?, it.rest()),
                 0x53 => self.pong(it)?,
-                0x80.. => self.stream(is_up, first, it)?,
+                0x20..=0x3F | 0x60.. => self.stream(is_up, first, it)?,
                 _ => panic!("no such packet in frame sync: {packet:02x?}"),
             }
             Some(())
@@ -71,11 +76,17 @@ impl Connection {
     }
 
     fn stream(&mut self, is_up: bool, flags: u8, it: &mut Bytes<'_>) -> Option<()> {
-        let (ack, is_in_epoch) = (it.u16()?, (flags & 0x04 != 0) == self.logs.len().is_multiple_of(2));
-        match (is_up, is_in_epoch) {
-            (true, true) => _ = position(self.logs.last()?, ack),
-            (true, false) => {}
-            (false, _) => _ = position(&self.messages, ack),
+        let (is_short, is_in_epoch) =
+            (flags < 0x80, (flags & 0x04 != 0) == self.logs.len().is_multiple_of(2));
+        let acked = if is_up { self.logs.last()? } else { &self.messages };
+        let is_void = is_up && !is_in_epoch;
+        if is_short && flags & 0x10 != 0 {
+            // The other side may have sent more since.
+            let behind = (acked.len() as u8).wrapping_sub(it.u8()?);
+            assert!(is_void || usize::from(behind) <= acked.len());
+        } else {
+            let ack = it.u16()?;
+            (!is_void).then(|| position(acked, ack));
         }
         if !is_up && !is_in_epoch {
             self.logs.push(Vec::new());
@@ -88,10 +99,12 @@ impl Connection {
         if flags & 0x02 != 0 {
             self.pong(it)?;
         }
-        if flags & 0x10 != 0 {
+        if !is_short && flags & 0x10 != 0 {
             position(self.uploads.entry(it.u8()?).or_default(), it.u16()?);
         }
-        place(if is_up { &mut self.messages } else { self.logs.last_mut()? }, it.u16()?, it.rest());
+        let stream = if is_up { &mut self.messages } else { self.logs.last_mut()? };
+        let offset = if is_short { widen(stream, it.u8()?) } else { it.u16()? };
+        place(stream, offset, it.rest());
         Some(())
     }
 

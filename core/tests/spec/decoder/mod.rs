@@ -43,6 +43,13 @@ fn position(stream: &[u8], low_bits: u16) -> usize {
     stream.len().checked_add_signed(ahead.into()).unwrap()
 }
 
+/// The low 16 bits of the position in `stream` that has this low byte, and is less than 128 from its end.
+fn widen(stream: &[u8], low_byte: u8) -> u16 {
+    let behind = (stream.len() as u8).wrapping_sub(low_byte);
+    assert!(behind < 128, "a short packet is {behind} bytes behind");
+    (stream.len() as u16).wrapping_sub(behind.into())
+}
+
 fn place(stream: &mut Vec<u8>, low_bits: u16, bytes: &[u8]) {
     let known = &stream[position(stream, low_bits)..];
     let repeated = known.len().min(bytes.len());

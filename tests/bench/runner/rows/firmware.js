@@ -7,8 +7,8 @@ import { Failure, ROOT, output } from "../programs.js";
 /** @import { Row } from "../figures.js" */
 
 const BUILDS = [
-  ["minimal", "Minimal"],
-  ["client", "Plain"],
+  ["client", "Least"],
+  ["handheld", "Handheld"],
   ["tagged", "Tagged"],
   ["encrypted", "Encrypted"],
 ];
@@ -50,7 +50,7 @@ export const firmware = {
           id: `${build}-${cost}`,
           label: `${title}: ${label}`,
           ours: client(`${build}-${cost}`),
-          target: build === "minimal" && atMost ? { atMost } : undefined,
+          target: build === "client" && atMost ? { atMost } : undefined,
         })),
       ),
       {

@@ -36,7 +36,7 @@ const BLOCK_BYTES: usize = MEMORY_BYTES + 16;
 fn main() {
     stopwatch::start();
     play("", &CONFIG);
-    if cfg!(all(feature = "options", not(feature = "encryption"))) {
+    if cfg!(all(feature = "tags", not(feature = "encryption"))) {
         let mut tagged = CONFIG;
         (tagged.security, tagged.key) = (Security::Tagged, Some(Key::from_bytes([2; 16])));
         play("tagged-", &tagged);

@@ -30,8 +30,8 @@ struct Packet {
 /// The packets that a part can wait for.
 const KINDS: [fn(&Packet) -> bool; 8] = [
     |_| true,
-    |it| it.from != it.to && matches!(it.bytes[..], [0x80..0xC0, ..]),
-    |it| it.from != it.to && matches!(it.bytes[..], [0xC0..=0xFF, ..]),
+    |it| it.from != it.to && matches!(it.bytes[..], [0x20..0x40 | 0x80..0xC0, ..]),
+    |it| it.from != it.to && matches!(it.bytes[..], [0x60..0x80 | 0xC0..=0xFF, ..]),
     |it| it.from != it.to && matches!(it.bytes[..], [0x51, ..]),
     |it| it.from != it.to && matches!(it.bytes[..], [3, ..]),
     |it| it.from != it.to && matches!(it.bytes[..], [2 | 4..0x10, ..]),
