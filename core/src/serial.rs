@@ -230,7 +230,7 @@ impl<'m> Decoder<'m> {
         len
     }
 
-    /// What it has seen so far.
+    /// Counters of received and dropped frames.
     pub fn traffic(&self) -> Traffic {
         self.traffic
     }

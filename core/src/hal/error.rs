@@ -1,4 +1,4 @@
-//! Why a link could not be made, or did not take a packet.
+//! A link's configuration and send errors.
 
 use core::fmt;
 

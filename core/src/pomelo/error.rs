@@ -1,4 +1,4 @@
-//! What can go wrong, and why a connection ends.
+//! Errors and close reasons.
 
 use core::fmt;
 

@@ -1,4 +1,4 @@
-//! What an end of a connection hands to the game: a hello, or a message.
+//! Received hellos and messages.
 
 use super::protobuf::Schema;
 use super::{Catalog, Error, Message, Route, Side, json};

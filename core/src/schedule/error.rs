@@ -1,4 +1,4 @@
-//! Why a job could not be added.
+//! Errors from adding a job.
 
 use core::fmt;
 

@@ -1,4 +1,4 @@
-//! What is stored for a job: its place in the queue, and how it repeats.
+//! A job's stored form: its place in the queue, and how it repeats.
 
 use super::trigger::Period;
 use super::{AddError, Missed, Trigger};

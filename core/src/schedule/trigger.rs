@@ -1,4 +1,4 @@
-//! When a simple job runs.
+//! Triggers for simple jobs.
 
 use crate::time::{Duration, Instant};
 

@@ -1,7 +1,7 @@
-//! Time as a value, and the ping exchange that relates two clocks.
+//! Instants, durations and clock synchronisation.
 //!
-//! Nothing here reads a clock. Arithmetic saturates. [`Instant`] and [`Duration`] are
-//! [`Pod`], so a game state can hold them.
+//! Nothing here reads a clock. Arithmetic saturates. [`Instant`] and [`Duration`] are [`Pod`], so a game state can hold
+//! them.
 
 mod estimate;
 mod monotonic;
@@ -94,8 +94,8 @@ units!(Instant);
 units!(Duration);
 
 impl Instant {
-    /// This deadline on a timer that counts `hz` ticks a second from the same origin. It is rounded up, so that the loop
-    /// does not wake early and spin. `None` is never, as for [`Instant::MAX`].
+    /// This deadline on a timer that counts `hz` ticks per second from the same origin. It is rounded up, so that the
+    /// loop does not wake early and spin. `None` is never, as for [`Instant::MAX`].
     pub fn to_ticks_ceil(self, hz: u32) -> Option<u64> {
         let (seconds, micros) = (self.0 / 1_000_000, self.0 % 1_000_000);
         let ticks = seconds.checked_mul(hz.into())?.checked_add((micros * u64::from(hz)).div_ceil(1_000_000));

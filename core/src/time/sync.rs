@@ -1,4 +1,4 @@
-//! What pongs tell of another clock: round trip, offset and drift.
+//! Clock synchronisation: round trip, offset and drift.
 
 use super::{Duration, Estimate, Instant, Pong};
 
@@ -33,7 +33,7 @@ impl ClockSync {
         self.0.remote_time(now)
     }
 
-    /// The smoothed round trip.
+    /// The smoothed round-trip time (ping).
     pub fn round_trip(&self) -> Duration {
         self.0.round_trip()
     }
@@ -43,7 +43,7 @@ impl ClockSync {
         self.0.best_round_trip()
     }
 
-    /// By how much a round trip exceeds the best, on average.
+    /// Jitter: the mean excess of a round-trip time over the shortest one.
     pub fn jitter(&self) -> Duration {
         self.0.jitter()
     }

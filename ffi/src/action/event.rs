@@ -1,4 +1,4 @@
-//! What a client and a server tell their game.
+//! Client and server events.
 
 use tickwire::state_sync::action::{Action, ClientEvent, ClientId, CloseReason, ServerEvent, Timing};
 

@@ -1,4 +1,4 @@
-//! Whom a server lets in.
+//! Admission of new clients.
 
 use tickwire::net::{Admission, Applicant};
 

@@ -1,4 +1,4 @@
-//! A server's verdicts, and its own actions.
+//! A server's decisions, and its own actions.
 
 use tickwire::state_sync::action::Audience;
 

@@ -1,4 +1,4 @@
-//! Why players leave, games end and connections close. Zero is a reason that this version has no name for.
+//! Leave, end and close reasons. Zero is a reason that this version has no name for.
 
 use tickwire::frame_sync::{CloseReason, Refusal};
 

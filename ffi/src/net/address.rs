@@ -1,4 +1,4 @@
-//! Where a server's packets come from and go to.
+//! Client addresses.
 
 use core::net::{SocketAddr, SocketAddrV6};
 

@@ -1,4 +1,4 @@
-//! What the connections of frame sync and of actions have in common.
+//! Connection types that frame sync and actions share.
 
 mod address;
 mod gate;

@@ -1,4 +1,4 @@
-//! What both ends of a connection tell their caller.
+//! Client and server events.
 
 use tickwire::pomelo::{ClientEvent, CloseReason, ConnectionEvent, Error, Received, Traffic};
 

@@ -1,4 +1,4 @@
-//! How an object moves, and the rules that carry that forward.
+//! Motion, and the extrapolation models.
 
 use tickwire::state_sync::reckon::{Model, Motion};
 

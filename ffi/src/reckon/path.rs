@@ -1,4 +1,4 @@
-//! Where a model takes an object.
+//! Extrapolated paths.
 
 use tickwire::state_sync::reckon::Path;
 

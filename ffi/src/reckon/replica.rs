@@ -1,4 +1,4 @@
-//! What a game can read from a table of replicas.
+//! Queries on a table of replicas.
 
 use tickwire::math::Vec3;
 use tickwire::state_sync::reckon::Replica;

@@ -1,4 +1,4 @@
-//! What a server and its clients must agree on.
+//! The rules that a server and its clients share.
 
 use core::ptr::null;
 

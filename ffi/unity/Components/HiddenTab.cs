@@ -5,7 +5,7 @@ using UnityEngine;
 namespace Tickwire.Unity
 {
     /// <summary>
-    /// Keeps a WebGL build's connection going while its tab is hidden, when Unity updates once a second or less. The
+    /// Keeps a WebGL build's connection going while its tab is hidden, when Unity updates once per second or less. The
     /// runners use it, and a game that updates a session by itself should too.
     /// </summary>
     public static class HiddenTab
@@ -13,7 +13,7 @@ namespace Tickwire.Unity
         private static Action? _handlers;
 
         /// <summary>
-        /// Raised about 60 times a second while the browser draws no frames, outside Unity's own loop. On other
+        /// Raised about 60 times per second while the browser draws no frames, outside Unity's own loop. On other
         /// platforms it is never raised.
         /// </summary>
         public static event Action? Tick

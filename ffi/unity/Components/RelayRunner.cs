@@ -14,7 +14,7 @@ namespace Tickwire.Unity
     {
         private IHostTransport? _transport;
 
-        /// <summary>Raised for each piece of the relay's news.</summary>
+        /// <summary>Raised for each of the relay's events.</summary>
         public event Action<RelayEvent>? EventReceived;
 
         /// <summary>The relay, from <see cref="Run"/> until <see cref="ShutDown"/>.</summary>

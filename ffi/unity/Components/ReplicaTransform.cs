@@ -28,7 +28,8 @@ namespace Tickwire.Unity
         public bool IsPresent { get; private set; }
 
         /// <summary>
-        /// Follows a replica, which need not exist yet. <paramref name="clock"/> gives the time that all ends share.
+        /// Follows a replica, which need not exist yet. <paramref name="clock"/> gives the time that all machines
+        /// share.
         /// </summary>
         public void Follow(ReplicaTable table, uint id, Func<Instant> clock)
         {

@@ -20,10 +20,12 @@ namespace Tickwire.Unity
         /// <summary>Raised before each update. Set the input here.</summary>
         public event Action<Session>? Updating;
 
-        /// <summary>Raised for each piece of the session's news.</summary>
+        /// <summary>Raised for each of the session's events.</summary>
         public event Action<SessionEvent>? EventReceived;
 
-        /// <summary>Raised with true when the relay falls silent, and false when it or a new host is heard.</summary>
+        /// <summary>
+        /// Raised with true when the relay's packets stop, and false when they resume, perhaps from a new host.
+        /// </summary>
         public event Action<bool>? RelaySilent;
 
         /// <summary>Raised with the seat of the player who has taken the room over.</summary>
@@ -69,7 +71,7 @@ namespace Tickwire.Unity
         /// </summary>
         public ReplayWriter? Recording { get; set; }
 
-        /// <summary>Where to draw between the last two frames, from 0 to 1.</summary>
+        /// <summary>The interpolation factor for drawing between the last two frames, from 0 to 1.</summary>
         public Fixed Blend => Session is { IsDisposed: false } session ? session.GetBlend(Clock()) : Fixed.One;
 
         /// <summary>How far a join or a reload has got, from 0 to 1.</summary>
@@ -77,7 +79,8 @@ namespace Tickwire.Unity
 
         /// <summary>
         /// Hosts a new room on UDP at "HOST:PORT", such as "0.0.0.0:7777", and plays in it. Those who
-        /// <see cref="Join"/> play on if this player goes. It gives the address at which this machine reaches the room.
+        /// <see cref="Join"/> play on if this player leaves or crashes. It gives the address at which this machine
+        /// reaches the room.
         /// </summary>
         public string Host(string address, IGame game, RoomConfig room) => Host(address, game, room, new NodeConfig());
 
@@ -92,7 +95,7 @@ namespace Tickwire.Unity
         }
 
         /// <summary>
-        /// Joins the room at "HOST:PORT" over UDP, and stays in it if its host goes: it follows the new host, or
+        /// Joins the room at "HOST:PORT" over UDP, and survives the loss of its host: it follows the new host, or
         /// becomes that. The other players learn this one's address. Only a dedicated relay has a tcp://, ws:// or
         /// wss:// address, so with one of those it does as <see cref="Connect"/> does.
         /// </summary>
@@ -168,7 +171,7 @@ namespace Tickwire.Unity
         }
 
         /// <summary>
-        /// Lets the session go with <see cref="Session.Abandon"/>. To be sure that the relay hears of it, or that a
+        /// Lets the session go with <see cref="Session.Abandon"/>. To be sure that the relay is notified, or that a
         /// host hands over, call <see cref="Session.Leave"/> and wait for <see cref="SessionStatusKind.Closed"/> first.
         /// </summary>
         public void Disconnect()

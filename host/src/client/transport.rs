@@ -14,8 +14,7 @@ pub trait Transport {
     /// Sends a packet, or loses it if the connection is broken or congested.
     fn send(&mut self, packet: &[u8]);
 
-    /// The next packet that has come. It may also keep the connection up, so call it until `None` on each pass of your
-    /// loop.
+    /// The next received packet. It may also keep the connection up, so call it until `None` on each pass of your loop.
     fn receive(&mut self) -> Option<&[u8]>;
 
     /// Sleeps until [`receive`](Self::receive) may have something to do, or for `timeout` at most.

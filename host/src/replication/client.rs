@@ -98,7 +98,7 @@ impl Client {
         self.network().impair(link);
     }
 
-    /// The socket's last error, if no packet has come since. It explains a
+    /// The socket's last error, if no packet has arrived since. It explains a
     /// [`TimedOut`](replication::CloseReason::TimedOut).
     #[doc(alias = "last error")]
     pub fn trouble(&self) -> Option<&io::Error> {
@@ -110,7 +110,8 @@ impl Client {
         self.receive_by(self.clock.running())
     }
 
-    /// The same for a game with a clock of its own, or a test on virtual time. It is `now` until the next call.
+    /// Like `receive`, for a game with its own clock or a test on virtual time. The time stays `now` until the next
+    /// call.
     pub fn receive_at(&mut self, now: Instant) {
         self.receive_by(Clock::stopped_at(now));
     }

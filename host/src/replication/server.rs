@@ -82,7 +82,8 @@ impl Server {
         self.receive_by(self.clock.running())
     }
 
-    /// The same for a game with a clock of its own, or a test on virtual time. It is `now` until the next call.
+    /// Like `receive`, for a game with its own clock or a test on virtual time. The time stays `now` until the next
+    /// call.
     pub fn receive_at(&mut self, now: Instant) {
         self.receive_by(Clock::stopped_at(now));
     }

@@ -1,4 +1,4 @@
-//! Where a stream goes.
+//! TCP and WebSocket addresses.
 
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::str::FromStr;

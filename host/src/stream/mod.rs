@@ -98,7 +98,7 @@ impl Stream {
         Ok(())
     }
 
-    /// The next bytes that have come, if any. It also goes on connecting and sending, so call it regularly.
+    /// The next received bytes, if any. It also goes on connecting and sending, so call it regularly.
     ///
     /// An error ends the stream, and comes after all that was received. If the server closed it, the kind is
     /// [`ErrorKind::UnexpectedEof`].

@@ -1,4 +1,4 @@
-//! What a client tells its caller.
+//! Client events.
 
 use crate::pomelo::{CloseReason, Error, Received};
 use crate::time::Duration;

@@ -1,4 +1,4 @@
-//! What a client sends.
+//! A client's outgoing messages.
 
 use super::handshake::Handshake;
 use super::{Client, State};

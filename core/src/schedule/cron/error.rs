@@ -1,4 +1,4 @@
-//! Why an expression was refused.
+//! Cron parse errors.
 
 use super::{CronField, MAX_BYTES, MAX_YEAR_ITEMS};
 use core::fmt;

@@ -1,4 +1,4 @@
-//! What can go wrong.
+//! Errors and close reasons.
 
 use core::fmt;
 

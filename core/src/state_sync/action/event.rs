@@ -1,4 +1,4 @@
-//! What a client and a server tell their game.
+//! Client and server events.
 
 use super::error::CloseReason;
 use super::ids::{ActionId, ClientId};

@@ -1,4 +1,4 @@
-//! What a server and its clients must agree on.
+//! The rules that a server and its clients share.
 
 use super::error::ConfigError;
 use super::policy::Policy;
@@ -46,7 +46,7 @@ impl Kind {
         Self { rank, ..self }
     }
 
-    /// The same for another list.
+    /// The same kind, sent to another list.
     #[must_use]
     pub const fn heard_by(self, list: List) -> Self {
         Self { list, ..self }

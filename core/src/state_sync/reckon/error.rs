@@ -1,4 +1,4 @@
-//! What can go wrong: in a configuration, in a call, and in what arrives.
+//! Configuration errors, call errors and drop reasons.
 
 use core::fmt;
 

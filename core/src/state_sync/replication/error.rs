@@ -1,4 +1,4 @@
-//! What can go wrong in a call.
+//! Call errors.
 
 use core::fmt;
 

@@ -1,4 +1,4 @@
-//! What a client and a server tell their game.
+//! Client and server events.
 
 use super::object::Object;
 use crate::state_sync::action::{self, ClientId, CloseReason};

@@ -1,4 +1,4 @@
-//! What a server and its clients must agree on.
+//! The rules that a server and its clients share.
 
 use super::object::MAX_STATE_BYTES;
 use crate::math::{Angle, Fixed, Vec3};

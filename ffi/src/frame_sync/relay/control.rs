@@ -1,4 +1,4 @@
-//! What a host can do with its room, and read from it.
+//! A relay's control calls and queries.
 
 use tickwire::frame_sync::{Frame, PeerId};
 

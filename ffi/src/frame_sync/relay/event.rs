@@ -1,4 +1,4 @@
-//! What a relay tells its host.
+//! Relay events.
 
 use tickwire::frame_sync::{PeerId, RelayEvent};
 

@@ -1,4 +1,4 @@
-//! Whom a relay lets in.
+//! Admission of new clients.
 
 use tickwire::frame_sync::Applicant;
 use tickwire::net::Admission;

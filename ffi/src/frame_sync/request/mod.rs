@@ -1,4 +1,4 @@
-//! What the library asks of a game. Sessions, relays, replays and determinism tests all ask in this one form.
+//! Requests to the game. Sessions, relays, replays and determinism tests all use this one form.
 
 mod slot;
 mod types;

@@ -1,4 +1,4 @@
-//! What a player can ask of the room.
+//! A session's calls that change the room.
 
 use super::{change, tkw_session};
 use crate::prelude::*;

@@ -1,4 +1,4 @@
-//! What a game can read from a session.
+//! A session's read-only queries.
 
 use tickwire::frame_sync::{Frame, Session};
 

@@ -1,4 +1,4 @@
-//! Where a session stands, and its news.
+//! Session status and events.
 
 use tickwire::frame_sync::{Event, Status};
 

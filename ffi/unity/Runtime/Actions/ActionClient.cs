@@ -7,7 +7,7 @@ using static Tickwire.Native.NativeMethods;
 namespace Tickwire.Actions
 {
     /// <summary>
-    /// One player's connection to an <see cref="ActionServer"/>, and to the other clients. Each time round the loop:
+    /// One player's connection to an <see cref="ActionServer"/>, and to the other clients. On each pass of your loop:
     /// <see cref="HandlePacket"/> for every packet, <see cref="Act"/> for what the player does, then drain
     /// <see cref="TryPollEvent"/>, where every action starts, and <see cref="TryPollTransmit"/>.
     /// </summary>
@@ -104,8 +104,8 @@ namespace Tickwire.Actions
         private tkw_action_client* Handle => (tkw_action_client*)Pointer;
 
         /// <summary>
-        /// Takes a packet from the server or a peer. A packet names its sender, so its address is not needed.
-        /// A datagram's bytes are good until the next packet.
+        /// Handles a packet from the server or a peer. A packet names its sender, so its address is not needed. A
+        /// datagram's bytes are good until the next packet.
         /// </summary>
         public Receipt HandlePacket(Instant now, ReadOnlySpan<byte> packet)
         {
@@ -132,7 +132,7 @@ namespace Tickwire.Actions
             return id;
         }
 
-        /// <summary>The next thing for the game to do or to know.</summary>
+        /// <summary>The next event for the game to handle.</summary>
         public bool TryPollEvent(Instant now, out ActionEvent news)
         {
             var raw = Sized<tkw_action_event>();
@@ -181,7 +181,7 @@ namespace Tickwire.Actions
         /// </summary>
         public void Leave(Instant now) => Check(tkw_action_client_leave(Handle, now.Raw));
 
-        /// <summary>The policy that an action of this kind would go by now, which is never combined.</summary>
+        /// <summary>The policy that an action of this kind would use now, which is never combined.</summary>
         public ActionPolicy GetPolicy(int kind)
         {
             uint policy;
@@ -218,7 +218,8 @@ namespace Tickwire.Actions
         }
 
         /// <summary>
-        /// What gets this client's place back after a restart; null until the server has accepted it. Keep it secret.
+        /// The token with which this client reconnects after a restart; null until the server has accepted it. Keep it
+        /// secret.
         /// </summary>
         public byte[]? GetResumeToken()
         {

@@ -9,7 +9,7 @@ namespace Tickwire.Actions
 {
     public sealed unsafe partial class ActionServer
     {
-        /// <summary>The key for clients to pin.</summary>
+        /// <summary>The public key, which clients can pin to authenticate this server.</summary>
         public ServerPublicKey PublicKey
         {
             get
@@ -20,12 +20,14 @@ namespace Tickwire.Actions
             }
         }
 
-        /// <summary>Tells the date, by which connect tokens expire. Until then, all count as expired.</summary>
+        /// <summary>
+        /// Sets the current time, to check connect tokens' expiry. Until it is set, all tokens count as expired.
+        /// </summary>
         public void SetUnixTime(Instant now, DateTimeOffset time) =>
             Check(tkw_action_server_set_unix_time(Handle, now.Raw, UnixSeconds(time)));
 
         /// <summary>
-        /// Like <see cref="HandlePacket"/>, but lets nobody in without <see cref="Admit"/>. The applicant is set with
+        /// Like <see cref="HandlePacket"/>, but admits nobody without <see cref="Admit"/>. The applicant is set with
         /// <see cref="ReceiptKind.Applicant"/> and <see cref="ReceiptKind.Admitted"/>.
         /// </summary>
         public Receipt ScreenPacket(Instant now, PeerAddress from, ReadOnlySpan<byte> packet, out Applicant applicant)
@@ -40,7 +42,7 @@ namespace Tickwire.Actions
             }
         }
 
-        /// <summary>Lets an applicant in when it next asks.</summary>
+        /// <summary>Admits an applicant when it next asks.</summary>
         public void Admit(Digest applicantId) => Decide(applicantId.Raw, TKW_ADMIT, 0);
 
         /// <summary>Turns an applicant down when it next asks, with a code of the game's own.</summary>

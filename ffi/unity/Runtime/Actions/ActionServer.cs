@@ -7,9 +7,9 @@ using static Tickwire.Native.NativeMethods;
 namespace Tickwire.Actions
 {
     /// <summary>
-    /// Judges the actions of many clients, and keeps their clocks, lists and status tables. Each time round the loop:
-    /// <see cref="HandlePacket"/> for every packet; then drain <see cref="TryPollEvent"/>,
-    /// answering each request, and <see cref="TryPollTransmit"/>.
+    /// Validates and forwards the actions of many clients, and keeps their clocks, lists and status tables. On each
+    /// pass of your loop: <see cref="HandlePacket"/> for every packet; then drain <see cref="TryPollEvent"/>, answering
+    /// each request, and <see cref="TryPollTransmit"/>.
     /// </summary>
     public sealed unsafe partial class ActionServer : NativeObject
     {
@@ -65,8 +65,8 @@ namespace Tickwire.Actions
         private tkw_action_server* Handle => (tkw_action_server*)Pointer;
 
         /// <summary>
-        /// Takes a packet from anywhere, and lets in anyone who has the rules and the key or a connect token. A
-        /// datagram's bytes are good until the next packet.
+        /// Handles a packet from any address. Admits any client that has the same rules and the key or a connect token.
+        /// A datagram's bytes are good until the next packet.
         /// </summary>
         public Receipt HandlePacket(Instant now, PeerAddress from, ReadOnlySpan<byte> packet)
         {
@@ -79,7 +79,7 @@ namespace Tickwire.Actions
             }
         }
 
-        /// <summary>The next thing for the game to decide or to know.</summary>
+        /// <summary>The next event for the game to handle.</summary>
         public bool TryPollEvent(Instant now, out ActionEvent news)
         {
             var raw = Sized<tkw_action_event>();
@@ -131,7 +131,8 @@ namespace Tickwire.Actions
         }
 
         /// <summary>
-        /// Accepts it with another payload, which the actor gets too. If it had predicted the action, it replays it.
+        /// Accepts it with another payload, which the actor gets too. If the actor had predicted the action, it rolls
+        /// back and re-runs it.
         /// </summary>
         public Instant Amend(Instant now, uint client, ReadOnlySpan<byte> payload)
         {
@@ -143,11 +144,11 @@ namespace Tickwire.Actions
             return new Instant(start);
         }
 
-        /// <summary>Refuses it, with a code of the game's own. No other client hears of it.</summary>
+        /// <summary>Refuses it, with a code of the game's own. No other client is told.</summary>
         public void Refuse(Instant now, uint client, byte code) =>
             Check(tkw_action_server_refuse(Handle, now.Raw, client, code));
 
-        /// <summary>Does an action of the server's own, which everyone hears of, and returns its id.</summary>
+        /// <summary>Performs one of the server's own actions, which everyone receives, and returns its id.</summary>
         public uint Act(Instant now, int kind, ReadOnlySpan<byte> payload) => Act(now, kind, payload, default, 0);
 
         /// <summary>The same for an audience, which unless it is everyone names <paramref name="client"/>.</summary>
@@ -206,7 +207,7 @@ namespace Tickwire.Actions
 
         /// <summary>
         /// Puts <paramref name="member"/> on a list of <paramref name="owner"/>, or takes it off, and so chooses who
-        /// hears of its actions.
+        /// receives its actions.
         /// </summary>
         public void SetListed(uint owner, ClientList list, uint member, bool isListed) =>
             Check(tkw_action_server_set_listed(Handle, owner, (uint)list, member, Bool(isListed)));

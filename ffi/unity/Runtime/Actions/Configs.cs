@@ -9,7 +9,7 @@ namespace Tickwire.Actions
 {
     public partial struct ActionKind
     {
-        /// <summary>A kind of rank 0 that everyone hears of.</summary>
+        /// <summary>A kind of rank 0 that everyone receives.</summary>
         public ActionKind(ActionPolicy policy, TimeSpan duration) =>
             Raw = new tkw_action_kind { policy = (uint)policy, duration_ms = Millis(duration) };
     }
@@ -63,8 +63,8 @@ namespace Tickwire.Actions
         }
 
         /// <summary>
-        /// The server's public key, to refuse any other. Default (null): the connect token's, or else whichever the
-        /// server shows, which stops only eavesdroppers.
+        /// The server's public key, to pin it. Default (null): the connect token's, or else any key, which stops
+        /// eavesdroppers but not impostors.
         /// </summary>
         public ServerPublicKey? ServerKey { get; set; }
 
@@ -122,15 +122,15 @@ namespace Tickwire.Actions
             }
         }
 
-        /// <summary>Unless null, a newcomer must prove that it has this key.</summary>
+        /// <summary>Unless null, a new client must prove that it has this key.</summary>
         public SecretKey? Key { get; set; }
 
         /// <summary>The key whose public half clients can pin. Default (null): a new one.</summary>
         public ServerPrivateKey? PrivateKey { get; set; }
 
         /// <summary>
-        /// If there is one, a newcomer needs a connect token under it, and no <see cref="Key"/>. A second is for the
-        /// time that one replaces another. Default none.
+        /// If set, a new client needs a connect token signed with one of these keys, and no <see cref="Key"/>. A second
+        /// key is for key rotation. Default none.
         /// </summary>
         public IReadOnlyList<TokenKey> TokenKeys { get; set; } = Array.Empty<TokenKey>();
 

@@ -18,7 +18,7 @@ namespace Tickwire
             Adopt(tkw_clock_sync_init(Allocate(bytes), bytes, &handle), handle);
         }
 
-        /// <summary>Measurements so far.</summary>
+        /// <summary>The statistics so far.</summary>
         public ClockStats Stats
         {
             get

@@ -5,7 +5,7 @@ using static Tickwire.Native.Interop;
 
 namespace Tickwire
 {
-    /// <summary>Microseconds on a steady clock, from an origin of the caller's choice.</summary>
+    /// <summary>Microseconds on a monotonic clock, from an origin of the caller's choice.</summary>
     public readonly struct Instant : IEquatable<Instant>, IComparable<Instant>
     {
         internal readonly ulong Raw;
@@ -16,7 +16,7 @@ namespace Tickwire
         /// <summary>The deadline of an object that waits for nothing.</summary>
         public static Instant Never => new(ulong.MaxValue);
 
-        /// <summary>This machine's steady clock. A game's time scale does not affect it.</summary>
+        /// <summary>This machine's monotonic clock. A game's time scale does not affect it.</summary>
         public static Instant Now
         {
             get

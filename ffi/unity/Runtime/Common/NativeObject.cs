@@ -36,7 +36,7 @@ namespace Tickwire
 
         private protected void* Pointer => IsDisposed ? throw new ObjectDisposedException(GetType().Name) : _handle;
 
-        /// <summary>Releases the memory. Unless its class says so, it tells no peer: leave or close first.</summary>
+        /// <summary>Releases the memory. Unless its class says so, it notifies no peer: leave or close first.</summary>
         public void Dispose()
         {
             if (_handle != null && !IsLent)

@@ -6,7 +6,7 @@ using static Tickwire.Native.NativeMethods;
 
 namespace Tickwire
 {
-    /// <summary>A 128-bit secret that everyone in a room shares, and that a newcomer must prove.</summary>
+    /// <summary>A 128-bit secret that everyone in a room shares, and that a new client must prove.</summary>
     public sealed unsafe class SecretKey
     {
         /// <summary>The length of a key.</summary>

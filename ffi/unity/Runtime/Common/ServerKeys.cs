@@ -17,7 +17,7 @@ namespace Tickwire
 
         private ServerPrivateKey(tkw_private_key raw) => Raw = raw;
 
-        /// <summary>The key for clients to pin.</summary>
+        /// <summary>The public key, which clients can pin to authenticate this server.</summary>
         public ServerPublicKey PublicKey
         {
             get
@@ -58,7 +58,7 @@ namespace Tickwire
         }
     }
 
-    /// <summary>The half of a server's key that clients pin.</summary>
+    /// <summary>A server's public key, which clients pin to authenticate it.</summary>
     public sealed unsafe class ServerPublicKey : IEquatable<ServerPublicKey>
     {
         internal readonly tkw_public_key Raw;

@@ -21,7 +21,7 @@ namespace Tickwire
 
         private TokenKey(tkw_token_key raw) => Raw = raw;
 
-        /// <summary>Tells it from the key that it replaces, while tokens of both are about.</summary>
+        /// <summary>The key's id, which tells the old key from the new during key rotation.</summary>
         public byte Number => (byte)Raw.number;
 
         /// <summary>A new key from the system's secure generator.</summary>
@@ -85,7 +85,7 @@ namespace Tickwire
 
         internal TokenClaims(tkw_claims raw) => Raw = raw;
 
-        /// <summary>The only room that it opens.</summary>
+        /// <summary>The only room that the token admits to.</summary>
         public string Room
         {
             get
@@ -112,7 +112,7 @@ namespace Tickwire
         /// <summary>The most seats that the client may take: up to 255. Default 1.</summary>
         public int Seats { get => (int)Raw.seats; set => Raw.seats = Count(value); }
 
-        /// <summary>Whether its digests overrule all others, and it may pause, kick and end. Default no.</summary>
+        /// <summary>Whether its digests overrule all others, and it may pause, kick and end. Default false.</summary>
         public bool IsTrusted { get => Raw.is_trusted != 0; set => Raw.is_trusted = Bool(value); }
     }
 }

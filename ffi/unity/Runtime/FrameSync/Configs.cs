@@ -36,14 +36,17 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// The bits that stay as they were at the start of a gap in a seat's inputs. Default (empty): all.
+        /// When the relay fills in for late inputs, the bits that keep their last value at first. Default (empty): all.
         /// </summary>
         public ReadOnlyMemory<byte> Held { get; set; }
 
-        /// <summary>The input that fills the rest of a gap. Default (empty): zeros.</summary>
+        /// <summary>
+        /// The input that the relay substitutes for a late one, apart from the <see cref="Held"/> bits.
+        /// Default (empty): zeros.
+        /// </summary>
         public ReadOnlyMemory<byte> Neutral { get; set; }
 
-        /// <summary>Up to 64 bytes of the game's own, such as the map, handed to everyone at the start.</summary>
+        /// <summary>Up to 64 game-defined bytes, such as the map, given to every player at the start.</summary>
         public ReadOnlyMemory<byte> Settings { get; set; }
 
         /// <summary>Throws if a setting is outside its limits, as a constructor would.</summary>
@@ -83,19 +86,21 @@ namespace Tickwire.FrameSync
         public string RoomName { get; set; } = "";
 
         /// <summary>
-        /// Up to 2048 bytes for the host to admit or refuse this client by. Only encryption hides them.
+        /// Up to 2048 bytes for the server's own code to check before it admits this client. Only encryption hides
+        /// them.
         /// </summary>
         public ReadOnlyMemory<byte> Ticket { get; set; }
 
         /// <summary>
         /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The
-        /// other bits are always the latest. Default (empty): a whole input that comes and goes is sent once.
+        /// other bits are always the latest. Default (empty): any input that is set and replaced between two ticks is
+        /// still sent once.
         /// </summary>
         public ReadOnlyMemory<byte> Buttons { get; set; }
 
         /// <summary>
-        /// The relay's public key, to refuse any other. Default (null): the connect token's, or else whichever the
-        /// relay shows, which stops only eavesdroppers.
+        /// The relay's public key, to refuse any other. Default (null): the connect token's, or else any key, which
+        /// stops eavesdroppers but not impostors.
         /// </summary>
         public ServerPublicKey? RelayKey { get; set; }
 
@@ -148,15 +153,15 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>Unless null, a newcomer must prove that it has this key.</summary>
+        /// <summary>Unless null, a new client must prove that it has this key.</summary>
         public SecretKey? Key { get; set; }
 
         /// <summary>The key whose public half clients can pin. Default (null): a new one.</summary>
         public ServerPrivateKey? PrivateKey { get; set; }
 
         /// <summary>
-        /// If there is one, a newcomer needs a connect token under it, and no <see cref="Key"/>. A second is for the
-        /// time that one replaces another. Default none.
+        /// If set, a new client needs a connect token signed with one of these keys, and no <see cref="Key"/>. A second
+        /// key is for key rotation. Default none.
         /// </summary>
         public IReadOnlyList<TokenKey> TokenKeys { get; set; } = Array.Empty<TokenKey>();
 

@@ -47,7 +47,7 @@ namespace Tickwire.FrameSync
         }
     }
 
-    /// <summary>One seat on one frame.</summary>
+    /// <summary>One player's input for one frame.</summary>
     public readonly ref struct SeatInput
     {
         private readonly int _flags;
@@ -71,16 +71,16 @@ namespace Tickwire.FrameSync
         /// <summary>Whether this is the player's first frame.</summary>
         public bool HasJoined => (_flags & TKW_INPUT_JOINED) != 0;
 
-        /// <summary>Whether the relay made this input up, because the player's came too late.</summary>
+        /// <summary>Whether the relay substituted this input, because the player's arrived too late.</summary>
         public bool IsFilled => (_flags & TKW_INPUT_FILLED) != 0;
 
         /// <summary>
-        /// Whether this is a guess. That differs between clients, so the state must not depend on it.
+        /// Whether this is a prediction. That differs between clients, so the state must not depend on it.
         /// </summary>
         public bool IsPredicted => (_flags & TKW_INPUT_PREDICTED) != 0;
     }
 
-    /// <summary>A one-shot command.</summary>
+    /// <summary>A reliable one-off message that runs on one frame for every player.</summary>
     public readonly ref struct GameCommand
     {
         internal unsafe GameCommand(tkw_command raw)
@@ -89,7 +89,7 @@ namespace Tickwire.FrameSync
             Seat = SeatSet.Optional(raw.seat);
         }
 
-        /// <summary>What it says.</summary>
+        /// <summary>The payload.</summary>
         public ReadOnlySpan<byte> Bytes { get; }
 
         /// <summary>Who sent it; null is the relay.</summary>

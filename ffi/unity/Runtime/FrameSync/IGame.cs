@@ -30,20 +30,20 @@ namespace Tickwire.FrameSync
     public interface IGameWithDigest : IGame
     {
         /// <summary>
-        /// A digest of the state that has just been saved, which players compare in place of a hash of the saved bytes.
-        /// It is asked for only at checkpoints, and must be the same after a load.
+        /// A checksum of the state that has just been saved, which players compare in place of a hash of the saved
+        /// bytes. It is asked for only at checkpoints, and must be the same after a load.
         /// </summary>
         ulong GetOwnDigest();
     }
 
-    /// <summary>What every player's game starts from.</summary>
+    /// <summary>The parameters that every player's game starts from.</summary>
     public readonly ref struct GameStart
     {
         private readonly Request _request;
 
         internal GameStart(in Request request) => _request = request;
 
-        /// <summary>The relay's random number for this game.</summary>
+        /// <summary>The random seed for this game, the same for all players.</summary>
         public ulong Seed => _request.Seed;
 
         /// <summary>The room's <see cref="RoomConfig.Settings"/>.</summary>
@@ -52,7 +52,7 @@ namespace Tickwire.FrameSync
         /// <summary>How many seats the room has.</summary>
         public int Seats => _request.Seats;
 
-        /// <summary>Whole frames a second.</summary>
+        /// <summary>Whole frames per second.</summary>
         public int TickHz => _request.TickHz;
 
         /// <summary>Frames per second, with the fraction.</summary>

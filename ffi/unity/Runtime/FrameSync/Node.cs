@@ -9,7 +9,7 @@ namespace Tickwire.FrameSync
     /// <summary>The settings of a <see cref="Node"/>.</summary>
     public sealed class NodeConfig
     {
-        /// <summary>Those of its session.</summary>
+        /// <summary>The session's settings.</summary>
         public SessionConfig Session { get; set; } = new();
 
         /// <summary>Those of its relay, whenever it hosts. The room's name and its key are the session's.</summary>
@@ -17,7 +17,7 @@ namespace Tickwire.FrameSync
 
         /// <summary>
         /// Whether it may take the room over. It also needs the very same <see cref="RoomConfig"/> as the first host,
-        /// but for the game's settings. Default yes.
+        /// but for the game's settings. Default true.
         /// </summary>
         public bool MayHost { get; set; } = true;
 
@@ -25,9 +25,9 @@ namespace Tickwire.FrameSync
     }
 
     /// <summary>
-    /// A player's machine in a room that the players host themselves. If the host is lost, the other nodes choose a
-    /// new one and play on. Everyone in the room learns a node's address. Each time round the game's loop, set the
-    /// input on its <see cref="Session"/> and call <see cref="Update"/>, then drain the session's events and draw.
+    /// A player's machine in a room that the players host themselves. If the host is lost, the other nodes choose a new
+    /// one and play on. Everyone in the room learns a node's address. On each pass of the game loop, set the input on
+    /// its <see cref="Session"/> and call <see cref="Update"/>, then drain the session's events and draw.
     /// </summary>
     public sealed unsafe class Node : NativeObject
     {
@@ -81,7 +81,7 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>Where the room is now, which is where a newcomer joins; null if it is on this node.</summary>
+        /// <summary>Where the room is now, which is where a new client joins; null if it is on this node.</summary>
         public PeerAddress? Host
         {
             get
@@ -105,8 +105,8 @@ namespace Tickwire.FrameSync
         private tkw_node* Handle => (tkw_node*)Pointer;
 
         /// <summary>
-        /// Goes once round the loop: takes the packets that have arrived, lets time pass, has the game carry out every
-        /// request, and sends. It tells the relay the system's date, by which connect tokens expire.
+        /// Runs one pass of the loop: reads the waiting packets, advances the time, has the game serve every request,
+        /// and sends. It tells the relay the system's date, by which connect tokens expire.
         /// </summary>
         public void Update(IGame game, IHostTransport transport) => Update(() => Instant.Now, game, transport, null);
 
@@ -140,8 +140,8 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// The same, but like <see cref="Relay.ScreenPacket"/> it lets no newcomer in without a decision on
-        /// <see cref="Relay"/>. Use it on every node, since any may come to host.
+        /// The same, but like <see cref="Relay.ScreenPacket"/> it admits no new client without a decision on
+        /// <see cref="Relay"/>. Use it on every node, since any of them may become the host.
         /// </summary>
         public bool ScreenPacket(Instant now, PeerAddress from, ReadOnlySpan<byte> packet, out Applicant applicant)
         {
@@ -155,7 +155,9 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>Lets time pass. Afterwards, drain the session's requests and then the packets.</summary>
+        /// <summary>
+        /// Advances to <paramref name="now"/>. Afterwards, drain the session's requests and then the packets.
+        /// </summary>
         public void Advance(Instant now) => Check(tkw_node_advance(Handle, now.Raw));
 
         /// <summary>The next packet, and where it goes. Send them all from one socket.</summary>

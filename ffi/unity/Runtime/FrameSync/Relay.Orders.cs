@@ -8,7 +8,7 @@ namespace Tickwire.FrameSync
 {
     public sealed unsafe partial class Relay
     {
-        /// <summary>The key for clients to pin.</summary>
+        /// <summary>The public key, which clients can pin to authenticate this server.</summary>
         public ServerPublicKey PublicKey
         {
             get
@@ -20,15 +20,15 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// Tells the date, by which connect tokens expire. Until then, all count as expired. Call it again if the
-        /// system's clock is set.
+        /// Sets the current time, to check connect tokens' expiry. Until it is set, all tokens count as expired. Call
+        /// it again if the system's clock is set.
         /// </summary>
         public void SetUnixTime(Instant now, DateTimeOffset time) =>
             Check(tkw_relay_set_unix_time(Handle, now.Raw, UnixSeconds(time)));
 
         /// <summary>
-        /// Like <see cref="HandlePacket"/>, but lets nobody in without <see cref="Admit"/>. It gives true if the packet
-        /// asks for a decision. An applicant asks five times a second, so the host can take its time.
+        /// Like <see cref="HandlePacket"/>, but admits nobody without <see cref="Admit"/>. It gives true if the packet
+        /// asks for a decision. An applicant asks five times per second, so the host can take its time.
         /// </summary>
         public bool ScreenPacket(Instant now, PeerAddress from, ReadOnlySpan<byte> packet, out Applicant applicant)
         {
@@ -42,7 +42,7 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>Lets an applicant in when it next asks.</summary>
+        /// <summary>Admits an applicant when it next asks.</summary>
         public void Admit(Digest applicantId) => Decide(applicantId.Raw, TKW_ADMIT, 0);
 
         /// <summary>The same, but its digests overrule all others, and it may pause, kick and end.</summary>
@@ -52,7 +52,7 @@ namespace Tickwire.FrameSync
         public void Refuse(Digest applicantId, uint code) => Decide(applicantId.Raw, TKW_REFUSE, code);
 
         /// <summary>
-        /// Adds a command of the relay's own, which runs exactly once for everyone on the next open frame.
+        /// Sends a command from the relay. It runs exactly once for everyone, on the next frame that is not yet final.
         /// </summary>
         public void SendCommand(ReadOnlySpan<byte> command)
         {
@@ -86,7 +86,7 @@ namespace Tickwire.FrameSync
         public void EndAt(Frame frame) => Check(tkw_relay_end_at(Handle, frame.Raw));
 
         /// <summary>
-        /// Tells every client that the relay is stopping, and lets no more in. Update once more afterwards.
+        /// Tells every client that the relay is stopping, and admits no more clients. Update once more afterwards.
         /// </summary>
         public void ShutDown() => Check(tkw_relay_shut_down(Handle));
 

@@ -68,7 +68,7 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>What has passed through this relay.</summary>
+        /// <summary>Packet and byte counters for this relay.</summary>
         public Traffic Traffic
         {
             get
@@ -81,7 +81,7 @@ namespace Tickwire.FrameSync
 
         private tkw_relay* Handle => (tkw_relay*)Pointer;
 
-        /// <summary>Goes once round the loop: takes the packets that have arrived, lets time pass, and sends.</summary>
+        /// <summary>Runs one pass of the loop: reads the waiting packets, advances the time, and sends.</summary>
         public void Update(Instant now, IHostTransport transport)
         {
             NotNull(transport, nameof(transport));
@@ -98,8 +98,8 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// Takes a packet, and lets in anyone who suits the room and has its key or a connect token. A bad packet is
-        /// dropped and counted.
+        /// Handles a received packet. Admits any client whose settings match the room and who has its key or a connect
+        /// token. A bad packet is dropped and counted.
         /// </summary>
         public void HandlePacket(Instant now, PeerAddress from, ReadOnlySpan<byte> packet)
         {
@@ -111,7 +111,8 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// Lets time pass: counts frames, fills overdue inputs, decides checkpoints and drops the silent.
+        /// Advances to <paramref name="now"/>: starts frames, fills overdue inputs, counts checkpoint votes and times
+        /// out silent clients.
         /// </summary>
         public void Advance(Instant now) => Check(tkw_relay_advance(Handle, now.Raw));
 
@@ -142,7 +143,7 @@ namespace Tickwire.FrameSync
             return found;
         }
 
-        /// <summary>The next piece of news. Reading is optional: the latest 12 are kept.</summary>
+        /// <summary>The next event. Reading is optional: the latest 12 are kept.</summary>
         public bool TryPollEvent(out RelayEvent news)
         {
             var raw = Sized<tkw_relay_event>();

@@ -8,7 +8,7 @@ using static Tickwire.Native.NativeMethods;
 namespace Tickwire.FrameSync
 {
     /// <summary>
-    /// Writes a replay in pieces, about one a second of play. Whatever has reached the stream can be read.
+    /// Writes a replay in pieces, about once per second of play. Whatever has reached the stream can be read.
     /// </summary>
     public sealed unsafe class ReplayWriter : NativeObject
     {

@@ -8,7 +8,7 @@ namespace Tickwire.FrameSync
 {
     public sealed unsafe partial class Session
     {
-        /// <summary>Where the session stands.</summary>
+        /// <summary>The session's current status.</summary>
         public SessionStatus Status
         {
             get
@@ -70,8 +70,8 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// No change of host undoes the frames before this one, so their scores and purchases can be kept. In a room
-        /// that cannot move, it is <see cref="ConfirmedFrame"/>.
+        /// No change of host undoes the frames before this one, so their scores and purchases can be kept. Without host
+        /// migration, it is <see cref="ConfirmedFrame"/>.
         /// </summary>
         public Frame DurableFrame
         {
@@ -115,7 +115,7 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>Measurements so far.</summary>
+        /// <summary>The statistics so far.</summary>
         public SessionStats Stats
         {
             get
@@ -126,7 +126,7 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>What has passed through this session.</summary>
+        /// <summary>Packet and byte counters for this session.</summary>
         public Traffic Traffic
         {
             get
@@ -145,7 +145,7 @@ namespace Tickwire.FrameSync
             return Text(text);
         }
 
-        /// <summary>Where to draw between the last two frames, from 0 to 1.</summary>
+        /// <summary>The interpolation factor for drawing between the last two frames, from 0 to 1.</summary>
         public Fixed GetBlend(Instant now)
         {
             int blend;
@@ -175,8 +175,8 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// Both states of a desync, for 30 s from its checkpoint. The client whose state a repair has changed gets
-        /// them, with <see cref="SessionEventKind.DesyncStates"/>, if it has at least four save slots.
+        /// Both states of a desync, for 30 s from its checkpoint. Only a client whose state was changed by the repair
+        /// has them, with <see cref="SessionEventKind.DesyncStates"/>, if it has at least four save slots.
         /// </summary>
         public bool TryGetDesync(out Desync desync)
         {
@@ -196,7 +196,8 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// What gets this client's seats back after a restart; null until the relay has accepted it. Keep it secret.
+        /// The token with which this client reconnects to its seats after a restart; null until the relay has accepted
+        /// it. Keep it secret.
         /// </summary>
         public byte[]? GetResumeToken()
         {

@@ -7,7 +7,7 @@ using static Tickwire.Native.NativeMethods;
 namespace Tickwire.FrameSync
 {
     /// <summary>
-    /// A connection to a relay that keeps one game in step with everyone else's. Each time round the game's loop, call
+    /// A connection to a relay that keeps one game in sync with everyone else's. On each pass of the game loop, call
     /// <see cref="SetInput"/> and <see cref="Update"/>, then drain <see cref="TryPollEvent"/> and draw.
     /// </summary>
     public sealed unsafe partial class Session : NativeObject
@@ -43,9 +43,8 @@ namespace Tickwire.FrameSync
         private tkw_session* Handle => (tkw_session*)Pointer;
 
         /// <summary>
-        /// Goes once round the loop: takes the packets that have arrived, lets time pass, has the game carry out every
-        /// request, and sends. Direct inputs need an <see cref="IDirectTransport"/>; with any other, all goes through
-        /// the relay.
+        /// Runs one pass of the loop: reads the waiting packets, advances the time, has the game serve every request,
+        /// and sends. Direct inputs need an <see cref="IDirectTransport"/>; with any other, all goes through the relay.
         /// </summary>
         public void Update(IGame game, ITransport transport) => Update(() => Instant.Now, game, transport, null);
 
@@ -69,7 +68,7 @@ namespace Tickwire.FrameSync
             Transmit(now, transport);
         }
 
-        /// <summary>Takes a packet from the relay. Anything else is dropped and counted.</summary>
+        /// <summary>Handles a packet from the relay. Anything else is dropped and counted.</summary>
         public void HandlePacket(Instant now, ReadOnlySpan<byte> packet)
         {
             fixed (byte* start = packet)
@@ -79,7 +78,7 @@ namespace Tickwire.FrameSync
         }
 
         /// <summary>
-        /// With <see cref="SessionConfig.DirectInputs"/>, takes a packet that is not from the relay. Anything but
+        /// With <see cref="SessionConfig.DirectInputs"/>, handles a packet that is not from the relay. Anything but
         /// another player's is dropped and counted.
         /// </summary>
         public void HandleDirect(Instant now, PeerAddress from, ReadOnlySpan<byte> packet)
@@ -91,10 +90,10 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>Lets time pass. Afterwards, drain the requests and then the packets.</summary>
+        /// <summary>Advances to <paramref name="now"/>. Afterwards, drain the requests and then the packets.</summary>
         public void Advance(Instant now) => Check(tkw_session_advance(Handle, now.Raw));
 
-        /// <summary>The next thing for the game to do.</summary>
+        /// <summary>The next request for the game.</summary>
         public bool TryPollRequest(out Request request)
         {
             var raw = Sized<tkw_request>();
@@ -133,9 +132,7 @@ namespace Tickwire.FrameSync
             }
         }
 
-        /// <summary>
-        /// The next piece of news. Reading is optional: unread events of one kind merge into the latest.
-        /// </summary>
+        /// <summary>The next event. Reading is optional: only the latest unread event of each kind is kept.</summary>
         public bool TryPollEvent(out SessionEvent news)
         {
             var raw = Sized<tkw_event>();
@@ -229,8 +226,8 @@ namespace Tickwire.FrameSync
         public void End() => CheckOrder(tkw_session_end(Handle));
 
         /// <summary>
-        /// After a match has ended, asks for another; <see cref="Roster.Ready"/> shows who has. Once all who are still
-        /// there have, the room is back in its lobby with the same seats, owner and settings.
+        /// After a match has ended, asks for another; <see cref="Roster.Ready"/> shows who has. Once every remaining
+        /// player has asked, the room returns to its lobby with the same seats, owner and settings.
         /// </summary>
         public void Rematch() => CheckOrder(tkw_session_rematch(Handle));
 

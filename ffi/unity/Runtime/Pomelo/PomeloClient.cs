@@ -86,8 +86,8 @@ namespace Tickwire.Pomelo
         private tkw_pomelo_client* Handle => (tkw_pomelo_client*)Pointer;
 
         /// <summary>
-        /// Names a route that the game uses. Once any is named, the rest of a handshake is read and let go. Call this
-        /// while no transport is open.
+        /// Names a route that the game uses. Once any is named, the rest of a handshake is read and discarded. Call
+        /// this while no transport is open.
         /// </summary>
         public void KeepRoute(string route)
         {
@@ -135,8 +135,8 @@ namespace Tickwire.Pomelo
         public void Reconnect() => Check(tkw_pomelo_client_reconnect(Handle));
 
         /// <summary>
-        /// Takes bytes off the front of <paramref name="input"/>, which may be empty, until there is news. With false
-        /// it has taken them all, and nothing more is due.
+        /// Takes bytes off the front of <paramref name="input"/>, which may be empty, until there is an event. With
+        /// false it has taken them all, and nothing more is due.
         /// </summary>
         public bool TryPollEvent(Instant now, ref ReadOnlySpan<byte> input, out PomeloEvent news)
         {

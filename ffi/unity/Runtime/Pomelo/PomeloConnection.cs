@@ -143,7 +143,7 @@ namespace Tickwire.Pomelo
             }
         }
 
-        /// <summary>Closes without a word.</summary>
+        /// <summary>Closes without sending anything.</summary>
         public void Disconnect() => Check(tkw_pomelo_connection_close(Handle));
 
         private protected override void Finish(void* handle) =>

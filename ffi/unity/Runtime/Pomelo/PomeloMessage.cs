@@ -17,7 +17,7 @@ namespace Tickwire.Pomelo
         /// <summary>That of a request or response. pomelo answers only ids from 1 to 2^31 - 1.</summary>
         public uint Id { get; set; }
 
-        /// <summary>The flag that says that the body is compressed. It is carried and nothing more.</summary>
+        /// <summary>The flag that says that the body is compressed. The library only passes it on.</summary>
         public bool IsGzipped { get; set; }
 
         /// <summary>The route in UTF-8, unless it goes by <see cref="Code"/>. A response has neither.</summary>

@@ -19,7 +19,8 @@ namespace Tickwire.Replication
         public ObjectKind(Fixed topSpeed, Fixed radius) => Raw = tkw_object_kind_new(topSpeed.Raw, radius.Raw);
 
         /// <summary>
-        /// A shot that a client may fire from within 5 units of its avatar. Make an instant one fast and brief.
+        /// A shot that a client may fire from within 5 units of its avatar. For a hitscan weapon, use a high speed and
+        /// a short lifetime.
         /// </summary>
         public static ObjectKind Shot(Fixed speed, Fixed radius, TimeSpan lifetime) =>
             new(tkw_object_kind_shot(speed.Raw, radius.Raw, Millis(lifetime)));

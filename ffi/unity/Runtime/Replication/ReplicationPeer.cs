@@ -53,7 +53,7 @@ namespace Tickwire.Replication
 
         private protected byte[] Packet { get; } = new byte[Packets.MaxBytes];
 
-        /// <summary>Takes the packets that have come, raises the events, and sends. Call it on every frame.</summary>
+        /// <summary>Reads the waiting packets, raises the events, and sends. Call it on every frame.</summary>
         public void Update()
         {
             Receive();

@@ -44,13 +44,13 @@ namespace Tickwire.Replication
         }
 
         /// <summary>
-        /// A newcomer waits for <see cref="ActionServer.Admit"/>, and asks five times a second. While this has no
+        /// A new client waits for <see cref="ActionServer.Admit"/>, and asks five times per second. While this has no
         /// handler, anyone who has the rules and the key gets in.
         /// </summary>
         public event Action<Applicant>? Applied;
 
         /// <summary>
-        /// A client has come. Spawn its avatar: the first object that it moves is the centre of its view.
+        /// A client has joined. Spawn its avatar: the first object that it moves is the centre of its view.
         /// </summary>
         public event Action<uint>? Joined;
 
@@ -63,10 +63,12 @@ namespace Tickwire.Replication
         /// <summary>A shot, which is the first, has hit the second. The shot is despawned next.</summary>
         public event Action<ReplicatedObject, ReplicatedObject>? Hit;
 
-        /// <summary>Two objects that are not shots began to touch. The one of the lower kind is first.</summary>
+        /// <summary>
+        /// Two objects, neither of them a shot, began to collide. The one of the lower kind is first.
+        /// </summary>
         public event Action<ReplicatedObject, ReplicatedObject>? Entered;
 
-        /// <summary>They have parted, and both still exist.</summary>
+        /// <summary>Two objects stopped colliding, and both still exist.</summary>
         public event Action<ReplicatedObject, ReplicatedObject>? Exited;
 
         /// <summary>For actions, pings, kicking, and all else but packets and events.</summary>
@@ -112,14 +114,14 @@ namespace Tickwire.Replication
             return id;
         }
 
-        /// <summary>Ends an object where it is.</summary>
+        /// <summary>Despawns an object.</summary>
         public void Despawn(uint id) => Check(tkw_replication_server_despawn(Handle, Now.Raw, id));
 
         /// <summary>Puts an object elsewhere, with no blending. A client that moves it goes on from there.</summary>
         public void Teleport(uint id, MotionState motion) =>
             Check(tkw_replication_server_teleport(Handle, Now.Raw, id, &motion.Raw));
 
-        /// <summary>Hands an object to a client, or to <see cref="ActionServer.Id"/>.</summary>
+        /// <summary>Transfers an object's ownership to a client, or to <see cref="ActionServer.Id"/>.</summary>
         public void SetOwner(uint id, uint owner) =>
             Check(tkw_replication_server_set_owner(Handle, Now.Raw, id, owner));
 

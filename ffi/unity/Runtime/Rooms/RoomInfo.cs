@@ -29,10 +29,10 @@ namespace Tickwire.FrameSync
         /// <summary>Its <see cref="RoomConfig.GameId"/>. One relay may serve several games.</summary>
         public uint GameId { get; internal set; }
 
-        /// <summary>Whole frames a second.</summary>
+        /// <summary>Whole frames per second.</summary>
         public int TickHz { get; internal set; }
 
-        /// <summary>Ten-thousandths of a hertz to add.</summary>
+        /// <summary>The tick rate's fraction, in ten-thousandths of a hertz.</summary>
         public int TickFraction { get; internal set; }
 
         /// <summary>Whether it is an arena or a match.</summary>

@@ -93,7 +93,7 @@ namespace Tickwire.Scheduling
         }
 
         /// <summary>
-        /// Adds a job with 1 to 65535 runs a second. It does not drift, even if the period is no whole number of
+        /// Adds a job with 1 to 65535 runs per second. It does not drift, even if the period is no whole number of
         /// microseconds.
         /// </summary>
         public Job AddHertz(Instant start, int rate, uint tag) => AddHertz(start, rate, null, default, tag);

@@ -21,7 +21,7 @@ namespace Tickwire.Serial
             Adopt(tkw_serial_decoder_init(Allocate(bytes), bytes, (uint)packetBytes, &handle), handle);
         }
 
-        /// <summary>What it has seen so far.</summary>
+        /// <summary>Counters of received and dropped frames.</summary>
         public SerialTraffic Traffic
         {
             get

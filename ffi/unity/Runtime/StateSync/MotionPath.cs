@@ -6,8 +6,8 @@ using static Tickwire.Native.NativeMethods;
 namespace Tickwire.StateSync
 {
     /// <summary>
-    /// A model and a motion, made ready to be asked about any instant. The object stands still before the path's start,
-    /// and from 64 s after it. The default value is no path, and throws.
+    /// An extrapolated trajectory: a model and a motion, which can be evaluated at any instant. The object stands still
+    /// before the path's start, and from 64 s after it. The default value is no path, and throws.
     /// </summary>
     public readonly unsafe struct MotionPath
     {

@@ -27,7 +27,7 @@ namespace Tickwire.StateSync
         /// <summary>This motion, facing <paramref name="heading"/> in the plane.</summary>
         public readonly MotionState Facing(Angle heading) => Facing(heading, Fixed.Zero);
 
-        /// <summary>The same, turning by <paramref name="turnRate"/> radians a second.</summary>
+        /// <summary>The same, turning by <paramref name="turnRate"/> radians per second.</summary>
         public readonly MotionState Facing(Angle heading, Fixed turnRate) =>
             new(tkw_motion_facing(Raw, heading.Raw, turnRate.Raw));
 

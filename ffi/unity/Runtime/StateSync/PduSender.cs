@@ -47,8 +47,8 @@ namespace Tickwire.StateSync
         }
 
         /// <summary>
-        /// When a PDU is due even if the object keeps to its path; <see cref="Instant.Never"/> once its end has been
-        /// told.
+        /// When a PDU is due even if the object keeps to its path; <see cref="Instant.Never"/> once the object's
+        /// destruction has been sent.
         /// </summary>
         public Instant NextDeadline
         {
@@ -87,15 +87,15 @@ namespace Tickwire.StateSync
             }
         }
 
-        /// <summary>Says that the next motion is not reached by moving, so receivers must jump to it.</summary>
+        /// <summary>Marks the next motion as a teleport, so that receivers snap to it.</summary>
         public void Teleport() => Check(tkw_sender_teleport(Handle));
 
         /// <summary>Sends a PDU at the next poll whatever the error, as for someone who has just joined.</summary>
         public void Announce() => Check(tkw_sender_announce(Handle));
 
         /// <summary>
-        /// Ends the object in the game. Keep polling until the deadline is <see cref="Instant.Never"/>: the news goes
-        /// out four times.
+        /// Ends the object in the game. Keep polling until the deadline is <see cref="Instant.Never"/>: the final PDU
+        /// is sent four times.
         /// </summary>
         public void Destroy() => Check(tkw_sender_destroy(Handle));
 

@@ -29,8 +29,8 @@ namespace Tickwire.StateSync
     }
 
     /// <summary>
-    /// The objects of other owners. Feed it PDUs in any order, drain <see cref="TryPollExpired"/>, and ask where things
-    /// are as often as you draw. An owner is any number that the game has for where a PDU came from.
+    /// Extrapolated copies of remote objects. Feed it PDUs in any order, drain <see cref="TryPollExpired"/>, and ask
+    /// where things are as often as you draw. An owner is your own number for a PDU's sender, such as a connection id.
     /// </summary>
     public sealed unsafe class ReplicaTable : NativeObject
     {
@@ -68,7 +68,7 @@ namespace Tickwire.StateSync
             }
         }
 
-        /// <summary>What became of the PDUs so far.</summary>
+        /// <summary>Counters of accepted and dropped PDUs.</summary>
         public PduStats Stats
         {
             get
@@ -129,7 +129,7 @@ namespace Tickwire.StateSync
         /// <summary>Makes every replica of an owner who has left expire at once.</summary>
         public void RemoveOwner(uint owner) => Check(tkw_replicas_remove_owner(Handle, owner));
 
-        /// <summary>Hands an object over. The new owner's sender must have the same generation.</summary>
+        /// <summary>Transfers an object's ownership. The new owner's sender must have the same generation.</summary>
         public void SetOwner(uint id, uint owner) => Check(tkw_replicas_set_owner(Handle, id, owner));
 
         /// <summary>
@@ -183,7 +183,7 @@ namespace Tickwire.StateSync
             }
         }
 
-        /// <summary>The best guess at where a replica truly is, with no smoothing.</summary>
+        /// <summary>A replica's extrapolated path, with no smoothing.</summary>
         public bool TryGetPath(uint id, out MotionPath path)
         {
             tkw_path raw = default;

@@ -27,9 +27,10 @@ namespace Tickwire.StateSync
     }
 
     /// <summary>
-    /// Tells when movers touch and part. Add, correct and remove movers in any order, then drain
-    /// <see cref="TryPollEvent"/>. The tracer has a time of its own, which only polling moves. After an event it is
-    /// that event's time, so a change made in answer comes before every later event.
+    /// Continuous collision detection for dead-reckoned objects (movers), with enter and exit events. Add, correct and
+    /// remove movers in any order, then drain <see cref="TryPollEvent"/>. The tracer has a time of its own, which only
+    /// polling moves. After an event it is that event's time, so a change made in answer comes before every later
+    /// event.
     /// </summary>
     public sealed unsafe class Tracer : NativeObject
     {

@@ -56,7 +56,7 @@ namespace Tickwire
         public const int MaxBytes = (int)TKW_MAX_PACKET_BYTES;
 
         /// <summary>
-        /// The most packets that one update takes, so that a flood cannot stop the game's loop. The rest wait.
+        /// The most packets that one update takes, so that a flood cannot stop the game's loop. The rest are delayed.
         /// </summary>
         internal const int MaxPerUpdate = 1024;
 

@@ -11,8 +11,8 @@ namespace Tickwire
     /// packet, and a socket that the system has broken is replaced, so a session rides out a moment offline.
     /// </summary>
     /// <remarks>
-    /// It hears only its host until a method of <see cref="IDirectTransport"/> is first called. That replaces the
-    /// socket with one that hears other players too.
+    /// It receives only from its host until a method of <see cref="IDirectTransport"/> is first called. That replaces
+    /// the socket with one that receives from other players too.
     /// </remarks>
     public sealed class UdpTransport : IDirectTransport, IClientTransport
     {
@@ -20,7 +20,7 @@ namespace Tickwire
         private readonly byte[] _outgoing = new byte[UdpSocket.BufferBytes];
         private readonly byte[] _incoming = new byte[UdpSocket.BufferBytes];
 
-        /// <summary>Opens a socket that hears only this host.</summary>
+        /// <summary>Opens a socket that receives only from this host.</summary>
         /// <exception cref="SocketException">There is no route to it.</exception>
         public UdpTransport(IPEndPoint host) => Socket = new UdpSocket(NotNull(host, nameof(host)), isHost: false);
 

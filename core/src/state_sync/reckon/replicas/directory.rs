@@ -1,4 +1,4 @@
-//! Which slot an id has, which slot expires next, and which is given out next.
+//! The replica table's index: slots by id, the expiry order and the free list.
 //!
 //! A slot that is released keeps its id until it is needed, and the longest released goes first. So the table
 //! remembers the dead for as long as it has room to, and their late PDUs do not bring them back.

@@ -1,4 +1,4 @@
-//! What becomes of PDUs.
+//! The outcomes of handling a PDU, and their counters.
 
 use crate::state_sync::reckon::Dropped;
 

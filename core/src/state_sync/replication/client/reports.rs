@@ -1,4 +1,4 @@
-//! What a client has to tell the server: how its own objects move, and which it has spawned.
+//! A client's reports to the server: its objects' motion, and its spawns.
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 

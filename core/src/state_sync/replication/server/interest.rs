@@ -1,4 +1,4 @@
-//! Who may see what, and how much it matters to them.
+//! Interest management: visibility and priority.
 
 use bytemuck::{Pod, Zeroable};
 

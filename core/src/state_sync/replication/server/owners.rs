@@ -1,4 +1,4 @@
-//! What clients say of their own objects, and how far it is believed.
+//! Validation of clients' reports about their own objects.
 
 use bytemuck::{Pod, Zeroable};
 

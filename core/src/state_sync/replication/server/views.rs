@@ -1,4 +1,4 @@
-//! What each client has of the objects, and the datagrams that bring it up to date.
+//! Each client's view of the objects, and the datagrams that update it.
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
