@@ -79,7 +79,7 @@ impl Capacity {
             Err(Denial::full(Limit::MemoryPerIp))
         } else if all.rooms >= self.max.rooms {
             Err(Denial::full(Limit::Rooms))
-        } else if bytes > self.max.bytes - all.bytes {
+        } else if bytes > self.max.bytes.saturating_sub(all.bytes) {
             Err(Denial::full(Limit::Memory))
         } else if !system_can_give(bytes.saturating_sub(self.used.bytes - all.bytes)) {
             Err(Denial::full(Limit::SystemMemory))

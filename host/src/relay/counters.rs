@@ -3,7 +3,7 @@
 use tickwire::frame_sync::{RelayEvent, Traffic};
 use tickwire::time::Duration;
 
-use super::event::EventKind;
+use super::event::{CloseReason, EventKind};
 
 /// The core's reasons for dropping a packet, in the order of [`faults`].
 pub(super) const FAULTS: [&str; 5] = ["malformed", "stranger", "forged", "replayed", "forbidden"];
@@ -23,6 +23,11 @@ pub(super) struct Counters {
     pub refusals: u64,
     pub desyncs: u64,
     pub recording_failures: u64,
+    pub redirects: u64,
+    /// Rooms that came from another node: after it was lost, and as it drained.
+    pub takeovers: [u64; 2],
+    pub rooms_moved: u64,
+    pub etcd_failures: u64,
     pub late_ticks: [u64; LATENESS_MS.len() + 1],
     pub lateness: Duration,
     pub tcp_open: usize,
@@ -77,6 +82,8 @@ impl Counters {
     pub fn count_event(&mut self, kind: &EventKind) {
         match kind {
             EventKind::Opened { .. } => self.rooms_opened += 1,
+            EventKind::TookOver { was_handed, .. } => self.takeovers[usize::from(*was_handed)] += 1,
+            EventKind::Closed(CloseReason::Moved) => self.rooms_moved += 1,
             EventKind::Rematch { .. } => self.rematches += 1,
             EventKind::Refused { .. } => self.refusals += 1,
             EventKind::RecordingFailed(_) => self.recording_failures += 1,

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tickwire::frame_sync::{Address, Mode, Refusal, RelayEvent};
+use tickwire::frame_sync::{Address, Frame, Mode, Refusal, RelayEvent};
 
 /// News from a hub.
 #[derive(Debug)]
@@ -38,6 +38,22 @@ pub enum EventKind {
         /// The file that it is recorded to.
         recording: Option<PathBuf>,
     },
+    /// The room has come from another node of the cluster, and is in play here.
+    #[non_exhaustive]
+    TookOver {
+        /// Whether that node handed it over. Otherwise it was lost, and the players have brought the room.
+        was_handed: bool,
+        /// The frame that it goes on from.
+        frame: Frame,
+        /// The file that it is recorded to from now on.
+        recording: Option<PathBuf>,
+    },
+    /// This node of a cluster has begun to hand its rooms over, and then stops.
+    Draining,
+    /// This node has not been able to renew its lease in etcd, for this reason. Its rooms play on, and it takes no new one.
+    LeaseLost(String),
+    /// It holds a lease again.
+    LeaseRenewed,
     /// The players want another match, so the room is back in its lobby. This stands for [`RelayEvent::Rematch`].
     #[non_exhaustive]
     Rematch {
@@ -126,4 +142,6 @@ pub enum CloseReason {
     Stopped,
     /// It was empty, and a new room needed its place or its memory.
     Evicted,
+    /// It has gone to another node of the cluster.
+    Moved,
 }

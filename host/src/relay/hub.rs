@@ -1,8 +1,8 @@
 //! Many rooms behind one gate.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use tickwire::frame_sync::{
     Address, Admission, Applicant, Gate, GateConfig, MAX_PACKET_BYTES, MAX_TICKET_BYTES,
@@ -10,6 +10,7 @@ use tickwire::frame_sync::{
 use tickwire::net::PublicKey;
 use tickwire::time::{Duration, Instant};
 
+use super::cluster::Member;
 use super::config::HubConfig;
 use super::denial::Denial;
 use super::door::Door;
@@ -41,6 +42,7 @@ const MAX_REFUSED: usize = 4096;
 pub struct Hub {
     gate: Gate<'static>,
     pub(super) rooms: Rooms,
+    pub(super) member: Option<Member>,
     limiter: HandshakeLimiter,
     refused: HashMap<Address, Refused>,
     /// Keeps a page that retries from flooding the events.
@@ -57,6 +59,14 @@ struct Refused {
     at: Instant,
 }
 
+fn gate(config: &HubConfig) -> io::Result<Gate<'static>> {
+    let mut gate = GateConfig::new();
+    (gate.handshakes, gate.ticket_bytes) = (HANDSHAKES, MAX_TICKET_BYTES as u16);
+    gate.socket_security = config.socket_security;
+    (gate.private_key, gate.token_keys) = (config.private_key, config.token_keys);
+    Ok(Gate::owned(&gate, crate::entropy()?).expect("its settings are constants within their limits"))
+}
+
 impl Hub {
     /// A hub with no rooms.
     ///
@@ -70,14 +80,10 @@ impl Hub {
             .as_deref()
             .map(|path| RecordFolder::open(path, config.max_recording_bytes, config.max_record_folder_bytes));
         let folder = folder.transpose().map_err(ConfigError::RecordFolder)?;
-        let entropy = crate::entropy().map_err(ConfigError::Entropy)?;
-        let mut gate = GateConfig::new();
-        (gate.handshakes, gate.ticket_bytes) = (HANDSHAKES, MAX_TICKET_BYTES as u16);
-        gate.socket_security = config.socket_security;
-        (gate.private_key, gate.token_keys) = (config.private_key, config.token_keys);
         let rooms = Rooms::new(config.clone(), folder);
         Ok(Self {
-            gate: Gate::owned(&gate, entropy).expect("its settings are constants within their limits"),
+            gate: gate(config).map_err(ConfigError::Entropy)?,
+            member: None,
             limiter: HandshakeLimiter::new(rooms.rate),
             rooms,
             refused: HashMap::new(),
@@ -105,6 +111,19 @@ impl Hub {
         self.gate.set_unix_time(now, seconds);
     }
 
+    /// Makes it a node of a cluster, with the key of all nodes. It has no rooms yet.
+    #[cfg(feature = "cluster")]
+    pub(super) fn join(
+        &mut self,
+        nodes: super::nodes::Nodes,
+        key: tickwire::net::PrivateKey,
+    ) -> io::Result<()> {
+        self.rooms.config.private_key = Some(key);
+        (self.gate, self.rooms.nodes, self.member) =
+            (gate(&self.rooms.config)?, Some(nodes), Some(Member::new(key)));
+        Ok(())
+    }
+
     pub(super) fn lists_rooms(&self) -> bool {
         let config = &self.rooms.config;
         config.list_rooms.unwrap_or(config.key.is_none() && !config.needs_tokens() && !self.is_screened)
@@ -126,11 +145,14 @@ impl Hub {
             self.rooms.outbox.counters.over_rate += 1;
             return;
         }
-        let (before, mut door) = (self.gate.traffic(), Door::new(&mut self.rooms, now));
+        let (before, mut door) = (self.gate.traffic(), Door::new(&mut self.rooms, self.member.as_mut(), now));
         self.gate.handle_packet(now, from, packet, &mut door);
-        let Door { has_hello, refused, .. } = door;
-        if has_hello {
+        let (has_hello, refused, awaited) = (door.has_hello, door.refused, door.awaited.into_inner());
+        if has_hello || awaited.is_some() {
             self.limiter.count_hello(now, from, &self.rooms.routes.quota);
+        }
+        if let (Some(member), Some(subject)) = (&mut self.member, awaited) {
+            member.hold(now, &self.rooms, subject, (from, packet));
         }
         if let Some((room, denial)) = refused {
             self.report_once(from, Refused { room, denial, at: now });

@@ -18,11 +18,15 @@
 #![deny(missing_docs)]
 
 mod capacity;
+#[cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "only `etcd` makes a member"))]
+mod cluster;
 mod config;
 mod counters;
 mod denial;
 mod door;
 mod error;
+#[cfg(feature = "cluster")]
+mod etcd;
 mod event;
 mod guard;
 mod http;
@@ -30,9 +34,13 @@ mod hub;
 mod listener;
 mod metrics;
 mod monitor;
+#[cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "only `etcd` makes nodes"))]
+mod nodes;
+mod notices;
 mod origin;
 mod outbox;
 mod port;
+mod queue;
 mod record_folder;
 mod recording;
 mod room;
@@ -45,6 +53,8 @@ mod udp;
 
 pub use config::HubConfig;
 pub use error::ConfigError;
+#[cfg(feature = "cluster")]
+pub use etcd::{ClusterConfig, ClusterError};
 pub use event::{CloseReason, Event, EventKind, Limit};
 pub use hub::Hub;
 pub use server::{Server, Stopper};

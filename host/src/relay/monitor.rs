@@ -1,4 +1,4 @@
-//! The port for health checks and metrics. It is served by the rooms' own loop, so an answer proves that they run.
+//! The port for health and readiness checks, and metrics. It is served by the rooms' own loop, so an answer proves that they run.
 
 use std::io;
 use std::net::SocketAddr;
@@ -18,6 +18,7 @@ const TOKEN: Token = Token(1);
 /// One more takes the place of the oldest.
 const MAX_VISITS: usize = 32;
 const PATIENCE: Duration = Duration::from_secs(10);
+const UNAVAILABLE: &str = "503 Service Unavailable";
 
 #[derive(Debug)]
 pub(super) struct Monitor {
@@ -61,7 +62,7 @@ impl Port for Monitor {
             let Ok(duplex) = self.listener.adopt(stream, TOKEN) else { continue };
             self.visits.push(Visit { duplex, request: Some(Vec::new()), deadline: now + PATIENCE });
         }
-        self.visits.retain_mut(|visit| now < visit.deadline && visit.serve(&inbox.hub.rooms).is_ok());
+        self.visits.retain_mut(|visit| now < visit.deadline && visit.serve(now, &inbox.hub.rooms).is_ok());
         self.visits.drain(..self.visits.len().saturating_sub(MAX_VISITS));
     }
 
@@ -72,13 +73,13 @@ impl Port for Monitor {
 
 impl Visit {
     /// An error ends the visit.
-    fn serve(&mut self, rooms: &Rooms) -> io::Result<()> {
+    fn serve(&mut self, now: Instant, rooms: &Rooms) -> io::Result<()> {
         self.duplex.begin_turn();
         let mut buffer = [0; 4096];
         while let Some(request) = &mut self.request {
             let Some(bytes) = self.duplex.read_some(&mut buffer)? else { return Ok(()) };
             request.extend_from_slice(bytes);
-            let response = match http::parse(request, |request| respond(request, rooms)) {
+            let response = match http::parse(request, |request| respond(request, now, rooms)) {
                 Ok(None) => continue,
                 Ok(Some((response, _))) => response,
                 Err(BadRequest) => http::bad_request("This port speaks HTTP/1.1.\n"),
@@ -90,14 +91,19 @@ impl Visit {
     }
 }
 
-fn respond(request: &Request<'_, '_>, rooms: &Rooms) -> String {
+fn respond(request: &Request<'_, '_>, now: Instant, rooms: &Rooms) -> String {
     let path = request.path.and_then(|target| target.split('?').next());
     let (status, content_type, body) = match (request.method, path) {
         (Some("GET" | "HEAD"), Some("/health")) => ("200 OK", TEXT, "ok\n".into()),
+        (Some("GET" | "HEAD"), Some("/ready")) => match &rooms.nodes {
+            _ if rooms.is_draining => (UNAVAILABLE, TEXT, "stopping\n".into()),
+            Some(nodes) if !nodes.is_leased(now) => (UNAVAILABLE, TEXT, "no lease in etcd\n".into()),
+            _ => ("200 OK", TEXT, "ok\n".into()),
+        },
         (Some("GET" | "HEAD"), Some("/metrics")) => {
-            ("200 OK", metrics::CONTENT_TYPE, Metrics(rooms).to_string())
+            ("200 OK", metrics::CONTENT_TYPE, Metrics(rooms, now).to_string())
         }
-        _ => ("404 Not Found", TEXT, "Try GET /health or GET /metrics.\n".into()),
+        _ => ("404 Not Found", TEXT, "Try GET /health, GET /ready or GET /metrics.\n".into()),
     };
     http::head(status, content_type, &body) + if request.method == Some("HEAD") { "" } else { &body }
 }

@@ -35,6 +35,18 @@ impl Outbox {
         self.events.push_back(Event { room: Some(room.clone()), kind });
     }
 
+    /// Reports what concerns no room.
+    pub fn announce(&mut self, kind: EventKind) {
+        self.events.push_back(Event { room: None, kind });
+    }
+
+    /// Queues the packet that `write` gives, if any, and says whether it did.
+    pub fn push(&mut self, write: impl FnOnce(&mut [u8]) -> Option<(Address, &[u8])>) -> bool {
+        let (mut write, before) = (Some(write), self.packets.len());
+        self.collect(|buffer| write.take()?(buffer));
+        self.packets.len() > before
+    }
+
     /// Queues every packet that `poll_transmit` gives.
     pub fn collect(&mut self, mut poll_transmit: impl FnMut(&mut [u8]) -> Option<(Address, &[u8])>) {
         if self.packets.is_empty() {

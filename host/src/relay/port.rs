@@ -38,6 +38,11 @@ pub(super) trait Port: fmt::Debug + Send {
         Instant::MAX
     }
 
+    /// Begins or goes on with moving the hub's rooms away, and says whether it needs more turns for that.
+    fn drain(&mut self, _now: Instant, _hub: &mut Hub) -> bool {
+        false
+    }
+
     /// Begins or goes on with closing its connections, and says whether it needs more turns for that.
     fn wind_down(&mut self) -> bool {
         false
@@ -58,7 +63,7 @@ impl Inbox<'_> {
         let now = self.clock.now();
         if !Gate::is_handshake(packet) {
             self.hub.handle_packet(now, from, packet);
-        } else if self.handshake_time < TURN_HANDSHAKE_TIME {
+        } else if self.has_time_for_handshake() {
             self.hub.handle_packet(now, from, packet);
             self.handshake_time += self.clock.now() - now;
         } else {
@@ -66,6 +71,10 @@ impl Inbox<'_> {
             counters.count_received(packet);
             counters.over_rate += 1;
         }
+    }
+
+    pub fn has_time_for_handshake(&self) -> bool {
+        self.handshake_time < TURN_HANDSHAKE_TIME
     }
 
     pub fn counters(&mut self) -> &mut Counters {

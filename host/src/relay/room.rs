@@ -5,24 +5,92 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tickwire::frame_sync::{Address, Applicant, Frame, Mode, PeerId, Relay, RelayEvent, RoomConfig};
+use tickwire::frame_sync::cluster::{Phase, Tenure, read_rules, write_rules};
+use tickwire::frame_sync::{
+    Address, Admission, Applicant, Frame, MAX_PACKET_BYTES, PeerId, Refusal, Relay, RelayEvent, RoomConfig,
+};
 use tickwire::time::{Duration, Instant};
 
 use super::event::{CloseReason, EventKind};
+use super::nodes::Nodes;
+use super::notices::Notices;
 use super::outbox::Outbox;
+use super::queue::{Queue, new_room_name};
 use super::record_folder::RecordFolder;
 use super::recording::Recording;
 use super::routes::{FAREWELL, RoomId, Routes};
 
-pub(super) struct Room {
+/// How long a room that has been handed over stays, to repeat that to clients who missed it.
+const MOVED_LINGER: Duration = Duration::from_millis(500);
+/// How often a suspended room looks whether it may go on.
+const SUSPENDED_POLL: Duration = Duration::from_millis(100);
+/// A room that has not run for so long was frozen. A player counts as heard for a second, which is well within the mute.
+const FREEZE: Duration = Duration::from_secs(1);
+const MUTE: Duration = Duration::from_millis(1500);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    Lobby,
+    Playing,
+    Ended,
+}
+
+impl Stage {
+    pub const NAMES: [&str; 3] = ["lobby", "playing", "ended"];
+}
+
+/// What the list of rooms says beside the rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Occupancy {
+    pub players: u8,
+    pub spectators: u8,
+    pub stage: Stage,
+}
+
+/// What a room is, whichever node has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Charter {
     pub name: Arc<str>,
+    rules: Box<[u8]>,
+    /// The quick match that made it.
+    pub queue: Option<Queue>,
+}
+
+impl Charter {
+    /// That of the room which `applicant` would make.
+    pub fn of(applicant: &Applicant<'_>) -> Result<Self, Refusal> {
+        let name = new_room_name(applicant).map_err(|_| Refusal::Other)?;
+        Self::new(name, &write_rules(&applicant.room()), Queue::of(applicant)?).ok_or(Refusal::Other)
+    }
+
+    pub fn new(name: Arc<str>, rules: &[u8], queue: Option<Queue>) -> Option<Self> {
+        read_rules(rules).map(|_| Self { name, rules: rules.into(), queue })
+    }
+
+    pub fn rules(&self) -> RoomConfig<'_> {
+        read_rules(&self.rules).expect("`new` has read them")
+    }
+}
+
+/// A room's stay on this node of a cluster.
+pub(super) struct Stay {
+    pub tenure: Tenure,
+    /// Tells the room from others that have had its name.
+    pub instance: u64,
+    pub term: u16,
+    /// The lease under which etcd last said that the room is this node's.
+    pub epoch: u64,
+    /// What etcd has for the list.
+    pub published: Option<Occupancy>,
+    /// Whether it came from a node that drained.
+    pub was_handed: bool,
+}
+
+pub(super) struct Room {
+    pub charter: Charter,
     pub relay: Relay<'static>,
-    pub game_id: u32,
-    pub mode: Mode,
-    pub tick_hz: u8,
-    pub tick_fraction: u16,
-    pub seats: u8,
-    pub is_started: bool,
+    pub stay: Option<Stay>,
+    pub notices: Notices,
     pub memory_bytes: usize,
     /// Whose quota it counts against.
     pub creator: Address,
@@ -32,53 +100,54 @@ pub(super) struct Room {
     pub due: Instant,
     pub id: RoomId,
     pub last_leave: Instant,
+    /// It has been in play here, and the host has been told.
+    pub is_announced: bool,
+    advanced_at: Instant,
+    muted_until: Instant,
     /// The relay forgets an address before it reports the leave.
     members: HashMap<PeerId, Address>,
     recording: Option<Recording>,
 }
 
 impl Room {
-    pub fn open(
-        id: RoomId,
-        creator: &Applicant<'_>,
-        relay: Relay<'static>,
-        memory_bytes: usize,
-        folder: Option<&mut RecordFolder>,
-        outbox: &mut Outbox,
+    pub fn new(
+        now: Instant,
+        (id, charter): (RoomId, Charter),
+        (relay, stay): (Relay<'static>, Option<Stay>),
+        (creator, memory_bytes): (Address, usize),
     ) -> Self {
-        let (name, rules) = (Arc::<str>::from(creator.room_name()), &creator.room());
-        let &RoomConfig { game_id, mode, tick_hz, tick_fraction, seats, .. } = rules;
-        let mut room = Self {
-            name,
+        Self {
+            charter,
             relay,
-            game_id,
-            mode,
-            tick_hz,
-            tick_fraction,
-            seats,
-            is_started: mode == Mode::Arena,
+            stay,
+            notices: Notices::default(),
             memory_bytes,
-            creator: creator.address(),
+            creator,
             is_awake: false,
             due: Instant::MAX,
             id,
             members: HashMap::new(),
             last_leave: Instant::ZERO,
+            is_announced: false,
+            advanced_at: now,
+            muted_until: now,
             recording: None,
-        };
-        let file = folder
-            .map(|folder| room.recording.insert(Recording::new(rules)?).create_file(folder, &room.name));
-        let tick_rate = rules.tick_rate();
-        room.report_with_file(file, outbox, |recording| EventKind::Opened {
-            game_id,
-            mode,
-            tick_hz,
-            tick_rate,
-            seats,
-            memory_bytes,
-            recording,
+        }
+    }
+
+    /// Begins the recording, and reports that the room has been made, or else has come from another node.
+    pub fn announce(&mut self, is_new: bool, folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
+        let (rules, name) = (self.charter.rules(), &self.charter.name);
+        let file =
+            folder.map(|folder| self.recording.insert(Recording::new(&rules)?).create_file(folder, name));
+        let (RoomConfig { game_id, mode, tick_hz, seats, .. }, tick_rate) = (rules, rules.tick_rate());
+        let (memory_bytes, frame) = (self.memory_bytes, self.relay.frame());
+        let was_handed = self.stay.as_ref().is_some_and(|stay| stay.was_handed);
+        self.report_with_file(file, outbox, |recording| match is_new {
+            true => EventKind::Opened { game_id, mode, tick_hz, tick_rate, seats, memory_bytes, recording },
+            false => EventKind::TookOver { was_handed, frame, recording },
         });
-        room
+        self.is_announced = true;
     }
 
     /// Reports an event that names a new recording, and then the reason if that could not be made.
@@ -89,9 +158,9 @@ impl Room {
         event: impl FnOnce(Option<PathBuf>) -> EventKind,
     ) {
         let file = file.transpose();
-        outbox.report(&self.name, event(file.as_ref().ok().cloned().flatten()));
+        outbox.report(&self.charter.name, event(file.as_ref().ok().cloned().flatten()));
         if let Err(error) = file {
-            outbox.report(&self.name, EventKind::RecordingFailed(error));
+            outbox.report(&self.charter.name, EventKind::RecordingFailed(error));
         }
     }
 
@@ -105,15 +174,81 @@ impl Room {
         self.members.len()
     }
 
+    pub fn phase(&self) -> Phase {
+        self.stay.as_ref().map_or(Phase::Hosting, |stay| stay.tenure.phase(&self.relay))
+    }
+
+    pub fn occupancy(&self) -> Occupancy {
+        let stage = match (self.relay.is_over(), self.relay.is_started()) {
+            (true, _) => Stage::Ended,
+            (false, true) => Stage::Playing,
+            (false, false) => Stage::Lobby,
+        };
+        let players = self.relay.peers().map(|peer| peer.seats.len()).sum();
+        Occupancy {
+            players,
+            spectators: self.relay.peers().filter(|peer| peer.seats.is_empty()).count() as u8,
+            stage,
+        }
+    }
+
+    /// How many seats a quick match could fill.
+    pub fn open_seats(&self) -> u8 {
+        if self.is_spent() { 0 } else { self.relay.open_seats(self.charter.rules().settings) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty() && self.phase() == Phase::Hosting
+    }
+
     /// Whether it holds nothing that anyone could come back to.
     pub fn is_spent(&self) -> bool {
-        self.members.is_empty() && (self.relay.is_over() || self.relay.frame() == Frame(0))
+        let is_lost = || self.stay.as_ref().is_some_and(|stay| stay.tenure.is_lost(&self.relay));
+        self.is_empty() && (self.relay.is_over() || self.relay.frame() == Frame(0) || is_lost())
+    }
+
+    /// Its stay, if the node's lease may have ended since etcd last said that the room is here.
+    fn unsure_stay(&self, now: Instant, nodes: Option<&Nodes>) -> Option<&Stay> {
+        self.stay
+            .as_ref()
+            .filter(|stay| nodes.is_some_and(|it| !it.is_leased(now) || stay.epoch != it.lease.epoch))
+    }
+
+    /// Another node can take a room only with this one's lease gone and most of the players. While both may be so, the room
+    /// stands still, or those who are left would play a second game.
+    pub fn is_suspended(&self, now: Instant, nodes: Option<&Nodes>) -> bool {
+        self.unsure_stay(now, nodes).is_some_and(|stay| stay.tenure.has_lost_majority(&self.relay))
+    }
+
+    /// A node that was frozen wakes to old packets from players who may have left since. Until those no longer count as
+    /// heard, the room says nothing.
+    fn is_muted(&self, now: Instant, nodes: Option<&Nodes>) -> bool {
+        self.unsure_stay(now, nodes).is_some() && (now - self.advanced_at > FREEZE || now < self.muted_until)
+    }
+
+    /// Whether another node may have the room, so that a newcomer must not enter here.
+    pub fn is_in_doubt(&self, now: Instant, nodes: Option<&Nodes>) -> bool {
+        self.is_suspended(now, nodes) || self.is_muted(now, nodes)
+    }
+
+    pub fn admit(
+        &mut self,
+        now: Instant,
+        applicant: &Applicant<'_>,
+        screen: impl FnOnce(&Applicant<'_>) -> Admission,
+    ) -> Result<(), Refusal> {
+        match &mut self.stay {
+            Some(stay) => stay.tenure.admit(&mut self.relay, now, applicant, screen),
+            None => self.relay.admit(now, applicant, screen),
+        }
     }
 
     /// Why it is time to close, if it is.
     pub fn close_reason(&self, now: Instant, idle: Duration) -> Option<CloseReason> {
         let empty_for = now - self.last_leave;
-        if !self.members.is_empty() || empty_for < FAREWELL {
+        if self.phase() == Phase::Gone {
+            (empty_for >= MOVED_LINGER || !self.is_announced).then_some(CloseReason::Moved)
+        } else if !self.is_empty() || empty_for < FAREWELL {
             None
         } else if self.is_spent() {
             Some(CloseReason::Finished)
@@ -131,7 +266,11 @@ impl Room {
         outbox: &mut Outbox,
     ) {
         while let Some(event) = self.relay.poll_event() {
-            self.is_started |= matches!(event, RelayEvent::Started);
+            if let RelayEvent::Admitted { .. } | RelayEvent::Returned { .. } | RelayEvent::Joined { .. } =
+                event
+            {
+                self.notices.hurry();
+            }
             let address = match event {
                 RelayEvent::Admitted { peer, .. } | RelayEvent::Returned { peer, .. } => {
                     self.arrive(now, peer, routes)
@@ -146,7 +285,7 @@ impl Room {
                 }
                 _ => None,
             };
-            outbox.report(&self.name, EventKind::Relay { event, address });
+            outbox.report(&self.charter.name, EventKind::Relay { event, address });
         }
     }
 
@@ -166,29 +305,75 @@ impl Room {
         Some(address)
     }
 
-    /// Lets time pass, queues the relay's packets, and records what it has confirmed.
+    /// A room that moves drops connections without an event.
+    fn forget_closed(&mut self, now: Instant, routes: &mut Routes) {
+        let is_closed = |id: &PeerId| self.relay.peers().all(|peer| peer.id != *id);
+        for peer in self.members.keys().copied().filter(is_closed).collect::<Vec<_>>() {
+            self.depart(now, peer, routes);
+        }
+    }
+
+    /// Lets time pass, queues the relay's packets, and records what it has confirmed. Gives when it is due again.
     pub fn advance(
         &mut self,
         now: Instant,
-        routes: &mut Routes,
+        (routes, nodes): (&mut Routes, Option<&Nodes>),
         mut folder: Option<&mut RecordFolder>,
         outbox: &mut Outbox,
-    ) {
-        if self.relay.is_over() {
+    ) -> Instant {
+        if now - std::mem::replace(&mut self.advanced_at, now) > FREEZE {
+            self.muted_until = now + MUTE;
+        }
+        if self.is_suspended(now, nodes) {
+            // Those who come back still get their accepts.
+            self.notify(now, nodes, outbox);
+            outbox.collect(|buffer| self.relay.poll_transmit(now, buffer));
+            return now + SUSPENDED_POLL;
+        } else if self.relay.is_over() {
             // A rematch discards the log.
             self.record(folder.as_deref_mut(), outbox);
         }
-        self.relay.advance(now);
+        match &mut self.stay {
+            Some(stay) => stay.tenure.advance(&mut self.relay, now),
+            None => self.relay.advance(now),
+        }
         self.take_events(now, routes, folder.as_deref_mut(), outbox);
-        outbox.collect(|buffer| self.relay.poll_transmit(now, buffer));
+        match self.phase() {
+            Phase::Hosting if !self.is_announced => {
+                self.forget_closed(now, routes);
+                self.announce(false, folder.as_deref_mut(), outbox);
+                self.last_leave = now;
+            }
+            Phase::Gone => self.forget_closed(now, routes),
+            _ => {}
+        }
+        if self.is_muted(now, nodes) && self.phase() == Phase::Hosting {
+            while self.relay.poll_transmit(now, &mut [0; MAX_PACKET_BYTES]).is_some() {}
+        } else {
+            self.notify(now, nodes, outbox);
+            outbox.collect(|buffer| self.relay.poll_transmit(now, buffer));
+        }
         self.record(folder, outbox);
+        self.relay.next_deadline()
+    }
+
+    /// Tells the clients the room's name and the other nodes, if that is due.
+    fn notify(&mut self, now: Instant, nodes: Option<&Nodes>, outbox: &mut Outbox) {
+        let Self { charter: Charter { name, queue, .. }, relay, stay, members, notices, .. } = self;
+        if (stay.is_some() || queue.is_some()) && notices.take_due(now) {
+            for (&peer, &address) in &*members {
+                let nodes = nodes.map(|nodes| nodes.known_to(name, address)).unwrap_or_default();
+                let tenure = stay.as_ref().map(|stay| &stay.tenure);
+                outbox.push(|buffer| Tenure::write_notice((relay, tenure), peer, (name, nodes), buffer));
+            }
+        }
     }
 
     fn record(&mut self, folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
         if let (Some(recording), Some(folder)) = (&mut self.recording, folder)
             && let Err(error) = recording.follow(&self.relay, folder)
         {
-            outbox.report(&self.name, EventKind::RecordingFailed(error));
+            outbox.report(&self.charter.name, EventKind::RecordingFailed(error));
         }
     }
 
@@ -196,21 +381,24 @@ impl Room {
         if let (Some(recording), Some(folder)) = (&mut self.recording, folder)
             && let Err(error) = recording.close_file(folder)
         {
-            outbox.report(&self.name, EventKind::RecordingFailed(error));
+            outbox.report(&self.charter.name, EventKind::RecordingFailed(error));
         }
     }
 
     fn begin_rematch(&mut self, mut folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
-        self.is_started = false;
         self.close_file(folder.as_deref_mut(), outbox);
-        let file = self.recording.as_mut().zip(folder).map(|(it, folder)| it.create_file(folder, &self.name));
+        let file = self
+            .recording
+            .as_mut()
+            .zip(folder)
+            .map(|(it, folder)| it.create_file(folder, &self.charter.name));
         self.report_with_file(file, outbox, |recording| EventKind::Rematch { recording });
     }
 
     pub fn close(
         mut self,
         now: Instant,
-        reason: CloseReason,
+        (reason, routes): (CloseReason, &mut Routes),
         mut folder: Option<&mut RecordFolder>,
         outbox: &mut Outbox,
     ) {
@@ -218,8 +406,14 @@ impl Room {
         // A relay that has shut down passes for one whose game has ended, so the recording catches up first.
         self.record(folder.as_deref_mut(), outbox);
         self.close_file(folder, outbox);
-        self.relay.shut_down();
+        match &mut self.stay {
+            Some(stay) => stay.tenure.resign(&mut self.relay),
+            None => self.relay.shut_down(),
+        }
         outbox.collect(|buffer| self.relay.poll_transmit(now, buffer));
-        outbox.report(&self.name, EventKind::Closed(reason));
+        self.forget_closed(now, routes);
+        if self.is_announced {
+            outbox.report(&self.charter.name, EventKind::Closed(reason));
+        }
     }
 }

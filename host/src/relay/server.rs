@@ -3,7 +3,7 @@
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use mio::{Events, Poll, Waker};
 use tickwire::frame_sync::Address;
@@ -29,8 +29,8 @@ pub struct Server {
     hub: Hub,
     poll: Poll,
     ports: Vec<Box<dyn Port>>,
-    /// The kinds of port that it listens on.
-    kinds: Vec<&'static str>,
+    /// The kinds of port that it listens on, and where.
+    kinds: Vec<(&'static str, SocketAddr)>,
     /// Serial ports are the links from 0 to below [`Server::MAX_SERIAL_PORTS`].
     serial_ports: u32,
     stopper: Stopper,
@@ -40,21 +40,22 @@ pub struct Server {
 /// Stops a [`Server`] from any thread.
 #[derive(Clone, Debug)]
 pub struct Stopper {
-    is_asked: Arc<AtomicBool>,
+    calls: Arc<AtomicU32>,
     waker: Arc<Waker>,
 }
 
 impl Stopper {
-    /// Makes [`Server::run`] say farewell and return, even if it has not begun yet.
+    /// Makes [`Server::run`] say farewell and return, even if it has not begun yet. A node of a cluster first hands its
+    /// rooms over, unless this is called again.
     pub fn stop(&self) {
-        self.is_asked.store(true, Ordering::Release);
+        self.calls.fetch_add(1, Ordering::Release);
         if let Err(error) = self.waker.wake() {
             log::debug!("cannot wake the server: {error}");
         }
     }
 
-    fn is_asked(&self) -> bool {
-        self.is_asked.load(Ordering::Acquire)
+    fn calls(&self) -> u32 {
+        self.calls.load(Ordering::Acquire)
     }
 }
 
@@ -65,8 +66,7 @@ impl Server {
     /// A server that listens nowhere yet.
     pub fn new(hub: Hub) -> io::Result<Self> {
         let poll = Poll::new()?;
-        let stopper =
-            Stopper { is_asked: Arc::default(), waker: Arc::new(Waker::new(poll.registry(), ANY)?) };
+        let stopper = Stopper { calls: Arc::default(), waker: Arc::new(Waker::new(poll.registry(), ANY)?) };
         Ok(Self {
             hub,
             poll,
@@ -91,11 +91,33 @@ impl Server {
         self.add_port("TCP", tcp.address()?, tcp)
     }
 
-    /// Answers `GET /health` and `GET /metrics` over HTTP at `address`, to anyone who can reach it; a server has one
+    /// Answers `GET /health`, `GET /ready` and `GET /metrics` over HTTP at `address`, to anyone who can reach it; a server has one
     /// such. Returns it with the port that 0 stood for.
     pub fn listen_metrics(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
         let monitor = Monitor::bind(address, self.poll.registry())?;
         self.add_port("metrics", monitor.address()?, monitor)
+    }
+
+    /// Makes it a node of a cluster, once it listens. It blocks until etcd has answered, or for a few seconds. Returns the
+    /// public key, which all nodes share.
+    #[cfg(feature = "cluster")]
+    pub fn join_cluster(
+        &mut self,
+        config: &super::ClusterConfig,
+    ) -> Result<tickwire::net::PublicKey, super::ClusterError> {
+        let bound = ["UDP", "TCP"].map(|kind| self.address_of(kind).filter(|_| self.hub.member.is_none()));
+        let link = super::etcd::Link::open(
+            config,
+            (&mut self.hub, bound),
+            (self.clock, self.stopper.waker.clone()),
+        )?;
+        // The hellos that have waited for etcd come before new ones.
+        self.ports.insert(0, Box::new(link));
+        Ok(self.hub.public_key())
+    }
+
+    fn address_of(&self, kind: &str) -> Option<SocketAddr> {
+        self.kinds.iter().find(|it| it.0 == kind).map(|it| it.1)
     }
 
     fn add_port(
@@ -104,11 +126,11 @@ impl Server {
         address: SocketAddr,
         port: impl Port + 'static,
     ) -> io::Result<SocketAddr> {
-        if self.kinds.contains(&kind) {
+        if self.address_of(kind).is_some() {
             let problem = format!("the server already has a port for {kind}");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
         }
-        self.kinds.push(kind);
+        self.kinds.push((kind, address));
         self.ports.push(Box::new(port));
         Ok(address)
     }
@@ -138,7 +160,7 @@ impl Server {
     /// Every room waits while `report` runs.
     pub fn run(mut self, mut report: impl FnMut(Event)) -> io::Result<()> {
         let (mut ready, mut result) = (Events::with_capacity(READY_SOCKETS), Ok(()));
-        while result.is_ok() && !self.stopper.is_asked() {
+        while result.is_ok() && self.goes_on() {
             result = self.wait(&mut ready, Instant::MAX);
             self.turn(&mut report);
         }
@@ -150,6 +172,14 @@ impl Server {
             self.turn(&mut report);
         }
         result
+    }
+
+    fn goes_on(&mut self) -> bool {
+        match self.stopper.calls() {
+            0 => true,
+            1 => self.ports.iter_mut().any(|port| port.drain(self.clock.now(), &mut self.hub)),
+            _ => false,
+        }
     }
 
     /// Sleeps until there is work, or until `latest`.

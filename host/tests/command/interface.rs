@@ -118,6 +118,7 @@ fn words() -> Vec<String> {
     let with_values = [R::Differs { setting, room: limit }, R::OverLimit { setting, limit }, R::Ticket(1)];
     let plain = [R::Key, R::RoomFull, R::RelayFull, R::Started, R::Ended, R::Expired, R::NoSuchRoom];
     let of_security = [R::Security, R::Token, R::TokenExpired, R::TokenRoom];
+    let of_clusters = [R::Elsewhere, R::Unavailable];
     let lists: [(_, &[_]); _] = [
         ("open .mode", &[Mode::Arena, Mode::Match].map(names::mode)),
         (
@@ -128,6 +129,8 @@ fn words() -> Vec<String> {
         ("refuse .reason", &with_values.map(names::refusal)),
         ("refuse .reason", &of_security.map(names::refusal)),
         ("refuse .reason", &plain.map(names::refusal)),
+        ("refuse .reason", &of_clusters.map(names::refusal)),
+        ("close .reason", &[names::close(CloseReason::Moved)]),
         (
             "refuse .limit",
             &[M::Rooms, M::Memory, M::StateBytes, M::Spectators, M::PerIp, M::SystemMemory].map(names::limit),
@@ -188,7 +191,7 @@ fn no_name_has_gone_or_changed_and_each_new_one_is_pinned() {
 
 #[test]
 fn the_manual_has_every_name() {
-    let manual = crate::page("command-line.md") + &crate::page("hosting.md");
+    let manual = crate::page("command-line.md") + &crate::page("hosting.md") + &crate::page("cluster.md");
     let words = |text: &'_ str| {
         let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !"-_".contains(it));
         words.map(|word| word.trim_start_matches("tickwire_").to_owned()).collect::<BTreeSet<_>>()

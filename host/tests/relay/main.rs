@@ -9,6 +9,7 @@ mod limits;
 mod node;
 mod player;
 mod process;
+mod quick_match;
 mod raw;
 mod recording;
 mod rematch;

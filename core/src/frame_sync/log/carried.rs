@@ -82,7 +82,6 @@ mod reading {
             let is_open = |frame: Frame| is_near(frame) && room.complete <= frame && frame <= room.highest;
             let is_sound = is_open(room.highest)
                 && room.taken.iter().all(|seat| is_open(room.next(seat)))
-                && (room.taken.iter().any(|seat| room.next(seat) == room.complete) || room.taken.is_empty())
                 && is_near(room.decided)
                 && room.clock.stop.is_none_or(is_near)
                 && directory.host.is_none();

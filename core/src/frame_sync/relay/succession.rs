@@ -249,11 +249,6 @@ impl Succession {
             return room.shut_down(Some(0));
         };
         room.log.append_always(Record::Handover { heir });
-        self.begin_handover(room);
-    }
-
-    /// Stops the log, and resigns once the players have all of it.
-    pub(super) fn begin_handover(&mut self, room: &mut Room<'_>) {
         room.log.freeze();
         (self.office, self.micros, room.course.next_tick) = (Office::HandingOver, 0, room.now);
     }

@@ -114,7 +114,8 @@ impl<'m> Tap<'m> {
             let is_durable = durable_offset.is_none_or(|durable| store.behind(durable) < log.len());
             let Ok((record, len)) = Record::read(if is_durable { log } else { &[] }, timeline.room.layout())
             else {
-                new_snapshot.then_some(())?;
+                // The steps before a snapshot may not be durable yet.
+                (new_snapshot && current.frame <= cursor).then_some(())?;
                 break;
             };
             let applied = timeline.apply(&record);

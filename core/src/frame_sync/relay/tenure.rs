@@ -9,7 +9,7 @@ use super::Relay;
 use super::config::RelayConfig;
 use super::election::{Election, Mandate, is_majority};
 use super::event::{PeerId, RelayEvent};
-use super::readers::Reading;
+use super::members::Member;
 use super::roll::Roll;
 use super::room::Room;
 use super::succession::{Office, Succession};
@@ -21,7 +21,7 @@ use crate::frame_sync::error::Refusal;
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::log::carried::{self, Carried};
 use crate::frame_sync::wire::cluster::{KNOWN_NODES, Notice, Pass, Voucher};
-use crate::frame_sync::wire::migration::{Claim, Lineage, Position, RELEASED, Term};
+use crate::frame_sync::wire::migration::{Claim, Lineage, Position, Term};
 use crate::mem::clamped;
 use crate::net::{Address, Admission};
 use crate::time::{Duration, Instant};
@@ -30,8 +30,6 @@ use crate::time::{Duration, Instant};
 const KNOCK: Duration = Duration::from_millis(600);
 /// How long a room waits for its first caller, or its next.
 const PATIENCE: Duration = Duration::from_secs(4);
-/// Every player keeps this much of the log.
-const LEAST_TAIL_BYTES: usize = 256;
 
 /// Where a room stands on its node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,19 +42,10 @@ pub enum Phase {
     TakingOver,
     /// It is in play.
     Hosting,
-    /// It sends each player on, as soon as that has the whole log.
-    HandingOver,
+    /// It has been [exported](Tenure::export), and stands still.
+    Exported,
     /// It has been handed over, or could not be taken over. Drain its packets, and drop it.
     Gone,
-}
-
-/// What [`Tenure::export`] last wrote.
-#[derive(Clone, Copy, PartialEq)]
-struct Export {
-    offset: u32,
-    guests: Seats,
-    /// The counts of rematches and of adopted states. Neither shows in the log.
-    game: (u8, u8),
 }
 
 /// Goes with a [`Relay`] that can move between the nodes of a cluster. Its `admit` and `advance` stand in for the relay's.
@@ -67,13 +56,14 @@ pub struct Tenure {
     term: Option<Term>,
     /// When each seat's player last called, and whether it has had no node for the room's timeout.
     knocks: [Option<(Instant, bool)>; MAX_SEATS as usize],
+    /// For each seat, the id of the connection that its pass last opened, and the session that the pass named.
+    sessions: [Option<(u16, [u8; 2])>; MAX_SEATS as usize],
     waiting_since: Instant,
     is_handed: bool,
     /// Whether the last node is known to have stopped, so that it cannot be playing on with the other players.
     pub is_last_node_dead: bool,
     /// That node's snapshot, until the term has begun.
     snapshot: Vec<u8>,
-    export: Option<Export>,
 }
 
 fn to_vec(write: &dyn Fn(&mut Writer<'_>)) -> Vec<u8> {
@@ -103,7 +93,8 @@ fn election<'a, 'm>(room: &'a mut Room<'m>) -> Option<&'a mut (Roll<'m>, Electio
 /// A migrant's resume token, its voucher, and the room as it has that, if it does.
 fn read_ticket(ticket: &[u8]) -> Option<([u8; 16], Voucher, Reader<'_>)> {
     let mut reader = Reader::new(ticket);
-    Some((reader.array()?, Voucher { player: reader.array()?, tag: reader.array()? }, reader))
+    let (token, voucher) = (reader.array()?, reader.bytes(size_of::<Voucher>())?);
+    Some((token, bytemuck::try_pod_read_unaligned(voucher).ok()?, reader))
 }
 
 impl Tenure {
@@ -119,11 +110,11 @@ impl Tenure {
             key,
             term: None,
             knocks: [None; _],
+            sessions: [None; _],
             waiting_since: relay.room.now,
             is_handed: false,
             is_last_node_dead: false,
             snapshot: Vec::new(),
-            export: None,
         })
     }
 
@@ -158,9 +149,9 @@ impl Tenure {
             Office::Electing if self.term.is_some() => Phase::TakingOver,
             Office::Electing if self.mandate(&relay.room).is_some() => Phase::Elected,
             Office::Electing => Phase::Gathering,
+            Office::Hosting if relay.room.log.is_frozen => Phase::Exported,
             Office::Hosting => Phase::Hosting,
-            Office::HandingOver => Phase::HandingOver,
-            Office::Idle => Phase::Gone,
+            Office::HandingOver | Office::Idle => Phase::Gone,
         }
     }
 
@@ -209,13 +200,13 @@ impl Tenure {
         applicant: &Applicant<'_>,
         screen: impl FnOnce(&Applicant<'_>) -> Admission,
     ) -> Result<(), Refusal> {
-        let is_open = self.export.is_none() || applicant.is_returning();
-        match (applicant.net.migrant(), relay.office()) {
-            (Some(id), Office::Electing | Office::Hosting) => {
+        match (applicant.net.migrant(), self.phase(relay)) {
+            (_, Phase::Exported | Phase::Gone) => Ok(()),
+            (Some(id), _) => {
                 relay.room_at(now);
                 self.admit_migrant(relay, id, applicant).unwrap_or(Ok(()))
             }
-            (None, Office::Hosting) if is_open => relay.admit(now, applicant, screen),
+            (None, Phase::Hosting) => relay.admit(now, applicant, screen),
             _ => Ok(()),
         }
     }
@@ -236,13 +227,15 @@ impl Tenure {
             }
         }
         let Room { members, connections, now, .. } = &relay.room;
-        let is_replaced = voucher.player != [0; 16]
-            && members.iter().any(|(peer, member)| {
-                member.seniority != claim.join && connections.peers.player(peer.into()) == voucher.player
-            });
+        let is_replaced = members.iter().filter(|&(peer, _)| connections.peers.is_open(peer.into())).any(
+            |(peer, member)| match member.seniority == claim.join {
+                true => self.session(&relay.room, peer) != Some(voucher.session),
+                false => voucher.player != [0; 16] && connections.peers.player(peer.into()) == voucher.player,
+            },
+        );
         let listed = relay.room.directory()?.iter().find(|(_, it)| {
             (it.join, it.follows) == (claim.join, true)
-                && self.voucher((it.join, it.seats, it.is_trusted), voucher.player).tag == voucher.tag
+                && self.tag((it.join, it.seats, it.is_trusted), voucher.player) == voucher.tag
         });
         let Some((seat, _)) = listed.filter(|_| !is_replaced) else {
             // A longer log may yet list it.
@@ -260,14 +253,15 @@ impl Tenure {
             Some((slot, room.connections.peers.connection(slot)?.id()))
         };
         let (before, result) = (connection(room), succession.admit(room, id, applicant));
-        if let Some((slot, _)) = connection(room).filter(|&after| Some(after) != before) {
+        if let Some((slot, id)) = connection(room).filter(|&after| Some(after) != before) {
+            *self.sessions.get_mut(usize::from(seat))? = Some((id, voucher.session));
             room.connections.peers.inherit(slot, token, voucher.player);
             room.events.report(RelayEvent::Returned { peer: PeerId(slot as u8) });
         }
         Some(result)
     }
 
-    fn voucher(&self, (join, seats, is_trusted): (u32, Seats, bool), player: [u8; 16]) -> Voucher {
+    fn tag(&self, (join, seats, is_trusted): (u32, Seats, bool), player: [u8; 16]) -> [u8; 8] {
         let (key, trust) = (self.key.to_bytes(), [is_trusted.into()]);
         let Digest(tag) = Digest::of_parts(&[
             b"voucher",
@@ -277,7 +271,24 @@ impl Tenure {
             &trust,
             &player,
         ]);
-        Voucher { player, tag: (u128::from_le_bytes(tag) as u64).to_le_bytes() }
+        (u128::from_le_bytes(tag) as u64).to_le_bytes()
+    }
+
+    /// A session goes by the id of its first connection, on whichever node that was.
+    fn session(&self, room: &Room<'_>, peer: u8) -> Option<[u8; 2]> {
+        let (id, seat) =
+            (room.connections.peers.connection(peer.into())?.id(), room.members.get(peer)?.seats.lowest()?);
+        Some(
+            self.sessions.get(usize::from(seat))?.filter(|it| it.0 == id).map_or(id.to_le_bytes(), |it| it.1),
+        )
+    }
+
+    fn pass(&self, room: &Room<'_>, peer: u8) -> Option<Pass> {
+        let Member { seniority: join, seats, is_trusted, .. } =
+            *room.members.get(peer).filter(|it| it.is_seated)?;
+        let (player, session) = (room.connections.peers.player(peer.into()), self.session(room, peer)?);
+        let voucher = Voucher { player, tag: self.tag((join, seats, is_trusted), player), session };
+        Some(Pass { join: join.to_le_bytes(), secret: Pass::secret(&self.key, join), voucher })
     }
 
     /// Lets time pass, as [`Relay::advance`] does.
@@ -286,29 +297,17 @@ impl Tenure {
         self.call_term(relay);
         relay.advance(now);
         let (office, room) = (relay.office(), &mut relay.room);
-        match office {
-            Office::Electing => {
-                let is_called = election(room).is_some_and(|(_, election)| election.called.is_some());
-                if !is_called && !self.is_handed && room.now - self.waiting_since > PATIENCE {
-                    relay.resign();
-                }
+        if office == Office::Electing {
+            let is_called = election(room).is_some_and(|(_, election)| election.called.is_some());
+            if !is_called && room.now - self.waiting_since > PATIENCE {
+                relay.resign();
             }
-            Office::Hosting if !self.snapshot.is_empty() => {
-                let snapshot = core::mem::take(&mut self.snapshot);
-                let mut reader = Reader::new(&snapshot);
-                if let Some((at_cut, opening)) = carried::read_opening(&mut reader, room.log.room.params) {
-                    room.log.store.restore(&at_cut, opening, reader.rest());
-                }
+        } else if office == Office::Hosting && !self.snapshot.is_empty() {
+            let snapshot = core::mem::take(&mut self.snapshot);
+            let mut reader = Reader::new(&snapshot);
+            if let Some((at_cut, opening)) = carried::read_opening(&mut reader, room.log.room.params) {
+                room.log.store.restore(&at_cut, opening, reader.rest());
             }
-            Office::HandingOver => {
-                for (peer, _) in room.members.iter() {
-                    let reader = room.log.store.reader(peer);
-                    if reader.state != Reading::Log || room.log.store.behind(reader.position) == 0 {
-                        room.connections.close(peer, RELEASED);
-                    }
-                }
-            }
-            Office::Hosting | Office::Idle => {}
         }
     }
 
@@ -324,60 +323,33 @@ impl Tenure {
         relay.office() == Office::Hosting && !log.store.has_snapshot && members.seated().next().is_none()
     }
 
-    fn position(room: &Room<'_>) -> Export {
-        let guests = room.directory().map_or(Seats::NONE, |it| it.select(|listing| listing.follows));
-        Export {
-            offset: room.log.store.end(),
-            guests,
-            game: (room.log.room.rematches, room.log.store.adoptions()),
-        }
+    /// Whether every player has followed the room here. One who misses a whole stay cannot tell later that its log still
+    /// holds, and is rewound.
+    pub fn is_settled(&self, relay: &Relay<'_>) -> bool {
+        let (members, store) = (&relay.room.members, &relay.room.log.store);
+        let Some(Lineage { fork, .. }) = store.lineage().filter(|it| it.fork.term != it.end.term) else {
+            return true;
+        };
+        let mut readers = members.seated().map(|(peer, _)| store.reader(peer));
+        readers.all(|it| it.is_reading() && store.behind(it.position) < store.behind(fork.offset))
     }
 
-    /// The room with its snapshot and its log, for another node to [import](Self::import). It plays on, but takes no
-    /// new client.
-    pub fn export(&mut self, relay: &Relay<'_>) -> Option<Vec<u8>> {
+    /// Stops the log for good, and gives the room with its snapshot and its log, for another node to [import](Self::import).
+    /// Once that can get it, [`resign`](Self::resign). `None` unless the room is or was in play.
+    pub fn export(&mut self, relay: &mut Relay<'_>) -> Option<Vec<u8>> {
+        (relay.office() == Office::Hosting).then(|| relay.room.log.freeze())?;
+        relay.room.log.durable_offset = Some(relay.room.log.store.end());
         let (room, store) = (&relay.room, &relay.room.log.store);
-        let (directory, lineage) =
-            (room.directory()?, store.lineage().filter(|_| relay.office() == Office::Hosting)?);
+        let (directory, lineage) = (room.directory()?, store.lineage()?);
         let readers = room.members.iter().map(|(peer, _)| store.reader(peer)).filter(|it| it.is_reading());
         let len =
             readers.map(|it| store.behind(it.position)).fold(store.behind(store.current().cut), usize::max);
         let log = store.log_from(lineage.end.offset.wrapping_sub(len as u32))?;
         let snapshot = if store.has_snapshot { store.current_opening() } else { &[] };
-        self.export = Some(Self::position(room));
         Some(to_vec(&|out| {
             carried::write_room(out, &room.log.room, directory, lineage);
             out.counted(snapshot).bytes(log);
         }))
-    }
-
-    /// Whether the players can bring the next node all that has happened since the last export. If not, [`freeze`](Self::freeze)
-    /// and export again.
-    pub fn is_export_enough(&self, relay: &Relay<'_>) -> bool {
-        let (room, now) = (&relay.room, Self::position(&relay.room));
-        let carries = |seats: Seats, peer: u8| {
-            let is_heard = room.connections.peers.connection(peer.into()).is_some_and(|it| it.is_heard());
-            is_heard
-                && room.log.store.reader(peer).state == Reading::Log
-                && room.connections.peers.is_confirmed(peer.into())
-                && self.export.is_some_and(|it| !it.guests.among(now.guests).among(seats).is_empty())
-        };
-        self.export.is_some_and(|export| {
-            let is_short =
-                export.game == now.game && room.log.store.behind(export.offset) <= LEAST_TAIL_BYTES;
-            export == now
-                || (is_short && room.members.seated().any(|(peer, member)| carries(member.seats, peer)))
-        })
-    }
-
-    /// Stops the log where it is.
-    pub fn freeze(&mut self, relay: &mut Relay<'_>) {
-        relay.room.log.freeze();
-    }
-
-    /// Stops the log, and sends the players to the next node.
-    pub fn hand_over(&mut self, relay: &mut Relay<'_>) {
-        parts(relay).into_iter().for_each(|(succession, room)| succession.begin_handover(room));
     }
 
     /// Sends the players away at once, to look for the room on other nodes. Drain the packets afterwards.
@@ -393,13 +365,8 @@ impl Tenure {
         (room, nodes): (&str, [&str; KNOWN_NODES]),
         buffer: &'b mut [u8],
     ) -> Option<(Address, &'b [u8])> {
-        let (slot, member) = (usize::from(peer), relay.room.members.get(peer)?);
+        let (slot, pass) = (usize::from(peer), tenure.and_then(|tenure| tenure.pass(&relay.room, peer)));
         let peers = &mut relay.room.connections.peers;
-        let pass = tenure.filter(|_| member.is_seated).map(|tenure| Pass {
-            join: member.seniority.to_le_bytes(),
-            secret: Pass::secret(&tenure.key, member.seniority),
-            voucher: tenure.voucher((member.seniority, member.seats, member.is_trusted), peers.player(slot)),
-        });
         let mut notice = [0; Notice::MAX_BYTES];
         let mut out = Writer::new(&mut notice);
         Notice { room, pass, nodes }.write(&mut out);

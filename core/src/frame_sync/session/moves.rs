@@ -62,11 +62,13 @@ impl Session<'_> {
 
     /// Whether the session goes on after a refusal, with a call to someone else.
     fn outlives(&mut self, now: Instant, refusal: Refusal) -> bool {
-        let (is_live, Self { roaming, migration, link, .. }) = (self.state.is_live(), self);
+        let is_learner = |it: &Migration<'_>| !it.directory.learners.among(self.inputs.seats).is_empty();
+        let is_new = !self.state.is_live() || self.migration().is_some_and(is_learner);
+        let Self { roaming, migration, link, .. } = self;
         let mut migration = migration.iter_mut().flatten().next();
         let roaming = roaming.iter_mut().flatten().next();
         roaming
-            .and_then(|it| it.on_refusal(now, (refusal, is_live), migration.as_deref_mut(), &mut link.client))
+            .and_then(|it| it.on_refusal(now, (refusal, is_new), migration.as_deref_mut(), &mut link.client))
             .unwrap_or_else(|| migration.is_some_and(|it| it.on_refusal(now, refusal, link)))
     }
 

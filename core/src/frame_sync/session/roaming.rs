@@ -180,7 +180,7 @@ impl<'m> Roaming<'m> {
         match (migration, self.call) {
             (Some(migration), Call::Migrate(_)) => {
                 client.handshaker.call_again(now);
-                migration.search.watch(migration.relay, Errand::Resume);
+                self.watch(migration, Errand::Resume);
             }
             (Some(migration), _) => self.call_without_pass(now, migration, client),
             (None, _) => self.call_as_at_first(now, client),
@@ -192,7 +192,7 @@ impl<'m> Roaming<'m> {
     pub(super) fn on_refusal(
         &mut self,
         now: Instant,
-        (refusal, is_live): (Refusal, bool),
+        (refusal, is_new): (Refusal, bool),
         migration: Option<&mut Migration<'m>>,
         client: &mut Client<'m>,
     ) -> Option<bool> {
@@ -207,10 +207,10 @@ impl<'m> Roaming<'m> {
         match (self.call, refusal) {
             // Whoever is at its node's address now does not know the connection.
             _ if migration.callee().is_none() => migration.is_dismissed = true,
-            (_, Elsewhere | Unavailable | RelayFull | RelayKey | Other) => {}
             (Call::Resume, _) => self.may_resume = false,
-            // The room moved while it was between two matches, or had only just entered.
-            (Call::Migrate(_), Expired) if !is_live => self.has_pass = false,
+            (_, Elsewhere | Unavailable | RelayFull | RelayKey | Other) => {}
+            // The room moved while it was between two matches, or before this client's entry was durable.
+            (Call::Migrate(_), Expired) if is_new => self.has_pass = false,
             _ => return Some(false),
         }
         migration.search.attempt = None;
@@ -279,7 +279,7 @@ impl<'m> Roaming<'m> {
         let (join, NodeCall { promised, is_stranded, .. }) = (u32::from_le_bytes(pass.join), due);
         let claim = Claim { join, promised, is_stranded, is_invited: false, is_probing: false };
         client.handshaker.call_with(now, Credential::Migrate(claim.to_id()), Some(pass.secret));
-        migration.search.watch(migration.relay, Errand::Resume);
+        self.watch(migration, Errand::Resume);
         self.call = Call::Migrate(token);
     }
 
@@ -295,7 +295,12 @@ impl<'m> Roaming<'m> {
         }
         // A player's first hello may make a room, or find another.
         let is_same_room = self.is_spectator || self.call == Call::Resume;
-        migration.search.watch(migration.relay, if is_same_room { Errand::Rejoin } else { Errand::Switch });
+        self.watch(migration, if is_same_room { Errand::Rejoin } else { Errand::Switch });
+    }
+
+    /// A search that goes on waits longer for each node, in case the way or this machine is slow.
+    fn watch(&self, migration: &mut Migration<'m>, errand: Errand) {
+        migration.search.watch(migration.relay, errand, 1 << (self.turns.saturating_sub(1) / 3).min(2));
     }
 
     fn call_as_at_first(&mut self, now: Instant, client: &mut Client<'m>) {

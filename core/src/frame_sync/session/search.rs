@@ -1,6 +1,7 @@
 //! Calls the room's heirs in turn, until one of them hosts.
 
 use crate::auth::Key;
+use crate::features::CLUSTER;
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::log::Directory;
 use crate::frame_sync::wire::migration::Claim;
@@ -12,6 +13,8 @@ const ANSWER_MICROS: [u32; 2] = [400_000, 1_600_000];
 /// One that has answered has this many times as long to gather a majority. That varies, so that players whose turns have
 /// come apart meet again.
 const PATIENCE: u32 = 3;
+/// The round trips to a cluster's node before its first answer, by way of TCP, TLS, WebSocket and pomelo, and one to spare.
+const NODE_TRIPS: u32 = 6;
 const SPREAD_MASK: u32 = (1 << 20) - 1;
 
 /// As what a call asks to be let in.
@@ -47,6 +50,8 @@ pub(super) struct Search {
     /// Who has had its turn since the search last began from the top.
     tried: Seats,
     laps: u8,
+    /// In a cluster, how many times the usual wait a node gets.
+    stretch: [Option<u8>; CLUSTER as usize],
     /// Who has said since then that it hosts. Anyone could say so, so only the first is heeded.
     preferred: Option<u8>,
     private_key: PrivateKey,
@@ -67,7 +72,16 @@ pub(super) struct Seeker<'a, 'm> {
 
 impl Search {
     pub(super) fn new(private_key: PrivateKey, room_key: Option<Key>, security: Security) -> Self {
-        Self { attempt: None, tried: Seats::NONE, laps: 0, preferred: None, private_key, room_key, security }
+        Self {
+            attempt: None,
+            tried: Seats::NONE,
+            laps: 0,
+            stretch: [None; _],
+            preferred: None,
+            private_key,
+            room_key,
+            security,
+        }
     }
 
     pub(super) fn start_over(&mut self) {
@@ -81,8 +95,8 @@ impl Search {
     }
 
     /// Times a call that another has begun, to a node of a cluster.
-    pub(super) fn watch(&mut self, address: Address, errand: Errand) {
-        self.attempt = Attempt::new(address, errand, None);
+    pub(super) fn watch(&mut self, address: Address, errand: Errand, stretch: u8) {
+        (self.attempt, self.stretch) = (Attempt::new(address, errand, None), [Some(stretch); _]);
     }
 
     /// Breaks off a call to anyone else, to call `seat`. If that fails and it asks again, it gets every other call.
@@ -102,7 +116,11 @@ impl Search {
         attempt.micros = attempt.micros.saturating_add(micros);
         attempt.is_answered |= client.is_challenged();
         let ([least, most], round_trip) = (ANSWER_MICROS, client.connection.clock().round_trip().as_micros());
-        let usual = (2 * round_trip.min(most.into()) as u32).clamp(least, most);
+        let round_trip = round_trip.min(most.into()) as u32;
+        let usual = match self.stretch.first().copied().flatten() {
+            Some(stretch) => (NODE_TRIPS * round_trip).max(least) * u32::from(stretch),
+            None => (2 * round_trip).clamp(least, most),
+        };
         // Only every other lap is slow, so that a dead heir does not hold up the living for long.
         let answer = if self.laps % 2 == 1 { most.min(3 * usual) } else { usual };
         let patience = PATIENCE * usual + (client.dice() & SPREAD_MASK);

@@ -33,6 +33,8 @@ impl Pass {
 pub(crate) struct Voucher {
     pub player: [u8; 16],
     pub tag: [u8; 8],
+    /// Tells the session from one that has replaced it, with its resume token or a connect token.
+    pub session: [u8; 2],
 }
 
 /// A relay's datagram with the room's name, and in a cluster, the ways to find the room again.

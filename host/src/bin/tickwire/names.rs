@@ -61,6 +61,7 @@ pub fn close(reason: CloseReason) -> &'static str {
         CloseReason::Idle => "idle",
         CloseReason::Evicted => "evicted",
         CloseReason::Stopped => "stopped",
+        CloseReason::Moved => "moved",
         _ => "other",
     }
 }

@@ -13,13 +13,17 @@ use crate::failure::{Failure, Result};
 const MAX_FILE_KIB: u64 = 64;
 
 pub fn read_room_key(path: &Path) -> Result<Key> {
+    read_phrase(path).map(|phrase| Key::from_phrase(&phrase))
+}
+
+pub fn read_phrase(path: &Path) -> Result<String> {
     let text = read_text(path)?;
     match text.trim_end_matches(['\r', '\n']) {
         phrase if phrase.trim().is_empty() => Err(Failure::input(format!("{path:?} holds no phrase"))),
         phrase if phrase.contains(['\r', '\n']) => {
             Err(Failure::input(format!("{path:?} has more than one line; keep only the phrase")))
         }
-        phrase => Ok(Key::from_phrase(phrase)),
+        phrase => Ok(phrase.into()),
     }
 }
 
@@ -70,7 +74,7 @@ pub fn create(path: &Path, key: impl Display) -> Result<()> {
 }
 
 /// Reads UTF-8, or the UTF-16 with a byte order mark that PowerShell writes.
-fn read_text(path: &Path) -> Result<String> {
+pub fn read_text(path: &Path) -> Result<String> {
     let (mut bytes, limit) = (Vec::new(), MAX_FILE_KIB << 10);
     let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     if read.map_err(|cause| Failure::input(format!("cannot read {path:?}: {cause}")))? as u64 > limit {

@@ -36,6 +36,9 @@ pub struct Mint {
     /// The only room that the token opens
     #[arg(long, value_name = "NAME")]
     room: String,
+    /// The token is for a quick match, and --room names its queue
+    #[arg(long)]
+    quick_match: bool,
     /// Your name for the player. A room holds one connection for each
     #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     player: String,
@@ -71,7 +74,7 @@ fn mint(args: &Mint) -> Result<()> {
     let key = secrets::read_token_key(&args.token_key_file)?;
     let now = UNIX_EPOCH.elapsed().map_err(|_| Failure::input("the system's clock is before 1970"))?;
     let mut claims = Claims::new(&args.room, &args.player, now.as_secs() + u64::from(args.lifetime_s));
-    (claims.seats, claims.is_trusted) = (args.seats, args.trusted);
+    (claims.seats, claims.is_trusted, claims.is_quick_match) = (args.seats, args.trusted, args.quick_match);
     let token = key.mint(&claims, args.relay_key).map(|token| token.to_string()).ok_or_else(|| {
         let (flag, limit) = if args.room.len() > MAX_NAME_BYTES {
             ("--room", MAX_NAME_BYTES)

@@ -168,6 +168,13 @@ impl Port for Tcp {
     }
 
     fn flush(&mut self, inbox: &mut Inbox<'_>) {
+        while let Some(((address, id), page)) = inbox.hub.member.as_mut().and_then(|it| it.pages.pop_front())
+        {
+            if let Some(&key) = self.by_address.get(&address) {
+                self.peers[key].respond(id, &listing::from_etcd(page));
+                self.written.push(key);
+            }
+        }
         self.written.dedup();
         while let Some(key) = self.written.pop() {
             if let Some(Err(end)) = self.peers.get_mut(key).map(|peer| peer.flush()) {

@@ -117,10 +117,19 @@ impl Peer {
                 ConnectionEvent::Hello(_) => queued = self.connection.accept(catalog, ""),
                 ConnectionEvent::Request(request) => {
                     let (id, answer) = match request.route {
-                        LIST_ROOMS => (request.id, listing::answer(request.body, inbox.hub)),
-                        _ => (request.id, listing::failure(500, "the relay takes no request on this route")),
+                        LIST_ROOMS => (
+                            request.id,
+                            listing::answer(now, (self.address, request.id), request.body, inbox.hub),
+                        ),
+                        _ => (
+                            request.id,
+                            Some(listing::failure(500, "the relay takes no request on this route")),
+                        ),
                     };
-                    (packets, queued) = (REQUEST_PACKETS, self.connection.respond(id, answer.as_bytes()));
+                    (packets, queued) = (
+                        REQUEST_PACKETS,
+                        answer.map_or(Ok(()), |it| self.connection.respond(id, it.as_bytes())),
+                    );
                 }
                 ConnectionEvent::Closed { reason, .. } => {
                     self.close(end(reason), inbox);
@@ -159,6 +168,13 @@ impl Peer {
             && self.duplex.unsent.len() < CONGESTED_BYTES
             && self.connection.push(catalog, PACKET_DOWN, packet).is_ok()
         {
+            self.queue_packages();
+        }
+    }
+
+    /// Answers a request that had to wait.
+    pub fn respond(&mut self, id: u32, answer: &str) {
+        if self.linger_until.is_none() && self.connection.respond(id, answer.as_bytes()).is_ok() {
             self.queue_packages();
         }
     }

@@ -15,6 +15,7 @@ pub const PLUG: Kind<2> = kind("plug", ["port", "address"]);
 pub const UNPLUG: Kind<2> = kind("unplug", ["port", "message"]);
 pub const OPEN: Kind<7> =
     kind("open", ["room", "game_id", "mode", "tick_hz", "seats", "memory_bytes", "recording"]);
+pub const TAKE_OVER: Kind<4> = kind("take_over", ["room", "was_handed", "frame", "recording"]);
 pub const ADMIT: Kind<4> = kind("admit", ["room", "peer", "address", "seats"]);
 pub const JOIN: Kind<5> = kind("join", ["room", "peer", "address", "seats", "frame"]);
 pub const RETURN: Kind<3> = kind("return", ["room", "peer", "address"]);
@@ -33,6 +34,9 @@ pub const END: Kind<4> = kind("end", ["room", "frame", "digest", "reason"]);
 pub const REMATCH: Kind<2> = kind("rematch", ["room", "recording"]);
 pub const RECORDING_FAILURE: Kind<2> = kind("recording_failure", ["room", "message"]);
 pub const CLOSE: Kind<2> = kind("close", ["room", "reason"]);
+pub const LEASE_LOST: Kind<1> = kind("lease_lost", ["message"]);
+pub const LEASE_BACK: Kind<0> = kind("lease_back", []);
+pub const DRAIN: Kind<0> = kind("drain", []);
 pub const DROP: Kind<1> = kind("drop", ["count"]);
 pub const STOP: Kind<0> = kind("stop", []);
 
@@ -49,6 +53,7 @@ pub fn help() -> String {
         PLUG.row(),
         UNPLUG.row(),
         OPEN.row(),
+        TAKE_OVER.row(),
         ADMIT.row(),
         JOIN.row(),
         RETURN.row(),
@@ -67,6 +72,9 @@ pub fn help() -> String {
         REMATCH.row(),
         RECORDING_FAILURE.row(),
         CLOSE.row(),
+        LEASE_LOST.row(),
+        LEASE_BACK.row(),
+        DRAIN.row(),
         DROP.row(),
         STOP.row(),
     ];

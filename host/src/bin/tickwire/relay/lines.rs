@@ -82,6 +82,16 @@ fn of_hub(room: Option<&str>, kind: &EventKind) -> Option<Line> {
                 counted(seats, "seat")
             )
         }
+        EventKind::TookOver { was_handed, frame, ref recording, .. } => {
+            let (path, file) = recorded(recording.as_deref());
+            let last = if was_handed { "that has drained" } else { "that was lost" };
+            event!(TAKE_OVER, [room, was_handed, frame.0, path], "at frame {frame}, from a node {last}{file}")
+        }
+        EventKind::Draining => event!(DRAIN, [], "handing the rooms over; a second signal stops at once"),
+        EventKind::LeaseLost(ref cause) => {
+            event!(LEASE_LOST, [cause], "{cause}; rooms play on, and new ones are refused")
+        }
+        EventKind::LeaseRenewed => event!(LEASE_BACK, [], "etcd answers again"),
         EventKind::Rematch { ref recording, .. } => {
             let (path, file) = recorded(recording.as_deref());
             event!(REMATCH, [room, path], "back in the lobby for another match{file}")
@@ -118,6 +128,7 @@ fn of_hub(room: Option<&str>, kind: &EventKind) -> Option<Line> {
                 CloseReason::Idle => "it stood empty for too long",
                 CloseReason::Evicted => "it was empty, and a new room needed its place",
                 CloseReason::Stopped => "the relay is stopping",
+                CloseReason::Moved => "it has gone to another node",
                 _ => "everyone has left",
             };
             event!(CLOSE, [room, names::close(reason)], "{words}")

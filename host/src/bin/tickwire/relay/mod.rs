@@ -1,5 +1,7 @@
 //! `tickwire relay`.
 
+#[cfg(feature = "cluster")]
+mod cluster;
 mod container;
 mod events;
 mod lines;
@@ -41,7 +43,7 @@ pub struct Args {
     /// repeated [default: pages from localhost or a loopback address]
     #[arg(long, value_name = "ORIGIN", requires = "tcp")]
     allow_origin: Vec<String>,
-    /// Answer GET /health and GET /metrics (Prometheus) over HTTP here
+    /// Answer GET /health, GET /ready and GET /metrics (Prometheus) over HTTP here
     #[arg(long, value_name = "ADDR", value_parser = socket_address)]
     metrics: Option<SocketAddr>,
     /// Also serve a client on this serial port, such as /dev/ttyACM0 or COM3. May be repeated
@@ -79,6 +81,9 @@ pub struct Args {
     record: Option<PathBuf>,
     #[command(flatten)]
     limits: Limits,
+    #[cfg(feature = "cluster")]
+    #[command(flatten)]
+    cluster: cluster::Args,
 }
 
 #[derive(clap::Args)]
@@ -146,6 +151,8 @@ pub fn run(args: &Args) -> Result<()> {
     for port in &args.serial {
         server.open_serial(port, args.baud).map_err(|cause| unusable_port(port, &cause))?;
     }
+    #[cfg(feature = "cluster")]
+    let public_key = cluster::join(&mut server, &args.cluster, ports)?.unwrap_or(public_key);
     let stopper = server.stopper();
     ctrlc::set_handler(move || stopper.stop()).map_err(Failure::input)?;
 
