@@ -205,6 +205,13 @@ impl Succession {
         {
             // It lost the host later than we did, so its log may be longer. Wait for its timeout too.
             self.micros = 0;
+        } else if claim.promised > term
+            && !claim.is_stranded
+            && self.own.is_some()
+            && self.has_lost_guests(room)
+        {
+            // As in Raft. The later term may have durable frames, which only an election can bring back if its host is gone.
+            self.resign(room);
         }
         Ok(())
     }
