@@ -193,6 +193,12 @@
 // The connect token is for another room.
 #define TKW_REFUSED_TOKEN_ROOM 16
 
+// The room is on another node of a cluster, and this client does not follow one.
+#define TKW_REFUSED_ELSEWHERE 17
+
+// The cluster cannot make or find the room for now. Try again later.
+#define TKW_REFUSED_UNAVAILABLE 18
+
 // In a refusal: the room's `game_id`.
 #define TKW_SETTING_GAME_ID 1
 
@@ -1139,6 +1145,10 @@ typedef struct {
     uint32_t seats;
     // Whether the client is trusted, as by `TKW_TRUST`. Default false.
     tkw_bool is_trusted;
+    // Whether `room` names a queue for quick match, so that it opens whichever room the relay finds there. Default no.
+    tkw_bool is_quick_match;
+    // Zero.
+    uint32_t reserved;
     // The length of `room`.
     uint32_t room_len;
     // The length of `player`.
@@ -1524,6 +1534,14 @@ typedef struct {
     uint32_t link_rate;
     // Whether the game gets its confirmed history as `TKW_REQUEST_RECORD`. Default false.
     tkw_bool record;
+    // Whether to join any open room with the very same rules and settings, or else to make one. `room_name` then names a
+    // queue, of up to 51 bytes, and `tkw_session_room_name` tells the room. It takes encryption, and a `packet_bytes` of
+    // 544 or more. Default no.
+    tkw_bool quick_match;
+    // Whether the game sends each packet to `tkw_session_node_address`, so that the session can follow its room through
+    // a cluster. It takes what `quick_match` takes. The size macros allow for neither, and bare metal has neither.
+    // Default no.
+    tkw_bool follows_cluster;
     // Which room, on a relay that has many. Anyone on the path can read it. Default (empty): the connect token's
     // room, if there is one.
     const char *room_name;
@@ -3365,6 +3383,11 @@ tkw_result tkw_session_config_check(const tkw_room_config *room,
                                     const tkw_session_config *config,
                                     tkw_text *why);
 
+// Whether this build, the security mode and the packet size allow `follows_cluster`.
+tkw_result tkw_session_config_can_follow_cluster(const tkw_room_config *room,
+                                                 const tkw_session_config *config,
+                                                 tkw_bool *can_follow);
+
 // Sets the input of this connection's player number `local`, counted from 0. The session sends the latest input on
 // every tick. An input that is set and replaced between two ticks is still sent once. `len` must be the room's
 // `input_bytes`.
@@ -3459,6 +3482,19 @@ tkw_result tkw_session_join_progress(const tkw_session *session, tkw_fixed *prog
 // What `tkw_session_config.resume` takes after a restart; `TKW_EMPTY` until the relay has accepted this client.
 tkw_result tkw_session_resume_token(const tkw_session *session,
                                     tkw_resume_token *token);
+
+// With `follows_cluster`, the "HOST:PORT" of the node that all packets must go to, in UTF-8 with no zero after it.
+// `TKW_EMPTY` means the address that the game began with. Look after each advance, before sending. Reach the node as
+// you did the first; over UDP, its host is an IP address.
+tkw_result tkw_session_node_address(const tkw_session *session,
+                                    const uint8_t **address,
+                                    uint32_t *len);
+
+// The name of the room that a quick match has found, in UTF-8 with no zero after it; `TKW_EMPTY` until the relay has
+// told it. Friends can join by it, and a resume token needs it.
+tkw_result tkw_session_room_name(const tkw_session *session,
+                                 const uint8_t **name,
+                                 uint32_t *len);
 
 // The statistics so far.
 tkw_result tkw_session_stats(const tkw_session *session, tkw_stats *stats);

@@ -4,12 +4,12 @@ using Tickwire;
 namespace Planes
 {
     /// <summary>Loses a share of the packets each way, on purpose.</summary>
-    internal sealed class LossyTransport : IDirectTransport
+    internal sealed class LossyTransport : IDirectTransport, IClusterTransport
     {
-        private readonly ITransport _inner;
+        private readonly IClusterTransport _inner;
         private readonly double _loss;
 
-        public LossyTransport(ITransport inner, double loss) => (_inner, _loss) = (inner, loss);
+        public LossyTransport(IClusterTransport inner, double loss) => (_inner, _loss) = (inner, loss);
 
         // Only --direct uses it, and only over UDP.
         private IDirectTransport Direct => (IDirectTransport)_inner;
@@ -53,6 +53,8 @@ namespace Planes
             }
             return false;
         }
+
+        public void Follow(string? node) => _inner.Follow(node);
 
         private bool Survives() => Random.Shared.NextDouble() >= _loss;
     }

@@ -94,6 +94,7 @@ static uint32_t refusal_of_token(const char *room_name, uint64_t expires_at, con
     tkw_claims claims;
     OK(tkw_claims_for(room_name, (uint32_t)strlen(room_name), TEXT("ann"), expires_at, &claims));
     claims.seats = 2;
+    claims.is_quick_match = 1;
     OK(tkw_token_key_mint(&token_key, &claims, pin, token, sizeof token, &client.token_len));
     client.token = token;
     return refusal(&socket_address);
@@ -111,6 +112,7 @@ static void a_token_opens_one_room_for_a_time(void) {
     EQUAL(refusal_of_token("lake", UNIX_TIME + 60, NULL), 0);
     CHECK(applicant.has_claims && applicant.claims.seats == 2 &&
           applicant.claims.expires_at == UNIX_TIME + 60);
+    CHECK(applicant.claims.is_quick_match && !applicant.claims.is_trusted);
     SAME(applicant.claims.player, applicant.claims.player_len, "ann");
     EQUAL(refusal_of_token("lake", UNIX_TIME, NULL), TKW_REFUSED_TOKEN_EXPIRED);
     EQUAL(refusal_of_token("pond", UNIX_TIME + 60, NULL), TKW_REFUSED_TOKEN_ROOM);
@@ -119,6 +121,42 @@ static void a_token_opens_one_room_for_a_time(void) {
     EQUAL(tkw_session_config_check(&room, &client, NULL), TKW_ERROR_CREDENTIALS);
     host.token_key_count = 3;
     EQUAL(tkw_relay_config_check(&room, &host, NULL), TKW_ERROR_LENGTH);
+}
+
+// Only `tickwire relay` redirects or finds rooms, so the C# tests take these calls through a cluster.
+static void a_cluster_and_a_quick_match_take_encryption(void) {
+    static const char queue[52] = {0};
+    tkw_session *session = NULL;
+    const uint8_t *text = NULL;
+    tkw_bool can_follow = 0;
+    uint32_t len = 0, alone = 0, following = 0;
+    reset();
+    CHECK(!client.follows_cluster && !client.quick_match);
+    OK(tkw_session_config_can_follow_cluster(&room, &client, &can_follow));
+    OK(tkw_session_bytes(&room, &client, &alone));
+    client.follows_cluster = 1;
+    if (IS_BARE_METAL) {
+        CHECK(!can_follow && tkw_session_config_check(&room, &client, NULL) == TKW_ERROR_UNSUPPORTED);
+        return;
+    }
+    OK(tkw_session_bytes(&room, &client, &following));
+    CHECK(can_follow && following > alone && refusal(&socket_address) == 0);
+    MAKE(tkw_session_bytes(&room, &client, &bytes), tkw_session_init, &room, &client, entropy(), &session);
+    EQUAL(tkw_session_node_address(session, &text, &len), TKW_EMPTY);
+    EQUAL(tkw_session_room_name(session, &text, &len), TKW_EMPTY);
+    free_blocks();
+    client.security = TKW_SECURITY_PLAIN;
+    OK(tkw_session_config_can_follow_cluster(&room, &client, &can_follow));
+    CHECK(!can_follow && tkw_session_config_check(&room, &client, NULL) == TKW_ERROR_CREDENTIALS);
+
+    reset();
+    client.room_name = queue;
+    client.room_name_len = sizeof queue;
+    OK(tkw_session_config_check(&room, &client, NULL));
+    client.quick_match = 1;
+    EQUAL(tkw_session_config_check(&room, &client, NULL), TKW_ERROR_CONFIG);
+    client.room_name_len--;
+    OK(tkw_session_config_check(&room, &client, NULL));
 }
 
 static void the_longest_token_fits(void) {
@@ -182,6 +220,7 @@ void test_security(void) {
     weaker_modes_are_chosen_by_name();
     a_pinned_key_must_match();
     a_token_opens_one_room_for_a_time();
+    a_cluster_and_a_quick_match_take_encryption();
     the_longest_token_fits();
     keys_are_text();
     zeros_are_no_secret();

@@ -43,6 +43,9 @@ struct SessionConfig : tkw_session_config {
     Result<> check(const RoomConfig &room, Text *why = nullptr) const {
         return tkw_session_config_check(&room, this, why);
     }
+    bool can_follow_cluster(const RoomConfig &room) const {
+        return *detail::fetch<tkw_bool>(tkw_session_config_can_follow_cluster, &room, this) != 0;
+    }
 };
 
 /// A connection to a relay that keeps one game in sync with everyone else's. Destroying it does not notify
@@ -138,6 +141,14 @@ public:
     Result<Desync> desync() const { return fetch<Desync, tkw_desync>(tkw_session_desync); }
     Fixed join_progress() const { return Fixed::from_bits(*fetch<tkw_fixed>(tkw_session_join_progress)); }
     Result<ResumeToken> resume_token() const { return fetch<ResumeToken>(tkw_session_resume_token); }
+    Result<std::string_view> node_address() const {
+        const Result<Bytes> text = detail::borrow(tkw_session_node_address, get());
+        return {text.code(), as_text(*text)};
+    }
+    Result<std::string_view> room_name() const {
+        const Result<Bytes> text = detail::borrow(tkw_session_room_name, get());
+        return {text.code(), as_text(*text)};
+    }
     Result<SeatStats> seat_stats(uint32_t of) const { return fetch<SeatStats>(tkw_session_seat_stats, of); }
     Stats stats() const { return *fetch<Stats>(tkw_session_stats); }
     Traffic traffic() const { return *fetch<Traffic>(tkw_session_traffic); }

@@ -46,6 +46,16 @@ uint32_t join(const RelayConfig &host, const SessionConfig &config) {
     return session.status().detail;
 }
 
+void a_session_that_follows_clusters_begins_at_its_own_address() {
+    const RoomConfig room(1, 1, 1);
+    SessionConfig config;
+    config.follows_cluster = config.quick_match = config.can_follow_cluster(room);
+    const Session session = TAKE(Session::create(room, config));
+    CHECK(config.follows_cluster && session.node_address().is_empty() && session.room_name().is_empty());
+    config.security = TKW_SECURITY_PLAIN;
+    CHECK(!config.can_follow_cluster(room) && !config.check(room));
+}
+
 void a_relay_checks_modes_keys_and_tokens() {
     const Backend backend;
     SessionConfig config;
@@ -123,6 +133,7 @@ void an_action_server_screens_and_takes_a_client_back() {
 } // namespace
 
 void test_security() {
+    a_session_that_follows_clusters_begins_at_its_own_address();
     a_relay_checks_modes_keys_and_tokens();
     an_action_server_screens_and_takes_a_client_back();
 }

@@ -28,10 +28,18 @@ namespace Tickwire.Tests
 
         public string Tcp { get; }
 
+        public void Kill()
+        {
+            if (!_process.HasExited)
+            {
+                _process.Kill();
+            }
+            _process.WaitForExit();
+        }
+
         public void Dispose()
         {
-            _process.Kill();
-            _process.WaitForExit();
+            Kill();
             _process.Dispose();
         }
     }

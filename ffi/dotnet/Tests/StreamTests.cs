@@ -153,10 +153,9 @@ namespace Tickwire.Tests
 
         internal sealed class Player : IDisposable
         {
-            public Player(string address, bool joins = false)
+            public Player(string address, SessionConfig? config = null, bool joins = false)
             {
-                var room = Tally.Room();
-                (room.TickRate, room.Timeout) = (60, TimeSpan.FromHours(1));
+                config ??= new SessionConfig();
                 Update = UnityTests.Message(Runner, "Update");
                 Runner.EventReceived += news =>
                 {
@@ -165,11 +164,11 @@ namespace Tickwire.Tests
                 };
                 if (joins)
                 {
-                    Runner.Join(address, new Tally(), room);
+                    Runner.Join(address, new Tally(), Room(), new NodeConfig { Session = config });
                 }
                 else
                 {
-                    Runner.Connect(address, new Tally(), room);
+                    Runner.Connect(address, new Tally(), Room(), config);
                 }
             }
 
@@ -178,6 +177,13 @@ namespace Tickwire.Tests
             public HashSet<(Frame, Digest)> Agreed { get; } = new();
 
             public Action Update { get; set; }
+
+            public static RoomConfig Room()
+            {
+                var room = Tally.Room();
+                (room.Seats, room.TickRate, room.Timeout) = (6, 60, TimeSpan.FromHours(1));
+                return room;
+            }
 
             public void Dispose() => Runner.Disconnect();
         }

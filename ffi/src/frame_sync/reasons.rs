@@ -72,6 +72,10 @@ pub const TKW_REFUSED_TOKEN: u32 = 14;
 pub const TKW_REFUSED_TOKEN_EXPIRED: u32 = 15;
 /// The connect token is for another room.
 pub const TKW_REFUSED_TOKEN_ROOM: u32 = 16;
+/// The room is on another node of a cluster, and this client does not follow one.
+pub const TKW_REFUSED_ELSEWHERE: u32 = 17;
+/// The cluster cannot make or find the room for now. Try again later.
+pub const TKW_REFUSED_UNAVAILABLE: u32 = 18;
 
 /// In a refusal: the room's `game_id`.
 pub const TKW_SETTING_GAME_ID: u32 = 1;
@@ -130,6 +134,8 @@ fn refusal_codes(refusal: Refusal) -> [u32; 3] {
         Refusal::Token => TKW_REFUSED_TOKEN,
         Refusal::TokenExpired => TKW_REFUSED_TOKEN_EXPIRED,
         Refusal::TokenRoom => TKW_REFUSED_TOKEN_ROOM,
+        Refusal::Elsewhere => TKW_REFUSED_ELSEWHERE,
+        Refusal::Unavailable => TKW_REFUSED_UNAVAILABLE,
         _ => 0,
     };
     [detail, 0, 0]

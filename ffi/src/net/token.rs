@@ -29,6 +29,10 @@ pub struct tkw_claims {
     pub seats: u32,
     /// Whether the client is trusted, as by `TKW_TRUST`. Default false.
     pub is_trusted: tkw_bool,
+    /// Whether `room` names a queue for quick match, so that it opens whichever room the relay finds there. Default no.
+    pub is_quick_match: tkw_bool,
+    /// Zero.
+    pub reserved: u32,
     /// The length of `room`.
     pub room_len: u32,
     /// The length of `player`.
@@ -60,6 +64,7 @@ impl tkw_claims {
         let mut claims = Claims::new(room, player, self.expires_at);
         claims.seats = self.seats.try_into().map_err(|_| TKW_ERROR_RANGE)?;
         claims.is_trusted = self.is_trusted != 0;
+        claims.is_quick_match = self.is_quick_match != 0;
         Ok(claims)
     }
 }
@@ -70,6 +75,8 @@ impl From<Claims<'_>> for tkw_claims {
             seats: claims.seats.into(),
             expires_at: claims.expires_at,
             is_trusted: claims.is_trusted.into(),
+            is_quick_match: claims.is_quick_match.into(),
+            reserved: 0,
             room_len: claims.room.len() as u32,
             player_len: claims.player.len() as u32,
             room: padded(claims.room.as_bytes()),

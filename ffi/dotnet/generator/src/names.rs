@@ -103,7 +103,7 @@ const FRAME_SYNC: Area = Area {
     ],
     records: &[
         settings("room_config", "RoomConfig"),
-        settings("session_config", "SessionConfig"),
+        settings("session_config", "SessionConfig").hiding(&["follows_cluster"]),
         settings("relay_config", "RelayConfig").hiding(&["token_key_count"]),
         view("request", "Request").hiding(&["source", "serial"]),
         view("status", "SessionStatus").hiding(&["reason", "detail"]).describing(&[

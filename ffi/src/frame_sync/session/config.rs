@@ -8,6 +8,9 @@ use crate::frame_sync::room::{SOME_ROOM, read_room, tkw_room_config};
 use crate::net::*;
 use crate::prelude::*;
 
+/// Firmware would otherwise link all of migration, used or not.
+const HAS_CLUSTERS: bool = cfg!(not(target_os = "none"));
+
 /// The settings of a `tkw_session`.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -45,6 +48,14 @@ pub struct tkw_session_config {
     pub link_rate: u32,
     /// Whether the game gets its confirmed history as `TKW_REQUEST_RECORD`. Default false.
     pub record: tkw_bool,
+    /// Whether to join any open room with the very same rules and settings, or else to make one. `room_name` then names a
+    /// queue, of up to 51 bytes, and `tkw_session_room_name` tells the room. It takes encryption, and a `packet_bytes` of
+    /// 544 or more. Default no.
+    pub quick_match: tkw_bool,
+    /// Whether the game sends each packet to `tkw_session_node_address`, so that the session can follow its room through
+    /// a cluster. It takes what `quick_match` takes. The size macros allow for neither, and bare metal has neither.
+    /// Default no.
+    pub follows_cluster: tkw_bool,
     /// Which room, on a relay that has many. Anyone on the path can read it. Default (empty): the connect token's
     /// room, if there is one.
     pub room_name: *const c_char,
@@ -92,6 +103,9 @@ pub(crate) unsafe fn read_config<'a>(
     config.packet_bytes = narrow16(from.packet_bytes);
     config.link_rate = from.link_rate;
     config.record = from.record != 0;
+    require(HAS_CLUSTERS || from.quick_match | from.follows_cluster == 0, TKW_ERROR_UNSUPPORTED)?;
+    config.quick_match = HAS_CLUSTERS && from.quick_match != 0;
+    config.follows_cluster = HAS_CLUSTERS && from.follows_cluster != 0;
     config.security = read_security(from.security)?;
     unsafe {
         config.relay_key = optional(from.relay_key)?.map(Into::into);
@@ -128,6 +142,8 @@ pub unsafe extern "C" fn tkw_session_config_defaults(
             packet_bytes: defaults.packet_bytes.into(),
             link_rate: defaults.link_rate,
             record: defaults.record.into(),
+            quick_match: defaults.quick_match.into(),
+            follows_cluster: defaults.follows_cluster.into(),
             room_name: null(),
             ticket: null(),
             key: null(),
@@ -151,4 +167,16 @@ pub unsafe extern "C" fn tkw_session_config_check(
     why: *mut tkw_text,
 ) -> tkw_result {
     run(|| unsafe { explain(read_config(room, config)?.check(), why) })
+}
+
+/// Whether this build, the security mode and the packet size allow `follows_cluster`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_config_can_follow_cluster(
+    room: *const tkw_room_config,
+    config: *const tkw_session_config,
+    can_follow: *mut tkw_bool,
+) -> tkw_result {
+    run(|| unsafe {
+        out(can_follow)?.set((read_config(room, config)?.can_follow_cluster() && HAS_CLUSTERS).into())
+    })
 }

@@ -263,6 +263,31 @@ pub unsafe extern "C" fn tkw_session_resume_token(
     })
 }
 
+/// With `follows_cluster`, the "HOST:PORT" of the node that all packets must go to, in UTF-8 with no zero after it.
+/// `TKW_EMPTY` means the address that the game began with. Look after each advance, before sending. Reach the node as
+/// you did the first; over UDP, its host is an IP address.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_node_address(
+    session: *const tkw_session,
+    address: *mut *const u8,
+    len: *mut u32,
+) -> tkw_result {
+    run(|| unsafe {
+        out_bytes(address, len)?.set(view(session)?.node_address().ok_or(TKW_EMPTY)?.as_bytes())
+    })
+}
+
+/// The name of the room that a quick match has found, in UTF-8 with no zero after it; `TKW_EMPTY` until the relay has
+/// told it. Friends can join by it, and a resume token needs it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tkw_session_room_name(
+    session: *const tkw_session,
+    name: *mut *const u8,
+    len: *mut u32,
+) -> tkw_result {
+    run(|| unsafe { out_bytes(name, len)?.set(view(session)?.room_name().ok_or(TKW_EMPTY)?.as_bytes()) })
+}
+
 /// The statistics so far.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_stats(session: *const tkw_session, stats: *mut tkw_stats) -> tkw_result {

@@ -114,6 +114,9 @@ namespace Tickwire
 
         /// <summary>Whether its digests overrule all others, and it may pause, kick and end. Default false.</summary>
         public bool IsTrusted { get => Raw.is_trusted != 0; set => Raw.is_trusted = Bool(value); }
+
+        /// <summary>Whether <see cref="Room"/> is a queue for quick match, so that it opens any room there.</summary>
+        public bool IsQuickMatch { get => Raw.is_quick_match != 0; set => Raw.is_quick_match = Bool(value); }
     }
 }
 

@@ -107,6 +107,12 @@ namespace Tickwire.FrameSync
         /// <summary>A connect token from the game's backend, if the relay asks for one. Default empty.</summary>
         public string Token { get; set; } = "";
 
+        /// <summary>
+        /// Whether it follows its room through a cluster, which takes an <see cref="IClusterTransport"/>. That needs
+        /// encryption and a <see cref="PacketBytes"/> of 544 or more, and is off without them. Default yes.
+        /// </summary>
+        public bool FollowsCluster { get; set; } = true;
+
         /// <summary>The room's key, or null if it has none.</summary>
         public SecretKey? Key { get; set; }
 
@@ -136,6 +142,9 @@ namespace Tickwire.FrameSync
             raw.key = pins.AddOptional(Key?.Raw);
             raw.relay_key = pins.AddOptional(RelayKey?.Raw);
             raw.resume = pins.AddResumeToken(ResumeToken.Span);
+            uint canFollow;
+            Interop.Check(tkw_session_config_can_follow_cluster(room, &raw, &canFollow));
+            raw.follows_cluster = FollowsCluster ? canFollow : 0;
             tkw_text why = default;
             Interop.Check(tkw_session_config_check(room, &raw, &why), &why);
             return raw;

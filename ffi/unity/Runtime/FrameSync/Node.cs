@@ -50,6 +50,7 @@ namespace Tickwire.FrameSync
             using var pins = new Pins();
             var rawRoom = NotNull(room, nameof(room)).Checked(pins);
             var rawSession = NotNull(config.Session, nameof(config)).Checked(&rawRoom, pins);
+            rawSession.follows_cluster = host is null ? 0 : rawSession.follows_cluster;
             var rawRelay = config.MayHost ? NotNull(config.Relay, nameof(config)).Checked(&rawRoom, pins) : default;
             var relay = config.MayHost ? &rawRelay : null;
             var seed = Exactly<tkw_entropy>(entropy, nameof(entropy));

@@ -137,12 +137,51 @@ namespace Tickwire.FrameSync
             }
         }
 
+        /// <summary>
+        /// The "HOST:PORT" of the cluster's node that all packets must go to, or null for the address that the game
+        /// began with. <see cref="Update"/> gives it to the transport. Otherwise, look after each <see cref="Advance"/>.
+        /// </summary>
+        public string? NodeAddress
+        {
+            get
+            {
+                byte* start;
+                uint length;
+                if (!Found(tkw_session_node_address(Handle, &start, &length)))
+                {
+                    return null;
+                }
+                // It is read on every update, which must make no garbage.
+                if (!Bytes(start, length).SequenceEqual(_node.Utf8))
+                {
+                    _node = (Bytes(start, length).ToArray(), Text(start, length));
+                }
+                return _node.Text;
+            }
+        }
+
+        /// <summary>
+        /// The room that a <see cref="SessionConfig.QuickMatch"/> has found; null until the relay has told it. Friends
+        /// can join by this name, and a resume token needs it.
+        /// </summary>
+        public string? RoomName
+        {
+            get
+            {
+                byte* start;
+                uint length;
+                return Found(tkw_session_room_name(Handle, &start, &length)) ? Text(start, length) : null;
+            }
+        }
+
         /// <summary>The status in words, such as "refused: the tick rate in Hz differs: the room has 30".</summary>
         public string DescribeStatus()
         {
             tkw_text text;
             Check(tkw_session_status_text(Handle, &text));
-            return Text(text);
+            return _hasMissedNode
+                ? $"{Text(text)}; a cluster sent it to another node, which takes an {nameof(IClusterTransport)}"
+                : Text(text);
         }
 
         /// <summary>The interpolation factor for drawing between the last two frames, from 0 to 1.</summary>

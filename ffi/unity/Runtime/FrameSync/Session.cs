@@ -14,6 +14,8 @@ namespace Tickwire.FrameSync
     {
         private readonly byte[] _packet = new byte[TKW_MAX_PACKET_BYTES];
         private readonly bool _hasDirectInputs;
+        private (byte[]? Utf8, string? Text) _node;
+        private bool _hasMissedNode;
 
         /// <summary>
         /// A session that connects as soon as it is updated. <paramref name="room"/> is the rules if this client makes
@@ -307,7 +309,9 @@ namespace Tickwire.FrameSync
         /// <summary>Gives true if anything went to the relay.</summary>
         private bool Transmit(Instant now, ITransport transport)
         {
-            var hasSent = false;
+            var (hasSent, node) = (false, NodeAddress);
+            (transport as IClusterTransport)?.Follow(node);
+            _hasMissedNode |= node is not null && transport is not IClusterTransport;
             for (; TryPollTransmit(now, out var packet); hasSent = true)
             {
                 transport.Send(packet);

@@ -198,6 +198,10 @@ namespace Tickwire.FrameSync
         TokenExpired = 15,
         /// <summary>The connect token is for another room.</summary>
         TokenRoom = 16,
+        /// <summary>The room is on another node of a cluster, and this client does not follow one.</summary>
+        Elsewhere = 17,
+        /// <summary>The cluster cannot make or find the room for now. Try again later.</summary>
+        Unavailable = 18,
     }
 
     /// <summary>The setting that a refusal is about.</summary>
@@ -384,6 +388,9 @@ namespace Tickwire.FrameSync
 
         /// <summary>Whether the game gets its confirmed history as <see cref="RequestKind.Record"/>. Default false.</summary>
         public bool Record { get => Raw.record != 0; set => Raw.record = Interop.Bool(value); }
+
+        /// <summary>Whether to join any open room with the very same rules and settings, or else to make one. <c>RoomName</c> then names a queue, of up to 51 bytes, and <see cref="Session.RoomName"/> tells the room. It takes encryption, and a <c>PacketBytes</c> of 544 or more. Default no.</summary>
+        public bool QuickMatch { get => Raw.quick_match != 0; set => Raw.quick_match = Interop.Bool(value); }
     }
 
     /// <summary>The settings of a <see cref="Relay"/>.</summary>

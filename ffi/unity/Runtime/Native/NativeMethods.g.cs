@@ -103,6 +103,8 @@ namespace Tickwire.Native
         internal const uint TKW_REFUSED_TOKEN = 14;
         internal const uint TKW_REFUSED_TOKEN_EXPIRED = 15;
         internal const uint TKW_REFUSED_TOKEN_ROOM = 16;
+        internal const uint TKW_REFUSED_ELSEWHERE = 17;
+        internal const uint TKW_REFUSED_UNAVAILABLE = 18;
         internal const uint TKW_SETTING_GAME_ID = 1;
         internal const uint TKW_SETTING_TICK_HZ = 2;
         internal const uint TKW_SETTING_INPUT_BYTES = 3;
@@ -700,6 +702,9 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_session_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_session_config_check(tkw_room_config* room, tkw_session_config* config, tkw_text* why);
         internal static int tkw_session_config_check(tkw_room_config* room, tkw_session_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_session_config_check(room, config, why); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_config_can_follow_cluster", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_config_can_follow_cluster(tkw_room_config* room, tkw_session_config* config, uint* can_follow);
+        internal static int tkw_session_config_can_follow_cluster(tkw_room_config* room, tkw_session_config* config, uint* can_follow) { Loader.Require(); return unchecked_tkw_session_config_can_follow_cluster(room, config, can_follow); }
         [DllImport(__DllName, EntryPoint = "tkw_session_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes);
         internal static int tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_session_bytes(room, config, bytes); }
@@ -799,6 +804,12 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_session_resume_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_session_resume_token(tkw_session* session, tkw_resume_token* token);
         internal static int tkw_session_resume_token(tkw_session* session, tkw_resume_token* token) { Loader.Require(); return unchecked_tkw_session_resume_token(session, token); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_node_address", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_node_address(tkw_session* session, byte** address, uint* len);
+        internal static int tkw_session_node_address(tkw_session* session, byte** address, uint* len) { Loader.Require(); return unchecked_tkw_session_node_address(session, address, len); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_room_name", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_room_name(tkw_session* session, byte** name, uint* len);
+        internal static int tkw_session_room_name(tkw_session* session, byte** name, uint* len) { Loader.Require(); return unchecked_tkw_session_room_name(session, name, len); }
         [DllImport(__DllName, EntryPoint = "tkw_session_stats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_session_stats(tkw_session* session, tkw_stats* stats);
         internal static int tkw_session_stats(tkw_session* session, tkw_stats* stats) { Loader.Require(); return unchecked_tkw_session_stats(session, stats); }
@@ -2041,6 +2052,8 @@ namespace Tickwire.Native
         public uint packet_bytes;
         public uint link_rate;
         public uint record;
+        public uint quick_match;
+        public uint follows_cluster;
         public byte* room_name;
         public byte* ticket;
         public tkw_key* key;
@@ -2266,6 +2279,8 @@ namespace Tickwire.Native
         public ulong expires_at;
         public uint seats;
         public uint is_trusted;
+        public uint is_quick_match;
+        public uint reserved;
         public uint room_len;
         public uint player_len;
         public fixed byte room[64];

@@ -48,6 +48,19 @@ namespace Tickwire
                 : throw new FormatException("An address takes no key. Set SessionConfig.RelayKey instead.");
         }
 
+        /// <summary>The same scheme and path at another "HOST:PORT". Null if that is malformed.</summary>
+        public StreamAddress? At(string place)
+        {
+            try
+            {
+                return Parse(Url is null ? $"tcp://{place}" : $"{Url.Scheme}://{place}{Url.PathAndQuery}");
+            }
+            catch (FormatException)
+            {
+                return null;
+            }
+        }
+
         public override string ToString() => _text;
     }
 }

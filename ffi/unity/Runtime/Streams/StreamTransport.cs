@@ -18,12 +18,17 @@ namespace Tickwire
         // Short enough that a dead connection is replaced within a room's usual timeout.
         private static readonly TimeSpan Timeout = TimeSpan.FromSeconds(5);
 
-        private readonly RelayConnection _relay;
+        private readonly StreamAddress _first;
+        private RelayConnection _relay;
+        private string? _node;
 
-        private protected StreamTransport(StreamAddress address) =>
-            _relay = new RelayConnection(address, UdpSocket.BufferBytes, Timeout);
+        // The latest packet to wait for the connection. It spares a session's handshake the wait for its next try.
+        private readonly byte[] _held = new byte[UdpSocket.BufferBytes];
+        private int _heldLength;
 
-        /// <summary>Whether packets can go now. Until then they are dropped, and a session sends them again.</summary>
+        private protected StreamTransport(StreamAddress address) => (_first, _relay) = (address, Open(address));
+
+        /// <summary>Whether packets can go now. Until then, all but the latest are dropped.</summary>
         public bool IsConnected => _relay.IsConnected;
 
         /// <summary>Why it is not connected, such as an untrusted certificate; null if nothing failed.</summary>
@@ -32,7 +37,8 @@ namespace Tickwire
         /// <inheritdoc/>
         public void Send(ReadOnlySpan<byte> packet)
         {
-            UdpSocket.CheckLength(packet);
+            UdpSocket.Stage(packet, _held);
+            _heldLength = IsConnected ? 0 : packet.Length;
             _relay.Notify(PacketUp, packet);
         }
 
@@ -41,7 +47,11 @@ namespace Tickwire
         {
             for (var turn = 0; turn < Packets.MaxPerUpdate && _relay.TryPollEvent(out var news); turn++)
             {
-                if (news.Kind == PomeloEventKind.Push && news.Route.SequenceEqual(PacketDown))
+                if (news.Kind == PomeloEventKind.Connected && _heldLength > 0)
+                {
+                    Send(_held.AsSpan(0, _heldLength));
+                }
+                else if (news.Kind == PomeloEventKind.Push && news.Route.SequenceEqual(PacketDown))
                 {
                     packet = news.Body;
                     return true;
@@ -49,6 +59,18 @@ namespace Tickwire
             }
             packet = default;
             return false;
+        }
+
+        /// <inheritdoc/>
+        public void Follow(string? node)
+        {
+            if (node != _node)
+            {
+                _relay.Dispose();
+                (_node, _heldLength, _relay) = (node, 0, Open((node is null ? null : _first.At(node)) ?? _first));
+                // This dials.
+                _relay.TryPollEvent(out _);
+            }
         }
 
         /// <inheritdoc/>
@@ -64,6 +86,8 @@ namespace Tickwire
             _relay.Dispose();
             GC.SuppressFinalize(this);
         }
+
+        private static RelayConnection Open(StreamAddress address) => new(address, UdpSocket.BufferBytes, Timeout);
     }
 
     /// <summary>A WebSocket to a relay. It is the one transport that a WebGL build has.</summary>

@@ -27,6 +27,20 @@ namespace Tickwire
                 : throw new FormatException($"\"{address}\" is not HOST:PORT or [IPV6]:PORT with a valid port.");
         }
 
+        /// <summary>Null unless it is an IP address and a port.</summary>
+        public static IPEndPoint? ParseEndPoint(string address)
+        {
+            try
+            {
+                var (host, port) = Split(address, isListener: false);
+                return new IPEndPoint(IPAddress.Parse(host), port);
+            }
+            catch (FormatException)
+            {
+                return null;
+            }
+        }
+
         /// <summary>A relay listens on IPv4 unless told otherwise, but some phone networks have only IPv6.</summary>
         public static IEnumerable<IPAddress> InOrder(IPAddress[] addresses) =>
             addresses.OrderBy(ip => ip.AddressFamily == AddressFamily.InterNetwork ? 0 : 1);

@@ -14,8 +14,18 @@ namespace Tickwire
         bool TryReceive(out ReadOnlySpan<byte> packet);
     }
 
+    /// <summary>A transport that can go to another node of a cluster.</summary>
+    public interface IClusterTransport : ITransport
+    {
+        /// <summary>
+        /// Sends to the node at "HOST:PORT" from now on, or with null, to the first address again. A session calls it
+        /// on every update, so the same address must change nothing. A node that cannot be reached only loses packets.
+        /// </summary>
+        void Follow(string? node);
+    }
+
     /// <summary>A transport with a socket of its own, such as <see cref="Transports.Connect"/> gives.</summary>
-    public interface IClientTransport : ITransport, IDisposable
+    public interface IClientTransport : IClusterTransport, IDisposable
     {
         /// <summary>
         /// Sleeps until a packet comes, or for <paramref name="timeout"/> at most. For a loop that draws nothing.

@@ -21,6 +21,9 @@ namespace Tickwire
 
         private readonly bool _isHost;
         private IPEndPoint _target;
+
+        // The target that a client began with, while it is redirected.
+        private IPEndPoint? _first;
         private ReusedEndPoint _peer;
         private Socket? _socket;
         private Instant _nextRetry;
@@ -60,6 +63,21 @@ namespace Tickwire
             {
                 _socket?.Dispose();
                 (_socket, IsConnected, _nextRetry) = (null, false, default);
+            }
+        }
+
+        /// <summary>Gives a client another target, or with null, its first again.</summary>
+        public void Redirect(IPEndPoint? node)
+        {
+            var (before, first) = (_target, _first ?? _target);
+            (_target, _first) = (node ?? first, node is null ? null : first);
+            Host = PeerAddress.FromEndPoint(_target);
+            // The other players know the port of a socket that hears them.
+            if (IsConnected || before.AddressFamily != _target.AddressFamily
+                || IPAddress.IsLoopback(before.Address) != IPAddress.IsLoopback(_target.Address))
+            {
+                _socket?.Dispose();
+                (_socket, _nextRetry) = (null, default);
             }
         }
 
@@ -153,13 +171,7 @@ namespace Tickwire
 
         public static void Stage(ReadOnlySpan<byte> packet, byte[] buffer)
         {
-            CheckLength(packet);
-            packet.CopyTo(buffer);
-        }
-
-        public static void CheckLength(ReadOnlySpan<byte> packet)
-        {
-            if (packet.Length > BufferBytes)
+            if (!packet.TryCopyTo(buffer))
             {
                 throw new ArgumentException($"A packet has at most {BufferBytes} bytes, not {packet.Length}.",
                     nameof(packet));
@@ -181,7 +193,8 @@ namespace Tickwire
             {
                 _nextRetry = Instant.Now + RetryWait;
                 // A name may stand for many relays, so the address that has the room comes first.
-                _ = TryOpen(_target) || (Name?.Poll().Any(ip => TryOpen(new IPEndPoint(ip, _target.Port))) ?? false);
+                var name = _first is null ? Name : null;
+                _ = TryOpen(_target) || (name?.Poll().Any(ip => TryOpen(new IPEndPoint(ip, _target.Port))) ?? false);
             }
             return _socket;
         }

@@ -19,6 +19,7 @@ namespace Tickwire
         // Mono's span overloads copy into a new array on every call.
         private readonly byte[] _outgoing = new byte[UdpSocket.BufferBytes];
         private readonly byte[] _incoming = new byte[UdpSocket.BufferBytes];
+        private string? _node;
 
         /// <summary>Opens a socket that receives only from this host.</summary>
         /// <exception cref="SocketException">There is no route to it.</exception>
@@ -109,6 +110,16 @@ namespace Tickwire
             }
             packet = default;
             return false;
+        }
+
+        /// <inheritdoc/>
+        public void Follow(string? node)
+        {
+            if (node != _node)
+            {
+                _node = node;
+                Socket.Redirect(node is null ? null : HostAndPort.ParseEndPoint(node));
+            }
         }
 
         /// <inheritdoc/>
