@@ -4940,7 +4940,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_SENDER_BYTES TKW_BY_POINTER_(1152, 1152)
 #define TKW_REPLICAS_BYTES(replicas, payload_bytes) (TKW_BY_POINTER_(288, 384) + \
     TKW_REPLICAS_CONFIG_MEMORY_BYTES_(payload_bytes, replicas))
-#define TKW_TRACER_BYTES(movers, pairs, corrections) (TKW_BY_POINTER_(192, 416) + \
+#define TKW_TRACER_BYTES(movers, pairs, corrections) (TKW_BY_POINTER_(224, 448) + \
     TKW_TRACER_CONFIG_MEMORY_BYTES_(corrections, movers, pairs))
 // The macros for actions allow for kinds of every policy.
 #define TKW_ACTION_CLIENT_BYTES(kind_count, clients, payload_bytes, state_bytes) \
@@ -4968,7 +4968,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_REPLICATION_SERVER_BYTES(kind_count, clients, objects) \
     TKW_REPLICATION_SERVER_BYTES_FOR(kind_count, clients, objects, 8192, 16, 4096)
 #define TKW_REPLICATION_SERVER_BYTES_FOR(kind_count, clients, objects, view_objects, pending_spawns, \
-    stream_bytes) (TKW_BY_POINTER_(1728, 2464) + TKW_SERVER_CONFIG_MEMORY_BYTES_3_(clients, kind_count, \
+    stream_bytes) (TKW_BY_POINTER_(1728, 2496) + TKW_SERVER_CONFIG_MEMORY_BYTES_3_(clients, kind_count, \
     objects, pending_spawns, stream_bytes, view_objects))
 
 // Names that end in an underscore are the workings of the macros above, and may change.
@@ -5271,7 +5271,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     TKW_POWER_OF_TWO_(TKW_U_(movers) * 2) : 0) * 4 + 7) & ~TKW_U_(7)) + ((((TKW_U_(movers) > 32) ? 8 : 0) * \
     40 + 7) & ~TKW_U_(7)))
 #define TKW_TOUCHING_TABLE_BYTES_(movers, pairs) (((TKW_U_(movers) * 4 + 7) & ~TKW_U_(7)) + ((TKW_U_(pairs) \
-    * 24 + 7) & ~TKW_U_(7)))
+    * 24 + 7) & ~TKW_U_(7)) + ((TKW_U_(pairs) * 8 + 7) & ~TKW_U_(7)))
 #define TKW_WAITING_TABLE_BYTES_(corrections, movers) (((TKW_U_(movers) * 4 + 7) & ~TKW_U_(7)) + \
     ((TKW_U_(corrections) * 144 + 7) & ~TKW_U_(7)))
 #define TKW_TRACER_CONFIG_MEMORY_BYTES_(corrections, movers, pairs) (((TKW_U_(movers) * 128 + 63) & \
@@ -5389,7 +5389,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     32) ? TKW_POWER_OF_TWO_(TKW_U_(objects) * 2) : 0) * 4 + 7) & ~TKW_U_(7)) + ((((TKW_U_(objects) > 32) ? 8 \
     : 0) * 40 + 7) & ~TKW_U_(7)))
 #define TKW_TOUCHING_TABLE_BYTES_2_(objects) (((TKW_U_(objects) * 4 + 7) & ~TKW_U_(7)) + (((TKW_U_(objects) \
-    * 4 + 64) * 24 + 7) & ~TKW_U_(7)))
+    * 4 + 64) * 24 + 7) & ~TKW_U_(7)) + (((TKW_U_(objects) * 4 + 64) * 8 + 7) & ~TKW_U_(7)))
 #define TKW_WAITING_TABLE_BYTES_2_(clients, objects) (((TKW_U_(objects) * 4 + 7) & ~TKW_U_(7)) + \
     (((TKW_U_(objects) + TKW_U_(clients) * 32) * 144 + 7) & ~TKW_U_(7)))
 #define TKW_TRACER_CONFIG_MEMORY_BYTES_2_(clients, objects) (((TKW_U_(objects) * 128 + 63) & ~TKW_U_(7)) + 7 \

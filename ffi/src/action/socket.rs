@@ -12,6 +12,7 @@ use crate::prelude::*;
 /// 3. `tkw_replication_socket_wait`, or `_send` and draw.
 pub struct tkw_replication_socket(pub(crate) Role);
 
+#[allow(clippy::large_enum_variant, reason = "they differ by a tenth")]
 pub(crate) enum Role {
     /// One that hosts has its server inside.
     Client(Client),

@@ -123,8 +123,7 @@ impl Leg {
         let ([p, v, a], seconds) = if path.is_parabola() && until != Instant::MAX {
             (path.first_parabola(), seconds(start - path.start()))
         } else {
-            let motion = path.motion_at(start);
-            ([motion.position, motion.velocity, motion.acceleration], 0)
+            (path.parabola_at(start), 0)
         };
         let slack = if path.is_parabola() { 0 } else { i64::from(tolerance.to_bits()) + CURVE_ROUNDING };
         let axes = [

@@ -8,6 +8,7 @@
 use super::body::Shape;
 use super::leg::{BEAT_BITS, Curve, FINE_BITS, Leg, micros_between};
 use crate::time::{Duration, Instant};
+use core::hint::select_unpredictable;
 
 /// Steps beyond touching at which a pair enters, and at which it exits. Rounding cannot span the difference, so a pair
 /// that rests on the boundary does not flicker.
@@ -28,6 +29,8 @@ pub(super) struct Pair {
     radius: i64,
     /// How far the true distance may be from that of the legs.
     slack: i64,
+    /// Most pairs keep to one plane, which spares the searches a third of their work.
+    is_flat: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -76,7 +79,9 @@ impl Pair {
             axis(&older.axes[2], &newer.axes[2], sizes[2], other_sizes[2]),
         ];
         let radius = i64::from(shape.radius) + i64::from(other_shape.radius);
-        Self { start: newer.start, axes, radius, slack: leg.slack + other_leg.slack }
+        let Curve { place, speed, bend } = axes[2].curve;
+        let is_flat = place | speed | bend == 0;
+        Self { start: newer.start, axes, radius, slack: leg.slack + other_leg.slack, is_flat }
     }
 
     /// The first instant from `now` and before `until` at which a touching pair parts, or any other touches. Both legs
@@ -84,8 +89,17 @@ impl Pair {
     pub fn next_change(&self, is_touching: bool, now: Instant, until: Instant) -> Option<Instant> {
         let from = micros_between(self.start, now);
         let to = from + micros_between(now, until);
-        let found = if is_touching { self.next_exit(from, to) } else { self.next_enter(from, to) }?;
+        let found =
+            if is_touching { self.next_exit(from, to, EXIT_MARGIN) } else { self.next_enter(from, to) }?;
         Some(now + Duration::from_micros((found - from).into()))
+    }
+
+    /// No search from `now` on finds an exit before this. It looks for the pair to part with no margin, and the margin is
+    /// wider than what a search and its rounding leave in doubt.
+    pub fn holds_until(&self, now: Instant, until: Instant) -> Instant {
+        let from = micros_between(self.start, now);
+        let to = from + micros_between(now, until);
+        now + Duration::from_micros((self.next_exit(from, to, 0).unwrap_or(to) - from).into())
     }
 
     fn next_enter(&self, mut time: u32, to: u32) -> Option<u32> {
@@ -114,20 +128,20 @@ impl Pair {
         None
     }
 
-    fn next_exit(&self, mut time: u32, to: u32) -> Option<u32> {
+    fn next_exit(&self, mut time: u32, to: u32, margin: i64) -> Option<u32> {
         // The true distance at entry may be a slack further, and the next leg's another.
-        let reach = self.radius + 3 * self.slack + EXIT_MARGIN;
+        let reach = self.radius + 3 * self.slack + margin;
         let aim = reach + 1;
         let mut horizon = to - time;
         while time < to {
             let span = horizon.min(to - time);
             let (mut first, mut control, mut last) = (0, 0, 0);
-            for axis in &self.axes {
+            self.each_axis(|axis| {
                 let curve = axis.curve.after(time);
                 first += axis.gap(curve.place).pow(2);
                 control += axis.gap(curve.control(span)).pow(2);
                 last += axis.gap(curve.after(span).place).pow(2);
-            }
+            });
             let step = if first > reach * reach {
                 if !self.sample(time).is_within(reach) {
                     return Some(time);
@@ -148,17 +162,25 @@ impl Pair {
     fn sample(&self, time: u32) -> Sample {
         let rounded_up = |rate: i64| -(-rate >> (FINE_BITS + RATE_BITS));
         let mut sample = Sample::default();
-        for axis in &self.axes {
+        self.each_axis(|axis| {
             let Curve { place, speed, bend } = axis.curve.after(time);
             let gap = axis.gap(place);
-            if gap > 0 {
-                let (speed, bend) = if place < 0 { (speed, bend) } else { (-speed, -bend) };
-                sample.squared += gap * gap;
-                sample.closing += gap * rounded_up(speed);
-                sample.bending += gap * rounded_up(bend);
-            }
-        }
+            let (speed, bend) = select_unpredictable(place < 0, (speed, bend), (-speed, -bend));
+            sample.squared += gap * gap;
+            sample.closing += gap * rounded_up(speed);
+            sample.bending += gap * rounded_up(bend);
+        });
         sample
+    }
+
+    #[inline(always)]
+    fn each_axis(&self, mut visit: impl FnMut(&Axis)) {
+        let [x, y, z] = &self.axes;
+        visit(x);
+        visit(y);
+        if !self.is_flat {
+            visit(z);
+        }
     }
 }
 

@@ -7,7 +7,7 @@
 use super::leg::Leg;
 use super::outlook::Outlook;
 use super::pair::Pair;
-use super::slot::Slot;
+use super::slot::{Course, Slot};
 use super::{Event, EventKind, NONE, Tracer};
 use crate::heap::{Entry, Heap};
 use crate::state_sync::reckon::Path;
@@ -16,6 +16,8 @@ use bytemuck::{Pod, Zeroable};
 
 /// How soon a pair that found the table full tries again.
 const RETRY: Duration = Duration::from_millis(50);
+/// A mover with more contacts than this wakes so often that it pays to note how long each of the others holds.
+const FEW_CONTACTS: u32 = 2;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -93,6 +95,16 @@ impl Survey<'_, '_> {
         )
     }
 
+    /// A time before which a touching pair cannot exit, unless either mover gets a new leg.
+    fn holds_until(&self, other: u32, courses: &[Course]) -> Option<Instant> {
+        let (a, b) = (self.next.id.min(other), self.next.id.max(other));
+        let (first, second) = (self.slots.get(a as usize)?, self.slots.get(b as usize)?);
+        let until = courses.get(a as usize)?.leg_end.min(courses.get(b as usize)?.leg_end);
+        let may_touch = first.shape.admits(b, &second.shape) && second.shape.admits(a, &first.shape);
+        let pair = || Pair::new((&first.leg, &first.shape), (&second.leg, &second.shape));
+        (may_touch && until > self.now).then(|| pair().holds_until(self.now, until))
+    }
+
     fn mark(&mut self, id: u32, is_marked: bool) {
         if let Some(slot) = self.slots.get_mut(id as usize) {
             slot.is_marked = is_marked.into();
@@ -125,6 +137,9 @@ impl Tracer<'_> {
             (slot.leg, course.leg_end) =
                 Leg::new(&course.path, self.now, id, self.grid.cell_bits(), self.tolerance);
             self.top_speed.note(&slot.leg);
+            if slot.may_touch != 0 {
+                self.touching.for_each_of(id, |_, _, holds| *holds = Instant::ZERO);
+            }
             self.grid.remove(id);
             self.grid.insert(id, slot.leg.bounds(&slot.shape, course.leg_end));
         }
@@ -139,11 +154,16 @@ impl Tracer<'_> {
         event
     }
 
+    #[inline]
     pub(super) fn apply_due_corrections(&mut self, id: u32) {
-        if self.slots.get(id as usize).is_some_and(|slot| slot.may_wait != 0)
-            && let Some((course, past)) =
-                self.courses.get_mut(id as usize).zip(self.pasts.get_mut(id as usize))
-        {
+        if self.slots.get(id as usize).is_some_and(|slot| slot.may_wait != 0) {
+            self.apply_waiting(id);
+        }
+    }
+
+    #[inline(never)]
+    fn apply_waiting(&mut self, id: u32) {
+        if let Some((course, past)) = self.courses.get_mut(id as usize).zip(self.pasts.get_mut(id as usize)) {
             while let Some(path) = self.waiting.pop_due(id, self.now) {
                 past.correct(&course.path, path, self.now);
                 (course.path, course.leg_end) = (*path, self.now);
@@ -163,12 +183,20 @@ impl Tracer<'_> {
             Survey { slots: &mut self.slots, queue: &mut self.queue, now, rank, outlook, next: *next };
         let (mut exit, mut enter) = (None, None);
 
-        for (pair, other) in self.touching.of(listed) {
+        let mut count = 0;
+        self.touching.for_each_of(listed, |pair, other, holds| {
             survey.mark(other, true);
-            if survey.is_due(other, self.grid.rank(other), true) && exit.replace((pair, other)).is_some() {
+            count += 1;
+            if *holds == Instant::ZERO && count > FEW_CONTACTS {
+                *holds = survey.holds_until(other, &self.courses).unwrap_or(Instant::ZERO);
+            }
+            if *holds < survey.next.time
+                && survey.is_due(other, self.grid.rank(other), true)
+                && exit.replace((pair, other)).is_some()
+            {
                 survey.next.time = now;
             }
-        }
+        });
         self.grid.neighbours(id, &mut |other| {
             if !survey.may_enter(other) || !survey.is_due(other, self.grid.rank(other), false) {
                 return;

@@ -69,8 +69,7 @@ impl Past {
     /// Notes that `path` is in force only until `end`.
     pub fn leave(&mut self, path: &Path, end: Instant) {
         if path.start() < end {
-            let motion = path.motion_at(end);
-            self.before = [motion.position, motion.velocity, motion.acceleration];
+            self.before = path.parabola_at(end);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::NONE;
 use crate::mem::{Arena, Table, table_bytes};
+use crate::time::Instant;
 use bytemuck::{Pod, Zeroable};
 
 /// One mover's side of a pair, in that mover's list. The two sides are at indices that differ in the lowest bit.
@@ -17,6 +18,8 @@ pub(super) struct Touching<'m> {
     /// The start of each mover's list.
     firsts: Table<'m, u32>,
     sides: Table<'m, Side>,
+    /// For each pair, a time before which it cannot exit on its movers' present legs. Zero if none is known.
+    holds: Table<'m, Instant>,
     /// Unused pairs, linked through one side.
     free: u32,
     /// Pairs that are in no mover's list and wait to be reported, linked likewise.
@@ -25,12 +28,14 @@ pub(super) struct Touching<'m> {
 
 impl<'m> Touching<'m> {
     pub const fn table_bytes(movers: u32, pairs: u32) -> usize {
-        table_bytes::<u32>(movers as usize).saturating_add(table_bytes::<[Side; 2]>(pairs as usize))
+        table_bytes::<u32>(movers as usize)
+            .saturating_add(table_bytes::<[Side; 2]>(pairs as usize))
+            .saturating_add(table_bytes::<Instant>(pairs as usize))
     }
 
     pub fn new(movers: u32, pairs: u32, arena: &mut Arena<'m>) -> Option<Self> {
         let (firsts, sides) = (arena.take(movers as usize)?, arena.take(2 * pairs as usize)?);
-        let mut table = Self { firsts, sides, free: NONE, ended: NONE };
+        let mut table = Self { firsts, sides, holds: arena.take(pairs as usize)?, free: NONE, ended: NONE };
         table.firsts.fill(NONE);
         for pair in (0..pairs).rev() {
             table.sides.get_mut(2 * pair as usize)?.next = core::mem::replace(&mut table.free, 2 * pair);
@@ -55,9 +60,21 @@ impl<'m> Touching<'m> {
         })
     }
 
+    /// The same, with each pair's [`holds`](Self::holds).
+    pub fn for_each_of(&mut self, id: u32, mut visit: impl FnMut(u32, u32, &mut Instant)) {
+        let mut pair = self.firsts.get(id as usize).copied().unwrap_or(NONE);
+        while let Some((side, holds)) =
+            self.sides.get(pair as usize).zip(self.holds.get_mut(pair as usize / 2))
+        {
+            visit(pair, side.other, holds);
+            pair = side.next;
+        }
+    }
+
     pub fn begin(&mut self, one: u32, other: u32) -> Option<()> {
         let pair = self.free;
         self.free = self.sides.get(pair as usize)?.next;
+        *self.holds.get_mut(pair as usize / 2)? = Instant::ZERO;
         self.link(pair, one, other)?;
         self.link(pair ^ 1, other, one)
     }

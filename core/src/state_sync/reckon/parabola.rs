@@ -34,7 +34,9 @@ impl Parabola {
         };
         let rates = parabola.velocity.into_iter().zip(parabola.acceleration);
         for (p, (v, a)) in position.to_bits().into_iter().zip(rates) {
-            parabola.horizon = last_in_range(p, v, a, parabola.horizon);
+            if v | a != 0 {
+                parabola.horizon = last_in_range(p, v, a, parabola.horizon);
+            }
         }
         parabola
     }

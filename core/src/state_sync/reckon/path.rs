@@ -77,24 +77,26 @@ impl Path {
 
     /// The whole motion, with velocity and acceleration in the world's frame whatever the model.
     pub fn motion_at(&self, now: Instant) -> Motion {
-        let micros = self.micros(now, self.parabola.horizon);
-        let mut motion = Motion { orientation: self.orientation_at(now), ..self.motion };
-        if self.is_parabola() {
-            let [velocity, acceleration] = self.in_world([motion.velocity, motion.acceleration]);
-            motion.position = self.parabola.position(motion.position, micros);
-            (motion.velocity, motion.acceleration) = (velocity + times(acceleration, micros), acceleration);
+        let [position, velocity, acceleration] = self.parabola_at(now);
+        let is_turning = self.start <= now && now < self.after(HORIZON);
+        let angular_velocity = if is_turning { self.motion.angular_velocity } else { Vec3::ZERO };
+        Motion { position, velocity, acceleration, orientation: self.orientation_at(now), angular_velocity }
+    }
+
+    /// The position, velocity and acceleration, in the world's frame.
+    pub(crate) fn parabola_at(&self, now: Instant) -> [Vec3; 3] {
+        let (micros, origin) = (self.micros(now, self.parabola.horizon), self.motion.position);
+        let [position, velocity, acceleration] = if self.is_parabola() {
+            let [velocity, acceleration] = self.in_world([self.motion.velocity, self.motion.acceleration]);
+            let gain = if acceleration == Vec3::ZERO { Vec3::ZERO } else { times(acceleration, micros) };
+            [self.parabola.position(origin, micros), velocity + gain, acceleration]
         } else {
             let Point { offset, velocity, acceleration } = self.point(micros);
             let [offset, velocity, acceleration] = self.in_world([offset, velocity, acceleration]);
-            motion = Motion { position: motion.position + offset, velocity, acceleration, ..motion };
-        }
-        if now < self.start || micros >= self.parabola.horizon {
-            (motion.velocity, motion.acceleration) = (Vec3::ZERO, Vec3::ZERO);
-        }
-        if now < self.start || now >= self.after(HORIZON) {
-            motion.angular_velocity = Vec3::ZERO;
-        }
-        motion
+            [origin + offset, velocity, acceleration]
+        };
+        let is_moving = self.start <= now && micros < self.parabola.horizon;
+        if is_moving { [position, velocity, acceleration] } else { [position, Vec3::ZERO, Vec3::ZERO] }
     }
 
     /// Until when the parabola of [`motion_at(now)`](Self::motion_at) stays within `tolerance` of this path.

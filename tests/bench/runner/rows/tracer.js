@@ -11,6 +11,7 @@ const MOVERS = 10_000;
 const SIZES = [1000, MOVERS, 100_000];
 const TICKS = 100;
 const COUNTED_TICKS = 20;
+const PILE = 100;
 
 /**
  * Refuses a run that found 15% more or fewer contacts for each mover than the tracer does with 10,000.
@@ -66,6 +67,11 @@ export const tracer = {
     return [
       ...(rounds > 0 ? times : []),
       ...counts,
+      {
+        id: "pile",
+        label: `Instructions a pair, ${crowd(PILE)} that all touch`,
+        ours: instructions("tracer-pile", ours("pile", PILE)) / ((PILE * (PILE - 1)) / 2),
+      },
       {
         id: "memory",
         label: "Bytes of memory a mover",
