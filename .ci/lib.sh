@@ -63,6 +63,26 @@ need_dotnet() {
   export DOTNET_ROOT PATH=$DOTNET_ROOT:$PATH
 }
 
+# need_etcd: puts Debian's etcd on the path. Installing its package would start it as a service, so that is only unpacked.
+need_etcd() {
+  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/tickwire/etcd sudo=() download
+  command -v etcd >/dev/null && return
+  if [[ ! -x $folder/usr/bin/etcd ]]; then
+    if ! command -v apt-get >/dev/null; then
+      echo "Please put etcd 3.4 or later on the path" >&2
+      return 1
+    fi
+    [[ $EUID == 0 ]] || sudo=(sudo)
+    alone "${sudo[@]}" apt-get update -qq
+    mkdir -p "${folder%/*}"
+    download=$(mktemp -d "$folder.XXXXXX")
+    (cd "$download" && alone apt-get download -qq etcd-server && dpkg -x etcd-server_*.deb unpacked)
+    mv -T "$download/unpacked" "$folder" || [[ -x $folder/usr/bin/etcd ]]
+    rm -rf "$download"
+  fi
+  PATH=$folder/usr/bin:$PATH
+}
+
 # example LANGUAGE PAGE: prints the page's blocks of code in that language.
 example() { awk -v fence="\`\`\`$1" '/^```/ { inside = $0 == fence; next } inside' "$2"; }
 

@@ -22,6 +22,11 @@ tkw_result note(size_t index, tkw_result result) {
     return result;
 }
 
+// Only `tickwire relay` can give these an answer. The C# tests call them on a real cluster.
+static int needs_the_command(const char *name) {
+    return !strcmp(name, "tkw_session_node_address") || !strcmp(name, "tkw_session_room_name");
+}
+
 static void run(void (*test)(void)) {
     seed_random(1);
     test();
@@ -47,7 +52,7 @@ int main(void) {
     }
     int untested = 0;
     for (size_t index = 0; index < function_count && !IS_FREESTANDING; index++) {
-        if (!has_succeeded[index]) {
+        if (!has_succeeded[index] && !needs_the_command(functions[index].name)) {
             fprintf(stderr, "No test makes a successful call to %s\n", functions[index].name);
             untested++;
         }

@@ -123,7 +123,6 @@ static void a_token_opens_one_room_for_a_time(void) {
     EQUAL(tkw_relay_config_check(&room, &host, NULL), TKW_ERROR_LENGTH);
 }
 
-// Only `tickwire relay` redirects or finds rooms, so the C# tests take these calls through a cluster.
 static void a_cluster_and_a_quick_match_take_encryption(void) {
     static const char queue[52] = {0};
     tkw_session *session = NULL;

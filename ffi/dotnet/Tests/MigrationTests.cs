@@ -77,7 +77,7 @@ namespace Tickwire.Tests
             Equal(403u, guest.Session.Status.Value);
 
             host.Session.Dispose();
-            Says("node", Fails(ErrorCode.Lent, () => host.Session.Advance(now)));
+            Says("lent this handle", Fails(ErrorCode.Lent, () => host.Session.Advance(now)));
             Throws<ArgumentException>(() => _ = new Node(Tally.Room(), host: null, follower));
             Says("records", Fails(ErrorCode.Config,
                 () => _ = new Node(Tally.Room(), first, new NodeConfig { Relay = { Record = true } })));
