@@ -2104,7 +2104,7 @@ typedef struct {
     uint32_t struct_size;
     // A `TKW_CONTACT_*`.
     uint32_t kind;
-    // When. Never before the previous event.
+    // The event's time, which is never before the previous event's.
     tkw_instant time;
     // The lower id.
     uint32_t a;
@@ -2544,7 +2544,7 @@ typedef struct {
 // Nothing has that number or name.
 #define TKW_ERROR_NOT_FOUND -12
 
-// There is no room now.
+// A queue or a table is full.
 #define TKW_ERROR_FULL -13
 
 // Not possible in this phase.
@@ -2628,7 +2628,7 @@ typedef struct {
 // A mover already has this id.
 #define TKW_ERROR_TAKEN -40
 
-// The correction is older than the path in force.
+// The correction is older than the mover's current path.
 #define TKW_ERROR_OUTDATED -41
 
 // The input's length is not the room's input size.
@@ -2646,7 +2646,7 @@ typedef struct {
 // The text is not a key.
 #define TKW_ERROR_NOT_A_KEY -46
 
-// Another object lent this handle, and takes its packets, the time and `_finish` itself.
+// This handle is borrowed. Pass packets and the time to the object that owns it, and finish only that object.
 #define TKW_ERROR_LENT -47
 
 // The position is outside the world that the rules state. In a flat world, z must be zero.
@@ -3594,7 +3594,7 @@ tkw_result tkw_node_handle_packet(tkw_node *node,
                                   const uint8_t *packet,
                                   uint32_t len);
 
-// The same, but like `tkw_relay_screen_packet` it lets no new client in without a `tkw_relay_decide`. Use it on every
+// The same, but like `tkw_relay_screen_packet` it admits no new client without a `tkw_relay_decide`. Use it on every
 // node, since any of them may become the host.
 tkw_result tkw_node_screen_packet(tkw_node *node,
                                   tkw_instant now,
@@ -4812,8 +4812,8 @@ tkw_result tkw_replication_server_set_visible(tkw_replication_server *server,
                                               uint32_t id,
                                               uint32_t show);
 
-// Handles a packet from anywhere, and decrypts it in place. It lets in anyone who has the rules and the key or a
-// connect token.
+// Handles a packet from any address, and decrypts it in place. Admits any client that has the same rules and the key
+// or a connect token.
 tkw_result tkw_replication_server_handle_packet(tkw_replication_server *server,
                                                 tkw_instant now,
                                                 const tkw_address *from,

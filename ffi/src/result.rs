@@ -35,7 +35,7 @@ pub const TKW_ERROR_LENGTH: tkw_result = -10;
 pub const TKW_ERROR_RANGE: tkw_result = -11;
 /// Nothing has that number or name.
 pub const TKW_ERROR_NOT_FOUND: tkw_result = -12;
-/// There is no room now.
+/// A queue or a table is full.
 pub const TKW_ERROR_FULL: tkw_result = -13;
 /// Not possible in this phase.
 pub const TKW_ERROR_NOT_NOW: tkw_result = -14;
@@ -91,7 +91,7 @@ pub const TKW_ERROR_DISCONNECTED: tkw_result = -38;
 pub const TKW_ERROR_SAVED_CATALOG: tkw_result = -39;
 /// A mover already has this id.
 pub const TKW_ERROR_TAKEN: tkw_result = -40;
-/// The correction is older than the path in force.
+/// The correction is older than the mover's current path.
 pub const TKW_ERROR_OUTDATED: tkw_result = -41;
 /// The input's length is not the room's input size.
 pub const TKW_ERROR_INPUT_LENGTH: tkw_result = -42;
@@ -103,7 +103,7 @@ pub const TKW_ERROR_ENTROPY: tkw_result = -44;
 pub const TKW_ERROR_CREDENTIALS: tkw_result = -45;
 /// The text is not a key.
 pub const TKW_ERROR_NOT_A_KEY: tkw_result = -46;
-/// Another object lent this handle, and takes its packets, the time and `_finish` itself.
+/// This handle is borrowed. Pass packets and the time to the object that owns it, and finish only that object.
 pub const TKW_ERROR_LENT: tkw_result = -47;
 /// The position is outside the world that the rules state. In a flat world, z must be zero.
 pub const TKW_ERROR_OUT_OF_WORLD: tkw_result = -48;

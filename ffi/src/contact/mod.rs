@@ -50,7 +50,7 @@ pub struct tkw_contact {
     pub struct_size: u32,
     /// A `TKW_CONTACT_*`.
     pub kind: u32,
-    /// When. Never before the previous event.
+    /// The event's time, which is never before the previous event's.
     pub time: tkw_instant,
     /// The lower id.
     pub a: u32,

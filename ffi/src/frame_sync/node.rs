@@ -166,7 +166,7 @@ pub unsafe extern "C" fn tkw_node_handle_packet(
     })
 }
 
-/// The same, but like `tkw_relay_screen_packet` it lets no new client in without a `tkw_relay_decide`. Use it on every
+/// The same, but like `tkw_relay_screen_packet` it admits no new client without a `tkw_relay_decide`. Use it on every
 /// node, since any of them may become the host.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_screen_packet(

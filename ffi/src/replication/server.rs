@@ -258,8 +258,8 @@ pub unsafe extern "C" fn tkw_replication_server_set_visible(
     })
 }
 
-/// Handles a packet from anywhere, and decrypts it in place. It lets in anyone who has the rules and the key or a
-/// connect token.
+/// Handles a packet from any address, and decrypts it in place. Admits any client that has the same rules and the key
+/// or a connect token.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replication_server_handle_packet(
     server: *mut tkw_replication_server,

@@ -34,7 +34,7 @@ namespace Tickwire
         Range = -11,
         /// <summary>Nothing has that number or name.</summary>
         NotFound = -12,
-        /// <summary>There is no room now.</summary>
+        /// <summary>A queue or a table is full.</summary>
         Full = -13,
         /// <summary>Not possible in this phase.</summary>
         NotNow = -14,
@@ -90,7 +90,7 @@ namespace Tickwire
         SavedCatalog = -39,
         /// <summary>A mover already has this id.</summary>
         Taken = -40,
-        /// <summary>The correction is older than the path in force.</summary>
+        /// <summary>The correction is older than the mover's current path.</summary>
         Outdated = -41,
         /// <summary>The input's length is not the room's input size.</summary>
         InputLength = -42,
@@ -102,7 +102,7 @@ namespace Tickwire
         Credentials = -45,
         /// <summary>The text is not a key.</summary>
         NotAKey = -46,
-        /// <summary>Another object lent this handle, and takes its packets, the time and <c>Finish</c> itself.</summary>
+        /// <summary>This handle is borrowed. Pass packets and the time to the object that owns it, and finish only that object.</summary>
         Lent = -47,
         /// <summary>The position is outside the world that the rules state. In a flat world, z must be zero.</summary>
         OutOfWorld = -48,

@@ -395,7 +395,7 @@ namespace Tickwire.StateSync
         /// <summary>A <see cref="ContactKind"/>.</summary>
         public ContactKind Kind => (ContactKind)Raw.kind;
 
-        /// <summary>When. Never before the previous event.</summary>
+        /// <summary>The event's time, which is never before the previous event's.</summary>
         public Instant Time => new Instant(Raw.time);
 
         /// <summary>The lower id.</summary>
