@@ -1145,7 +1145,8 @@ typedef struct {
     uint32_t seats;
     // Whether the client is trusted, as by `TKW_TRUST`. Default false.
     tkw_bool is_trusted;
-    // Whether `room` names a queue for quick match, so that it opens whichever room the relay finds there. Default no.
+    // Whether `room` names a queue for quick match, so that it opens whichever room the relay finds there. Default
+    // false.
     tkw_bool is_quick_match;
     // Zero.
     uint32_t reserved;
@@ -1534,13 +1535,13 @@ typedef struct {
     uint32_t link_rate;
     // Whether the game gets its confirmed history as `TKW_REQUEST_RECORD`. Default false.
     tkw_bool record;
-    // Whether to join any open room with the very same rules and settings, or else to make one. `room_name` then names a
-    // queue, of up to 51 bytes, and `tkw_session_room_name` tells the room. It takes encryption, and a `packet_bytes` of
-    // 544 or more. Default no.
+    // Whether to join any open room with exactly the same rules and settings, or else to make one. `room_name` then
+    // names a queue, of up to 51 bytes, and `tkw_session_room_name` tells the room. It needs encryption, and a
+    // `packet_bytes` of 544 or more. Default false.
     tkw_bool quick_match;
-    // Whether the game sends each packet to `tkw_session_node_address`, so that the session can follow its room through
-    // a cluster. It takes what `quick_match` takes. The size macros allow for neither, and bare metal has neither.
-    // Default no.
+    // Whether the game sends each packet to `tkw_session_node_address`, so that the session can follow its room
+    // through a cluster. It takes what `quick_match` takes. The size macros allow for neither, and bare metal has
+    // neither. Default false.
     tkw_bool follows_cluster;
     // Which room, on a relay that has many. Anyone on the path can read it. Default (empty): the connect token's
     // room, if there is one.
@@ -3483,15 +3484,15 @@ tkw_result tkw_session_join_progress(const tkw_session *session, tkw_fixed *prog
 tkw_result tkw_session_resume_token(const tkw_session *session,
                                     tkw_resume_token *token);
 
-// With `follows_cluster`, the "HOST:PORT" of the node that all packets must go to, in UTF-8 with no zero after it.
+// With `follows_cluster`, the "HOST:PORT" of the node that all packets must go to, in UTF-8 not NUL-terminated.
 // `TKW_EMPTY` means the address that the game began with. Look after each advance, before sending. Reach the node as
 // you did the first; over UDP, its host is an IP address.
 tkw_result tkw_session_node_address(const tkw_session *session,
                                     const uint8_t **address,
                                     uint32_t *len);
 
-// The name of the room that a quick match has found, in UTF-8 with no zero after it; `TKW_EMPTY` until the relay has
-// told it. Friends can join by it, and a resume token needs it.
+// The name of the room that a quick match has found, in UTF-8 not NUL-terminated; `TKW_EMPTY` until the relay has told
+// it. Friends can join by it, and a resume token needs it.
 tkw_result tkw_session_room_name(const tkw_session *session,
                                  const uint8_t **name,
                                  uint32_t *len);

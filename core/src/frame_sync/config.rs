@@ -6,13 +6,13 @@ use crate::codec::{Reader, Writer};
 use crate::features::{COMMANDS, LOBBIES};
 use crate::time::Duration;
 
-/// The most seats in a room.
+/// The maximum number of seats (player slots) in a room.
 pub const MAX_SEATS: u8 = 32;
-/// The most seats on one connection.
+/// The maximum number of local players on one connection.
 pub const MAX_LOCAL_SEATS: u8 = 8;
-/// The longest input.
+/// The maximum size of an input, in bytes.
 pub const MAX_INPUT_BYTES: u8 = 64;
-/// The longest saved state.
+/// The maximum size of a saved state, in bytes.
 pub const MAX_STATE_BYTES: u32 = 4 << 20;
 /// The longest [`RoomConfig::settings`].
 pub const MAX_SETTINGS_BYTES: usize = 64;
@@ -27,66 +27,68 @@ pub(super) const HOUR_MS: u32 = 3_600_000;
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Mode {
-    /// Runs whenever a player is in it, for ever.
+    /// A drop-in room. It runs whenever a player is in it, with no lobby and no end.
     Arena,
     /// Gathers players in a lobby, starts when all are ready, and ends. Players can pause it.
     Match,
 }
 
-/// The rules of a room. On a shared relay the first player's rules make the room.
+/// The rules of a room. On a relay with many rooms, the first player's rules create the room.
 ///
 /// Later clients must have the same `game_id`, tick rate and `input_bytes`, and at least the room's `seats`,
-/// `state_bytes`, `window` and `command_bytes`. They adopt the rest.
+/// `state_bytes`, `window` and `command_bytes`. They take the other settings from the room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct RoomConfig<'a> {
-    /// Names the game and the version of its rules.
+    /// Identifies the game and the version of its logic.
     pub game_id: u32,
     /// The length of one seat's input: 1 to 64.
     pub input_bytes: u8,
-    /// The most that a saved state takes: 1 byte to 4 MiB.
+    /// The maximum size of a saved state: 1 byte to 4 MiB.
     pub state_bytes: u32,
-    /// Frames a second: 10 to 120. Default 20.
+    /// Tick rate, in frames per second: 10 to 120. Default 20.
     pub tick_hz: u8,
-    /// Ten-thousandths of a hertz to add: 59.7275 Hz is 59 and 7275. [`RoomConfig::set_tick_rate`] sets both. The times
-    /// below are turned into frames at the whole rate. Default 0.
+    /// The tick rate's fraction, in ten-thousandths of a hertz: 59.7275 Hz is 59 and 7275.
+    /// [`RoomConfig::set_tick_rate`] sets both. The times below are turned into frames at the whole rate. Default 0.
     pub tick_fraction: u16,
-    /// 1 to 32. Default 4.
+    /// The maximum number of players: 1 to 32. Default 4.
     pub seats: u8,
-    /// How early or late an input may reach the relay: 50 ms to 2 s. Default 500 ms.
+    /// The input window, which is how early or late an input may reach the relay: 50 ms to 2 s. Default 500 ms.
+    #[doc(alias = "input window")]
     pub window: Duration,
     /// Space for one seat's commands: up to 8192. Each takes 6 bytes more than its length, until half a second after
     /// its frame. A command is at most 255 bytes long. Default 32, or 0 without the feature `commands`.
     pub command_bytes: u16,
-    /// How often clients compare digests: up to 1 minute; zero means every frame. Default 2 s.
+    /// How often clients compare checksums, to detect a desync: up to 1 minute; zero means every frame. Default 2 s.
     pub checkpoint_interval: Duration,
-    /// How often a checkpoint's state is uploaded for joiners: up to 1 hour. Default 10 s.
+    /// How often a client uploads a snapshot for late joiners: up to 1 hour. Default 10 s.
     pub snapshot_interval: Duration,
     /// How long a silent connection keeps its seats: 1 s to 1 hour. Default 15 s.
     pub timeout: Duration,
-    /// Whether everyone waits for a player whose input is 150 ms late, or a `window` if that is less, as in GGPO. Then no
-    /// input is filled, and a slow machine slows the game. A player who holds it up for the `timeout` is removed. Default
-    /// no: the game goes on, and the relay fills the input.
+    /// Whether everyone waits for a player whose input is 150 ms late, or a `window` if that is less, as in GGPO. Then
+    /// no input is filled, and a slow machine slows the game. A player who holds it up for the `timeout` is removed.
+    /// Default false: the game goes on, and the relay fills the input.
     pub wait_for_late: bool,
-    /// The bits that stay as they were at the start of a gap in a seat's inputs. Default (empty): all.
+    /// When the relay fills in for late inputs, the bits that keep their last value at first. Default (empty): all.
     pub held: &'a [u8],
-    /// How long they stay: up to 1 hour. Default 250 ms.
+    /// How long the `held` bits keep their value: up to 1 hour. Default 250 ms.
     pub hold_time: Duration,
-    /// The input that fills the rest of a gap. Default (empty): zeros.
+    /// The input that the relay substitutes for a late one, apart from the `held` bits. Default (empty): zeros.
     pub neutral: &'a [u8],
     /// Default [`Mode::Arena`].
     pub mode: Mode,
     /// The fewest seats that a match starts with. Default 1.
     pub min_players: u8,
-    /// Whether players may join a match that has begun. Default no.
+    /// Whether players may join a match that has begun. Default false.
     pub late_join: bool,
-    /// Whether the game ends when its players' states differ, none has a majority, and reloading has not helped. A ranked
-    /// game would. Default no: everyone takes the state of the player who has been there longest.
+    /// Whether to end the game on a desync that has no majority and that reloading does not cure. Set it for ranked
+    /// games. Default false: everyone adopts the most common state, or among equals that of the player who joined
+    /// first.
     pub end_on_desync: bool,
     /// The wait before a match starts or resumes: up to 1 minute. Default 1 s.
     pub countdown: Duration,
-    /// Up to 64 bytes of the game's own, such as the map, handed to everyone at the start.
+    /// Up to 64 game-defined bytes, such as the map, given to every player at the start.
     pub settings: &'a [u8],
 }
 
@@ -129,7 +131,7 @@ impl<'a> RoomConfig<'a> {
         tick::rate(self.tick_hz, self.tick_fraction)
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         ConfigError::need(LOBBIES || self.mode == Mode::Arena, "lobbies")?;
         ConfigError::need(COMMANDS || self.command_bytes == 0, "commands")?;

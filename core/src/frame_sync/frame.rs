@@ -7,8 +7,8 @@ use core::ops::{Add, AddAssign, Sub, SubAssign};
 
 /// A frame number. The inputs of frame `n` turn the state *at* `n` into the state at `n + 1`.
 ///
-/// Numbers wrap, so an arena can run for ever. Comparison and subtraction take the shorter way round. It is
-/// plain bytes, so a game's state can hold one.
+/// Numbers wrap, so an arena can run for ever. Comparison and subtraction allow for the wrap. It is plain bytes, so a
+/// game's state can hold one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(transparent)]
@@ -96,6 +96,7 @@ impl fmt::Display for Frame {
 }
 
 /// A set of seats. Seats count from 0, and a room has at most 32. It is plain bytes, so a game's state can hold one.
+#[doc(alias = "player slots")]
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[repr(transparent)]

@@ -1,4 +1,4 @@
-//! What tickwire asks of a game.
+//! The `Game` trait and its requests.
 
 use core::fmt;
 
@@ -21,7 +21,7 @@ pub trait Game {
     /// Restores what [`Game::save`] wrote, here or on another player's machine.
     fn load(&mut self, state: &[u8]) -> Result<(), StateError>;
 
-    /// A digest of the state that has just been saved, to compare with other players' in place of a hash of the saved
+    /// A checksum of the state that has just been saved, to compare with other players' in place of a hash of the saved
     /// bytes. Give one if equal states can save to different bytes, as in many emulators. It is asked for only at
     /// checkpoints, and must be the same after a load.
     #[doc(alias = "checksum")]
@@ -53,7 +53,7 @@ impl From<core::array::TryFromSliceError> for StateError {
     }
 }
 
-/// Something for the game to do before it polls again. Each matches a method of [`Game`].
+/// A request that the game must serve before it polls again. Each matches a method of [`Game`].
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -71,7 +71,7 @@ pub enum Request<'a> {
 }
 
 impl Request<'_> {
-    /// Has `game` do it.
+    /// Calls the matching method of `game`.
     #[inline(always)]
     pub fn serve(self, game: &mut (impl Game + ?Sized)) {
         match self {
@@ -95,20 +95,20 @@ impl Request<'_> {
     }
 }
 
-/// What every player's game starts from.
+/// The parameters that every player's game starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Start<'a> {
-    /// The relay's random number for this game.
+    /// The random seed for this game, the same for all players.
     pub seed: u64,
     /// The room's [settings](super::RoomConfig::settings).
     pub settings: &'a [u8],
     /// The room's game id.
     pub game_id: u32,
-    /// Whole frames a second.
+    /// Whole frames per second.
     pub tick_hz: u8,
-    /// Ten-thousandths of a hertz to add.
+    /// The tick rate's fraction, in ten-thousandths of a hertz.
     pub tick_fraction: u16,
     /// How many seats the room has.
     pub seats: u8,
@@ -134,11 +134,11 @@ pub struct Ending {
     pub frame: Frame,
     /// Its digest, if a majority agreed on one or the room adopted one.
     pub digest: Option<Digest>,
-    /// Why.
+    /// Why the game ended.
     pub reason: EndReason,
 }
 
-/// A piece of a game's confirmed history: what a [replay](super::replay) is written from and read into.
+/// One entry of a game's confirmed history, as stored in a [replay](super::replay).
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -151,7 +151,7 @@ pub enum Entry<'a> {
     Snapshot {
         /// The frame that it is at.
         frame: Frame,
-        /// What the game saved.
+        /// The saved state.
         state: &'a [u8],
     },
     /// A state that replaced everyone's after a tie. It comes a little after its frame, and the steps from that frame on
@@ -159,7 +159,7 @@ pub enum Entry<'a> {
     Adopted {
         /// The frame that it is at.
         frame: Frame,
-        /// What the game saved.
+        /// The saved state.
         state: &'a [u8],
     },
     /// An agreed digest.

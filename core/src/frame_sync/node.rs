@@ -18,14 +18,14 @@ const LOCAL_PACKET_BYTES: usize = if ENCRYPTION { 512 } else { 32 };
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct NodeConfig<'a> {
-    /// Those of its session.
+    /// The session's settings.
     pub session: SessionConfig<'a>,
-    /// Those of the relay that it runs when it hosts. The room, its name and its key are the session's, whatever is here.
+    /// The settings of its relay, for when it hosts. The room, name and key here are ignored: the session's apply.
     pub relay: RelayConfig<'a>,
-    /// Whether it may take the room over, which takes a relay's memory. It also needs the very same rules as the first
-    /// host, but for the game's `settings`. Default yes.
+    /// Whether this node may become the host. That needs memory for a relay, and exactly the same rules as the first
+    /// host, but for the game's `settings`. Default true.
     pub may_host: bool,
-    /// Whether all players share one channel, so that they must take turns to send. Default no.
+    /// Whether all players share one channel, so that they must take turns to send. Default false.
     pub shared_medium: bool,
 }
 
@@ -81,6 +81,7 @@ impl<'a> NodeConfig<'a> {
 /// 5. draw, or sleep until a packet or [`next_deadline`](Self::next_deadline).
 ///
 /// A host that [leaves](Session::leave) hands the room over before its session closes.
+#[doc(alias = "host migration", alias = "listen server")]
 pub struct Node<'m> {
     session: Session<'m>,
     relay: Option<Relay<'m>>,
@@ -90,7 +91,7 @@ pub struct Node<'m> {
 
 #[cfg(feature = "std")]
 impl Node<'static> {
-    /// Like [`Node::new`], with memory of its own.
+    /// Like [`Node::new`], but allocates its own memory.
     pub fn owned(
         config: &NodeConfig<'_>,
         host: Option<Address>,
@@ -187,7 +188,7 @@ impl<'m> Node<'m> {
         self.relay.as_ref().filter(|relay| relay.office() == Office::Hosting)
     }
 
-    /// The same, for its events and a host's own calls. Packets and the time go through the node.
+    /// The relay, for its events and for calls such as `kick`. Pass packets and the time through the node.
     pub fn relay_mut(&mut self) -> Option<&mut Relay<'m>> {
         self.relay.as_mut().filter(|relay| relay.office() == Office::Hosting)
     }
@@ -201,7 +202,7 @@ impl<'m> Node<'m> {
         self.session.node_address()?.parse::<core::net::SocketAddr>().ok().map(Address::from)
     }
 
-    /// What has passed through the session and the relay, between the two included.
+    /// Packet and byte counters for the session and the relay, including their traffic with each other.
     pub fn traffic(&self) -> Traffic {
         self.relay.iter().fold(self.session.traffic(), |traffic, relay| traffic.plus(relay.traffic()))
     }
@@ -222,12 +223,13 @@ impl<'m> Node<'m> {
         self.session.switch_to(now, host.unwrap_or(Address::LOCAL));
     }
 
-    /// Takes any packet that has come. Those that are for neither the session nor the relay are dropped.
+    /// Handles any received packet. Those that are for neither the session nor the relay are dropped.
     pub fn handle_packet(&mut self, now: Instant, from: Address, packet: &[u8]) {
         self.handle_packet_screened(now, from, packet, |_| net::Admission::Admit);
     }
 
-    /// The same, and while this node hosts, asks `screen` about each newcomer as [`Relay::handle_packet_screened`] does.
+    /// The same, and while this node hosts, asks `screen` about each new client as [`Relay::handle_packet_screened`]
+    /// does.
     pub fn handle_packet_screened(
         &mut self,
         now: Instant,
@@ -265,7 +267,7 @@ impl<'m> Node<'m> {
         }
     }
 
-    /// Lets time pass. Afterwards, drain the session's requests and then the packets.
+    /// Advances to `now`. Afterwards, drain the session's requests and then the packets.
     pub fn advance(&mut self, now: Instant) {
         if self.office() != Office::Idle {
             self.advance_relay(now);

@@ -1,4 +1,4 @@
-//! Where a server's packets come from and go to.
+//! Client addresses.
 
 use core::fmt;
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6};

@@ -1,4 +1,4 @@
-//! How much a round may send.
+//! Congestion control: the byte budget of a round.
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 

@@ -3,11 +3,12 @@
 use crate::codec::{Reader, Writer};
 use crate::time::{Duration, Instant, Ping, Pong};
 
-/// The smallest packet limit.
+/// The smallest supported packet size (MTU), in bytes.
 pub const MIN_PACKET_BYTES: usize = 32;
 /// The same for a connection that is not encrypted. It leaves a radio's 32-byte frame space for addresses.
 pub(crate) const MIN_CLEAR_PACKET_BYTES: usize = 28;
-/// The largest packet. A buffer of this size always serves.
+/// The maximum packet size, in bytes. A buffer of this size is always large enough.
+#[doc(alias = "MTU")]
 pub const MAX_PACKET_BYTES: usize = 1200;
 
 /// Kind, connection id and sequence number.

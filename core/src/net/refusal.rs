@@ -1,4 +1,4 @@
-//! Why a server did not let a client in, as the wire has it. Each protocol turns it into an enum of its own.
+//! Refusal codes on the wire. Each protocol turns them into an enum of its own.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]

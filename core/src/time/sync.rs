@@ -14,6 +14,7 @@ use super::{Duration, Estimate, Instant, Pong};
 /// assert_eq!(sync.round_trip(), Duration::from_millis(40));
 /// assert_eq!(sync.remote_time(Instant::from_millis(200)), Some(Instant::from_millis(5100)));
 /// ```
+#[doc(alias = "time sync", alias = "NTP")]
 #[derive(Clone, Copy)]
 pub struct ClockSync(pub(crate) Estimate);
 

@@ -29,7 +29,8 @@ pub struct tkw_claims {
     pub seats: u32,
     /// Whether the client is trusted, as by `TKW_TRUST`. Default false.
     pub is_trusted: tkw_bool,
-    /// Whether `room` names a queue for quick match, so that it opens whichever room the relay finds there. Default no.
+    /// Whether `room` names a queue for quick match, so that it opens whichever room the relay finds there. Default
+    /// false.
     pub is_quick_match: tkw_bool,
     /// Zero.
     pub reserved: u32,

@@ -1,4 +1,4 @@
-//! Whether a new room fits, and which empty room is evicted if it does not.
+//! Room limits and eviction.
 
 use std::cmp::Reverse;
 

@@ -1,4 +1,4 @@
-//! What a hub has done since it was made.
+//! A hub's counters.
 
 use tickwire::frame_sync::{RelayEvent, Traffic};
 use tickwire::time::Duration;

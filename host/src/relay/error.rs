@@ -1,4 +1,4 @@
-//! Why a hub cannot be made.
+//! A hub's configuration errors.
 
 use std::{fmt, io};
 

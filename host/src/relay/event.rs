@@ -1,4 +1,4 @@
-//! What a hub tells its host.
+//! Hub events.
 
 use std::io;
 use std::path::PathBuf;
@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use tickwire::frame_sync::{Address, Frame, Mode, Refusal, RelayEvent};
 
-/// News from a hub.
+/// An event from a hub.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Event {
-    /// The name of the room that it concerns, if any. This is a stranger's text.
+    /// The name of the room that it concerns, if any. This is untrusted text.
     pub room: Option<Arc<str>>,
     /// What happened.
     pub kind: EventKind,
 }
 
-/// What happened in a room, at its door, or to a port.
+/// What happened to a room, a connection attempt or a port.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum EventKind {
@@ -60,31 +60,31 @@ pub enum EventKind {
         /// The file that the next match is recorded to. That of the last one is closed.
         recording: Option<PathBuf>,
     },
-    /// Other news from the room's relay.
+    /// Any other event of the room's relay.
     #[non_exhaustive]
     Relay {
-        /// The news.
+        /// The relay's event.
         event: RelayEvent,
-        /// Where the peer is, if the news names one.
+        /// Where the peer is, if the event names one.
         address: Option<Address>,
     },
-    /// A client was turned away. Its repeated tries are reported once.
+    /// A client was refused. Its repeated tries are reported once.
     #[non_exhaustive]
     Refused {
-        /// Where it is.
+        /// The client's address.
         address: Address,
         /// What it was told.
         refusal: Refusal,
         /// The hub's limit that it met, if that is why.
         limit: Option<Limit>,
     },
-    /// A web page was refused a WebSocket. Its browser will not tell it why. At most one a second is reported.
+    /// A web page was refused a WebSocket. Its browser will not tell it why. At most one per second is reported.
     #[non_exhaustive]
     OriginRefused {
         /// Where the browser is.
         address: Address,
-        /// What [`HubConfig::allowed_origins`](super::HubConfig::allowed_origins) lacks, up to 300 bytes of it.
-        /// This is a stranger's text.
+        /// What [`HubConfig::allowed_origins`](super::HubConfig::allowed_origins) lacks, up to 300 bytes of it. This is
+        /// untrusted text.
         origin: String,
     },
     /// The recording has met an error or a limit on its size, and has stopped. The room plays on, and a rematch is

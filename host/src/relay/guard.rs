@@ -1,4 +1,4 @@
-//! What keeps one client from taking the share of the others.
+//! Per-client limits.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;

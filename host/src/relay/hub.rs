@@ -31,7 +31,7 @@ const MAX_REFUSED: usize = 4096;
 
 /// A relay for many rooms, each made with the rules of its first player. It has no socket and no clock.
 ///
-/// Each time round the host's loop:
+/// On each pass of the server's loop:
 ///
 /// 1. [`handle_packet`](Self::handle_packet) for every packet that has arrived;
 /// 2. [`advance`](Self::advance), even before the deadline, since a frame leaves as soon as its last input is in;
@@ -94,19 +94,20 @@ impl Hub {
         })
     }
 
-    /// Asks `screen` about each newcomer who has the key or a connect token, and would fit. Without one, all of them are let in.
+    /// Asks `screen` about each new client who has the key or a connect token, and would fit. Without one, all of them
+    /// are let in.
     pub fn screen(&mut self, screen: impl FnMut(&Applicant<'_>) -> Admission + Send + 'static) {
         self.rooms.screen = Box::new(screen);
         self.is_screened = true;
     }
 
-    /// The key for clients to pin.
+    /// The public key, which clients can pin to authenticate this server.
     pub fn public_key(&self) -> PublicKey {
         self.gate.public_key()
     }
 
-    /// Tells the Unix time in seconds, by which connect tokens expire. Until then, all count as expired. Call it again if
-    /// the system's clock is set. A [`Server`](super::Server) does both.
+    /// Sets the Unix time in seconds, to check connect tokens' expiry. Until it is set, all tokens count as expired.
+    /// Call it again if the system's clock is set. A [`Server`](super::Server) does both.
     pub fn set_unix_time(&mut self, now: Instant, seconds: u64) {
         self.gate.set_unix_time(now, seconds);
     }
@@ -129,7 +130,7 @@ impl Hub {
         config.list_rooms.unwrap_or(config.key.is_none() && !config.needs_tokens() && !self.is_screened)
     }
 
-    /// Takes a packet.
+    /// Handles a packet.
     pub fn handle_packet(&mut self, now: Instant, from: Address, packet: &[u8]) {
         let counters = &mut self.rooms.outbox.counters;
         counters.count_received(packet);
@@ -179,7 +180,7 @@ impl Hub {
         }
     }
 
-    /// Lets time pass. It costs only the rooms that are due or got packets.
+    /// Advances to `now`. It costs only the rooms that are due or got packets.
     pub fn advance(&mut self, now: Instant) {
         self.rooms.advance(now);
         if self.sweep.begins(now) {
@@ -198,7 +199,7 @@ impl Hub {
         self.rooms.outbox.pop_packet()
     }
 
-    /// The next piece of news. Events pile up until they are read.
+    /// The next event. Events pile up until they are read.
     pub fn poll_event(&mut self) -> Option<Event> {
         self.rooms.outbox.events.pop_front()
     }

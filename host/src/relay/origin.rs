@@ -1,4 +1,4 @@
-//! Which web pages may open a WebSocket.
+//! The WebSocket origin check.
 
 use std::net::IpAddr;
 

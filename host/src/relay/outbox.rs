@@ -1,4 +1,4 @@
-//! What waits for the host to take it.
+//! The queues of outgoing packets and events.
 
 use std::collections::VecDeque;
 use std::ops::Range;

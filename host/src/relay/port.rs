@@ -1,4 +1,4 @@
-//! What a server asks of each way that packets travel.
+//! The interface between a server and each of its transports.
 
 use std::fmt;
 

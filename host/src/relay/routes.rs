@@ -1,4 +1,4 @@
-//! Which room each address talks to.
+//! The map from addresses to rooms.
 
 use std::collections::HashMap;
 

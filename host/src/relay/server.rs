@@ -45,8 +45,8 @@ pub struct Stopper {
 }
 
 impl Stopper {
-    /// Makes [`Server::run`] say farewell and return, even if it has not begun yet. A node of a cluster first hands its
-    /// rooms over, unless this is called again.
+    /// Makes [`Server::run`] notify its clients and return, even if it has not begun yet. A node of a cluster first
+    /// hands its rooms over, unless this is called again.
     pub fn stop(&self) {
         self.calls.fetch_add(1, Ordering::Release);
         if let Err(error) = self.waker.wake() {
@@ -78,21 +78,22 @@ impl Server {
         })
     }
 
-    /// Takes UDP packets at `address`; a server has one such. Returns it with the port that 0 stood for.
+    /// Takes UDP packets at `address`; a server has only one such socket. Returns it with the actual port, if that was
+    /// 0.
     pub fn listen_udp(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
         let udp = Udp::bind(address, self.poll.registry())?;
         self.add_port("UDP", udp.address()?, udp)
     }
 
-    /// Takes pomelo connections at `address`, over both TCP and WebSocket; a server has one such. Returns it with the
-    /// port that 0 stood for.
+    /// Takes pomelo connections at `address`, over both TCP and WebSocket; a server has only one such socket. Returns
+    /// it with the actual port, if that was 0.
     pub fn listen_tcp(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
         let tcp = Tcp::bind(address, self.poll.registry(), &self.hub.rooms.config)?;
         self.add_port("TCP", tcp.address()?, tcp)
     }
 
-    /// Answers `GET /health`, `GET /ready` and `GET /metrics` over HTTP at `address`, to anyone who can reach it; a server has one
-    /// such. Returns it with the port that 0 stood for.
+    /// Answers `GET /health`, `GET /ready` and `GET /metrics` over HTTP at `address`, to anyone who can reach it; a
+    /// server has only one such socket. Returns it with the actual port, if that was 0.
     pub fn listen_metrics(&mut self, address: SocketAddr) -> io::Result<SocketAddr> {
         let monitor = Monitor::bind(address, self.poll.registry())?;
         self.add_port("metrics", monitor.address()?, monitor)

@@ -1,4 +1,4 @@
-//! Whether a client suits a room, and which seats it gets.
+//! Admission: checks a client's settings, and assigns its seats.
 
 use super::members::Members;
 use crate::frame_sync::error::{Refusal, Setting};

@@ -1,4 +1,4 @@
-//! What a room lends to a part that acts on it.
+//! The context that a room passes to its parts.
 
 use super::event::RelayEvent;
 use super::log::Log;

@@ -1,4 +1,4 @@
-//! What a relay tells its host, and what it asks.
+//! Relay events.
 
 use crate::auth::Digest;
 use crate::frame_sync::error::LeaveReason;

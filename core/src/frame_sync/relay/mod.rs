@@ -60,9 +60,10 @@ use crate::net::{
 };
 use crate::time::{Instant, MonotonicClock};
 
-/// Puts the inputs of one room into one log, and keeps a snapshot for those who join late.
+/// The server for one room. It merges the players' inputs into one log, and keeps a snapshot for late joiners. It runs
+/// no game logic.
 ///
-/// Each time round the host's loop:
+/// On each pass of the server's loop:
 ///
 /// 1. [`handle_packet`](Self::handle_packet) for every packet that has arrived;
 /// 2. [`advance`](Self::advance);
@@ -118,7 +119,7 @@ impl RelayConfig<'_> {
 
 #[cfg(feature = "std")]
 impl Relay<'static> {
-    /// Like [`Relay::new`], with memory of its own.
+    /// Like [`Relay::new`], but allocates its own memory.
     pub fn owned(config: &RelayConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
         Self::new_in(config, entropy, &mut Arena::Heap)
     }
@@ -184,24 +185,25 @@ impl<'m> Relay<'m> {
         self.room.connections.peers.secret(returning)
     }
 
-    /// The key for clients to pin.
+    /// The public key, which clients can pin to authenticate this server.
     #[cfg(feature = "encryption")]
     pub fn public_key(&self) -> net::PublicKey {
         self.gate.public_key()
     }
 
-    /// Tells the Unix time in seconds, by which connect tokens expire. Until then, all count as expired. Call it again if
-    /// the system's clock is set.
+    /// Sets the Unix time in seconds, to check connect tokens' expiry. Until it is set, all tokens count as expired.
+    /// Call it again if the system's clock is set.
     pub fn set_unix_time(&mut self, now: Instant, seconds: u64) {
         self.gate.set_unix_time(self.clock.read(now), seconds);
     }
 
-    /// Takes a packet, and lets in anyone who suits the room and has its key.
+    /// Handles a received packet. Admits any client whose settings match the room and who has its key.
     pub fn handle_packet(&mut self, now: Instant, from: Address, packet: &[u8]) {
         self.handle_packet_screened(now, from, packet, |_| Admission::Admit);
     }
 
-    /// Takes a packet, and asks `screen` about each newcomer who suits the room and has its key.
+    /// Handles a received packet. Calls `screen` to decide on each new client whose settings match the room and who has
+    /// its key.
     pub fn handle_packet_screened(
         &mut self,
         now: Instant,
@@ -234,7 +236,7 @@ impl<'m> Relay<'m> {
         self.room_at(now).admit(applicant, screen)
     }
 
-    /// Lets time pass: counts frames, fills overdue inputs, decides checkpoints and drops the silent.
+    /// Advances to `now`: starts frames, fills overdue inputs, counts checkpoint votes and times out silent clients.
     #[inline]
     pub fn advance(&mut self, now: Instant) {
         let room = self.room_at(now);
@@ -285,12 +287,12 @@ impl<'m> Relay<'m> {
         self.room.events.pop().or_else(|| self.room.log.ending.take().map(RelayEvent::Ended))
     }
 
-    /// Adds a command of the relay's own, which runs exactly once for everyone on the next open frame.
+    /// Sends a command from the relay. It runs exactly once for everyone, on the next frame that is not yet final.
     pub fn send_command(&mut self, bytes: &[u8]) -> Result<(), CallError> {
         self.room.log.command(Command { seat: None, bytes })
     }
 
-    /// In a lobby, replaces the game's settings. If they differ, that makes everyone unready.
+    /// In a lobby, replaces the game's settings. A change makes every player unready.
     pub fn set_settings(&mut self, settings: &[u8]) -> Result<(), CallError> {
         course::set_settings(settings, None, &mut self.room().course().1)
     }
@@ -308,14 +310,14 @@ impl<'m> Relay<'m> {
         Ok(())
     }
 
-    /// Whether a connection at `address` has proved itself within the last second. A host of many rooms must then leave
-    /// a hello from there for another room unanswered, since an address can be forged.
+    /// Whether a connection at `address` has proved itself within the last second. A server with many rooms must then
+    /// leave a hello from there for another room unanswered, since an address can be forged.
     pub fn is_in_use(&self, address: Address) -> bool {
         self.room.connections.peers.is_in_use(address, None)
     }
 
-    /// Removes the connection at `address`, if there is one, as [replaced](LeaveReason::Replaced). For a host of many
-    /// rooms, when that address has entered another.
+    /// Removes the connection at `address`, if there is one, as [replaced](LeaveReason::Replaced). For a server with
+    /// many rooms, when that address has entered another.
     pub fn release(&mut self, address: Address) {
         self.room().release(address, None);
     }
@@ -332,7 +334,7 @@ impl<'m> Relay<'m> {
         course::end_at(frame, &mut self.room().course().1)
     }
 
-    /// Tells every client that the relay is stopping, and lets no more in. Drain the packets afterwards.
+    /// Tells every client that the relay is stopping, and admits no more clients. Drain the packets afterwards.
     pub fn shut_down(&mut self) {
         self.room.shut_down(Some(0));
     }
@@ -357,7 +359,7 @@ impl<'m> Relay<'m> {
         self.room.log.is_closed
     }
 
-    /// What has passed through this relay.
+    /// Packet and byte counters for this relay.
     pub fn traffic(&self) -> Traffic {
         self.room.connections.peers.traffic.plus(self.gate.traffic)
     }

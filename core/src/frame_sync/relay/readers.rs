@@ -1,4 +1,4 @@
-//! How far each connection has acknowledged its stream, which is a snapshot and then the log.
+//! Each connection's acknowledged position in its stream, which is a snapshot and then the log.
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 

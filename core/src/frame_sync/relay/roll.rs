@@ -1,4 +1,4 @@
-//! What a relay that can be replaced keeps for its successor's sake: the directory, and which frames are durable.
+//! State that a relay keeps for host migration: the directory, and which frames are durable.
 
 use super::log::Log;
 use super::members::Members;

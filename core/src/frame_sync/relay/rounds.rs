@@ -1,4 +1,4 @@
-//! When each connection is sent the log: as soon as it has another frame to play, and once a tick on average.
+//! The log's send schedule: as soon as it has another frame to play, and once a tick on average.
 
 use bytemuck::{Pod, Zeroable};
 

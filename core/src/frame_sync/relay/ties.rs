@@ -1,4 +1,4 @@
-//! What a room does when its players' states differ and none has a majority.
+//! Desync repair when no state has a majority.
 
 use crate::time::{Duration, Instant};
 

@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
         Self::build(file, |len| memory.get_mut(..len).map(Table::Lent))
     }
 
-    /// Like [`Reader::new`], with memory of its own.
+    /// Like [`Reader::new`], but allocates its own memory.
     #[cfg(feature = "std")]
     pub fn owned(file: &'a [u8]) -> Result<Self, ReplayError> {
         Self::build(file, |len| crate::mem::Arena::Heap.take(len))

@@ -28,65 +28,74 @@ pub const MAX_QUEUE_BYTES: usize = 51;
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct SessionConfig<'a> {
-    /// The rules of the room, if this client makes it; otherwise the largest room that it can join.
+    /// The room's rules, if this client creates the room; otherwise the largest room that it can join.
     pub room: RoomConfig<'a>,
     /// Which room, on a relay that has many: up to 64 bytes. Anyone on the path can read it. Default
     /// (empty): the connect token's room, if there is one.
     pub room_name: &'a str,
-    /// Whether to join any open room with the very same rules and `settings`, or else to make one. `room_name` then names a
-    /// queue, of up to 51 bytes, and [`Session::room_name`](super::Session::room_name) tells the room. Default no.
+    /// Whether to join any open room with exactly the same rules and `settings`, or else to make one. `room_name` then
+    /// names a queue, of up to 51 bytes, and [`Session::room_name`](super::Session::room_name) tells the room. Default
+    /// false.
     #[doc(alias = "matchmaking")]
     pub quick_match: bool,
-    /// Whether the game's loop sends each packet to [`Session::node_address`](super::Session::node_address), so that the
-    /// session can follow its room through a cluster. It takes encryption, and a `packet_bytes` of 544 or more, as a quick
-    /// match does. Default no.
+    /// Whether the game's loop sends each packet to [`Session::node_address`](super::Session::node_address), so that
+    /// the session can follow its room through a cluster. It needs encryption, and a `packet_bytes` of 544 or more, as
+    /// a quick match does. Default false.
     pub follows_cluster: bool,
     /// Players on this connection: up to 8, or 0 for a spectator. Default 1.
+    #[doc(alias = "couch co-op", alias = "spectator")]
     pub local_seats: u8,
-    /// Frames between reading an input and stepping it: less than the window. This client predicts that many fewer.
-    /// Default 0.
+    /// Input delay in frames: less than the input window. Each frame of delay removes one frame of prediction. Default
+    /// 0.
     pub input_delay: u8,
-    /// If this is more than `input_delay`, the delay follows the ping between the two. Default 0.
+    /// Set this above `input_delay` for automatic input delay, which follows the ping within the two limits. Default 0.
     #[doc(alias = "automatic input delay")]
     pub max_input_delay: u8,
-    /// How many predicted frames the automatic delay leaves. Default 2.
+    /// How many frames of latency the automatic input delay leaves to prediction. Default 2.
     pub prediction_budget: u8,
-    /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The other
-    /// bits are always the latest. Default (empty): a whole input that comes and goes between two ticks is sent once.
+    /// The bits of an input that are buttons, so that a tap between two ticks is kept even while a stick moves. The
+    /// other bits are always the latest. Default (empty): any input that is set and replaced between two ticks is still
+    /// sent once.
     pub buttons: &'a [u8],
     /// Maximum prediction, in frames past the last frame with all inputs. 0 is lockstep. The default and maximum is twice
     /// [`RoomConfig::window`]. A machine that is too slow for its rollbacks predicts less by itself.
+    #[doc(alias = "lockstep", alias = "prediction window")]
     pub max_prediction: u16,
-    /// States kept for rollback: 2 to 255. More of them mean fewer replayed steps. Default 8 on a 64-bit machine, and
+    /// States kept for rollback: 2 to 255. More slots mean fewer resimulated frames. Default 8 on a 64-bit machine, and
     /// otherwise 4.
     pub save_slots: u8,
-    /// The most frames that one update gains while catching up, beyond those for the time since the last. Default 16.
+    /// The maximum extra frames that one update runs while catching up. Default 16.
     pub step_budget: u16,
-    /// Whether ticks stretch by up to 2% to close a small gap to the relay's clock. Default yes.
+    /// Drift correction: whether ticks may be up to 2% longer or shorter, to follow the relay's clock. Default true.
+    #[doc(alias = "drift correction", alias = "time sync")]
     pub trim: bool,
-    /// Whether to exchange inputs directly with other players who want that too, which spares the detour through the relay.
-    /// They learn this client's address. It takes a `packet_bytes` of 80 or more, and a loop that serves
-    /// [`Session::poll_direct`](super::Session::poll_direct). Default no.
+    /// Whether to also send inputs peer to peer, to players who opt in too, for lower latency. Those players learn this
+    /// client's IP address. It needs a `packet_bytes` of 80 or more, and a loop that serves
+    /// [`Session::poll_direct`](super::Session::poll_direct). Default false.
     #[doc(alias = "peer-to-peer", alias = "hole punching")]
     pub direct_inputs: bool,
-    /// The largest packet in either direction: 32 to 1200, or from 28 if not encrypted. Default 1200. If the path drops those, smaller ones are tried.
+    /// The maximum packet size (MTU) in either direction: 32 to 1200, or from 28 if not encrypted. Default 1200. If the
+    /// path drops packets of that size, both ends try smaller ones.
+    #[doc(alias = "MTU")]
     pub packet_bytes: u16,
     /// Bandwidth limit in bytes per second, each way: at least 32 for each tick. Default 250,000.
+    #[doc(alias = "bandwidth")]
     pub link_rate: u32,
     /// How packets are protected. The session never falls back to a weaker mode. Default encrypted.
     pub security: Security,
-    /// The relay's key, to refuse any other. Default: the connect token's, or else whichever the relay shows, which stops
-    /// only eavesdroppers.
+    /// The relay's public key, to pin it. Default: the connect token's, or else any key, which stops eavesdroppers but
+    /// not impostors.
     pub relay_key: Option<PublicKey>,
     /// A connect token from the game's backend, if the relay asks for one. Default empty.
     pub token: &'a str,
     /// The room's key, if it has one.
     pub key: Option<Key>,
-    /// Up to 2048 bytes for the host to admit or refuse this client by.
+    /// Up to 2048 bytes for the server's own code to check before it admits this client.
     pub ticket: &'a [u8],
-    /// The token of an earlier session whose seats this one takes over.
+    /// The resume token of an earlier session, to reconnect to its seats.
+    #[doc(alias = "reconnect")]
     pub resume: Option<ResumeToken>,
-    /// Whether the game gets [`Request::Record`](crate::frame_sync::Request::Record). Default no.
+    /// Whether the game gets [`Request::Record`](crate::frame_sync::Request::Record). Default false.
     pub record: bool,
     /// A [`Node`](crate::frame_sync::Node) sets these.
     pub(crate) part: Part,
@@ -146,7 +155,7 @@ impl<'a> SessionConfig<'a> {
         }
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         self.room.check()?;
         self.net().check()?;

@@ -1,4 +1,4 @@
-//! What a player can ask of the room. Repeating a call that changes nothing is free.
+//! A session's calls that change the room. Repeating a call that changes nothing is free.
 
 use super::Session;
 use super::event::Phase;
@@ -11,20 +11,20 @@ use crate::frame_sync::frame::Frame;
 use crate::frame_sync::log::RoomState;
 
 impl<'m> Session<'m> {
-    /// Sets the input of this connection's player number `local`, counted from 0. It is given on every tick
-    /// until it is set again. One that comes and goes between two ticks is given once; see also
+    /// Sets the input of this connection's player number `local`, counted from 0. The session sends the latest input on
+    /// every tick. An input that is set and replaced between two ticks is still sent once; see also
     /// [`SessionConfig::buttons`](super::SessionConfig::buttons).
     pub fn set_input(&mut self, local: u8, input: &[u8]) -> Result<(), CallError> {
         self.inputs.set_input(local, input, !self.pacer.is_seeking())
     }
 
-    /// The frame that the next input is for, while this client is giving inputs.
+    /// The frame that the next input is for, while this client is sending inputs.
     pub fn input_frame(&self) -> Option<Frame> {
         (self.state.is_playing() && !self.inputs.is_spectator()).then(|| self.inputs.next_frame())
     }
 
-    /// Changes the input delay, in frames, or the least of an automatic one. At most one less than the window applies.
-    /// Every frame still gets exactly one input.
+    /// Changes the input delay, in frames, or its minimum if it is automatic. It is clamped to one frame less than the
+    /// input window. Every frame still gets exactly one input.
     pub fn set_input_delay(&mut self, frames: u8) {
         self.inputs.delay.least = frames;
     }
@@ -39,6 +39,7 @@ impl<'m> Session<'m> {
     /// It runs before a later [`Session::leave`], and is lost only if the game ends or the connection fails first.
     ///
     /// Even while the status is `Playing`, expect [`CallError::Full`], and [`CallError::NotNow`] just before the end.
+    #[doc(alias = "RPC", alias = "reliable message")]
     pub fn send_command(&mut self, local: u8, bytes: &[u8]) -> Result<(), CallError> {
         if !COMMANDS {
             return Err(CallError::Length);
@@ -56,8 +57,8 @@ impl<'m> Session<'m> {
         Ok(())
     }
 
-    /// In a lobby, replaces the game's settings. If they differ, that makes everyone unready. For the owner or a
-    /// trusted client.
+    /// In a lobby, replaces the game's settings. A change makes every player unready. For the owner or a trusted
+    /// client.
     pub fn set_settings(&mut self, settings: &[u8]) -> Result<(), CallError> {
         if settings.len() > MAX_SETTINGS_BYTES {
             return Err(CallError::Length);
@@ -74,8 +75,8 @@ impl<'m> Session<'m> {
         Ok(())
     }
 
-    /// Removes the connection that holds `seat`. For a match's owner or a trusted client.
-    /// If that player leaves first, whoever takes the seat next is spared.
+    /// Removes the connection that holds `seat`. For a match's owner or a trusted client. If that player leaves first,
+    /// whoever takes the seat next is not kicked.
     pub fn kick(&mut self, seat: u8) -> Result<(), CallError> {
         if !self.rollback.room().taken.contains(seat) {
             return Err(CallError::NotFound);
@@ -91,9 +92,9 @@ impl<'m> Session<'m> {
         lobby.end(link)
     }
 
-    /// After a match has ended, asks for another. [`Roster::ready`](super::Roster::ready) then shows who has. Once all who
-    /// are still there have, the room is back in its lobby with the same seats, owner and settings, and nobody ready.
-    /// The next match has a new seed, and its frames count from 0.
+    /// After a match has ended, asks for another. [`Roster::ready`](super::Roster::ready) then shows who has. Once
+    /// every remaining player has asked, the room returns to its lobby with the same seats, owner and settings, and
+    /// nobody ready. The next match has a new seed, and its frames count from 0.
     pub fn rematch(&mut self) -> Result<(), CallError> {
         let is_allowed = self.rollback.room().params.is_match() && !self.inputs.is_spectator();
         let (lobby, _, link) = self.lobby(is_allowed, &[Phase::Ended])?;

@@ -1,4 +1,4 @@
-//! What a session tells the game about itself.
+//! Session status and events.
 
 use crate::auth::Digest;
 use crate::features::{DIAGNOSTICS, MIGRATION};
@@ -6,12 +6,12 @@ use crate::frame_sync::error::CloseReason;
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::Ending;
 
-/// Where a session stands.
+/// A session's status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Status {
-    /// Waiting for the relay to let it in.
+    /// Waiting for the relay to accept this client.
     Connecting,
     /// Loading a snapshot and catching up with the log.
     Joining,
@@ -19,7 +19,7 @@ pub enum Status {
     Lobby,
     /// Playing or watching, or counting down to it.
     Playing,
-    /// Halted on the same frame as everyone else.
+    /// Paused on the same frame as everyone else.
     Paused,
     /// The game is over, and its state is the final one.
     Ended(Ending),
@@ -40,7 +40,7 @@ pub(super) enum Phase {
     Closed,
 }
 
-/// News from a session. Unread events of one kind merge into the latest, so they never pile up.
+/// An event from a session. Only the latest unread event of each kind is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -65,7 +65,8 @@ pub enum Event {
         /// The majority's digest.
         digest: Digest,
     },
-    /// States differ. [`Session::checkpoint_state`](super::Session::checkpoint_state) has ours, to compare.
+    /// A desync was detected. [`Session::checkpoint_state`](super::Session::checkpoint_state) has this client's state,
+    /// to compare.
     #[non_exhaustive]
     Desync {
         /// The checkpoint at which they differ.
@@ -89,7 +90,7 @@ pub enum Event {
         /// Their seats.
         seats: Seats,
     },
-    /// The game was set to the relay's snapshot, after a desync, a failed load or a long absence.
+    /// The game has loaded the relay's snapshot, after a desync, a failed load or a long absence.
     #[non_exhaustive]
     Reloaded {
         /// The frame that the snapshot is at.
@@ -99,9 +100,9 @@ pub enum Event {
     SaveFailed,
     /// The connection is up, but too slow to keep up with the game.
     SlowLink,
-    /// Nothing has come from the relay for 1.2 s, or for 0.5 s if another player could take its place.
+    /// No packet has arrived from the relay for 1.2 s, or for 0.5 s if another player could take its place.
     RelaySilent,
-    /// The relay is heard again, or a new host has taken over.
+    /// Packets from the relay have resumed, or a new host has taken over.
     RelayBack,
     /// Another player hosts now. The [resume token](super::Session::resume_token) is a new one.
     #[non_exhaustive]
@@ -109,11 +110,12 @@ pub enum Event {
         /// The new host's seat.
         seat: u8,
     },
-    /// The room has gone on under another host without some frames that this client had confirmed. The game is set to the
-    /// room's state, and commands that were not in a durable frame are lost.
+    /// A host migration has undone some frames that this client had confirmed. The game loads the new host's state, and
+    /// commands that were not in a durable frame are lost.
     #[non_exhaustive]
     Rewound {
-        /// The frames before this one stand. It is what [`Session::durable_frame`](super::Session::durable_frame) was.
+        /// The first frame that may be undone. It is what [`Session::durable_frame`](super::Session::durable_frame)
+        /// was.
         frame: Frame,
     },
 }
@@ -137,8 +139,8 @@ pub(super) struct PendingEvents {
     pub reported_silent: bool,
 }
 
-/// Who is in the room, as of the latest news from the relay. The game's rules must use
-/// [`Step`](crate::frame_sync::Step) instead.
+/// Who is in the room, as last reported by the relay. The game's rules must use [`Step`](crate::frame_sync::Step)
+/// instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -153,7 +155,7 @@ pub struct Roster<'a> {
     pub owner: Option<u8>,
     /// For a [`Node`](crate::frame_sync::Node), the seat of the player who hosts.
     pub host: Option<u8>,
-    /// And the seats of those who could take over, each machine by its lowest.
+    /// The players who could become the host. Each machine appears as its lowest seat.
     pub heirs: Seats,
     /// The game's settings.
     pub settings: &'a [u8],

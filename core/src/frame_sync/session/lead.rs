@@ -1,4 +1,4 @@
-//! How far this client runs ahead of the relay's clock, which follows from its own path and the other players'.
+//! This client's lead over the relay's clock, computed from its own path and the other players'.
 
 use super::timings::{MARGIN_MICROS, Timings};
 use crate::features::{ADAPTIVE, MIGRATION};

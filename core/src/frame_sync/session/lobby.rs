@@ -1,4 +1,4 @@
-//! What this client has asked of the room. A game may repeat a call on every rendered frame, and only a change is sent.
+//! This client's pending lobby requests. A game may repeat a call on every rendered frame, and only a change is sent.
 
 use super::link::Link;
 use crate::frame_sync::error::CallError;

@@ -1,4 +1,4 @@
-//! When the next frame is due. Pacing never affects what is in a frame.
+//! Pacing: the time of the next frame. Pacing never affects what is in a frame.
 
 use super::cadence::Cadence;
 use crate::features::ADAPTIVE;

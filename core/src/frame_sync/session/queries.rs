@@ -1,4 +1,4 @@
-//! What a game can read from a session.
+//! A session's read-only queries.
 
 use core::mem::{replace, take};
 
@@ -53,7 +53,7 @@ impl Session<'_> {
         }
     }
 
-    /// Where the session stands.
+    /// The session's current status.
     pub fn status(&self) -> Status {
         match (self.state, self.ending(), self.phase()) {
             (State::Closed(reason), ..) => Status::Closed(reason),
@@ -113,13 +113,14 @@ impl Session<'_> {
         self.rollback.confirmed()
     }
 
-    /// Every frame before this one is confirmed, and stays as it is even if another player takes the room over, so its scores
-    /// and purchases can be kept. In a room that cannot move, it is [`Session::confirmed_frame`].
+    /// Every frame before this one is confirmed, and stays as it is even if another player takes the room over, so its
+    /// scores and purchases can be kept. Without host migration, it is [`Session::confirmed_frame`].
     pub fn durable_frame(&self) -> Frame {
         self.confirmed_frame().up_to(self.rollback.room().durable)
     }
 
-    /// Where to draw between the last two frames, from 0 to 1.
+    /// The interpolation factor for drawing between the last two frames, from 0 to 1.
+    #[doc(alias = "interpolation factor", alias = "alpha")]
     pub fn blend(&self, now: Instant) -> Fixed {
         if self.frame() != self.pacer.head {
             return Fixed::ONE;
@@ -138,8 +139,8 @@ impl Session<'_> {
         self.rollback.saves.kept.filter(|kept| kept.frame == frame).map(|_| self.rollback.saves.kept_state())
     }
 
-    /// Both states of a desync and where they differ, for 30 s from its checkpoint. The client whose state a repair has
-    /// changed gets them, with [`Event::DesyncStates`], if it has at least four save slots.
+    /// Both states of a desync and where they differ, for 30 s from its checkpoint. Only a client whose state was
+    /// changed by the repair has them, with [`Event::DesyncStates`], if it has at least four save slots.
     pub fn desync(&self) -> Option<Desync<'_>> {
         self.rollback.saves.desync()
     }
@@ -182,7 +183,7 @@ impl Session<'_> {
         self.roaming.first()?.as_ref()?.room_name()
     }
 
-    /// What has passed through this session.
+    /// Packet and byte counters for this session.
     pub fn traffic(&self) -> Traffic {
         self.link.client.traffic
     }
@@ -207,7 +208,7 @@ impl Session<'_> {
         })
     }
 
-    /// Measurements so far.
+    /// The statistics so far.
     pub fn stats(&self) -> Stats {
         let (sync, pacer, counters) = (self.link.clock(), &self.pacer, &self.rollback.counters);
         Stats {

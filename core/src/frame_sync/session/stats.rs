@@ -1,4 +1,4 @@
-//! What a session measures of itself.
+//! Session statistics.
 
 use crate::math::Fixed;
 use crate::time::Duration;

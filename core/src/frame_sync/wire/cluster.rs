@@ -1,4 +1,4 @@
-//! What a relay tells its clients of where they are, and what a player shows to the next node of a cluster.
+//! Cluster messages: a room's location, and a player's proof for the next node.
 
 use bytemuck::{Pod, Zeroable};
 

@@ -1,4 +1,4 @@
-//! What frame sync adds to the handshake.
+//! Frame sync's handshake payloads.
 
 use crate::codec::{Reader, Writer};
 use crate::features::{CLUSTER, COMPRESSION, ENCRYPTION, LOBBIES, MIGRATION};

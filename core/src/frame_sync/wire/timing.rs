@@ -1,4 +1,4 @@
-//! What a player tells the others of its path and its pace.
+//! A player's report of its latency and pacing.
 
 use bytemuck::{Pod, Zeroable};
 

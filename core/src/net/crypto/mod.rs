@@ -1,4 +1,4 @@
-//! How packets are protected, and the keys that do it.
+//! Security modes and keys.
 
 #[cfg_attr(not(feature = "encryption"), path = "absent.rs")]
 pub(super) mod noise;

@@ -56,7 +56,7 @@ impl TracerConfig {
         ])
     }
 
-    /// Names the first setting that is outside its limits.
+    /// Validates the settings. The error names the first one that is out of range.
     pub fn check(&self) -> Result<(), ConfigError> {
         if !(1..=MAX_MOVERS).contains(&self.movers) {
             Err(ConfigError::Movers)

@@ -1,4 +1,4 @@
-//! What can go wrong, in a configuration and in a call.
+//! Configuration errors and call errors.
 
 use super::limits::{MAX_MOVERS, MAX_RADIUS, MAX_ROWS};
 use core::fmt;
@@ -53,7 +53,7 @@ pub enum CallError {
     NotFound,
     /// A size is negative, or the radius is over [`Body::MAX_RADIUS`](super::Body::MAX_RADIUS).
     Size,
-    /// The correction is older than the path in force.
+    /// The correction is older than the mover's current path.
     Stale,
     /// [`TracerConfig::corrections`](super::TracerConfig::corrections) are already waiting. Poll up to this one's
     /// time, and it need not wait.

@@ -1,4 +1,4 @@
-//! What a tracer reports.
+//! Collision events.
 
 use crate::time::Instant;
 
@@ -7,9 +7,9 @@ use crate::time::Instant;
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Event {
-    /// When. Never before the previous event.
+    /// The event's time, which is never before the previous event's.
     pub time: Instant,
-    /// What.
+    /// The kind of event.
     pub kind: EventKind,
     /// The lower id.
     pub a: u32,
@@ -32,7 +32,7 @@ impl Event {
 pub enum EventKind {
     /// The two movers began to collide.
     Enter,
-    /// The two no longer touch, for whatever reason. One of these follows each `Enter`.
+    /// The two movers no longer collide, for any reason. One `Exit` follows each `Enter`.
     Exit,
     /// The two touch, but the table of pairs is full. This repeats, at least every 50 ms, until they part or there is
     /// room for an `Enter`. A mover with several such contacts names one of them at a time.

@@ -1,4 +1,4 @@
-//! The tracer: when moving things touch and part, to the microsecond.
+//! Continuous collision detection, to the microsecond.
 //!
 //! A [`Tracer`] follows each mover along its extrapolated path, so nothing is too fast or too thin to hit, and it works
 //! only when a path changes, crosses a cell or meets another.
@@ -61,13 +61,14 @@ use waiting::Waiting;
 /// The end of a list, and the id of no mover. It is outside every table.
 const NONE: u32 = u32::MAX;
 
-/// Tells when movers touch and part.
+/// Continuous collision detection for dead-reckoned objects (movers), with enter and exit events.
 ///
 /// Add, correct and remove movers in any order, then call [`poll_event`](Self::poll_event) until it gives `None`.
 ///
 /// The tracer has a time of its own, [`now`](Self::now), which only polling moves. What is before it is settled, and
 /// changes take effect no earlier. After an event it is that event's time, so a change made in answer, such as removing
 /// a fireball that has hit, comes before every later event.
+#[doc(alias = "continuous collision detection", alias = "trigger", alias = "CCD")]
 pub struct Tracer<'m> {
     slots: Table<'m, Slot>,
     courses: Table<'m, Course>,
@@ -88,7 +89,7 @@ pub struct Tracer<'m> {
 
 #[cfg(feature = "std")]
 impl Tracer<'static> {
-    /// Like [`Tracer::new`], with memory of its own.
+    /// Like [`Tracer::new`], but allocates its own memory.
     pub fn owned(config: &TracerConfig) -> Result<Self, ConfigError> {
         Self::build(config, &mut Arena::Heap)
     }

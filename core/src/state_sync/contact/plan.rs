@@ -1,4 +1,4 @@
-//! What a mover does when it wakes: report what is due, and choose when to wake next.
+//! A mover's wake-up: it reports due events, and schedules its next wake-up.
 //!
 //! The queue holds one time for each mover and nothing else, so it cannot overflow or go stale. The invariant: no pair
 //! touches or parts before the earlier of its two movers' times. A mover that wakes looks at all its neighbours and

@@ -1,4 +1,4 @@
-//! What is kept of a mover, in two tables. In a large crowd, time goes on fetching them, so what neighbours look at is
+//! A mover's stored form, in two tables. In a large crowd, time goes on fetching them, so what neighbours look at is
 //! apart from the rest, and fills two cache lines.
 
 use super::body::Shape;

@@ -1,4 +1,4 @@
-//! Where a model takes an object.
+//! Extrapolated paths.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -8,11 +8,11 @@ use super::parabola::{HORIZON, Parabola, times};
 use crate::math::{Fixed, Quat, Vec2, Vec3};
 use crate::time::{Duration, Instant};
 
-/// A model and a motion, made ready to be asked about any instant.
+/// An extrapolated trajectory: a model and a motion, which can be evaluated at any instant.
 ///
-/// The object stands still before the path's start, and from 64 s after it. Nothing wraps: a line or a parabola
-/// ends where it meets the edge of [`Fixed`]'s range, and a curve saturates. Speeds and accelerations hold up to
-/// 29,000 on each axis, and turn rates up to 500 radians a second.
+/// The object stands still before the path's start, and from 64 s after it. Nothing wraps: a line or a parabola ends
+/// where it meets the edge of [`Fixed`]'s range, and a curve saturates. Speeds and accelerations hold up to 29,000 on
+/// each axis, and turn rates up to 500 radians per second.
 ///
 /// Its bytes may be copied, as into a saved state, but their layout can change with the version. To store or send a
 /// path, use a [`Pdu`](super::Pdu).

@@ -48,13 +48,13 @@ pub struct tkw_session_config {
     pub link_rate: u32,
     /// Whether the game gets its confirmed history as `TKW_REQUEST_RECORD`. Default false.
     pub record: tkw_bool,
-    /// Whether to join any open room with the very same rules and settings, or else to make one. `room_name` then names a
-    /// queue, of up to 51 bytes, and `tkw_session_room_name` tells the room. It takes encryption, and a `packet_bytes` of
-    /// 544 or more. Default no.
+    /// Whether to join any open room with exactly the same rules and settings, or else to make one. `room_name` then
+    /// names a queue, of up to 51 bytes, and `tkw_session_room_name` tells the room. It needs encryption, and a
+    /// `packet_bytes` of 544 or more. Default false.
     pub quick_match: tkw_bool,
-    /// Whether the game sends each packet to `tkw_session_node_address`, so that the session can follow its room through
-    /// a cluster. It takes what `quick_match` takes. The size macros allow for neither, and bare metal has neither.
-    /// Default no.
+    /// Whether the game sends each packet to `tkw_session_node_address`, so that the session can follow its room
+    /// through a cluster. It takes what `quick_match` takes. The size macros allow for neither, and bare metal has
+    /// neither. Default false.
     pub follows_cluster: tkw_bool,
     /// Which room, on a relay that has many. Anyone on the path can read it. Default (empty): the connect token's
     /// room, if there is one.

@@ -263,7 +263,7 @@ pub unsafe extern "C" fn tkw_session_resume_token(
     })
 }
 
-/// With `follows_cluster`, the "HOST:PORT" of the node that all packets must go to, in UTF-8 with no zero after it.
+/// With `follows_cluster`, the "HOST:PORT" of the node that all packets must go to, in UTF-8 not NUL-terminated.
 /// `TKW_EMPTY` means the address that the game began with. Look after each advance, before sending. Reach the node as
 /// you did the first; over UDP, its host is an IP address.
 #[unsafe(no_mangle)]
@@ -277,8 +277,8 @@ pub unsafe extern "C" fn tkw_session_node_address(
     })
 }
 
-/// The name of the room that a quick match has found, in UTF-8 with no zero after it; `TKW_EMPTY` until the relay has
-/// told it. Friends can join by it, and a resume token needs it.
+/// The name of the room that a quick match has found, in UTF-8 not NUL-terminated; `TKW_EMPTY` until the relay has told
+/// it. Friends can join by it, and a resume token needs it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_room_name(
     session: *const tkw_session,

@@ -389,7 +389,7 @@ namespace Tickwire.FrameSync
         /// <summary>Whether the game gets its confirmed history as <see cref="RequestKind.Record"/>. Default false.</summary>
         public bool Record { get => Raw.record != 0; set => Raw.record = Interop.Bool(value); }
 
-        /// <summary>Whether to join any open room with the very same rules and settings, or else to make one. <c>RoomName</c> then names a queue, of up to 51 bytes, and <see cref="Session.RoomName"/> tells the room. It takes encryption, and a <c>PacketBytes</c> of 544 or more. Default no.</summary>
+        /// <summary>Whether to join any open room with exactly the same rules and settings, or else to make one. <c>RoomName</c> then names a queue, of up to 51 bytes, and <see cref="Session.RoomName"/> tells the room. It needs encryption, and a <c>PacketBytes</c> of 544 or more. Default false.</summary>
         public bool QuickMatch { get => Raw.quick_match != 0; set => Raw.quick_match = Interop.Bool(value); }
     }
 
