@@ -1,6 +1,7 @@
 //! Relays as a cluster, on a real etcd of three members. `.ci/cluster` installs that and runs these.
 #![cfg(unix)]
 
+mod damage;
 mod drain;
 mod entry;
 mod failure;

@@ -144,6 +144,11 @@ impl<'m> Store<'m> {
         Some(())
     }
 
+    #[cfg(all(feature = "cluster", feature = "std"))]
+    pub(super) fn kept_log(&self) -> usize {
+        self.log_len
+    }
+
     /// Adds more of that relay's log, if there is space.
     pub(super) fn extend(&mut self, bytes: &[u8]) -> bool {
         let fits = self.log_len + bytes.len() + self.headroom <= self.log.len();

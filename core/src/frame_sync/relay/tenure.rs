@@ -30,6 +30,8 @@ use crate::time::{Duration, Instant};
 const KNOCK: Duration = Duration::from_millis(600);
 /// How long a room waits for its first caller, or its next.
 const PATIENCE: Duration = Duration::from_secs(4);
+/// An export reaches back this much further than its readers need, for a player whose stream has broken off.
+const EXTRA_LOG_BYTES: usize = 4096;
 
 /// Where a room stands on its node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -344,6 +346,7 @@ impl Tenure {
         let readers = room.members.iter().map(|(peer, _)| store.reader(peer)).filter(|it| it.is_reading());
         let len =
             readers.map(|it| store.behind(it.position)).fold(store.behind(store.current().cut), usize::max);
+        let len = (len + EXTRA_LOG_BYTES.min(store.spare_log() / 2)).min(store.kept_log());
         let log = store.log_from(lineage.end.offset.wrapping_sub(len as u32))?;
         let snapshot = if store.has_snapshot { store.current_opening() } else { &[] };
         Some(to_vec(&|out| {
