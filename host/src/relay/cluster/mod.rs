@@ -270,6 +270,7 @@ impl Member {
     pub fn drain(&mut self, now: Instant, rooms: &mut Rooms, timeout: Duration) -> bool {
         let Drain { since, deadline } = *self.drain.get_or_insert_with(|| {
             rooms.is_draining = true;
+            self.upkeep.pace(rooms.len(), Duration::from_micros(timeout.as_micros() / 3));
             rooms.outbox.announce(EventKind::Draining);
             Drain { since: now, deadline: now + timeout }
         });

@@ -14,8 +14,10 @@ use crate::relay::queue::Queue;
 use crate::relay::room::{Occupancy, Room};
 use crate::relay::rooms::Rooms;
 
-/// The most that are with etcd at once. That leaves threads for clients, and paces a drain.
+/// The most that are with etcd at once. That leaves threads for clients.
 const MAX_CHORES: usize = 8;
+/// The longest time between two rooms of a drain. If all left at once, their players' handshakes would wait for each other.
+const MAX_EXPORT_INTERVAL: Duration = Duration::from_millis(60);
 /// How long the record of a room that has left, or never came, stays this node's. Its players may yet bring it.
 pub(super) const UNCLAIMED: Duration = Duration::from_secs(20);
 
@@ -41,6 +43,8 @@ pub(super) struct Upkeep {
     /// The open seats that etcd has for this node in each queue. `None` if that is unknown.
     pub offers: HashMap<Queue, Option<u8>>,
     pub exports: Exports,
+    export_interval: Duration,
+    next_export: Instant,
     /// What the last sweep found to be out of date.
     backlog: VecDeque<Subject>,
     deletions: Vec<Deletion>,
@@ -58,6 +62,12 @@ impl Upkeep {
 
     pub fn is_done(&self) -> bool {
         self.due_deletions.is_empty()
+    }
+
+    /// Spreads the exports of `rooms` over `time` at most.
+    pub fn pace(&mut self, rooms: usize, time: Duration) {
+        let interval = Duration::from_micros(time.as_micros() / rooms.max(1) as u64);
+        self.export_interval = interval.min(MAX_EXPORT_INTERVAL);
     }
 
     fn must_leave(&self, room: &Room) -> bool {
@@ -99,6 +109,8 @@ impl Upkeep {
         while requests.chores < MAX_CHORES && rooms.nodes.as_ref().is_some_and(|nodes| nodes.is_leased(now)) {
             let task = if let Some(deletion) = self.due_deletions.pop_front() {
                 self.deletion(deletion, rooms, requests)
+            } else if matches!(self.exports, Exports::Settled) && now < self.next_export {
+                break;
             } else if let Some(subject) = self.backlog.pop_front() {
                 if requests.is_busy(&subject) { None } else { self.update(now, subject, rooms) }
             } else {
@@ -135,6 +147,9 @@ impl Upkeep {
                     rooms.close(now, id, CloseReason::Finished);
                     None
                 } else {
+                    // After a late wake-up it catches up, but only a little.
+                    let is_late = now > self.next_export + MAX_EXPORT_INTERVAL;
+                    self.next_export = if is_late { now } else { self.next_export } + self.export_interval;
                     let bytes = rooms.visit(now, id, |room, _| export(room, record.occupancy))??;
                     Some(Task::Export(record, bytes))
                 }
