@@ -64,11 +64,13 @@ impl<'a> Step<'a> {
     }
 
     /// One seat's input. A seat beyond the room's is empty.
+    #[inline]
     pub fn input(&self, seat: u8) -> Input<'a> {
         Input::new(seat, crate::mem::row(self.cells, seat.into(), self.cell_len))
     }
 
     /// Every seat's input in order, empty seats included.
+    #[inline]
     pub fn inputs(&self) -> impl Iterator<Item = Input<'a>> + use<'a> {
         // `chunks_exact` would divide, which a Cortex-M0 does in software.
         let (mut rest, cell_len, mut next_seat) = (self.cells, self.cell_len.max(1), 0u8);
@@ -80,6 +82,7 @@ impl<'a> Step<'a> {
     }
 
     /// The commands that run on this frame, in the same order for everyone.
+    #[inline]
     pub fn commands(&self) -> impl Iterator<Item = Command<'a>> + use<'a> {
         let frame = self.frame;
         let [logged, own] = self.commands.map(entries);
@@ -162,6 +165,7 @@ impl Command<'_> {
 }
 
 /// Reads stored commands: each is a frame, an author, a length and the bytes.
+#[inline]
 pub(crate) fn entries(bytes: &[u8]) -> impl Iterator<Item = (Frame, Command<'_>)> {
     let mut reader = Reader::new(bytes);
     core::iter::from_fn(move || {

@@ -22,6 +22,9 @@ impl Clock {
     /// What it reads at the simulation's `time`.
     pub(super) fn read(self, time: Instant) -> Instant {
         let elapsed = time - self.since;
+        if self.drift_ppm == 0 {
+            return self.local + elapsed;
+        }
         (self.local + elapsed)
             .offset_by((elapsed.as_micros() as i64).wrapping_mul(self.drift_ppm.into()) / 1_000_000)
     }

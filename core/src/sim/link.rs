@@ -108,13 +108,16 @@ impl Pipe {
         if self.chance(self.link.loss) {
             return;
         }
-        for _ in 0..=u8::from(self.chance(self.link.duplication)) {
+        for _ in 0..1 + u8::from(self.chance(self.link.duplication)) {
             let arrival = departure + self.delay(now);
             let mut bytes = self.spare.pop().unwrap_or_default();
             packet.clone_into(&mut bytes);
-            let index =
-                self.in_flight.iter().rposition(|(other, _)| *other <= arrival).map_or(0, |index| index + 1);
-            self.in_flight.insert(index, (arrival, bytes));
+            if self.in_flight.back().is_none_or(|(last, _)| *last <= arrival) {
+                self.in_flight.push_back((arrival, bytes));
+            } else {
+                let index = self.in_flight.partition_point(|(other, _)| *other <= arrival);
+                self.in_flight.insert(index, (arrival, bytes));
+            }
         }
     }
 
@@ -131,6 +134,7 @@ impl Pipe {
     }
 
     /// Takes out the next packet that has arrived by `now`.
+    #[inline]
     pub fn receive(&mut self, now: Instant) -> Option<&[u8]> {
         let (_, bytes) = self.in_flight.pop_front_if(|(arrival, _)| *arrival <= now)?;
         self.spare.push(bytes);
@@ -138,6 +142,7 @@ impl Pipe {
     }
 
     /// When the next packet arrives; [`Instant::MAX`] if there is none.
+    #[inline]
     pub fn next_deadline(&self) -> Instant {
         self.in_flight.front().map_or(Instant::MAX, |(arrival, _)| *arrival)
     }

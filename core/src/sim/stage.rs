@@ -140,26 +140,25 @@ impl<G: Bot> Sim<G> {
 
     /// Moves to the next thing that happens, but no further than `end`.
     fn step(&mut self, end: Instant) {
-        let relay_due = self
-            .clients
-            .iter()
-            .map(|it| it.up.next_deadline())
-            .fold(self.relay.next_deadline(), Instant::min);
-        let next = self.clients.iter().map(Client::next_deadline).fold(relay_due.min(end), Instant::min);
-        self.now = self.now.max(next);
+        let (mut relay_due, mut next) = (self.relay.next_deadline(), end);
+        for client in &self.clients {
+            (relay_due, next) = (relay_due.min(client.up.next_deadline()), next.min(client.next_deadline()));
+        }
+        self.now = self.now.max(next.min(relay_due));
         if relay_due <= self.now {
             self.run_relay();
         }
         for index in 0..self.clients.len() {
-            let (Some(client), mut direct) = (self.clients.get_mut(index), Vec::new()) else { break };
+            let Some(client) = self.clients.get_mut(index) else { break };
             client.set_now(self.now);
             if client.next_deadline() <= self.now {
+                let mut direct = Vec::new();
                 let (from, sent) =
                     (client.address, |packet: &[u8]| capture(&mut self.captured, index, true, packet));
                 client.run(self.referee.as_mut(), &mut self.buffer, sent, &mut direct);
-                direct
-                    .into_iter()
-                    .for_each(|(time, to, packet)| _ = self.send_direct(time, (from, to), &packet));
+                for (time, to, packet) in &direct {
+                    self.send_direct(*time, (from, *to), packet);
+                }
             }
         }
     }

@@ -62,7 +62,7 @@ mod reading {
             reader.bytes(len).map(|_| record)
         };
         let (settings @ Record::Settings(_), Record::Begin(body)) = (next()?, next()?) else { return None };
-        room.apply(&settings, |_, _, _, _| {})?;
+        room.follow(&settings)?;
         let opening = room.read_begin(body)?;
         (room.params == params).then_some((room, opening))
     }

@@ -48,6 +48,7 @@ impl<'m> Directory<'m> {
         (self.listed, self.host, self.learners) = (other.listed, other.host, other.learners);
     }
 
+    #[inline(never)]
     pub(crate) fn get(&self, seat: u8) -> Option<&Listing> {
         self.listings.get(usize::from(seat)).filter(|_| self.listed.contains(seat))
     }
@@ -76,6 +77,7 @@ impl<'m> Directory<'m> {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn set_rank(&mut self, seat: u8, rank: Rank) {
         if rank == Rank::Host && self.is_clustered() {
             return;

@@ -34,6 +34,9 @@ pub(crate) fn settings_mark(settings: &[u8]) -> u32 {
     u128::from_le_bytes(Digest::of(settings).0) as u32
 }
 
+/// A function, where each closure would have its own copy of what calls it.
+pub(crate) fn ignore_cell(_: Frame, _: u8, _: u8, _: &[u8]) {}
+
 pub(crate) struct RoomState<'m> {
     pub params: RoomParams,
     /// Each seat's first frame without an input.
@@ -290,6 +293,12 @@ impl<'m> RoomState<'m> {
             _ => {}
         }
         Some(())
+    }
+
+    /// [`RoomState::apply`] for a reader that keeps no frames.
+    #[inline]
+    pub(crate) fn follow(&mut self, record: &Record<'_>) -> Option<()> {
+        self.apply(record, ignore_cell)
     }
 
     /// [`RoomState::apply`] for the commonest record.

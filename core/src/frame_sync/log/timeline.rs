@@ -196,14 +196,12 @@ impl<'m> Timeline<'m> {
     /// The first frame, up to `limit`, on which an input would have to be predicted.
     #[inline(never)]
     pub(crate) fn known(&self, limit: Frame) -> Frame {
-        let known = |seat: u8| {
-            let mut frame = self.room.next(seat);
-            while frame < limit && self.rows.given(frame, seat).is_some() {
-                frame += 1;
-            }
-            frame
-        };
-        self.room.taken.iter().map(known).fold(limit, Frame::min)
+        let mut frame = if self.room.taken.is_empty() { limit } else { self.room.complete.min(limit) };
+        let has_input = |frame, seat| frame < self.room.next(seat) || self.rows.given(frame, seat).is_some();
+        while frame < limit && self.room.taken.iter().all(|seat| has_input(frame, seat)) {
+            frame += 1;
+        }
+        frame
     }
 
     pub(crate) fn has_space_for_frame(&self, frame: Frame) -> bool {

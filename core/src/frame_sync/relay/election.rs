@@ -165,7 +165,7 @@ impl<'m> Election<'m> {
                 Err(ParseError::Malformed) => return self.has_failed = true,
                 Ok(read) => read,
             };
-            self.has_failed = log.room.apply(&record, |_, _, _, _| {}).is_none();
+            self.has_failed = log.room.follow(&record).is_none();
             directory.apply(&record);
             if let Record::Term { term, .. } = record {
                 log.store.begin_term(term, fetch.applied);

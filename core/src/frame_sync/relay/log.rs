@@ -8,7 +8,7 @@ use crate::features::COMMANDS;
 use crate::frame_sync::error::{CallError, EndReason, LeaveReason};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::Ending;
-use crate::frame_sync::log::{Commands, Opening, RoomState};
+use crate::frame_sync::log::{Commands, Opening, RoomState, ignore_cell};
 use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::inputs::Inputs;
 use crate::frame_sync::wire::migration::{Lineage, Term};
@@ -136,7 +136,7 @@ impl<'m> Log<'m> {
 
     fn write(&mut self, record: Record<'_>) {
         self.store.append(|out| record.write(out));
-        let applied = self.room.apply(&record, |_, _, _, _| {});
+        let applied = self.room.follow(&record);
         debug_assert!(applied.is_some(), "{record:?} cannot follow the log");
     }
 
@@ -268,7 +268,7 @@ impl<'m> Log<'m> {
             store.append(|out| Inputs::write(out, layout, seats, room.inputs(), seating.staged_inputs()));
         // Reading it back keeps this state the same as every client's by construction.
         let applied = match wire::split(written, layout) {
-            Ok((Item::Inputs(inputs), _)) => room.advance(&inputs, |_, _, _, _| {}),
+            Ok((Item::Inputs(inputs), _)) => room.advance(&inputs, ignore_cell),
             _ => None,
         };
         debug_assert!(applied.is_some(), "{written:?} cannot follow the log");

@@ -113,10 +113,12 @@ impl<'m> Members<'m> {
         self.iter().filter(|(_, member)| member.is_seated)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn get(&self, peer: u8) -> Option<&Member> {
         self.table.get(usize::from(peer)).filter(|member| member.presence != Presence::Absent)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn get_mut(&mut self, peer: u8) -> Option<&mut Member> {
         self.table.get_mut(usize::from(peer)).filter(|member| member.presence != Presence::Absent)
     }

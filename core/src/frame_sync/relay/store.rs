@@ -168,6 +168,7 @@ impl<'m> Store<'m> {
         if second { second_snapshot } else { first_snapshot }
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn current(&self) -> Snapshot {
         self.snapshot(self.current_is_second)
     }
@@ -216,7 +217,7 @@ impl<'m> Store<'m> {
             );
             match Record::read(rest, self.at_cut.layout()) {
                 Ok((ref record, len)) if !self.at_cut.may_concern(record, opening.frame) => {
-                    let applied = self.at_cut.apply(record, |_, _, _, _| {});
+                    let applied = self.at_cut.follow(record);
                     debug_assert!(applied.is_some(), "{record:?} cannot follow the cut");
                     cut = cut.wrapping_add(len as u32);
                 }
@@ -348,6 +349,7 @@ impl<'m> Store<'m> {
         clamped(&self.log, start, len)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn reader(&self, peer: u8) -> Reader {
         self.readers.get(usize::from(peer)).copied().unwrap_or(Reader::zeroed())
     }

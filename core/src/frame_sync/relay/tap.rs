@@ -73,18 +73,22 @@ impl<'m> Tap<'m> {
         if core::mem::replace(&mut self.game, game) != game {
             (self.offset, self.has_started, self.snapshot, self.ending) = (None, false, None, None);
         }
-        let (current, opening) = (store.current(), store.current_opening());
-        let state = opening.get(opening.len() - current.state_len.unwrap_or(0) as usize..)?;
+        let current = store.current();
+        let state = || {
+            let opening = store.current_opening();
+            opening.get(opening.len() - current.state_len.unwrap_or(0) as usize..)
+        };
         if core::mem::replace(&mut self.adoptions, store.adoptions()) != store.adoptions() && self.has_started
         {
             self.snapshot = Some(current.frame).filter(|&frame| frame <= self.timeline.cursor());
-            return Some(Entry::Adopted { frame: current.frame, state });
+            return Some(Entry::Adopted { frame: current.frame, state: state()? });
         }
         let new_snapshot = current.state_len.is_some() && self.snapshot != Some(current.frame);
         loop {
             let timeline = &mut self.timeline;
             let Some((offset, log)) = self.offset.and_then(|offset| Some((offset, store.log_from(offset)?)))
             else {
+                let opening = store.current_opening();
                 let (settings, len) = Record::read(opening, timeline.room.layout()).ok()?;
                 let (Record::Begin(body), _) =
                     Record::read(opening.get(len..)?, timeline.room.layout()).ok()?
@@ -103,7 +107,9 @@ impl<'m> Tap<'m> {
                 continue;
             };
             let cursor = timeline.cursor();
-            timeline.release(cursor);
+            if timeline.oldest() != cursor {
+                timeline.release(cursor);
+            }
             if timeline.room.is_started() && !core::mem::replace(&mut self.has_started, true) {
                 return Some(Entry::Start(self.timeline.room.game_start(cursor)));
             } else if cursor < timeline.room.playable() {
@@ -136,7 +142,7 @@ impl<'m> Tap<'m> {
             }
         }
         self.snapshot = Some(current.frame);
-        Some(Entry::Snapshot { frame: current.frame, state })
+        Some(Entry::Snapshot { frame: current.frame, state: state()? })
     }
 }
 

@@ -351,8 +351,14 @@ impl<'m> Session<'m> {
 
     /// With [`SessionConfig::direct_inputs`], the next packet for another player and where it goes. Drain these after
     /// [`Session::poll_transmit`], and send them from the same socket, since that is the address that the relay has seen.
-    #[inline(never)]
+    #[inline]
     pub fn poll_direct<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
+        self.direct.first()?.as_ref()?;
+        self.next_direct(now, buffer)
+    }
+
+    #[inline(never)]
+    fn next_direct<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
         let (now, is_open) =
             (self.clock.read(now), !self.state.is_closed() && buffer.len() >= MIN_CLEAR_PACKET_BYTES);
         let inputs = (&self.rollback.timeline, self.inputs.seats, self.input_frame());

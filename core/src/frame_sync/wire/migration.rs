@@ -130,6 +130,7 @@ impl Listing {
         (self.address != [0; _]).then_some(Address(self.address))
     }
 
+    #[inline(never)]
     pub(crate) fn set_address(&mut self, address: Address) {
         if self.follows && address != Address::LOCAL {
             self.address = address.0;

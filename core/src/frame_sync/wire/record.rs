@@ -140,7 +140,7 @@ pub(crate) enum Record<'a> {
 
 impl<'a> Record<'a> {
     /// The first record of `stream`, and its length.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(crate) fn read(stream: &'a [u8], layout: Layout) -> Result<(Self, usize), ParseError> {
         let (item, len) = super::split(stream, layout)?;
         match item {
