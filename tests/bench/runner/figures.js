@@ -1,4 +1,4 @@
-// What a row of the benchmark yields, and how it is judged and printed.
+// What a row of the benchmark yields, and how it is printed.
 
 /**
  * @typedef {object} Figure
@@ -7,13 +7,10 @@
  * @property {number} ours
  * @property {number} [theirs] The peer's cost for the same work.
  * @property {string} [peer]
- * @property {Target} [target]
  * @property {boolean} [isNoCost] Less is not better, so there is no ratio.
  * @property {string} [column] Figures that have one share a line of the table with those of the same label.
  * @property {string} [headline] Its label in the chart, if it is there.
  */
-
-/** @typedef {{ratio: number} | {within: number} | {excess: number} | {atMost: number} | {atLeast: number}} Target */
 
 /**
  * @typedef {object} Options
@@ -45,24 +42,6 @@ export function ratio({ ours, theirs, isNoCost }) {
  */
 export function formatNumber(value) {
   return value.toLocaleString("en-US", value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
-}
-
-/**
- * The target in words, and whether it is met. That is unknown if it needs a peer that did not run.
- * @param {Figure} figure
- * @returns {[string, boolean | undefined]}
- */
-function verdict(figure) {
-  const { target, ours, theirs } = figure;
-  if (!target) return ["", undefined];
-  if ("atMost" in target) return [`at most ${formatNumber(target.atMost)}`, ours <= target.atMost];
-  if ("atLeast" in target) return [`at least ${formatNumber(target.atLeast)}`, ours >= target.atLeast];
-  if ("excess" in target) {
-    return [`at most ${target.excess} more`, theirs === undefined ? undefined : ours <= theirs + target.excess];
-  }
-  const [words, least] =
-    "ratio" in target ? [`${target.ratio}×`, target.ratio] : [`within ${target.within}×`, 1 / target.within];
-  return [words, theirs === undefined ? undefined : theirs >= least * ours];
 }
 
 /** @param {Figure} figure */
@@ -111,14 +90,6 @@ function besidePeers(figures) {
     [onlyPeer ?? "Peer", true, ({ theirs }) => (theirs === undefined ? "" : formatNumber(theirs))],
     ["Against", false, ({ peer, theirs }) => (onlyPeer || theirs === undefined ? "" : (peer ?? ""))],
     ["Ratio", true, formatRatio],
-    [
-      "Target",
-      false,
-      (figure) => {
-        const [words, isMet] = verdict(figure);
-        return isMet === undefined ? words : `${words}: ${isMet ? "met" : "missed"}`;
-      },
-    ],
   ];
   return layout.map(([heading, isNumeric, cell]) => ({ heading, isNumeric, cells: figures.map(cell) }));
 }

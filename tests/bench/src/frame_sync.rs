@@ -7,8 +7,7 @@ use tickwire::math::Rng;
 use crate::arguments::Arguments;
 
 pub const STATE_BYTES: usize = 256;
-/// From one player to another, with or without a relay between them.
-pub const DELAY_MICROS: u64 = 50_000;
+const DEFAULT_DELAY_MICROS: u64 = 50_000;
 /// A random input changes on one frame in this many.
 const CHANGE_ODDS: u32 = 6;
 
@@ -18,25 +17,35 @@ pub struct Script {
     pub frames: u32,
     pub tick_hz: u8,
     pub input_bytes: usize,
+    /// From one player to another, with or without a relay between them.
+    pub delay_micros: u64,
     /// By frame, then by player.
     inputs: Vec<u32>,
 }
 
 impl Script {
-    /// From `PLAYERS FRAMES HZ [CSV]`. Without a recording, inputs are two random bytes.
+    /// From `PLAYERS FRAMES HZ [DELAY_MICROS [CSV]]`. Without a recording, inputs are two random bytes.
     pub fn new(arguments: &mut Arguments) -> Self {
         let (players, frames) = (arguments.required("PLAYERS"), arguments.required("FRAMES"));
         let tick_hz = arguments.required("HZ");
+        let delay_micros = arguments.optional("DELAY_MICROS").unwrap_or(DEFAULT_DELAY_MICROS);
         let Some(path) = arguments.optional::<String>("CSV") else {
-            return Self::random(players, frames, tick_hz, 1);
+            return Self { delay_micros, ..Self::random(players, frames, tick_hz, 1) };
         };
         let inputs = recorded_inputs(&path, players);
         assert!(inputs.len() >= players * frames as usize, "the recording is shorter than {frames} frames");
-        Self { players, frames, tick_hz, input_bytes: 4, inputs }
+        Self { players, frames, tick_hz, input_bytes: 4, delay_micros, inputs }
     }
 
     pub fn random(players: usize, frames: u32, tick_hz: u8, seed: u64) -> Self {
-        Self { players, frames, tick_hz, input_bytes: 2, inputs: random_inputs(players, frames, seed) }
+        Self {
+            players,
+            frames,
+            tick_hz,
+            input_bytes: 2,
+            delay_micros: DEFAULT_DELAY_MICROS,
+            inputs: random_inputs(players, frames, seed),
+        }
     }
 
     /// Zero beyond the end, where players run on until the last frame is confirmed.

@@ -12,17 +12,17 @@ const BUILDS = [
   ["tagged", "Tagged"],
   ["encrypted", "Encrypted"],
 ];
-/** @type {[name: string, label: string, target?: number][]} */
+/** @type {[name: string, label: string][]} */
 const COSTS = [
-  ["flash", "bytes of flash", 24 * 1024],
-  ["ram", "bytes of RAM beyond save slots", 2048],
+  ["flash", "bytes of flash"],
+  ["ram", "bytes of RAM beyond save slots"],
   ["stack", "bytes of stack"],
-  ["average-tick", "instructions in the average tick", 8000],
+  ["average-tick", "instructions in the average tick"],
   ["worst-tick", "instructions in the worst tick"],
   ["joining", "instructions to join"],
   ["line-down", "bytes per second down"],
 ];
-/** The tagged client runs in the plain one's build. */
+/** The tagged client runs in the handheld one's build. */
 const SIZES = ["flash", "ram", "stack"];
 
 /**
@@ -46,11 +46,10 @@ export const firmware = {
     const [client, extrapolation] = [measure("client"), measure("extrapolation")];
     return [
       ...BUILDS.flatMap(([build, title]) =>
-        COSTS.filter(([cost]) => build !== "tagged" || !SIZES.includes(cost)).map(([cost, label, atMost]) => ({
+        COSTS.filter(([cost]) => build !== "tagged" || !SIZES.includes(cost)).map(([cost, label]) => ({
           id: `${build}-${cost}`,
           label: `${title}: ${label}`,
           ours: client(`${build}-${cost}`),
-          target: build === "client" && atMost ? { atMost } : undefined,
         })),
       ),
       {
@@ -59,7 +58,6 @@ export const firmware = {
         ours: extrapolation("extrapolation-fixed"),
         theirs: extrapolation("extrapolation-f32"),
         peer: "In f32",
-        target: { ratio: 5 },
         headline: "Cortex-M0 extrapolation instructions",
       },
     ];

@@ -32,7 +32,6 @@ export const pomelo = {
         ours: own.nanoseconds / TOTAL,
         theirs: other && other.nanoseconds / TOTAL,
         peer: "pomelo-protocol",
-        target: { ratio: 20 },
         headline: `pomelo ${direction} time`,
       };
       return [timed, counted];

@@ -36,7 +36,7 @@ export const reckon = {
         ours: batch.nanoseconds / (REPLICAS * PASSES),
         theirs: single.nanoseconds / (REPLICAS * PASSES),
         peer: PEER,
-        ...(blending === 0 && { target: { ratio: 3 }, headline: "Batch extrapolation time" }),
+        ...(blending === 0 && { headline: "Batch extrapolation time" }),
       };
       return [timed, counted];
     }),

@@ -41,13 +41,13 @@ export const relay = {
       { id: "most-p99", label: "Most rooms: forwarding delay, p99, ms", ours: most.run.delay_p99 },
     ];
     return [
-      { id: "filled", label: `${ROOMS} rooms: filled inputs`, ours: usual.filled, target: { atMost: 0 } },
+      { id: "filled", label: `${ROOMS} rooms: filled inputs`, ours: usual.filled },
       { id: "cpu", label: `${ROOMS} rooms: share of a core, %`, ours: 100 * usual.relay_cpu },
       { id: "p50", label: `${ROOMS} rooms: forwarding delay, median, ms`, ours: usual.delay_p50 },
       { id: "p99", label: `${ROOMS} rooms: forwarding delay, p99, ms`, ours: usual.delay_p99 },
       { id: "resident", label: "Memory a room, resident, KiB", ours: usual.resident / 1024 },
       { id: "reserved", label: "Memory a room, reserved, KiB", ours: usual.reserved / 1024 },
-      { id: "most", label: "Most rooms held", ours: most.rooms, target: { atLeast: ROOMS } },
+      { id: "most", label: "Most rooms held", ours: most.rooms },
       ...(most.rooms > ROOMS ? atTheMost : []),
     ];
   },

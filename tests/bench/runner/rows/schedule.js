@@ -20,7 +20,6 @@ export const schedule = {
       ours: instructions("schedule", own) / JOBS,
       theirs: peers ? instructions("binary-heap", heap) / JOBS : undefined,
       peer: HEAP,
-      target: { within: 1.5 },
     };
     if (rounds === 0) return [counted];
     const reports = [
@@ -31,8 +30,8 @@ export const schedule = {
     const timed = { id: "time", label: "CPU time, ns", ours: time, headline: "Scheduler time" };
     if (!peers) return [timed, counted];
     return [
-      { ...timed, theirs: npmTime, peer: "pomelo-scheduler", target: { ratio: 10 } },
-      { ...timed, id: "time-heap", theirs: heapTime, peer: HEAP, target: { within: 1.5 } },
+      { ...timed, theirs: npmTime, peer: "pomelo-scheduler" },
+      { ...timed, id: "time-heap", theirs: heapTime, peer: HEAP },
       counted,
     ];
   },

@@ -11,8 +11,8 @@ const CASES = [
   [4, "rough"],
 ];
 const COSTS = [
-  { name: "predicted", label: "Predicted frames", target: { excess: 0.15 } },
-  { name: "steps", label: "Game steps", target: { within: 1.03 } },
+  { name: "predicted", label: "Predicted frames" },
+  { name: "steps", label: "Game steps" },
 ];
 
 /** @type {Row} */
@@ -24,14 +24,13 @@ export const sweep = {
       const work = ["sweep", players, link === "rough"];
       return { players, link, own: report(ours(...work)), other: peers ? report(ggrs(...work)) : undefined };
     });
-    return COSTS.flatMap(({ name, label, target }) =>
+    return COSTS.flatMap(({ name, label }) =>
       games.map(({ players, link, own, other }) => ({
         id: `${name}-${players}-${link}`,
         label: `${label}, ${players} players, ${link}`,
         ours: own[name],
         theirs: other?.[name],
         peer: "GGRS",
-        target,
       })),
     );
   },

@@ -1,4 +1,5 @@
-//! A full mesh of GGRS sessions plays on virtual time: `dense|sparse PLAYERS FRAMES HZ [CSV]` or `sweep PLAYERS IS_ROUGH`.
+//! A full mesh of GGRS sessions plays on virtual time: `dense|sparse PLAYERS FRAMES HZ [DELAY_MICROS [CSV]]` or
+//! `sweep PLAYERS IS_ROUGH`.
 
 mod sweep;
 
@@ -13,7 +14,7 @@ use ggrs::{
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tickwire_bench::arguments::{Arguments, refuse};
-use tickwire_bench::frame_sync::{DELAY_MICROS, Mixer, STATE_BYTES, Script, Wire};
+use tickwire_bench::frame_sync::{Mixer, STATE_BYTES, Script, Wire};
 use tickwire_bench::meter::{HeapMark, measure, report};
 
 const PREDICTION_WINDOW: usize = 8;
@@ -91,7 +92,7 @@ fn main() {
 }
 
 fn play<I: Input>(script: &Script, sparse_saving: bool) {
-    let wires: Rc<[_]> = (0..script.players).map(|_| RefCell::new(Wire::new(DELAY_MICROS))).collect();
+    let wires: Rc<[_]> = (0..script.players).map(|_| RefCell::new(Wire::new(script.delay_micros))).collect();
     let mut games: Vec<_> = (0..script.players).map(|_| Mixer::new(script)).collect();
     // The first line of output allocates a buffer, which is none of GGRS's.
     report("players", script.players);

@@ -8,7 +8,7 @@ use tickwire::net::Security;
 use tickwire::time::Instant;
 use tickwire_bench::arguments::Arguments;
 use tickwire_bench::entropy;
-use tickwire_bench::frame_sync::{DELAY_MICROS, Mixer, STATE_BYTES, Script, Wire};
+use tickwire_bench::frame_sync::{Mixer, STATE_BYTES, Script, Wire};
 use tickwire_bench::meter::{measure, report};
 
 /// Virtual time for the handshakes, the countdown and the last confirmation.
@@ -79,7 +79,7 @@ impl<'a> Table<'a> {
         let client = |player: usize| Client {
             session: Session::owned(config, entropy(player)).expect("the settings are valid"),
             game: Player(Mixer::new(script)),
-            down: Wire::new(DELAY_MICROS / 2),
+            down: Wire::new(script.delay_micros / 2),
             // Apart, so that the relay is woken for each packet.
             deadline: player as u64 * 137,
         };
@@ -88,7 +88,7 @@ impl<'a> Table<'a> {
             relay: Relay::owned(&RelayConfig::new(config.room), entropy(script.players))
                 .expect("so are these"),
             clients: (0..script.players).map(client).collect(),
-            up: Wire::new(DELAY_MICROS / 2),
+            up: Wire::new(script.delay_micros / 2),
             buffer: [0; MAX_PACKET_BYTES],
             checkpoints: 0,
             updates: 0,
@@ -114,7 +114,7 @@ impl<'a> Table<'a> {
             // Nothing that a machine sends arrives within half the delay, so machines can take turns at such spans.
             let start = self.clients.iter().map(|client| client.deadline).fold(self.relay_due(), u64::min);
             assert!(start < limit, "the game is stuck");
-            let end = start + DELAY_MICROS / 2;
+            let end = start + self.script.delay_micros / 2;
             while let now = self.relay_due()
                 && now < end
             {
