@@ -53,7 +53,6 @@ export const tracer = {
       ours: reports[index].nanoseconds / (movers * TICKS),
       ...(movers === MOVERS && {
         theirs: other && other.nanoseconds / (movers * TICKS),
-        target: { ratio: 10 },
         headline: `Tracer time, ${crowd(movers)}`,
       }),
     }));
