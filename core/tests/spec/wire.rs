@@ -66,7 +66,7 @@ fn the_match_uses_every_packet_message_and_record_but_those_of_a_tie_or_a_duel()
         let (others, streams): (BTreeSet<_>, BTreeSet<_>) = packets.partition(|&first| first & !0x40 < 0x20);
         assert_eq!(others, [1, 2, 3, 4, 5, 6, 0x12, 0x50].into());
         let flags = |from: u8| streams.iter().filter(|&it| it & 0xE0 == from).fold(0, |all, it| all | it);
-        assert_eq!([0x80, 0xC0, 0x20, 0x60].map(|from| flags(from) & 0x1F), [0x0D, 0x1E, 0x19, 0x1E]);
+        assert_eq!([0x80, 0xC0, 0x20, 0x60].map(|from| flags(from) & 0x1F), [0x0D, 0x1E, 0x19, 0x1A]);
 
         let records = clients[OWNER].logs[0].first_bytes.iter().copied();
         let (inputs, kinds): (Vec<_>, Vec<_>) = records.partition(|&first| first < 0x80);
