@@ -17,6 +17,7 @@
 //! ```
 #![deny(missing_docs)]
 
+mod batch;
 mod capacity;
 #[cfg_attr(not(feature = "cluster"), allow(dead_code, reason = "only `etcd` makes a member"))]
 mod cluster;

@@ -7,6 +7,7 @@ use mio::{Interest, Registry};
 use tickwire::frame_sync::Address;
 use tickwire::time::{Duration, Instant};
 
+use super::batch::{self, Queue};
 use super::port::{ANY, Inbox, Port};
 use crate::udp::UdpSocket;
 
@@ -18,6 +19,8 @@ const RETRY: Duration = Duration::from_millis(10);
 #[derive(Debug)]
 pub(super) struct Udp {
     socket: UdpSocket,
+    buffer: Box<[u8]>,
+    queue: Queue,
     due: Instant,
 }
 
@@ -25,7 +28,12 @@ impl Udp {
     pub fn bind(address: SocketAddr, registry: &Registry) -> io::Result<Self> {
         let mut socket = UdpSocket::bind_server(address)?;
         registry.register(&mut socket.inner, ANY, Interest::READABLE)?;
-        Ok(Self { socket, due: Instant::MAX })
+        Ok(Self {
+            socket,
+            buffer: vec![0; batch::RECEIVE_BYTES].into(),
+            queue: Queue::default(),
+            due: Instant::MAX,
+        })
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -34,10 +42,15 @@ impl Udp {
 
     /// Returns when to read again unasked.
     fn read(&mut self, inbox: &mut Inbox<'_>) -> Instant {
-        for _ in 0..TURN_PACKETS {
-            match self.socket.recv_from() {
-                Ok(Some((packet, from))) => inbox.packet(from.into(), packet),
-                Ok(None) => return Instant::MAX,
+        let mut count = 0;
+        while count < TURN_PACKETS {
+            let take = |from: SocketAddr, packet: &[u8]| {
+                inbox.packet(from.into(), packet);
+                count += 1;
+            };
+            match batch::receive(&mut self.socket, &mut self.buffer, take) {
+                Ok(true) => {}
+                Ok(false) => return Instant::MAX,
                 Err(error) => {
                     if self.due == Instant::MAX {
                         log::warn!("cannot read from the UDP socket for now: {error}");
@@ -55,13 +68,12 @@ impl Port for Udp {
         self.due = self.read(inbox);
     }
 
-    /// A packet that cannot be sent is lost like any other: one client's path must not stop the rest.
     fn send(&mut self, to: Address, packet: &[u8]) -> bool {
-        let Some(to) = to.to_socket() else { return false };
-        if let Err(error) = self.socket.send_to(packet, to) {
-            log::debug!("a packet to {to} was lost: {error}");
-        }
-        true
+        to.to_socket().map(|to| self.queue.push(&self.socket, to, packet)).is_some()
+    }
+
+    fn flush(&mut self, _: &mut Inbox<'_>) {
+        self.queue.flush(&self.socket);
     }
 
     fn next_deadline(&self) -> Instant {
