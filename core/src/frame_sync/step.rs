@@ -1,4 +1,4 @@
-//! What the game gets for one frame.
+//! One frame's inputs and commands.
 
 use super::config::COMMAND_OVERHEAD;
 use super::error::LeaveReason;

@@ -1,4 +1,4 @@
-//! Who is in a room that can outlive its host: where each player is, and who may take over.
+//! The player directory for host migration: addresses, and who may take over.
 
 use crate::features::CLUSTER;
 use crate::frame_sync::frame::Seats;

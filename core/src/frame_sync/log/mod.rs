@@ -1,4 +1,4 @@
-//! What follows from reading the log. The relay and its clients run the same code on the same records.
+//! The room's state as derived from the log. The relay and its clients run the same code on the same records.
 
 pub(crate) mod carried;
 mod commands;

@@ -1,4 +1,4 @@
-//! Who is in the room: one entry for each connection.
+//! The room's members: one entry for each connection.
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 

@@ -12,11 +12,11 @@ use crate::frame_sync::wire::migration::Term;
 use crate::frame_sync::wire::record::Record;
 use crate::mem::{Arena, total};
 
-/// Follows one [`Relay`] and gives its confirmed history, to record it or to run the game beside it.
+/// Reads a [`Relay`]'s confirmed history, to record it or to run the game on the server.
 ///
-/// Drain it after each [`Relay::advance`]. If it falls so far behind that the log is gone, it goes on from the
-/// relay's snapshot. From a [`Node`](crate::frame_sync::Node)'s relay it gives only durable frames, and after a change
-/// of host it starts again at that relay's first snapshot.
+/// Drain it after each [`Relay::advance`]. If it falls so far behind that the log is gone, it goes on from the relay's
+/// snapshot. From a [`Node`](crate::frame_sync::Node)'s relay it gives only durable frames, and after a change of host
+/// it starts again at that relay's first snapshot.
 pub struct Tap<'m> {
     timeline: Timeline<'m>,
     /// The offset of the next record, once it has opened.
@@ -33,7 +33,7 @@ pub struct Tap<'m> {
 
 #[cfg(feature = "std")]
 impl Tap<'static> {
-    /// Like [`Tap::new`], with memory of its own.
+    /// Like [`Tap::new`], but allocates its own memory.
     pub fn owned(room: &RoomConfig<'_>) -> Result<Self, ConfigError> {
         Self::new_in(room, Arena::Heap)
     }

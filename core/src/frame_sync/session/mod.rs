@@ -93,13 +93,14 @@ enum Next {
     Record(PendingEntry),
 }
 
-/// A connection to a relay that keeps one [`Game`] in step with everyone else's.
+/// A connection to a relay that keeps one [`Game`] in sync with everyone else's.
 ///
-/// Each time round the game's loop:
+/// On each pass of the game loop:
 ///
 /// 1. [`handle_packet`](Self::handle_packet) for every packet that has arrived;
 /// 2. [`set_input`](Self::set_input);
-/// 3. [`update`](Self::update), or [`advance`](Self::advance) and then [`poll_request`](Self::poll_request) until `None`;
+/// 3. [`update`](Self::update), or [`advance`](Self::advance) and then [`poll_request`](Self::poll_request) until
+///    `None`;
 /// 4. [`poll_transmit`](Self::poll_transmit) and [`poll_event`](Self::poll_event) until `None`;
 /// 5. draw, or sleep until a packet or [`next_deadline`](Self::next_deadline).
 pub struct Session<'m> {
@@ -141,7 +142,7 @@ impl SessionConfig<'_> {
 
 #[cfg(feature = "std")]
 impl Session<'static> {
-    /// Like [`Session::new`], with memory of its own.
+    /// Like [`Session::new`], but allocates its own memory.
     pub fn owned(config: &SessionConfig<'_>, entropy: [u8; ENTROPY_BYTES]) -> Result<Self, ConfigError> {
         Self::new_in(config, entropy, &mut Arena::Heap)
     }
@@ -202,7 +203,7 @@ impl<'m> Session<'m> {
         }
     }
 
-    /// Takes a packet from the relay. Anything else is dropped and counted.
+    /// Handles a packet from the relay. Anything else is dropped and counted.
     #[cfg_attr(target_os = "none", inline(never))]
     pub fn handle_packet(&mut self, now: Instant, packet: &[u8]) {
         let now = self.clock.read(now);
@@ -250,8 +251,8 @@ impl<'m> Session<'m> {
         }
     }
 
-    /// With [`SessionConfig::direct_inputs`], takes a packet that is not from the relay. Anything but another player's is
-    /// dropped and counted.
+    /// With [`SessionConfig::direct_inputs`], handles a packet that is not from the relay. Anything but another
+    /// player's is dropped and counted.
     #[inline(never)]
     pub fn handle_direct(&mut self, now: Instant, from: Address, packet: &[u8]) {
         let now = self.clock.read(now);
@@ -274,7 +275,7 @@ impl<'m> Session<'m> {
         }
     }
 
-    /// Lets time pass. Afterwards, drain the requests and then the packets.
+    /// Advances to `now`. Afterwards, drain the requests and then the packets.
     pub fn advance(&mut self, now: Instant) {
         let now = self.clock.read(now);
         if self.state.is_closed() {
@@ -311,7 +312,7 @@ impl<'m> Session<'m> {
         Some(time)
     }
 
-    /// The next thing for the game to do. Poll until `None`, doing each before polling again.
+    /// The next request, such as to save, load or step. Poll until `None`, and serve each request before polling again.
     #[inline(never)]
     pub fn poll_request(&mut self) -> Option<Request<'_>> {
         let next = self.next_task()?;
