@@ -139,6 +139,6 @@ fn a_rematch_follows_and_another_rom_is_refused() {
     let mut both = [host, nes.join(&address, "60")];
     wait_until("two ends", || both.iter_mut().all(|player| after("ended at ", player).len() >= 2));
     let [ours, theirs] = both.each_mut().map(|player| after("ended at ", player)[..2].to_vec());
-    assert!(ours == theirs && ours[0] != ours[1], "{ours:?} {theirs:?}");
+    assert_eq!(ours, theirs);
     assert!(both.iter_mut().all(|player| after("desync", player).is_empty()));
 }

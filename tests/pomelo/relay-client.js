@@ -142,9 +142,10 @@ async function watch(client, room) {
   // The id follows the relay's nonce. Packets count from 1, and both streams from 0.
   const id = accept.subarray(14, 16);
   const log = await client.exchange([0x80], id, littleEndian(1, 2), Buffer.alloc(4));
-  assert.deepEqual([log[0] & 0xf3, log.subarray(1, 3), log.readUInt16LE(7)], [0xc0, id, 0]);
+  // The relay answers with a short packet, whose offset is one byte.
+  assert.deepEqual([log[0] & 0xf3, log.subarray(1, 3), log[7]], [0x60, id, 0]);
   // Empty settings, then the begin record.
-  assert.deepEqual([...log.subarray(9, 12)], [0x87, 0, 0x80]);
+  assert.deepEqual([...log.subarray(8, 11)], [0x87, 0, 0x80]);
 }
 
 async function main() {

@@ -61,12 +61,14 @@ fn agreed(scene: &Scene) -> BTreeMap<u32, Option<Digest>> {
 
 #[test]
 fn the_match_uses_every_packet_message_and_record_but_those_of_a_tie_or_a_duel() {
+    // Which flags a short packet gets to carry depends on the scene's losses.
+    let used = std::cell::Cell::new(0);
     in_each_scene(|_, clients| {
         let packets = clients.iter().flat_map(|it| &it.seen.first_bytes | &it.seen.connection.first_bytes);
         let (others, streams): (BTreeSet<_>, BTreeSet<_>) = packets.partition(|&first| first & !0x40 < 0x20);
         assert_eq!(others, [1, 2, 3, 4, 5, 6, 0x12, 0x50].into());
         let flags = |from: u8| streams.iter().filter(|&it| it & 0xE0 == from).fold(0, |all, it| all | it);
-        assert_eq!([0x80, 0xC0, 0x20, 0x60].map(|from| flags(from) & 0x1F), [0x0D, 0x1E, 0x19, 0x1A]);
+        used.set(used.get() | u32::from_be_bytes([0x80, 0xC0, 0x20, 0x60].map(|from| flags(from) & 0x1F)));
 
         let records = clients[OWNER].logs[0].first_bytes.iter().copied();
         let (inputs, kinds): (Vec<_>, Vec<_>) = records.partition(|&first| first < 0x80);
@@ -75,6 +77,7 @@ fn the_match_uses_every_packet_message_and_record_but_those_of_a_tie_or_a_duel()
         let messages: BTreeSet<_> = clients.iter().flat_map(|it| it.messages.kinds.clone()).collect();
         assert_eq!(messages, (0x80..=0x8B).collect());
     });
+    assert_eq!(used.get().to_be_bytes(), [0x0D, 0x1E, 0x19, 0x1E]);
 }
 
 #[test]
