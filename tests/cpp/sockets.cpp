@@ -131,7 +131,7 @@ void objects_reach_a_guest_and_the_host() {
     while (sees(host) + sees(guest) < 2) {
     }
     CHECK(screened && server.actions().kick(*screened));
-    uint8_t buffer[TKW_MAX_PACKET_BYTES];
+    uint8_t buffer[TKW_MAX_PACKET_BYTES] = {};
     CHECK(server.poll_transmit(Instant(), buffer).code() == TKW_ERROR_LENT);
     CHECK(server.actions().decide({}, TKW_ADMIT).code() == TKW_ERROR_LENT);
     host.leave();
