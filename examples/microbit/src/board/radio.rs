@@ -1,6 +1,6 @@
 //! The 2.4 GHz radio. It listens whenever it is not sending, and an interrupt queues each frame that arrives.
 //!
-//! The format on the air is that of the micro:bit's own runtimes, in which a v1 and a v2 understand each other.
+//! But for the CRC, the settings are those of the micro:bit's own runtimes, in which a v1 and a v2 understand each other.
 
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -37,7 +37,8 @@ impl Radio {
         radio.mode.write(|w| w.mode().nrf_1mbit());
         radio.txpower.write(|w| w.txpower()._0d_bm());
         radio.rxaddresses.write(|w| w.addr0().enabled());
-        radio.crccnf.write(|w| w.len().two());
+        // The nRF52's erratum 245: with whitening, a CRC that covers the address can fail for good frames.
+        radio.crccnf.write(|w| w.len().two().skipaddr().skip());
         radio.shorts.write(|w| w.ready_start().enabled());
         // SAFETY: the values are the manual's, and MAXLEN keeps the radio within `INCOMING`.
         unsafe {
