@@ -9,5 +9,7 @@
 
 pub mod action;
 pub mod contact;
+#[cfg(test)]
+mod literals;
 pub mod reckon;
 pub mod replication;

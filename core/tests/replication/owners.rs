@@ -215,3 +215,43 @@ fn an_honest_flier_is_not_corrected_through_hitches_on_a_server_whose_clock_star
         assert_eq!(stage.count(is_corrected), 0, "seed {seed}");
     }
 }
+
+#[test]
+fn an_object_that_is_spawned_with_more_than_its_owner_may_do_is_in_one_place_everywhere() {
+    let falling = Motion::new(Vec3::ZERO, Vec3::ZERO, point(0.0, -10.0));
+    for (motion, end) in [(falling, point(0.0, 0.0)), (moving((0.0, 0.0), (50.0, 0.0)), point(32.0, 0.0))] {
+        let mut stage = Stage::new(&config(100, 8), 1);
+        let (_, avatar) = stage.join(&link(0, 0.0), motion);
+        stage.run_for(secs(3));
+        for place in [stage.shown(0, avatar).unwrap().motion.position, stage.place(avatar)] {
+            assert!(place.is_within(end, Fixed::ONE), "{place:?}");
+        }
+    }
+}
+
+#[test]
+fn the_server_reports_each_object_that_it_corrects() {
+    let mut stage = Stage::new(&config(500, 8), 1);
+    let (_, avatar) = stage.join(&link(20, 0.0), at(0.0, 0.0));
+    let ids = [avatar, stage.spawn(CRATE, Some(0), at(1.0, 0.0)), stage.spawn(CRATE, Some(0), at(2.0, 0.0))];
+    stage.run_for(secs(1));
+    ids.into_iter().for_each(|id| stage.steer(0, id, at(200.0, 0.0)));
+    stage.run_for(secs(1));
+    let count = |id| stage.count(|event| matches!(event, ServerEvent::Corrected(it) if it.id == id));
+    assert_eq!(ids.map(count), [1; 3]);
+}
+
+#[test]
+fn an_avatar_that_replaces_another_comes_with_its_state_to_a_client_that_can_move_only_one() {
+    let mut config = config(100, 8);
+    (config.rules.moved_objects, config.rules.pending_spawns) = (1, 0);
+    let mut stage = Stage::new(&config, 1);
+    let (_, old) = stage.join(&link(20, 0.0), at(0.0, 0.0));
+    stage.run_for(secs(1));
+    stage.server.despawn(stage.now, old).unwrap();
+    let new = stage.server.spawn(stage.now, AVATAR, Some(stage.id(0)), &at(5.0, 0.0), &[3]).unwrap();
+    stage.run_until(secs(1), |stage| stage.players[0].has(Told::Spawned(new)));
+    assert_eq!(stage.players[0].objects[&new].state(), [3]);
+    stage.steer(0, new, at(6.0, 0.0));
+    stage.run_until(secs(1), |stage| stage.place(new) == point(6.0, 0.0));
+}

@@ -106,7 +106,7 @@ impl Rules<'_> {
     }
 
     /// The format of PDUs that fits the world and its speeds.
-    fn format(&self) -> Format {
+    pub(super) fn format(&self) -> Format {
         let (step, Vec3 { x, y, z }) = (self.precision, self.world);
         let grid = |range: Fixed| Grid::new(range + step + step, step);
         let most = |size: fn(&Kind) -> Fixed| self.kinds.iter().map(size).fold(Fixed::ZERO, Fixed::max);

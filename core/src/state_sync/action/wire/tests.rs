@@ -8,25 +8,13 @@ use crate::math::Rng;
 use crate::state_sync::action::digest::{mark, proof};
 use crate::state_sync::action::kinds::KindTable;
 use crate::state_sync::action::{ActionId, ClientId, CloseReason, Kind, List, Policy, Rules};
+use crate::state_sync::literals::{hex, written};
 use crate::time::Duration;
 
 const TOKEN: u32 = 0x4433_2211;
 const CLIENT: ClientId = ClientId(3);
 const ID: ActionId = ActionId(0x0102);
 const SEGMENT: Segment<'_> = Segment { offset: 0x0B0A, bytes: b"hi" };
-
-fn hex(text: &str) -> Vec<u8> {
-    let digits: Vec<_> = text.chars().filter_map(|digit| digit.to_digit(16)).collect();
-    digits.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8).collect()
-}
-
-fn written(write: impl Fn(&mut Writer<'_>)) -> Vec<u8> {
-    let mut buffer = [0; 128];
-    let mut out = Writer::new(&mut buffer);
-    write(&mut out);
-    let len = out.finish().unwrap();
-    buffer[..len].to_vec()
-}
 
 fn wire(policy: Policy) -> WireAction<'static> {
     WireAction { policy, kind: 7, id: ID, stamp: Stamp(0x0D0C_0B0A), payload: b"hi" }

@@ -164,7 +164,7 @@ impl<'m> Client<'m> {
         self.schema.check_state(state)?;
         let told =
             self.schema.describe(time, &self.schema.truth(time, motion)?.motion, class, class.owner_moves);
-        self.reports.has_space(true).then_some(()).ok_or(CallError::Full)?;
+        self.reports.may_spawn().then_some(()).ok_or(CallError::Full)?;
         let id = loop {
             self.spawns = self.spawns.wrapping_add(1);
             let id = ObjectId::by_client(me, self.spawns).0;
@@ -239,17 +239,22 @@ impl<'m> Client<'m> {
         is_whole.then(|| self.channel.acknowledge(sequence, has_records))
     }
 
-    /// `None` if there is no space for it yet.
+    /// `None`, with nothing changed, if there is no space for it yet.
     fn apply(&mut self, time: Instant, id: u32, record: &Record<'_>) -> Option<()> {
-        let index = match (self.view.find(id), record.identity, &record.path) {
+        // The removal of an object that is out of sight has only the id.
+        let (me, identity) = (ClientId::code(self.id()), record.identity.filter(|_| record.path.is_some()));
+        let is_ours =
+            |it: Identity| it.owner == me && self.schema.class(it.kind).is_ok_and(|it| it.owner_moves);
+        if record.gone.is_none() && identity.is_some_and(is_ours) && !self.reports.has_space_for(id) {
+            return None;
+        }
+        let index = match (self.view.find(id), identity, &record.path) {
             (Some(index), ..) => index,
             (None, Some(identity), Some((path, epoch))) => self.enter(time, identity, path, *epoch)?,
             _ => return Some(()),
         };
-        let me = ClientId::code(self.id());
         let entry = self.view.entry_mut(index)?;
-        // Of an object that is out of sight, only the id is told.
-        let owner = record.identity.filter(|_| record.path.is_some()).map_or(entry.owner, |it| it.owner);
+        let owner = identity.map_or(entry.owner, |it| it.owner);
         let class = self.schema.class(entry.kind).ok()?;
         let is_moved_here = owner == me && class.owner_moves && record.gone.is_none();
         let mut news = if core::mem::replace(&mut entry.owner, owner) == owner { 0 } else { CHANGED };
@@ -268,7 +273,7 @@ impl<'m> Client<'m> {
                 }
                 None if is_moved_here => {
                     entry.shown.jump(path);
-                    self.reports.add(id, path, false)?;
+                    self.reports.add(id, path, false);
                 }
                 None if has_jumped => entry.shown.jump(path),
                 None if *path != entry.shown.path => entry.shown.follow(&self.schema, time, path),

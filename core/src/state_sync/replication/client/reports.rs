@@ -75,9 +75,13 @@ impl<'m> Reports<'m> {
         self.iter_mut().find(|report| report.id == id)
     }
 
-    pub(super) fn has_space(&mut self, is_pending: bool) -> bool {
+    pub(super) fn has_space_for(&mut self, id: u32) -> bool {
+        self.len < self.table.len() || self.get(id).is_some()
+    }
+
+    pub(super) fn may_spawn(&mut self) -> bool {
         self.len < self.table.len()
-            && (!is_pending || self.iter_mut().filter(|it| it.is_pending).count() < self.pending_spawns)
+            && self.iter_mut().filter(|it| it.is_pending).count() < self.pending_spawns
     }
 
     #[inline(never)]

@@ -97,7 +97,9 @@ pub(super) struct Row {
     pub is_refused: bool,
     /// It has been in an `Entered` event.
     pub has_entered: bool,
-    padding: [u8; 3],
+    /// It is owed a `Corrected` event.
+    pub is_corrected: bool,
+    padding: [u8; 2],
 }
 
 impl Row {

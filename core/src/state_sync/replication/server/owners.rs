@@ -66,8 +66,8 @@ pub(super) struct Owner {
     paid_until: Instant,
     /// The id of its newest spawn, or zero.
     last_spawn: u32,
-    /// The id of an object that has been put back, until the game is told.
-    pub offender: u32,
+    /// How many of its objects have `is_corrected` set, at most.
+    pub corrections: u32,
     /// How many objects it has, and how many of them it moves.
     pub owned: u32,
     pub steered: u32,

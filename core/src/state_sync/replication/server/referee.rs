@@ -1,5 +1,6 @@
 //! Turns the clients' word, the passing of time and the objects' contacts into the server's events.
 
+use super::objects::Row;
 use super::owners::Spawn;
 use super::shots::{Sight, is_compensated};
 use super::world::World;
@@ -102,9 +103,15 @@ impl Referee {
     }
 
     fn poll_client(&mut self, now: Instant, client: ClientId, world: &mut World<'_>) -> Option<Event> {
-        let offender = core::mem::take(&mut world.owners.get(client)?.offender);
-        if let Some(index) = (offender != 0).then(|| world.objects.find(offender)).flatten() {
-            return world.object(now, index).map(ServerEvent::Corrected);
+        let owner = world.owners.get(client)?;
+        if owner.corrections > 0 {
+            let take = |row: &mut Row| core::mem::take(&mut row.is_corrected);
+            let found =
+                world.views.get(client)?.indices().find(|&it| world.objects.live_mut(it).is_some_and(take));
+            owner.corrections = found.map_or(0, |_| owner.corrections - 1);
+            if let Some(index) = found {
+                return world.object(now, index).map(ServerEvent::Corrected);
+            }
         }
         // Whatever comes of a spawn, the answer takes a slot.
         while world.views.get(client)?.has_slot() {
@@ -329,7 +336,7 @@ fn take_report(
         return Some(());
     }
     let Some(slack) = owner.check_speed(row, &path, class, schema) else {
-        owner.offender = row.id;
+        owner.corrections += u32::from(!core::mem::replace(&mut row.is_corrected, true));
         return world.put_back(now, index);
     };
     (row.truth, row.slack) = (path, slack);

@@ -88,9 +88,10 @@ impl<'m> World<'m> {
     ) -> Option<usize> {
         let (class, index) = (*self.schema.class(kind).ok()?, self.objects.insert(id, kind)?);
         let row = self.objects.live_mut(index)?;
-        let told =
-            self.schema.describe(truth.start(), &truth.motion, &class, owner.is_some() && class.owner_moves);
-        row.truth = if is_predicted { told } else { truth };
+        let is_steered = owner.is_some() && class.owner_moves;
+        let told = self.schema.describe(truth.start(), &truth.motion, &class, is_steered);
+        // A client knows only the path that is on the wire, and reports only departures from it.
+        row.truth = if is_predicted || is_steered { told } else { truth };
         row.tell(now.max(self.next_round), told, true);
         row.set_state(state, true);
         if class.lifetime_millis > 0 {

@@ -1,5 +1,8 @@
 //! The records in a datagram, the same both ways. `docs/replication-wire.md` is their specification.
 
+#[cfg(test)]
+mod tests;
+
 use super::delivery::Channel;
 use super::event::DespawnReason;
 use crate::codec::{Reader, Writer};
@@ -14,7 +17,7 @@ const HAS_IDENTITY: u8 = 0x04;
 const HAS_PDU: u8 = 0x08;
 const HAS_STATE: u8 = 0x10;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Identity {
     pub id: u32,
     pub kind: u8,
@@ -23,7 +26,7 @@ pub(super) struct Identity {
 }
 
 /// All that the receiver may lack of one object.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Record<'a> {
     /// From the server, the object's slot in the client's view. From a client, its id.
     pub key: u32,
@@ -84,7 +87,7 @@ impl<'a> Record<'a> {
             return Some(Self { key: reader.varint()?, ..record });
         }
         let mut rest = reader.rest();
-        let pdu = format.decode(now, &mut rest).ok()?;
+        let pdu = format.decode(now, &mut rest).ok().filter(|pdu| !pdu.is_destroyed)?;
         matches!(pdu.model, Model::Static | Model::Rpw | Model::Rvw).then_some(())?;
         *reader = Reader::new(rest);
         let path = Path::new(pdu.model, pdu.time.min(whole_tick(now)), &pdu.motion);
