@@ -44,7 +44,7 @@ pub(super) enum Body<'i> {
 impl Decoder<'static> {
     /// Like [`Decoder::new`], with a buffer of its own for bodies of up to `body_bytes`.
     pub fn owned(body_bytes: usize) -> Self {
-        Self::carve(&mut Arena::Heap, body_bytes).unwrap_or_else(|| Self::new(&mut []))
+        Self::new_in(&mut Arena::Heap, body_bytes).unwrap_or_else(|| Self::new(&mut []))
     }
 }
 
@@ -54,7 +54,7 @@ impl<'m> Decoder<'m> {
         Self { buffer: Table::Lent(buffer), state: START }
     }
 
-    pub(super) fn carve(arena: &mut Arena<'m>, body_bytes: usize) -> Option<Self> {
+    pub(super) fn new_in(arena: &mut Arena<'m>, body_bytes: usize) -> Option<Self> {
         Some(Self { buffer: arena.take(body_bytes.min(Package::MAX_BODY_BYTES))?, state: START })
     }
 

@@ -80,17 +80,17 @@ pub struct Handlers<'m> {
 impl Handlers<'static> {
     /// Like [`Handlers::new`], but allocates its own memory.
     pub fn owned(config: &HandlersConfig) -> Result<Self, ConfigError> {
-        Self::carve(config, Arena::Heap)
+        Self::new_in(config, Arena::Heap)
     }
 }
 
 impl<'m> Handlers<'m> {
     /// An empty table. `memory` must hold [`HandlersConfig::memory_bytes`].
     pub fn new(config: &HandlersConfig, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
-        Self::carve(config, Arena::new(memory))
+        Self::new_in(config, Arena::new(memory))
     }
 
-    fn carve(config: &HandlersConfig, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
+    fn new_in(config: &HandlersConfig, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         config.check()?;
         let short = ConfigError::Memory { needed: config.memory_bytes() };
         Ok(Self {

@@ -21,7 +21,7 @@ pub enum Side {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Route<'a> {
-    /// Up to 255 bytes, such as `connector.room.join`.
+    /// Up to 255 bytes, such as `connector.free.join`.
     Name(&'a str),
     /// A number from the server's dictionary.
     Code(u16),

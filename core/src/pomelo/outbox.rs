@@ -15,7 +15,7 @@ pub(super) struct Outbox<'m> {
 }
 
 impl<'m> Outbox<'m> {
-    pub(super) fn carve(arena: &mut Arena<'m>, bytes: usize) -> Option<Self> {
+    pub(super) fn new_in(arena: &mut Arena<'m>, bytes: usize) -> Option<Self> {
         Some(Self { bytes: arena.take(bytes)?, start: 0, end: 0 })
     }
 
@@ -64,8 +64,8 @@ impl<'m> Outbox<'m> {
     }
 
     fn append(&mut self, kind: PackageKind, fill: Fill<'_>) -> Result<(), Error> {
-        let room = self.bytes.get_mut(self.end..).unwrap_or_default();
-        let (header, body) = room.split_first_chunk_mut().ok_or(Error::BufferTooSmall)?;
+        let free = self.bytes.get_mut(self.end..).unwrap_or_default();
+        let (header, body) = free.split_first_chunk_mut().ok_or(Error::BufferTooSmall)?;
         let len = fill(body)?;
         *header = Package::header(kind, len)?;
         self.end += Package::HEADER_BYTES + len;

@@ -14,17 +14,17 @@
 //! scheduler.add(Trigger::hertz(now, 20), LOGIC)?;
 //! scheduler.add(Trigger::hertz(now, 60).missed(Missed::Skip), RENDER)?;
 //!
-//! let (mut steps, mut pictures) = (0, 0);
+//! let (mut steps, mut frames) = (0, 0);
 //! while now < Instant::from_secs(1) {
 //!     while let Some(run) = scheduler.poll_run(now) {
 //!         match run.tag {
 //!             LOGIC => steps += 1,
-//!             _ => pictures += 1,
+//!             _ => frames += 1,
 //!         }
 //!     }
 //!     now = scheduler.next_deadline(); // a real loop sleeps until then
 //! }
-//! assert_eq!((steps, pictures), (20, 60));
+//! assert_eq!((steps, frames), (20, 60));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -84,16 +84,16 @@ pub struct Scheduler<'m> {
 impl<'m> Scheduler<'m> {
     /// An empty scheduler in a block of at least [`SchedulerConfig::memory_bytes`].
     pub fn new(config: &SchedulerConfig, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
-        Self::carve(config, Arena::new(memory))
+        Self::new_in(config, Arena::new(memory))
     }
 
     /// An empty scheduler that allocates its memory, once.
     #[cfg(feature = "std")]
     pub fn owned(config: &SchedulerConfig) -> Result<Self, ConfigError> {
-        Self::carve(config, Arena::Heap)
+        Self::new_in(config, Arena::Heap)
     }
 
-    fn carve(config: &SchedulerConfig, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
+    fn new_in(config: &SchedulerConfig, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         config.check()?;
         let short = ConfigError::Memory { needed: config.memory_bytes() };
         Ok(Self {

@@ -15,7 +15,7 @@ pub struct CatalogBuilder<'m> {
     len: usize,
     /// The offsets of the records that are still being written, outermost first.
     pub(super) open: heapless::Vec<u32, MAX_DEPTH>,
-    /// Whether a shared type was let go for want of room.
+    /// Whether a shared type was evicted for lack of space.
     pub(super) evicted: bool,
 }
 
@@ -23,7 +23,7 @@ pub struct CatalogBuilder<'m> {
 impl CatalogBuilder<'static> {
     /// Like [`CatalogBuilder::new`], with `bytes` of memory of its own.
     pub fn owned(bytes: usize) -> Self {
-        Self::carve(&mut Arena::Heap, bytes).unwrap_or_else(|| Self::new(&mut []))
+        Self::new_in(&mut Arena::Heap, bytes).unwrap_or_else(|| Self::new(&mut []))
     }
 }
 
@@ -33,7 +33,7 @@ impl<'m> CatalogBuilder<'m> {
         Self::over(Table::Lent(mem::clamped_mut(memory, 0, Field::NOWHERE)))
     }
 
-    pub(crate) fn carve(arena: &mut Arena<'m>, bytes: usize) -> Option<Self> {
+    pub(crate) fn new_in(arena: &mut Arena<'m>, bytes: usize) -> Option<Self> {
         arena.take(bytes.min(Field::NOWHERE)).map(Self::over)
     }
 
@@ -127,14 +127,14 @@ impl<'m> CatalogBuilder<'m> {
     /// Adds a record and leaves it open, so that what follows goes into its payload.
     pub(super) fn begin(&mut self, kind: u8, name: &[u8], payload: &[u8]) -> Result<(), Error> {
         let name_len = u8::try_from(name.len()).map_err(|_| Error::NameTooLong)?;
-        self.make_room(HEAD_BYTES + name.len() + payload.len())?;
+        self.reserve(HEAD_BYTES + name.len() + payload.len())?;
         self.open.push(self.len as u32).map_err(|_| Error::TooDeep)?;
         [&[kind, 0, 0, 0, name_len], name, payload].into_iter().try_for_each(|part| self.extend(part))
     }
 
     /// Adds to the innermost open record.
     pub(super) fn extend(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.make_room(bytes.len())?;
+        self.reserve(bytes.len())?;
         self.len += mem::copy(mem::clamped_mut(&mut self.bytes, self.len, bytes.len()), bytes);
         self.resize_open();
         Ok(())
@@ -164,7 +164,7 @@ impl<'m> CatalogBuilder<'m> {
         }
     }
 
-    fn make_room(&mut self, bytes: usize) -> Result<(), Error> {
+    fn reserve(&mut self, bytes: usize) -> Result<(), Error> {
         while self.bytes.len() - self.len < bytes {
             if !self.remove_unused_type() {
                 return Err(Error::Full);

@@ -169,7 +169,7 @@ impl SchemaReader {
             return Ok(skip(lexer, Next::TopKey));
         };
         match self.begin_message(name, builder) {
-            Err(Error::Full) if builder.may_let_go(self.side.message(), name, 0..0) => {
+            Err(Error::Full) if builder.may_evict(self.side.message(), name, 0..0) => {
                 builder.evicted = true;
                 Ok(skip(lexer, Next::TopKey))
             }

@@ -8,7 +8,7 @@ use crate::pomelo::Error;
 use crate::pomelo::record::{Field, Record, SHARED, Type, walk};
 
 impl CatalogBuilder<'_> {
-    /// Ends a handshake. It fails if a type that is needed may have been let go.
+    /// Ends a handshake. It fails if a type that is needed may have been evicted.
     pub(crate) fn settle(&mut self) -> Result<(), Error> {
         while self.remove_unused_type() {}
         let (complete, evicted) = (self.link(), core::mem::take(&mut self.evicted));
@@ -24,11 +24,11 @@ impl CatalogBuilder<'_> {
     }
 
     pub(super) fn is_unused_type(&self, record: &Record<'_>) -> bool {
-        record.is_message() && self.may_let_go(record.kind, record.name, record.at..record.end())
+        record.is_message() && self.may_evict(record.kind, record.name, record.at..record.end())
     }
 
     /// Whether `name` is a shared type that was not asked for, and that no field outside `own` uses.
-    pub(super) fn may_let_go(&self, kind: u8, name: &[u8], own: core::ops::Range<usize>) -> bool {
+    pub(super) fn may_evict(&self, kind: u8, name: &[u8], own: core::ops::Range<usize>) -> bool {
         let catalog = self.catalog();
         let Some(type_name) = name.strip_prefix(SHARED).filter(|_| !catalog.wants(name)) else {
             return false;

@@ -50,12 +50,12 @@ enum State {
     Dialling {
         deadline: Instant,
     },
-    Greeting {
+    Handshaking {
         deadline: Instant,
         handshake: Handshake,
     },
     Connected {
-        pulse: Heartbeat,
+        heartbeat: Heartbeat,
         ack_due: bool,
     },
     /// The caller has yet to be told. `redial` is set if it has already asked to connect again.
@@ -70,7 +70,7 @@ enum State {
 impl Client<'static> {
     /// Like [`Client::new`], but allocates its own memory.
     pub fn owned(config: &ClientConfig, entropy: u64) -> Result<Self, ConfigError> {
-        Self::carve(config, entropy, Arena::Heap)
+        Self::new_in(config, entropy, Arena::Heap)
     }
 }
 
@@ -78,10 +78,10 @@ impl<'m> Client<'m> {
     /// A client that is about to dial. `entropy` seeds the jitter of its retries. `memory` must hold
     /// [`ClientConfig::memory_bytes`].
     pub fn new(config: &ClientConfig, entropy: u64, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
-        Self::carve(config, entropy, Arena::new(memory))
+        Self::new_in(config, entropy, Arena::new(memory))
     }
 
-    fn carve(config: &ClientConfig, entropy: u64, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
+    fn new_in(config: &ClientConfig, entropy: u64, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         config.check()?;
         let short = ConfigError::Memory { needed: config.memory_bytes() };
         Ok(Self {
@@ -90,11 +90,11 @@ impl<'m> Client<'m> {
             rng: Rng::new(entropy),
             state: State::Waiting { until: Instant::ZERO },
             retries: 0,
-            decoder: Decoder::carve(&mut arena, config.receive_bytes as usize).ok_or(short)?,
-            outbox: Outbox::carve(&mut arena, config.send_bytes as usize).ok_or(short)?,
-            catalog: CatalogBuilder::carve(&mut arena, config.catalog_bytes as usize).ok_or(short)?,
+            decoder: Decoder::new_in(&mut arena, config.receive_bytes as usize).ok_or(short)?,
+            outbox: Outbox::new_in(&mut arena, config.send_bytes as usize).ok_or(short)?,
+            catalog: CatalogBuilder::new_in(&mut arena, config.catalog_bytes as usize).ok_or(short)?,
             word: arena.take(config.word_bytes()).ok_or(short)?,
-            requests: Requests::carve(&mut arena, config.requests, config.name_bytes).ok_or(short)?,
+            requests: Requests::new_in(&mut arena, config.requests, config.name_bytes).ok_or(short)?,
             traffic: Traffic::default(),
         })
     }
@@ -126,14 +126,15 @@ impl<'m> Client<'m> {
     /// The server's codes and schemas; empty while new ones are arriving. They outlast a reconnection.
     pub fn catalog(&self) -> Catalog<'_> {
         match &self.state {
-            State::Greeting { handshake, .. } if handshake.has_changed_catalog() => Catalog::EMPTY,
+            State::Handshaking { handshake, .. } if handshake.has_changed_catalog() => Catalog::EMPTY,
             _ => self.catalog.catalog(),
         }
     }
 
     /// The transport has closed, or failed to open. Pass its last bytes to [`poll_event`](Self::poll_event) first.
     pub fn handle_close(&mut self) {
-        if matches!(self.state, State::Dialling { .. } | State::Greeting { .. } | State::Connected { .. }) {
+        if matches!(self.state, State::Dialling { .. } | State::Handshaking { .. } | State::Connected { .. })
+        {
             self.end(CloseReason::Transport);
         }
     }
@@ -160,8 +161,8 @@ impl<'m> Client<'m> {
     pub fn next_deadline(&self) -> Instant {
         self.clock.to_callers(match &self.state {
             State::Waiting { until } => *until,
-            State::Dialling { deadline } | State::Greeting { deadline, .. } => *deadline,
-            State::Connected { pulse, .. } => pulse
+            State::Dialling { deadline } | State::Handshaking { deadline, .. } => *deadline,
+            State::Connected { heartbeat, .. } => heartbeat
                 .next_deadline()
                 .min(self.requests.earliest().map_or(Instant::MAX, |request| request.deadline)),
             State::Closing { .. } => Instant::ZERO,
@@ -176,7 +177,7 @@ impl<'m> Client<'m> {
 
     /// The time that this connection's last heartbeat took to be answered.
     pub fn round_trip(&self) -> Option<Duration> {
-        if let State::Connected { pulse, .. } = &self.state { pulse.round_trip } else { None }
+        if let State::Connected { heartbeat, .. } = &self.state { heartbeat.round_trip } else { None }
     }
 
     /// Traffic counters, summed over all connections so far.
@@ -184,18 +185,18 @@ impl<'m> Client<'m> {
         self.traffic
     }
 
+    fn has_transport(&self) -> bool {
+        matches!(self.state, State::Handshaking { .. } | State::Connected { .. })
+    }
+
     fn check_offline(&self) -> Result<(), Error> {
-        if matches!(self.state, State::Greeting { .. } | State::Connected { .. }) {
-            Err(Error::NotNow)
-        } else {
-            Ok(())
-        }
+        if self.has_transport() { Err(Error::NotNow) } else { Ok(()) }
     }
 
     /// Leaves nothing of this connection behind for the next: no timer, no bytes, no half of a catalog.
     fn end(&mut self, reason: CloseReason) {
         info!("connection ended: {}", reason);
-        if matches!(&self.state, State::Greeting { handshake, .. } if handshake.has_changed_catalog()) {
+        if matches!(&self.state, State::Handshaking { handshake, .. } if handshake.has_changed_catalog()) {
             self.catalog.forget();
         }
         self.decoder.reset();

@@ -29,17 +29,17 @@ impl Client<'_> {
             self.end(reason);
             None
         });
-        if self.check_offline().is_ok() || matches!(arrival, Some(Arrival::Kick(_))) {
+        if !self.has_transport() || matches!(arrival, Some(Arrival::Kick(_))) {
             // They belong to a transport that is finished with.
             *input = &[];
         }
         self.traffic.received(before - input.len());
-        if let State::Connected { pulse, .. } = &mut self.state {
+        if let State::Connected { heartbeat, .. } = &mut self.state {
             if input.len() < before {
-                pulse.handle_bytes();
+                heartbeat.handle_bytes();
             }
             // Also while messages keep coming, since only a heartbeat keeps the server's end open.
-            if !pulse.update(now) && arrival.is_none() {
+            if !heartbeat.update(now) && arrival.is_none() {
                 self.end(CloseReason::HeartbeatTimeout);
             }
         }
@@ -63,7 +63,7 @@ impl Client<'_> {
     }
 
     fn read<'i>(&mut self, now: Instant, input: &mut &'i [u8]) -> Result<Option<Arrival<'i>>, CloseReason> {
-        while self.check_offline().is_err() {
+        while self.has_transport() {
             let Some(kind) = self.decoder.header(input).transpose().map_err(CloseReason::Fault)? else {
                 break;
             };
@@ -72,8 +72,8 @@ impl Client<'_> {
             }
             let Some(body) = self.decoder.body(input) else { break };
             match (kind, &mut self.state) {
-                (PackageKind::Heartbeat, State::Connected { pulse, .. }) => {
-                    pulse.handle_heartbeat(now);
+                (PackageKind::Heartbeat, State::Connected { heartbeat, .. }) => {
+                    heartbeat.handle_heartbeat(now);
                     self.traffic.heartbeats = self.traffic.heartbeats.wrapping_add(1);
                 }
                 (PackageKind::Data, State::Connected { .. }) => return Ok(Some(Arrival::Data(body))),
@@ -89,7 +89,7 @@ impl Client<'_> {
         now: Instant,
         input: &mut &[u8],
     ) -> Result<Option<Arrival<'i>>, CloseReason> {
-        let State::Greeting { handshake, .. } = &mut self.state else { return Ok(None) };
+        let State::Handshaking { handshake, .. } = &mut self.state else { return Ok(None) };
         let (piece, last) = self.decoder.piece(input);
         handshake
             .read(piece, &mut self.word, self.decoder.buffer(), &mut self.catalog)
@@ -102,8 +102,8 @@ impl Client<'_> {
             user_len: handshake.user_len,
             has_new_catalog: handshake.has_changed_catalog(),
         };
-        let pulse = Heartbeat::new(now, handshake.heartbeat, self.config.heartbeat_timeout);
-        (self.state, self.retries) = (State::Connected { pulse, ack_due: true }, 0);
+        let heartbeat = Heartbeat::new(now, handshake.heartbeat, self.config.heartbeat_timeout);
+        (self.state, self.retries) = (State::Connected { heartbeat, ack_due: true }, 0);
         info!("connected");
         Ok(Some(arrival))
     }
@@ -144,7 +144,7 @@ impl Client<'_> {
                 self.state = State::Dialling { deadline: now + self.config.handshake_timeout };
                 return Some(ClientEvent::Dial);
             }
-            State::Dialling { deadline } | State::Greeting { deadline, .. } if now >= deadline => {
+            State::Dialling { deadline } | State::Handshaking { deadline, .. } if now >= deadline => {
                 self.end(CloseReason::HandshakeTimeout);
             }
             _ => {}

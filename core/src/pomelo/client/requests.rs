@@ -31,7 +31,7 @@ impl<'m> Requests<'m> {
         table_bytes::<Request>(count as usize) + table_bytes::<u8>(count as usize * name_bytes as usize)
     }
 
-    pub(super) fn carve(arena: &mut Arena<'m>, count: u16, name_bytes: u8) -> Option<Self> {
+    pub(super) fn new_in(arena: &mut Arena<'m>, count: u16, name_bytes: u8) -> Option<Self> {
         let name_bytes = usize::from(name_bytes);
         let mut entries = arena.take::<Request>(count.into())?;
         entries.iter_mut().zip(0..count).for_each(|(entry, row)| entry.row = row);
@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn ids_wrap_before_bit_31_and_pass_over_those_in_use() {
         let mut memory = [0; 128];
-        let mut requests = Requests::carve(&mut Arena::new(&mut memory), 3, 8).unwrap();
+        let mut requests = Requests::new_in(&mut Arena::new(&mut memory), 3, 8).unwrap();
         requests.add(1, "old", Instant::MAX);
         requests.last_id = MAX_ID - 1;
         for expected in [MAX_ID, 2] {

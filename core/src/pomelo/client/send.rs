@@ -18,7 +18,7 @@ impl Client<'_> {
         let State::Dialling { deadline } = self.state else { return Err(Error::NotNow) };
         let user = if hello.user.is_empty() { "{}" } else { hello.user };
         json::check(user.as_bytes())?;
-        let mut greet = |cached: Catalog<'_>| {
+        let mut queue_hello = |cached: Catalog<'_>| {
             self.outbox.push_json(PackageKind::Handshake, &|writer| {
                 writer.raw(r#""sys":{"type":"#).string(hello.client_type.as_bytes());
                 writer.raw(r#","version":"#).string(hello.version.as_bytes());
@@ -31,8 +31,8 @@ impl Client<'_> {
             })
         };
         // A hello that fitted the first time must fit again. Without versions, the server only sends more.
-        greet(self.catalog.catalog()).or_else(|_| greet(Catalog::EMPTY))?;
-        self.state = State::Greeting { deadline, handshake: Handshake::new(self.config.keep_schemas) };
+        queue_hello(self.catalog.catalog()).or_else(|_| queue_hello(Catalog::EMPTY))?;
+        self.state = State::Handshaking { deadline, handshake: Handshake::new(self.config.keep_schemas) };
         Ok(())
     }
 
@@ -73,8 +73,8 @@ impl Client<'_> {
                 *due = false;
                 ACK
             }
-            State::Connected { pulse, .. } if pulse.beat_due => {
-                pulse.beat_due = false;
+            State::Connected { heartbeat, .. } if heartbeat.beat_due => {
+                heartbeat.beat_due = false;
                 HEARTBEAT
             }
             _ => self.outbox.pop()?,

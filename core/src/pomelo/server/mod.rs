@@ -55,17 +55,17 @@ enum State {
 impl Connection<'static> {
     /// Like [`Connection::new`], but allocates its own memory.
     pub fn owned(config: &ConnectionConfig, now: Instant) -> Result<Self, ConfigError> {
-        Self::carve(config, now, Arena::Heap)
+        Self::new_in(config, now, Arena::Heap)
     }
 }
 
 impl<'m> Connection<'m> {
     /// A connection that waits for a hello. `memory` must hold [`ConnectionConfig::memory_bytes`].
     pub fn new(config: &ConnectionConfig, now: Instant, memory: &'m mut [u8]) -> Result<Self, ConfigError> {
-        Self::carve(config, now, Arena::new(memory))
+        Self::new_in(config, now, Arena::new(memory))
     }
 
-    fn carve(config: &ConnectionConfig, now: Instant, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
+    fn new_in(config: &ConnectionConfig, now: Instant, mut arena: Arena<'m>) -> Result<Self, ConfigError> {
         config.check()?;
         let short = ConfigError::Memory { needed: config.memory_bytes() };
         let mut clock = MonotonicClock::default();
@@ -76,8 +76,8 @@ impl<'m> Connection<'m> {
             clock,
             state: State::AwaitingHello,
             beat_due: false,
-            decoder: Decoder::carve(&mut arena, config.receive_bytes as usize).ok_or(short)?,
-            outbox: Outbox::carve(&mut arena, config.send_bytes as usize).ok_or(short)?,
+            decoder: Decoder::new_in(&mut arena, config.receive_bytes as usize).ok_or(short)?,
+            outbox: Outbox::new_in(&mut arena, config.send_bytes as usize).ok_or(short)?,
             names: [[0; _]; _],
             cached: [[0; _]; _],
             traffic: Traffic::default(),

@@ -60,7 +60,7 @@ impl Connection<'_> {
             self.deadline = now + self.silence;
         }
         match arrival {
-            Some(Arrival::Hello(body)) => Some(ConnectionEvent::Hello(self.greet(body))),
+            Some(Arrival::Hello(body)) => Some(ConnectionEvent::Hello(self.read_hello(body))),
             Some(Arrival::Ack) => Some(ConnectionEvent::Connected),
             Some(Arrival::Data(body)) => Some(self.deliver(body, catalog)),
             Some(Arrival::OutOfTurn) => Some(ConnectionEvent::Dropped(self.traffic.dropped(Error::NotNow))),
@@ -117,7 +117,7 @@ impl Connection<'_> {
         json::member(hello, "sys").filter(|sys| sys.starts_with(b"{")).map(drop).ok_or(Error::Json)
     }
 
-    fn greet<'a>(&'a mut self, body: Body<'a>) -> Hello<'a> {
+    fn read_hello<'a>(&'a mut self, body: Body<'a>) -> Hello<'a> {
         let hello = self.decoder.start(body);
         let sys = json::member(hello, "sys").unwrap_or_default();
         for (key, version) in ["dictVersion", "protoVersion"].into_iter().zip(&mut self.cached) {

@@ -6,7 +6,7 @@ use crate::auth::Key;
 use crate::codec::Writer;
 
 /// SipHash-2-4 under the key of all zeros.
-pub(super) fn hash(first: &[u8], second: &[u8]) -> u64 {
+pub(crate) fn hash(first: &[u8], second: &[u8]) -> u64 {
     Key::from_bytes([0; 16]).tag(first, second)
 }
 

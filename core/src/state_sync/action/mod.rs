@@ -39,6 +39,8 @@ pub use rules::{Kind, List, Rules};
 pub use server::Server;
 pub use timing::Timing;
 
+pub(super) use digest::hash;
+
 pub use crate::net::{
     Address, Admission, Applicant, MAX_PACKET_BYTES, MIN_PACKET_BYTES, ResumeToken, Traffic,
 };

@@ -1,4 +1,4 @@
-//! A queue of actions with their payloads. The scheduled, the unverified queue and the cache are each one.
+//! A queue of actions with their payloads. Scheduled, pending and cached actions are each in one.
 
 use bytemuck::{Pod, Zeroable};
 

@@ -122,7 +122,7 @@ impl<'a> Rules<'a> {
         false
     }
 
-    /// How many links to peers a client needs.
+    /// Whether clients send actions to each other.
     pub(super) const fn has_mutual(&self) -> bool {
         self.uses(Policy::Mutual) || self.uses(Policy::Combined)
     }

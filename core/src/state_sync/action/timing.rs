@@ -1,4 +1,4 @@
-//! The hurry: how a late action catches up with its actor.
+//! How a late action catches up with its actor.
 
 use crate::math::Fixed;
 use crate::time::{Duration, Instant};
@@ -21,7 +21,7 @@ pub struct Timing {
     pub meet: Option<Instant>,
 }
 
-/// A client's settings for the hurry.
+/// A client's settings for catching up.
 #[derive(Clone, Copy)]
 pub(super) struct CatchUp {
     pub allowed_error: Duration,

@@ -2,7 +2,7 @@
 
 use super::bits::{BitReader, BitWriter};
 use super::error::{CallError, ConfigError, Dropped};
-use super::grid::{Compass, Grid};
+use super::grid::{Grid, OrientationCodec};
 use super::model::{Model, Motion};
 use super::pdu::{GENERATION_BITS, MAX_PAYLOAD_BYTES, Pdu, TELEPORT_BITS};
 use crate::codec::{Reader, Writer};
@@ -64,7 +64,7 @@ impl Format {
         ConfigError::Velocity.unless(self.velocity.is_usable())?;
         ConfigError::Acceleration.unless(self.acceleration.is_usable())?;
         ConfigError::AngularVelocity.unless(self.angular_velocity.is_usable())?;
-        ConfigError::OrientationBits.unless(self.compass().bits == u32::from(self.orientation_bits))
+        ConfigError::OrientationBits.unless(self.orientation_codec().bits == u32::from(self.orientation_bits))
     }
 
     /// Writes a PDU at the start of `buffer`, and returns that part. A packet may hold several, end to end.
@@ -110,7 +110,7 @@ impl Format {
             position: round(self.position, self.project(motion.position)),
             velocity: round(self.velocity, self.project(motion.velocity)),
             acceleration: round(self.acceleration, self.project(motion.acceleration)),
-            orientation: self.compass().round(motion.orientation),
+            orientation: self.orientation_codec().round(motion.orientation),
             angular_velocity: round(
                 self.angular_velocity,
                 if self.flat { spin - self.project(spin) } else { spin },
@@ -135,8 +135,8 @@ impl Format {
         if self.flat { Vec3 { z: Fixed::ZERO, ..vector } } else { vector }
     }
 
-    pub(super) fn compass(&self) -> Compass {
-        Compass { is_flat: self.flat, bits: self.orientation_bits.clamp(4, 16).into() }
+    pub(super) fn orientation_codec(&self) -> OrientationCodec {
+        OrientationCodec { is_flat: self.flat, bits: self.orientation_bits.clamp(4, 16).into() }
     }
 
     fn write_motion(&self, bits: &mut BitWriter<'_, '_>, model: Model, motion: &Motion) {
@@ -151,7 +151,7 @@ impl Format {
             }
         }
         if motion.is_oriented() {
-            self.compass().write(bits, motion.orientation);
+            self.orientation_codec().write(bits, motion.orientation);
             if model.rotates() {
                 let Vec3 { x, y, z } = motion.angular_velocity;
                 let unsent = if self.flat { 2 } else { 0 };
@@ -197,7 +197,11 @@ impl Format {
             position: vector(bits, self.position, true, solid)?,
             velocity: vector(bits, self.velocity, model.moves(), model.moves() && solid)?,
             acceleration: vector(bits, self.acceleration, model.accelerates(), model.accelerates() && solid)?,
-            orientation: if is_oriented { self.compass().read(bits)? } else { Motion::REST.orientation },
+            orientation: if is_oriented {
+                self.orientation_codec().read(bits)?
+            } else {
+                Motion::REST.orientation
+            },
             angular_velocity: vector(bits, self.angular_velocity, spins && solid, spins)?,
         })
     }

@@ -81,13 +81,13 @@ impl Grid {
 
 /// How orientations are written: in the plane as a heading, and in space as three ratios to the largest component.
 #[derive(Clone, Copy)]
-pub(super) struct Compass {
+pub(super) struct OrientationCodec {
     pub is_flat: bool,
     /// From 4 to 16.
     pub bits: u32,
 }
 
-impl Compass {
+impl OrientationCodec {
     /// No orientation is further than this from its rounded form.
     pub fn step(self) -> Angle {
         Angle::from_bits(1 << (32 - self.bits))

@@ -57,7 +57,7 @@ pub use smoother::Smoother;
 
 pub(super) use {
     parabola::times,
-    pdu::{GENERATION_MASK, whole_tick},
+    pdu::{GENERATION_MASK, Payload, whole_tick},
     replicas::Directory,
-    smoother::{Blend, Tempo},
+    smoother::{Blend, BlendTime},
 };

@@ -61,12 +61,11 @@ impl Path {
     /// The position's x and y, without the work for z.
     #[inline]
     pub fn flat_position_at(&self, now: Instant) -> Vec2 {
-        let flat = |position: Vec3| Vec2::new(position.x, position.y);
         let micros = self.micros(now, self.parabola.horizon);
         if self.is_parabola() {
-            flat(self.parabola.position(self.motion.position, micros))
+            self.parabola.position(self.motion.position, micros).xy()
         } else {
-            flat(self.curved_position(micros))
+            self.curved_position(micros).xy()
         }
     }
 

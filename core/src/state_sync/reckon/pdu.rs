@@ -1,7 +1,10 @@
 //! The message, as a value.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::model::{Model, Motion};
 use super::path::Path;
+use crate::mem::{clamped, copy};
 use crate::time::{Duration, Instant};
 
 /// The longest payload.
@@ -51,6 +54,26 @@ impl Pdu<'_> {
     /// The trajectory that this PDU describes.
     pub fn path(&self) -> Path {
         Path::new(self.model, self.time, &self.motion)
+    }
+}
+
+/// A payload that is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[repr(C)]
+pub(crate) struct Payload {
+    bytes: [u8; MAX_PAYLOAD_BYTES],
+    len: u8,
+}
+
+impl Payload {
+    pub fn new(from: &[u8]) -> Self {
+        let mut bytes = [0; MAX_PAYLOAD_BYTES];
+        Self { len: copy(&mut bytes, from) as u8, bytes }
+    }
+
+    pub fn get(&self) -> &[u8] {
+        clamped(&self.bytes, 0, self.len.into())
     }
 }
 

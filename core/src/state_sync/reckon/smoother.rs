@@ -33,19 +33,23 @@ pub enum Smoother {
 
 /// How long blends take, with the reciprocal that spares each frame a division.
 #[derive(Clone, Copy)]
-pub(crate) struct Tempo {
+pub(crate) struct BlendTime {
     micros: i32,
     /// 2^40 over `micros`.
     reciprocal: i32,
 }
 
-impl Tempo {
+impl BlendTime {
     pub const LIMITS: core::ops::RangeInclusive<Duration> =
         Duration::from_millis(1)..=Duration::from_secs(10);
 
     pub fn new(span: Duration) -> Self {
         let micros = span.as_micros() as i32;
         Self { micros, reciprocal: (1i64 << 40).checked_div(micros.into()).map_or(0, wide::saturate) }
+    }
+
+    pub fn duration(self) -> Duration {
+        Duration::from_micros(self.micros.unsigned_abs().into())
     }
 
     #[inline]
@@ -65,17 +69,17 @@ impl Tempo {
 /// How much a blend is shortened. If each were cut off by the next, their lags would add up.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Haste {
+pub(crate) struct Speedup {
     /// How many PDUs in a row have come within half a blend of the last.
     streak: u16,
     halvings: u16,
 }
 
-impl Haste {
+impl Speedup {
     /// For a PDU that is `interval` after the last. A run of them brings the blend down to one or two intervals.
-    pub fn next(self, tempo: Tempo, interval: Duration) -> Self {
+    pub fn next(self, blend_time: BlendTime, interval: Duration) -> Self {
         let interval = interval.as_micros().clamp(1000, i32::MAX as u64) as i32;
-        match tempo.micros.checked_div(interval).and_then(i32::checked_ilog2) {
+        match blend_time.micros.checked_div(interval).and_then(i32::checked_ilog2) {
             Some(most @ 1..) => Self {
                 streak: self.streak.saturating_add(1),
                 halvings: self.streak.saturating_sub(1).min(most as u16),
@@ -93,27 +97,28 @@ pub(crate) struct Blend {
     /// A Bézier curve, whose fourth point is zero.
     points: [Vec3; 3],
     turn: Quat,
-    pub haste: Haste,
+    pub speedup: Speedup,
 }
 
 impl Blend {
     /// Leads from what is `shown` at `now` onto `path`.
     pub fn new(
         smoother: Smoother,
-        (tempo, haste): (Tempo, Haste),
+        (blend_time, speedup): (BlendTime, Speedup),
         now: Instant,
         shown: &Motion,
         path: &Path,
     ) -> Self {
-        let tempo = tempo.halved(haste.halvings);
-        let end = now + Duration::from_micros(tempo.micros.unsigned_abs().into());
+        let blend_time = blend_time.halved(speedup.halvings);
+        let end = now + blend_time.duration();
         let target = path.motion_at(now);
         let gap = shown.position - target.position;
-        let drift = times(shown.velocity - target.velocity, tempo.micros);
+        let drift = times(shown.velocity - target.velocity, blend_time.micros);
         let (leaving, arriving) = match smoother {
             Smoother::Snap => return Self::zeroed(),
             Smoother::Linear => {
-                let bend = path.position_at(end) - target.position - times(target.velocity, tempo.micros);
+                let bend =
+                    path.position_at(end) - target.position - times(target.velocity, blend_time.micros);
                 (bend - gap, -bend - gap)
             }
             Smoother::Quadratic => (drift, -gap - gap - drift),
@@ -125,30 +130,31 @@ impl Blend {
         } else {
             shown.orientation * target.orientation.inverse()
         };
-        Self { end, points: [gap, gap + scale(leaving, UNIT / 3), scale(-arriving, UNIT / 3)], turn, haste }
+        Self { end, points: [gap, gap + scale(leaving, UNIT / 3), scale(-arriving, UNIT / 3)], turn, speedup }
     }
 
     /// Moves a position of the path to where it is shown.
     #[inline]
-    pub fn position(&self, tempo: Tempo, now: Instant, on_path: Vec3) -> Vec3 {
+    pub fn position(&self, blend_time: BlendTime, now: Instant, on_path: Vec3) -> Vec3 {
         if now >= self.end {
             on_path
         } else {
-            on_path + self.offset(self.progress(tempo.halved(self.haste.halvings), now))
+            on_path + self.offset(self.progress(blend_time.halved(self.speedup.halvings), now))
         }
     }
 
     /// The same for a whole motion. The angular velocity stays that of the path.
-    pub fn motion(&self, tempo: Tempo, now: Instant, mut motion: Motion) -> Motion {
+    pub fn motion(&self, blend_time: BlendTime, now: Instant, mut motion: Motion) -> Motion {
         if now >= self.end {
             return motion;
         }
-        let tempo = tempo.halved(self.haste.halvings);
-        let (u, [a, b, c]) = (self.progress(tempo, now), self.points);
+        let blend_time = blend_time.halved(self.speedup.halvings);
+        let (u, [a, b, c]) = (self.progress(blend_time, now), self.points);
         let (early, late) = ((b - a).lerp(c - b, u), (c - b).lerp(-c, u));
         motion.position += self.offset(u);
-        motion.velocity += tempo.per_second(early.lerp(late, u)) * Fixed::from_int(3);
-        motion.acceleration += tempo.per_second(tempo.per_second(late - early)) * Fixed::from_int(6);
+        motion.velocity += blend_time.per_second(early.lerp(late, u)) * Fixed::from_int(3);
+        motion.acceleration +=
+            blend_time.per_second(blend_time.per_second(late - early)) * Fixed::from_int(6);
         if self.turn != Quat::IDENTITY {
             let eased = u * u * (Fixed::from_int(3) - u - u);
             motion.orientation = self.turn.nlerp(Quat::IDENTITY, eased) * motion.orientation;
@@ -157,9 +163,12 @@ impl Blend {
     }
 
     /// From 0 to 1.
-    fn progress(&self, tempo: Tempo, now: Instant) -> Fixed {
-        let left = (self.end - now).as_micros().min(tempo.micros.unsigned_abs().into()) as i32;
-        Fixed::from_bits(wide::round(wide::mul(tempo.micros.wrapping_sub(left), tempo.reciprocal), 24))
+    fn progress(&self, blend_time: BlendTime, now: Instant) -> Fixed {
+        let left = (self.end - now).as_micros().min(blend_time.micros.unsigned_abs().into()) as i32;
+        Fixed::from_bits(wide::round(
+            wide::mul(blend_time.micros.wrapping_sub(left), blend_time.reciprocal),
+            24,
+        ))
     }
 
     fn offset(&self, u: Fixed) -> Vec3 {

@@ -90,7 +90,7 @@ impl Channel {
 }
 
 /// How long an acknowledgement can take, with the wait for a round at each end.
-pub(super) fn patience(clock: &ClockSync) -> Duration {
+pub(super) fn resend_timeout(clock: &ClockSync) -> Duration {
     clock.round_trip() + clock.jitter() + Duration::from_millis(50)
 }
 
@@ -127,12 +127,14 @@ impl Delivery {
         &mut self,
         version: u32,
         channel: &Channel,
-        (now, patience): (Instant, Duration),
+        (now, resend_timeout): (Instant, Duration),
     ) -> bool {
         for flight in self.flights.iter_mut().filter(|flight| flight.version != 0) {
             if channel.acked.has(flight.sequence) {
                 self.acked = core::mem::take(&mut flight.version);
-            } else if u64::from((now.as_millis() as u32).wrapping_sub(flight.millis)) > patience.as_millis() {
+            } else if u64::from((now.as_millis() as u32).wrapping_sub(flight.millis))
+                > resend_timeout.as_millis()
+            {
                 flight.version = 0;
             }
         }

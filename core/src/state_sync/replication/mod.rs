@@ -28,4 +28,4 @@ pub use super::contact::Body;
 pub use super::reckon::Motion;
 
 /// The smallest buffer for packets. An object's update is never split across packets.
-pub const MIN_PACKET_BYTES: usize = wire::LEAST_BODY_BYTES as usize + super::action::DATAGRAM_OVERHEAD_BYTES;
+pub const MIN_PACKET_BYTES: usize = wire::MIN_BODY_BYTES as usize + super::action::DATAGRAM_OVERHEAD_BYTES;

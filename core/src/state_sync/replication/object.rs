@@ -1,8 +1,7 @@
 //! An object, as the game sees it.
 
-use crate::mem::{clamped, copy};
 use crate::state_sync::action::ClientId;
-use crate::state_sync::reckon::{MAX_PAYLOAD_BYTES, Motion};
+use crate::state_sync::reckon::{MAX_PAYLOAD_BYTES, Motion, Payload};
 
 /// The longest state of an object.
 pub const MAX_STATE_BYTES: usize = MAX_PAYLOAD_BYTES;
@@ -41,19 +40,16 @@ pub struct Object {
     pub owner: Option<ClientId>,
     /// On a client, where to draw it. On the server, its extrapolated position.
     pub motion: Motion,
-    state: [u8; MAX_STATE_BYTES],
-    state_len: u8,
+    state: Payload,
 }
 
 impl Object {
-    pub(super) fn new(id: u32, (kind, owner): (u8, u16), motion: Motion, bytes: &[u8]) -> Self {
-        let mut state = [0; MAX_STATE_BYTES];
-        let state_len = copy(&mut state, bytes) as u8;
-        Self { id: ObjectId(id), kind, owner: ClientId::from_code(owner), motion, state, state_len }
+    pub(super) fn new(id: u32, (kind, owner): (u8, u16), motion: Motion, state: &[u8]) -> Self {
+        Self { id: ObjectId(id), kind, owner: ClientId::from_code(owner), motion, state: Payload::new(state) }
     }
 
     /// Game-defined bytes, such as health.
     pub fn state(&self) -> &[u8] {
-        clamped(&self.state, 0, self.state_len.into())
+        self.state.get()
     }
 }

@@ -4,22 +4,22 @@ use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use super::error::CallError;
 use super::rules::{Kind, Rules};
-use crate::auth::Key;
 use crate::math::{Fixed, Vec3};
 use crate::mem::{Arena, Table, table_bytes};
+use crate::state_sync::action;
 use crate::state_sync::contact::Body;
 use crate::state_sync::reckon::{
-    Blend, Format, Grid, Model, Motion, Path, SenderConfig, Smoother, Tempo, times, whole_tick,
+    Blend, BlendTime, Format, Grid, Model, Motion, Path, SenderConfig, Smoother, times, whole_tick,
 };
 use crate::time::{Duration, Instant};
 
-/// How often the server looks at every object. A path is told anew if it would stray before the next look.
+/// How often the server looks at every object. A path is replaced if it would drift too far before the next scan.
 pub(super) const SCAN_MICROS: i32 = 100_000;
-/// A PDU's time reaches back 60 s, so a path is told anew well before.
+/// A PDU's time reaches back 60 s, so a path is replaced well before.
 const MAX_AGE: Duration = Duration::from_secs(20);
 /// A true path is begun anew long before it would end.
 pub(super) const RENEWAL: Duration = Duration::from_secs(30);
-/// After this long at rest, an object's exact place is told.
+/// After this long at rest, an object's exact position is sent.
 const SETTLE: Duration = Duration::from_secs(1);
 
 /// A [`Kind`] as plain bytes.
@@ -79,8 +79,7 @@ pub(super) struct Schema<'m> {
     world: Vec3,
     sender: SenderConfig,
     smoother: Smoother,
-    blend_time: Duration,
-    tempo: Tempo,
+    blend_time: BlendTime,
     pub state_bytes: u8,
 }
 
@@ -88,9 +87,7 @@ impl Rules<'_> {
     /// Stands for the game's id and all that both sides must agree on.
     pub(super) fn fingerprint(&self) -> u32 {
         let hash = |before: u64, words: &[u32]| {
-            words.iter().fold(before, |hash, word| {
-                Key::from_bytes([0; 16]).tag(&hash.to_le_bytes(), &word.to_le_bytes())
-            })
+            words.iter().fold(before, |it, word| action::hash(&it.to_le_bytes(), &word.to_le_bytes()))
         };
         let (bits, Vec3 { x, y, z }) = (|size: Fixed| size.to_bits() as u32, self.world);
         let sizes = u32::from_le_bytes([self.state_bytes, self.moved_objects, self.pending_spawns, 0]);
@@ -136,15 +133,7 @@ impl<'m> Schema<'m> {
         let Rules { world, threshold, angle_threshold, smoother, state_bytes, .. } = *rules;
         let sender =
             SenderConfig { format: rules.format(), threshold, angle_threshold, ..SenderConfig::new(0) };
-        Self {
-            classes,
-            world,
-            sender,
-            smoother,
-            blend_time: rules.blend_time,
-            tempo: Tempo::new(rules.blend_time),
-            state_bytes,
-        }
+        Self { classes, world, sender, smoother, blend_time: BlendTime::new(rules.blend_time), state_bytes }
     }
 
     pub(super) fn class(&self, kind: u8) -> Result<&Class, CallError> {
@@ -156,7 +145,7 @@ impl<'m> Schema<'m> {
     }
 
     pub(super) fn blend_time(&self) -> Duration {
-        self.blend_time
+        self.blend_time.duration()
     }
 
     pub(super) fn threshold(&self) -> Fixed {
@@ -196,7 +185,7 @@ impl<'m> Schema<'m> {
 
     /// Keeps a motion that the game has given going, for as long as it stays in the world.
     #[inline(never)]
-    pub(super) fn sustain(&self, truth: &mut Path, now: Instant) {
+    pub(super) fn renew(&self, truth: &mut Path, now: Instant) {
         if !self.is_inside(truth.position_at(now)) {
             self.halt(truth, now);
         } else if now - truth.start() >= RENEWAL && !truth.motion.is_still() {
@@ -219,7 +208,7 @@ impl<'m> Schema<'m> {
             .ok_or(CallError::OutOfWorld)
     }
 
-    /// The path that the others are told of, for an object that has `truth` at `now`. An owner's is a line, which cannot gain
+    /// The path to send, for an object that has `truth` at `now`. An owner's is a line, which cannot gain
     /// speed by itself.
     pub(super) fn describe(&self, now: Instant, truth: &Motion, class: &Class, is_by_owner: bool) -> Path {
         let (time, range) = (whole_tick(now), self.format().velocity.range());
@@ -239,34 +228,34 @@ impl<'m> Schema<'m> {
         Path::new(model, time, &motion)
     }
 
-    /// Whether `told` no longer serves for an object that has `truth` at `now`.
-    pub(super) fn is_outdated(&self, told: &Path, now: Instant, truth: &Motion) -> bool {
-        let (sender, age) = (&self.sender, now - told.start());
+    /// Whether `published` no longer serves for an object that has `truth` at `now`.
+    pub(super) fn is_outdated(&self, published: &Path, now: Instant, truth: &Motion) -> bool {
+        let (sender, age) = (&self.sender, now - published.start());
         let soon = Motion { position: truth.position + times(truth.velocity, SCAN_MICROS), ..*truth };
-        let is_stale = match (told.motion.is_still(), sender.is_halt(truth.velocity)) {
+        let is_stale = match (published.motion.is_still(), sender.is_halt(truth.velocity)) {
             (true, true) => {
                 age >= SETTLE
-                    && !told.motion.position.is_within(truth.position, sender.format.position.step())
+                    && !published.motion.position.is_within(truth.position, sender.format.position.step())
             }
             (true, false) => false,
-            (false, is_halt) => age >= MAX_AGE || (is_halt && told.motion.velocity != Vec3::ZERO),
+            (false, is_halt) => age >= MAX_AGE || (is_halt && published.motion.velocity != Vec3::ZERO),
         };
         is_stale
-            || !sender.is_near(told, now, truth)
-            || !sender.is_near(told, now.offset_by(SCAN_MICROS.into()), &soon)
-            || !sender.is_aligned(told, now, truth)
+            || !sender.is_near(published, now, truth)
+            || !sender.is_near(published, now.offset_by(SCAN_MICROS.into()), &soon)
+            || !sender.is_aligned(published, now, truth)
     }
 }
 
 /// A path as a client shows it.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Shown {
+pub(super) struct SmoothedPath {
     pub path: Path,
     blend: Blend,
 }
 
-impl Shown {
+impl SmoothedPath {
     pub(super) fn new(path: Path) -> Self {
         Self { path, blend: Blend::zeroed() }
     }
@@ -279,13 +268,18 @@ impl Shown {
     /// Takes up `path` at `now`, and hides the correction.
     #[inline(never)]
     pub(super) fn follow(&mut self, schema: &Schema<'_>, now: Instant, path: &Path) {
-        let haste = self.blend.haste.next(schema.tempo, path.start() - self.path.start());
-        self.blend =
-            Blend::new(schema.smoother, (schema.tempo, haste), now, &self.motion_at(schema, now), path);
+        let speedup = self.blend.speedup.next(schema.blend_time, path.start() - self.path.start());
+        self.blend = Blend::new(
+            schema.smoother,
+            (schema.blend_time, speedup),
+            now,
+            &self.motion_at(schema, now),
+            path,
+        );
         self.path = *path;
     }
 
     pub(super) fn motion_at(&self, schema: &Schema<'_>, now: Instant) -> Motion {
-        self.blend.motion(schema.tempo, now, self.path.motion_at(now))
+        self.blend.motion(schema.blend_time, now, self.path.motion_at(now))
     }
 }

@@ -83,8 +83,8 @@ impl Client<'_> {
         Some(Step::Plain(event))
     }
 
-    /// The server's messages come last. So a verdict finds no task undone, a detoured segment finds space, and a
-    /// peer's actions come before its departure.
+    /// The server's messages come last. So pending saves and loads come before a decision, a detoured segment
+    /// has space, and a peer's actions come before its departure.
     fn next_arrival(&mut self, now: Instant) -> Option<Step> {
         loop {
             if let Some(task) = self.pending.next_task() {

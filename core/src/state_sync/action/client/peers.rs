@@ -177,16 +177,16 @@ impl<'m> Peers<'m> {
         message: &Message<'_>,
         len: usize,
     ) -> bool {
-        let hears = |index, entry: &PeerEntry| entry.lists & list != 0 && index != me.index();
+        let receives = |index, entry: &PeerEntry| entry.lists & list != 0 && index != me.index();
         if self
             .entries
             .iter()
             .enumerate()
-            .any(|(index, it)| hears(index, it) && self.streams.remaining(index) < len)
+            .any(|(index, it)| receives(index, it) && self.streams.remaining(index) < len)
         {
             return false;
         }
-        for (index, entry) in self.entries.iter_mut().enumerate().filter(|(index, it)| hears(*index, it)) {
+        for (index, entry) in self.entries.iter_mut().enumerate().filter(|(index, it)| receives(*index, it)) {
             if self.streams.backlog(index) == 0 {
                 entry.waiting_since = now;
             }

@@ -1,6 +1,6 @@
-//! The unverified queue: a client's own actions, from the oldest that awaits a verdict.
+//! The unverified queue: a client's own actions, from the oldest that awaits a decision.
 //!
-//! Settled actions stay while an unsettled one is ahead of them, since a pull-back must replay them too.
+//! Settled actions stay while an unsettled one is ahead of them, since a rollback must replay them too.
 
 use crate::mem::Arena;
 use crate::state_sync::action::queue::{ActionQueue, Entry};
@@ -41,7 +41,7 @@ pub(super) struct PendingActions<'m> {
     applied: usize,
     /// Places kept for verified actions that have not started.
     reserved: usize,
-    pull_back: Option<Rollback>,
+    rollback: Option<Rollback>,
 }
 
 impl<'m> PendingActions<'m> {
@@ -60,7 +60,7 @@ impl<'m> PendingActions<'m> {
             config.state_bytes,
             arena,
         );
-        Self { queue, applied: 0, reserved: 0, pull_back: None }
+        Self { queue, applied: 0, reserved: 0, rollback: None }
     }
 
     pub(super) fn has_space(&self) -> bool {
@@ -96,17 +96,17 @@ impl<'m> PendingActions<'m> {
         }
     }
 
-    /// Says whether `id` was the oldest predicted action, as verdicts come in order. There must be no task.
-    pub(super) fn settle(&mut self, id: ActionId, verdict: Decision<'_>) -> bool {
+    /// Says whether `id` was the oldest predicted action, as decisions come in order. There must be no task.
+    pub(super) fn settle(&mut self, id: ActionId, decision: Decision<'_>) -> bool {
         let Some(front) = self.queue.get_mut(0).filter(|entry| entry.id() == id) else { return false };
         front.flags &= !UNSETTLED;
-        match verdict {
+        match decision {
             Decision::Accepted => self.trim(),
             Decision::Amended(payload) => {
                 self.queue.set_payload(0, payload);
-                self.pull_back = Some(Rollback::WithFront);
+                self.rollback = Some(Rollback::WithFront);
             }
-            Decision::Refused => self.pull_back = Some(Rollback::WithoutFront),
+            Decision::Refused => self.rollback = Some(Rollback::WithoutFront),
         }
         true
     }
@@ -119,13 +119,13 @@ impl<'m> PendingActions<'m> {
     }
 
     pub(super) fn has_task(&self) -> bool {
-        self.pull_back.is_some() || self.applied < self.queue.len()
+        self.rollback.is_some() || self.applied < self.queue.len()
     }
 
     pub(super) fn next_task(&mut self) -> Option<Task> {
-        if let Some(pull_back) = self.pull_back.take() {
+        if let Some(rollback) = self.rollback.take() {
             self.applied = 0;
-            let front = if pull_back == Rollback::WithFront { self.queue.get(0) } else { self.queue.pop() };
+            let front = if rollback == Rollback::WithFront { self.queue.get(0) } else { self.queue.pop() };
             return front.map(Task::Load);
         }
         let entry = self.queue.get_mut(self.applied)?;

@@ -6,11 +6,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Server;
+use super::connections::Connections;
 use crate::mem::{Arena, Table, table_bytes};
 use crate::state_sync::action::digest::proof;
 use crate::state_sync::action::wire::{Answer, Message, PeerReport};
-use crate::state_sync::action::{ActionId, ClientId, Rules};
+use crate::state_sync::action::{ActionId, ClientId, Rules, ServerConfig};
 use crate::time::{Duration, Instant};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -60,6 +60,7 @@ pub(super) struct Audit<'m> {
     clients: Table<'m, ClientAudit>,
     marks: Table<'m, ActionHash>,
     cached_actions: usize,
+    interval: Duration,
 }
 
 impl<'m> Audit<'m> {
@@ -73,13 +74,14 @@ impl<'m> Audit<'m> {
         table_bytes::<ClientAudit>(clients) + table_bytes::<ActionHash>(2 * clients * rules.cached())
     }
 
-    pub(super) fn new(rules: &Rules<'_>, arena: &mut Arena<'m>) -> Option<Self> {
-        let (clients, cached_actions) = (Self::clients(rules), rules.cached());
-        Some(Self {
-            clients: arena.take(clients)?,
-            marks: arena.take(2 * clients * cached_actions)?,
+    pub(super) fn new(config: &ServerConfig<'_>, arena: &mut Arena<'m>) -> Self {
+        let (clients, cached_actions) = (Self::clients(&config.rules), config.rules.cached());
+        Self {
+            clients: arena.table(clients),
+            marks: arena.table(2 * clients * cached_actions),
             cached_actions,
-        })
+            interval: config.challenge_interval,
+        }
     }
 
     pub(super) fn is_on(&self) -> bool {
@@ -133,7 +135,7 @@ impl<'m> Audit<'m> {
         self.clients.get(client.index()).is_some_and(|it| it.owes_answer != 0 && now - it.challenged >= limit)
     }
 
-    pub(super) fn hear(&mut self, witness: ClientId, report: &PeerReport) {
+    pub(super) fn note_report(&mut self, witness: ClientId, report: &PeerReport) {
         if let Some(audit) = self.clients.get_mut(report.actor.index()).filter(|it| it.witness == 0) {
             (audit.claim.hash, audit.claim.id, audit.is_contradicted) = (report.mark, report.id.0, 0);
             // The answer to a challenge that is already out may be older than the action.
@@ -162,23 +164,19 @@ impl<'m> Audit<'m> {
         audit.witness = 0;
         (!is_reported && (audit.is_contradicted != 0 || !may_be_forgotten)).then_some(witness)
     }
-}
 
-impl Server<'_> {
     /// Sends a challenge if one is due.
-    pub(super) fn challenge(&mut self, now: Instant, client: ClientId) {
-        let Some(&audit) = self.audit.clients.get(client.index()) else { return };
+    pub(super) fn challenge(&mut self, now: Instant, client: ClientId, connections: &mut Connections<'_>) {
+        let Some(&audit) = self.clients.get(client.index()) else { return };
         let unchecked = usize::from(audit.decided.unchecked.max(audit.served.unchecked));
-        let is_due = 2 * unchecked >= self.audit.cached_actions
-            || now - audit.challenged >= self.settings.challenge_interval;
+        let is_due = 2 * unchecked >= self.cached_actions || now - audit.challenged >= self.interval;
         if audit.owes_answer != 0 || !is_due {
             return;
         }
-        let nonce = self.connections.random.u64();
-        let served_proof =
-            proof(nonce, self.audit.marks(client, Half::Served, audit.served).map(|mark| mark.hash));
-        if self.connections.streams.send(client.index(), &Message::Challenge(nonce))
-            && let Some(audit) = self.audit.clients.get_mut(client.index())
+        let nonce = connections.random.u64();
+        let served_proof = proof(nonce, self.marks(client, Half::Served, audit.served).map(|mark| mark.hash));
+        if connections.streams.send(client.index(), &Message::Challenge(nonce))
+            && let Some(audit) = self.clients.get_mut(client.index())
         {
             *audit = ClientAudit { challenged: now, nonce, served_proof, owes_answer: 1, ..*audit };
             (audit.decided.unchecked, audit.served.unchecked) = (0, 0);

@@ -1,4 +1,4 @@
-//! Verdicts, and actions on their way to everyone who must hear of them.
+//! Decisions on requests, and sending actions to their recipients.
 
 use super::Server;
 use super::audit::Half;
@@ -7,11 +7,8 @@ use crate::state_sync::action::digest::mark;
 use crate::state_sync::action::queue::Entry;
 use crate::state_sync::action::streams::Span;
 use crate::state_sync::action::wire::{Message, Stamp, WireAction};
-use crate::state_sync::action::{ActionId, Audience, CallError, ClientId, CloseReason, List, Policy};
+use crate::state_sync::action::{ActionId, Audience, CallError, ClientId, List, Policy};
 use crate::time::{Duration, Instant};
-
-/// A client whose outbox is full is dropped, rather than hold up the others, once it has been half full for this long.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 /// An audience, with the list that `Around` goes by.
 #[derive(Clone, Copy)]
@@ -69,11 +66,13 @@ impl Server<'_> {
         let (reach, mut is_private) = (Reach(audience, class.list), false);
         if let Audience::Only(client) = audience {
             is_private = self.private.remaining() > 0;
-            if !self.is_under_half(client) || !(is_private || self.is_caught_up(client)) {
+            if !self.connections.is_under_half(client)
+                || !(is_private || self.connections.is_caught_up(client))
+            {
                 return Err(CallError::Full);
             }
         }
-        if self.queue(is_private).remaining() == 0 || !self.make_space(now, reach) {
+        if self.queue(is_private).remaining() == 0 || !self.reserve(now, reach) {
             return Err(CallError::Full);
         }
         let policy = if class.policy() == Policy::Combined { Policy::Verify } else { class.policy() };
@@ -116,7 +115,7 @@ impl Server<'_> {
         let amended = amended.filter(|payload| *payload != asked.payload);
         let reach =
             Reach(Audience::Around(client), self.kinds.admit(kind, amended.unwrap_or_default())?.list);
-        if self.scheduled.remaining() == 0 || !self.make_space(now, reach) {
+        if self.scheduled.remaining() == 0 || !self.reserve(now, reach) {
             return Err(CallError::Full);
         }
         // One actor's actions of one policy keep their order, though pings and clock estimates change.
@@ -124,7 +123,7 @@ impl Server<'_> {
             Policy::Verify => {
                 self.common_start(now, reach).max(self.connections.member(client)?.last_verified)
             }
-            _ => self.believed_start(now, stamp).max(self.connections.member(client)?.last_predicted),
+            _ => self.clamped_start(now, stamp).max(self.connections.member(client)?.last_predicted),
         };
         let Some(Message::Act(asked)) = self.connections.streams.message(span) else {
             return Err(CallError::NotFound);
@@ -145,20 +144,23 @@ impl Server<'_> {
     }
 
     /// A client's stamp, held to the recent past.
-    pub(super) fn believed_start(&self, now: Instant, stamp: Stamp) -> Instant {
+    pub(super) fn clamped_start(&self, now: Instant, stamp: Stamp) -> Instant {
         stamp.near(now).max(now - self.settings.max_age).min(now)
     }
 
     /// The first instant by which everyone in reach should have an action that is sent now.
     fn common_start(&self, now: Instant, reach: Reach) -> Instant {
-        let clocks =
-            self.ids().filter(|client| self.hears(*client, reach)).filter_map(|client| self.clock(client));
+        let clocks = self
+            .connections
+            .ids()
+            .filter(|client| self.receives(*client, reach))
+            .filter_map(|client| self.clock(client));
         let delays = clocks
             .map(|clock| Duration::from_micros(clock.best_round_trip().as_micros() / 2) + clock.jitter());
         now + (delays.max().unwrap_or_default() + self.settings.spare_lead).min(self.settings.max_lead)
     }
 
-    fn hears(&self, client: ClientId, Reach(audience, list): Reach) -> bool {
+    fn receives(&self, client: ClientId, Reach(audience, list): Reach) -> bool {
         self.connections.state(client) == ClientState::Open
             && match audience {
                 Audience::Everyone => true,
@@ -170,9 +172,9 @@ impl Server<'_> {
     fn announce(&mut self, (entry, is_private): (&Entry, bool), reach: Reach, except: Option<ClientId>) {
         let actor = entry.actor();
         let hash = if self.audit.is_on() { mark(actor, &self.queue(is_private).wire(entry)) } else { 0 };
-        for client in self.ids() {
-            if self.hears(client, reach) && Some(client) != except {
-                self.introduce(client, actor);
+        for client in self.connections.ids() {
+            if self.receives(client, reach) && Some(client) != except {
+                self.roster.introduce(client, actor, &mut self.connections);
                 let queue = if is_private { &self.private } else { &self.scheduled };
                 self.connections.streams.send(client.index(), &Message::Show(actor, queue.wire(entry)));
                 self.audit.record(client, Half::Served, entry.id(), hash);
@@ -180,56 +182,12 @@ impl Server<'_> {
         }
     }
 
-    /// Makes sure that `client` knows of `actor` before it hears from it.
-    pub(super) fn introduce(&mut self, client: ClientId, actor: Option<ClientId>) {
-        if let Some(actor) = actor.filter(|actor| !self.roster.knows(client, *actor)) {
-            self.send_listing(client, actor);
-        }
-    }
-
-    /// Whether an outbox stays at most half full with one more message.
-    fn is_under_half(&self, client: ClientId) -> bool {
-        let (streams, index) = (&self.connections.streams, client.index());
-        streams.backlog(index) + 2 * self.settings.message_bytes <= streams.remaining(index)
-    }
-
-    /// Whether one more message leaves a quarter of an outbox to actions.
-    pub(super) fn has_slack(&self, client: ClientId) -> bool {
-        let (streams, index) = (&self.connections.streams, client.index());
-        streams.backlog(index) / 3 + 2 * self.settings.message_bytes <= streams.remaining(index)
-    }
-
-    /// Whether one more message would go out without waiting behind others.
-    pub(super) fn is_caught_up(&self, client: ClientId) -> bool {
-        let streams = &self.connections.streams;
-        streams.backlog(client.index()) + self.settings.message_bytes <= streams.capacity() / 2
-    }
-
-    /// Whether everyone in reach has space for an introduction and one message, once laggards are dropped.
-    pub(super) fn make_space(&mut self, now: Instant, reach: Reach) -> bool {
+    /// Whether everyone in reach has space for an introduction and one message, once slow clients are dropped.
+    pub(super) fn reserve(&mut self, now: Instant, reach: Reach) -> bool {
         let mut has_space = true;
-        for client in self.ids() {
-            if !self.hears(client, reach) {
-                continue;
-            }
-            self.watch_backlog(now, client);
-            if self.connections.streams.remaining(client.index()) < 2 * self.settings.message_bytes {
-                if self.connections.member(client).is_ok_and(|member| now - member.kept_up >= PATIENCE) {
-                    self.connections.disconnect(client, CloseReason::TooSlow);
-                } else {
-                    has_space = false;
-                }
-            }
+        for client in self.connections.ids() {
+            has_space &= !self.receives(client, reach) || self.connections.reserve(now, client);
         }
         has_space
-    }
-
-    fn watch_backlog(&mut self, now: Instant, client: ClientId) {
-        if self.connections.streams.remaining(client.index())
-            >= self.connections.streams.backlog(client.index())
-            && let Some(member) = self.connections.entries.get_mut(client.index())
-        {
-            member.kept_up = now;
-        }
     }
 }

@@ -10,10 +10,12 @@ use crate::net::{
 use crate::state_sync::action::streams::MessageStreams;
 use crate::state_sync::action::wire::hello;
 use crate::state_sync::action::{CallError, ClientId, CloseReason, LinkConfig, ServerConfig};
-use crate::time::{Duration, Instant};
+use crate::time::{ClockSync, Duration, Instant};
 
 /// How far a client may run ahead of its rate of messages.
 const BURST: Duration = Duration::from_secs(1);
+/// A client whose outbox is full is dropped, rather than hold up the others, once it has been half full for this long.
+const SLOW_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(u8)]
@@ -32,7 +34,7 @@ pub(super) struct ClientEntry {
     pub last_verified: Instant,
     /// The start of its last predicted action.
     pub last_predicted: Instant,
-    /// When it will have paid for the messages read so far.
+    /// The rate limit: each message that is read moves this on.
     pub paid_until: Instant,
     /// When its outbox was last seen at most half full.
     pub kept_up: Instant,
@@ -64,6 +66,8 @@ pub(super) struct Connections<'m> {
     pub streams: MessageStreams<'m>,
     pub link: LinkConfig,
     pub random: Random,
+    /// The longest message.
+    message_bytes: usize,
     key: Option<Key>,
     fingerprint: u32,
     last_serial: u64,
@@ -82,10 +86,10 @@ impl<'m> Connections<'m> {
         config: &ServerConfig<'_>,
         fingerprint: u32,
         random: Random,
-    ) -> Option<Self> {
+    ) -> Self {
         let clients = usize::from(config.rules.clients);
-        Some(Self {
-            entries: arena.take(clients)?,
+        Self {
+            entries: arena.table(clients),
             peers: Peers::new(arena, clients),
             streams: MessageStreams::new(
                 arena,
@@ -95,10 +99,15 @@ impl<'m> Connections<'m> {
             ),
             link: config.link,
             random,
+            message_bytes: config.rules.message_bytes(),
             key: config.key,
             fingerprint,
             last_serial: 0,
-        })
+        }
+    }
+
+    pub(super) fn ids(&self) -> impl Iterator<Item = ClientId> + Clone + use<> {
+        (0..self.entries.len() as u16).map(ClientId)
     }
 
     pub(super) fn state(&self, client: ClientId) -> ClientState {
@@ -115,6 +124,44 @@ impl<'m> Connections<'m> {
 
     pub(super) fn connection(&self, client: ClientId) -> Option<&Connection> {
         self.peers.connection(client.index())
+    }
+
+    pub(super) fn clock(&self, client: ClientId) -> Option<ClockSync> {
+        self.member(client).ok().and(self.connection(client)).map(|it| ClockSync(*it.clock()))
+    }
+
+    /// Whether an outbox stays at most half full with one more message.
+    pub(super) fn is_under_half(&self, client: ClientId) -> bool {
+        self.streams.backlog(client.index()) + 2 * self.message_bytes
+            <= self.streams.remaining(client.index())
+    }
+
+    /// Whether one more message leaves a quarter of an outbox to actions.
+    pub(super) fn has_slack(&self, client: ClientId) -> bool {
+        self.streams.backlog(client.index()) / 3 + 2 * self.message_bytes
+            <= self.streams.remaining(client.index())
+    }
+
+    /// Whether one more message would go out without waiting behind others.
+    pub(super) fn is_caught_up(&self, client: ClientId) -> bool {
+        self.streams.backlog(client.index()) + self.message_bytes <= self.streams.capacity() / 2
+    }
+
+    /// Whether a client has space for an introduction and one message, or has been dropped for lack of it.
+    pub(super) fn reserve(&mut self, now: Instant, client: ClientId) -> bool {
+        let Some(entry) = self.entries.get_mut(client.index()) else { return true };
+        let remaining = self.streams.remaining(client.index());
+        if remaining >= self.streams.backlog(client.index()) {
+            entry.kept_up = now;
+        }
+        if remaining >= 2 * self.message_bytes {
+            return true;
+        }
+        let is_too_slow = now - entry.kept_up >= SLOW_TIMEOUT;
+        if is_too_slow {
+            self.disconnect(client, CloseReason::TooSlow);
+        }
+        is_too_slow
     }
 
     /// The token and the secret of the connection between two clients, for as long as both keep theirs to the server.
@@ -250,14 +297,14 @@ impl<'m> Connections<'m> {
 type Screen<'a> = &'a mut dyn FnMut(ClientId, &Applicant<'_>) -> Admission;
 
 /// The connections, as their gate sees them.
-pub(super) struct Door<'a, 'm> {
+pub(super) struct GateHost<'a, 'm> {
     pub now: Instant,
     pub connections: &'a mut Connections<'m>,
     pub screen: Screen<'a>,
     pub returned: Option<ClientId>,
 }
 
-impl Host for Door<'_, '_> {
+impl Host for GateHost<'_, '_> {
     fn key(&self, _room: &str) -> Option<Key> {
         self.connections.key
     }

@@ -7,8 +7,7 @@ use super::audit::Half;
 use super::broadcast::Reach;
 use super::connections::ClientState;
 use crate::mem::{clamped, copy};
-use crate::net::DropReason;
-use crate::net::Segment;
+use crate::net::{DropReason, Segment};
 use crate::state_sync::action::digest::mark;
 use crate::state_sync::action::queue::Entry;
 use crate::state_sync::action::streams::{Span, is_measured};
@@ -50,7 +49,7 @@ impl Server<'_> {
 
     fn action_at(&self, now: Instant, client: ClientId, span: Span) -> Option<Action<'_>> {
         let Message::Act(wire) = self.connections.streams.message(span)? else { return None };
-        let timing = Timing::punctual(self.believed_start(now, wire.stamp), self.kinds.duration(wire.kind));
+        let timing = Timing::punctual(self.clamped_start(now, wire.stamp), self.kinds.duration(wire.kind));
         Some(Action::new(Some(client), wire, timing))
     }
 
@@ -72,7 +71,7 @@ impl Server<'_> {
         let member = self.connections.entries.get_mut(client.index())?;
         if member.state == ClientState::Measuring && is_measured {
             (member.state, member.kept_up) = (ClientState::Open, now);
-            self.add_to_roster(now, client);
+            self.roster.add(now, client, &self.connections);
             return Some(Step::Plain(ServerEvent::Joined(client)));
         } else if core::mem::take(&mut member.has_returned) {
             return Some(Step::Plain(ServerEvent::Returned(client)));
@@ -104,11 +103,11 @@ impl Server<'_> {
     fn finish_leave(&mut self, now: Instant, client: ClientId) -> Option<ServerEvent<'static>> {
         if self.connections.state(client) != ClientState::Leaving
             || self.scheduled.iter().any(|entry| entry.actor() == Some(client))
-            || !self.make_space(now, Reach::of(Audience::Everyone))
+            || !self.reserve(now, Reach::of(Audience::Everyone))
         {
             return None;
         }
-        self.remove_from_roster(client);
+        self.roster.remove(client, &mut self.connections);
         self.audit.forget(client);
         let member = self.connections.entries.get_mut(client.index())?;
         member.state = ClientState::Vacant;
@@ -135,7 +134,7 @@ impl Server<'_> {
                     self.audit.record(client, Half::Decided, wire.id, mark(Some(client), &wire));
                     Some(Step::Report(client, span))
                 } else if self.scheduled.remaining() == 0
-                    || !self.make_space(now, Reach(Audience::Around(client), class.list))
+                    || !self.reserve(now, Reach(Audience::Around(client), class.list))
                 {
                     return Ok(Reading::Held);
                 } else if self.connections.streams.has_unread(client.index()) {
@@ -145,7 +144,7 @@ impl Server<'_> {
                     return Ok(Reading::Empty);
                 }
             }
-            Message::Answer(answer) => self.judge(client, &answer).map(Step::Plain),
+            Message::Answer(answer) => self.handle_answer(client, &answer).map(Step::Plain),
             Message::Detour { peer, token, segment } => {
                 let mut bytes = [0; DETOUR_BYTES];
                 let (offset, len) = (segment.offset, copy(&mut bytes, segment.bytes));
@@ -173,9 +172,9 @@ impl Server<'_> {
         a != b && self.connections.member(b).is_ok() && self.connections.pair(a, b).0 == token
     }
 
-    fn judge(&mut self, client: ClientId, answer: &Answer) -> Option<ServerEvent<'static>> {
+    fn handle_answer(&mut self, client: ClientId, answer: &Answer) -> Option<ServerEvent<'static>> {
         if let Some(report) = answer.report.filter(|it| self.are_paired(client, it.actor, it.token)) {
-            self.audit.hear(client, &report);
+            self.audit.note_report(client, &report);
         }
         if self.audit.check(client, answer) {
             return None;
@@ -197,10 +196,10 @@ impl Server<'_> {
         if !self.are_paired(from, to, token) {
             return true;
         }
-        if !self.make_space(now, Reach::of(Audience::Only(to))) {
+        if !self.reserve(now, Reach::of(Audience::Only(to))) {
             return false;
         }
-        self.introduce(to, Some(from));
+        self.roster.introduce(to, Some(from), &mut self.connections);
         self.connections.streams.send(to.index(), &Message::Detour { peer: from, token, segment });
         true
     }

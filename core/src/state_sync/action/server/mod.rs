@@ -7,7 +7,7 @@ mod events;
 mod roster;
 
 use self::audit::Audit;
-use self::connections::{ClientState, Connections, Door};
+use self::connections::{ClientState, Connections, GateHost};
 use self::roster::Roster;
 use super::kinds::KindTable;
 use super::queue::ActionQueue;
@@ -60,9 +60,6 @@ struct Settings {
     message_cost: Duration,
     /// A detoured action comes once for each peer, and costs a share each time.
     detour_cost: Duration,
-    message_bytes: usize,
-    roster_interval: Duration,
-    challenge_interval: Duration,
 }
 
 impl ServerConfig<'_> {
@@ -105,34 +102,24 @@ impl<'m> Server<'m> {
     ) -> Result<Self, ConfigError> {
         config.check()?;
         let needed = config.memory_bytes();
-        arena
-            .holds(needed)
-            .then(|| Self::carve(config, entropy, &mut arena))
-            .flatten()
-            .ok_or(ConfigError::Memory { needed })
-    }
-
-    fn carve(config: &ServerConfig<'_>, entropy: [u8; ENTROPY_BYTES], arena: &mut Arena<'m>) -> Option<Self> {
-        let rules = &config.rules;
-        let cost = 1_000_000_u32.checked_div(config.max_message_rate.into())?;
+        arena.holds(needed).then_some(()).ok_or(ConfigError::Memory { needed })?;
+        let (rules, arena) = (&config.rules, &mut arena);
+        let cost = 1_000_000 / u32::from(config.max_message_rate).max(1);
         let (kinds, mut random) = (KindTable::new(rules, arena), Random::new(entropy));
-        Some(Self {
+        Ok(Self {
             settings: Settings {
                 spare_lead: config.spare_lead,
                 max_lead: config.max_lead,
                 max_age: config.max_age,
                 message_cost: Duration::from_micros(cost.into()),
-                detour_cost: Duration::from_micros(cost.checked_div(rules.clients.into())?.into()),
-                message_bytes: rules.message_bytes(),
-                roster_interval: config.roster_interval,
-                challenge_interval: config.challenge_interval,
+                detour_cost: Duration::from_micros((cost / u32::from(rules.clients).max(1)).into()),
             },
             gate: Gate::new(arena, &config.gate, (HELLO_BYTES, Some(config.name)), &mut random),
             old_refusal: None,
-            connections: Connections::new(arena, config, kinds.fingerprint, random)?,
+            connections: Connections::new(arena, config, kinds.fingerprint, random),
             kinds,
-            roster: Roster::new(rules, arena)?,
-            audit: Audit::new(rules, arena)?,
+            roster: Roster::new(config, arena),
+            audit: Audit::new(config, arena),
             scheduled: ActionQueue::new(config.scheduled_actions.into(), rules.payload_bytes, 0, arena),
             private: ActionQueue::new(config.private_actions(), rules.payload_bytes, 0, arena),
             next_id: ActionId(0),
@@ -183,9 +170,10 @@ impl<'m> Server<'m> {
             self.old_refusal = Some((from, refusal));
             return None;
         }
-        let mut door = Door { now, connections: &mut self.connections, screen: &mut screen, returned: None };
-        self.gate.handle_packet(now, from, packet, &mut door);
-        if let Some(client) = door.returned {
+        let mut host =
+            GateHost { now, connections: &mut self.connections, screen: &mut screen, returned: None };
+        self.gate.handle_packet(now, from, packet, &mut host);
+        if let Some(client) = host.returned {
             self.roster.reintroduce(client);
             self.audit.forget(client);
         }
@@ -232,8 +220,8 @@ impl<'m> Server<'m> {
         let buffer = clamped_mut(buffer, 0, MAX_PACKET_BYTES);
         let (client, len) = self.round_robin(self.writing).find_map(|client| {
             if self.connections.state(client) == ClientState::Open {
-                self.update_roster(now, client);
-                self.challenge(now, client);
+                self.roster.update(now, client, &mut self.connections);
+                self.audit.challenge(now, client, &mut self.connections);
             }
             Some((client, self.connections.transmit(now, client, buffer)?))
         })?;
@@ -258,16 +246,12 @@ impl<'m> Server<'m> {
 
     /// The clients that have joined and not left.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.ids().filter(|client| self.connections.member(*client).is_ok())
+        self.connections.ids().filter(|client| self.connections.member(*client).is_ok())
     }
 
     /// The estimate of a client's clock, and its ping.
     pub fn clock(&self, client: ClientId) -> Option<ClockSync> {
-        self.connections
-            .member(client)
-            .ok()
-            .and(self.connections.connection(client))
-            .map(|it| ClockSync(*it.clock()))
+        self.connections.clock(client)
     }
 
     /// Sets a client's entry in every status table. Set it on [`ServerEvent::Joined`](super::ServerEvent::Joined),
@@ -309,7 +293,7 @@ impl<'m> Server<'m> {
 
     /// Tells every client that the server has stopped, so that none waits for its timeout. Drain the packets afterwards.
     pub fn shut_down(&mut self) {
-        self.ids().for_each(|client| self.connections.disconnect(client, CloseReason::Stopped));
+        self.connections.ids().for_each(|client| self.connections.disconnect(client, CloseReason::Stopped));
     }
 
     /// The counters, for all clients together.
@@ -332,10 +316,6 @@ impl<'m> Server<'m> {
             let is_older = other.actor().is_none() && (private.id().0.wrapping_sub(other.id().0) as i16) < 0;
             private.start < other.start || (private.start == other.start && is_older)
         })
-    }
-
-    fn ids(&self) -> impl Iterator<Item = ClientId> + Clone + use<> {
-        (0..self.connections.entries.len() as u16).map(ClientId)
     }
 
     /// Every number once, beginning with `first`.

@@ -2,12 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Server;
-use super::connections::ClientState;
+use super::connections::{ClientState, Connections};
 use crate::mem::{Arena, Table, clamped, copy, row, row_mut, table_bytes};
 use crate::state_sync::action::wire::{Listing, Message};
-use crate::state_sync::action::{CallError, ClientId, List, Rules};
-use crate::time::Instant;
+use crate::state_sync::action::{CallError, ClientId, List, Rules, ServerConfig};
+use crate::time::{Duration, Instant};
 
 /// The low bits of a cell are the lists that one client has another on.
 const LISTS: u8 = List::Local as u8 | List::Remote as u8 | List::Global as u8;
@@ -33,6 +32,7 @@ pub(super) struct Roster<'m> {
     cells: Table<'m, u8>,
     statuses: Table<'m, u8>,
     status_bytes: usize,
+    interval: Duration,
 }
 
 impl<'m> Roster<'m> {
@@ -42,10 +42,16 @@ impl<'m> Roster<'m> {
         table_bytes::<u8>(clients * clients).saturating_add(rest)
     }
 
-    pub(super) fn new(rules: &Rules<'_>, arena: &mut Arena<'m>) -> Option<Self> {
-        let (clients, status_bytes) = (usize::from(rules.clients), usize::from(rules.status_bytes));
-        let (members, cells) = (arena.take(clients)?, arena.take(clients * clients)?);
-        Some(Self { members, cells, statuses: arena.take(clients * status_bytes)?, status_bytes })
+    pub(super) fn new(config: &ServerConfig<'_>, arena: &mut Arena<'m>) -> Self {
+        let (clients, status_bytes) =
+            (usize::from(config.rules.clients), usize::from(config.rules.status_bytes));
+        Self {
+            members: arena.table(clients),
+            cells: arena.table(clients * clients),
+            statuses: arena.table(clients * status_bytes),
+            status_bytes,
+            interval: config.roster_interval,
+        }
     }
 
     fn cell(&self, owner: ClientId, member: ClientId) -> u8 {
@@ -65,7 +71,7 @@ impl<'m> Roster<'m> {
         self.cell(owner, member) & lists != 0
     }
 
-    pub(super) fn knows(&self, owner: ClientId, member: ClientId) -> bool {
+    fn knows(&self, owner: ClientId, member: ClientId) -> bool {
         self.cell(owner, member) & KNOWN != 0
     }
 
@@ -127,76 +133,88 @@ impl<'m> Roster<'m> {
             member.next_update = time;
         }
     }
-}
 
-impl Server<'_> {
     /// Puts a client that has just joined on every global list.
-    pub(super) fn add_to_roster(&mut self, now: Instant, client: ClientId) {
-        for other in self.ids() {
-            if self.connections.state(other) == ClientState::Open {
-                self.roster.set_cell(client, other, List::Global as u8 | STALE);
-                self.roster.set_cell(other, client, List::Global as u8 | STALE);
-                self.roster.set_next_update(other, now);
+    pub(super) fn add(&mut self, now: Instant, client: ClientId, connections: &Connections<'_>) {
+        for other in connections.ids() {
+            if connections.state(other) == ClientState::Open {
+                self.set_cell(client, other, List::Global as u8 | STALE);
+                self.set_cell(other, client, List::Global as u8 | STALE);
+                self.set_next_update(other, now);
             }
         }
-        self.publish_clock(now, client);
+        self.publish_clock(now, client, connections);
     }
 
     /// Takes a client off every list. All others must have space to be told.
-    pub(super) fn remove_from_roster(&mut self, client: ClientId) {
-        for other in self.ids() {
-            if self.connections.state(other) == ClientState::Open && other != client {
-                self.connections.streams.send(other.index(), &Message::Gone(client));
+    pub(super) fn remove(&mut self, client: ClientId, connections: &mut Connections<'_>) {
+        for other in connections.ids() {
+            if connections.state(other) == ClientState::Open && other != client {
+                connections.streams.send(other.index(), &Message::Gone(client));
             }
-            self.roster.set_cell(other, client, 0);
-            self.roster.set_cell(client, other, 0);
+            self.set_cell(other, client, 0);
+            self.set_cell(client, other, 0);
         }
-        if let Some(member) = self.roster.members.get_mut(client.index()) {
+        if let Some(member) = self.members.get_mut(client.index()) {
             *member = Member::zeroed();
         }
     }
 
-    fn publish_clock(&mut self, now: Instant, client: ClientId) {
-        if let Some(time) = self.clock(client).and_then(|clock| clock.remote_time(now)) {
-            self.roster.set_clock_offset(client, time.offset_from(now));
+    fn publish_clock(&mut self, now: Instant, client: ClientId, connections: &Connections<'_>) {
+        if let Some(time) = connections.clock(client).and_then(|clock| clock.remote_time(now)) {
+            self.set_clock_offset(client, time.offset_from(now));
         }
     }
 
     /// Sends what is out of date, if it is time to. Changes wait while the client lags, so only the last is sent.
-    pub(super) fn update_roster(&mut self, now: Instant, owner: ClientId) {
-        if self.roster.members.get(owner.index()).is_none_or(|member| now < member.next_update) {
+    pub(super) fn update(&mut self, now: Instant, owner: ClientId, connections: &mut Connections<'_>) {
+        if self.members.get(owner.index()).is_none_or(|member| now < member.next_update) {
             return;
         }
-        self.publish_clock(now, owner);
-        // Strangers go first, so that a busy table cannot keep them out.
+        self.publish_clock(now, owner, connections);
+        // New members go first, so that a busy table cannot keep them out.
         for wanted in [STALE, STALE | KNOWN] {
-            for member in self.ids() {
-                if self.roster.cell(owner, member) & (STALE | KNOWN) == wanted {
-                    if !(if wanted == STALE { self.has_slack(owner) } else { self.is_caught_up(owner) }) {
+            for member in connections.ids() {
+                if self.cell(owner, member) & (STALE | KNOWN) == wanted {
+                    if !(if wanted == STALE {
+                        connections.has_slack(owner)
+                    } else {
+                        connections.is_caught_up(owner)
+                    }) {
                         return;
                     }
-                    self.send_listing(owner, member);
+                    self.send_listing(owner, member, connections);
                 }
             }
         }
-        self.roster.set_next_update(owner, now + self.settings.roster_interval);
+        self.set_next_update(owner, now + self.interval);
     }
 
-    pub(super) fn send_listing(&mut self, owner: ClientId, peer: ClientId) {
-        let lists = self.roster.cell(owner, peer) & LISTS;
-        let clock_offset = self.roster.members.get(peer.index()).map_or(0, |member| member.clock_offset);
-        let (Some(own), Some(other)) =
-            (self.connections.connection(owner), self.connections.connection(peer))
-        else {
+    /// Makes sure that `client` knows of `actor` before it gets its actions.
+    pub(super) fn introduce(
+        &mut self,
+        client: ClientId,
+        actor: Option<ClientId>,
+        connections: &mut Connections<'_>,
+    ) {
+        if let Some(actor) = actor.filter(|actor| !self.knows(client, *actor)) {
+            self.send_listing(client, actor, connections);
+        }
+    }
+
+    fn send_listing(&mut self, owner: ClientId, peer: ClientId, connections: &mut Connections<'_>) {
+        let lists = self.cell(owner, peer) & LISTS;
+        let clock_offset = self.members.get(peer.index()).map_or(0, |member| member.clock_offset);
+        let (Some(own), Some(other)) = (connections.connection(owner), connections.connection(peer)) else {
             return;
         };
         let ((token, secret), is_direct) =
-            (self.connections.pair(owner, peer), own.security() == other.security());
+            (connections.pair(owner, peer), own.security() == other.security());
         let secret = Listing::mask(own.keys(), peer, token, secret);
         let listing =
-            Listing { peer, token, secret, is_direct, lists, clock_offset, status: self.roster.status(peer) };
-        if self.connections.streams.send(owner.index(), &Message::Listing(listing)) {
-            self.roster.set_cell(owner, peer, lists | KNOWN);
+            Listing { peer, token, secret, is_direct, lists, clock_offset, status: self.status(peer) };
+        if connections.streams.send(owner.index(), &Message::Listing(listing)) {
+            self.set_cell(owner, peer, lists | KNOWN);
         }
     }
 }

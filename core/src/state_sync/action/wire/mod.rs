@@ -43,21 +43,21 @@ const DETOUR: u8 = 0x0E;
 
 /// The low 32 bits of a time on the server's clock, which serve for 35 minutes either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Stamp(pub u32);
+pub(super) struct Stamp(pub u32);
 
 impl Stamp {
-    pub(crate) fn new(time: Instant) -> Self {
+    pub(super) fn new(time: Instant) -> Self {
         Self(time.as_micros() as u32)
     }
 
-    pub(crate) fn near(self, time: Instant) -> Instant {
+    pub(super) fn near(self, time: Instant) -> Instant {
         time.offset_by((self.0.wrapping_sub(Self::new(time).0) as i32).into())
     }
 }
 
 /// An action without its actor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct WireAction<'a> {
+pub(super) struct WireAction<'a> {
     pub policy: Policy,
     pub kind: u8,
     pub id: ActionId,
@@ -78,7 +78,7 @@ impl<'a> WireAction<'a> {
 
 /// An entry of the receiver's status table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Listing<'a> {
+pub(super) struct Listing<'a> {
     pub peer: ClientId,
     /// Names the connection between the two.
     pub token: u32,
@@ -93,14 +93,14 @@ pub(crate) struct Listing<'a> {
 
 impl Listing<'_> {
     /// Hides or reveals a secret. A tagged stream is in the clear.
-    pub(crate) fn mask(keys: &Keys, peer: ClientId, token: u32, secret: [u8; 16]) -> [u8; 16] {
+    pub(super) fn mask(keys: &Keys, peer: ClientId, token: u32, secret: [u8; 16]) -> [u8; 16] {
         keys.mask(&(u64::from(peer.0) << 32 | u64::from(token)).to_le_bytes(), secret)
     }
 }
 
 /// The last unimportant action that a client got from a peer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct PeerReport {
+pub(super) struct PeerReport {
     pub actor: ClientId,
     pub token: u32,
     pub id: ActionId,
@@ -109,7 +109,7 @@ pub(crate) struct PeerReport {
 
 /// Proofs over the two halves of a cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Answer {
+pub(super) struct Answer {
     pub decided: u64,
     pub served: u64,
     pub report: Option<PeerReport>,
@@ -117,7 +117,7 @@ pub(crate) struct Answer {
 
 impl Answer {
     /// As a message, with its length.
-    pub(crate) const MAX_BYTES: usize = 34;
+    pub(super) const MAX_BYTES: usize = 34;
 
     fn parse(reader: &mut Reader<'_>) -> Option<Self> {
         let (decided, served) = (reader.u64()?, reader.u64()?);
@@ -143,7 +143,7 @@ impl Answer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Message<'a> {
+pub(super) enum Message<'a> {
     /// The sender's own action, to the server or a peer.
     Act(WireAction<'a>),
     /// An action that the server passes on, or does itself.
@@ -169,7 +169,7 @@ pub(crate) enum Message<'a> {
 }
 
 impl<'a> Message<'a> {
-    pub(crate) fn parse(bytes: &'a [u8]) -> Option<Self> {
+    pub(super) fn parse(bytes: &'a [u8]) -> Option<Self> {
         let mut reader = Reader::new(bytes);
         let reader = &mut reader;
         Some(match reader.u8()? {
@@ -207,7 +207,7 @@ impl<'a> Message<'a> {
         })
     }
 
-    pub(crate) fn write(&self, out: &mut Writer<'_>) {
+    pub(super) fn write(&self, out: &mut Writer<'_>) {
         match *self {
             Self::Act(wire) => wire.write(out.u8(ACT + wire.policy as u8)),
             Self::Show(actor, wire) => {

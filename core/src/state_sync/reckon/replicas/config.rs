@@ -5,7 +5,7 @@ use super::slot::Slot;
 use crate::math::Fixed;
 use crate::mem::{table_bytes, total};
 use crate::state_sync::reckon::batch::Batch;
-use crate::state_sync::reckon::smoother::Tempo;
+use crate::state_sync::reckon::smoother::BlendTime;
 use crate::state_sync::reckon::{ConfigError, Format, MAX_PAYLOAD_BYTES, Smoother};
 use crate::time::Duration;
 
@@ -62,7 +62,7 @@ impl ReplicasConfig {
         self.format.check()?;
         ConfigError::Replicas.unless((1..=MAX_REPLICAS).contains(&self.replicas))?;
         ConfigError::PayloadBytes.unless(usize::from(self.payload_bytes) <= MAX_PAYLOAD_BYTES)?;
-        ConfigError::BlendTime.unless(Tempo::LIMITS.contains(&self.blend_time))?;
+        ConfigError::BlendTime.unless(BlendTime::LIMITS.contains(&self.blend_time))?;
         ConfigError::Timeout.unless(self.timeout > Duration::ZERO)
     }
 }

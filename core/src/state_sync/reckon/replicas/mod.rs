@@ -18,7 +18,7 @@ use super::error::{CallError, ConfigError, Dropped};
 use super::model::{Model, Motion};
 use super::path::Path;
 use super::pdu::{GENERATION_MASK, MAX_SKEW, Pdu, TELEPORT_MASK, TICK, whole_tick};
-use super::smoother::{Blend, Smoother, Tempo};
+use super::smoother::{Blend, BlendTime, Smoother};
 use crate::math::Vec3;
 use crate::mem::{self, Arena, Table};
 use crate::time::Instant;
@@ -29,7 +29,7 @@ use crate::time::Instant;
 /// draw. An *owner* is your own number for a PDU's sender, such as a connection id. Only an object's owner can move it.
 pub struct Replicas<'m> {
     config: ReplicasConfig,
-    tempo: Tempo,
+    blend_time: BlendTime,
     slots: Table<'m, Slot>,
     payloads: Table<'m, u8>,
     directory: Directory<'m>,
@@ -44,21 +44,21 @@ impl<'m> Replicas<'m> {
         config.check()?;
         let too_small = ConfigError::Memory { needed: config.memory_bytes() };
         too_small.unless(memory.len() >= config.memory_bytes())?;
-        Self::carve(config, Arena::new(memory)).ok_or(too_small)
+        Self::new_in(config, Arena::new(memory)).ok_or(too_small)
     }
 
     /// An empty table that allocates its memory, once.
     #[cfg(feature = "std")]
     pub fn owned(config: &ReplicasConfig) -> Result<Self, ConfigError> {
         config.check()?;
-        Self::carve(config, Arena::Heap).ok_or(ConfigError::Memory { needed: config.memory_bytes() })
+        Self::new_in(config, Arena::Heap).ok_or(ConfigError::Memory { needed: config.memory_bytes() })
     }
 
-    fn carve(config: &ReplicasConfig, mut arena: Arena<'m>) -> Option<Self> {
+    fn new_in(config: &ReplicasConfig, mut arena: Arena<'m>) -> Option<Self> {
         let slots = config.replicas as usize;
         Some(Self {
             config: *config,
-            tempo: Tempo::new(config.blend_time),
+            blend_time: BlendTime::new(config.blend_time),
             slots: arena.take(slots)?,
             payloads: arena.take(slots.saturating_mul(config.payload_bytes.into()))?,
             directory: Directory::new(&mut arena, slots),
@@ -186,7 +186,7 @@ impl<'m> Replicas<'m> {
     ///
     /// The bits are the same, but lines and parabolas are worked out several at a time with vector instructions.
     pub fn positions_at(&self, now: Instant, positions: &mut [Vec3]) {
-        let single = |slot: &Slot| slot.blend.position(self.tempo, now, slot.path.position_at(now));
+        let single = |slot: &Slot| slot.blend.position(self.blend_time, now, slot.path.position_at(now));
         let done =
             self.batch.positions(now, positions, |index| self.slots.get(index).map_or(Vec3::ZERO, single));
         for (position, slot) in positions.iter_mut().zip(self.slots.iter()).skip(done) {
@@ -237,10 +237,11 @@ impl<'m> Replicas<'m> {
         slot.path = Path::new(pdu.model, pdu.time.min(now), &pdu.motion);
         if let Some(old) = old.filter(|_| change == Change::Updated && self.config.smoother != Smoother::Snap)
         {
-            let shown = old.blend.motion(self.tempo, now, old.path.motion_at(now));
+            let shown = old.blend.motion(self.blend_time, now, old.path.motion_at(now));
             if shown.position.is_within(slot.path.position_at(now), self.config.snap_distance) {
-                let haste = old.blend.haste.next(self.tempo, pdu.time - old.time);
-                slot.blend = Blend::new(self.config.smoother, (self.tempo, haste), now, &shown, &slot.path);
+                let speedup = old.blend.speedup.next(self.blend_time, pdu.time - old.time);
+                slot.blend =
+                    Blend::new(self.config.smoother, (self.blend_time, speedup), now, &shown, &slot.path);
             }
         }
         mem::copy(mem::row_mut(&mut self.payloads, index, self.config.payload_bytes.into()), pdu.payload);
@@ -284,11 +285,11 @@ impl<'m> Replicas<'m> {
         }
     }
 
-    /// Leaves only what tells later PDUs from earlier ones. `farewell` is when one came, and the time of the PDU before it.
-    fn vacate(&mut self, index: usize, farewell: Option<(Instant, Instant)>) {
+    /// Leaves only what tells later PDUs from earlier ones. `destroyed` has when a final PDU came, and the time of the one before.
+    fn vacate(&mut self, index: usize, destroyed: Option<(Instant, Instant)>) {
         if let Some(&Slot { time, generation, .. }) = self.slots.get(index) {
             let mut slot = Slot { time, generation, ..Slot::zeroed() };
-            (slot.expires, slot.path.start) = farewell.unwrap_or((Instant::ZERO, time));
+            (slot.expires, slot.path.start) = destroyed.unwrap_or((Instant::ZERO, time));
             self.store(index, slot);
             self.directory.release(index);
             self.len = self.len.saturating_sub(1);

@@ -18,7 +18,7 @@ pub(super) struct Slot {
     pub blend: Blend,
     /// The time of the newest PDU. The path starts sooner if that was ahead of our clock.
     pub time: Instant,
-    /// Zero once it is removed without a farewell. In any other vacant slot, when the farewell came.
+    /// Zero once it is removed without a final PDU. In any other vacant slot, when that came.
     pub expires: Instant,
     pub owner: u32,
     pub generation: u8,
@@ -41,7 +41,7 @@ impl Slot {
     /// Whether `pdu`, which has this slot's id, may take its place.
     pub fn admit(&self, now: Instant, owner: u32, pdu: &Pdu<'_>) -> Result<(), Dropped> {
         let generations = pdu.generation.wrapping_sub(self.generation) & GENERATION_MASK;
-        // One object can be told of just after the start of the next. Otherwise the time decides, so that an owner
+        // One object's PDU can come just after the start of the next. Otherwise the time decides, so that an owner
         // who has restarted its count is heard.
         let is_newer = if generations != 0 && (pdu.time - self.time).max(self.time - pdu.time) <= MAX_SKEW {
             generations <= GENERATION_MASK / 2
@@ -49,7 +49,7 @@ impl Slot {
             let was_clock_set_back = self.time > now + MAX_SKEW + MAX_SKEW;
             pdu.time > self.time || was_clock_set_back || (generations == 0 && self.is_back_in_view(now, pdu))
         };
-        // A farewell needs no answer to the correction, only a time after it.
+        // A final PDU needs no answer to the correction, only a time after it.
         let ignores_correction =
             if pdu.is_destroyed { !is_newer } else { is_newer && !self.has_teleports_of(pdu) };
         if self.is_live() && owner != self.owner {
@@ -70,7 +70,7 @@ impl Slot {
         } else if self.expires == Instant::ZERO {
             pdu.time == self.time && (!self.is_live() || self.state == Self::LIVE)
         } else {
-            // One that the farewell merely overtook would be younger.
+            // One that the final PDU merely overtook would be younger.
             !self.is_live() && now > self.expires && pdu.time >= self.path.start && now - pdu.time > MAX_SKEW
         }
     }
@@ -108,12 +108,12 @@ impl<'a> Replica<'a> {
     /// Where to draw it.
     #[inline]
     pub fn position_at(&self, now: Instant) -> Vec3 {
-        self.slot.blend.position(self.table.tempo, now, self.slot.path.position_at(now))
+        self.slot.blend.position(self.table.blend_time, now, self.slot.path.position_at(now))
     }
 
     /// The same with its orientation and its rates, in the world's frame.
     pub fn motion_at(&self, now: Instant) -> Motion {
-        self.slot.blend.motion(self.table.tempo, now, self.slot.path.motion_at(now))
+        self.slot.blend.motion(self.table.blend_time, now, self.slot.path.motion_at(now))
     }
 
     /// Its extrapolated path, with no smoothing.

@@ -1,4 +1,4 @@
-//! Picks a model by running a silent sender for each of five, and counting how often each has had to speak.
+//! Picks a model by simulating a sender for each of five, and counting their PDUs.
 
 use super::SenderConfig;
 use crate::math::wide::{self, UNIT};
@@ -15,45 +15,45 @@ const AVERAGING: i32 = 500_000;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Chooser {
-    rivals: [Rival; MODELS.len()],
+    candidates: [Candidate; MODELS.len()],
     mean_acceleration: Vec3,
     latest: Option<Instant>,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Rival {
+struct Candidate {
     path: Option<Path>,
     recent_pdus: Fixed,
 }
 
 impl Chooser {
-    /// Shows every rival the truth.
     pub fn observe(&mut self, config: &SenderConfig, now: Instant, truth: &Motion) {
         let elapsed = self.latest.replace(now).map_or(Duration::ZERO, |latest| now - latest);
         self.mean_acceleration = self.mean_acceleration.lerp(truth.acceleration, share::<AVERAGING>(elapsed));
         // They compete on position alone.
         let truth = Motion { orientation: Motion::REST.orientation, angular_velocity: Vec3::ZERO, ..*truth };
-        for (rival, model) in self.rivals.iter_mut().zip(MODELS) {
-            rival.recent_pdus = rival.recent_pdus.lerp(Fixed::ZERO, share::<MEMORY>(elapsed));
+        for (candidate, model) in self.candidates.iter_mut().zip(MODELS) {
+            candidate.recent_pdus = candidate.recent_pdus.lerp(Fixed::ZERO, share::<MEMORY>(elapsed));
             let is_good =
                 |path: &Path| now - path.start < config.heartbeat && config.is_near(path, now, &truth);
-            if !rival.path.as_ref().is_some_and(is_good) {
-                let motion = claim(config, model, &truth, self.mean_acceleration);
-                rival.path = config.format.round(&motion).ok().map(|motion| Path::new(model, now, &motion));
-                rival.recent_pdus += Fixed::ONE;
+            if !candidate.path.as_ref().is_some_and(is_good) {
+                let motion = motion_for(config, model, &truth, self.mean_acceleration);
+                candidate.path =
+                    config.format.round(&motion).ok().map(|motion| Path::new(model, now, &motion));
+                candidate.recent_pdus += Fixed::ONE;
             }
         }
     }
 
-    /// What the leading rival would send.
+    /// What the leading candidate would send.
     pub fn choose(&self, config: &SenderConfig, truth: &Motion) -> (Model, Motion) {
-        let leader = self.rivals.iter().zip(MODELS).min_by_key(|(rival, _)| rival.recent_pdus);
+        let leader = self.candidates.iter().zip(MODELS).min_by_key(|(candidate, _)| candidate.recent_pdus);
         let model = match leader.map_or(Model::Fvw, |(_, model)| model) {
             Model::Fpw if truth.angular_velocity != Vec3::ZERO => Model::Rpw,
             Model::Fvw if truth.angular_velocity != Vec3::ZERO => Model::Rvw,
             model => model,
         };
-        (model, claim(config, model, truth, self.mean_acceleration))
+        (model, motion_for(config, model, truth, self.mean_acceleration))
     }
 
     /// What went before a jump says nothing of the acceleration after it.
@@ -63,7 +63,7 @@ impl Chooser {
 }
 
 /// The motion that serves `model` best.
-fn claim(config: &SenderConfig, model: Model, truth: &Motion, mean_acceleration: Vec3) -> Motion {
+fn motion_for(config: &SenderConfig, model: Model, truth: &Motion, mean_acceleration: Vec3) -> Motion {
     let acceleration = match model {
         // Few turns are held at their full strength.
         Model::Turn => scale(truth.acceleration, UNIT / 4 * 3),

@@ -6,7 +6,7 @@ use crate::state_sync::reckon::{ConfigError, Format, Model, Motion, Path};
 use crate::time::{Duration, Instant};
 
 const MAX_HEARTBEAT: Duration = Duration::from_secs(60);
-/// The last farewell is seven of these old, and its time must still be read rightly.
+/// The last repeat of a final PDU is seven of these old, and its time must not have wrapped.
 const MAX_REPAIR: Duration = Duration::from_secs(5);
 
 /// The settings of a [`Sender`](super::Sender).
@@ -53,7 +53,7 @@ impl SenderConfig {
     pub fn check(&self) -> Result<(), ConfigError> {
         self.format.check()?;
         ConfigError::Threshold.unless(self.threshold >= self.format.position.step())?;
-        ConfigError::AngleThreshold.unless(self.angle_threshold >= self.format.compass().step())?;
+        ConfigError::AngleThreshold.unless(self.angle_threshold >= self.format.orientation_codec().step())?;
         ConfigError::Heartbeat.unless((TICK..=MAX_HEARTBEAT).contains(&self.heartbeat))?;
         ConfigError::Repair.unless((TICK..=MAX_REPAIR).contains(&self.repair))
     }

@@ -10,16 +10,17 @@ use super::error::{CallError, ConfigError};
 use super::model::{Model, Motion};
 use super::parabola::times;
 use super::path::Path;
-use super::pdu::{GENERATION_MASK, MAX_PAYLOAD_BYTES, MAX_SKEW, Pdu, TELEPORT_MASK, TICK, whole_tick};
+use super::pdu::{
+    GENERATION_MASK, MAX_PAYLOAD_BYTES, MAX_SKEW, Payload, Pdu, TELEPORT_MASK, TICK, whole_tick,
+};
 use crate::math::{Angle, Fixed, Vec3};
-use crate::mem;
 use crate::time::{Duration, Instant};
 
-/// A new object, a new payload or a teleport is followed by this many PDUs in haste, whatever the object does.
-const NEWS_REPEATS: u8 = 2;
-const FAREWELLS: u8 = 4;
-/// To miss a PDU is grave if it soon puts a receiver this many thresholds out.
-const GRAVE: u8 = 8;
+/// A new object, a new payload or a teleport is repeated this many times, whatever the object does.
+const REPEATS: u8 = 2;
+const FINAL_PDUS: u8 = 4;
+/// A change is sharp if a receiver that misses it is soon this many thresholds out.
+const SHARP: u8 = 8;
 
 /// Decides when one object needs a PDU.
 ///
@@ -31,19 +32,18 @@ pub struct Sender {
     /// What receivers follow: the last PDU, after rounding.
     path: Option<Path>,
     chooser: Chooser,
-    payload: [u8; MAX_PAYLOAD_BYTES],
-    payload_len: u8,
+    payload: Payload,
     teleports: u8,
     has_jumped: bool,
     /// Where it was when it became too fast for the format.
     too_fast_from: Option<Vec3>,
-    /// How many more PDUs must go out in haste. Above [`NEWS_REPEATS`], the next is due at once.
-    news: u8,
+    /// How many more PDUs must go out at short intervals. Above [`REPEATS`], the next is due at once.
+    repeats: u8,
     sent_at: Instant,
     wait: Duration,
     corrected_at: Option<Instant>,
-    /// Once destroyed, how many more times to say so.
-    farewells: Option<u8>,
+    /// Once destroyed, how many more final PDUs to send.
+    final_pdus: Option<u8>,
 }
 
 impl Sender {
@@ -54,16 +54,15 @@ impl Sender {
             config: *config,
             path: None,
             chooser: Chooser::default(),
-            payload: [0; MAX_PAYLOAD_BYTES],
-            payload_len: 0,
+            payload: Payload::new(&[]),
             teleports: 0,
             has_jumped: false,
             too_fast_from: None,
-            news: NEWS_REPEATS + 1,
+            repeats: REPEATS + 1,
             sent_at: Instant::ZERO,
             wait: Duration::ZERO,
             corrected_at: None,
-            farewells: None,
+            final_pdus: None,
         })
     }
 
@@ -78,8 +77,8 @@ impl Sender {
         if payload.len() > MAX_PAYLOAD_BYTES {
             return Err(CallError::Length);
         }
-        if payload != self.payload() {
-            self.payload_len = mem::copy(&mut self.payload, payload) as u8;
+        if payload != self.payload.get() {
+            self.payload = Payload::new(payload);
             self.announce();
         }
         Ok(())
@@ -94,12 +93,12 @@ impl Sender {
 
     /// Sends a PDU at the next poll whatever the error, as for someone who has just joined.
     pub fn announce(&mut self) {
-        self.news = NEWS_REPEATS + 1;
+        self.repeats = REPEATS + 1;
     }
 
     /// Ends the object. Keep polling until the deadline is [`Instant::MAX`]: the final PDU is sent four times.
     pub fn destroy(&mut self) {
-        self.farewells.get_or_insert(FAREWELLS);
+        self.final_pdus.get_or_insert(FINAL_PDUS);
     }
 
     /// Takes the PDU of a server's [`Replicas::correct`](super::Replicas::correct).
@@ -117,9 +116,9 @@ impl Sender {
         self.chooser.forget_motion();
         self.announce();
         self.path = Some(pdu.path());
-        // A farewell from before the correction would be dropped as stale, so it starts again.
-        self.farewells = self.farewells.and(Some(FAREWELLS));
-        self.path.filter(|_| self.farewells.is_none())
+        // A final PDU from before the correction would be dropped as stale, so it starts again.
+        self.final_pdus = self.final_pdus.and(Some(FINAL_PDUS));
+        self.path.filter(|_| self.final_pdus.is_none())
     }
 
     /// The PDU to send, if one is due. `truth` is in the world's frame, whatever the model.
@@ -132,12 +131,12 @@ impl Sender {
             self.chooser = Chooser::default();
             self.announce();
         }
-        if let Some(farewells) = self.farewells {
-            return Ok(self.poll_farewell(now, farewells));
+        if let Some(final_pdus) = self.final_pdus {
+            return Ok(self.poll_final_pdu(now, final_pdus));
         }
         let config = &self.config;
         config.format.check_position(truth.position)?;
-        // One tick is let pass, since a jump looks like speed to `Motion::moved_to`.
+        // One tick is allowed, since a jump looks like speed to `Motion::moved_to`.
         self.too_fast_from = config.is_too_fast(truth).then(|| self.too_fast_from.unwrap_or(truth.position));
         if self.too_fast_from.is_some_and(|from| from != truth.position) {
             return Err(CallError::TooFast);
@@ -146,7 +145,7 @@ impl Sender {
             self.chooser.observe(config, now, truth);
         }
         let has_strayed = |path| !config.is_near(path, now, truth) || !config.is_aligned(path, now, truth);
-        // A halt near the path is told too, since the PDU of that path may have been lost.
+        // A halt near the path is sent too, since the PDU of that path may have been lost.
         let has_halted = |path: &Path| {
             path.motion.velocity != Vec3::ZERO
                 && config.is_halt(truth.velocity)
@@ -158,10 +157,10 @@ impl Sender {
         }
 
         let path = self.describe(now, truth)?;
-        self.news = self.news.saturating_sub(1);
+        self.repeats = self.repeats.saturating_sub(1);
         let wait = match &self.path {
-            _ if self.news > 0 => config.repair_after(2 * u32::from(NEWS_REPEATS - self.news)),
-            Some(old) if has_strayed => self.patience(old, &path),
+            _ if self.repeats > 0 => config.repair_after(2 * u32::from(REPEATS - self.repeats)),
+            Some(old) if has_strayed => self.repair_delay(old, &path),
             _ => self.wait + self.wait,
         };
         (self.path, self.sent_at, self.wait) = (Some(path), path.start, wait.min(config.heartbeat));
@@ -172,16 +171,12 @@ impl Sender {
     /// When a PDU is due even if the object keeps to its path; [`Instant::MAX`] once the object's destruction has been
     /// sent.
     pub fn next_deadline(&self) -> Instant {
-        if self.farewells == Some(0) { Instant::MAX } else { self.due() }
+        if self.final_pdus == Some(0) { Instant::MAX } else { self.due() }
     }
 
     /// What receivers extrapolate, once there has been a PDU.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_ref()
-    }
-
-    fn payload(&self) -> &[u8] {
-        mem::clamped(&self.payload, 0, self.payload_len.into())
     }
 
     /// Receivers order PDUs by their times, so no two may have the same.
@@ -190,20 +185,20 @@ impl Sender {
     }
 
     fn due(&self) -> Instant {
-        let is_urgent = self.farewells.map_or(self.news > NEWS_REPEATS, |left| left == FAREWELLS);
+        let is_urgent = self.final_pdus.map_or(self.repeats > REPEATS, |left| left == FINAL_PDUS);
         if is_urgent { self.earliest() } else { self.sent_at + self.wait }
     }
 
-    fn poll_farewell(&mut self, now: Instant, left: u8) -> Option<Pdu<'_>> {
+    fn poll_final_pdu(&mut self, now: Instant, left: u8) -> Option<Pdu<'_>> {
         if left == 0 || now < self.due() {
             return None;
         }
         let time = whole_tick(now);
         // Repeats keep the first one's time, or they would end a later object with the same id.
         let end =
-            self.path.filter(|_| left < FAREWELLS).unwrap_or(Path::new(Model::Static, time, &Motion::REST));
-        (self.path, self.sent_at, self.farewells) = (Some(end), time, Some(left - 1));
-        self.wait = self.config.repair_after(FAREWELLS.saturating_sub(left).into());
+            self.path.filter(|_| left < FINAL_PDUS).unwrap_or(Path::new(Model::Static, time, &Motion::REST));
+        (self.path, self.sent_at, self.final_pdus) = (Some(end), time, Some(left - 1));
+        self.wait = self.config.repair_after(FINAL_PDUS.saturating_sub(left).into());
         Some(Pdu { is_destroyed: true, ..self.pdu(&end) })
     }
 
@@ -227,7 +222,8 @@ impl Sender {
         if let Some(old) =
             self.path.as_ref().map(|old| &old.motion).filter(|old| old.is_still() && !self.has_jumped)
         {
-            let (step, angle_step) = (config.format.position.step(), config.format.compass().step());
+            let (step, angle_step) =
+                (config.format.position.step(), config.format.orientation_codec().step());
             if old.position.is_within(config.format.project(position), config.threshold.min(step + step)) {
                 motion.position = old.position;
             }
@@ -239,14 +235,14 @@ impl Sender {
     }
 
     /// How long to wait before making sure that receivers have left `old` for `new`.
-    fn patience(&self, old: &Path, new: &Path) -> Duration {
+    fn repair_delay(&self, old: &Path, new: &Path) -> Duration {
         let config = &self.config;
         let soon = new.start + config.repair_after(2);
         let (missed, meant) = (old.motion_at(soon), new.motion_at(soon));
-        let grave_angle = Angle::from_bits(config.angle_threshold.to_bits().saturating_mul(GRAVE.into()));
+        let sharp_angle = Angle::from_bits(config.angle_threshold.to_bits().saturating_mul(SHARP.into()));
         let is_slight =
-            missed.position.is_within(meant.position, config.threshold * Fixed::from_int(GRAVE.into()))
-                && missed.orientation.angle_to(meant.orientation) <= grave_angle;
+            missed.position.is_within(meant.position, config.threshold * Fixed::from_int(SHARP.into()))
+                && missed.orientation.angle_to(meant.orientation) <= sharp_angle;
         config.repair_after(if config.is_halt(new.motion.velocity) {
             1
         } else if config.is_halt(meant.velocity) || !is_slight {
@@ -260,7 +256,7 @@ impl Sender {
         Pdu {
             generation: self.config.generation & GENERATION_MASK,
             teleports: self.teleports,
-            payload: self.payload(),
+            payload: self.payload.get(),
             ..Pdu::new(self.config.id, path.start, path.model(), path.motion)
         }
     }

@@ -9,7 +9,7 @@ use self::reports::Reports;
 use self::view::{CHANGED, CORRECTED, Slot, View};
 use super::delivery::{self, Channel, is_after};
 use super::schema::{Class, Schema};
-use super::wire::{Identity, LEAST_BODY_BYTES, Record};
+use super::wire::{Identity, MIN_BODY_BYTES, Record};
 use super::{CallError, ClientConfig, ClientEvent, ClientId, ConfigError, Object, ObjectId};
 use crate::codec::{Reader, Writer};
 use crate::math::{Fixed, Vec3};
@@ -131,18 +131,19 @@ impl<'m> Client<'m> {
 
     /// Every such object.
     pub fn objects(&self, now: Instant) -> impl Iterator<Item = Object> {
-        let (view, time) = (&self.view, self.actions.server_time(now));
-        (0..view.used())
-            .filter(|&index| view.is_known(index))
-            .filter_map(move |index| view.object(index, &self.schema, time))
+        self.objects_from(now, 0).map(|(_, object)| object)
     }
 
     /// The first such object at `index` of the table or later, and its index: for a loop that cannot hold an iterator.
     pub fn object_from(&self, now: Instant, index: usize) -> Option<(usize, Object)> {
+        self.objects_from(now, index).next()
+    }
+
+    fn objects_from(&self, now: Instant, first: usize) -> impl Iterator<Item = (usize, Object)> {
         let (view, time) = (&self.view, self.actions.server_time(now));
-        (index..view.used())
+        (first..view.used())
             .filter(|&index| view.is_known(index))
-            .find_map(|index| Some((index, view.object(index, &self.schema, time)?)))
+            .filter_map(move |index| Some((index, view.object(index, &self.schema, time)?)))
     }
 
     /// Spawns an object of this client's own, which shows at once. If the server refuses it, it is despawned.
@@ -155,14 +156,13 @@ impl<'m> Client<'m> {
     ) -> Result<ObjectId, CallError> {
         let (me, time) = (self.id().ok_or(CallError::NotNow)?, self.actions.server_time(now));
         let class = self.schema.class(kind)?;
-        (class.spawn_reach >= Fixed::ZERO).then_some(()).ok_or(CallError::NotAllowed)?;
-        motion
-            .velocity
-            .is_within(Vec3::ZERO, class.speed_limit(&self.schema))
-            .then_some(())
-            .ok_or(CallError::TooFast)?;
+        if class.spawn_reach < Fixed::ZERO {
+            return Err(CallError::NotAllowed);
+        } else if !motion.velocity.is_within(Vec3::ZERO, class.speed_limit(&self.schema)) {
+            return Err(CallError::TooFast);
+        }
         self.schema.check_state(state)?;
-        let told =
+        let published =
             self.schema.describe(time, &self.schema.truth(time, motion)?.motion, class, class.owner_moves);
         self.reports.may_spawn().then_some(()).ok_or(CallError::Full)?;
         let id = loop {
@@ -173,9 +173,9 @@ impl<'m> Client<'m> {
             }
         };
         let identity = Identity { id, kind, owner: ClientId::code(Some(me)) };
-        let index = self.view.insert(identity, &told, 0).ok_or(CallError::Full)?;
+        let index = self.view.insert(identity, &published, 0).ok_or(CallError::Full)?;
         self.view.set_state(index, state);
-        self.reports.add(id, &told, true);
+        self.reports.add(id, &published, true);
         self.next_round = Instant::ZERO;
         Ok(ObjectId(id))
     }
@@ -186,7 +186,7 @@ impl<'m> Client<'m> {
         let index = self.own(id, |class| class.owner_moves)?;
         let truth = self.schema.truth(self.actions.server_time(now), motion)?;
         // A game that has yet to hear of a correction would undo it.
-        if let Some(entry) = self.view.entry_mut(index).filter(|entry| entry.news & CORRECTED == 0) {
+        if let Some(entry) = self.view.entry_mut(index).filter(|entry| entry.events & CORRECTED == 0) {
             entry.shown.jump(&truth);
         }
         Ok(())
@@ -217,7 +217,7 @@ impl<'m> Client<'m> {
         }
     }
 
-    /// A datagram that cannot all be taken now is not acknowledged, so its news comes again.
+    /// A datagram that cannot all be taken now is not acknowledged, so its records come again.
     #[inline(never)]
     fn read(&mut self, time: Instant, reader: &mut Reader<'_>) -> Option<()> {
         let (sequence, has_records) = (self.channel.read_header(reader)?, !reader.rest().is_empty());
@@ -257,7 +257,7 @@ impl<'m> Client<'m> {
         let owner = identity.map_or(entry.owner, |it| it.owner);
         let class = self.schema.class(entry.kind).ok()?;
         let is_moved_here = owner == me && class.owner_moves && record.gone.is_none();
-        let mut news = if core::mem::replace(&mut entry.owner, owner) == owner { 0 } else { CHANGED };
+        let mut events = if core::mem::replace(&mut entry.owner, owner) == owner { 0 } else { CHANGED };
         let mut takes_state = true;
         if let Some((path, epoch)) = &record.path {
             let has_jumped = core::mem::replace(&mut entry.epoch, *epoch) != *epoch || record.gone.is_some();
@@ -265,7 +265,7 @@ impl<'m> Client<'m> {
                 Some(report) if has_jumped => {
                     entry.shown.jump(path);
                     report.overrule(path);
-                    news |= CORRECTED;
+                    events |= CORRECTED;
                 }
                 Some(report) => {
                     takes_state = !class.owner_sets_state;
@@ -284,17 +284,17 @@ impl<'m> Client<'m> {
             self.reports.remove(id);
         }
         if record.state.is_some_and(|state| takes_state && self.view.set_state(index, state)) {
-            news |= CHANGED;
+            events |= CHANGED;
         }
         match record.gone {
             Some(reason) => self.view.remove(index, reason),
-            None if news != 0 => self.view.tell(index, news),
+            None if events != 0 => self.view.raise(index, events),
             None => {}
         }
         Some(())
     }
 
-    /// A new shot is shown from where it was fired, and hurries to where it has got.
+    /// A new shot is shown from where it was fired, and sped up until it catches up.
     #[inline(never)]
     fn enter(&mut self, time: Instant, identity: Identity, path: &Path, epoch: u8) -> Option<usize> {
         let is_new_shot =
@@ -329,20 +329,20 @@ impl<'m> Client<'m> {
         let Self { schema, view, reports, channel, actions, has_datagram, .. } = self;
         let time = actions.server_time(now);
         if now >= self.next_round && actions.id().is_some() {
-            reports.sustain(view, schema, time);
+            reports.renew(view, schema, time);
             let has_reports =
-                reports.plan((view, schema), channel, (time, delivery::patience(&actions.clock())));
+                reports.plan((view, schema), channel, (time, delivery::resend_timeout(&actions.clock())));
             *has_datagram = has_reports || channel.owes_ack() || now >= self.next_keep_alive;
             self.next_round = now + SEND_INTERVAL;
         }
         core::mem::take(has_datagram).then_some(())?;
         actions.write_with(buffer, |connection, buffer| {
-            connection.write_paced((&mut [0; BODY_BYTES], LEAST_BODY_BYTES), buffer, |body| {
+            connection.write_paced((&mut [0; BODY_BYTES], MIN_BODY_BYTES), buffer, |body| {
                 let mut out = Writer::new(body);
                 channel.write_header(&mut out);
                 out.varint(view.slots.len() as u32);
                 *has_datagram = reports.write((view, schema), channel, time, &mut out)
-                    && out.remaining() < usize::from(LEAST_BODY_BYTES);
+                    && out.remaining() < usize::from(MIN_BODY_BYTES);
                 self.next_keep_alive = now + KEEP_ALIVE;
                 out.finish()
             })
@@ -353,7 +353,7 @@ impl<'m> Client<'m> {
     pub fn next_deadline(&self) -> Instant {
         let own = match self.id() {
             None => Instant::MAX,
-            Some(_) if self.view.has_news() => Instant::ZERO,
+            Some(_) if self.view.has_event() => Instant::ZERO,
             Some(_) => self.next_round,
         };
         own.min(self.actions.next_deadline())

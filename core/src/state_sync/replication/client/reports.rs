@@ -13,14 +13,14 @@ use crate::state_sync::replication::wire::{Identity, Record};
 use crate::time::{Duration, Instant};
 
 /// A spawn goes out again this soon, since a shot that comes late is traced from less than its own time.
-const SPAWN_PATIENCE: Duration = Duration::from_millis(40);
+const SPAWN_RESEND_TIMEOUT: Duration = Duration::from_millis(40);
 
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 pub(super) struct Report {
-    pub told: Path,
+    published: Path,
     delivery: Delivery,
-    pub id: u32,
+    id: u32,
     version: u32,
     /// The server has yet to answer its spawn.
     pub is_pending: bool,
@@ -33,13 +33,13 @@ impl Report {
         self.version = next(self.version);
     }
 
-    /// The server's word stands.
+    /// Takes the server's correction.
     pub(super) fn overrule(&mut self, path: &Path) {
-        self.told = *path;
+        self.published = *path;
         (self.delivery, self.is_pending) = (Delivery::of(self.version), false);
     }
 
-    /// The server has the object. If that is news, it gets what has changed since the spawn.
+    /// The server has the object. The first time, it is sent what has changed since the spawn.
     pub(super) fn confirm(&mut self) {
         if core::mem::take(&mut self.is_pending) {
             self.change();
@@ -85,10 +85,10 @@ impl<'m> Reports<'m> {
     }
 
     #[inline(never)]
-    pub(super) fn add(&mut self, id: u32, told: &Path, is_pending: bool) -> Option<()> {
+    pub(super) fn add(&mut self, id: u32, published: &Path, is_pending: bool) -> Option<()> {
         let delivery = Delivery::of(u32::from(!is_pending));
         *self.table.get_mut(self.len)? =
-            Report { told: *told, delivery, id, version: 1, is_pending, ..Report::zeroed() };
+            Report { published: *published, delivery, id, version: 1, is_pending, ..Report::zeroed() };
         self.len += 1;
         Some(())
     }
@@ -105,14 +105,14 @@ impl<'m> Reports<'m> {
 
     /// Renews each object's motion, or halts it at the world's edge. Apart from `plan`, to spare the stack.
     #[inline(never)]
-    pub(super) fn sustain(&mut self, view: &mut View<'_>, schema: &Schema<'_>, time: Instant) {
+    pub(super) fn renew(&mut self, view: &mut View<'_>, schema: &Schema<'_>, time: Instant) {
         for report in self.iter_mut() {
             if let Some(entry) = view.find(report.id).and_then(|index| view.entry_mut(index))
                 && let Ok(class) = schema.class(entry.kind)
                 // One with a lifetime ends when the server sees it leave the world.
                 && (class.lifetime_millis == 0 || schema.is_inside(entry.shown.path.position_at(time)))
             {
-                schema.sustain(&mut entry.shown.path, time);
+                schema.renew(&mut entry.shown.path, time);
             }
         }
     }
@@ -123,25 +123,25 @@ impl<'m> Reports<'m> {
         &mut self,
         (view, schema): (&View<'_>, &Schema<'_>),
         channel: &Channel,
-        (time, patience): (Instant, Duration),
+        (time, resend_timeout): (Instant, Duration),
     ) -> bool {
         let mut has_due_spawn = false;
         // From the last, since a spawn must not be sent without the earlier ones that may have been lost.
         for report in self.table.iter_mut().take(self.len).rev() {
             if report.is_pending {
-                has_due_spawn |= report.delivery.is_due(1, channel, (time, SPAWN_PATIENCE));
+                has_due_spawn |= report.delivery.is_due(1, channel, (time, SPAWN_RESEND_TIMEOUT));
                 report.is_due = has_due_spawn && report.delivery.lacks(1);
                 continue;
             }
             if let Some(entry) = view.find(report.id).and_then(|index| view.entry(index))
                 && let (Ok(class), truth) = (schema.class(entry.kind), entry.shown.path.motion_at(time))
                 && schema.is_inside(truth.position)
-                && schema.is_outdated(&report.told, time, &truth)
+                && schema.is_outdated(&report.published, time, &truth)
             {
-                report.told = schema.describe(time, &truth, class, true);
+                report.published = schema.describe(time, &truth, class, true);
                 report.change();
             }
-            report.is_due = report.delivery.is_due(report.version, channel, (time, patience));
+            report.is_due = report.delivery.is_due(report.version, channel, (time, resend_timeout));
         }
         self.iter_mut().any(|report| report.is_due)
     }
@@ -168,7 +168,7 @@ impl<'m> Reports<'m> {
                 let record = Record {
                     key: if is_pending { 0 } else { report.id },
                     identity: is_pending.then_some(Identity { id: report.id, kind: entry.kind, owner: 0 }),
-                    path: Some((report.told, entry.epoch)),
+                    path: Some((report.published, entry.epoch)),
                     state: has_state.then(|| view.state(index)),
                     gone: None,
                 };

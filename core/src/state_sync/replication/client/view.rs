@@ -1,10 +1,10 @@
-//! The objects that a client has, and what its game has yet to be told of them.
+//! The objects that a client has, and their pending events.
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use crate::mem::{Arena, Table, clamped, copy, row, row_mut, table_bytes};
 use crate::state_sync::reckon::{Directory, Path};
-use crate::state_sync::replication::schema::{Schema, Shown};
+use crate::state_sync::replication::schema::{Schema, SmoothedPath};
 use crate::state_sync::replication::wire::Identity;
 use crate::state_sync::replication::{ClientConfig, ClientEvent, DespawnReason, Object};
 use crate::time::Instant;
@@ -17,19 +17,19 @@ const GONE: u8 = 8;
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 pub(super) struct Entry {
-    pub shown: Shown,
+    pub shown: SmoothedPath,
     pub owner: u16,
     pub kind: u8,
     /// The count of its jumps.
     pub epoch: u8,
     /// The events that it is owed.
-    pub news: u8,
+    pub events: u8,
     state_len: u8,
     reason: u8,
     is_used: bool,
 }
 
-/// One of the places by which the server names objects. It gives one out again only once we have acknowledged it as free.
+/// The server names objects by slot. It reuses one only once we have acknowledged it as free.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Slot {
@@ -46,7 +46,7 @@ pub(super) struct View<'m> {
     states: Table<'m, u8>,
     state_bytes: usize,
     /// No entry before this is owed an event.
-    first_news: usize,
+    first_event: usize,
 }
 
 const fn entries(config: &ClientConfig<'_>) -> usize {
@@ -68,7 +68,7 @@ impl<'m> View<'m> {
             entries: arena.table(count),
             states: arena.table(count * state_bytes),
             state_bytes,
-            first_news: usize::MAX,
+            first_event: usize::MAX,
         }
     }
 
@@ -78,7 +78,7 @@ impl<'m> View<'m> {
     }
 
     pub(super) fn entry(&self, index: usize) -> Option<&Entry> {
-        self.entries.get(index).filter(|entry| entry.is_used && entry.news & GONE == 0)
+        self.entries.get(index).filter(|entry| entry.is_used && entry.events & GONE == 0)
     }
 
     pub(super) fn entry_mut(&mut self, index: usize) -> Option<&mut Entry> {
@@ -101,21 +101,21 @@ impl<'m> View<'m> {
             None => self.directory.insert(id)?,
         };
         *self.entries.get_mut(index)? =
-            Entry { shown: Shown::new(*path), owner, kind, epoch, is_used: true, ..Entry::zeroed() };
-        self.tell(index, SPAWNED);
+            Entry { shown: SmoothedPath::new(*path), owner, kind, epoch, is_used: true, ..Entry::zeroed() };
+        self.raise(index, SPAWNED);
         Some(index)
     }
 
     pub(super) fn remove(&mut self, index: usize, reason: DespawnReason) {
         self.entries.get_mut(index).into_iter().for_each(|entry| entry.reason = reason as u8);
-        self.tell(index, GONE);
+        self.raise(index, GONE);
     }
 
-    pub(super) fn tell(&mut self, index: usize, news: u8) {
+    pub(super) fn raise(&mut self, index: usize, events: u8) {
         if let Some(entry) = self.entries.get_mut(index) {
             // `Spawned` has all that there is to know.
-            entry.news |= if entry.news & SPAWNED != 0 { news & GONE } else { news };
-            self.first_news = self.first_news.min(index);
+            entry.events |= if entry.events & SPAWNED != 0 { events & GONE } else { events };
+            self.first_event = self.first_event.min(index);
         }
     }
 
@@ -142,7 +142,7 @@ impl<'m> View<'m> {
 
     /// Whether the game has been told of an object's coming, and not yet of its going.
     pub(super) fn is_known(&self, index: usize) -> bool {
-        self.entries.get(index).is_some_and(|entry| entry.is_used && entry.news & SPAWNED == 0)
+        self.entries.get(index).is_some_and(|entry| entry.is_used && entry.events & SPAWNED == 0)
     }
 
     pub(super) fn index_of(&self, id: u32) -> Option<usize> {
@@ -153,17 +153,18 @@ impl<'m> View<'m> {
         self.directory.used()
     }
 
-    pub(super) fn has_news(&self) -> bool {
-        self.first_news != usize::MAX
+    pub(super) fn has_event(&self) -> bool {
+        self.first_event != usize::MAX
     }
 
     pub(super) fn poll_event(&mut self, schema: &Schema<'_>, time: Instant) -> Option<ClientEvent<'static>> {
-        let mut entries = self.entries.iter().enumerate().take(self.used()).skip(self.first_news);
-        self.first_news = entries.find(|(_, entry)| entry.news != 0).map_or(usize::MAX, |(index, _)| index);
-        let (index, object) = (self.first_news, self.object(self.first_news, schema, time)?);
+        let mut entries = self.entries.iter().enumerate().take(self.used()).skip(self.first_event);
+        self.first_event =
+            entries.find(|(_, entry)| entry.events != 0).map_or(usize::MAX, |(index, _)| index);
+        let (index, object) = (self.first_event, self.object(self.first_event, schema, time)?);
         let entry = self.entries.get_mut(index)?;
-        let first = entry.news & entry.news.wrapping_neg();
-        entry.news &= !first;
+        let first = entry.events & entry.events.wrapping_neg();
+        entry.events &= !first;
         Some(match first {
             SPAWNED => ClientEvent::Spawned(object),
             CORRECTED => ClientEvent::Corrected(object),

@@ -1,19 +1,21 @@
 //! The server's side.
 //!
-//! `world` holds the parts: `objects`, `interest`, `views` and `owners`. The `referee` makes events of what happens in it.
+//! `world` holds the parts: `objects`, `interest`, `views` and `owners`. `receive` applies clients' datagrams to it,
+//! and `events` reports what happens in it.
 
+mod events;
 mod interest;
 mod objects;
 mod owners;
-mod referee;
+mod receive;
 mod shots;
 mod views;
 mod world;
 
-use self::referee::Referee;
+use self::events::EventSource;
 use self::world::World;
-use super::delivery::patience;
-use super::wire::LEAST_BODY_BYTES;
+use super::delivery::resend_timeout;
+use super::wire::MIN_BODY_BYTES;
 use super::{
     CallError, ClientId, ConfigError, MAX_PACKET_BYTES, Object, ObjectId, ServerConfig, ServerEvent,
 };
@@ -36,7 +38,7 @@ use crate::time::{Duration, Instant};
 /// 5. sleep until a packet comes or [`next_deadline`](Self::next_deadline).
 pub struct Server<'m> {
     world: World<'m>,
-    referee: Referee,
+    events: EventSource,
     send_interval: Duration,
     /// The first client that may have a datagram in this round.
     sending: u16,
@@ -80,7 +82,7 @@ impl<'m> Server<'m> {
         let has_local_actions = config.rules.actions.kinds.iter().any(|kind| kind.list == List::Local);
         Ok(Self {
             world: world.ok_or(ConfigError::Memory { needed })?,
-            referee: Referee::new(config),
+            events: EventSource::new(config),
             send_interval: config.send_interval,
             sending: 0,
             next_listing: if has_local_actions { Instant::ZERO } else { Instant::MAX },
@@ -146,8 +148,8 @@ impl<'m> Server<'m> {
 
     /// Despawns an object.
     pub fn despawn(&mut self, now: Instant, id: ObjectId) -> Result<(), CallError> {
-        let (index, is_refused) = (self.find(id)?, self.referee.fresh == Some(id.0));
-        self.world.objects.live_mut(index).into_iter().for_each(|row| row.is_refused = is_refused);
+        let index = self.find(id)?;
+        self.world.objects.live_mut(index).ok_or(CallError::NotFound)?.is_refused = self.events.is_fresh(id);
         self.world.despawn(now, index);
         Ok(())
     }
@@ -155,15 +157,15 @@ impl<'m> Server<'m> {
     /// Sets an object's position and velocity. The object keeps that motion until the next call, or until the world's
     /// edge; calling every frame is fine. For an object that a client moves, this is a [`teleport`](Self::teleport).
     pub fn set_motion(&mut self, now: Instant, id: ObjectId, motion: &Motion) -> Result<(), CallError> {
-        self.put(now, id, motion, false)
+        self.set_path(now, id, motion, false)
     }
 
     /// Puts an object elsewhere, with no blending. A client that moves it is overruled, and goes on from there.
     pub fn teleport(&mut self, now: Instant, id: ObjectId, motion: &Motion) -> Result<(), CallError> {
-        self.put(now, id, motion, true)
+        self.set_path(now, id, motion, true)
     }
 
-    fn put(
+    fn set_path(
         &mut self,
         now: Instant,
         id: ObjectId,
@@ -172,9 +174,9 @@ impl<'m> Server<'m> {
     ) -> Result<(), CallError> {
         let (index, truth) = (self.find(id)?, self.truth(now, motion)?);
         let row = self.world.objects.live_mut(index).ok_or(CallError::NotFound)?;
-        let has_jumped = has_jumped || row.is_steered;
+        let has_jumped = has_jumped || row.is_owner_moved;
         row.truth = truth;
-        self.world.review(now, index, has_jumped);
+        self.world.update_path(now, index, has_jumped);
         Ok(())
     }
 
@@ -185,10 +187,10 @@ impl<'m> Server<'m> {
         self.world.schema.check_state(state)?;
         let row = self.world.objects.live_mut(index).ok_or(CallError::NotFound)?;
         let overrules =
-            row.is_steered && self.world.schema.class(row.kind)?.owner_sets_state && state != row.state();
+            row.is_owner_moved && self.world.schema.class(row.kind)?.owner_sets_state && state != row.state();
         row.set_state(state, true);
         if overrules {
-            self.world.review(now, index, true);
+            self.world.update_path(now, index, true);
         }
         Ok(())
     }
@@ -200,24 +202,7 @@ impl<'m> Server<'m> {
         id: ObjectId,
         owner: Option<ClientId>,
     ) -> Result<(), CallError> {
-        let (index, world) = (self.find(id)?, &mut self.world);
-        let old = *world.objects.live(index).ok_or(CallError::NotFound)?;
-        if old.owner() != owner {
-            world.check_owner(owner, old.kind)?;
-            world.owners.count(&old, -1);
-            if let Some(view) =
-                old.owner().and_then(|client| world.views.get(client)).filter(|it| it.viewer.focus == id.0)
-            {
-                view.viewer.focus = 0;
-            }
-            world.give(index, owner);
-            world.review(now, index, true);
-            for client in old.owner().into_iter().chain(owner) {
-                world.reset_visibility(client, index);
-                world.offer(now, (client, index), false);
-            }
-        }
-        Ok(())
+        self.world.set_owner(now, self.find(id)?, owner)
     }
 
     /// Makes an object the centre of a client's view. If it is the client's own, it is its avatar.
@@ -259,13 +244,13 @@ impl<'m> Server<'m> {
         screen: impl FnMut(ClientId, &Applicant<'_>) -> Admission,
     ) {
         if let Some((client, bytes)) = self.actions.handle_packet_screened(now, from, packet, screen) {
-            self.referee.read(now, client, &mut Reader::new(bytes), &mut self.world);
+            receive::handle_datagram(now, client, &mut Reader::new(bytes), &mut self.world);
         }
     }
 
     /// The next event for the game to handle.
     pub fn poll_event(&mut self, now: Instant) -> Option<ServerEvent<'_>> {
-        if let Some(event) = self.referee.poll_event(now, &mut self.world, &self.actions) {
+        if let Some(event) = self.events.poll_event(now, &mut self.world, &self.actions) {
             return Some(event);
         }
         let (client, event) = match self.actions.poll_event(now)? {
@@ -278,7 +263,7 @@ impl<'m> Server<'m> {
             (matches!(event, ServerEvent::Left(..)), matches!(event, ServerEvent::Returned(_)));
         self.world.reset_client(now, client, !has_left, has_returned);
         if has_left {
-            (self.referee.leaver, self.referee.next_scan) = (Some(client), Instant::ZERO);
+            self.events.handle_leave(client);
         }
         Some(event)
     }
@@ -289,9 +274,9 @@ impl<'m> Server<'m> {
         if now >= self.world.next_round {
             self.begin_round(now);
         }
-        // Actions go first, so that no world that is on its way holds them up.
+        // Actions go first, so that a joiner's objects do not hold them up.
         let packet = self.actions.poll_transmit(now, buffer).map(|(to, packet)| (to, packet.len()));
-        let (to, len) = packet.or_else(|| self.write_news(now, buffer))?;
+        let (to, len) = packet.or_else(|| self.write_update(now, buffer))?;
         Some((to, buffer.get(..len)?))
     }
 
@@ -301,11 +286,11 @@ impl<'m> Server<'m> {
         for client in views.clients() {
             if let (Some(mut view), Some(clock)) = (views.get(client), self.actions.clock(client)) {
                 view.centre_on_focus(now, objects);
-                view.plan((now, patience(&clock)), objects, interest);
+                view.plan((now, resend_timeout(&clock)), objects, interest);
             }
         }
         if now >= self.next_listing {
-            self.next_listing = self.referee.next_scan;
+            self.next_listing = self.events.next_scan();
             for (actor, focus) in
                 views.clients().filter_map(|client| Some((client, objects.find(views.focus(client)?))))
             {
@@ -317,12 +302,12 @@ impl<'m> Server<'m> {
         }
     }
 
-    fn write_news(&mut self, now: Instant, buffer: &mut [u8]) -> Option<(Address, usize)> {
+    fn write_update(&mut self, now: Instant, buffer: &mut [u8]) -> Option<(Address, usize)> {
         let World { views, objects, interest, schema, .. } = &mut self.world;
         for client in views.clients().skip(self.sending.into()) {
             let packet = views.get(client).filter(|view| view.has_datagram()).and_then(|mut view| {
                 self.actions.write_with((now, client), buffer, |connection, buffer| {
-                    connection.write_paced((&mut [0; MAX_PACKET_BYTES], LEAST_BODY_BYTES), buffer, |body| {
+                    connection.write_paced((&mut [0; MAX_PACKET_BYTES], MIN_BODY_BYTES), buffer, |body| {
                         let mut out = Writer::new(body);
                         view.write(now, (objects, interest), schema, &mut out);
                         out.finish()

@@ -3,11 +3,11 @@
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use crate::math::{Fixed, Vec3};
-use crate::mem::{Arena, Table, clamped, copy, table_bytes};
-use crate::state_sync::reckon::{Directory, GENERATION_MASK, Model, Motion, Path};
+use crate::mem::{Arena, Table, table_bytes};
+use crate::state_sync::reckon::{Directory, GENERATION_MASK, Model, Motion, Path, Payload};
 use crate::state_sync::replication::delivery::next;
-use crate::state_sync::replication::schema::{Schema, Shown};
-use crate::state_sync::replication::{ClientId, MAX_STATE_BYTES, Object, ObjectId};
+use crate::state_sync::replication::schema::{Schema, SmoothedPath};
+use crate::state_sync::replication::{ClientId, Object, ObjectId};
 use crate::time::{Duration, Instant};
 
 const HISTORY: usize = 8;
@@ -18,10 +18,10 @@ const MEMORY: Duration = Duration::from_millis(800);
 /// Over this long, repeats count as evenly spaced.
 const EVEN_SPAN: Duration = Duration::from_millis(250);
 
-/// A path that clients have been told of.
+/// A path that clients were sent, kept for lag compensation.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-struct Telling {
+struct PastPath {
     at: Instant,
     start: Instant,
     parabola: [Vec3; 3],
@@ -30,13 +30,13 @@ struct Telling {
     repeats: u16,
 }
 
-impl Telling {
+impl PastPath {
     fn path(self) -> Path {
         let [position, velocity, acceleration] = self.parabola;
         Path::new(Model::Fvw, self.start, &Motion::new(position, velocity, acceleration))
     }
 
-    /// Its path as it was told `later`.
+    /// Its path as it was sent again `later`.
     fn repeat(self, later: Duration) -> Path {
         let (path, start) = (self.path(), self.start + later);
         if later == Duration::ZERO { path } else { Path::new(Model::Fvw, start, &path.motion_at(start)) }
@@ -45,7 +45,7 @@ impl Telling {
 
 /// Which of `history` is missed the least when `newest` joins it. An object that turns its head on every frame would
 /// otherwise push out the turns of its way.
-fn least_needed(history: &[Telling; HISTORY], newest: Telling) -> usize {
+fn least_needed(history: &[PastPath; HISTORY], newest: PastPath) -> usize {
     let [_, second, ..] = history;
     if second.at + MEMORY <= newest.at {
         return 0;
@@ -63,7 +63,7 @@ fn least_needed(history: &[Telling; HISTORY], newest: Telling) -> usize {
 #[repr(C)]
 pub(super) struct Versions {
     pub any: u32,
-    /// The last change that was not the word of the client who moves it.
+    /// The last change that the client who moves it did not make.
     pub by_server: u32,
     pub owner: u32,
     pub state: u32,
@@ -72,10 +72,12 @@ pub(super) struct Versions {
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 pub(super) struct Row {
+    /// The motion that the game has set.
     pub truth: Path,
-    pub told: Path,
+    /// What clients extrapolate.
+    pub published: Path,
     /// The newest last.
-    history: [Telling; HISTORY],
+    history: [PastPath; HISTORY],
     pub expires: Instant,
     /// For a client's shot, how far it has been traced in that client's view. Otherwise the end of time.
     pub traced: Instant,
@@ -85,15 +87,14 @@ pub(super) struct Row {
     pub report: u32,
     /// How much further than its speed allows its owner may yet move it.
     pub slack: Fixed,
-    state: [u8; MAX_STATE_BYTES],
     pub owner: u16,
     pub kind: u8,
     /// Counts its jumps.
     pub epoch: u8,
-    state_len: u8,
+    state: Payload,
     pub is_live: bool,
     /// Its owner is a client, who moves it.
-    pub is_steered: bool,
+    pub is_owner_moved: bool,
     pub is_refused: bool,
     /// It has been in an `Entered` event.
     pub has_entered: bool,
@@ -108,7 +109,7 @@ impl Row {
     }
 
     pub(super) fn state(&self) -> &[u8] {
-        clamped(&self.state, 0, self.state_len.into())
+        self.state.get()
     }
 
     pub(super) fn object(&self, schema: &Schema<'_>, now: Instant) -> Object {
@@ -128,7 +129,7 @@ impl Row {
 
     pub(super) fn set_state(&mut self, state: &[u8], is_by_server: bool) {
         if state != self.state() {
-            self.state_len = copy(&mut self.state, state) as u8;
+            self.state = Payload::new(state);
             self.versions.state = self.change(is_by_server);
         }
     }
@@ -140,8 +141,8 @@ impl Row {
     }
 
     /// `at` is when the clients are sent it.
-    pub(super) fn tell(&mut self, at: Instant, path: Path, is_by_server: bool) {
-        let telling = Telling {
+    pub(super) fn publish(&mut self, at: Instant, path: Path, is_by_server: bool) {
+        let past = PastPath {
             at,
             start: path.start(),
             parabola: path.first_parabola(),
@@ -149,10 +150,10 @@ impl Row {
             repeats: 0,
         };
         if self.versions.any == 0 || self.history.first().is_some_and(|oldest| oldest.at == at) {
-            self.history = [telling; HISTORY];
+            self.history = [past; HISTORY];
         } else {
             let is_unsent = self.history.last().is_some_and(|last| last.at == at);
-            let dropped = if is_unsent { HISTORY - 1 } else { least_needed(&self.history, telling) };
+            let dropped = if is_unsent { HISTORY - 1 } else { least_needed(&self.history, past) };
             if let Some([.., before, it]) = self.history.get_mut(..=dropped)
                 && !is_unsent
                 && before.at != it.at
@@ -160,15 +161,15 @@ impl Row {
                 before.repeats = (before.repeats + it.repeats + 1).min(MAX_REPEATS);
             }
             let mut kept = self.history.into_iter().enumerate().filter(|it| it.0 != dropped);
-            self.history = core::array::from_fn(|_| kept.next().map_or(telling, |it| it.1));
+            self.history = core::array::from_fn(|_| kept.next().map_or(past, |it| it.1));
         }
-        self.told = path;
+        self.published = path;
         self.change(is_by_server);
     }
 
-    /// Where a client shows it at `time`, if news takes `delay` to get there.
+    /// Where a client shows it at `time`, if an update takes `delay` to get there.
     pub(super) fn seen_at(&self, schema: &Schema<'_>, time: Instant, delay: Duration) -> Vec3 {
-        // Each repeat began a new blend, and a hastier one.
+        // Each repeat began a new and shorter blend.
         let ends = self.history.iter().skip(1).map(|next| next.at).chain([Instant::ZERO]);
         let arrivals = self.history.iter().zip(ends).flat_map(|(it, end)| {
             let count = if end > it.at { u32::from(it.repeats) + 1 } else { 1 };
@@ -181,20 +182,20 @@ impl Row {
         let [oldest, ..] = &self.history;
         let over = arrivals.clone().take_while(|it| it.0 + schema.blend_time() <= time).last();
         let (since, mut last, later) = over.unwrap_or((oldest.at + delay, oldest, Duration::ZERO));
-        let mut shown = Shown::new(last.repeat(later));
-        for (at, telling, later) in arrivals.filter(|it| it.0 > since && it.0 <= time) {
-            if telling.epoch == last.epoch {
-                shown.follow(schema, at, &telling.repeat(later));
+        let mut shown = SmoothedPath::new(last.repeat(later));
+        for (at, past, later) in arrivals.filter(|it| it.0 > since && it.0 <= time) {
+            if past.epoch == last.epoch {
+                shown.follow(schema, at, &past.repeat(later));
             } else {
-                shown.jump(&telling.repeat(later));
+                shown.jump(&past.repeat(later));
             }
-            last = telling;
+            last = past;
         }
         schema.bound(self.kind, shown.motion_at(schema, time).position)
     }
 }
 
-/// An object that has ended keeps its row for as long as there is another, so that its end can be told.
+/// An object that has ended keeps its row until that is needed, so that its end can be sent.
 pub(super) struct Objects<'m> {
     directory: Directory<'m>,
     rows: Table<'m, Row>,
@@ -219,7 +220,7 @@ impl<'m> Objects<'m> {
         self.directory.find(id).filter(|&index| self.live(index).is_some())
     }
 
-    /// Whatever has or had the place.
+    /// A row, whether its object exists or has ended.
     pub(super) fn row(&self, index: usize) -> Option<&Row> {
         self.rows.get(index)
     }

@@ -4,18 +4,18 @@ use bytemuck::{Pod, Zeroable};
 
 use super::objects::Row;
 use crate::math::{Fixed, Vec3};
-use crate::mem::{Arena, Table, clamped, copy, table_bytes};
-use crate::state_sync::reckon::{Path, times};
+use crate::mem::{Arena, Table, table_bytes};
+use crate::state_sync::reckon::{Path, Payload, times};
 use crate::state_sync::replication::schema::{Class, Schema};
 use crate::state_sync::replication::wire::Identity;
-use crate::state_sync::replication::{ClientId, MAX_STATE_BYTES, ObjectId, ServerConfig};
+use crate::state_sync::replication::{ClientId, ObjectId, ServerConfig};
 use crate::time::{Duration, Instant};
 
-/// Outside an outage, a client has told of any turn by this long after it. So time at rest buys no leap.
-const NEWS_AGE: Duration = Duration::from_secs(1);
+/// Outside an outage, a client reports any turn within this time. So standing still saves up no longer a leap.
+const REPORT_AGE: Duration = Duration::from_secs(1);
 /// The time at top speed that an owner may be ahead by, for uneven frames.
 const SLACK_MICROS: i32 = 100_000;
-/// The same for a shot's origin, since the news of its shooter's last turn may be lost.
+/// The same for a shot's origin, since the report of its shooter's last turn may be lost.
 const REACH_MICROS: i32 = 300_000;
 const BURST: Duration = Duration::from_secs(1);
 
@@ -24,45 +24,40 @@ const BURST: Duration = Duration::from_secs(1);
 #[repr(C)]
 pub(super) struct Spawn {
     pub path: Path,
-    state: [u8; MAX_STATE_BYTES],
     pub id: u32,
     pub kind: u8,
-    state_len: u8,
+    pub state: Payload,
     padding: [u8; 2],
 }
 
 impl Spawn {
-    pub(super) fn state(&self) -> &[u8] {
-        clamped(&self.state, 0, self.state_len.into())
-    }
-
     /// Whether its kind allows it, from a client with this avatar.
-    pub(super) fn is_lawful(&self, schema: &Schema<'_>, avatar: Option<&Row>) -> Option<()> {
-        let (class, motion) = (schema.class(self.kind).ok()?, &self.path.motion);
+    pub(super) fn is_allowed(&self, schema: &Schema<'_>, avatar: Option<&Row>) -> bool {
+        let (Ok(class), motion) = (schema.class(self.kind), &self.path.motion) else { return false };
         let is_in_reach = |avatar: &Row| {
             let leeway =
                 schema.class(avatar.kind).map_or(Fixed::ZERO, |it| distance(it.top_speed, REACH_MICROS));
             avatar
-                .told
+                .published
                 .position_at(self.path.start())
                 .is_within(motion.position, class.spawn_reach + leeway + schema.threshold())
         };
-        let is_lawful = class.spawn_reach >= Fixed::ZERO
+        class.spawn_reach >= Fixed::ZERO
             && (class.spawn_reach == Fixed::MAX || avatar.is_some_and(is_in_reach))
             && schema.is_inside(motion.position)
-            && motion.velocity.is_within(Vec3::ZERO, class.speed_limit(schema) + schema.threshold());
-        schema.check_state(self.state()).ok().filter(|_| is_lawful)
+            && motion.velocity.is_within(Vec3::ZERO, class.speed_limit(schema) + schema.threshold())
+            && schema.check_state(self.state.get()).is_ok()
     }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Owner {
-    heard: Instant,
+    last_datagram: Instant,
     /// Its last long silence counts until then.
     outage_until: Instant,
     outage_micros: u64,
-    /// When it will have paid for its spawns so far.
+    /// The rate limit: each spawn moves this on.
     paid_until: Instant,
     /// The id of its newest spawn, or zero.
     last_spawn: u32,
@@ -70,36 +65,36 @@ pub(super) struct Owner {
     pub corrections: u32,
     /// How many objects it has, and how many of them it moves.
     pub owned: u32,
-    pub steered: u32,
+    pub moved: u32,
     first_spawn: u32,
     spawns: u32,
 }
 
-fn distance(speed: Fixed, micros: i32) -> Fixed {
+pub(super) fn distance(speed: Fixed, micros: i32) -> Fixed {
     times(Vec3::new(speed, Fixed::ZERO, Fixed::ZERO), micros).x
 }
 
 /// The most that an owner may be ahead of its kind's top speed.
-pub(super) fn most_slack(class: &Class, schema: &Schema<'_>) -> Fixed {
+pub(super) fn max_slack(class: &Class, schema: &Schema<'_>) -> Fixed {
     distance(class.top_speed, SLACK_MICROS) + schema.threshold() + schema.threshold()
 }
 
 impl Owner {
-    pub(super) fn hear(&mut self, now: Instant) {
-        let silence = (now - core::mem::replace(&mut self.heard, now)).as_micros().min(50_000_000);
+    pub(super) fn note_datagram(&mut self, now: Instant) {
+        let silence = (now - core::mem::replace(&mut self.last_datagram, now)).as_micros().min(50_000_000);
         if now >= self.outage_until || silence > self.outage_micros {
-            (self.outage_micros, self.outage_until) = (silence, now + NEWS_AGE + NEWS_AGE);
+            (self.outage_micros, self.outage_until) = (silence, now + REPORT_AGE + REPORT_AGE);
         }
     }
 
-    /// Whatever the client did before this, it has told of.
-    pub(super) fn settled(&self) -> Instant {
-        self.heard - NEWS_AGE - Duration::from_micros(self.outage_micros)
+    /// The client has reported all that it did before this.
+    pub(super) fn reported_until(&self) -> Instant {
+        self.last_datagram - REPORT_AGE - Duration::from_micros(self.outage_micros)
     }
 
     /// Whether it has let `row` run on beyond the world's edge, where an honest client halts it.
-    pub(super) fn has_let_out(&self, row: &Row, schema: &Schema<'_>) -> bool {
-        let position = row.told.position_at(self.settled());
+    pub(super) fn has_left_world(&self, row: &Row, schema: &Schema<'_>) -> bool {
+        let position = row.published.position_at(self.reported_until());
         !schema.confine(position).is_within(position, schema.threshold() + schema.threshold())
     }
 
@@ -111,12 +106,13 @@ impl Owner {
         class: &Class,
         schema: &Schema<'_>,
     ) -> Option<Fixed> {
-        let since = row.told.start().max(path.start() - NEWS_AGE - Duration::from_micros(self.outage_micros));
+        let since =
+            row.published.start().max(path.start() - REPORT_AGE - Duration::from_micros(self.outage_micros));
         let allowed =
             distance(class.speed_limit(schema), (path.start() - since).as_micros() as i32) + row.slack;
-        let left = allowed - row.told.position_at(since).distance(path.motion.position);
+        let left = allowed - row.published.position_at(since).distance(path.motion.position);
         (left >= Fixed::ZERO && schema.is_inside(path.motion.position))
-            .then(|| left.min(most_slack(class, schema)))
+            .then(|| left.min(max_slack(class, schema)))
     }
 }
 
@@ -151,7 +147,7 @@ impl<'m> Owners<'m> {
     /// Forgets a connection. Its objects still count.
     pub(super) fn reset(&mut self, client: ClientId, now: Instant) {
         if let Some(owner) = self.get(client) {
-            *owner = Owner { heard: now, owned: owner.owned, steered: owner.steered, ..Owner::zeroed() };
+            *owner = Owner { last_datagram: now, owned: owner.owned, moved: owner.moved, ..Owner::zeroed() };
         }
     }
 
@@ -159,7 +155,7 @@ impl<'m> Owners<'m> {
     pub(super) fn count(&mut self, row: &Row, change: i32) {
         if let Some(owner) = row.owner().and_then(|client| self.get(client)) {
             owner.owned = owner.owned.saturating_add_signed(change);
-            owner.steered = owner.steered.saturating_add_signed(change * i32::from(row.is_steered));
+            owner.moved = owner.moved.saturating_add_signed(change * i32::from(row.is_owner_moved));
         }
     }
 
@@ -173,17 +169,15 @@ impl<'m> Owners<'m> {
         client: ClientId,
         Identity { id, kind, .. }: Identity,
         path: Path,
-        bytes: &[u8],
+        state: &[u8],
     ) -> Option<()> {
         let Owner { last_spawn, first_spawn, spawns, .. } = *self.get(client)?;
         if last_spawn != 0 && !ObjectId(id).is_after(ObjectId(last_spawn)) {
             return Some(());
         }
         (ObjectId::by_client(client, id).0 == id && spawns < self.pending_spawns).then_some(())?;
-        let (mut spawn, place) =
-            (Spawn { path, id, kind, ..Spawn::zeroed() }, self.place(client, first_spawn + spawns)?);
-        spawn.state_len = copy(&mut spawn.state, bytes) as u8;
-        *self.spawns.get_mut(place)? = spawn;
+        let place = self.place(client, first_spawn + spawns)?;
+        *self.spawns.get_mut(place)? = Spawn { path, id, kind, state: Payload::new(state), padding: [0; _] };
         let owner = self.get(client)?;
         (owner.last_spawn, owner.spawns) = (id, spawns + 1);
         Some(())

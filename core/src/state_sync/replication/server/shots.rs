@@ -4,15 +4,15 @@
 //! finds every other contact, and leaves these pairs alone.
 
 use super::objects::{Objects, Row};
+use super::owners::distance;
 use crate::math::{Fixed, Vec3};
-use crate::state_sync::reckon::times;
 use crate::state_sync::replication::schema::{Class, Schema};
 use crate::time::{Duration, Instant};
 
 /// Over this long, both count as moving in a straight line.
 const STEP: Duration = Duration::from_millis(16);
 
-/// Whether `shot` meets `target` by its shooter's view, if the target is in that.
+/// Whether the pair is tested in the shooter's view, provided that the target is in it.
 pub(super) fn is_compensated(shot: &Row, target: &Row, schema: &Schema<'_>) -> bool {
     let is_ball = |class: &Class| class.half_size == Vec3::ZERO;
     shot.traced != Instant::MAX
@@ -23,16 +23,16 @@ pub(super) fn is_compensated(shot: &Row, target: &Row, schema: &Schema<'_>) -> b
 }
 
 /// A shooter's view.
-pub(super) struct Sight<'a, 'm> {
+pub(super) struct ShooterView<'a, 'm> {
     pub objects: &'a Objects<'m>,
     pub schema: &'a Schema<'m>,
-    /// How long news takes to reach it: the least, the usual and the most. The doubt goes to the shooter.
+    /// The least, usual and greatest delay of an update. A hit under any of them counts.
     pub delays: [Duration; 3],
     /// For how long an older path can still show.
     pub memory: Duration,
 }
 
-impl Sight<'_, '_> {
+impl ShooterView<'_, '_> {
     /// The first of `targets` that `shot` meets between its last trace and `until`.
     pub(super) fn first_hit(
         &self,
@@ -41,7 +41,7 @@ impl Sight<'_, '_> {
         targets: impl Iterator<Item = usize>,
     ) -> Option<(Instant, usize)> {
         let (class, until) = (self.schema.class(shot.kind).ok()?, until.min(shot.expires));
-        let (from, to) = (shot.told.position_at(shot.traced), shot.told.position_at(until));
+        let (from, to) = (shot.published.position_at(shot.traced), shot.published.position_at(until));
         let (reach, span) =
             (from.distance(to), (until - shot.traced + self.memory).as_micros().min(10_000_000));
         let hits = targets.filter_map(|index| {
@@ -54,36 +54,34 @@ impl Sight<'_, '_> {
                 .class(target.kind)
                 .ok()
                 .filter(|it| it.layers & class.mask != 0 && it.mask & class.layers != 0)?;
-            let speed = other.top_speed.max(target.told.motion.velocity.length());
-            let drift = times(Vec3::new(speed, Fixed::ZERO, Fixed::ZERO), 2 * span as i32).x;
+            let speed = other.top_speed.max(target.published.motion.velocity.length());
+            let drift = distance(speed, 2 * span as i32);
             let radius = class.radius + other.radius;
             target
-                .told
+                .published
                 .position_at(until)
                 .is_within(to, reach + radius + drift + self.schema.threshold())
                 .then_some(())?;
-            let meetings = self
-                .delays
-                .into_iter()
-                .filter_map(|delay| self.meeting(shot, (target, delay), radius, until));
-            Some((meetings.min()?, index))
+            let impacts =
+                self.delays.into_iter().filter_map(|delay| self.impact(shot, (target, delay), radius, until));
+            Some((impacts.min()?, index))
         });
         hits.min()
     }
 
-    fn meeting(
+    fn impact(
         &self,
         shot: &Row,
         (target, delay): (&Row, Duration),
         radius: Fixed,
         until: Instant,
     ) -> Option<Instant> {
-        let gap = |time| shot.told.position_at(time) - target.seen_at(self.schema, time, delay);
+        let gap = |time| shot.published.position_at(time) - target.seen_at(self.schema, time, delay);
         let (mut start, mut from) = (shot.traced, gap(shot.traced));
         while start < until {
             let end = until.min(start + STEP);
             let to = gap(end);
-            if let Some(share) = entry(from, to, radius) {
+            if let Some(share) = entry_fraction(from, to, radius) {
                 return Some(
                     start + Duration::from_micros(((end - start).as_micros() * share.to_bits() as u64) >> 16),
                 );
@@ -95,7 +93,7 @@ impl Sight<'_, '_> {
 }
 
 /// The share of the way from `from` to `to` at which a point first is within `radius` of the origin.
-fn entry(from: Vec3, to: Vec3, radius: Fixed) -> Option<Fixed> {
+fn entry_fraction(from: Vec3, to: Vec3, radius: Fixed) -> Option<Fixed> {
     let (length, direction) = (from.distance(to), (to - from).normalize());
     let along = -from.dot(direction);
     (from + direction * along.min(length).max(Fixed::ZERO)).is_within(Vec3::ZERO, radius).then_some(())?;

@@ -15,7 +15,7 @@ use crate::time::{Duration, Instant};
 
 /// The end of a list of slots.
 const END: u16 = u16::MAX;
-/// News that has to wait gains a rank in this many rounds, so that nothing in view stands still for good.
+/// An update that has to wait gains a rank in this many rounds, so that nothing in view stands still for good.
 const ROUNDS_PER_RANK: u8 = 16;
 
 /// An object in one of a client's slots.
@@ -34,7 +34,7 @@ pub(super) struct Ghost {
     gone: u8,
     /// The client may have it, since it was sent or is the client's own spawn.
     may_have: bool,
-    /// News of a shot or of what players aim at goes out twice, since a loss would show for a round trip.
+    /// An update of a shot or of a moving target goes out twice, since a loss would show for a round trip.
     owes_repeat: bool,
     padding: u8,
 }
@@ -104,11 +104,8 @@ pub(super) struct Views<'m> {
 
 impl<'m> Views<'m> {
     pub(super) const fn memory(config: &ServerConfig<'_>) -> usize {
-        table_bytes::<Ghost>(config.clients().saturating_mul(config.slots())).saturating_add(table_bytes::<
-            Viewer,
-        >(
-            config.clients(),
-        ))
+        let ghosts = config.clients().saturating_mul(config.slots());
+        table_bytes::<Ghost>(ghosts).saturating_add(table_bytes::<Viewer>(config.clients()))
     }
 
     pub(super) fn new(config: &ServerConfig<'_>, arena: &mut Arena<'m>) -> Self {
@@ -141,7 +138,7 @@ impl<'m> Views<'m> {
 }
 
 impl View<'_> {
-    /// Takes the client's word on how many slots it has.
+    /// Sets how many slots the client has, once.
     pub(super) fn open(&mut self, slots: u16) {
         if self.viewer.slots == 0 {
             self.viewer.slots = slots.min(self.ghosts.len() as u16);
@@ -170,11 +167,11 @@ impl View<'_> {
     /// A view stays where its focus ended.
     pub(super) fn centre_on_focus(&mut self, now: Instant, objects: &Objects<'_>) {
         if let Some(row) = objects.find(self.viewer.focus).and_then(|index| objects.live(index)) {
-            (self.viewer.centre, self.viewer.has_centre) = (row.told.position_at(now), true);
+            (self.viewer.centre, self.viewer.has_centre) = (row.published.position_at(now), true);
         }
     }
 
-    fn eye(&self, interest: &Interest<'_>) -> (ClientId, Option<Vec3>) {
+    fn viewpoint(&self, interest: &Interest<'_>) -> (ClientId, Option<Vec3>) {
         (self.client, self.viewer.has_centre.then_some(self.viewer.centre).or(interest.default_centre()))
     }
 
@@ -218,12 +215,12 @@ impl View<'_> {
         is_predicted: bool,
         interest: &mut Interest<'_>,
     ) {
-        if let Some(rank) = interest.rank(self.eye(interest), index, row.told.position_at(now)) {
+        if let Some(rank) = interest.rank(self.viewpoint(interest), index, row.published.position_at(now)) {
             self.add((index, row), (rank, is_predicted), interest);
         }
     }
 
-    /// Tells the client that its spawn has come to nothing.
+    /// Tells the client that its spawn is refused.
     pub(super) fn refuse(&mut self, id: u32) {
         self.take_slot(Ghost {
             id,
@@ -236,8 +233,8 @@ impl View<'_> {
 
     /// After a scan, makes it hold what the client may see, or the nearest of that.
     pub(super) fn refresh(&mut self, objects: &Objects<'_>, interest: &mut Interest<'_>) {
-        let (eye, mut quotas) = (self.eye(interest), [0u32; RANKS]);
-        interest.visit(eye, |_, index, rank| {
+        let (viewpoint, mut quotas) = (self.viewpoint(interest), [0u32; RANKS]);
+        interest.visit(viewpoint, |_, index, rank| {
             if let Some(count) = quotas.get_mut(usize::from(rank)) {
                 *count += u32::from(rank > 0 || objects.live(index).is_some());
             }
@@ -252,12 +249,12 @@ impl View<'_> {
         };
         for ghost in self.ghosts.iter_mut().take(self.viewer.used.into()) {
             let Some(row) = ghost.follow(objects) else { continue };
-            match interest.scanned_rank(eye, ghost.index as usize) {
+            match interest.scanned_rank(viewpoint, ghost.index as usize) {
                 Some(rank) if take(rank) || row.owner() == Some(self.client) => ghost.rank = rank,
                 _ => ghost.leave(DespawnReason::OutOfView),
             }
         }
-        interest.visit(eye, |interest, index, rank| {
+        interest.visit(viewpoint, |interest, index, rank| {
             if let Some(row) =
                 (!interest.is_in_view(self.client, index)).then(|| objects.live(index)).flatten()
                 && (take(rank) || row.owner() == Some(self.client))
@@ -267,17 +264,21 @@ impl View<'_> {
         });
     }
 
-    /// The version that the client must have. It is not sent its own word.
+    /// The version that the client must have. Its own reports are not sent back to it.
     fn version(client: ClientId, row: Option<&Row>) -> u32 {
         row.map_or(1, |it| {
-            if it.is_steered && it.owner() == Some(client) { it.versions.by_server } else { it.versions.any }
+            if it.is_owner_moved && it.owner() == Some(client) {
+                it.versions.by_server
+            } else {
+                it.versions.any
+            }
         })
     }
 
     /// Frees the slots that the client has given up, and lists those that are due.
     pub(super) fn plan(
         &mut self,
-        (now, patience): (Instant, Duration),
+        (now, resend_timeout): (Instant, Duration),
         objects: &Objects<'_>,
         interest: &mut Interest<'_>,
     ) {
@@ -287,7 +288,7 @@ impl View<'_> {
             self.ghosts.iter_mut().enumerate().take(viewer.used.into()).filter(|(_, it)| it.id != 0)
         {
             let version = Self::version(self.client, ghost.follow(objects));
-            let is_due = ghost.delivery.is_due(version, &viewer.channel, (now, patience));
+            let is_due = ghost.delivery.is_due(version, &viewer.channel, (now, resend_timeout));
             if ghost.gone != 0 && !(ghost.may_have && ghost.delivery.lacks(version)) {
                 if ghost.row(objects).is_some() {
                     interest.set_in_view(self.client, ghost.index as usize, false);
@@ -317,14 +318,16 @@ impl View<'_> {
         schema: &Schema<'_>,
         out: &mut Writer<'_>,
     ) {
-        let eye = self.eye(interest);
+        let viewpoint = self.viewpoint(interest);
         self.viewer.channel.write_header(out);
         for first in &mut self.viewer.due {
             while let Some(ghost) = self.ghosts.get_mut(usize::from(*first)) {
                 // It may have gone out of sight since the last scan.
                 let is_seen = |row: &&Row| {
                     !row.is_refused
-                        && interest.rank(eye, ghost.index as usize, row.told.position_at(now)).is_some()
+                        && interest
+                            .rank(viewpoint, ghost.index as usize, row.published.position_at(now))
+                            .is_some()
                 };
                 let seen = ghost.row(objects).filter(is_seen);
                 if ghost.follow(objects).is_some() && seen.is_none() {
@@ -361,5 +364,5 @@ fn record<'a>((slot, ghost): (u16, &Ghost), seen: Option<&'a Row>) -> Record<'a>
         None => Some(Identity { id: ghost.id, kind: 0, owner: 0 }),
     };
     let state = seen.filter(|row| ghost.delivery.lacks(row.versions.state)).map(Row::state);
-    Record { key: slot.into(), identity, path: seen.map(|row| (row.told, row.epoch)), state, gone }
+    Record { key: slot.into(), identity, path: seen.map(|row| (row.published, row.epoch)), state, gone }
 }

@@ -2,7 +2,7 @@
 
 use super::interest::Interest;
 use super::objects::Objects;
-use super::owners::{Owners, most_slack};
+use super::owners::{Owners, max_slack};
 use super::views::Views;
 use crate::mem::{Arena, total};
 use crate::state_sync::contact::Tracer;
@@ -69,13 +69,13 @@ impl<'m> World<'m> {
         }
     }
 
-    /// Whether `owner` can be given an object of a kind that it would move, or of any other.
+    /// Whether `owner` exists, and can move one more object if the kind needs that.
     pub(super) fn check_owner(&mut self, owner: Option<ClientId>, kind: u8) -> Result<(), CallError> {
         let (owner_moves, Some(client)) = (self.schema.class(kind)?.owner_moves, owner) else {
             return Ok(());
         };
         let counts = self.views.focus(client).and(self.owners.get(client)).ok_or(CallError::NotFound)?;
-        (!owner_moves || counts.steered < self.moved_objects).then_some(()).ok_or(CallError::Full)
+        (!owner_moves || counts.moved < self.moved_objects).then_some(()).ok_or(CallError::Full)
     }
 
     /// The owner and the state have been checked. `is_predicted` if its owner has spawned it.
@@ -88,38 +88,62 @@ impl<'m> World<'m> {
     ) -> Option<usize> {
         let (class, index) = (*self.schema.class(kind).ok()?, self.objects.insert(id, kind)?);
         let row = self.objects.live_mut(index)?;
-        let is_steered = owner.is_some() && class.owner_moves;
-        let told = self.schema.describe(truth.start(), &truth.motion, &class, is_steered);
+        let is_owner_moved = owner.is_some() && class.owner_moves;
+        let published = self.schema.describe(truth.start(), &truth.motion, &class, is_owner_moved);
         // A client knows only the path that is on the wire, and reports only departures from it.
-        row.truth = if is_predicted || is_steered { told } else { truth };
-        row.tell(now.max(self.next_round), told, true);
+        row.truth = if is_predicted || is_owner_moved { published } else { truth };
+        row.publish(now.max(self.next_round), published, true);
         row.set_state(state, true);
         if class.lifetime_millis > 0 {
-            row.expires = told.start() + Duration::from_millis(class.lifetime_millis.into());
+            row.expires = published.start() + Duration::from_millis(class.lifetime_millis.into());
         }
         if is_predicted && class.is_shot {
-            row.traced = told.start();
+            row.traced = published.start();
         }
         if let Some(body) = class.body() {
-            self.tracer.add(index as u32, &body, &told).ok();
+            self.tracer.add(index as u32, &body, &published).ok();
         }
-        self.give(index, owner);
+        self.assign(index, owner);
         for client in self.views.clients() {
-            self.reset_visibility(client, index);
             self.offer(now, (client, index), is_predicted && Some(client) == owner);
         }
         Some(index)
     }
 
-    /// Makes `owner` that of an object which has none.
-    pub(super) fn give(&mut self, index: usize, owner: Option<ClientId>) -> Option<()> {
+    pub(super) fn set_owner(
+        &mut self,
+        now: Instant,
+        index: usize,
+        owner: Option<ClientId>,
+    ) -> Result<(), CallError> {
+        let old = *self.objects.live(index).ok_or(CallError::NotFound)?;
+        if old.owner() == owner {
+            return Ok(());
+        }
+        self.check_owner(owner, old.kind)?;
+        self.owners.count(&old, -1);
+        if let Some(view) =
+            old.owner().and_then(|it| self.views.get(it)).filter(|it| it.viewer.focus == old.id)
+        {
+            view.viewer.focus = 0;
+        }
+        self.assign(index, owner);
+        self.update_path(now, index, true);
+        for client in old.owner().into_iter().chain(owner) {
+            self.offer(now, (client, index), false);
+        }
+        Ok(())
+    }
+
+    /// Sets the owner of an object that is in nobody's count.
+    fn assign(&mut self, index: usize, owner: Option<ClientId>) -> Option<()> {
         let row = self.objects.live_mut(index)?;
         let class = self.schema.class(row.kind).ok()?;
-        (row.owner, row.is_steered) = (ClientId::code(owner), owner.is_some() && class.owner_moves);
-        (row.report, row.slack) = (0, most_slack(class, &self.schema));
+        (row.owner, row.is_owner_moved) = (ClientId::code(owner), owner.is_some() && class.owner_moves);
+        (row.report, row.slack) = (0, max_slack(class, &self.schema));
         row.versions.owner = row.change(true);
         self.owners.count(row, 1);
-        let (id, view) = (row.is_steered.then_some(row.id)?, self.views.get(owner?)?);
+        let (id, view) = (row.is_owner_moved.then_some(row.id)?, self.views.get(owner?)?);
         if self.objects.find(view.viewer.focus).is_none() {
             view.viewer.focus = id;
         }
@@ -137,16 +161,24 @@ impl<'m> World<'m> {
         self.interest.set_visible(client, index, is_visible);
     }
 
-    pub(super) fn offer(&mut self, now: Instant, (client, index): (ClientId, usize), is_predicted: bool) {
+    /// Decides anew whether `client` sees an object, without waiting for a scan.
+    fn offer(&mut self, now: Instant, (client, index): (ClientId, usize), is_predicted: bool) {
+        self.reset_visibility(client, index);
         if let (Some(mut view), Some(row)) = (self.views.get(client), self.objects.live(index)) {
             view.offer(now, (index, row), is_predicted, &mut self.interest);
         }
     }
 
     /// Puts an object on `path`, for the clients and the tracer.
-    pub(super) fn tell(&mut self, now: Instant, index: usize, path: Path, is_by_server: bool) -> Option<()> {
+    pub(super) fn publish(
+        &mut self,
+        now: Instant,
+        index: usize,
+        path: Path,
+        is_by_server: bool,
+    ) -> Option<()> {
         let row = self.objects.live_mut(index)?;
-        row.tell(now.max(self.next_round), path, is_by_server);
+        row.publish(now.max(self.next_round), path, is_by_server);
         let body = self.schema.class(row.kind).ok()?.body()?;
         // The tracer keeps only so many paths that wait for its next poll.
         if self.tracer.correct(index as u32, &path).is_err() {
@@ -156,21 +188,21 @@ impl<'m> World<'m> {
         Some(())
     }
 
-    /// Tells an object's true motion, if it `has_jumped` or the clients would guess wrong.
-    pub(super) fn review(&mut self, now: Instant, index: usize, has_jumped: bool) -> Option<()> {
+    /// Publishes an object's true motion, if it `has_jumped` or clients' extrapolation has drifted.
+    pub(super) fn update_path(&mut self, now: Instant, index: usize, has_jumped: bool) -> Option<()> {
         let row = self.objects.live_mut(index)?;
         let truth = row.truth.motion_at(now);
         if has_jumped {
             row.jump();
-        } else if !self.schema.is_outdated(&row.told, now, &truth) {
+        } else if !self.schema.is_outdated(&row.published, now, &truth) {
             return Some(());
         }
-        let path = self.schema.describe(now, &truth, self.schema.class(row.kind).ok()?, row.is_steered);
-        if row.is_steered {
+        let path = self.schema.describe(now, &truth, self.schema.class(row.kind).ok()?, row.is_owner_moved);
+        if row.is_owner_moved {
             row.truth = path;
         }
-        let is_by_server = has_jumped || !row.is_steered;
-        self.tell(now, index, path, is_by_server)
+        let is_by_server = has_jumped || !row.is_owner_moved;
+        self.publish(now, index, path, is_by_server)
     }
 
     pub(super) fn object(&self, now: Instant, index: usize) -> Option<Object> {
@@ -178,16 +210,17 @@ impl<'m> World<'m> {
     }
 
     /// Halts an object, and overrules its owner.
-    pub(super) fn put_back(&mut self, now: Instant, index: usize) -> Option<()> {
+    pub(super) fn correct(&mut self, now: Instant, index: usize) -> Option<()> {
         self.schema.halt(&mut self.objects.live_mut(index)?.truth, now);
-        self.review(now, index, true)
+        self.update_path(now, index, true)
     }
 
     /// Gives the object as it was.
     pub(super) fn despawn(&mut self, now: Instant, index: usize) -> Option<Object> {
         let row = self.objects.live_mut(index)?;
         self.schema.halt(&mut row.truth, now.min(row.expires));
-        row.told = self.schema.describe(now, &row.truth.motion, self.schema.class(row.kind).ok()?, false);
+        row.published =
+            self.schema.describe(now, &row.truth.motion, self.schema.class(row.kind).ok()?, false);
         let object = row.object(&self.schema, now);
         self.owners.count(row, -1);
         self.objects.remove(index);

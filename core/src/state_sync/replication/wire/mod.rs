@@ -10,7 +10,7 @@ use crate::state_sync::reckon::{Format, MAX_PDU_BYTES, Model, Path, Pdu, whole_t
 use crate::time::{Duration, Instant};
 
 /// Holds a header, a client's count of slots, and the longest record.
-pub(super) const LEAST_BODY_BYTES: u16 = Channel::HEADER_BYTES + 3 + 1 + MAX_PDU_BYTES as u16 + 8;
+pub(super) const MIN_BODY_BYTES: u16 = Channel::HEADER_BYTES + 3 + 1 + MAX_PDU_BYTES as u16 + 8;
 
 const REASON: u8 = 0x03;
 const HAS_IDENTITY: u8 = 0x04;

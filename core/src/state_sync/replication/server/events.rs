@@ -1,44 +1,41 @@
-//! Turns the clients' word, the passing of time and the objects' contacts into the server's events.
+//! Turns clients' spawns, collisions and the passing of time into the server's events.
 
 use super::objects::Row;
 use super::owners::Spawn;
-use super::shots::{Sight, is_compensated};
+use super::receive::starting;
+use super::shots::{ShooterView, is_compensated};
 use super::world::World;
-use crate::codec::Reader;
 use crate::state_sync::action;
 use crate::state_sync::contact::{self, EventKind};
-use crate::state_sync::reckon::{Path, whole_tick};
-use crate::state_sync::replication::delivery::is_after;
+use crate::state_sync::reckon::whole_tick;
 use crate::state_sync::replication::schema::{RENEWAL, SCAN_MICROS};
-use crate::state_sync::replication::wire::Record;
-use crate::state_sync::replication::{ClientId, ServerConfig, ServerEvent};
+use crate::state_sync::replication::{ClientId, ObjectId, ServerConfig, ServerEvent};
 use crate::time::{Duration, Instant};
 
-/// The mean wait for the frames that send news and show it, beyond what is in the ping.
+/// The mean wait for the frames that send an update and show it, beyond what is in the ping.
 const FRAME_DELAY: Duration = Duration::from_millis(6);
 /// How much that varies, and also the time between two traces.
 const HALF_FRAME: Duration = Duration::from_millis(10);
 
 type Event = ServerEvent<'static>;
 
-pub(super) struct Referee {
+pub(super) struct EventSource {
     max_rewind: Duration,
     owned_objects: u32,
-    /// The spawn that the game has just been told of, and may refuse.
-    pub fresh: Option<u32>,
+    fresh: Option<u32>,
     /// Shots that have hit, and are despawned next.
     spent: [Option<u32>; 2],
-    pub next_scan: Instant,
+    next_scan: Instant,
     /// While a scan is under way, the next object in it.
     scan: Option<usize>,
     /// Whose objects this scan despawns.
-    pub leaver: Option<ClientId>,
+    leaver: Option<ClientId>,
     /// Each client's shots are traced up to `traced`, but for those of `shooter` and later ones.
     traced: Instant,
     shooter: u16,
 }
 
-impl Referee {
+impl EventSource {
     pub(super) fn new(config: &ServerConfig<'_>) -> Self {
         Self {
             max_rewind: config.max_rewind,
@@ -53,32 +50,18 @@ impl Referee {
         }
     }
 
-    /// Takes a client's datagram. One that cannot all be taken is not acknowledged.
-    pub(super) fn read(
-        &mut self,
-        now: Instant,
-        client: ClientId,
-        reader: &mut Reader<'_>,
-        world: &mut World<'_>,
-    ) -> Option<()> {
-        let mut view = world.views.get(client)?;
-        let sequence = view.viewer.channel.read_header(reader)?;
-        view.open(reader.varint()?);
-        world.owners.get(client)?.hear(now);
-        let has_records = !reader.rest().is_empty();
-        while !reader.rest().is_empty() {
-            let record = Record::read(now, world.schema.format(), reader)?;
-            match record.identity {
-                Some(identity) => {
-                    // Or it could come from wherever its avatar once was.
-                    let path = starting(&record.path?.0, whole_tick(world.owners.get(client)?.settled()));
-                    world.owners.push(client, identity, path, record.state?)?;
-                }
-                None => _ = take_report(now, (client, sequence), &record, world),
-            }
-        }
-        world.views.get(client)?.viewer.channel.acknowledge(sequence, has_records);
-        Some(())
+    /// Whether the game was handed this spawn by the last poll, and so may refuse it.
+    pub(super) fn is_fresh(&self, id: ObjectId) -> bool {
+        self.fresh == Some(id.0)
+    }
+
+    /// Despawns a client's objects from the next poll on.
+    pub(super) fn handle_leave(&mut self, client: ClientId) {
+        (self.leaver, self.next_scan) = (Some(client), Instant::ZERO);
+    }
+
+    pub(super) fn next_scan(&self) -> Instant {
+        self.next_scan
     }
 
     pub(super) fn poll_event(
@@ -128,11 +111,11 @@ impl Referee {
     fn admit(&self, now: Instant, client: ClientId, spawn: &Spawn, world: &mut World<'_>) -> Option<usize> {
         let avatar =
             world.objects.find(world.views.focus(client)?).and_then(|index| world.objects.live(index));
-        spawn.is_lawful(&world.schema, avatar.filter(|it| it.owner() == Some(client)))?;
+        spawn.is_allowed(&world.schema, avatar.filter(|it| it.owner() == Some(client))).then_some(())?;
         world.check_owner(Some(client), spawn.kind).ok()?;
         (world.owners.get(client)?.owned < self.owned_objects).then_some(())?;
         let path = starting(&spawn.path, whole_tick(now - self.max_rewind));
-        world.spawn(now, (spawn.id, spawn.kind, Some(client)), (path, spawn.state()), true)
+        world.spawn(now, (spawn.id, spawn.kind, Some(client)), (path, spawn.state.get()), true)
     }
 
     fn poll_contacts(
@@ -143,13 +126,13 @@ impl Referee {
     ) -> Option<Event> {
         loop {
             let contact = world.tracer.poll_event(now)?;
-            if let Some(event) = self.judge(now, contact, world, actions) {
+            if let Some(event) = self.handle_contact(now, contact, world, actions) {
                 return Some(event);
             }
         }
     }
 
-    fn judge(
+    fn handle_contact(
         &mut self,
         now: Instant,
         contact: contact::Event,
@@ -234,15 +217,15 @@ impl Referee {
         let shot = world.objects.live(index).filter(|shot| shot.traced < until)?;
         let (view, clock) = (world.views.get(shot.owner()?)?, actions.clock(shot.owner()?)?);
         let usual = Duration::from_micros(clock.round_trip().as_micros() / 2) + FRAME_DELAY;
-        let doubt = HALF_FRAME + Duration::from_micros(clock.jitter().as_micros() / 2);
-        let delays = [usual - doubt, usual, usual + doubt].map(|delay| delay.min(self.max_rewind));
-        let sight = Sight {
+        let margin = HALF_FRAME + Duration::from_micros(clock.jitter().as_micros() / 2);
+        let delays = [usual - margin, usual, usual + margin].map(|delay| delay.min(self.max_rewind));
+        let shooter = ShooterView {
             objects: &world.objects,
             schema: &world.schema,
             delays,
             memory: self.max_rewind + world.schema.blend_time(),
         };
-        sight.first_hit(shot, until, view.indices())
+        shooter.first_hit(shot, until, view.indices())
     }
 
     fn hit(
@@ -261,7 +244,7 @@ impl Referee {
         Some(ServerEvent::Hit(world.object(time, shot)?, world.object(now, target)?))
     }
 
-    /// Looks at every object: ends those whose time is up, and tells of those that have strayed. Then it brings each
+    /// Looks at every object: ends those whose time is up, and publishes new paths for those that have drifted. Then it brings each
     /// client's view up to date.
     fn poll_scan(&mut self, now: Instant, world: &mut World<'_>) -> Option<Event> {
         if self.scan.is_none() && now >= self.next_scan {
@@ -274,18 +257,20 @@ impl Referee {
             let is_orphan = self.leaver.is_some() && row.owner() == self.leaver;
             if is_orphan || now >= row.expires || (is_outside && row.expires != Instant::MAX) {
                 return world.despawn(now, index).map(ServerEvent::Despawned);
-            } else if !row.is_steered {
-                world.schema.sustain(&mut row.truth, now);
+            } else if !row.is_owner_moved {
+                world.schema.renew(&mut row.truth, now);
             } else if is_outside
                 && let Some(owner) = row.owner().and_then(|client| world.owners.get(client))
-                && owner.has_let_out(row, &world.schema)
+                && owner.has_left_world(row, &world.schema)
             {
-                world.put_back(now, index);
+                world.correct(now, index);
                 return world.object(now, index).map(ServerEvent::Corrected);
             }
-            // An owner's word is its truth, and it renews that itself.
-            if !row.is_steered || (now - row.told.start() >= RENEWAL && !row.told.motion.is_still()) {
-                world.review(now, index, false);
+            // An owner renews its objects' paths itself.
+            if !row.is_owner_moved
+                || (now - row.published.start() >= RENEWAL && !row.published.motion.is_still())
+            {
+                world.update_path(now, index, false);
             }
         }
         (self.scan, self.leaver) = (None, None);
@@ -293,7 +278,7 @@ impl Referee {
         world.interest.begin_scan();
         for index in 0..world.objects.used() {
             if let Some(row) = world.objects.live(index) {
-                world.interest.place(index, row.told.position_at(now));
+                world.interest.place(index, row.published.position_at(now));
             }
         }
         for client in world.views.clients() {
@@ -304,41 +289,4 @@ impl Referee {
         }
         None
     }
-}
-
-/// `path`, or the same motion from `earliest` if it starts sooner.
-fn starting(path: &Path, earliest: Instant) -> Path {
-    Path::new(path.model(), path.start().max(earliest), &path.motion)
-}
-
-/// Takes an owner's word on an object's motion, or puts the object back.
-fn take_report(
-    now: Instant,
-    (client, sequence): (ClientId, u32),
-    record: &Record<'_>,
-    world: &mut World<'_>,
-) -> Option<()> {
-    let (index, (path, epoch)) = (world.objects.find(record.key)?, record.path?);
-    let row = world
-        .objects
-        .live_mut(index)
-        .filter(|row| row.is_steered && row.owner() == Some(client) && row.epoch == epoch)?;
-    (row.report == 0 || is_after(sequence, row.report)).then(|| row.report = sequence)?;
-    let (schema, owner) = (&world.schema, world.owners.get(client)?);
-    let class = schema.class(row.kind).ok()?;
-    if let Some(state) =
-        record.state.filter(|state| class.owner_sets_state && schema.check_state(state).is_ok())
-    {
-        row.set_state(state, false);
-    }
-    let path = schema.describe(path.start().max(row.told.start()), &path.motion, class, true);
-    if path == row.told {
-        return Some(());
-    }
-    let Some(slack) = owner.check_speed(row, &path, class, schema) else {
-        owner.corrections += u32::from(!core::mem::replace(&mut row.is_corrected, true));
-        return world.put_back(now, index);
-    };
-    (row.truth, row.slack) = (path, slack);
-    world.tell(now, index, path, false)
 }
