@@ -4963,7 +4963,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_REPLICATION_CLIENT_BYTES(kind_count, clients, view_objects) \
     TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, 32, 16, 16, 4096)
 #define TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, state_bytes, moved_objects, \
-    pending_spawns, stream_bytes) (TKW_BY_POINTER_(1856, 2368) + TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, \
+    pending_spawns, stream_bytes) (TKW_BY_POINTER_(1824, 2368) + TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, \
     kind_count, moved_objects, pending_spawns, state_bytes, stream_bytes, view_objects))
 // With actions in the rules, or other settings of actions above their defaults, add TKW_ACTION_SERVER_BYTES_FOR.
 #define TKW_REPLICATION_SERVER_BYTES(kind_count, clients, objects) \
