@@ -1,11 +1,11 @@
 //! The `tickwire` command. `docs/command-line.md` is its manual.
 
 mod cron;
+mod demo_game;
 mod destination;
 mod failure;
 mod fraction;
 mod inspect;
-mod mixer;
 mod names;
 mod output;
 mod plot;

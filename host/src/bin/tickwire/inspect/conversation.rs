@@ -100,10 +100,12 @@ impl<'a> Conversation<'a> {
 }
 
 fn from_protobuf(schema: Schema<'_>, body: &[u8]) -> Result<Value, Error> {
-    let mut room = 256 + 8 * body.len();
+    let mut capacity = 256 + 8 * body.len();
     loop {
-        match schema.decode_json(body, &mut vec![0; room]) {
-            Err(Error::BufferTooSmall) if room < MAX_JSON_BYTES => room = MAX_JSON_BYTES.min(4 * room),
+        match schema.decode_json(body, &mut vec![0; capacity]) {
+            Err(Error::BufferTooSmall) if capacity < MAX_JSON_BYTES => {
+                capacity = MAX_JSON_BYTES.min(4 * capacity)
+            }
             json => return serde_json::from_str(json?).map_err(|_| Error::TooDeep),
         }
     }

@@ -1,4 +1,4 @@
-//! What a run came to, for people and for scripts.
+//! A run's results, for people and for scripts.
 
 use serde_json::{Value, json};
 use tickwire::state_sync::reckon::Grid;
@@ -24,7 +24,7 @@ pub fn json(trial: &Trial<'_>, outcome: &Outcome) -> Value {
         "threshold": trial.threshold,
         "tick_hz": trial.args.tick_hz,
         "smoother": name(trial.args.smoother),
-        "origin": trial.course.origin,
+        "origin": trial.trajectory.origin,
         "format": {
             "position": grid(outcome.format.position),
             "velocity": grid(outcome.format.velocity),
@@ -60,13 +60,13 @@ pub fn text(trial: &Trial<'_>, outcome: &Outcome) -> String {
         ("Velocity", grid(outcome.format.velocity)),
         ("Acceleration", grid(outcome.format.acceleration)),
     ]);
-    if trial.course.origin != [0.0; 3] {
-        rows.push(("Origin", format!("{:?}", &trial.course.origin[..dimensions(trial)])));
+    if trial.trajectory.origin != [0.0; 3] {
+        rows.push(("Origin", format!("{:?}", &trial.trajectory.origin[..dimensions(trial)])));
     }
     let rows: Vec<String> = rows.iter().map(|(label, value)| format!("{label:14}{value}")).collect();
     format!("{:.1} s in {}D: {}\n\n{}", outcome.seconds, dimensions(trial), settings(trial), rows.join("\n"))
 }
 
 fn dimensions(trial: &Trial<'_>) -> usize {
-    if trial.course.is_flat { 2 } else { 3 }
+    if trial.trajectory.is_flat { 2 } else { 3 }
 }

@@ -6,16 +6,16 @@ use tickwire::state_sync::reckon::{Format, MAX_PDU_BYTES, Replicas, ReplicasConf
 use tickwire::time::{Duration, Instant};
 
 use super::args::{Args, ModelName};
-use super::course::{Course, floats, instants, seconds};
+use super::trajectory::{Trajectory, floats, instants, seconds};
 use crate::failure::{Failure, Result};
 
-pub const DISPLAY_HZ: u32 = 60;
+const DISPLAY_HZ: u32 = 60;
 const ID: u32 = 1;
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
     pub args: &'a Args,
-    pub course: &'a Course,
+    pub trajectory: &'a Trajectory,
     pub model: ModelName,
     pub threshold: f64,
     pub end: Instant,
@@ -35,7 +35,7 @@ pub struct Outcome {
     /// Of the distance between what is shown and the truth.
     pub errors: Tally,
     /// Of the square of the shown acceleration.
-    pub jolts: Tally,
+    pub accelerations: Tally,
 }
 
 /// Sums up numbers that are not negative.
@@ -74,18 +74,19 @@ impl Outcome {
     }
 
     pub fn rms_acceleration(&self) -> Option<f64> {
-        self.jolts.mean().map(f64::sqrt)
+        self.accelerations.mean().map(f64::sqrt)
     }
 }
 
 impl Trial<'_> {
     pub fn run(&self, mut observe: impl FnMut(Event)) -> Result<Outcome> {
-        let format = self.course.format(self.threshold);
+        let format = self.trajectory.format(self.threshold);
         let (mut sender, mut pipe, mut replicas) =
             (self.sender(format)?, self.pipe(), self.replicas(format)?);
-        let (errors, jolts) = Default::default();
-        let mut outcome = Outcome { format, seconds: seconds(self.end), pdus: 0, bytes: 0, errors, jolts };
-        let mut ticks = self.course.ticks().peekable();
+        let (errors, accelerations) = Default::default();
+        let mut outcome =
+            Outcome { format, seconds: seconds(self.end), pdus: 0, bytes: 0, errors, accelerations };
+        let mut ticks = self.trajectory.ticks().peekable();
         let mut recent: [Option<[f64; 3]>; 2] = [None; 2];
         // The end need not fall on a frame, and the ticks before it still count.
         for (now, is_frame) in
@@ -105,12 +106,12 @@ impl Trial<'_> {
                 _ = replicas.handle_bytes(now, 0, &mut packet);
             }
             let Some(replica) = replicas.get(ID).filter(|_| is_frame) else { continue };
-            let (truth, shown) = (self.course.position_at(now), floats(replica.position_at(now)));
+            let (truth, shown) = (self.trajectory.position_at(now), floats(replica.position_at(now)));
             let error = square(|axis| shown[axis] - truth[axis]).sqrt();
             outcome.errors.add(error);
             if let [Some(a), Some(b)] = recent {
                 let per_frame = f64::from(DISPLAY_HZ).powi(2);
-                outcome.jolts.add(square(|axis| (shown[axis] - 2.0 * b[axis] + a[axis]) * per_frame));
+                outcome.accelerations.add(square(|axis| (shown[axis] - 2.0 * b[axis] + a[axis]) * per_frame));
             }
             recent = [recent[1], Some(shown)];
             observe(Event::Drawn { now, truth, shown, error });

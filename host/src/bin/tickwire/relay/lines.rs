@@ -194,12 +194,12 @@ fn of_game(room: Option<&str>, event: RelayEvent) -> Option<Line> {
             event!(SNAPSHOT, [room, frame.0, bytes], "{} at frame {frame}", counted(bytes, "byte"))
         }
         RelayEvent::Desync { frame, outvoted, is_tie, .. } => {
-            let verdict = match (is_tie, outvoted.is_empty()) {
+            let outcome = match (is_tie, outvoted.is_empty()) {
                 (true, _) => "no state has a majority".into(),
                 (false, true) => "a spectator must reload".into(),
                 (false, false) => format!("{} must reload", in_words(outvoted)),
             };
-            event!(DESYNC, [room, frame.0, listed(outvoted), is_tie], "at frame {frame}; {verdict}")
+            event!(DESYNC, [room, frame.0, listed(outvoted), is_tie], "at frame {frame}; {outcome}")
         }
         RelayEvent::Ended(ending) => {
             let (frame, digest) = (ending.frame, ending.digest.map(|digest| digest.to_string()));

@@ -23,7 +23,7 @@ use self::printer::Printer;
 use crate::failure::{Failure, Result};
 use crate::{secrets, security};
 
-const USUAL_UDP: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7777);
+const DEFAULT_UDP: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7777);
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true, after_long_help = events::help())]
@@ -173,7 +173,7 @@ fn listen(server: &mut Server, args: &Args) -> Result<[Option<SocketAddr>; 3]> {
         })
     };
     Ok([
-        open("--udp", args.udp.or(args.tcp.is_none().then_some(USUAL_UDP)), Server::listen_udp)?,
+        open("--udp", args.udp.or(args.tcp.is_none().then_some(DEFAULT_UDP)), Server::listen_udp)?,
         open("--tcp", args.tcp, Server::listen_tcp)?,
         open("--metrics", args.metrics, Server::listen_metrics)?,
     ])

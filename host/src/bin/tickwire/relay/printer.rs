@@ -11,7 +11,7 @@ use crate::output;
 /// Lines that may wait for the reader. Later ones are counted and dropped.
 const BACKLOG_LINES: usize = 65_536;
 /// How long a stopping relay waits for its reader.
-const PATIENCE: Duration = Duration::from_secs(5);
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Printer {
     lines: SyncSender<String>,
@@ -50,6 +50,6 @@ impl Printer {
     pub fn finish(mut self, last: Line) {
         self.print(last);
         drop(self.lines);
-        _ = self.done.recv_timeout(PATIENCE);
+        _ = self.done.recv_timeout(DRAIN_TIMEOUT);
     }
 }

@@ -1,7 +1,7 @@
 //! `tickwire replay`.
 
 mod report;
-mod survey;
+mod stats;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use tickwire::frame_sync::replay::{Reader, ReplayError};
 
-use self::survey::Survey;
+use self::stats::ReplayStats;
 use crate::failure::{Failure, Result};
 use crate::output;
 
@@ -29,23 +29,19 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let path = &args.file;
     let bytes = read(path).map_err(|cause| Failure::input(format!("cannot read {path:?}: {cause}")))?;
-    let mut survey = Survey::default();
-    survey.read(&bytes).map_err(|error| {
-        let place = match (error, survey.start) {
+    let mut stats = ReplayStats::default();
+    stats.read(&bytes).map_err(|error| {
+        let place = match (error, stats.start) {
             (ReplayError::NotAReplay, _) => ": the signature at byte 0 is missing".into(),
             (ReplayError::TooNew, None) => ": the version at byte 8 is unknown".into(),
-            (_, Some(_)) => format!(", after {}", output::counted(survey.frames, "sound frame")),
+            (_, Some(_)) => format!(", after {}", output::counted(stats.frames, "sound frame")),
             (_, None) => String::new(),
         };
         Failure::input(format!("{path:?} is {error}{place}"))
     })?;
-    output::print(&if args.json {
-        output::json_line(&report::json(&survey))
-    } else {
-        report::text(&survey)
-    })?;
-    let Some(first) = survey.first_mismatch else { return Ok(()) };
-    Err(Failure::Faults(vec![format!("{first} ({} of the digests did not match)", survey.mismatches)]))
+    output::print(&if args.json { output::json_line(&report::json(&stats)) } else { report::text(&stats) })?;
+    let Some(first) = stats.first_mismatch else { return Ok(()) };
+    Err(Failure::Faults(vec![format!("{first} ({} of the digests did not match)", stats.mismatches)]))
 }
 
 /// Reads the whole file, or only its header if that shows it to be something else.

@@ -6,8 +6,8 @@ use std::str::FromStr;
 use clap::value_parser;
 use tickwire::frame_sync::{MAX_PACKET_BYTES, MAX_SEATS, MAX_STATE_BYTES, MIN_PACKET_BYTES, RoomConfig};
 
+use crate::demo_game::MIN_STATE_BYTES;
 use crate::fraction;
-use crate::mixer::MIN_STATE_BYTES;
 use crate::security;
 use crate::table::Source;
 

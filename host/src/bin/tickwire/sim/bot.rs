@@ -7,7 +7,7 @@ use tickwire::math::Rng;
 use tickwire::sim::Bot;
 
 use super::plan::{Plan, RANDOM_INPUT_BYTES, Rows};
-use crate::mixer::Mixer;
+use crate::demo_game::DemoGame;
 
 /// A random input changes on one frame in this many.
 const CHANGE_ODDS: u32 = 6;
@@ -51,7 +51,7 @@ struct Damage {
 }
 
 pub struct Player {
-    pub game: Mixer,
+    pub game: DemoGame,
     /// Also the bit that it flips, so that damaged players do not agree with each other.
     number: u8,
     hands: Hands,
@@ -67,7 +67,7 @@ impl Player {
         damage.sort_by_key(|damage| damage.frame.0);
         damage.dedup_by_key(|damage| damage.frame);
         Self {
-            game: Mixer::default(),
+            game: DemoGame::default(),
             number: player as u8,
             hands: Hands::new(plan, player),
             input_frame: None,

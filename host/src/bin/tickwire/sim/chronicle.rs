@@ -7,9 +7,9 @@ use tickwire::auth::Digest;
 use tickwire::frame_sync::{Entry, Game, RoomConfig, Step};
 use tickwire_host::replay::Recorder;
 
+use crate::demo_game::DemoGame;
 use crate::destination::Destination;
 use crate::failure::{Failure, Result};
-use crate::mixer::Mixer;
 
 /// One player's time in a seat.
 #[derive(Clone, Copy, Default)]
@@ -21,7 +21,7 @@ pub struct Stint {
 pub struct Chronicle {
     pub frames: u32,
     pub has_ended: bool,
-    game: Option<Mixer>,
+    game: Option<DemoGame>,
     /// For each seat. A joiner may take the seat of a player who was dropped.
     stints: Vec<Vec<Stint>>,
     recording: Option<Recording>,
@@ -41,7 +41,7 @@ impl Chronicle {
 
     pub fn follow(&mut self, entry: Entry<'_>) {
         match entry {
-            Entry::Start(start) => self.game.insert(Mixer::default()).start(start),
+            Entry::Start(start) => self.game.insert(DemoGame::default()).start(start),
             Entry::Step(step) => self.step(step),
             Entry::End(_) => self.has_ended = true,
             _ => {}
@@ -69,7 +69,7 @@ impl Chronicle {
 
     /// The digest of the plain run, once the game has started.
     pub fn digest(&self) -> Option<Digest> {
-        self.game.as_ref().map(Mixer::digest)
+        self.game.as_ref().map(DemoGame::digest)
     }
 
     /// The stint of the player who had `seat` after `earlier` others.

@@ -12,8 +12,8 @@ use tickwire::time::Duration;
 
 use super::args::{Args, MAX_DELAY_MS, MAX_FRAMES, MIN_BIT_RATE, USUAL_PHRASE};
 use super::trace::RoundTrips;
+use crate::demo_game::{DemoGame, GAME_ID};
 use crate::failure::{Failure, Result};
-use crate::mixer::{GAME_ID, Mixer};
 use crate::security;
 use crate::table::read_inputs;
 
@@ -51,7 +51,7 @@ impl<'a> Plan<'a> {
             (.., Some(trace)) if trace.length() > Duration::ZERO => frames_in(trace, args.tick_hz)?,
             _ => DEFAULT_FRAMES,
         };
-        let settings = Mixer::settings(args.state_bytes);
+        let settings = DemoGame::settings(args.state_bytes);
         let plan = Self { args, players, frames, inputs: inputs.map(Rc::new), trace, settings };
         plan.check().map_err(Failure::Input)?;
         Ok(plan)

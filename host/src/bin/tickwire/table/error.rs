@@ -1,4 +1,4 @@
-//! What is wrong with a file, and how to mend it.
+//! Errors that name the problem in a file, and its fix.
 
 use std::fmt;
 use std::path::{Path, PathBuf};

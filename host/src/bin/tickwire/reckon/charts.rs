@@ -3,8 +3,8 @@
 use tickwire::time::Instant;
 
 use super::args::{ModelName, THRESHOLDS, name};
-use super::course::seconds;
 use super::report;
+use super::trajectory::seconds;
 use super::trial::{Event, Trial};
 use crate::failure::Result;
 use crate::plot::{Chart, Map, Panel, Series, stack};
@@ -22,13 +22,13 @@ pub fn draw(trial: &Trial<'_>) -> Result<String> {
 
 /// Seen along the axis on which the object moves least.
 fn paths(trial: &Trial<'_>) -> Result<Map> {
-    let spans = trial.course.bounds.map(|(low, high)| high - low);
+    let spans = trial.trajectory.bounds.map(|(low, high)| high - low);
     let [across, up] = match spans {
         [x, y, z] if z <= x.min(y) => [0, 1],
         [x, y, _] if y <= x => [0, 2],
         _ => [1, 2],
     };
-    let origin = trial.course.origin;
+    let origin = trial.trajectory.origin;
     let flatten = |position: [f64; 3]| (position[across] + origin[across], position[up] + origin[up]);
     let [mut true_path, mut shown_path, mut dots] = ["true", "shown", "PDU"].map(series);
     Trial { end: trial.end.min(MAPPED), ..*trial }.run(|event| match event {

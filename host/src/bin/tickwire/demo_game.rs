@@ -8,12 +8,12 @@ pub const MIN_STATE_BYTES: u32 = size_of::<u64>() as u32;
 
 /// Mixes all that a step holds into a hash, and scatters the hash over the rest of the state.
 #[derive(Default)]
-pub struct Mixer {
+pub struct DemoGame {
     hash: u64,
     bulk: Vec<u8>,
 }
 
-impl Mixer {
+impl DemoGame {
     /// The room's settings. They hold the size of the state, so that a recording can be run again.
     pub fn settings(state_bytes: u32) -> [u8; 4] {
         state_bytes.to_le_bytes()
@@ -43,7 +43,7 @@ fn mix_bytes(hash: u64, bytes: &[u8]) -> u64 {
     bytes.iter().fold(hash, |hash, &byte| mix(hash, byte.into()))
 }
 
-impl Game for Mixer {
+impl Game for DemoGame {
     fn start(&mut self, start: Start<'_>) {
         let bulk_bytes = Self::state_bytes(&start).map_or(0, |bytes| bytes - MIN_STATE_BYTES);
         (self.hash, self.bulk) = (start.seed, vec![0; bulk_bytes as usize]);

@@ -12,7 +12,7 @@ const MAX_REACH: f64 = 32_000.0;
 const MAX_SPEED_RANGE: f64 = 16_384.0;
 const MAX_TICKS: u64 = 10_000_000;
 
-pub struct Course {
+pub struct Trajectory {
     pub is_flat: bool,
     /// What was taken off every position. Zero unless the track lies far out.
     pub origin: [f64; 3],
@@ -24,7 +24,7 @@ pub struct Course {
     top_speed: f64,
 }
 
-impl Course {
+impl Trajectory {
     pub fn new(track: Track, scale: f64, tick_hz: u32) -> Result<Self> {
         let in_units = |(time, position): (std::time::Duration, [f64; 3])| {
             (Instant::ZERO + time.into(), position.map(|part| part * scale))
@@ -47,19 +47,20 @@ impl Course {
         for (_, position) in &mut samples {
             *position = [0, 1, 2].map(|axis| position[axis] - origin[axis]);
         }
-        let mut course = Self { is_flat: track.is_flat, origin, bounds, samples, tick_hz, top_speed: 0.0 };
-        match course.end().as_micros() * u64::from(tick_hz) / 1_000_000 {
+        let mut trajectory =
+            Self { is_flat: track.is_flat, origin, bounds, samples, tick_hz, top_speed: 0.0 };
+        match trajectory.end().as_micros() * u64::from(tick_hz) / 1_000_000 {
             0 => Err(Failure::input(format!(
                 "the track lasts {} s, less than one tick; check the unit of its times",
-                course.seconds()
+                trajectory.seconds()
             ))),
             ticks @ MAX_TICKS.. => Err(Failure::input(format!(
                 "the track has {ticks} ticks, and the limit is {MAX_TICKS}; lower --tick-hz or use a part of it"
             ))),
             _ => {
-                let speeds = course.ticks().flat_map(|(_, motion)| floats(motion.velocity));
-                course.top_speed = speeds.fold(0.0, |top, speed| speed.abs().max(top));
-                Ok(course)
+                let speeds = trajectory.ticks().flat_map(|(_, motion)| floats(motion.velocity));
+                trajectory.top_speed = speeds.fold(0.0, |top, speed| speed.abs().max(top));
+                Ok(trajectory)
             }
         }
     }

@@ -6,10 +6,10 @@ use tickwire::auth::Digest;
 use tickwire::frame_sync::replay::{Reader, ReplayError};
 use tickwire::frame_sync::{Ending, Entry, Frame, Game, Start, Step};
 
-use crate::mixer::Mixer;
+use crate::demo_game::DemoGame;
 
 #[derive(Default)]
-pub struct Survey<'f> {
+pub struct ReplayStats<'f> {
     /// `None` if the file is cut off before it.
     pub start: Option<Start<'f>>,
     pub frames: u64,
@@ -29,11 +29,11 @@ pub struct Survey<'f> {
     pub mismatches: u64,
     pub first_mismatch: Option<String>,
     /// The built-in game, if that is what was played.
-    game: Option<Mixer>,
+    game: Option<DemoGame>,
     unchecked_snapshots: HashMap<Frame, Vec<Digest>>,
 }
 
-impl<'f> Survey<'f> {
+impl<'f> ReplayStats<'f> {
     pub fn read(&mut self, file: &'f [u8]) -> Result<(), ReplayError> {
         let result = Reader::owned(file).and_then(|mut reader| {
             let result = self.follow(&mut reader);
@@ -64,8 +64,8 @@ impl<'f> Survey<'f> {
         }
         while let Some(entry) = reader.next_entry()? {
             match entry {
-                Entry::Start(start) if Mixer::state_bytes(&start).is_some() => {
-                    self.game.insert(Mixer::default()).start(start);
+                Entry::Start(start) if DemoGame::state_bytes(&start).is_some() => {
+                    self.game.insert(DemoGame::default()).start(start);
                 }
                 Entry::Step(step) => self.step(step),
                 Entry::Snapshot { frame, state } => self.load(frame, state),
@@ -111,7 +111,7 @@ impl<'f> Survey<'f> {
         {
             self.mismatch(format!("the file has two different digests for frame {frame}"));
         }
-        if let Some(rerun) = self.game.as_ref().map(Mixer::digest).filter(|&rerun| rerun != agreed) {
+        if let Some(rerun) = self.game.as_ref().map(DemoGame::digest).filter(|&rerun| rerun != agreed) {
             self.mismatch(format!(
                 "at frame {frame} a re-run gives {rerun}, but the players agreed on {agreed}"
             ));
