@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use clap::{Parser, ValueEnum, value_parser};
-use kit::impairment::{Impairment, MAX_LAG_MS, fraction};
+use terminal_ui::impairment::{Impairment, MAX_LAG_MS, fraction};
 use tickwire::state_sync::replication::{ClientConfig, ServerConfig};
 use tickwire::state_sync::{action, reckon};
 

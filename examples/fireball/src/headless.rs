@@ -2,10 +2,10 @@
 
 use std::io::{Write, stdout};
 
-use kit::error::Result;
-use kit::signals::Signals;
-use kit::timers::Timers;
 use serde_json::{Value, json};
+use terminal_ui::error::Result;
+use terminal_ui::signals::Signals;
+use terminal_ui::timers::Timers;
 use tickwire::state_sync::replication::Client;
 use tickwire::time::Instant;
 use tickwire_host::udp::resolve;

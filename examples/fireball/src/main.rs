@@ -7,8 +7,8 @@ use clap::Parser;
 use fireball::cli::Args;
 use fireball::headless;
 use fireball::ui::Duel;
-use kit::error::Result;
-use kit::terminal;
+use terminal_ui::error::Result;
+use terminal_ui::terminal;
 
 fn main() -> ExitCode {
     match run(&Args::parse()) {

@@ -1,7 +1,7 @@
 //! The server and the clients of this process, over UDP.
 
-use kit::error::{Error, Result};
-use kit::impairment::Impairment;
+use terminal_ui::error::{Error, Result};
+use terminal_ui::impairment::Impairment;
 use tickwire::state_sync::replication::CloseReason;
 use tickwire::time::{Duration, Instant};
 use tickwire_host::replication::{Client, Server};

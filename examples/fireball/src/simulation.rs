@@ -1,6 +1,6 @@
 //! The same game on virtual time with no sockets, where the same seed gives the same match.
 
-use kit::error::{Error, Result};
+use terminal_ui::error::{Error, Result};
 use tickwire::math::Rng;
 use tickwire::net::Address;
 use tickwire::sim::{LinkProfile, Pipe};

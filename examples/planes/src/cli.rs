@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum, value_parser};
-use kit::impairment::{MAX_LAG_MS, fraction};
+use terminal_ui::impairment::{MAX_LAG_MS, fraction};
 use tickwire::net;
 
 /// The length of a run that nobody can quit with a key.

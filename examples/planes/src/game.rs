@@ -1,7 +1,7 @@
 //! The rules' state, with everything around it that is not saved or rolled back.
 
-use kit::error::Result;
 use planes_rules::{SEATS, World};
+use terminal_ui::error::Result;
 use tickwire::frame_sync::{Entry, Game, Session, Start, StateError, Step};
 use tickwire::sim::Bot;
 

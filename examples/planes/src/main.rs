@@ -4,13 +4,13 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use kit::error::Result;
-use kit::terminal;
 use planes::cli::Args;
 use planes::headless::{self, Report};
 use planes::net::Player;
 use planes::playback::Recording;
-use planes::ui::{Cinema, Cockpit};
+use planes::ui::{GameScreen, ReplayScreen};
+use terminal_ui::error::Result;
+use terminal_ui::terminal;
 
 fn main() -> ExitCode {
     match run(&Args::parse()) {
@@ -31,7 +31,7 @@ fn run(args: &Args) -> Result {
         let recording = Recording::read(path)?;
         let summary = recording.check()?;
         if has_ui {
-            terminal::run(&mut Cinema::new(recording.play()?, &summary))?;
+            terminal::run(&mut ReplayScreen::new(recording.play()?, &summary))?;
         }
         return report.replay(&summary);
     }
@@ -43,6 +43,6 @@ fn run(args: &Args) -> Result {
 }
 
 fn fly(mut player: Player<'_>, args: &Args) -> Result {
-    terminal::run(&mut Cockpit::new(&mut player, args.frames))?;
+    terminal::run(&mut GameScreen::new(&mut player, args.frames))?;
     player.finish()
 }

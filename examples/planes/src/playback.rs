@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use kit::error::{Error, Result};
 use planes_rules::{GAME_ID, ROOM};
+use terminal_ui::error::{Error, Result};
 use tickwire::auth::Digest;
 use tickwire::frame_sync::replay::{Reader, ReplayError};
 use tickwire::frame_sync::{Entry, Frame, Game};

@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 use std::mem::replace;
 use std::path::{Path, PathBuf};
 
-use kit::error::{Error, Result};
 use planes_rules::ROOM;
+use terminal_ui::error::{Error, Result};
 use tickwire::frame_sync::Entry;
 use tickwire_host::replay;
 

@@ -1,11 +1,11 @@
 //! Draws the arena as one client shows it, in braille dots.
 
-use kit::palette::{self, FLAMES, PLAYERS};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Stylize};
 use ratatui::symbols::Marker;
 use ratatui::widgets::canvas::{Canvas, Context, Points};
+use terminal_ui::palette::{self, FLAMES, PLAYERS};
 use tickwire::math::{Fixed, Rng, Vec2};
 use tickwire::state_sync::replication::Object;
 

@@ -3,11 +3,11 @@
 mod arena;
 mod panels;
 
-use kit::error::Result;
-use kit::impairment::Impairment;
-use kit::screen::{Screen, is_quit};
 use ratatui::Frame;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyEventKind};
+use terminal_ui::error::Result;
+use terminal_ui::impairment::Impairment;
+use terminal_ui::screen::{Screen, is_quit};
 use tickwire::math::Vec2;
 use tickwire::state_sync::replication::{Client, Object};
 use tickwire::time::Instant;

@@ -1,12 +1,12 @@
 //! Lays out the screen, and writes the scores, the news and the state of the network.
 
-use kit::palette::{self, PLAYERS};
-use kit::screen::draw_help;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Paragraph};
+use terminal_ui::palette::{self, PLAYERS};
+use terminal_ui::screen::draw_help;
 
 use super::{Duel, arena, seat};
 use crate::player::Effect;

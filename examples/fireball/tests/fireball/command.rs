@@ -5,8 +5,8 @@ use std::process::{Child, Command, Output, Stdio};
 
 use fireball::party::Party;
 use fireball::rules::{FULL_HEALTH, WIZARD, value};
-use kit::timers::Timers;
 use serde_json::Value;
+use terminal_ui::timers::Timers;
 use tickwire::state_sync::replication::Object;
 use tickwire::time::Instant;
 

@@ -3,10 +3,10 @@
 use fireball::player::own_wizard;
 use fireball::rules::FIREBALL;
 use fireball::ui::Duel;
-use kit::screen::Screen;
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::KeyCode;
+use terminal_ui::screen::Screen;
 use tickwire::math::Fixed;
 use tickwire::time::{Duration, Instant};
 

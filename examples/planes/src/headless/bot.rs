@@ -1,8 +1,8 @@
 //! The bot in a real room, in real time.
 
-use kit::error::Result;
-use kit::signals::Signals;
-use kit::timers::Timers;
+use terminal_ui::error::Result;
+use terminal_ui::signals::Signals;
+use terminal_ui::timers::Timers;
 use tickwire::frame_sync::{Event, Status};
 
 use super::Report;

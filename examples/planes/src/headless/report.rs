@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use kit::error::{Error, Result};
 use planes_rules::SEATS;
 use serde_json::{Value, json};
+use terminal_ui::error::{Error, Result};
 use tickwire::frame_sync::{Event, Status};
 
 use super::simulation::Outcome;

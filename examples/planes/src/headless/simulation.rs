@@ -1,8 +1,8 @@
 //! Four bots and a relay on virtual time.
 
-use kit::error::{Error, Result};
-use kit::impairment::Impairment;
 use planes_rules::{ROOM, SEATS, TICK_HZ};
+use terminal_ui::error::{Error, Result};
+use terminal_ui::impairment::Impairment;
 use tickwire::frame_sync::{Ending, Frame, RelayConfig, SessionConfig, Status};
 use tickwire::sim::{Client, Sim};
 use tickwire::time::Duration;

@@ -1,8 +1,8 @@
 //! Three opponents inside this process. Each is a whole client: one hosts on loopback, and the others have lag of their own.
 
-use kit::error::Result;
-use kit::impairment::Impairment;
 use planes_rules::{ROOM, TICK_HZ};
+use terminal_ui::error::Result;
+use terminal_ui::impairment::Impairment;
 use tickwire::auth::Key;
 use tickwire::frame_sync::{NodeConfig, Session};
 use tickwire::sim::Bot;

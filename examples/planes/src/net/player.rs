@@ -3,9 +3,9 @@
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 
-use kit::error::{Error, Result};
-use kit::impairment::Impairment;
 use planes_rules::ROOM;
+use terminal_ui::error::{Error, Result};
+use terminal_ui::impairment::Impairment;
 use tickwire::auth::Key;
 use tickwire::frame_sync::{CloseReason, Event, Frame, NodeConfig, Refusal, Relay, Session, Status};
 use tickwire::net::{PublicKey, Security};

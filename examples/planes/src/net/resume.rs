@@ -4,7 +4,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use kit::error::{Error, Result};
+use terminal_ui::error::{Error, Result};
 use tickwire::frame_sync::ResumeToken;
 
 /// Far more than a token and the white space around it.

@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 
-use kit::impairment::Impairment;
-use kit::palette;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Text};
 use ratatui::widgets::{Paragraph, RenderDirection, Sparkline};
+use terminal_ui::impairment::Impairment;
+use terminal_ui::palette;
 use tickwire::frame_sync::{Stats, Traffic};
 use tickwire::time::{Duration, Instant};
 

@@ -1,14 +1,14 @@
-//! The game in a terminal: a [`Cockpit`] to fly in, and a [`Cinema`] for recordings.
+//! The game in a terminal: a [`GameScreen`] to fly in, and a [`ReplayScreen`] for recordings.
 
 mod brush;
-mod cinema;
-mod cockpit;
 mod controls;
+mod game_screen;
 mod graph;
 mod news;
+mod replay_screen;
 mod scene;
 mod sidebar;
 mod sky;
 
-pub use cinema::Cinema;
-pub use cockpit::Cockpit;
+pub use game_screen::GameScreen;
+pub use replay_screen::ReplayScreen;

@@ -1,13 +1,13 @@
 //! Lays out the picture that live games and recordings share.
 
-use kit::palette;
-use kit::screen::draw_help;
 use planes_rules::SKY;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::style::{Color, Stylize};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, Paragraph, Wrap};
+use terminal_ui::palette;
+use terminal_ui::screen::draw_help;
 use tickwire::frame_sync::Session;
 use tickwire::math::Fixed;
 

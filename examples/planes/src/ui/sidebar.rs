@@ -1,12 +1,12 @@
 //! Scores, health, pings and the kill feed.
 
-use kit::palette;
 use planes_rules::{FULL_HEALTH, Plane, SEATS, WINNING_SCORE};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::Paragraph;
+use terminal_ui::palette;
 use tickwire::frame_sync::Session;
 
 use super::scene::Scene;

@@ -2,13 +2,13 @@
 //!
 //! Explosions and smoke follow from the state alone, so a rollback corrects them like everything else.
 
-use kit::palette;
 use planes_rules::{BULLET_SPEED, FULL_HEALTH, Plane, RESPAWN_TICKS, SEATS, offset, wrap};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
 use ratatui::symbols::Marker;
 use ratatui::widgets::canvas::{Canvas, Painter, Shape};
+use terminal_ui::palette;
 use tickwire::math::{Angle, Fixed, Rng, Vec2};
 
 use super::brush::{Brush, Dot, Grid};

@@ -43,7 +43,7 @@ impl Room {
         player
     }
 
-    fn leave(&mut self, player: &mut Player<'_>) -> kit::error::Result {
+    fn leave(&mut self, player: &mut Player<'_>) -> terminal_ui::error::Result {
         player.client.session_mut().leave();
         self.play_until(player, |player| player.is_closed());
         player.finish()

@@ -1,8 +1,5 @@
 //! The screen of a recording.
 
-use kit::error::Result;
-use kit::palette;
-use kit::screen::{Screen, is_quit};
 use planes_rules::TICK_HZ;
 use ratatui::Frame;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyEventKind};
@@ -10,6 +7,9 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 use ratatui::widgets::LineGauge;
+use terminal_ui::error::Result;
+use terminal_ui::palette;
+use terminal_ui::screen::{Screen, is_quit};
 use tickwire::math::Fixed;
 use tickwire::time::Instant;
 
@@ -22,7 +22,7 @@ const FASTEST: f64 = 16.0;
 const HELP: &[(&str, &str)] =
     &[("space", "pause"), ("←→", "seek"), ("↑↓", "speed"), ("home", "restart"), ("q", "quit")];
 
-pub struct Cinema<'a> {
+pub struct ReplayScreen<'a> {
     playback: Playback<'a>,
     summary: &'a Summary,
     speed: f64,
@@ -33,7 +33,7 @@ pub struct Cinema<'a> {
     is_done: bool,
 }
 
-impl<'a> Cinema<'a> {
+impl<'a> ReplayScreen<'a> {
     pub fn new(playback: Playback<'a>, summary: &'a Summary) -> Self {
         let last_update = Instant::ZERO;
         Self { playback, summary, speed: 1.0, blend: 1.0, last_update, is_paused: false, is_done: false }
@@ -69,7 +69,7 @@ fn minutes(frames: u32) -> String {
     format!("{}:{:02}", seconds / 60, seconds % 60)
 }
 
-impl Screen for Cinema<'_> {
+impl Screen for ReplayScreen<'_> {
     fn handle_key(&mut self, key: KeyEvent) -> Result {
         let position = self.playback.position();
         match key.code {

@@ -1,9 +1,9 @@
 //! The screen of a live game.
 
-use kit::error::Result;
-use kit::screen::{Screen, is_quit};
 use ratatui::Frame;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyEventKind};
+use terminal_ui::error::Result;
+use terminal_ui::screen::{Screen, is_quit};
 use tickwire::frame_sync::Status;
 use tickwire::time::Instant;
 
@@ -26,7 +26,7 @@ const HELP: &[(&str, &str)] = &[
 /// A spectator has no use for this many entries at the start of the help.
 const FLYING_KEYS: usize = 3;
 
-pub struct Cockpit<'p, 'a> {
+pub struct GameScreen<'p, 'a> {
     player: &'p mut Player<'a>,
     controls: Controls,
     graph: Graph,
@@ -35,7 +35,7 @@ pub struct Cockpit<'p, 'a> {
     is_leaving: bool,
 }
 
-impl<'p, 'a> Cockpit<'p, 'a> {
+impl<'p, 'a> GameScreen<'p, 'a> {
     pub fn new(player: &'p mut Player<'a>, frame_limit: Option<u32>) -> Self {
         Self {
             player,
@@ -74,7 +74,7 @@ fn control(key: KeyCode) -> Option<Control> {
     }
 }
 
-impl Screen for Cockpit<'_, '_> {
+impl Screen for GameScreen<'_, '_> {
     fn expect_releases(&mut self) {
         self.controls.has_releases = true;
     }
