@@ -214,7 +214,8 @@ fn a_bad_address_or_a_silent_host_is_named() {
     let mute = UdpSocket::bind(ANY_PORT).unwrap();
     let taken = mute.local_addr().unwrap().to_string();
     assert_eq!(Client::host(&taken, &CONFIG).unwrap_err().kind(), ErrorKind::AddrInUse);
-    assert!(Client::host("7777", &CONFIG).unwrap_err().to_string().contains("IP:PORT"));
+    assert!(Client::host("0", &CONFIG).unwrap().local_addr().unwrap().ip().is_loopback());
+    assert!(Client::host("here", &CONFIG).unwrap_err().to_string().contains("IP:PORT"));
 
     let mut client = Client::join(&taken, &CONFIG).unwrap();
     let mut updates =

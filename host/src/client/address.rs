@@ -1,6 +1,7 @@
 //! A relay's address as text: its protocol, its key, and where it is.
 
 use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
 
 use tickwire::net::PublicKey;
 
@@ -33,6 +34,13 @@ pub fn connect(address: &str) -> io::Result<Box<dyn Transport + Send>> {
             other => invalid(other),
         })?)?),
     })
+}
+
+/// Reads `IP:PORT`, or a port alone, which is on loopback.
+pub(crate) fn listen_address(address: &str) -> io::Result<SocketAddr> {
+    let on_loopback = address.trim().parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
+    (on_loopback.or_else(|_| address.trim().parse()))
+        .map_err(|_| invalid("the address to listen on must be PORT or IP:PORT, such as 127.0.0.1:7777"))
 }
 
 /// The `HOST:PORT` of an address that is reached by UDP.

@@ -10,7 +10,7 @@ use tickwire::frame_sync::{
 use tickwire::sim::LinkProfile;
 use tickwire::time::Instant;
 
-use super::address::{connect, invalid, take_key, udp_part};
+use super::address::{connect, invalid, listen_address, take_key, udp_part};
 use super::endpoint::Endpoint;
 use super::network::{Network, TURN_PACKETS};
 use super::transport::Transport;
@@ -36,8 +36,8 @@ pub struct Client {
 
 impl Client {
     /// Starts to connect to a relay, at any address that [`connect`] takes. A public key before the host, as in
-    /// `KEY@HOST:PORT`, is [pinned](SessionConfig::relay_key). It follows its room through a cluster, but not to another player, so use [`Client::join`] for a room
-    /// that a player hosts.
+    /// `KEY@HOST:PORT`, is [pinned](SessionConfig::relay_key). It follows its room through a cluster, but not to another
+    /// player, so use [`Client::join`] for a room that a player hosts.
     ///
     /// # Errors
     ///
@@ -67,18 +67,16 @@ impl Client {
     /// Hosts a new room on UDP, and plays in it. Those who [`join`](Self::join) play on if this player leaves or
     /// crashes.
     ///
-    /// `127.0.0.1:7777` takes players on this machine only, `0.0.0.0:7777` those on any IPv4 network, and `[::]:7777`
+    /// `7777` takes players on this machine only, `0.0.0.0:7777` those on any IPv4 network, and `[::]:7777`
     /// those on IPv6 too. With port 0, [`local_addr`](Self::local_addr) tells which port it got.
     ///
     /// # Errors
     ///
-    /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address is not `IP:PORT`, or around a
+    /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address has another form, or around a
     /// [`ConfigError`](tickwire::frame_sync::ConfigError). Any other kind if the address cannot be bound.
     #[doc(alias = "listen server")]
     pub fn host(address: &str, config: &NodeConfig<'_>) -> io::Result<Self> {
-        let cause = "the address to host on must be IP:PORT, such as 127.0.0.1:7777";
-        let local = address.trim().parse().map_err(|_| io::Error::new(io::ErrorKind::InvalidInput, cause))?;
-        Self::of_node(UdpSocket::bind(local)?, config, None)
+        Self::of_node(UdpSocket::bind(listen_address(address)?)?, config, None)
     }
 
     /// Starts to join a room, and survives the loss of its host: this client follows the new host, or [becomes the

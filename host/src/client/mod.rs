@@ -18,6 +18,6 @@ pub use address::{connect, take_key};
 pub use driver::{Client, Closed};
 pub use transport::Transport;
 
-pub(crate) use address::{invalid, udp_part};
+pub(crate) use address::{invalid, listen_address, udp_part};
 pub(crate) use network::Network;
 pub(crate) use udp::Udp;

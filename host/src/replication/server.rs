@@ -1,6 +1,6 @@
 //! A replication server on a socket.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::ops::{Deref, DerefMut};
 use std::{fmt, io};
 
@@ -10,7 +10,7 @@ use tickwire::state_sync::replication::{self, ClientId, MAX_PACKET_BYTES, Server
 use tickwire::time::Instant;
 
 use super::LINGER;
-use crate::client::{Network, Udp, invalid};
+use crate::client::{Network, Udp, invalid, listen_address};
 use crate::clock::{Clock, unix_seconds};
 use crate::udp::UdpSocket;
 
@@ -39,10 +39,7 @@ impl Server {
     /// [`InvalidInput`](io::ErrorKind::InvalidInput) if the address has another form, or around a
     /// [`ConfigError`](replication::ConfigError). Any other kind if the address cannot be bound.
     pub fn bind(address: &str, config: &ServerConfig<'_>) -> io::Result<Self> {
-        let on_loopback = address.trim().parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
-        let local = (on_loopback.or_else(|_| address.trim().parse())).map_err(|_| {
-            invalid("the address to listen on must be PORT or IP:PORT, such as 127.0.0.1:7777")
-        })?;
+        let local = listen_address(address)?;
         let core = replication::Server::owned(config, crate::entropy()?).map_err(invalid)?;
         let socket = UdpSocket::bind_server(local)?;
         Ok(Self {
