@@ -38,7 +38,31 @@ struct Admission {
     uint32_t code = 0;
 };
 
+/// A result whose `message` names the cause, such as the bad setting or the port that is in use. That text
+/// lasts as long as this result.
+template <class T> class [[nodiscard]] Opened : public Result<T> {
+public:
+    Opened(Result<T> result, const Text &why) : Result<T>(std::move(result)), why_(why) {}
+
+    const char *message() const { return why_.chars[0] ? why_.chars : Result<T>::message(); }
+
+private:
+    Text why_;
+};
+
 namespace detail {
+
+/// An object with a socket, which `function` opens at an address.
+template <class Self, class Handle, tkw_result (*Free)(Handle *)>
+class Networked : public Object<Self, Handle, Free> {
+protected:
+    template <class Function, class... Settings>
+    static Opened<Self> open_at(std::string_view address, Function function, Settings... settings) {
+        Text why{};
+        Result<Self> opened = Networked::open(function, address.data(), len(address), settings..., &why);
+        return {std::move(opened), why};
+    }
+};
 
 template <class Screen>
 uint32_t ask(void *screen, const Applicant *applicant, uint32_t client, uint32_t *code) noexcept {
@@ -50,21 +74,20 @@ uint32_t ask(void *screen, const Applicant *applicant, uint32_t client, uint32_t
 } // namespace detail
 
 /// A session with a socket and a clock. Destroying it looks like a crash to the other players: see `leave`.
-class Client : public detail::Object<Client, tkw_client, tkw_client_free> {
+class Client : public detail::Networked<Client, tkw_client, tkw_client_free> {
 public:
-    static Result<Client> connect(std::string_view address, const RoomConfig &room,
-                                  const SessionConfig &config = {}, Text *why = nullptr) {
-        return open(tkw_client_connect, address.data(), detail::len(address), &room, &config, why);
+    static Opened<Client> connect(std::string_view address, const RoomConfig &room,
+                                  const SessionConfig &config = {}) {
+        return open_at(address, tkw_client_connect, &room, &config);
     }
-    static Result<Client> host(std::string_view address, const RoomConfig &room,
-                               const NodeConfig &config = {}, Text *why = nullptr) {
-        return open(tkw_client_host, address.data(), detail::len(address), &room, &config.session,
-                    &config.relay, why);
+    static Opened<Client> host(std::string_view address, const RoomConfig &room,
+                               const NodeConfig &config = {}) {
+        return open_at(address, tkw_client_host, &room, &config.session, &config.relay);
     }
-    static Result<Client> join(std::string_view address, const RoomConfig &room,
-                               const NodeConfig &config = {}, Text *why = nullptr) {
-        return open(tkw_client_join, address.data(), detail::len(address), &room, &config.session,
-                    config.may_host ? &config.relay : nullptr, why);
+    static Opened<Client> join(std::string_view address, const RoomConfig &room,
+                               const NodeConfig &config = {}) {
+        return open_at(address, tkw_client_join, &room, &config.session,
+                       config.may_host ? &config.relay : nullptr);
     }
 
     /// These two return non-owning handles, which must not be used once the client is gone.
@@ -105,19 +128,16 @@ public:
 namespace replication {
 
 /// A `Client`, a `Server` or both, on UDP. Destroying it notifies nobody: see `leave`.
-class Socket : public detail::Object<Socket, tkw_replication_socket, tkw_replication_socket_free> {
+class Socket : public detail::Networked<Socket, tkw_replication_socket, tkw_replication_socket_free> {
 public:
-    static Result<Socket> connect(std::string_view address, const Rules &rules,
-                                  const ClientConfig &config = {}, Text *why = nullptr) {
-        return open(tkw_replication_socket_connect, address.data(), detail::len(address), &rules, &config,
-                    why);
+    static Opened<Socket> connect(std::string_view address, const Rules &rules,
+                                  const ClientConfig &config = {}) {
+        return open_at(address, tkw_replication_socket_connect, &rules, &config);
     }
     /// With `std::nullopt` for `player`, a dedicated server.
-    static Result<Socket> host(std::string_view address, const Rules &rules, const ServerConfig &config = {},
-                               const std::optional<ClientConfig> &player = ClientConfig(),
-                               Text *why = nullptr) {
-        return open(tkw_replication_socket_host, address.data(), detail::len(address), &rules, &config,
-                    player ? &*player : nullptr, why);
+    static Opened<Socket> host(std::string_view address, const Rules &rules, const ServerConfig &config = {},
+                               const std::optional<ClientConfig> &player = ClientConfig()) {
+        return open_at(address, tkw_replication_socket_host, &rules, &config, player ? &*player : nullptr);
     }
 
     /// These two return non-owning handles, which must not be used once the socket is gone.

@@ -71,15 +71,15 @@ void a_screen_refuses_with_its_code() {
     CHECK(asked >= 2 && says(guest.client.status_text(), "42"));
 }
 
+template <class T> bool fails(const Opened<T> &opened, tkw_result code, std::string_view cause) {
+    return opened.code() == code && std::string_view(opened.message()).find(cause) != cause.npos;
+}
+
 void what_is_wrong_is_named() {
-    Text why{};
-    CHECK(Client::connect("quic://127.0.0.1:1", room, {}, &why).code() == TKW_ERROR_ADDRESS &&
-          says(why, "ws://"));
-    CHECK(Client::join("127.0.0.1", room, {}, &why).code() == TKW_ERROR_ADDRESS && says(why, "PORT"));
-    CHECK(Client::host("127.0.0.1:0", RoomConfig(1, 200, 4), {}, &why).code() == TKW_ERROR_CONFIG &&
-          says(why, "input"));
-    CHECK(Client::connect("127.0.0.1:1", RoomConfig(1, 1, UINT32_MAX), {}, &why).code() == TKW_ERROR_CONFIG &&
-          says(why, "state"));
+    CHECK(fails(Client::connect("quic://127.0.0.1:1", room), TKW_ERROR_ADDRESS, "ws://"));
+    CHECK(fails(Client::join("127.0.0.1", room), TKW_ERROR_ADDRESS, "PORT"));
+    CHECK(fails(Client::host("127.0.0.1:0", RoomConfig(1, 200, 4)), TKW_ERROR_CONFIG, "input"));
+    CHECK(fails(Client::connect("127.0.0.1:1", RoomConfig(1, 1, UINT32_MAX)), TKW_ERROR_CONFIG, "state"));
 
     Client host = TAKE(Client::host("127.0.0.1:0", room));
     CHECK(Client::host(TAKE(host.address()).chars, room).code() == TKW_ERROR_NETWORK);
@@ -136,9 +136,8 @@ void objects_reach_a_guest_and_the_host() {
     CHECK(server.actions().decide({}, TKW_ADMIT).code() == TKW_ERROR_LENT);
     host.leave();
 
-    Text why{};
     CHECK(TAKE(Socket::host("0", rules, {}, std::nullopt)).client().is_empty());
-    CHECK(Socket::host("here", rules, {}, {}, &why).code() == TKW_ERROR_ADDRESS && says(why, "IP:PORT"));
+    CHECK(fails(Socket::host("here", rules), TKW_ERROR_ADDRESS, "IP:PORT"));
 }
 
 } // namespace

@@ -45,13 +45,11 @@ tickwire::Client connect(const Options &options) {
     config.set_token(options.token);
     config.direct_inputs = options.direct;
     config.key = options.key ? &*key : nullptr;
-    tickwire::Text why{};
-    auto client = tickwire::Client::connect(options.address, planes::Game::room(), config, &why);
-    const char *const cause = why.chars[0] ? why.chars : client.message();
+    auto client = tickwire::Client::connect(options.address, planes::Game::room(), config);
     if (client.code() == TKW_ERROR_NETWORK) {
-        throw std::runtime_error(cause);
+        throw std::runtime_error(client.message());
     } else if (!client) {
-        throw UsageError(cause);
+        throw UsageError(client.message());
     }
     require(client->impair(tickwire::LinkProfile({}, options.loss)));
     return *std::move(client);

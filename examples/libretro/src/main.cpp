@@ -59,11 +59,10 @@ tickwire::Client connect(const Options &options, const tickwire::RoomConfig &roo
     config.session.max_input_delay = 4;
     config.session.direct_inputs = config.may_host = options.role != "watch";
 
-    tickwire::Text why{};
-    auto client = options.role == "host" ? tickwire::Client::host(options.address, room, config, &why)
-                                         : tickwire::Client::join(options.address, room, config, &why);
+    auto client = options.role == "host" ? tickwire::Client::host(options.address, room, config)
+                                         : tickwire::Client::join(options.address, room, config);
     if (!client) {
-        throw std::runtime_error(why.chars[0] ? why.chars : client.message());
+        throw std::runtime_error(client.message());
     }
     const std::chrono::milliseconds delay(options.numbers.at("--delay-ms"));
     if (!client->impair(tickwire::LinkProfile(delay, options.numbers.at("--loss") / 100.0))) {
