@@ -32,16 +32,25 @@ Console::Console(const std::string &core_path, const std::string &rom_path)
     if (!core_) {
         throw std::runtime_error(SDL_GetError());
     }
+    if (CORE(retro_api_version)() != RETRO_API_VERSION) {
+        throw std::runtime_error("the core is for another version of libretro");
+    }
     std::ostringstream file;
     if (!(file << std::ifstream(rom_path, std::ios::binary).rdbuf())) {
         throw std::runtime_error("the ROM is missing or empty");
     }
     rom_ = file.str();
+    retro_system_info system{};
+    CORE(retro_get_system_info)(&system);
+    game_id_ =
+        static_cast<uint32_t>(hash(tickwire::as_bytes(rom_ + system.library_name + system.library_version)));
 
     console = this;
     set_callbacks();
     CORE(retro_init)();
-    const retro_game_info game{rom_path.c_str(), rom_.data(), rom_.size(), nullptr};
+    const retro_game_info game = system.need_fullpath
+                                     ? retro_game_info{rom_path.c_str(), nullptr, 0, nullptr}
+                                     : retro_game_info{rom_path.c_str(), rom_.data(), rom_.size(), nullptr};
     if (!CORE(retro_load_game)(&game)) {
         throw std::runtime_error("the core cannot load that ROM");
     }
@@ -50,16 +59,14 @@ Console::Console(const std::string &core_path, const std::string &rom_path)
     }
     CORE(retro_get_system_av_info)(&av);
 
-    retro_system_info system{};
-    CORE(retro_get_system_info)(&system);
-    game_id_ =
-        static_cast<uint32_t>(hash(tickwire::as_bytes(rom_ + system.library_name + system.library_version)));
-
     // Some cores cannot save until they have run.
     CORE(retro_run)();
     power_on_.resize(CORE(retro_serialize_size)());
     if (power_on_.empty() || !save(power_on_)) {
         throw std::runtime_error("the core cannot save its state, which rollback needs");
+    }
+    if (quirks_ & (RETRO_SERIALIZATION_QUIRK_INCOMPLETE | RETRO_SERIALIZATION_QUIRK_SINGLE_SESSION)) {
+        throw std::runtime_error("the core says that its saved states do not suit netplay");
     }
 }
 
@@ -96,7 +103,7 @@ void Console::set_callbacks() {
     CORE(retro_set_input_poll)([] {});
     CORE(retro_set_input_state)
     ([](unsigned port, unsigned device, unsigned, unsigned button) -> int16_t {
-        return port < pads && device == RETRO_DEVICE_JOYPAD && button < 16 &&
+        return port < pads && (device & RETRO_DEVICE_MASK) == RETRO_DEVICE_JOYPAD && button < 16 &&
                (console->buttons_[port] >> button & 1);
     });
 }
@@ -106,13 +113,24 @@ bool Console::environment(unsigned command, void *data) {
     switch (command) {
     case RETRO_ENVIRONMENT_GET_CAN_DUPE: return *static_cast<bool *>(data) = true;
     case RETRO_ENVIRONMENT_GET_SYSTEM_DIRECTORY: *static_cast<const char **>(data) = "."; return true;
-    case RETRO_ENVIRONMENT_SET_PIXEL_FORMAT: {
-        const retro_pixel_format format = *static_cast<const retro_pixel_format *>(data);
-        console->picture.format = format == RETRO_PIXEL_FORMAT_XRGB8888 ? SDL_PIXELFORMAT_RGB888
-                                  : format == RETRO_PIXEL_FORMAT_RGB565 ? SDL_PIXELFORMAT_RGB565
-                                                                        : SDL_PIXELFORMAT_RGB555;
+    case RETRO_ENVIRONMENT_GET_SAVESTATE_CONTEXT:
+        // Some cores pass null, to ask whether the command is known.
+        if (data) {
+            *static_cast<int *>(data) = RETRO_SAVESTATE_CONTEXT_ROLLBACK_NETPLAY;
+        }
         return true;
-    }
+    case RETRO_ENVIRONMENT_SET_SERIALIZATION_QUIRKS:
+        // The core reads back which of its quirks are supported.
+        console->quirks_ = *static_cast<uint64_t *>(data);
+        *static_cast<uint64_t *>(data) &= RETRO_SERIALIZATION_QUIRK_MUST_INITIALIZE;
+        return true;
+    case RETRO_ENVIRONMENT_SET_PIXEL_FORMAT:
+        switch (*static_cast<const retro_pixel_format *>(data)) {
+        case RETRO_PIXEL_FORMAT_0RGB1555: console->picture.format = SDL_PIXELFORMAT_RGB555; return true;
+        case RETRO_PIXEL_FORMAT_XRGB8888: console->picture.format = SDL_PIXELFORMAT_RGB888; return true;
+        case RETRO_PIXEL_FORMAT_RGB565: console->picture.format = SDL_PIXELFORMAT_RGB565; return true;
+        default: return false;
+        }
     default: return false;
     }
 }
@@ -149,6 +167,6 @@ bool Console::load(tickwire::Bytes state) { return CORE(retro_unserialize)(state
 /// core shows it.
 uint64_t Console::own_digest() {
     const auto *ram = static_cast<const uint8_t *>(CORE(retro_get_memory_data)(RETRO_MEMORY_SYSTEM_RAM));
-    return hash(ram ? tickwire::Bytes(ram, CORE(retro_get_memory_size)(RETRO_MEMORY_SYSTEM_RAM))
-                    : last_saved_);
+    const size_t size = CORE(retro_get_memory_size)(RETRO_MEMORY_SYSTEM_RAM);
+    return hash(ram && size > 0 ? tickwire::Bytes(ram, size) : last_saved_);
 }

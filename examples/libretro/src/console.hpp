@@ -48,6 +48,8 @@ private:
     void *core_;
     std::string rom_;
     uint32_t game_id_ = 0;
+    /// Any of `RETRO_SERIALIZATION_QUIRK_*`.
+    uint64_t quirks_ = 0;
     std::vector<uint8_t> power_on_;
     tickwire::Bytes last_saved_;
     std::array<uint16_t, pads> buttons_{};
