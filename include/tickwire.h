@@ -4565,14 +4565,6 @@ tkw_result tkw_action_server_kick(tkw_action_server *server, uint32_t client);
 // Tells every client that the server has stopped, so that none waits for its timeout. Send the packets afterwards.
 tkw_result tkw_action_server_shut_down(tkw_action_server *server);
 
-// Fills in the defaults. `struct_size` is `sizeof *config`.
-tkw_result tkw_action_server_config_defaults(tkw_action_server_config *config, uint32_t struct_size);
-
-// Like `tkw_action_client_config_check`.
-tkw_result tkw_action_server_config_check(const tkw_action_rules *rules,
-                                          const tkw_action_server_config *config,
-                                          tkw_text *why);
-
 // Accepts a client's open request, and gives when the action starts. A decision that is made before any other call
 // never finds the queue full.
 tkw_result tkw_action_server_accept(tkw_action_server *server,
@@ -4606,6 +4598,14 @@ tkw_result tkw_action_server_act(tkw_action_server *server,
                                  uint32_t audience,
                                  uint32_t client,
                                  uint32_t *id);
+
+// Fills in the defaults. `struct_size` is `sizeof *config`.
+tkw_result tkw_action_server_config_defaults(tkw_action_server_config *config, uint32_t struct_size);
+
+// Like `tkw_action_client_config_check`.
+tkw_result tkw_action_server_config_check(const tkw_action_rules *rules,
+                                          const tkw_action_server_config *config,
+                                          tkw_text *why);
 
 // The size of the block that `tkw_replication_client_init` needs.
 tkw_result tkw_replication_client_bytes(const tkw_replication_rules *rules,
@@ -4879,7 +4879,6 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 // except direct_inputs.
 // They are for this version of the library: with a shared one that may be newer, ask tkw_X_bytes.
 
-#define TKW_CLOCK_SYNC_BYTES TKW_BY_POINTER_(96, 96)
 #define TKW_SESSION_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_SESSION_BYTES_FOR(seats, \
     input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, (TKW_BY_POINTER_(4, 8) == 8) ? 8 : 4, 0)
 #define TKW_SESSION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
@@ -4924,11 +4923,6 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     TKW_WRITER_TABLE_BYTES_(command_bytes, input_bytes, seats, state_bytes))
 #define TKW_REPLAY_READER_BYTES(seats, input_bytes) (TKW_BY_POINTER_(224, 384) + TKW_U_(seats) + \
     TKW_U_(seats) * TKW_U_(input_bytes))
-#define TKW_SCHEDULER_BYTES(jobs, cron_jobs) (TKW_BY_POINTER_(160, 224) + \
-    TKW_SCHEDULER_CONFIG_MEMORY_BYTES_(cron_jobs, jobs))
-#define TKW_SERIAL_DECODER_BYTES(packet_bytes) (TKW_BY_POINTER_(64, 96) + TKW_U_(packet_bytes) + 4)
-// Not a block, but the buffer for tkw_serial_encode.
-#define TKW_SERIAL_FRAME_BYTES(packet_len) TKW_FRAME_BYTES_(packet_len)
 #define TKW_POMELO_CATALOG_BYTES(catalog_bytes) (TKW_BY_POINTER_(192, 224) + TKW_U_(catalog_bytes))
 #define TKW_POMELO_DECODER_BYTES(body_bytes) (TKW_BY_POINTER_(64, 96) + TKW_U_(body_bytes))
 #define TKW_POMELO_HANDLERS_BYTES(entries, name_bytes) (TKW_BY_POINTER_(64, 96) + \
@@ -4971,6 +4965,12 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_REPLICATION_SERVER_BYTES_FOR(kind_count, clients, objects, view_objects, pending_spawns, \
     stream_bytes) (TKW_BY_POINTER_(1728, 2496) + TKW_SERVER_CONFIG_MEMORY_BYTES_3_(clients, kind_count, \
     objects, pending_spawns, stream_bytes, view_objects))
+#define TKW_CLOCK_SYNC_BYTES TKW_BY_POINTER_(96, 96)
+#define TKW_SCHEDULER_BYTES(jobs, cron_jobs) (TKW_BY_POINTER_(160, 224) + \
+    TKW_SCHEDULER_CONFIG_MEMORY_BYTES_(cron_jobs, jobs))
+#define TKW_SERIAL_DECODER_BYTES(packet_bytes) (TKW_BY_POINTER_(64, 96) + TKW_U_(packet_bytes) + 4)
+// Not a block, but the buffer for tkw_serial_encode.
+#define TKW_SERIAL_FRAME_BYTES(packet_len) TKW_FRAME_BYTES_(packet_len)
 
 // Names that end in an underscore are the workings of the macros above, and may change.
 #define TKW_U_(value) ((uint64_t)(value))
@@ -5243,12 +5243,6 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     & ~TKW_U_(7)))
 #define TKW_WRITER_TABLE_BYTES_(command_bytes, input_bytes, seats, state_bytes) \
     (TKW_WRITER_MEMORY_BYTES_(command_bytes, input_bytes, seats) * 2 + TKW_U_(state_bytes) + 320)
-#define TKW_HEAP_TABLE_BYTES_(jobs) (((TKW_U_(jobs) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(jobs) * 4 + 7) & \
-    ~TKW_U_(7)))
-#define TKW_SCHEDULER_CONFIG_MEMORY_BYTES_(cron_jobs, jobs) (TKW_HEAP_TABLE_BYTES_(jobs) + 7 + \
-    ((TKW_U_(jobs) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(cron_jobs) * 104 + 7) & ~TKW_U_(7)))
-#define TKW_FRAME_BYTES_(packet_len) (TKW_U_(packet_len) + 4 + (((TKW_U_(packet_len) + 4) < 254) ? 0 : \
-    ((TKW_U_(packet_len) + 4) / 254)) + 3)
 #define TKW_HANDLERS_CONFIG_MEMORY_BYTES_(entries, name_bytes) (((TKW_U_(entries) * 16 + 7) & ~TKW_U_(7)) + \
     7 + ((TKW_U_(entries) * TKW_U_(name_bytes) + 7) & ~TKW_U_(7)))
 #define TKW_CONNECTION_CONFIG_MEMORY_BYTES_(receive_bytes, send_bytes) (((TKW_U_(receive_bytes) + 7) & \
@@ -5266,8 +5260,8 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_REPLICAS_CONFIG_MEMORY_BYTES_(payload_bytes, replicas) (((TKW_U_(replicas) * 224 + 7) & \
     ~TKW_U_(7)) + 7 + ((TKW_U_(replicas) * TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)) + \
     TKW_DIRECTORY_MEMORY_(replicas) + TKW_BATCH_MEMORY_(replicas))
-#define TKW_HEAP_TABLE_BYTES_2_(movers) (((TKW_U_(movers) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(movers) * 4 + \
-    7) & ~TKW_U_(7)))
+#define TKW_HEAP_TABLE_BYTES_(movers) (((TKW_U_(movers) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(movers) * 4 + 7) \
+    & ~TKW_U_(7)))
 #define TKW_GRID_TABLE_BYTES_(movers) (((TKW_U_(movers) * 24 + 7) & ~TKW_U_(7)) + ((((TKW_U_(movers) > 32) ? \
     TKW_POWER_OF_TWO_(TKW_U_(movers) * 2) : 0) * 4 + 7) & ~TKW_U_(7)) + ((((TKW_U_(movers) > 32) ? 8 : 0) * \
     40 + 7) & ~TKW_U_(7)))
@@ -5277,7 +5271,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     ((TKW_U_(corrections) * 144 + 7) & ~TKW_U_(7)))
 #define TKW_TRACER_CONFIG_MEMORY_BYTES_(corrections, movers, pairs) (((TKW_U_(movers) * 128 + 63) & \
     ~TKW_U_(7)) + 7 + ((TKW_U_(movers) * 160 + 31) & ~TKW_U_(7)) + ((TKW_U_(movers) * 96 + 7) & ~TKW_U_(7)) \
-    + TKW_HEAP_TABLE_BYTES_2_(movers) + TKW_GRID_TABLE_BYTES_(movers) + TKW_TOUCHING_TABLE_BYTES_(movers, \
+    + TKW_HEAP_TABLE_BYTES_(movers) + TKW_GRID_TABLE_BYTES_(movers) + TKW_TOUCHING_TABLE_BYTES_(movers, \
     pairs) + TKW_WAITING_TABLE_BYTES_(corrections, movers))
 #define TKW_ACTION_QUEUE_MEMORY_(cached_actions, payload_bytes) (((TKW_U_(cached_actions) * 24 + 7) & \
     ~TKW_U_(7)) + ((TKW_U_(cached_actions) * TKW_U_(payload_bytes) + 7) & ~TKW_U_(7)))
@@ -5384,7 +5378,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     * 84 + 7) & ~TKW_U_(7)))
 #define TKW_OWNERS_MEMORY_(clients, pending_spawns) (((TKW_U_(clients) * 56 + 7) & ~TKW_U_(7)) + \
     (((TKW_U_(clients) * TKW_U_(pending_spawns)) * 176 + 7) & ~TKW_U_(7)))
-#define TKW_HEAP_TABLE_BYTES_3_(objects) (((TKW_U_(objects) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(objects) * 4 \
+#define TKW_HEAP_TABLE_BYTES_2_(objects) (((TKW_U_(objects) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(objects) * 4 \
     + 7) & ~TKW_U_(7)))
 #define TKW_GRID_TABLE_BYTES_2_(objects) (((TKW_U_(objects) * 24 + 7) & ~TKW_U_(7)) + ((((TKW_U_(objects) > \
     32) ? TKW_POWER_OF_TWO_(TKW_U_(objects) * 2) : 0) * 4 + 7) & ~TKW_U_(7)) + ((((TKW_U_(objects) > 32) ? 8 \
@@ -5395,7 +5389,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     (((TKW_U_(objects) + TKW_U_(clients) * 32) * 144 + 7) & ~TKW_U_(7)))
 #define TKW_TRACER_CONFIG_MEMORY_BYTES_2_(clients, objects) (((TKW_U_(objects) * 128 + 63) & ~TKW_U_(7)) + 7 \
     + ((TKW_U_(objects) * 160 + 31) & ~TKW_U_(7)) + ((TKW_U_(objects) * 96 + 7) & ~TKW_U_(7)) + \
-    TKW_HEAP_TABLE_BYTES_3_(objects) + TKW_GRID_TABLE_BYTES_2_(objects) + \
+    TKW_HEAP_TABLE_BYTES_2_(objects) + TKW_GRID_TABLE_BYTES_2_(objects) + \
     TKW_TOUCHING_TABLE_BYTES_2_(objects) + TKW_WAITING_TABLE_BYTES_2_(clients, objects))
 #define TKW_WORLD_MEMORY_(clients, kind_count, objects, pending_spawns, view_objects) (((TKW_U_(kind_count) \
     * 44 + 7) & ~TKW_U_(7)) + 7 + TKW_OBJECTS_MEMORY_(objects) + TKW_INTEREST_MEMORY_(clients, objects) + \
@@ -5424,5 +5418,11 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_SERVER_CONFIG_MEMORY_BYTES_3_(clients, kind_count, objects, pending_spawns, stream_bytes, \
     view_objects) (TKW_WORLD_MEMORY_(clients, kind_count, objects, pending_spawns, view_objects) + 7 + \
     TKW_SERVER_CONFIG_MEMORY_BYTES_2_(clients, stream_bytes))
+#define TKW_HEAP_TABLE_BYTES_3_(jobs) (((TKW_U_(jobs) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(jobs) * 4 + 7) & \
+    ~TKW_U_(7)))
+#define TKW_SCHEDULER_CONFIG_MEMORY_BYTES_(cron_jobs, jobs) (TKW_HEAP_TABLE_BYTES_3_(jobs) + 7 + \
+    ((TKW_U_(jobs) * 16 + 7) & ~TKW_U_(7)) + ((TKW_U_(cron_jobs) * 104 + 7) & ~TKW_U_(7)))
+#define TKW_FRAME_BYTES_(packet_len) (TKW_U_(packet_len) + 4 + (((TKW_U_(packet_len) + 4) < 254) ? 0 : \
+    ((TKW_U_(packet_len) + 4) / 254)) + 3)
 
 #endif // TICKWIRE_H

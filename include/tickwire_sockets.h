@@ -91,7 +91,7 @@ tkw_result tkw_client_connect(const char *address,
                               tkw_text *why,
                               tkw_client **client);
 
-// Hosts a new room on UDP, and plays in it. `127.0.0.1:7777` takes players on this machine only, `0.0.0.0:7777` those
+// Hosts a new room on UDP, and plays in it. `7777` takes players on this machine only, `0.0.0.0:7777` those
 // on any IPv4 network, and `[::]:7777` those on IPv6 too. The settings are those of `tkw_node_init`.
 tkw_result tkw_client_host(const char *address,
                            uint32_t address_len,

@@ -1,4 +1,4 @@
-"""Prints the header's size macros: src/sizes.rs and the core's memory formulas, translated into C.
+"""Prints the header's size macros: src/sizes and the core's memory formulas, translated into C.
 
 Usage: sizes.py NARROW WIDE, which are rustc's lists of type sizes for 32 and for 64 bits.
 """
@@ -33,12 +33,12 @@ def measure(item: Item) -> Formula:
 
 
 class Macros:
-    """Makes a macro of each public function of `module`, and a helper of each long result on the way."""
+    """Makes a macro of each public function under `module`, and a helper of each long result on the way."""
 
     def __init__(self, module: Module) -> None:
-        self.public = [
-            it for it in module.names.values() if isinstance(it, Item) and it.prefix.startswith("[pub")
-        ]
+        files = [it for it in module.names.values() if isinstance(it, Module)]
+        items = [it for file in files for it in file.names.values() if isinstance(it, Item)]
+        self.public = [it for it in items if it.prefix.startswith("[pub")]
         self.helpers: dict[Formula, Formula] = {}
         self.current = self.public[0]
 
@@ -48,7 +48,7 @@ class Macros:
         if function.module.file.name == "mem.rs":
             # Their names would say nothing about what is being sized.
             return result
-        if function.module is self.current.module and function in self.public:
+        if function in self.public:
             return Formula(f"TKW_{function.name.upper()}", tuple(values))
         if result not in self.helpers and result not in self.helpers.values():
             owner = re.sub(r"(?<=.)(?=[A-Z])", "_", function.owner.name + "_") if function.owner else ""

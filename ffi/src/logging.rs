@@ -48,7 +48,7 @@ pub unsafe extern "C" fn tkw_log_poll(line: *mut tkw_log_line) -> tkw_result {
 mod queue {
     use super::*;
 
-    pub(super) fn set_level(level: u32) -> Outcome {
+    pub(super) fn set_level(level: u32) -> Result {
         require(level == TKW_LOG_OFF, TKW_ERROR_UNSUPPORTED)
     }
 
@@ -94,7 +94,7 @@ mod queue {
         fn flush(&self) {}
     }
 
-    pub(super) fn set_level(level: u32) -> Outcome {
+    pub(super) fn set_level(level: u32) -> Result {
         require(*IS_INSTALLED, TKW_ERROR_UNSUPPORTED)?;
         log::set_max_level(log::LevelFilter::iter().nth(level as usize).ok_or(TKW_ERROR_ENUM)?);
         Ok(())

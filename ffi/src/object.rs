@@ -25,7 +25,7 @@ pub(crate) fn cookie<T>(place: *const T, kind: [u8; 4]) -> usize {
 }
 
 /// Checks that `place` starts with the cookie of `kind`.
-pub(crate) unsafe fn check_cookie<T>(place: *const T, kind: [u8; 4]) -> Outcome {
+pub(crate) unsafe fn check_cookie<T>(place: *const T, kind: [u8; 4]) -> Result {
     check_pointer(place)?;
     require(unsafe { place.cast::<usize>().read() } == cookie(place, kind), TKW_ERROR_HANDLE)
 }
@@ -36,7 +36,7 @@ pub(crate) const fn header_bytes<T>() -> usize {
 }
 
 /// The size of a block with `table_bytes` of tables.
-pub(crate) fn bytes<T: Object>(table_bytes: usize) -> Outcome<u32> {
+pub(crate) fn bytes<T: Object>(table_bytes: usize) -> Result<u32> {
     let bytes = table_bytes.checked_add(header_bytes::<T>()).and_then(|sum| isize::try_from(sum).ok());
     bytes.and_then(|bytes| bytes.try_into().ok()).ok_or(Failure(TKW_ERROR_MEMORY))
 }
@@ -54,7 +54,7 @@ impl<T: Object> Reservation<T> {
         memory_bytes: u32,
         table_bytes: usize,
         handle: *mut *mut T,
-    ) -> Outcome<(Self, &'static mut [u8])> {
+    ) -> Result<(Self, &'static mut [u8])> {
         let (block, needed) = (memory.cast::<Block<T>>(), bytes::<T>(table_bytes)?);
         check_pointer(block)?;
         require(memory_bytes >= needed, TKW_ERROR_MEMORY)?;
@@ -66,29 +66,29 @@ impl<T: Object> Reservation<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn fill(self, object: T) -> Outcome {
+    pub(crate) fn fill(self, object: T) -> Result {
         // SAFETY: `new` checked the block, and the tables lie beyond this part of it.
         unsafe { self.block.write(Block { cookie: cookie(self.block, T::KIND), object }) };
         self.handle.set(self.block.cast())
     }
 }
 
-unsafe fn open<T: Object>(handle: *const T) -> Outcome<*mut Block<T>> {
+unsafe fn open<T: Object>(handle: *const T) -> Result<*mut Block<T>> {
     let block = handle.cast::<Block<T>>();
     unsafe { check_cookie(block, T::KIND)? };
     Ok(block.cast_mut())
 }
 
-pub(crate) unsafe fn get<'a, T: Object>(handle: *const T) -> Outcome<&'a T> {
+pub(crate) unsafe fn get<'a, T: Object>(handle: *const T) -> Result<&'a T> {
     unsafe { Ok(&(*open(handle)?).object) }
 }
 
-pub(crate) unsafe fn get_mut<'a, T: Object>(handle: *mut T) -> Outcome<&'a mut T> {
+pub(crate) unsafe fn get_mut<'a, T: Object>(handle: *mut T) -> Result<&'a mut T> {
     unsafe { Ok(&mut (*open(handle)?).object) }
 }
 
 /// Clears the cookie. No object in the caller's block owns anything outside it, so there is nothing to drop.
-pub(crate) unsafe fn finish<T: Object>(handle: *mut T) -> Outcome {
+pub(crate) unsafe fn finish<T: Object>(handle: *mut T) -> Result {
     unsafe { (*open(handle)?).cookie = 0 };
     Ok(())
 }
@@ -104,6 +104,6 @@ pub(crate) fn allocate<T: Object>(object: T) -> *mut T {
 
 /// Drops what [`allocate`] made.
 #[cfg(has_sockets)]
-pub(crate) unsafe fn free<T: Object>(handle: *mut T) -> Outcome {
+pub(crate) unsafe fn free<T: Object>(handle: *mut T) -> Result {
     unsafe { finish(handle).map(|()| drop(std::boxed::Box::from_raw(handle.cast::<Block<T>>()))) }
 }

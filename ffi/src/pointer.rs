@@ -7,7 +7,7 @@ use core::slice;
 
 use crate::result::*;
 
-pub(crate) fn check_pointer<T>(pointer: *const T) -> Outcome {
+pub(crate) fn check_pointer<T>(pointer: *const T) -> Result {
     require(!pointer.is_null(), TKW_ERROR_NULL)?;
     require(pointer.is_aligned(), TKW_ERROR_ALIGNMENT)
 }
@@ -18,38 +18,38 @@ pub(crate) const fn size<T>() -> u32 {
 }
 
 /// Tells a struct that was not set up, or was built against another version's header.
-unsafe fn check_size<T>(pointer: *const T) -> Outcome {
+unsafe fn check_size<T>(pointer: *const T) -> Result {
     check_pointer(pointer)?;
     require(unsafe { pointer.cast::<u32>().read() } == size::<T>(), TKW_ERROR_STRUCT_SIZE)
 }
 
-pub(crate) unsafe fn borrow<'a, T>(pointer: *const T) -> Outcome<&'a T> {
+pub(crate) unsafe fn borrow<'a, T>(pointer: *const T) -> Result<&'a T> {
     check_pointer(pointer)?;
     Ok(unsafe { &*pointer })
 }
 
-pub(crate) unsafe fn borrow_mut<'a, T>(pointer: *mut T) -> Outcome<&'a mut T> {
+pub(crate) unsafe fn borrow_mut<'a, T>(pointer: *mut T) -> Result<&'a mut T> {
     check_pointer(pointer)?;
     Ok(unsafe { &mut *pointer })
 }
 
 /// Borrows a struct that starts with `struct_size`.
-pub(crate) unsafe fn borrow_sized<'a, T>(pointer: *const T) -> Outcome<&'a T> {
+pub(crate) unsafe fn borrow_sized<'a, T>(pointer: *const T) -> Result<&'a T> {
     unsafe { check_size(pointer).map(|()| &*pointer) }
 }
 
 /// Borrows what the caller may leave out.
-pub(crate) unsafe fn optional<'a, T>(pointer: *const T) -> Outcome<Option<&'a T>> {
+pub(crate) unsafe fn optional<'a, T>(pointer: *const T) -> Result<Option<&'a T>> {
     if pointer.is_null() { Ok(None) } else { unsafe { borrow(pointer).map(Some) } }
 }
 
-fn check_array<T>(pointer: *const T, len: u32) -> Outcome {
+fn check_array<T>(pointer: *const T, len: u32) -> Result {
     check_pointer(pointer)?;
     require(len as usize <= isize::MAX as usize / size_of::<T>(), TKW_ERROR_LENGTH)
 }
 
 /// Borrows an array, which may be null if it is empty.
-pub(crate) unsafe fn array<'a, T>(pointer: *const T, len: u32) -> Outcome<&'a [T]> {
+pub(crate) unsafe fn array<'a, T>(pointer: *const T, len: u32) -> Result<&'a [T]> {
     if len == 0 {
         return Ok(&[]);
     }
@@ -58,7 +58,7 @@ pub(crate) unsafe fn array<'a, T>(pointer: *const T, len: u32) -> Outcome<&'a [T
 }
 
 /// Borrows an array that the caller has filled and the library may change.
-pub(crate) unsafe fn array_mut<'a, T>(pointer: *mut T, len: u32) -> Outcome<&'a mut [T]> {
+pub(crate) unsafe fn array_mut<'a, T>(pointer: *mut T, len: u32) -> Result<&'a mut [T]> {
     if len == 0 {
         return Ok(&mut []);
     }
@@ -66,13 +66,13 @@ pub(crate) unsafe fn array_mut<'a, T>(pointer: *mut T, len: u32) -> Outcome<&'a 
     Ok(unsafe { slice::from_raw_parts_mut(pointer, len as usize) })
 }
 
-pub(crate) unsafe fn utf8<'a>(pointer: *const c_char, len: u32) -> Outcome<&'a str> {
+pub(crate) unsafe fn utf8<'a>(pointer: *const c_char, len: u32) -> Result<&'a str> {
     str::from_utf8(unsafe { array(pointer.cast(), len)? }).map_err(|_| Failure(TKW_ERROR_UTF8))
 }
 
 /// Borrows the first `needed` values of a buffer to write in. They are zeroed, as C may never have set them, so
 /// zeros must be a valid `T`.
-pub(crate) unsafe fn scratch<'a, T>(pointer: *mut T, capacity: u32, needed: usize) -> Outcome<&'a mut [T]> {
+pub(crate) unsafe fn scratch<'a, T>(pointer: *mut T, capacity: u32, needed: usize) -> Result<&'a mut [T]> {
     require(capacity as usize >= needed, TKW_ERROR_BUFFER)?;
     if needed == 0 {
         return Ok(&mut []);
@@ -88,24 +88,24 @@ pub(crate) unsafe fn scratch<'a, T>(pointer: *mut T, capacity: u32, needed: usiz
 pub(crate) struct Out<T>(*mut T);
 
 impl<T> Out<T> {
-    pub(crate) fn set(self, value: T) -> Outcome {
+    pub(crate) fn set(self, value: T) -> Result {
         // SAFETY: the caller of `out` vouched for the pointer.
         unsafe { self.0.write(value) };
         Ok(())
     }
 }
 
-pub(crate) unsafe fn out<T>(pointer: *mut T) -> Outcome<Out<T>> {
+pub(crate) unsafe fn out<T>(pointer: *mut T) -> Result<Out<T>> {
     check_pointer(pointer).map(|()| Out(pointer))
 }
 
 /// The place for a struct whose `struct_size` the caller has set.
-pub(crate) unsafe fn out_sized<T>(pointer: *mut T) -> Outcome<Out<T>> {
+pub(crate) unsafe fn out_sized<T>(pointer: *mut T) -> Result<Out<T>> {
     unsafe { check_size(pointer).map(|()| Out(pointer)) }
 }
 
 /// The place for a configuration's defaults.
-pub(crate) unsafe fn out_defaults<T>(pointer: *mut T, struct_size: u32) -> Outcome<Out<T>> {
+pub(crate) unsafe fn out_defaults<T>(pointer: *mut T, struct_size: u32) -> Result<Out<T>> {
     require(struct_size == size::<T>(), TKW_ERROR_STRUCT_SIZE)?;
     unsafe { out(pointer) }
 }
@@ -114,13 +114,13 @@ pub(crate) unsafe fn out_defaults<T>(pointer: *mut T, struct_size: u32) -> Outco
 pub(crate) struct OutBytes(Out<*const u8>, Out<u32>);
 
 impl OutBytes {
-    pub(crate) fn set(self, bytes: &[u8]) -> Outcome {
+    pub(crate) fn set(self, bytes: &[u8]) -> Result {
         self.0.set(bytes.as_ptr())?;
         self.1.set(bytes.len() as u32)
     }
 }
 
-pub(crate) unsafe fn out_bytes(bytes: *mut *const u8, len: *mut u32) -> Outcome<OutBytes> {
+pub(crate) unsafe fn out_bytes(bytes: *mut *const u8, len: *mut u32) -> Result<OutBytes> {
     unsafe { Ok(OutBytes(out(bytes)?, out(len)?)) }
 }
 

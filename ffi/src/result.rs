@@ -189,7 +189,7 @@ pub extern "C" fn tkw_result_message(result: tkw_result) -> *const c_char {
 /// Any result but `TKW_OK`. The core's errors convert to it.
 pub(crate) struct Failure(pub tkw_result);
 
-pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+pub(crate) type Result<T = (), E = Failure> = core::result::Result<T, E>;
 
 impl From<tkw_result> for Failure {
     fn from(result: tkw_result) -> Self {
@@ -199,10 +199,10 @@ impl From<tkw_result> for Failure {
 
 /// Runs the body of an exported function.
 #[inline(always)]
-pub(crate) fn run(body: impl FnOnce() -> Outcome) -> tkw_result {
+pub(crate) fn run(body: impl FnOnce() -> Result) -> tkw_result {
     body().map_or_else(|failure| failure.0, |()| TKW_OK)
 }
 
-pub(crate) fn require(condition: bool, otherwise: tkw_result) -> Outcome {
+pub(crate) fn require(condition: bool, otherwise: tkw_result) -> Result {
     if condition { Ok(()) } else { Err(Failure(otherwise)) }
 }

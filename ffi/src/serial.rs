@@ -25,7 +25,7 @@ pub struct tkw_serial_traffic {
     pub oversized: u32,
 }
 
-fn table_bytes(packet_bytes: u32) -> Outcome<usize> {
+fn table_bytes(packet_bytes: u32) -> Result<usize> {
     Ok(Decoder::memory_bytes(packet_bytes.try_into().map_err(|_| TKW_ERROR_RANGE)?))
 }
 

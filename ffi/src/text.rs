@@ -41,7 +41,7 @@ impl fmt::Write for Cursor<'_> {
 }
 
 /// Passes a result on, and puts its error's message in `why` unless that is null.
-pub(crate) unsafe fn explain<T, E>(result: Result<T, E>, why: *mut tkw_text) -> Outcome<T>
+pub(crate) unsafe fn explain<T, E>(result: Result<T, E>, why: *mut tkw_text) -> Result<T>
 where
     E: fmt::Display + Into<Failure>,
 {

@@ -71,7 +71,7 @@ pub struct tkw_action_client_config {
 }
 
 impl tkw_action_client_config {
-    pub(crate) unsafe fn core<'a>(&self, rules: Rules<'a>, limits: &mut Limits) -> Outcome<ClientConfig<'a>> {
+    pub(crate) unsafe fn core<'a>(&self, rules: Rules<'a>, limits: &mut Limits) -> Result<ClientConfig<'a>> {
         let mut config = ClientConfig::new(rules, limits.word("state_bytes", self.state_bytes, 0));
         config.link.ping_interval = millis(self.ping_interval_ms);
         config.link.resend_interval = millis(self.resend_interval_ms);
@@ -103,8 +103,8 @@ impl tkw_action_client_config {
 pub(super) unsafe fn with_config(
     rules: *const tkw_action_rules,
     config: *const tkw_action_client_config,
-    task: impl Fn(Result<&ClientConfig<'_>, ConfigError>) -> Outcome,
-) -> Outcome {
+    task: impl Fn(Result<&ClientConfig<'_>, ConfigError>) -> Result,
+) -> Result {
     let from = unsafe { borrow_sized(config)? };
     let mut convert = |rules: Rules<'_>, mut limits: Limits| {
         let config = unsafe { from.core(rules, &mut limits)? };

@@ -36,12 +36,12 @@ impl Object for tkw_replication_server {
 pub(crate) trait Replication: Object {
     type Core;
 
-    unsafe fn view<'a>(handle: *const Self) -> Outcome<&'a Self::Core>;
-    unsafe fn change<'a>(handle: *mut Self) -> Outcome<&'a mut Self::Core>;
+    unsafe fn get<'a>(handle: *const Self) -> Result<&'a Self::Core>;
+    unsafe fn get_mut<'a>(handle: *mut Self) -> Result<&'a mut Self::Core>;
 
     /// For packets and `_finish`, which a socket does itself.
-    unsafe fn own(handle: *mut Self) -> Outcome<*mut Self> {
-        let is_lent = unsafe { object::get(handle).is_err() && Self::view(handle).is_ok() };
+    unsafe fn own(handle: *mut Self) -> Result<*mut Self> {
+        let is_lent = unsafe { object::get(handle).is_err() && Self::get(handle).is_ok() };
         require(!is_lent, TKW_ERROR_LENT).map(|()| handle)
     }
 }
@@ -49,7 +49,7 @@ pub(crate) trait Replication: Object {
 impl Replication for tkw_replication_client {
     type Core = replication::Client<'static>;
 
-    unsafe fn view<'a>(handle: *const Self) -> Outcome<&'a Self::Core> {
+    unsafe fn get<'a>(handle: *const Self) -> Result<&'a Self::Core> {
         #[cfg(has_sockets)]
         if let Ok(socket) = unsafe { object::get(handle.cast::<tkw_replication_socket>()) } {
             return Ok(socket.client().ok_or(TKW_ERROR_HANDLE)?);
@@ -57,7 +57,7 @@ impl Replication for tkw_replication_client {
         Ok(&unsafe { object::get(handle)? }.0)
     }
 
-    unsafe fn change<'a>(handle: *mut Self) -> Outcome<&'a mut Self::Core> {
+    unsafe fn get_mut<'a>(handle: *mut Self) -> Result<&'a mut Self::Core> {
         #[cfg(has_sockets)]
         if let Ok(socket) = unsafe { object::get_mut(handle.cast::<tkw_replication_socket>()) } {
             return Ok(socket.client_mut().ok_or(TKW_ERROR_HANDLE)?);
@@ -69,7 +69,7 @@ impl Replication for tkw_replication_client {
 impl Replication for tkw_replication_server {
     type Core = replication::Server<'static>;
 
-    unsafe fn view<'a>(handle: *const Self) -> Outcome<&'a Self::Core> {
+    unsafe fn get<'a>(handle: *const Self) -> Result<&'a Self::Core> {
         #[cfg(has_sockets)]
         if let Ok(socket) = unsafe { object::get(handle.cast::<tkw_replication_socket>()) } {
             return Ok(socket.server().ok_or(TKW_ERROR_HANDLE)?);
@@ -77,7 +77,7 @@ impl Replication for tkw_replication_server {
         Ok(&unsafe { object::get(handle)? }.0)
     }
 
-    unsafe fn change<'a>(handle: *mut Self) -> Outcome<&'a mut Self::Core> {
+    unsafe fn get_mut<'a>(handle: *mut Self) -> Result<&'a mut Self::Core> {
         #[cfg(has_sockets)]
         if let Ok(socket) = unsafe { object::get_mut(handle.cast::<tkw_replication_socket>()) } {
             return Ok(socket.server_mut().ok_or(TKW_ERROR_HANDLE)?);
@@ -102,44 +102,44 @@ impl Lent for tkw_action_server {
 /// A build without replication has no lenders, and so no code to look for one.
 unsafe fn lender<T: Lent>(handle: *const T) -> Option<*mut T::Lender> {
     let lender = handle.cast::<T::Lender>();
-    (cfg!(feature = "replication") && unsafe { Replication::view(lender) }.is_ok())
+    (cfg!(feature = "replication") && unsafe { Replication::get(lender) }.is_ok())
         .then_some(lender.cast_mut())
 }
 
 /// For packets, events, the deadline and `_finish`, which must go through the lender.
-pub(super) unsafe fn own<T: Lent>(handle: *mut T) -> Outcome<*mut T> {
+pub(super) unsafe fn own<T: Lent>(handle: *mut T) -> Result<*mut T> {
     require(unsafe { lender(handle) }.is_none(), TKW_ERROR_LENT).map(|()| handle)
 }
 
-pub(super) unsafe fn client<'a>(handle: *const tkw_action_client) -> Outcome<&'a Client<'static>> {
+pub(super) unsafe fn client<'a>(handle: *const tkw_action_client) -> Result<&'a Client<'static>> {
     match unsafe { lender(handle) } {
-        Some(lender) => Ok(unsafe { Replication::view(lender)? }.actions()),
+        Some(lender) => Ok(unsafe { Replication::get(lender)? }.actions()),
         None => Ok(&unsafe { object::get(handle)? }.0),
     }
 }
 
-pub(super) unsafe fn client_mut<'a>(handle: *mut tkw_action_client) -> Outcome<&'a mut Client<'static>> {
+pub(super) unsafe fn client_mut<'a>(handle: *mut tkw_action_client) -> Result<&'a mut Client<'static>> {
     match unsafe { lender(handle) } {
-        Some(lender) => Ok(unsafe { Replication::change(lender)? }.actions_mut()),
+        Some(lender) => Ok(unsafe { Replication::get_mut(lender)? }.actions_mut()),
         None => Ok(&mut unsafe { object::get_mut(handle)? }.0),
     }
 }
 
-pub(super) unsafe fn server<'a>(handle: *const tkw_action_server) -> Outcome<&'a Server<'static>> {
+pub(super) unsafe fn server<'a>(handle: *const tkw_action_server) -> Result<&'a Server<'static>> {
     match unsafe { lender(handle) } {
-        Some(lender) => Ok(unsafe { Replication::view(lender)? }.actions()),
+        Some(lender) => Ok(unsafe { Replication::get(lender)? }.actions()),
         None => Ok(&unsafe { object::get(handle)? }.0),
     }
 }
 
-pub(super) unsafe fn server_mut<'a>(handle: *mut tkw_action_server) -> Outcome<&'a mut Server<'static>> {
+pub(super) unsafe fn server_mut<'a>(handle: *mut tkw_action_server) -> Result<&'a mut Server<'static>> {
     match unsafe { lender(handle) } {
-        Some(lender) => Ok(unsafe { Replication::change(lender)? }.actions_mut()),
+        Some(lender) => Ok(unsafe { Replication::get_mut(lender)? }.actions_mut()),
         None => Ok(&mut unsafe { object::get_mut(handle)? }.0),
     }
 }
 
-pub(super) unsafe fn decisions<'a>(handle: *mut tkw_action_server) -> Outcome<&'a mut Decisions> {
+pub(super) unsafe fn decisions<'a>(handle: *mut tkw_action_server) -> Result<&'a mut Decisions> {
     match unsafe { lender(handle) } {
         Some(lender) => Ok(&mut unsafe { object::get_mut(Replication::own(lender)?)? }.1),
         None => Ok(&mut unsafe { object::get_mut(handle)? }.1),

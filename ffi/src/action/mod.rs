@@ -9,16 +9,16 @@ mod peers;
 mod rules;
 mod screen;
 mod server;
+mod server_actions;
 mod server_config;
 #[cfg(has_sockets)]
 mod socket;
-mod verdicts;
 
 #[cfg(has_sockets)]
 pub(crate) use socket::{Role, tkw_replication_socket};
 pub use {
     client::*, client_config::*, event::*, lender::*, packets::*, peers::*, rules::*, screen::*, server::*,
-    server_config::*, verdicts::*,
+    server_actions::*, server_config::*,
 };
 
 use tickwire::state_sync::action::{CallError, ClientId, ConfigError};
@@ -38,7 +38,7 @@ pub(crate) fn number(client: Option<ClientId>) -> u32 {
 }
 
 /// All 256 indices can be kinds, so one that does not fit cannot just saturate.
-pub(crate) fn kind_index(action_kind: u32) -> Outcome<u8> {
+pub(crate) fn kind_index(action_kind: u32) -> Result<u8> {
     action_kind.try_into().map_err(|_| Failure(TKW_ERROR_NOT_FOUND))
 }
 

@@ -59,7 +59,7 @@ impl tkw_receipt {
     }
 }
 
-unsafe fn packet_buffer<'a>(buffer: *mut u8, capacity: u32) -> Outcome<&'a mut [u8]> {
+unsafe fn packet_buffer<'a>(buffer: *mut u8, capacity: u32) -> Result<&'a mut [u8]> {
     unsafe { scratch(buffer, capacity, (capacity as usize).clamp(MIN_PACKET_BYTES, MAX_PACKET_BYTES)) }
 }
 

@@ -89,7 +89,7 @@ impl Limits {
     }
 }
 
-pub(super) fn read_list(list: u32) -> Outcome<List> {
+pub(super) fn read_list(list: u32) -> Result<List> {
     match list {
         TKW_LIST_GLOBAL => Ok(List::Global),
         TKW_LIST_LOCAL => Ok(List::Local),
@@ -98,7 +98,7 @@ pub(super) fn read_list(list: u32) -> Outcome<List> {
     }
 }
 
-fn read_kind(from: &tkw_action_kind, limits: &mut Limits) -> Outcome<Kind> {
+fn read_kind(from: &tkw_action_kind, limits: &mut Limits) -> Result<Kind> {
     let policy = match from.policy {
         TKW_POLICY_PREDICT => Policy::Predict,
         TKW_POLICY_VERIFY => Policy::Verify,
@@ -111,10 +111,10 @@ fn read_kind(from: &tkw_action_kind, limits: &mut Limits) -> Outcome<Kind> {
         .heard_by(read_list(from.list)?))
 }
 
-type Task<'t> = &'t mut dyn FnMut(Rules<'_>, Limits) -> Outcome;
+type Task<'t> = &'t mut dyn FnMut(Rules<'_>, Limits) -> Result;
 
 /// Runs `task` on the core's form of the rules, not yet checked against their limits.
-pub(crate) unsafe fn with_action_rules(rules: *const tkw_action_rules, task: Task<'_>) -> Outcome {
+pub(crate) unsafe fn with_action_rules(rules: *const tkw_action_rules, task: Task<'_>) -> Result {
     let from = unsafe { borrow_sized(rules)? };
     let kinds = unsafe { array(from.kinds, from.kind_count)? };
     // Kinds are converted on the stack, and a microcontroller has no 4 KiB to spare for the most.
@@ -122,7 +122,7 @@ pub(crate) unsafe fn with_action_rules(rules: *const tkw_action_rules, task: Tas
 }
 
 #[inline(never)]
-fn convert<const MOST: usize>(from: &tkw_action_rules, kinds: &[tkw_action_kind], task: Task<'_>) -> Outcome {
+fn convert<const MOST: usize>(from: &tkw_action_rules, kinds: &[tkw_action_kind], task: Task<'_>) -> Result {
     let (mut limits, mut converted) = (Limits::new(), heapless::Vec::<Kind, MOST>::new());
     limits.fit("kind_count", from.kind_count, 0, MOST as u32);
     for kind in kinds.iter().take(MOST) {

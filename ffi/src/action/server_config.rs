@@ -62,7 +62,7 @@ pub struct tkw_action_server_config {
 }
 
 impl tkw_action_server_config {
-    pub(crate) unsafe fn core<'a>(&self, rules: Rules<'a>, limits: &mut Limits) -> Outcome<ServerConfig<'a>> {
+    pub(crate) unsafe fn core<'a>(&self, rules: Rules<'a>, limits: &mut Limits) -> Result<ServerConfig<'a>> {
         let mut config = ServerConfig::new(rules);
         config.link.ping_interval = millis(self.ping_interval_ms);
         config.link.resend_interval = millis(self.resend_interval_ms);
@@ -91,8 +91,8 @@ impl tkw_action_server_config {
 pub(super) unsafe fn with_config(
     rules: *const tkw_action_rules,
     config: *const tkw_action_server_config,
-    task: impl Fn(Result<&ServerConfig<'_>, ConfigError>) -> Outcome,
-) -> Outcome {
+    task: impl Fn(Result<&ServerConfig<'_>, ConfigError>) -> Result,
+) -> Result {
     let from = unsafe { borrow_sized(config)? };
     let mut convert = |rules: Rules<'_>, mut limits: Limits| {
         let config = unsafe { from.core(rules, &mut limits)? };

@@ -66,7 +66,7 @@ impl From<ConfigError> for Failure {
     }
 }
 
-unsafe fn read_config(config: *const tkw_tracer_config) -> Outcome<TracerConfig> {
+unsafe fn read_config(config: *const tkw_tracer_config) -> Result<TracerConfig> {
     let from = unsafe { borrow_sized(config)? };
     let mut config = TracerConfig::new(from.movers);
     (config.pairs, config.corrections) = (from.pairs, from.corrections);

@@ -46,7 +46,7 @@ impl From<Body> for tkw_body {
     }
 }
 
-unsafe fn read_body(body: *const tkw_body) -> Outcome<Body> {
+unsafe fn read_body(body: *const tkw_body) -> Result<Body> {
     let from = unsafe { borrow_sized(body)? };
     let mut body = Body::sphere(fixed(from.radius)).with_layers(from.layers, from.mask);
     (body.half_size, body.owner) = (from.half_size.core(), (from.has_owner != 0).then_some(from.owner));

@@ -72,8 +72,16 @@ impl<'a, T: ?Sized> Parts<'a, T> {
     }
 }
 
+/// The size of the largest lender, without its tables.
+pub(super) fn max_bytes() -> usize {
+    let bytes = object::header_bytes::<tkw_node>().max(object::header_bytes::<tkw_station>());
+    #[cfg(has_sockets)]
+    let bytes = bytes.max(object::header_bytes::<super::client::tkw_client>());
+    bytes
+}
+
 /// What lent `handle`, and its request. A build without migration has no lenders, and so no code to look for one.
-pub(super) unsafe fn view<'a, T>(handle: *const T) -> Option<(&'a dyn Lender, &'a RequestSlot)> {
+pub(super) unsafe fn get<'a, T>(handle: *const T) -> Option<(&'a dyn Lender, &'a RequestSlot)> {
     #[cfg(has_sockets)]
     if let Ok(super::client::tkw_client { core, slot, .. }) = unsafe { object::get(handle.cast()) } {
         return Some((core, slot));
@@ -88,7 +96,7 @@ pub(super) unsafe fn view<'a, T>(handle: *const T) -> Option<(&'a dyn Lender, &'
     }
 }
 
-pub(super) unsafe fn change<'a, T>(handle: *mut T) -> Option<Parts<'a, dyn Lender>> {
+pub(super) unsafe fn get_mut<'a, T>(handle: *mut T) -> Option<Parts<'a, dyn Lender>> {
     #[cfg(has_sockets)]
     if let Ok(super::client::tkw_client { core, slot, .. }) = unsafe { object::get_mut(handle.cast()) } {
         return Some(Parts::new(core, slot));
@@ -104,6 +112,6 @@ pub(super) unsafe fn change<'a, T>(handle: *mut T) -> Option<Parts<'a, dyn Lende
 }
 
 /// For packets, the time and `_finish`, which must go through the lender.
-pub(super) unsafe fn refuse<T>(handle: *const T) -> Outcome {
-    require(unsafe { view(handle) }.is_none(), TKW_ERROR_LENT)
+pub(super) unsafe fn refuse<T>(handle: *const T) -> Result {
+    require(unsafe { get(handle) }.is_none(), TKW_ERROR_LENT)
 }

@@ -28,7 +28,7 @@ impl Object for tkw_node {
     const KIND: [u8; 4] = *b"NODE";
 }
 
-unsafe fn change<'a>(node: *mut tkw_node) -> Outcome<&'a mut tkw_node> {
+unsafe fn get_mut<'a>(node: *mut tkw_node) -> Result<&'a mut tkw_node> {
     let node = unsafe { object::get_mut(node)? };
     node.slot.close();
     Ok(node)
@@ -45,7 +45,7 @@ pub(crate) unsafe fn read_node_config<'a>(
     session: *const tkw_session_config,
     relay: *const tkw_relay_config,
     why: *mut tkw_text,
-) -> Outcome<NodeConfig<'a>> {
+) -> Result<NodeConfig<'a>> {
     let session = unsafe { read_config(room, session)? };
     let mut config = NodeConfig::new(session.room);
     (config.session, config.may_host) = (session, !relay.is_null());
@@ -123,7 +123,7 @@ pub unsafe extern "C" fn tkw_node_init(
 /// `tkw_session_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_finish(node: *mut tkw_node) -> tkw_result {
-    run(|| unsafe { change(node).and_then(|_| object::finish(node)) })
+    run(|| unsafe { get_mut(node).and_then(|_| object::finish(node)) })
 }
 
 /// Returns a borrowed handle to the session. Use it for everything except packets, the time and `_finish`. The handle
@@ -161,7 +161,7 @@ pub unsafe extern "C" fn tkw_node_handle_packet(
 ) -> tkw_result {
     run(|| unsafe {
         let (from, packet) = (borrow(from)?.core()?, array(packet, len)?);
-        change(node)?.core.handle_packet(Instant::from_micros(now), from, packet);
+        get_mut(node)?.core.handle_packet(Instant::from_micros(now), from, packet);
         Ok(())
     })
 }
@@ -179,11 +179,11 @@ pub unsafe extern "C" fn tkw_node_screen_packet(
 ) -> tkw_result {
     run(|| unsafe {
         let (from, packet, place) = (borrow(from)?.core()?, array(packet, len)?, out_sized(applicant)?);
-        let tkw_node { core, decisions, .. } = change(node)?;
-        let mut outcome = Err(Failure(TKW_EMPTY));
-        let screen = screen(decisions, place, &mut outcome);
+        let tkw_node { core, decisions, .. } = get_mut(node)?;
+        let mut result = Err(Failure(TKW_EMPTY));
+        let screen = screen(decisions, place, &mut result);
         core.handle_packet_screened(Instant::from_micros(now), from, packet, screen);
-        outcome
+        result
     })
 }
 
@@ -191,7 +191,7 @@ pub unsafe extern "C" fn tkw_node_screen_packet(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_node_advance(node: *mut tkw_node, now: tkw_instant) -> tkw_result {
     run(|| unsafe {
-        change(node)?.core.advance(Instant::from_micros(now));
+        get_mut(node)?.core.advance(Instant::from_micros(now));
         Ok(())
     })
 }
@@ -208,7 +208,7 @@ pub unsafe extern "C" fn tkw_node_poll_transmit(
     to: *mut tkw_address,
 ) -> tkw_result {
     run(|| unsafe {
-        let (len, to, node) = (out(len)?, out(to)?, change(node)?);
+        let (len, to, node) = (out(len)?, out(to)?, get_mut(node)?);
         let buffer = scratch(buffer, capacity, node.packet_bytes.into())?;
         let (address, packet) =
             node.core.poll_transmit(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?;

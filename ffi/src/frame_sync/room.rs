@@ -106,7 +106,7 @@ pub struct tkw_room_config {
 }
 
 /// The core's form of a room, not yet checked against its limits.
-pub(super) unsafe fn read_room<'a>(room: *const tkw_room_config) -> Outcome<RoomConfig<'a>> {
+pub(super) unsafe fn read_room<'a>(room: *const tkw_room_config) -> Result<RoomConfig<'a>> {
     let from = unsafe { borrow_sized(room)? };
     let mut room = RoomConfig::new(from.game_id, narrow8(from.input_bytes), from.state_bytes);
     room.tick_hz = narrow8(from.tick_hz);
@@ -136,7 +136,7 @@ pub(super) unsafe fn read_room<'a>(room: *const tkw_room_config) -> Outcome<Room
     Ok(room)
 }
 
-pub(super) unsafe fn checked_room<'a>(room: *const tkw_room_config) -> Outcome<RoomConfig<'a>> {
+pub(super) unsafe fn checked_room<'a>(room: *const tkw_room_config) -> Result<RoomConfig<'a>> {
     let room = unsafe { read_room(room)? };
     room.check()?;
     Ok(room)

@@ -46,7 +46,7 @@ pub struct tkw_station_config {
     pub reserved: u16,
 }
 
-unsafe fn change<'a>(station: *mut tkw_station) -> Outcome<&'a mut Station<'static>> {
+unsafe fn get_mut<'a>(station: *mut tkw_station) -> Result<&'a mut Station<'static>> {
     let station = unsafe { object::get_mut(station)? };
     station.slot.close();
     Ok(&mut station.core)
@@ -58,7 +58,7 @@ unsafe fn checked<'a>(
     session: *const tkw_session_config,
     own: *const tkw_station_config,
     why: *mut tkw_text,
-) -> Outcome<(NodeConfig<'a>, u16)> {
+) -> Result<(NodeConfig<'a>, u16)> {
     let (mut session, own) = unsafe { (read_config(room, session)?, borrow_sized(own)?) };
     let mut config = Station::config(session.room);
     session.room = config.session.room;
@@ -133,7 +133,7 @@ pub unsafe extern "C" fn tkw_station_init(
 /// `tkw_session_leave`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_station_finish(station: *mut tkw_station) -> tkw_result {
-    run(|| unsafe { change(station).and_then(|_| object::finish(station)) })
+    run(|| unsafe { get_mut(station).and_then(|_| object::finish(station)) })
 }
 
 /// Returns a borrowed handle to the session, as `tkw_node_session` does.
@@ -168,7 +168,7 @@ pub unsafe extern "C" fn tkw_station_handle_frame(
 ) -> tkw_result {
     run(|| unsafe {
         let frame = array(frame, len)?;
-        change(station)?.handle_frame(Instant::from_micros(now), frame);
+        get_mut(station)?.handle_frame(Instant::from_micros(now), frame);
         Ok(())
     })
 }
@@ -177,7 +177,7 @@ pub unsafe extern "C" fn tkw_station_handle_frame(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_station_advance(station: *mut tkw_station, now: tkw_instant) -> tkw_result {
     run(|| unsafe {
-        change(station)?.advance(Instant::from_micros(now));
+        get_mut(station)?.advance(Instant::from_micros(now));
         Ok(())
     })
 }
@@ -192,7 +192,7 @@ pub unsafe extern "C" fn tkw_station_poll_transmit(
     len: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        let (len, station) = (out(len)?, change(station)?);
+        let (len, station) = (out(len)?, get_mut(station)?);
         let buffer = scratch(buffer, capacity, FRAME_BYTES)?.first_chunk_mut().ok_or(TKW_ERROR_BUFFER)?;
         len.set(station.poll_transmit(Instant::from_micros(now), buffer).ok_or(TKW_EMPTY)?.len() as u32)
     })

@@ -52,7 +52,7 @@ pub struct tkw_mismatch {
     pub message: tkw_text,
 }
 
-unsafe fn change<'a>(test: *mut tkw_sync_test) -> Outcome<&'a mut tkw_sync_test> {
+unsafe fn get_mut<'a>(test: *mut tkw_sync_test) -> Result<&'a mut tkw_sync_test> {
     let test = unsafe { object::get_mut(test)? };
     test.slot.close();
     Ok(test)
@@ -85,7 +85,7 @@ pub unsafe extern "C" fn tkw_sync_test_init(
 /// Destroys the object, so that its block can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_sync_test_finish(test: *mut tkw_sync_test) -> tkw_result {
-    run(|| unsafe { change(test).and_then(|_| object::finish(test)) })
+    run(|| unsafe { get_mut(test).and_then(|_| object::finish(test)) })
 }
 
 /// Sets a seat's input from the next frame on. The first input joins the seat, and an empty one makes it leave.
@@ -98,7 +98,7 @@ pub unsafe extern "C" fn tkw_sync_test_set_input(
 ) -> tkw_result {
     run(|| unsafe {
         let input = Some(array(input, len)?).filter(|input| !input.is_empty());
-        Ok(change(test)?.core.set_input(narrow8(seat), input)?)
+        Ok(get_mut(test)?.core.set_input(narrow8(seat), input)?)
     })
 }
 
@@ -112,7 +112,7 @@ pub unsafe extern "C" fn tkw_sync_test_send_command(
 ) -> tkw_result {
     run(|| unsafe {
         let seat = (seat != TKW_NO_SEAT).then_some(narrow8(seat));
-        Ok(change(test)?.core.send_command(seat, array(bytes, len)?)?)
+        Ok(get_mut(test)?.core.send_command(seat, array(bytes, len)?)?)
     })
 }
 
@@ -124,7 +124,7 @@ pub unsafe extern "C" fn tkw_sync_test_poll_request(
 ) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let tkw_sync_test { core, slot } = change(test)?;
+        let tkw_sync_test { core, slot } = get_mut(test)?;
         request.set(slot.publish(test, core.poll_request().ok_or(TKW_EMPTY)?))
     })
 }

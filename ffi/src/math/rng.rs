@@ -13,7 +13,7 @@ pub struct tkw_rng {
     pub state: [u32; 4],
 }
 
-unsafe fn generator<'a>(rng: *mut tkw_rng) -> Outcome<&'a mut Rng> {
+unsafe fn generator<'a>(rng: *mut tkw_rng) -> Result<&'a mut Rng> {
     Ok(bytemuck::cast_mut(&mut unsafe { borrow_mut(rng)? }.state))
 }
 

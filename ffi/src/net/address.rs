@@ -28,7 +28,7 @@ pub struct tkw_address {
 }
 
 impl tkw_address {
-    pub(crate) fn core(&self) -> Outcome<Address> {
+    pub(crate) fn core(&self) -> Result<Address> {
         let [a, b, c, d, ..] = self.ip;
         Ok(match self.kind {
             TKW_ADDRESS_LINK => Address::link(self.link),

@@ -10,7 +10,7 @@ pub(crate) unsafe fn read_gate(
     [handshakes, ticket_bytes, socket_security]: [u32; 3],
     private_key: *const tkw_private_key,
     (token_keys, count): (*const tkw_token_key, u32),
-) -> Outcome<GateConfig> {
+) -> Result<GateConfig> {
     let mut gate = GateConfig::new();
     (gate.handshakes, gate.ticket_bytes) = (narrow16(handshakes), narrow16(ticket_bytes));
     gate.socket_security = read_security(socket_security)?;

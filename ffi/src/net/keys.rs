@@ -24,7 +24,7 @@ pub struct tkw_public_key {
 }
 
 impl tkw_private_key {
-    pub(super) fn core(&self) -> Outcome<PrivateKey> {
+    pub(super) fn core(&self) -> Result<PrivateKey> {
         filled(self.bytes).map(PrivateKey::from_bytes)
     }
 }
@@ -35,7 +35,7 @@ impl From<&tkw_public_key> for PublicKey {
     }
 }
 
-pub(super) unsafe fn parse_key<K: FromStr>(text: *const c_char, len: u32) -> Outcome<K> {
+pub(super) unsafe fn parse_key<K: FromStr>(text: *const c_char, len: u32) -> Result<K> {
     unsafe { utf8(text, len)? }.parse().map_err(|_| Failure(TKW_ERROR_NOT_A_KEY))
 }
 

@@ -94,7 +94,7 @@ impl Application<'_> {
     }
 }
 
-pub(crate) fn read_decision(decision: u32, code: u32) -> Outcome<Admission> {
+pub(crate) fn read_decision(decision: u32, code: u32) -> Result<Admission> {
     match decision {
         TKW_ADMIT => Ok(Admission::Admit),
         TKW_TRUST => Ok(Admission::Trust),
@@ -112,7 +112,7 @@ impl Decisions {
         self.remove(application.id())
     }
 
-    pub(crate) fn put(&mut self, id: &tkw_digest, decision: u32, code: u32) -> Outcome {
+    pub(crate) fn put(&mut self, id: &tkw_digest, decision: u32, code: u32) -> Result {
         let admission = read_decision(decision, code)?;
         if self.remove(Digest(id.bytes)).is_none() && self.0.is_full() {
             self.0.remove(0);

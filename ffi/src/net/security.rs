@@ -36,26 +36,26 @@ pub unsafe extern "C" fn tkw_entropy_from_system(entropy: *mut tkw_entropy) -> t
 }
 
 #[cfg(has_std)]
-fn system_entropy() -> Outcome<[u8; 32]> {
+fn system_entropy() -> Result<[u8; 32]> {
     let mut bytes = [0; 32];
     require(getrandom::fill(&mut bytes).is_ok(), TKW_ERROR_ENTROPY).map(|()| bytes)
 }
 
 #[cfg(not(has_std))]
-fn system_entropy() -> Outcome<[u8; 32]> {
+fn system_entropy() -> Result<[u8; 32]> {
     Err(Failure(TKW_ERROR_UNSUPPORTED))
 }
 
 /// A secret that was never filled in must not become a key that anyone can guess.
-pub(super) fn filled(secret: [u8; 32]) -> Outcome<[u8; 32]> {
+pub(super) fn filled(secret: [u8; 32]) -> Result<[u8; 32]> {
     require(secret.iter().fold(0, |bits, byte| bits | byte) != 0, TKW_ERROR_ENTROPY).map(|()| secret)
 }
 
-pub(crate) unsafe fn read_entropy(entropy: *const tkw_entropy) -> Outcome<[u8; 32]> {
+pub(crate) unsafe fn read_entropy(entropy: *const tkw_entropy) -> Result<[u8; 32]> {
     filled(unsafe { borrow(entropy)? }.bytes)
 }
 
-pub(crate) fn read_security(security: u32) -> Outcome<Security> {
+pub(crate) fn read_security(security: u32) -> Result<Security> {
     match security {
         TKW_SECURITY_ENCRYPTED => Ok(Security::Encrypted),
         TKW_SECURITY_TAGGED => Ok(Security::Tagged),
@@ -76,13 +76,13 @@ pub(super) fn security_code(security: Security) -> u32 {
 macro_rules! with_encryption {
     ($($used:ident),* => $value:expr) => {{
         #[cfg(feature = "encryption")]
-        let outcome = Ok::<_, Failure>($value);
+        let result = Ok::<_, Failure>($value);
         #[cfg(not(feature = "encryption"))]
-        let outcome = {
+        let result = {
             $(_ = &$used;)*
             Err(Failure(TKW_ERROR_UNSUPPORTED))
         };
-        outcome
+        result
     }};
 }
 

@@ -47,7 +47,7 @@ pub struct tkw_claims {
 const _: () = assert!(MAX_NAME_BYTES == 64 && MAX_PLAYER_BYTES == 64);
 
 impl tkw_token_key {
-    pub(super) fn core(&self) -> Outcome<TokenKey> {
+    pub(super) fn core(&self) -> Result<TokenKey> {
         Ok(TokenKey {
             number: self.number.try_into().map_err(|_| TKW_ERROR_RANGE)?,
             secret: filled(self.secret)?,
@@ -56,8 +56,8 @@ impl tkw_token_key {
 }
 
 impl tkw_claims {
-    fn core(&self) -> Outcome<Claims<'_>> {
-        fn text(bytes: &[u8], len: u32) -> Outcome<&str> {
+    fn core(&self) -> Result<Claims<'_>> {
+        fn text(bytes: &[u8], len: u32) -> Result<&str> {
             Ok(str::from_utf8(bytes.get(..len as usize).ok_or(TKW_ERROR_LENGTH)?)
                 .map_err(|_| TKW_ERROR_UTF8)?)
         }

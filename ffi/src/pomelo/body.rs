@@ -5,7 +5,7 @@ use core::ptr::null;
 use tickwire::pomelo::Error;
 use tickwire::pomelo::protobuf::{Items, Schema, Value};
 
-use super::catalog::{read_side, view};
+use super::catalog::{get, read_side};
 use super::tkw_pomelo_catalog;
 use crate::prelude::*;
 
@@ -68,8 +68,8 @@ unsafe fn schema<'a>(
     side: u32,
     route: *const c_char,
     route_len: u32,
-) -> Outcome<Schema<'a>> {
-    let (catalog, route) = unsafe { (view(catalog)?, utf8(route, route_len)?) };
+) -> Result<Schema<'a>> {
+    let (catalog, route) = unsafe { (get(catalog)?, utf8(route, route_len)?) };
     catalog.schema(read_side(side)?, route).ok_or(Failure(TKW_ERROR_NOT_FOUND))
 }
 

@@ -22,20 +22,20 @@ impl Object for tkw_pomelo_catalog {
 }
 
 /// A client's handle serves as that of its catalog.
-pub(super) unsafe fn view<'a>(catalog: *const tkw_pomelo_catalog) -> Outcome<Catalog<'a>> {
+pub(super) unsafe fn get<'a>(catalog: *const tkw_pomelo_catalog) -> Result<Catalog<'a>> {
     match unsafe { object::get(catalog) } {
         Ok(own) => Ok(own.saved.unwrap_or_else(|| own.builder.catalog())),
         Err(_) => Ok(unsafe { object::get(catalog.cast::<tkw_pomelo_client>())? }.0.catalog()),
     }
 }
 
-unsafe fn builder<'a>(catalog: *mut tkw_pomelo_catalog) -> Outcome<&'a mut CatalogBuilder<'static>> {
+unsafe fn builder<'a>(catalog: *mut tkw_pomelo_catalog) -> Result<&'a mut CatalogBuilder<'static>> {
     let catalog = unsafe { object::get_mut(catalog)? };
     require(catalog.saved.is_none(), TKW_ERROR_NOT_ALLOWED)?;
     Ok(&mut catalog.builder)
 }
 
-pub(super) fn read_side(side: u32) -> Outcome<Side> {
+pub(super) fn read_side(side: u32) -> Result<Side> {
     match side {
         TKW_POMELO_FROM_SERVER => Ok(Side::Server),
         TKW_POMELO_FROM_CLIENT => Ok(Side::Client),
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn tkw_pomelo_catalog_saved_len(
     catalog: *const tkw_pomelo_catalog,
     len: *mut u32,
 ) -> tkw_result {
-    run(|| unsafe { out(len)?.set(view(catalog)?.saved_len() as u32) })
+    run(|| unsafe { out(len)?.set(get(catalog)?.saved_len() as u32) })
 }
 
 /// Writes the catalog with its versions and a checksum.
@@ -128,7 +128,7 @@ pub unsafe extern "C" fn tkw_pomelo_catalog_save(
     len: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        let catalog = view(catalog)?;
+        let catalog = get(catalog)?;
         out(len)?.set(catalog.save(scratch(buffer, capacity, catalog.saved_len())?)?.len() as u32)
     })
 }
@@ -141,7 +141,7 @@ pub unsafe extern "C" fn tkw_pomelo_catalog_code(
     route_len: u32,
     code: *mut u32,
 ) -> tkw_result {
-    run(|| unsafe { out(code)?.set(view(catalog)?.code(utf8(route, route_len)?).ok_or(TKW_EMPTY)?.into()) })
+    run(|| unsafe { out(code)?.set(get(catalog)?.code(utf8(route, route_len)?).ok_or(TKW_EMPTY)?.into()) })
 }
 
 /// The route of a code, or `TKW_EMPTY`.
@@ -153,7 +153,7 @@ pub unsafe extern "C" fn tkw_pomelo_catalog_route(
     len: *mut u32,
 ) -> tkw_result {
     run(|| unsafe {
-        let (route, catalog) = (out_bytes(route.cast(), len)?, view(catalog)?);
+        let (route, catalog) = (out_bytes(route.cast(), len)?, get(catalog)?);
         route.set(catalog.route(super::read_code(code)?).ok_or(TKW_EMPTY)?.as_bytes())
     })
 }
@@ -165,7 +165,7 @@ pub unsafe extern "C" fn tkw_pomelo_catalog_code_at(
     index: u32,
     code: *mut u32,
 ) -> tkw_result {
-    run(|| unsafe { out(code)?.set(view(catalog)?.routes().nth(index as usize).ok_or(TKW_EMPTY)?.1.into()) })
+    run(|| unsafe { out(code)?.set(get(catalog)?.routes().nth(index as usize).ok_or(TKW_EMPTY)?.1.into()) })
 }
 
 /// Whether what `side` sends on a route is protobuf. If not, it is JSON.
@@ -178,7 +178,6 @@ pub unsafe extern "C" fn tkw_pomelo_catalog_has_schema(
     has_schema: *mut tkw_bool,
 ) -> tkw_result {
     run(|| unsafe {
-        out(has_schema)?
-            .set(view(catalog)?.schema(read_side(side)?, utf8(route, route_len)?).is_some().into())
+        out(has_schema)?.set(get(catalog)?.schema(read_side(side)?, utf8(route, route_len)?).is_some().into())
     })
 }

@@ -39,7 +39,7 @@ pub struct tkw_pomelo_client_config {
     pub max_retry_wait_ms: u32,
 }
 
-pub(super) unsafe fn read_config(config: *const tkw_pomelo_client_config) -> Outcome<ClientConfig> {
+pub(super) unsafe fn read_config(config: *const tkw_pomelo_client_config) -> Result<ClientConfig> {
     Ok(narrowed(unsafe { borrow_sized(config)? })?)
 }
 

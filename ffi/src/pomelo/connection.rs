@@ -2,7 +2,7 @@
 
 use tickwire::pomelo::{Connection, ConnectionConfig};
 
-use super::catalog::view;
+use super::catalog::get;
 use super::{read_code, tkw_pomelo_catalog, tkw_pomelo_event, tkw_pomelo_traffic};
 use crate::prelude::*;
 
@@ -33,7 +33,7 @@ pub struct tkw_pomelo_connection_config {
     pub handshake_timeout_ms: u32,
 }
 
-unsafe fn read_config(config: *const tkw_pomelo_connection_config) -> Outcome<ConnectionConfig> {
+unsafe fn read_config(config: *const tkw_pomelo_connection_config) -> Result<ConnectionConfig> {
     let (from, mut config) = (unsafe { borrow_sized(config)? }, ConnectionConfig::new());
     config.receive_bytes = from.receive_bytes;
     config.send_bytes = from.send_bytes;
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn tkw_pomelo_connection_poll_event(
     run(|| unsafe {
         let (mut rest, used, event) = (array(input, input_len)?, out(used)?, out_sized(event)?);
         let next =
-            object::get_mut(connection)?.0.poll_event(Instant::from_micros(now), view(catalog)?, &mut rest);
+            object::get_mut(connection)?.0.poll_event(Instant::from_micros(now), get(catalog)?, &mut rest);
         event.set(next.ok_or(TKW_EMPTY)?.into())?;
         used.set(input_len - rest.len() as u32)
     })
@@ -147,7 +147,7 @@ pub unsafe extern "C" fn tkw_pomelo_connection_accept(
     user: *const c_char,
     user_len: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(object::get_mut(connection)?.0.accept(view(catalog)?, utf8(user, user_len)?)?) })
+    run(|| unsafe { Ok(object::get_mut(connection)?.0.accept(get(catalog)?, utf8(user, user_len)?)?) })
 }
 
 /// Answers the hello with a code other than 200, and closes. pomelo uses 500, and 501 for a client that is too old.
@@ -182,7 +182,7 @@ pub unsafe extern "C" fn tkw_pomelo_connection_push(
 ) -> tkw_result {
     run(|| unsafe {
         Ok(object::get_mut(connection)?.0.push(
-            view(catalog)?,
+            get(catalog)?,
             utf8(route, route_len)?,
             array(body, body_len)?,
         )?)

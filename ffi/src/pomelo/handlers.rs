@@ -13,7 +13,7 @@ impl Object for tkw_pomelo_handlers {
     const KIND: [u8; 4] = *b"PHAN";
 }
 
-fn read_config(entries: u32, name_bytes: u32) -> Outcome<HandlersConfig> {
+fn read_config(entries: u32, name_bytes: u32) -> Result<HandlersConfig> {
     let mut config = HandlersConfig::new(entries.try_into().map_err(|_| TKW_ERROR_CONFIG)?);
     config.name_bytes = name_bytes.try_into().map_err(|_| TKW_ERROR_CONFIG)?;
     config.check()?;

@@ -49,6 +49,6 @@ impl From<ConfigError> for Failure {
     }
 }
 
-fn read_code(code: u32) -> Outcome<u16> {
+fn read_code(code: u32) -> Result<u16> {
     code.try_into().map_err(|_| Failure(TKW_ERROR_RANGE))
 }

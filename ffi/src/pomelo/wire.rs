@@ -86,7 +86,7 @@ pub struct tkw_pomelo_message {
 }
 
 impl tkw_pomelo_route {
-    pub(super) unsafe fn core<'a>(&self) -> Outcome<Route<'a>> {
+    pub(super) unsafe fn core<'a>(&self) -> Result<Route<'a>> {
         if self.name.is_null() && self.name_len == 0 {
             return read_code(self.code).map(Route::Code);
         }

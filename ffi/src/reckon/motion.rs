@@ -67,7 +67,7 @@ impl From<Motion> for tkw_motion {
     }
 }
 
-pub(super) fn read_model(model: u32) -> Outcome<Model> {
+pub(super) fn read_model(model: u32) -> Result<Model> {
     Model::from_code(narrow8(model)).ok_or(Failure(TKW_ERROR_ENUM))
 }
 

@@ -20,7 +20,7 @@ pub struct tkw_path {
 
 const _: () = assert!(size_of::<Path>() + size_of::<u64>() <= size_of::<tkw_path>());
 
-pub(crate) unsafe fn read_path<'a>(path: *const tkw_path) -> Outcome<&'a Path> {
+pub(crate) unsafe fn read_path<'a>(path: *const tkw_path) -> Result<&'a Path> {
     let [words @ .., MARK] = &unsafe { borrow(path)? }.opaque else { return Err(Failure(TKW_ERROR_HANDLE)) };
     let bytes = bytemuck::bytes_of(words).get(..size_of::<Path>()).unwrap_or_default();
     bytemuck::try_from_bytes(bytes).map_err(|_| Failure(TKW_ERROR_ALIGNMENT))

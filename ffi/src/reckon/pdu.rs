@@ -54,7 +54,7 @@ impl Plane {
         Self(if format.flat { format.position.step().to_bits().unsigned_abs() } else { u32::MAX })
     }
 
-    pub(super) fn check(&self, motion: &Motion) -> Outcome {
+    pub(super) fn check(&self, motion: &Motion) -> Result {
         require(motion.position.z.to_bits().unsigned_abs() <= self.0, TKW_ERROR_OFF_PLANE)
     }
 }
@@ -106,7 +106,7 @@ impl From<Pdu<'_>> for tkw_pdu {
     }
 }
 
-pub(crate) unsafe fn read_pdu<'a>(pdu: *const tkw_pdu) -> Outcome<Pdu<'a>> {
+pub(crate) unsafe fn read_pdu<'a>(pdu: *const tkw_pdu) -> Result<Pdu<'a>> {
     let from = unsafe { borrow_sized(pdu)? };
     let mut pdu =
         Pdu::new(from.id, Instant::from_micros(from.time), read_model(from.model)?, from.motion.core());
@@ -117,7 +117,7 @@ pub(crate) unsafe fn read_pdu<'a>(pdu: *const tkw_pdu) -> Outcome<Pdu<'a>> {
 }
 
 /// The core's form of a format, not yet checked against its limits.
-pub(super) unsafe fn read_format(format: *const tkw_pdu_format) -> Outcome<Format> {
+pub(super) unsafe fn read_format(format: *const tkw_pdu_format) -> Result<Format> {
     let (from, mut format) = (unsafe { borrow_sized(format)? }, Format::SPACE);
     let grid = |grid: tkw_grid| Grid::new(fixed(grid.range), fixed(grid.step));
     format.flat = from.flat != 0;

@@ -62,7 +62,7 @@ fn describe(replica: Replica<'_>, now: tkw_instant) -> tkw_replica {
     }
 }
 
-unsafe fn find<'a>(replicas: *const tkw_replicas, id: u32) -> Outcome<Replica<'a>> {
+unsafe fn find<'a>(replicas: *const tkw_replicas, id: u32) -> Result<Replica<'a>> {
     unsafe { object::get(replicas)? }.core.get(id).ok_or(Failure(TKW_EMPTY))
 }
 

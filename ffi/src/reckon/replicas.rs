@@ -77,7 +77,7 @@ pub struct tkw_replicas_config {
     pub timeout_ms: u32,
 }
 
-pub(crate) fn read_smoother(smoother: u32) -> Outcome<Smoother> {
+pub(crate) fn read_smoother(smoother: u32) -> Result<Smoother> {
     SMOOTHERS.get(smoother as usize).copied().ok_or(Failure(TKW_ERROR_ENUM))
 }
 
@@ -88,7 +88,7 @@ pub(crate) fn smoother_code(smoother: Smoother) -> u32 {
 unsafe fn read_config(
     format: *const tkw_pdu_format,
     config: *const tkw_replicas_config,
-) -> Outcome<ReplicasConfig> {
+) -> Result<ReplicasConfig> {
     let (format, from) = unsafe { (read_format(format)?, borrow_sized(config)?) };
     let mut config = ReplicasConfig::new(from.replicas);
     config.format = format;

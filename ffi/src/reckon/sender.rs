@@ -40,7 +40,7 @@ pub struct tkw_sender_config {
 unsafe fn read_config(
     format: *const tkw_pdu_format,
     config: *const tkw_sender_config,
-) -> Outcome<SenderConfig> {
+) -> Result<SenderConfig> {
     let (format, from) = unsafe { (read_format(format)?, borrow_sized(config)?) };
     let mut config = SenderConfig::new(from.id);
     config.format = format;

@@ -52,7 +52,7 @@ pub unsafe extern "C" fn tkw_replication_client_actions(
     client: *mut tkw_replication_client,
     actions: *mut *mut tkw_action_client,
 ) -> tkw_result {
-    run(|| unsafe { Replication::view(client).and_then(|_| out(actions)?.set(client.cast())) })
+    run(|| unsafe { Replication::get(client).and_then(|_| out(actions)?.set(client.cast())) })
 }
 
 /// The next event for the game to handle, or `TKW_EMPTY`. It sets `action` only with `TKW_REPLICATION_EVENT_ACTION`.
@@ -65,7 +65,7 @@ pub unsafe extern "C" fn tkw_replication_client_poll_event(
 ) -> tkw_result {
     run(|| unsafe {
         let (event, action) = (out_sized(event)?, out_sized(action)?);
-        match Replication::change(client)?.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
+        match Replication::get_mut(client)?.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
             ClientEvent::Action(it) => {
                 action.set(it.into())?;
                 event.set(tkw_replication_event::of(TKW_REPLICATION_EVENT_ACTION))
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn tkw_replication_client_next_deadline(
     client: *const tkw_replication_client,
     deadline: *mut tkw_instant,
 ) -> tkw_result {
-    run(|| unsafe { out(deadline)?.set(Replication::view(client)?.next_deadline().as_micros()) })
+    run(|| unsafe { out(deadline)?.set(Replication::get(client)?.next_deadline().as_micros()) })
 }
 
 /// An object that is in view, from the event of its spawn until that of its despawn; or `TKW_EMPTY`.
@@ -94,7 +94,7 @@ pub unsafe extern "C" fn tkw_replication_client_object(
 ) -> tkw_result {
     run(|| unsafe {
         out(found)?.set(
-            Replication::view(client)?
+            Replication::get(client)?
                 .object(Instant::from_micros(now), ObjectId(id))
                 .ok_or(TKW_EMPTY)?
                 .into(),
@@ -111,7 +111,7 @@ pub unsafe extern "C" fn tkw_replication_client_next_object(
     found: *mut tkw_object,
 ) -> tkw_result {
     run(|| unsafe {
-        let (cursor, found, client) = (borrow_mut(cursor)?, out(found)?, Replication::view(client)?);
+        let (cursor, found, client) = (borrow_mut(cursor)?, out(found)?, Replication::get(client)?);
         let (index, object) =
             client.object_from(Instant::from_micros(now), *cursor as usize).ok_or(TKW_EMPTY)?;
         *cursor = index as u32 + 1;
@@ -132,7 +132,7 @@ pub unsafe extern "C" fn tkw_replication_client_spawn(
 ) -> tkw_result {
     run(|| unsafe {
         let (id, motion, state) = (out(id)?, borrow(motion)?.core(), array(state, len)?);
-        let client = Replication::change(client)?;
+        let client = Replication::get_mut(client)?;
         id.set(client.spawn(Instant::from_micros(now), kind_index(object_kind)?, &motion, state)?.0)
     })
 }
@@ -147,7 +147,7 @@ pub unsafe extern "C" fn tkw_replication_client_set_motion(
     motion: *const tkw_motion,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(Replication::change(client)?.set_motion(
+        Ok(Replication::get_mut(client)?.set_motion(
             Instant::from_micros(now),
             ObjectId(id),
             &borrow(motion)?.core(),
@@ -163,7 +163,7 @@ pub unsafe extern "C" fn tkw_replication_client_set_state(
     state: *const u8,
     len: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(Replication::change(client)?.set_state(ObjectId(id), array(state, len)?)?) })
+    run(|| unsafe { Ok(Replication::get_mut(client)?.set_state(ObjectId(id), array(state, len)?)?) })
 }
 
 /// Handles a packet from the server, and decrypts it in place.

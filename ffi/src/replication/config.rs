@@ -59,8 +59,8 @@ pub struct tkw_replication_server_config {
 pub(crate) unsafe fn with_client_config(
     rules: *const tkw_replication_rules,
     config: *const tkw_replication_client_config,
-    task: impl Fn(Result<&ClientConfig<'_>, ConfigError>) -> Outcome,
-) -> Outcome {
+    task: impl Fn(Result<&ClientConfig<'_>, ConfigError>) -> Result,
+) -> Result {
     let from = unsafe { borrow_sized(config)? };
     let mut convert = |rules: Rules<'_>, mut limits: Limits| {
         let mut config = ClientConfig::new(rules);
@@ -78,8 +78,8 @@ pub(crate) unsafe fn with_client_config(
 pub(crate) unsafe fn with_server_config(
     rules: *const tkw_replication_rules,
     config: *const tkw_replication_server_config,
-    task: impl Fn(Result<&ServerConfig<'_>, ConfigError>) -> Outcome,
-) -> Outcome {
+    task: impl Fn(Result<&ServerConfig<'_>, ConfigError>) -> Result,
+) -> Result {
     let from = unsafe { borrow_sized(config)? };
     let mut convert = |rules: Rules<'_>, mut limits: Limits| {
         let mut config = ServerConfig::new(rules);

@@ -49,7 +49,7 @@ pub struct tkw_object_kind {
 }
 
 impl tkw_object_kind {
-    pub(super) fn core(&self) -> Outcome<Kind> {
+    pub(super) fn core(&self) -> Result<Kind> {
         let mut kind = Kind::new(fixed(self.top_speed)).seen_by(match self.visibility {
             TKW_VISIBILITY_NEAR => Visibility::Near,
             TKW_VISIBILITY_EVERYONE => Visibility::Everyone,

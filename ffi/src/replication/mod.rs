@@ -21,7 +21,7 @@ pub const TKW_MIN_REPLICATION_PACKET_BYTES: u32 = 138;
 
 const _: () = assert!(TKW_MIN_REPLICATION_PACKET_BYTES as usize == MIN_PACKET_BYTES);
 
-unsafe fn packet_buffer<'a>(buffer: *mut u8, capacity: u32) -> Outcome<&'a mut [u8]> {
+unsafe fn packet_buffer<'a>(buffer: *mut u8, capacity: u32) -> Result<&'a mut [u8]> {
     unsafe { scratch(buffer, capacity, (capacity as usize).clamp(MIN_PACKET_BYTES, MAX_PACKET_BYTES)) }
 }
 

@@ -48,10 +48,10 @@ pub struct tkw_replication_rules {
     pub actions: *const tkw_action_rules,
 }
 
-type Task<'t> = &'t mut dyn FnMut(Rules<'_>, Limits) -> Outcome;
+type Task<'t> = &'t mut dyn FnMut(Rules<'_>, Limits) -> Result;
 
 /// Runs `task` on the core's form of the rules, not yet checked against their limits.
-pub(super) unsafe fn with_rules(rules: *const tkw_replication_rules, task: Task<'_>) -> Outcome {
+pub(super) unsafe fn with_rules(rules: *const tkw_replication_rules, task: Task<'_>) -> Result {
     require(cfg!(feature = "replication"), TKW_ERROR_UNSUPPORTED)?;
     let from = unsafe { borrow_sized(rules)? };
     let kinds = unsafe { array(from.kinds, from.kind_count)? };
@@ -72,7 +72,7 @@ fn convert<const MOST: usize>(
     actions: action::Rules<'_>,
     mut limits: Limits,
     task: Task<'_>,
-) -> Outcome {
+) -> Result {
     let mut converted = heapless::Vec::<Kind, MOST>::new();
     limits.fit("kind_count", from.kind_count, 1, MOST as u32);
     for kind in kinds.iter().take(MOST) {

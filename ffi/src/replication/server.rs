@@ -63,7 +63,7 @@ pub unsafe extern "C" fn tkw_replication_server_actions(
     server: *mut tkw_replication_server,
     actions: *mut *mut tkw_action_server,
 ) -> tkw_result {
-    run(|| unsafe { Replication::view(server).and_then(|_| out(actions)?.set(server.cast())) })
+    run(|| unsafe { Replication::get(server).and_then(|_| out(actions)?.set(server.cast())) })
 }
 
 /// The next event for the game to handle, or `TKW_EMPTY`. It sets `action` only with `TKW_REPLICATION_EVENT_ACTION`.
@@ -76,7 +76,7 @@ pub unsafe extern "C" fn tkw_replication_server_poll_event(
 ) -> tkw_result {
     run(|| unsafe {
         let (event, action) = (out_sized(event)?, out_sized(action)?);
-        match Replication::change(server)?.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
+        match Replication::get_mut(server)?.poll_event(Instant::from_micros(now)).ok_or(TKW_EMPTY)? {
             ServerEvent::Action(it) => {
                 action.set(it.into())?;
                 event.set(tkw_replication_event::of(TKW_REPLICATION_EVENT_ACTION))
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn tkw_replication_server_next_deadline(
     server: *const tkw_replication_server,
     deadline: *mut tkw_instant,
 ) -> tkw_result {
-    run(|| unsafe { out(deadline)?.set(Replication::view(server)?.next_deadline().as_micros()) })
+    run(|| unsafe { out(deadline)?.set(Replication::get(server)?.next_deadline().as_micros()) })
 }
 
 /// An object that exists, or `TKW_EMPTY`.
@@ -105,7 +105,7 @@ pub unsafe extern "C" fn tkw_replication_server_object(
 ) -> tkw_result {
     run(|| unsafe {
         out(found)?.set(
-            Replication::view(server)?
+            Replication::get(server)?
                 .object(Instant::from_micros(now), ObjectId(id))
                 .ok_or(TKW_EMPTY)?
                 .into(),
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn tkw_replication_server_next_object(
     found: *mut tkw_object,
 ) -> tkw_result {
     run(|| unsafe {
-        let (cursor, found, server) = (borrow_mut(cursor)?, out(found)?, Replication::view(server)?);
+        let (cursor, found, server) = (borrow_mut(cursor)?, out(found)?, Replication::get(server)?);
         let (index, object) =
             server.object_from(Instant::from_micros(now), *cursor as usize).ok_or(TKW_EMPTY)?;
         *cursor = index as u32 + 1;
@@ -144,7 +144,7 @@ pub unsafe extern "C" fn tkw_replication_server_spawn(
 ) -> tkw_result {
     run(|| unsafe {
         let (id, motion, state) = (out(id)?, borrow(motion)?.core(), array(state, len)?);
-        let (server, kind) = (Replication::change(server)?, kind_index(object_kind)?);
+        let (server, kind) = (Replication::get_mut(server)?, kind_index(object_kind)?);
         id.set(server.spawn(Instant::from_micros(now), kind, read_owner(owner), &motion, state)?.0)
     })
 }
@@ -156,7 +156,7 @@ pub unsafe extern "C" fn tkw_replication_server_despawn(
     now: tkw_instant,
     id: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(Replication::change(server)?.despawn(Instant::from_micros(now), ObjectId(id))?) })
+    run(|| unsafe { Ok(Replication::get_mut(server)?.despawn(Instant::from_micros(now), ObjectId(id))?) })
 }
 
 /// Sets an object's position and velocity. The object keeps that motion until the next call, or until the world's edge;
@@ -169,7 +169,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_motion(
     motion: *const tkw_motion,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(Replication::change(server)?.set_motion(
+        Ok(Replication::get_mut(server)?.set_motion(
             Instant::from_micros(now),
             ObjectId(id),
             &borrow(motion)?.core(),
@@ -186,7 +186,7 @@ pub unsafe extern "C" fn tkw_replication_server_teleport(
     motion: *const tkw_motion,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(Replication::change(server)?.teleport(
+        Ok(Replication::get_mut(server)?.teleport(
             Instant::from_micros(now),
             ObjectId(id),
             &borrow(motion)?.core(),
@@ -204,7 +204,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_state(
     len: u32,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(Replication::change(server)?.set_state(
+        Ok(Replication::get_mut(server)?.set_state(
             Instant::from_micros(now),
             ObjectId(id),
             array(state, len)?,
@@ -221,7 +221,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_owner(
     owner: u32,
 ) -> tkw_result {
     run(|| unsafe {
-        Ok(Replication::change(server)?.set_owner(
+        Ok(Replication::get_mut(server)?.set_owner(
             Instant::from_micros(now),
             ObjectId(id),
             read_owner(owner),
@@ -236,7 +236,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_focus(
     client: u32,
     id: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(Replication::change(server)?.set_focus(client_id(client), ObjectId(id))?) })
+    run(|| unsafe { Ok(Replication::get_mut(server)?.set_focus(client_id(client), ObjectId(id))?) })
 }
 
 /// Chooses whether a client sees an object. `show` is a `TKW_SHOW_*`.
@@ -254,7 +254,7 @@ pub unsafe extern "C" fn tkw_replication_server_set_visible(
             TKW_SHOW_NEVER => Some(false),
             _ => return Err(Failure(TKW_ERROR_ENUM)),
         };
-        Ok(Replication::change(server)?.set_visible(client_id(client), ObjectId(id), is_visible)?)
+        Ok(Replication::get_mut(server)?.set_visible(client_id(client), ObjectId(id), is_visible)?)
     })
 }
 

@@ -45,7 +45,7 @@ impl From<AddError> for Failure {
     }
 }
 
-pub(super) fn read_missed(missed: u32) -> Outcome<Missed> {
+pub(super) fn read_missed(missed: u32) -> Result<Missed> {
     match missed {
         TKW_MISSED_CATCH_UP => Ok(Missed::CatchUp),
         TKW_MISSED_SKIP => Ok(Missed::Skip),
@@ -53,7 +53,7 @@ pub(super) fn read_missed(missed: u32) -> Outcome<Missed> {
     }
 }
 
-unsafe fn add(scheduler: *mut tkw_scheduler, trigger: Trigger, tag: u32, job: *mut tkw_job) -> Outcome {
+unsafe fn add(scheduler: *mut tkw_scheduler, trigger: Trigger, tag: u32, job: *mut tkw_job) -> Result {
     unsafe { out(job)?.set(object::get_mut(scheduler)?.0.add(trigger, tag)?.to_bits()) }
 }
 

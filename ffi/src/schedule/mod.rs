@@ -42,7 +42,7 @@ impl From<ConfigError> for Failure {
     }
 }
 
-unsafe fn read_config(config: *const tkw_scheduler_config) -> Outcome<SchedulerConfig> {
+unsafe fn read_config(config: *const tkw_scheduler_config) -> Result<SchedulerConfig> {
     let from = unsafe { borrow_sized(config)? };
     let mut config = SchedulerConfig::new(from.jobs);
     config.cron_jobs = from.cron_jobs;

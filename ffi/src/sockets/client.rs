@@ -13,7 +13,7 @@ impl tkw_client {
     }
 }
 
-unsafe fn change<'a>(client: *mut tkw_client) -> Outcome<&'a mut tkw_client> {
+unsafe fn get_mut<'a>(client: *mut tkw_client) -> Result<&'a mut tkw_client> {
     let client = unsafe { object::get_mut(client)? };
     client.slot.close();
     Ok(client)
@@ -37,7 +37,7 @@ pub unsafe extern "C" fn tkw_client_connect(
     })
 }
 
-/// Hosts a new room on UDP, and plays in it. `127.0.0.1:7777` takes players on this machine only, `0.0.0.0:7777` those
+/// Hosts a new room on UDP, and plays in it. `7777` takes players on this machine only, `0.0.0.0:7777` those
 /// on any IPv4 network, and `[::]:7777` those on IPv6 too. The settings are those of `tkw_node_init`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_host(
@@ -80,7 +80,7 @@ pub unsafe extern "C" fn tkw_client_join(
 /// until the session's status is `TKW_STATUS_CLOSED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_free(client: *mut tkw_client) -> tkw_result {
-    run(|| unsafe { change(client).and_then(|_| object::free(client)) })
+    run(|| unsafe { get_mut(client).and_then(|_| object::free(client)) })
 }
 
 /// Returns a borrowed handle to the session, as `tkw_node_session` does.
@@ -109,15 +109,15 @@ pub unsafe extern "C" fn tkw_client_relay(client: *mut tkw_client, relay: *mut *
 pub unsafe extern "C" fn tkw_client_update(client: *mut tkw_client, request: *mut tkw_request) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let tkw_client { core, is_updating, .. } = change(client)?;
+        let tkw_client { core, is_updating, .. } = get_mut(client)?;
         if !core::mem::replace(is_updating, true) {
             core.advance();
         }
-        let tkw_client { core, slot, .. } = change(client)?;
+        let tkw_client { core, slot, .. } = get_mut(client)?;
         if let Some(next) = core.session_mut().poll_request() {
             return request.set(slot.publish(client, next));
         }
-        let tkw_client { core, is_updating, .. } = change(client)?;
+        let tkw_client { core, is_updating, .. } = get_mut(client)?;
         *is_updating = false;
         Err(Failure(if core.send().is_ok() { TKW_EMPTY } else { TKW_ERROR_CLOSED }))
     })
@@ -127,7 +127,7 @@ pub unsafe extern "C" fn tkw_client_update(client: *mut tkw_client, request: *mu
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_client_wait(client: *mut tkw_client, limit: tkw_instant) -> tkw_result {
     run(|| unsafe {
-        change(client)?.core.wait_until(Instant::from_micros(limit));
+        get_mut(client)?.core.wait_until(Instant::from_micros(limit));
         Ok(())
     })
 }
@@ -169,7 +169,7 @@ pub unsafe extern "C" fn tkw_client_impair(
     link: *const tkw_link_profile,
 ) -> tkw_result {
     run(|| unsafe {
-        change(client)?.core.impair(read_link(link)?);
+        get_mut(client)?.core.impair(read_link(link)?);
         Ok(())
     })
 }
@@ -185,7 +185,7 @@ pub unsafe extern "C" fn tkw_client_screen(
 ) -> tkw_result {
     run(|| unsafe {
         let screen = Screen { decide: screen, user };
-        change(client)?.core.screen(move |applicant| screen.ask(&applicant.into(), 0));
+        get_mut(client)?.core.screen(move |applicant| screen.ask(&applicant.into(), 0));
         Ok(())
     })
 }

@@ -30,7 +30,7 @@ pub struct tkw_link_profile {
 }
 
 /// Reads a profile, of which null is none.
-pub(super) unsafe fn read_link(link: *const tkw_link_profile) -> Outcome<Option<LinkProfile>> {
+pub(super) unsafe fn read_link(link: *const tkw_link_profile) -> Result<Option<LinkProfile>> {
     if link.is_null() {
         return Ok(None);
     }

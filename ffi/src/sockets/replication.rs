@@ -9,7 +9,7 @@ use crate::prelude::*;
 use crate::replication::*;
 
 impl Role {
-    unsafe fn publish(self, socket: *mut *mut tkw_replication_socket) -> Outcome {
+    unsafe fn publish(self, socket: *mut *mut tkw_replication_socket) -> Result {
         unsafe { out(socket)? }.set(object::allocate(tkw_replication_socket(self)))
     }
 }

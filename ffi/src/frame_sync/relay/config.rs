@@ -55,7 +55,7 @@ impl Plan<'_> {
     pub(in crate::frame_sync) unsafe fn read(
         room: *const tkw_room_config,
         config: *const tkw_relay_config,
-    ) -> Outcome<Self> {
+    ) -> Result<Self> {
         let (mut config, from) = unsafe { (RelayConfig::new(read_room(room)?), borrow_sized(config)?) };
         config.spectators = narrow8(from.spectators);
         config.log_bytes = (from.log_bytes != 0).then_some(from.log_bytes);

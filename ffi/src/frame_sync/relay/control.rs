@@ -2,7 +2,7 @@
 
 use tickwire::frame_sync::{Frame, PeerId};
 
-use super::{change, tkw_relay, view};
+use super::{get, get_mut, tkw_relay};
 use crate::frame_sync::{tkw_frame, tkw_seats};
 use crate::net::{tkw_address, tkw_traffic};
 use crate::prelude::*;
@@ -32,7 +32,7 @@ pub unsafe extern "C" fn tkw_relay_send_command(
     bytes: *const u8,
     len: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(change(relay)?.core.send_command(array(bytes, len)?)?) })
+    run(|| unsafe { Ok(get_mut(relay)?.core.send_command(array(bytes, len)?)?) })
 }
 
 /// In a lobby, replaces the game's settings. A change makes every player unready.
@@ -42,38 +42,38 @@ pub unsafe extern "C" fn tkw_relay_set_settings(
     settings: *const u8,
     len: u32,
 ) -> tkw_result {
-    run(|| unsafe { Ok(change(relay)?.core.set_settings(array(settings, len)?)?) })
+    run(|| unsafe { Ok(get_mut(relay)?.core.set_settings(array(settings, len)?)?) })
 }
 
 /// Pauses the game, about a round trip from now, or resumes it after the countdown.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_set_paused(relay: *mut tkw_relay, paused: tkw_bool) -> tkw_result {
-    run(|| unsafe { Ok(change(relay)?.core.set_paused(paused != 0)?) })
+    run(|| unsafe { Ok(get_mut(relay)?.core.set_paused(paused != 0)?) })
 }
 
 /// Removes the connection whose id is `peer`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_kick(relay: *mut tkw_relay, peer: u32) -> tkw_result {
-    run(|| unsafe { Ok(change(relay)?.core.kick(PeerId(narrow8(peer)))?) })
+    run(|| unsafe { Ok(get_mut(relay)?.core.kick(PeerId(narrow8(peer)))?) })
 }
 
 /// Ends the game with a last checkpoint, as soon as every player can stop on the same frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_end(relay: *mut tkw_relay) -> tkw_result {
-    run(|| unsafe { Ok(change(relay)?.core.end()?) })
+    run(|| unsafe { Ok(get_mut(relay)?.core.end()?) })
 }
 
 /// Ends the game at `frame`, or as soon as it can if that is too near. An end can only be brought forward.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_end_at(relay: *mut tkw_relay, frame: tkw_frame) -> tkw_result {
-    run(|| unsafe { Ok(change(relay)?.core.end_at(Frame(frame))?) })
+    run(|| unsafe { Ok(get_mut(relay)?.core.end_at(Frame(frame))?) })
 }
 
 /// Tells every client that the relay is stopping, and admits no more clients. Drain the packets afterwards.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_shut_down(relay: *mut tkw_relay) -> tkw_result {
     run(|| unsafe {
-        change(relay)?.core.shut_down();
+        get_mut(relay)?.core.shut_down();
         Ok(())
     })
 }
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn tkw_relay_peer_at(
 ) -> tkw_result {
     run(|| unsafe {
         let peer = out_sized(peer)?;
-        let from = view(relay)?.peers().nth(index as usize).ok_or(TKW_EMPTY)?;
+        let from = get(relay)?.peers().nth(index as usize).ok_or(TKW_EMPTY)?;
         peer.set(tkw_peer {
             struct_size: size::<tkw_peer>(),
             id: from.id.0.into(),
@@ -102,17 +102,17 @@ pub unsafe extern "C" fn tkw_relay_peer_at(
 /// How many frames have begun.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_frame(relay: *const tkw_relay, frame: *mut tkw_frame) -> tkw_result {
-    run(|| unsafe { out(frame)?.set(view(relay)?.frame().0) })
+    run(|| unsafe { out(frame)?.set(get(relay)?.frame().0) })
 }
 
 /// Whether the relay has shut down, or the game has ended and no rematch has followed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_is_over(relay: *const tkw_relay, is_over: *mut tkw_bool) -> tkw_result {
-    run(|| unsafe { out(is_over)?.set(view(relay)?.is_over().into()) })
+    run(|| unsafe { out(is_over)?.set(get(relay)?.is_over().into()) })
 }
 
 /// Packet and byte counters for this relay.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_relay_traffic(relay: *const tkw_relay, traffic: *mut tkw_traffic) -> tkw_result {
-    run(|| unsafe { out_sized(traffic)?.set(view(relay)?.traffic().into()) })
+    run(|| unsafe { out_sized(traffic)?.set(get(relay)?.traffic().into()) })
 }

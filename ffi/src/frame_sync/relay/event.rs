@@ -2,7 +2,7 @@
 
 use tickwire::frame_sync::{PeerId, RelayEvent};
 
-use super::{change, tkw_relay, view};
+use super::{get, get_mut, tkw_relay};
 use crate::frame_sync::{lender, tkw_frame, tkw_seats};
 use crate::prelude::*;
 
@@ -116,10 +116,10 @@ pub unsafe extern "C" fn tkw_relay_poll_event(
     event: *mut tkw_relay_event,
 ) -> tkw_result {
     run(|| unsafe {
-        let (event, _) = (out_sized(event)?, view(relay)?);
-        let next = match lender::change(relay) {
+        let (event, _) = (out_sized(event)?, get(relay)?);
+        let next = match lender::get_mut(relay) {
             Some(lender) => lender.core.poll_relay_event(),
-            None => change(relay)?.core.poll_event(),
+            None => get_mut(relay)?.core.poll_event(),
         };
         event.set(next.ok_or(TKW_EMPTY)?.into())
     })

@@ -35,22 +35,22 @@ impl Object for tkw_relay {
     const KIND: [u8; 4] = *b"RLAY";
 }
 
-unsafe fn view<'a>(relay: *const tkw_relay) -> Outcome<&'a Relay<'static>> {
-    match unsafe { lender::view(relay) } {
+unsafe fn get<'a>(relay: *const tkw_relay) -> Result<&'a Relay<'static>> {
+    match unsafe { lender::get(relay) } {
         Some((lender, _)) => Ok(lender.relay().ok_or(TKW_ERROR_NOT_NOW)?),
         None => Ok(&unsafe { object::get(relay)? }.core),
     }
 }
 
-unsafe fn change<'a>(relay: *mut tkw_relay) -> Outcome<Parts<'a, Relay<'static>>> {
-    match unsafe { lender::change(relay) } {
+unsafe fn get_mut<'a>(relay: *mut tkw_relay) -> Result<Parts<'a, Relay<'static>>> {
+    match unsafe { lender::get_mut(relay) } {
         Some(Parts { core, slot }) => Ok(Parts { core: core.relay_mut().ok_or(TKW_ERROR_NOT_NOW)?, slot }),
         None => unsafe { object::get_mut(relay).map(|own| Parts::new(&mut own.core, &mut own.slot)) },
     }
 }
 
 /// For the calls that a lent relay does not take.
-unsafe fn drive<'a>(relay: *mut tkw_relay) -> Outcome<&'a mut tkw_relay> {
+unsafe fn drive<'a>(relay: *mut tkw_relay) -> Result<&'a mut tkw_relay> {
     let relay = unsafe { lender::refuse(relay).and_then(|()| object::get_mut(relay))? };
     relay.slot.close();
     Ok(relay)
@@ -182,6 +182,6 @@ pub unsafe extern "C" fn tkw_relay_next_deadline(
 ) -> tkw_result {
     run(|| unsafe {
         lender::refuse(relay)?;
-        out(deadline)?.set(view(relay)?.next_deadline().as_micros())
+        out(deadline)?.set(get(relay)?.next_deadline().as_micros())
     })
 }

@@ -3,7 +3,7 @@
 use tickwire::frame_sync::Applicant;
 use tickwire::net::Admission;
 
-use super::{change, drive, tkw_relay, view};
+use super::{drive, get, get_mut, tkw_relay};
 use crate::frame_sync::lender::Parts;
 use crate::frame_sync::tkw_node;
 use crate::net::*;
@@ -16,7 +16,7 @@ pub unsafe extern "C" fn tkw_relay_public_key(
     key: *mut tkw_public_key,
 ) -> tkw_result {
     run(|| unsafe {
-        let (key, relay) = (out(key)?, view(relay)?);
+        let (key, relay) = (out(key)?, get(relay)?);
         key.set(tkw_public_key { bytes: with_encryption!(relay => relay.public_key().0)? })
     })
 }
@@ -30,7 +30,7 @@ pub unsafe extern "C" fn tkw_relay_set_unix_time(
     seconds: u64,
 ) -> tkw_result {
     run(|| unsafe {
-        change(relay)?.core.set_unix_time(Instant::from_micros(now), seconds);
+        get_mut(relay)?.core.set_unix_time(Instant::from_micros(now), seconds);
         Ok(())
     })
 }
@@ -51,12 +51,12 @@ impl<'a> From<&'a Applicant<'_>> for Application<'a> {
 pub(in crate::frame_sync) fn screen<'a>(
     decisions: &'a mut Decisions,
     place: Out<tkw_applicant>,
-    outcome: &'a mut Outcome,
+    result: &'a mut Result,
 ) -> impl FnOnce(&Applicant<'_>) -> Admission + 'a {
     |applicant| {
         let application = Application::from(applicant);
         decisions.take(&application).unwrap_or_else(|| {
-            *outcome = place.set(application.describe());
+            *result = place.set(application.describe());
             Admission::Later
         })
     }
@@ -77,10 +77,10 @@ pub unsafe extern "C" fn tkw_relay_screen_packet(
     run(|| unsafe {
         let (from, packet, place) = (borrow(from)?.core()?, array(packet, len)?, out_sized(applicant)?);
         let tkw_relay { core, decisions, .. } = drive(relay)?;
-        let mut outcome = Err(Failure(TKW_EMPTY));
-        let screen = screen(decisions, place, &mut outcome);
+        let mut result = Err(Failure(TKW_EMPTY));
+        let screen = screen(decisions, place, &mut result);
         core.handle_packet_screened(Instant::from_micros(now), from, packet, screen);
-        outcome
+        result
     })
 }
 

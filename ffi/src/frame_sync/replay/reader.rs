@@ -31,13 +31,13 @@ impl From<ReplayError> for Failure {
     }
 }
 
-unsafe fn change<'a>(reader: *mut tkw_replay_reader) -> Outcome<&'a mut tkw_replay_reader> {
+unsafe fn get_mut<'a>(reader: *mut tkw_replay_reader) -> Result<&'a mut tkw_replay_reader> {
     let reader = unsafe { object::get_mut(reader)? };
     reader.slot.close();
     Ok(reader)
 }
 
-fn table_bytes(file: &[u8]) -> Outcome<usize> {
+fn table_bytes(file: &[u8]) -> Result<usize> {
     match Reader::new(file, &mut []) {
         Err(ReplayError::Memory { needed }) => Ok(needed),
         other => Ok(other.map(|_| 0)?),
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn tkw_replay_reader_init(
 /// Destroys the reader, so that its block and the file can be reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_replay_reader_finish(reader: *mut tkw_replay_reader) -> tkw_result {
-    run(|| unsafe { change(reader).and_then(|_| object::finish(reader)) })
+    run(|| unsafe { get_mut(reader).and_then(|_| object::finish(reader)) })
 }
 
 /// The next entry, or `TKW_EMPTY` at the end of a whole file. A start comes first, and again after a seek. A checkpoint
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn tkw_replay_reader_poll_request(
 ) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let tkw_replay_reader { core, slot, error } = change(reader)?;
+        let tkw_replay_reader { core, slot, error } = get_mut(reader)?;
         let entry = core.next_entry();
         *error = entry.err();
         request.set(slot.publish_entry(reader, entry?.ok_or(TKW_EMPTY)?, true))
@@ -109,7 +109,7 @@ pub unsafe extern "C" fn tkw_replay_reader_seek(
     frame: tkw_frame,
 ) -> tkw_result {
     run(|| unsafe {
-        change(reader)?.core.seek(Frame(frame));
+        get_mut(reader)?.core.seek(Frame(frame));
         Ok(())
     })
 }

@@ -31,10 +31,10 @@ pub(crate) const fn writer_table_bytes(room: &RoomConfig<'_>) -> usize {
     2 * Writer::memory_bytes(room) + room.state_bytes as usize + FRAMING_BYTES
 }
 
-type Sink<'s> = &'s mut dyn FnMut(&[u8]) -> Outcome;
+type Sink<'s> = &'s mut dyn FnMut(&[u8]) -> Result;
 
 /// Gathers in `output` what `write` gives to its sink.
-fn gather(output: &mut [u8], write: impl FnOnce(Sink<'_>) -> Outcome) -> Outcome<&[u8]> {
+fn gather(output: &mut [u8], write: impl FnOnce(Sink<'_>) -> Result) -> Result<&[u8]> {
     let mut len = 0;
     write(&mut |bytes| {
         output.get_mut(len..len + bytes.len()).ok_or(TKW_ERROR_LENGTH)?.copy_from_slice(bytes);

@@ -11,7 +11,7 @@ use tickwire::frame_sync::{Entry, Load, Save, Step};
 use super::TKW_NO_SEAT;
 use crate::prelude::*;
 
-unsafe fn step<'a>(request: *const tkw_request) -> Outcome<&'a Step<'static>> {
+unsafe fn step<'a>(request: *const tkw_request) -> Result<&'a Step<'static>> {
     match unsafe { RequestSlot::of(request)?.pending() } {
         Pending::Step(step) | Pending::Entry(Entry::Step(step)) => Ok(step),
         _ => Err(Failure(TKW_ERROR_WRONG_KIND)),

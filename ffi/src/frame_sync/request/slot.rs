@@ -6,12 +6,10 @@
 use tickwire::frame_sync::{Entry, Request, Start, Step};
 
 use super::types::*;
-use crate::frame_sync::{tkw_frame, tkw_station};
+use crate::frame_sync::{lender, tkw_frame};
 use crate::prelude::*;
 
 const KIND: [u8; 4] = *b"RQST";
-/// A lent handle points at a larger object than its type says.
-const LENDER_BYTES: usize = 2 * size_of::<tkw_station>();
 
 /// What the calls on an open request need.
 #[derive(Default)]
@@ -42,13 +40,14 @@ pub(crate) struct RequestSlot {
 /// A pointer to the field at `address` that is as good as `handle`. One made from a reference would be invalidated
 /// by the next borrow of the object.
 fn field<T>(handle: *mut T, address: usize) -> *mut c_void {
-    debug_assert!(address.wrapping_sub(handle.addr()) < object::header_bytes::<T>().max(LENDER_BYTES));
+    // A lent handle points at a larger object than its type says.
+    debug_assert!(address.wrapping_sub(handle.addr()) < object::header_bytes::<T>().max(lender::max_bytes()));
     handle.with_addr(address).cast()
 }
 
 impl RequestSlot {
     /// The slot of `request`, if that is still open.
-    pub(crate) unsafe fn of<'a>(request: *const tkw_request) -> Outcome<&'a mut Self> {
+    pub(crate) unsafe fn of<'a>(request: *const tkw_request) -> Result<&'a mut Self> {
         let &tkw_request { source, serial, .. } = unsafe { borrow_sized(request)? };
         let slot = source.cast::<Self>();
         unsafe {

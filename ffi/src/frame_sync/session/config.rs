@@ -88,7 +88,7 @@ pub struct tkw_session_config {
 pub(crate) unsafe fn read_config<'a>(
     room: *const tkw_room_config,
     config: *const tkw_session_config,
-) -> Outcome<SessionConfig<'a>> {
+) -> Result<SessionConfig<'a>> {
     let (mut config, from) = unsafe { (SessionConfig::new(read_room(room)?), borrow_sized(config)?) };
     config.local_seats = narrow8(from.local_seats);
     config.input_delay = narrow8(from.input_delay);

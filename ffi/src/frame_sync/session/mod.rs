@@ -1,11 +1,11 @@
 //! A client: one or more players, or a spectator.
 
 mod config;
-mod orders;
-mod reports;
+mod control;
+mod queries;
 mod status;
 
-pub use {config::*, orders::*, reports::*, status::*};
+pub use {config::*, control::*, queries::*, status::*};
 
 use tickwire::frame_sync::Session;
 
@@ -31,28 +31,26 @@ impl Object for tkw_session {
     const KIND: [u8; 4] = *b"SESS";
 }
 
-unsafe fn view<'a>(session: *const tkw_session) -> Outcome<&'a Session<'static>> {
-    unsafe { view_with_slot(session).map(|(core, _)| core) }
+unsafe fn get<'a>(session: *const tkw_session) -> Result<&'a Session<'static>> {
+    unsafe { get_with_slot(session).map(|(core, _)| core) }
 }
 
-unsafe fn view_with_slot<'a>(
-    session: *const tkw_session,
-) -> Outcome<(&'a Session<'static>, &'a RequestSlot)> {
-    match unsafe { lender::view(session) } {
+unsafe fn get_with_slot<'a>(session: *const tkw_session) -> Result<(&'a Session<'static>, &'a RequestSlot)> {
+    match unsafe { lender::get(session) } {
         Some((lender, slot)) => Ok((lender.session(), slot)),
         None => unsafe { object::get(session).map(|own| (&own.core, &own.slot)) },
     }
 }
 
-unsafe fn change<'a>(session: *mut tkw_session) -> Outcome<Parts<'a, Session<'static>>> {
-    match unsafe { lender::change(session) } {
+unsafe fn get_mut<'a>(session: *mut tkw_session) -> Result<Parts<'a, Session<'static>>> {
+    match unsafe { lender::get_mut(session) } {
         Some(Parts { core, slot }) => Ok(Parts { core: core.session_mut(), slot }),
         None => unsafe { object::get_mut(session).map(|own| Parts::new(&mut own.core, &mut own.slot)) },
     }
 }
 
 /// For the calls that a lent session does not take.
-unsafe fn drive<'a>(session: *mut tkw_session) -> Outcome<&'a mut tkw_session> {
+unsafe fn drive<'a>(session: *mut tkw_session) -> Result<&'a mut tkw_session> {
     let session = unsafe { lender::refuse(session).and_then(|()| object::get_mut(session))? };
     session.slot.close();
     Ok(session)
@@ -150,7 +148,7 @@ pub unsafe extern "C" fn tkw_session_poll_request(
 ) -> tkw_result {
     run(|| unsafe {
         let request = out_sized(request)?;
-        let Parts { core, slot } = change(session)?;
+        let Parts { core, slot } = get_mut(session)?;
         request.set(slot.publish(session, core.poll_request().ok_or(TKW_EMPTY)?))
     })
 }
@@ -201,6 +199,6 @@ pub unsafe extern "C" fn tkw_session_next_deadline(
 ) -> tkw_result {
     run(|| unsafe {
         lender::refuse(session)?;
-        out(deadline)?.set(view(session)?.next_deadline().as_micros())
+        out(deadline)?.set(get(session)?.next_deadline().as_micros())
     })
 }

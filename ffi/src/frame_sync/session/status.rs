@@ -2,7 +2,7 @@
 
 use tickwire::frame_sync::{Event, Status};
 
-use super::{change, tkw_session, view};
+use super::{get, get_mut, tkw_session};
 use crate::frame_sync::reasons::close_codes;
 use crate::frame_sync::{tkw_frame, tkw_seats};
 use crate::prelude::*;
@@ -165,7 +165,7 @@ pub unsafe extern "C" fn tkw_session_poll_event(
     session: *mut tkw_session,
     event: *mut tkw_event,
 ) -> tkw_result {
-    run(|| unsafe { out_sized(event)?.set(change(session)?.core.poll_event().ok_or(TKW_EMPTY)?.into()) })
+    run(|| unsafe { out_sized(event)?.set(get_mut(session)?.core.poll_event().ok_or(TKW_EMPTY)?.into()) })
 }
 
 /// The session's current status.
@@ -174,7 +174,7 @@ pub unsafe extern "C" fn tkw_session_status(
     session: *const tkw_session,
     status: *mut tkw_status,
 ) -> tkw_result {
-    run(|| unsafe { out_sized(status)?.set(view(session)?.status().into()) })
+    run(|| unsafe { out_sized(status)?.set(get(session)?.status().into()) })
 }
 
 /// The status in words, such as "refused: the tick rate in Hz differs: the room has 30".
@@ -184,7 +184,7 @@ pub unsafe extern "C" fn tkw_session_status_text(
     text: *mut tkw_text,
 ) -> tkw_result {
     run(|| unsafe {
-        out(text)?.set(match view(session)?.status() {
+        out(text)?.set(match get(session)?.status() {
             Status::Connecting => tkw_text::new("connecting"),
             Status::Joining => tkw_text::new("joining"),
             Status::Lobby => tkw_text::new("in the lobby"),

@@ -15,7 +15,7 @@ namespace Tickwire.Native
 #else
         const string __DllName = "tickwire_ffi";
 #endif
-        internal const string PackageVersion = "0.1.0";
+        internal const string PackageVersion = "0.2.0";
         internal const uint TKW_ACTION_EVENT_START = 1;
         internal const uint TKW_ACTION_EVENT_CONNECTED = 2;
         internal const uint TKW_ACTION_EVENT_SAVE = 3;
@@ -441,12 +441,6 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_action_server_shut_down", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_action_server_shut_down(tkw_action_server* server);
         internal static int tkw_action_server_shut_down(tkw_action_server* server) { Loader.Require(); return unchecked_tkw_action_server_shut_down(server); }
-        [DllImport(__DllName, EntryPoint = "tkw_action_server_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_action_server_config_defaults(tkw_action_server_config* config, uint struct_size);
-        internal static int tkw_action_server_config_defaults(tkw_action_server_config* config, uint struct_size) { Loader.Require(); return unchecked_tkw_action_server_config_defaults(config, struct_size); }
-        [DllImport(__DllName, EntryPoint = "tkw_action_server_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_action_server_config_check(tkw_action_rules* rules, tkw_action_server_config* config, tkw_text* why);
-        internal static int tkw_action_server_config_check(tkw_action_rules* rules, tkw_action_server_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_action_server_config_check(rules, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_action_server_accept", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_action_server_accept(tkw_action_server* server, ulong now, uint client, ulong* start);
         internal static int tkw_action_server_accept(tkw_action_server* server, ulong now, uint client, ulong* start) { Loader.Require(); return unchecked_tkw_action_server_accept(server, now, client, start); }
@@ -459,6 +453,12 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_action_server_act", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_action_server_act(tkw_action_server* server, ulong now, uint action_kind, byte* payload, uint len, uint audience, uint client, uint* id);
         internal static int tkw_action_server_act(tkw_action_server* server, ulong now, uint action_kind, byte* payload, uint len, uint audience, uint client, uint* id) { Loader.Require(); return unchecked_tkw_action_server_act(server, now, action_kind, payload, len, audience, client, id); }
+        [DllImport(__DllName, EntryPoint = "tkw_action_server_config_defaults", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_action_server_config_defaults(tkw_action_server_config* config, uint struct_size);
+        internal static int tkw_action_server_config_defaults(tkw_action_server_config* config, uint struct_size) { Loader.Require(); return unchecked_tkw_action_server_config_defaults(config, struct_size); }
+        [DllImport(__DllName, EntryPoint = "tkw_action_server_config_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_action_server_config_check(tkw_action_rules* rules, tkw_action_server_config* config, tkw_text* why);
+        internal static int tkw_action_server_config_check(tkw_action_rules* rules, tkw_action_server_config* config, tkw_text* why) { Loader.Require(); return unchecked_tkw_action_server_config_check(rules, config, why); }
         [DllImport(__DllName, EntryPoint = "tkw_key_from_phrase", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_key_from_phrase(byte* phrase, uint len, tkw_key* key);
         internal static int tkw_key_from_phrase(byte* phrase, uint len, tkw_key* key) { Loader.Require(); return unchecked_tkw_key_from_phrase(phrase, len, key); }
@@ -705,36 +705,6 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_session_config_can_follow_cluster", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_session_config_can_follow_cluster(tkw_room_config* room, tkw_session_config* config, uint* can_follow);
         internal static int tkw_session_config_can_follow_cluster(tkw_room_config* room, tkw_session_config* config, uint* can_follow) { Loader.Require(); return unchecked_tkw_session_config_can_follow_cluster(room, config, can_follow); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes);
-        internal static int tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_session_bytes(room, config, bytes); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* config, tkw_entropy* entropy, tkw_session** session);
-        internal static int tkw_session_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* config, tkw_entropy* entropy, tkw_session** session) { Loader.Require(); return unchecked_tkw_session_init(memory, memory_bytes, room, config, entropy, session); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_finish(tkw_session* session);
-        internal static int tkw_session_finish(tkw_session* session) { Loader.Require(); return unchecked_tkw_session_finish(session); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_handle_packet(tkw_session* session, ulong now, byte* packet, uint len);
-        internal static int tkw_session_handle_packet(tkw_session* session, ulong now, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_session_handle_packet(session, now, packet, len); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_handle_direct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_handle_direct(tkw_session* session, ulong now, tkw_address* from, byte* packet, uint len);
-        internal static int tkw_session_handle_direct(tkw_session* session, ulong now, tkw_address* from, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_session_handle_direct(session, now, from, packet, len); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_advance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_advance(tkw_session* session, ulong now);
-        internal static int tkw_session_advance(tkw_session* session, ulong now) { Loader.Require(); return unchecked_tkw_session_advance(session, now); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_poll_request", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_poll_request(tkw_session* session, tkw_request* request);
-        internal static int tkw_session_poll_request(tkw_session* session, tkw_request* request) { Loader.Require(); return unchecked_tkw_session_poll_request(session, request); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_poll_transmit(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len);
-        internal static int tkw_session_poll_transmit(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_session_poll_transmit(session, now, buffer, capacity, len); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_poll_direct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_poll_direct(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
-        internal static int tkw_session_poll_direct(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to) { Loader.Require(); return unchecked_tkw_session_poll_direct(session, now, buffer, capacity, len, to); }
-        [DllImport(__DllName, EntryPoint = "tkw_session_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int unchecked_tkw_session_next_deadline(tkw_session* session, ulong* deadline);
-        internal static int tkw_session_next_deadline(tkw_session* session, ulong* deadline) { Loader.Require(); return unchecked_tkw_session_next_deadline(session, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_session_set_input", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_session_set_input(tkw_session* session, uint local, byte* input, uint len);
         internal static int tkw_session_set_input(tkw_session* session, uint local, byte* input, uint len) { Loader.Require(); return unchecked_tkw_session_set_input(session, local, input, len); }
@@ -768,6 +738,36 @@ namespace Tickwire.Native
         [DllImport(__DllName, EntryPoint = "tkw_session_leave", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_session_leave(tkw_session* session);
         internal static int tkw_session_leave(tkw_session* session) { Loader.Require(); return unchecked_tkw_session_leave(session); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes);
+        internal static int tkw_session_bytes(tkw_room_config* room, tkw_session_config* config, uint* bytes) { Loader.Require(); return unchecked_tkw_session_bytes(room, config, bytes); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* config, tkw_entropy* entropy, tkw_session** session);
+        internal static int tkw_session_init(void* memory, uint memory_bytes, tkw_room_config* room, tkw_session_config* config, tkw_entropy* entropy, tkw_session** session) { Loader.Require(); return unchecked_tkw_session_init(memory, memory_bytes, room, config, entropy, session); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_finish(tkw_session* session);
+        internal static int tkw_session_finish(tkw_session* session) { Loader.Require(); return unchecked_tkw_session_finish(session); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_handle_packet", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_handle_packet(tkw_session* session, ulong now, byte* packet, uint len);
+        internal static int tkw_session_handle_packet(tkw_session* session, ulong now, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_session_handle_packet(session, now, packet, len); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_handle_direct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_handle_direct(tkw_session* session, ulong now, tkw_address* from, byte* packet, uint len);
+        internal static int tkw_session_handle_direct(tkw_session* session, ulong now, tkw_address* from, byte* packet, uint len) { Loader.Require(); return unchecked_tkw_session_handle_direct(session, now, from, packet, len); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_advance", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_advance(tkw_session* session, ulong now);
+        internal static int tkw_session_advance(tkw_session* session, ulong now) { Loader.Require(); return unchecked_tkw_session_advance(session, now); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_poll_request", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_poll_request(tkw_session* session, tkw_request* request);
+        internal static int tkw_session_poll_request(tkw_session* session, tkw_request* request) { Loader.Require(); return unchecked_tkw_session_poll_request(session, request); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_poll_transmit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_poll_transmit(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len);
+        internal static int tkw_session_poll_transmit(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len) { Loader.Require(); return unchecked_tkw_session_poll_transmit(session, now, buffer, capacity, len); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_poll_direct", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_poll_direct(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to);
+        internal static int tkw_session_poll_direct(tkw_session* session, ulong now, byte* buffer, uint capacity, uint* len, tkw_address* to) { Loader.Require(); return unchecked_tkw_session_poll_direct(session, now, buffer, capacity, len, to); }
+        [DllImport(__DllName, EntryPoint = "tkw_session_next_deadline", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int unchecked_tkw_session_next_deadline(tkw_session* session, ulong* deadline);
+        internal static int tkw_session_next_deadline(tkw_session* session, ulong* deadline) { Loader.Require(); return unchecked_tkw_session_next_deadline(session, deadline); }
         [DllImport(__DllName, EntryPoint = "tkw_session_seats", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int unchecked_tkw_session_seats(tkw_session* session, uint* seats);
         internal static int tkw_session_seats(tkw_session* session, uint* seats) { Loader.Require(); return unchecked_tkw_session_seats(session, seats); }

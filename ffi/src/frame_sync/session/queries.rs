@@ -2,7 +2,7 @@
 
 use tickwire::frame_sync::{Frame, Session};
 
-use super::{tkw_session, view, view_with_slot};
+use super::{get, get_with_slot, tkw_session};
 use crate::frame_sync::request::Pending;
 use crate::frame_sync::{TKW_NO_SEAT, tkw_frame, tkw_seats};
 use crate::net::{tkw_resume_token, tkw_traffic};
@@ -118,8 +118,8 @@ pub struct tkw_desync {
 }
 
 /// Saved states share a table with the buffer of an open save, and a borrow of them would end C's access to that.
-unsafe fn view_saves<'a>(session: *const tkw_session) -> Outcome<&'a Session<'static>> {
-    let (session, slot) = unsafe { view_with_slot(session)? };
+unsafe fn view_saves<'a>(session: *const tkw_session) -> Result<&'a Session<'static>> {
+    let (session, slot) = unsafe { get_with_slot(session)? };
     require(!matches!(slot.pending(), Pending::Save { .. }), TKW_ERROR_NOT_NOW)?;
     Ok(session)
 }
@@ -127,7 +127,7 @@ unsafe fn view_saves<'a>(session: *const tkw_session) -> Outcome<&'a Session<'st
 /// This connection's seats. Local player 0 has the lowest.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_seats(session: *const tkw_session, seats: *mut tkw_seats) -> tkw_result {
-    run(|| unsafe { out(seats)?.set(view(session)?.seats().to_bits()) })
+    run(|| unsafe { out(seats)?.set(get(session)?.seats().to_bits()) })
 }
 
 /// Who is in the room.
@@ -137,7 +137,7 @@ pub unsafe extern "C" fn tkw_session_roster(
     roster: *mut tkw_roster,
 ) -> tkw_result {
     run(|| unsafe {
-        let from = view(session)?.roster();
+        let from = get(session)?.roster();
         out_sized(roster)?.set(tkw_roster {
             struct_size: size::<tkw_roster>(),
             taken: from.taken.to_bits(),
@@ -155,7 +155,7 @@ pub unsafe extern "C" fn tkw_session_roster(
 /// The frame that the game's state is at.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_frame(session: *const tkw_session, frame: *mut tkw_frame) -> tkw_result {
-    run(|| unsafe { out(frame)?.set(view(session)?.frame().0) })
+    run(|| unsafe { out(frame)?.set(get(session)?.frame().0) })
 }
 
 /// Every frame before this one has been stepped with its final inputs, so its sounds and scores can fire. It goes
@@ -165,7 +165,7 @@ pub unsafe extern "C" fn tkw_session_confirmed_frame(
     session: *const tkw_session,
     frame: *mut tkw_frame,
 ) -> tkw_result {
-    run(|| unsafe { out(frame)?.set(view(session)?.confirmed_frame().0) })
+    run(|| unsafe { out(frame)?.set(get(session)?.confirmed_frame().0) })
 }
 
 /// No change of host undoes the frames before this one, so their scores and purchases can be kept. Without host
@@ -175,7 +175,7 @@ pub unsafe extern "C" fn tkw_session_durable_frame(
     session: *const tkw_session,
     frame: *mut tkw_frame,
 ) -> tkw_result {
-    run(|| unsafe { out(frame)?.set(view(session)?.durable_frame().0) })
+    run(|| unsafe { out(frame)?.set(get(session)?.durable_frame().0) })
 }
 
 /// The frame that the next input is for; `TKW_EMPTY` while this client sends no inputs.
@@ -184,7 +184,7 @@ pub unsafe extern "C" fn tkw_session_input_frame(
     session: *const tkw_session,
     frame: *mut tkw_frame,
 ) -> tkw_result {
-    run(|| unsafe { out(frame)?.set(view(session)?.input_frame().ok_or(TKW_EMPTY)?.0) })
+    run(|| unsafe { out(frame)?.set(get(session)?.input_frame().ok_or(TKW_EMPTY)?.0) })
 }
 
 /// The interpolation factor for drawing between the last two frames, from 0 to 1.
@@ -194,7 +194,7 @@ pub unsafe extern "C" fn tkw_session_blend(
     now: tkw_instant,
     blend: *mut tkw_fixed,
 ) -> tkw_result {
-    run(|| unsafe { out(blend)?.set(view(session)?.blend(Instant::from_micros(now)).to_bits()) })
+    run(|| unsafe { out(blend)?.set(get(session)?.blend(Instant::from_micros(now)).to_bits()) })
 }
 
 /// How long it is until the match starts or resumes; zero if it is not counting down.
@@ -204,7 +204,7 @@ pub unsafe extern "C" fn tkw_session_countdown(
     now: tkw_instant,
     countdown: *mut tkw_duration,
 ) -> tkw_result {
-    run(|| unsafe { out(countdown)?.set(view(session)?.countdown(Instant::from_micros(now)).as_micros()) })
+    run(|| unsafe { out(countdown)?.set(get(session)?.countdown(Instant::from_micros(now)).as_micros()) })
 }
 
 /// This client's own state at a recent checkpoint, or `TKW_EMPTY`. Take it as soon as `TKW_EVENT_DESYNC` is read.
@@ -249,7 +249,7 @@ pub unsafe extern "C" fn tkw_session_join_progress(
     session: *const tkw_session,
     progress: *mut tkw_fixed,
 ) -> tkw_result {
-    run(|| unsafe { out(progress)?.set(view(session)?.join_progress().to_bits()) })
+    run(|| unsafe { out(progress)?.set(get(session)?.join_progress().to_bits()) })
 }
 
 /// What `tkw_session_config.resume` takes after a restart; `TKW_EMPTY` until the relay has accepted this client.
@@ -259,7 +259,7 @@ pub unsafe extern "C" fn tkw_session_resume_token(
     token: *mut tkw_resume_token,
 ) -> tkw_result {
     run(|| unsafe {
-        out(token)?.set(tkw_resume_token { bytes: view(session)?.resume_token().ok_or(TKW_EMPTY)?.0 })
+        out(token)?.set(tkw_resume_token { bytes: get(session)?.resume_token().ok_or(TKW_EMPTY)?.0 })
     })
 }
 
@@ -272,9 +272,7 @@ pub unsafe extern "C" fn tkw_session_node_address(
     address: *mut *const u8,
     len: *mut u32,
 ) -> tkw_result {
-    run(|| unsafe {
-        out_bytes(address, len)?.set(view(session)?.node_address().ok_or(TKW_EMPTY)?.as_bytes())
-    })
+    run(|| unsafe { out_bytes(address, len)?.set(get(session)?.node_address().ok_or(TKW_EMPTY)?.as_bytes()) })
 }
 
 /// The name of the room that a quick match has found, in UTF-8 not NUL-terminated; `TKW_EMPTY` until the relay has told
@@ -285,14 +283,14 @@ pub unsafe extern "C" fn tkw_session_room_name(
     name: *mut *const u8,
     len: *mut u32,
 ) -> tkw_result {
-    run(|| unsafe { out_bytes(name, len)?.set(view(session)?.room_name().ok_or(TKW_EMPTY)?.as_bytes()) })
+    run(|| unsafe { out_bytes(name, len)?.set(get(session)?.room_name().ok_or(TKW_EMPTY)?.as_bytes()) })
 }
 
 /// The statistics so far.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tkw_session_stats(session: *const tkw_session, stats: *mut tkw_stats) -> tkw_result {
     run(|| unsafe {
-        let from = view(session)?.stats();
+        let from = get(session)?.stats();
         out_sized(stats)?.set(tkw_stats {
             struct_size: size::<tkw_stats>(),
             drift_ppm: from.drift_ppm,
@@ -325,7 +323,7 @@ pub unsafe extern "C" fn tkw_session_seat_stats(
     stats: *mut tkw_seat_stats,
 ) -> tkw_result {
     run(|| unsafe {
-        let (stats, from) = (out_sized(stats)?, view(session)?.seat_stats(narrow8(seat)).ok_or(TKW_EMPTY)?);
+        let (stats, from) = (out_sized(stats)?, get(session)?.seat_stats(narrow8(seat)).ok_or(TKW_EMPTY)?);
         stats.set(tkw_seat_stats {
             struct_size: size::<tkw_seat_stats>(),
             frame_advantage: from.frame_advantage.to_bits(),
@@ -343,5 +341,5 @@ pub unsafe extern "C" fn tkw_session_traffic(
     session: *const tkw_session,
     traffic: *mut tkw_traffic,
 ) -> tkw_result {
-    run(|| unsafe { out_sized(traffic)?.set(view(session)?.traffic().into()) })
+    run(|| unsafe { out_sized(traffic)?.set(get(session)?.traffic().into()) })
 }
