@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Globalization;
-using System.Text.RegularExpressions;
 using Tickwire;
 
 namespace Planes
@@ -64,9 +63,9 @@ namespace Planes
             switch (flag)
             {
                 case "--connect":
-                    var parts = Regex.Match(value(), @"^(\s*\w+://)?(?:([^/?@]*)@)?(.*)").Groups;
-                    RelayKey = parts[2].Success ? ServerPublicKey.Parse(parts[2].Value) : null;
-                    Address = parts[1].Value + parts[3].Value;
+                    var address = value();
+                    RelayKey = ServerPublicKey.TakeFrom(ref address, pinned: null);
+                    Address = address;
                     break;
                 case "--room":
                     Room = value();

@@ -169,15 +169,26 @@ namespace Tickwire.Tests
                 () => _ = new ReplicationServer(Rules(), address, new() { ViewObjects = 0 })));
         }
 
-        internal static List<ReplicatedObject> All(ReplicationPeer peer, int? kind = null)
+        public static void AKeyInTheAddressIsPinned()
         {
-            var all = new List<ReplicatedObject>();
-            foreach (var it in peer.Objects)
-            {
-                all.Add(it);
-            }
-            return all.FindAll(it => it.Kind == (kind ?? it.Kind));
+            using var server = new ReplicationServer(Rules(), "127.0.0.1:0");
+            var (time, config) = (new VirtualTime(), new ReplicationClientConfig());
+            ActionCloseReason? closed = null;
+            ReplicationClient Pin(ServerPublicKey key) => new(Rules(), $"{key}@{server.OwnAddress}", config);
+            using ReplicationClient right = Pin(server.Actions.PublicKey),
+                wrong = Pin(ServerPrivateKey.Generate().PublicKey);
+            server.Clock = right.Clock = wrong.Clock = time.Read;
+            wrong.Closed += reason => closed = reason;
+            time.Frame = (Action)server.Update + right.Update + wrong.Update;
+            time.Until(() => right.Id is not null && closed is not null);
+            Equal(ActionCloseReason.ServerKey, closed);
+
+            config.Actions.ServerKey = ServerPrivateKey.Generate().PublicKey;
+            Says("already pinned", Throws<FormatException>(() => Pin(server.Actions.PublicKey)).Message);
         }
+
+        internal static List<ReplicatedObject> All(ReplicationPeer peer, int? kind = null) =>
+            peer.Objects.Where(it => it.Kind == (kind ?? it.Kind)).ToList();
 
         private static ReplicationRules Rules() =>
             new(gameId: 1, new Vec3(100, 100, 0), new ObjectKind(topSpeed: 5, radius: 1) { OwnerSetsState = true });

@@ -116,7 +116,10 @@ namespace Tickwire.Tests
             {
                 Says("HOST", Throws<FormatException>(() => Transports.Connect(bad)).Message);
             }
-            Says("RelayKey", Throws<FormatException>(() => Transports.Connect("ws://ab@127.0.0.1")).Message);
+            foreach (var keyed in new[] { "ws://ab@127.0.0.1", "tcp://ab@127.0.0.1:1", "ab@127.0.0.1:1" })
+            {
+                Says("TakeFrom", Throws<FormatException>(() => Transports.Connect(keyed)).Message);
+            }
             Throws<FormatException>(() => _ = new WebSocketTransport("127.0.0.1:1"));
             Throws<FormatException>(() => _ = new TcpTransport("ws://127.0.0.1:1"));
             var rules = new ReplicationRules(1, new Vec3(9, 9, 0), new ObjectKind(topSpeed: 1, radius: 1));
@@ -124,6 +127,19 @@ namespace Tickwire.Tests
         }
 
         /// <summary>Plays until all of them have heard that they agree on one new checkpoint.</summary>
+        public static void ARunnerPinsTheKeyInAnAddress()
+        {
+            using var relay = new RelayProcess();
+            var stranger = ServerPrivateKey.Generate().PublicKey;
+            var (udp, webSocket) = ($"{stranger}@{relay.Udp}", $"ws://{stranger}@{relay.Tcp}/a@b");
+            foreach (var (address, joins) in new[] { (udp, false), (udp, true), (webSocket, true) })
+            {
+                using var player = new Player(address, joins: joins);
+                Eventually(player.Update, () => player.Runner.Session!.Status.Kind == SessionStatusKind.Closed);
+                Equal(Refusal.RelayKey, player.Runner.Session!.Status.Refusal);
+            }
+        }
+
         internal static void Agree(params Player[] players)
         {
             Array.ForEach(players, it => it.Agreed.Clear());

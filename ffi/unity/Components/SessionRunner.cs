@@ -87,6 +87,8 @@ namespace Tickwire.Unity
         /// <summary>The same, with settings such as a key.</summary>
         public string Host(string address, IGame game, RoomConfig room, NodeConfig config)
         {
+            config = Interop.NotNull(config, nameof(config)).Copy();
+            config.Session = Override(config.Session);
             // The earlier room may hold the port.
             Disconnect();
             var socket = new UdpHostTransport(address);
@@ -104,19 +106,22 @@ namespace Tickwire.Unity
         /// <summary>The same, with settings such as a key.</summary>
         public void Join(string address, IGame game, RoomConfig room, NodeConfig config)
         {
+            config = Interop.NotNull(config, nameof(config)).Copy();
             if (StreamAddress.Scheme(address) is "" or "udp")
             {
+                config.Session = Override(config.Session, ref address);
                 RunNode(UdpHostTransport.ToJoin(address, out var host), host, game, room, config);
             }
             else
             {
-                Connect(address, game, room, Interop.NotNull(config, nameof(config)).Session);
+                Connect(address, game, room, config.Session);
             }
         }
 
         /// <summary>
         /// Joins the dedicated relay at "HOST:PORT" over UDP, or at a tcp://, ws:// or wss:// address. A WebGL build
-        /// needs one of the last two.
+        /// needs one of the last two. "KEY@" before the host pins the relay's public key, here and in
+        /// <see cref="Join"/>.
         /// </summary>
         public void Connect(string address, IGame game, RoomConfig room) =>
             Connect(address, game, room, new SessionConfig());
@@ -124,7 +129,7 @@ namespace Tickwire.Unity
         /// <summary>The same, with settings such as the room's name.</summary>
         public void Connect(string address, IGame game, RoomConfig room, SessionConfig config)
         {
-            var session = new Session(Override(room, TickRate, WaitForLate), Override(config));
+            var session = new Session(Override(room, TickRate, WaitForLate), Override(config, ref address));
             IClientTransport? socket = null;
             try
             {
@@ -212,13 +217,18 @@ namespace Tickwire.Unity
             return config;
         }
 
+        private SessionConfig Override(SessionConfig config, ref string address)
+        {
+            config = Override(config);
+            config.RelayKey = ServerPublicKey.TakeFrom(ref address, config.RelayKey);
+            return config;
+        }
+
         private void RunNode(UdpHostTransport socket, PeerAddress? host, IGame game, RoomConfig room, NodeConfig config)
         {
             Node? node = null;
             try
             {
-                config = Interop.NotNull(config, nameof(config)).Copy();
-                config.Session = Override(config.Session);
                 Run(node = new Node(Override(room, TickRate, WaitForLate), host, config), game, socket);
             }
             catch

@@ -91,6 +91,8 @@ namespace Tickwire.Actions
             Checked(&rawRules, pins);
         }
 
+        internal ActionClientConfig Copy() => (ActionClientConfig)MemberwiseClone();
+
         internal tkw_action_client_config Checked(tkw_action_rules* rules, Pins pins)
         {
             var raw = Pin(pins);

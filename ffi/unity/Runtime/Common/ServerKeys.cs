@@ -81,6 +81,27 @@ namespace Tickwire
             return new ServerPublicKey(raw);
         }
 
+        /// <summary>
+        /// Takes the key out of an address such as "KEY@HOST:PORT" or "ws://KEY@HOST". For an address with no key, it
+        /// gives <paramref name="pinned"/>.
+        /// </summary>
+        /// <exception cref="TickwireException">The text before the @ is not a key.</exception>
+        /// <exception cref="FormatException">The key is not the one that is already pinned.</exception>
+        public static ServerPublicKey? TakeFrom(ref string address, ServerPublicKey? pinned)
+        {
+            if (StreamAddress.FindKey(address) is not { } range)
+            {
+                return pinned;
+            }
+            var key = Parse(address[range]);
+            if (pinned is not null && !pinned.Equals(key))
+            {
+                throw new FormatException("The key in the address is not the one that is already pinned.");
+            }
+            address = address[..range.Start] + address[(range.End.Value + 1)..];
+            return key;
+        }
+
         /// <summary>Its bytes.</summary>
         public byte[] ToArray() => ToBytes(Raw);
 

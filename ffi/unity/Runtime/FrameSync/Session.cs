@@ -197,7 +197,7 @@ namespace Tickwire.FrameSync
         /// <summary>
         /// In a lobby, says whether this connection's players are ready. The match starts when all are.
         /// </summary>
-        public void SetReady(bool ready) => CheckOrder(tkw_session_set_ready(Handle, Bool(ready)));
+        public void SetReady(bool ready) => CheckControl(tkw_session_set_ready(Handle, Bool(ready)));
 
         /// <summary>
         /// In a lobby, replaces the game's settings and makes everyone unready. For the owner or a trusted client.
@@ -212,26 +212,26 @@ namespace Tickwire.FrameSync
                     throw new TickwireException(ErrorCode.Length,
                         $"the settings may have up to {TKW_MAX_SETTINGS_BYTES} bytes, not {settings.Length}");
                 }
-                CheckOrder(result);
+                CheckControl(result);
             }
         }
 
         /// <summary>
         /// Pauses a match, about a round trip from now, or resumes it after the countdown. For any player.
         /// </summary>
-        public void SetPaused(bool paused) => CheckOrder(tkw_session_set_paused(Handle, Bool(paused)));
+        public void SetPaused(bool paused) => CheckControl(tkw_session_set_paused(Handle, Bool(paused)));
 
         /// <summary>Removes the connection that holds a seat. For a match's owner or a trusted client.</summary>
-        public void Kick(int seat) => CheckOrder(tkw_session_kick(Handle, Count(seat)));
+        public void Kick(int seat) => CheckControl(tkw_session_kick(Handle, Count(seat)));
 
         /// <summary>Ends the game with a last checkpoint. For a match's owner or a trusted client.</summary>
-        public void End() => CheckOrder(tkw_session_end(Handle));
+        public void End() => CheckControl(tkw_session_end(Handle));
 
         /// <summary>
         /// After a match has ended, asks for another; <see cref="Roster.Ready"/> shows who has. Once every remaining
         /// player has asked, the room returns to its lobby with the same seats, owner and settings.
         /// </summary>
-        public void Rematch() => CheckOrder(tkw_session_rematch(Handle));
+        public void Rematch() => CheckControl(tkw_session_rematch(Handle));
 
         /// <summary>
         /// Leaves the room. Keep updating until <see cref="SessionStatusKind.Closed"/>, which takes a round trip and at
@@ -348,10 +348,10 @@ namespace Tickwire.FrameSync
                 throw new TickwireException(ErrorCode.NotFound,
                     $"there is no local player {localPlayer}: they count from 0, whatever their seats");
             }
-            CheckOrder(result);
+            CheckControl(result);
         }
 
-        private void CheckOrder(int result)
+        private void CheckControl(int result)
         {
             switch ((ErrorCode)result)
             {

@@ -76,6 +76,15 @@ namespace Tickwire.Replication
         /// <summary>The connection, its credentials, and actions.</summary>
         public ActionClientConfig Actions { get; set; } = new(stateBytes: 0);
 
+        /// <summary>A copy that pins the key in an address, which is taken out.</summary>
+        internal ReplicationClientConfig WithKeyOf(ref string address)
+        {
+            var copy = (ReplicationClientConfig)MemberwiseClone();
+            copy.Actions = NotNull(Actions, nameof(Actions)).Copy();
+            copy.Actions.ServerKey = ServerPublicKey.TakeFrom(ref address, Actions.ServerKey);
+            return copy;
+        }
+
         internal tkw_replication_client_config Checked(tkw_replication_rules* rules, Pins pins)
         {
             var raw = Raw;

@@ -1,5 +1,7 @@
 #nullable enable
 using System;
+using System.Collections;
+using System.Collections.Generic;
 
 namespace Tickwire.Replication
 {
@@ -20,8 +22,10 @@ namespace Tickwire.Replication
         }
     }
 
-    /// <summary>A server's objects, or those in a client's view, for a <c>foreach</c>. It allocates nothing.</summary>
-    public struct ObjectEnumerator
+    /// <summary>
+    /// A server's objects, or those in a client's view. A <c>foreach</c> over them allocates nothing; LINQ does.
+    /// </summary>
+    public struct ObjectEnumerator : IEnumerable<ReplicatedObject>, IEnumerator<ReplicatedObject>
     {
         private readonly ReplicationPeer _peer;
         private readonly Instant _now;
@@ -34,10 +38,20 @@ namespace Tickwire.Replication
         /// <summary>The object that <see cref="MoveNext"/> found.</summary>
         public readonly ReplicatedObject Current => _current;
 
-        /// <summary>Itself.</summary>
+        readonly object IEnumerator.Current => _current;
+
+        /// <summary>A copy of itself.</summary>
         public readonly ObjectEnumerator GetEnumerator() => this;
 
         /// <summary>Goes on to the next object. Objects may be spawned and despawned meanwhile.</summary>
         public bool MoveNext() => _peer.TryGetNext(_now, ref _cursor, out _current);
+
+        readonly IEnumerator<ReplicatedObject> IEnumerable<ReplicatedObject>.GetEnumerator() => this;
+
+        readonly IEnumerator IEnumerable.GetEnumerator() => this;
+
+        void IEnumerator.Reset() => _cursor = 0;
+
+        readonly void IDisposable.Dispose() { }
     }
 }

@@ -14,12 +14,15 @@ namespace Tickwire.Replication
     /// </summary>
     public sealed unsafe class ReplicationClient : ReplicationPeer
     {
-        /// <summary>Begins to connect over UDP to "HOST:PORT". Looking up a name blocks.</summary>
+        /// <summary>
+        /// Begins to connect over UDP to "HOST:PORT", or to "KEY@HOST:PORT" to pin the server's public key. Looking up
+        /// a name blocks.
+        /// </summary>
         public ReplicationClient(ReplicationRules rules, string address) : this(rules, address, new()) { }
 
         /// <summary>The same, with settings such as a key.</summary>
         public ReplicationClient(ReplicationRules rules, string address, ReplicationClientConfig config)
-            : this(rules, config, () => new UdpTransport(address)) { }
+            : this(rules, NotNull(config, nameof(config)).WithKeyOf(ref address), () => new UdpTransport(address)) { }
 
         /// <summary>The same over any transport, which it disposes of.</summary>
         public ReplicationClient(ReplicationRules rules, ITransport transport, ReplicationClientConfig config)

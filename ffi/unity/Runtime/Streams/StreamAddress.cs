@@ -7,6 +7,8 @@ namespace Tickwire
     /// <summary>"[tcp://]HOST:PORT", "ws://HOST[:PORT][/PATH]" or "wss://HOST[:PORT][/PATH]".</summary>
     internal sealed class StreamAddress
     {
+        private static readonly char[] EndsOfKey = { '@', '/', '?' };
+
         private readonly string _text;
 
         private StreamAddress(string text, (string, int) place, Uri? url) =>
@@ -28,14 +30,26 @@ namespace Tickwire
         }
 
         /// <summary>The "HOST:PORT" of a tcp:// or udp:// address, or of one with no scheme.</summary>
-        public static string Place(string address) => address.Split("://", 2)[^1].Trim().TrimEnd('/');
+        public static string Place(string address) => FindKey(address) is null
+            ? address.Split("://", 2)[^1].Trim().TrimEnd('/')
+            : throw new FormatException("A transport cannot check the key in an address. Move it into the config with "
+                + "ServerPublicKey.TakeFrom.");
+
+        /// <summary>Where the text before the host's "@" is. An "@" in a path is no key's.</summary>
+        public static Range? FindKey(string address)
+        {
+            var scheme = NotNull(address, nameof(address)).IndexOf("://", StringComparison.Ordinal);
+            var start = scheme < 0 ? 0 : scheme + "://".Length;
+            var end = address.IndexOfAny(EndsOfKey, start);
+            return end >= 0 && address[end] == '@' ? start..end : default(Range?);
+        }
 
         public static StreamAddress Parse(string address)
         {
-            var (scheme, text) = (Scheme(address), address.Trim());
+            var (scheme, text, place) = (Scheme(address), address.Trim(), Place(address));
             if (scheme is "" or "tcp")
             {
-                return new StreamAddress(text, HostAndPort.Split(Place(text), isListener: false), null);
+                return new StreamAddress(text, HostAndPort.Split(place, isListener: false), null);
             }
             if (scheme is not ("ws" or "wss") || !Uri.TryCreate(text, UriKind.Absolute, out var url) || url.Port <= 0
                 || url.Fragment.Length > 0)
@@ -43,9 +57,7 @@ namespace Tickwire
                 throw new FormatException(
                     $"\"{address}\" is not tcp://HOST:PORT, ws://HOST[:PORT][/PATH] or wss://HOST[:PORT][/PATH].");
             }
-            return url.UserInfo.Length == 0
-                ? new StreamAddress(text, (url.IdnHost.Trim('[', ']'), url.Port), url)
-                : throw new FormatException("An address takes no key. Set SessionConfig.RelayKey instead.");
+            return new StreamAddress(text, (url.IdnHost.Trim('[', ']'), url.Port), url);
         }
 
         /// <summary>The same scheme and path at another "HOST:PORT". Null if that is malformed.</summary>

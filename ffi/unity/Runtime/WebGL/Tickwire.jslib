@@ -64,7 +64,8 @@ var TickwireLibrary = {
    */
   TickwireSocketSend: function (id, bytes, length) {
     var stream = Tickwire.streams[id];
-    var copy = HEAPU8.slice(bytes, bytes + length);
+    // Pointers above 2 GiB arrive negative. Emscripten corrects them for `subarray` and `set`, but not for `slice`.
+    var copy = HEAPU8.subarray(bytes, bytes + length).slice();
     if (stream.socket && stream.socket.readyState === WebSocket.OPEN) {
       stream.socket.send(copy);
     } else if (stream.socket && stream.socket.readyState === WebSocket.CONNECTING) {

@@ -1,5 +1,4 @@
 #nullable enable
-using Tickwire;
 using Tickwire.FrameSync;
 using Tickwire.Unity;
 using UnityEngine;
@@ -13,16 +12,13 @@ namespace Planes
     [RequireComponent(typeof(SessionRunner))]
     public sealed class PlanesGame : MonoBehaviour
     {
-        // A WebGL build needs the relay's TCP port, such as "ws://127.0.0.1:3010".
+        // A WebGL build needs the relay's TCP port, such as "ws://127.0.0.1:3010". "KEY@" before the host pins the
+        // relay's public key.
         [SerializeField]
         private string _address = "127.0.0.1:7777";
 
         [SerializeField]
         private string _room = "";
-
-        // The relay's public key, to refuse any other. It may be empty.
-        [SerializeField]
-        private string _relayKey = "";
 
         private readonly Dogfight _game = new();
         private SessionRunner _runner = null!;
@@ -37,11 +33,8 @@ namespace Planes
             _view = new SkyView(transform);
         }
 
-        private void Start()
-        {
-            var key = _relayKey.Length > 0 ? ServerPublicKey.Parse(_relayKey) : null;
-            _runner.Connect(_address, _game, Dogfight.Room(), new SessionConfig { RoomName = _room, RelayKey = key });
-        }
+        private void Start() =>
+            _runner.Connect(_address, _game, Dogfight.Room(), new SessionConfig { RoomName = _room });
 
         private void LateUpdate() => _view?.Draw(_game.Previous, _game.World, _runner.Blend);
 

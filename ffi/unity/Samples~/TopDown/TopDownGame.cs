@@ -38,6 +38,12 @@ namespace TopDown
         [field: SerializeField]
         public bool Hosts { get; set; } = true;
 
+        // CreatePrimitive adds these components, and a build strips those that no script names.
+        private MeshFilter? KeptFilter { get; }
+        private MeshRenderer? KeptRenderer { get; }
+        private BoxCollider? KeptBox { get; }
+        private SphereCollider? KeptSphere { get; }
+
         private void Start()
         {
             (_runner, _spawner) = (GetComponent<ReplicationRunner>(), GetComponent<PrefabSpawner>());
