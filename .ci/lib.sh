@@ -36,9 +36,6 @@ need_rust_source() {
     alone .ci/add-target.sh
 }
 
-# functions HEADER...: prints the names of the C functions, sorted.
-functions() { sed -nE 's/^[a-z][^(]*[ *](tkw_[a-z0-9_]+)\(.*/\1/p' "$@" | LC_ALL=C sort; }
-
 # conda_prefix PACKAGE: prints the folder of a conda-forge package, which it installs on first use.
 conda_prefix() {
   local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/tickwire/${1/=/-}

@@ -62,7 +62,7 @@ macos() {
 windows() {
   local archive
   archive=$(build x86_64-pc-windows-gnu sockets std,panic_abort)
-  { printf 'LIBRARY tickwire.dll\nEXPORTS\n' && functions include/*.h; } >"$scratch/tickwire.def"
+  { printf 'LIBRARY tickwire.dll\nEXPORTS\n' && ffi/header/functions.sh include/*.h; } >"$scratch/tickwire.def"
   mkdir "$1/bin"
   x86_64-w64-mingw32-gcc -shared -static -s -Wl,--gc-sections,--no-insert-timestamp "$scratch/tickwire.def" "$archive" \
     -lntdll -luserenv -lws2_32 -o "$1/bin/tickwire.dll"

@@ -65,7 +65,7 @@ dll() {
   llvm-dlltool -m i386:x86-64 -d "$scratch/ntdll.def" -l "$scratch/ntdll.lib"
   # Microsoft's runtime would define this mark of code that uses floats.
   llvm-mc -triple x86_64-pc-windows-msvc -filetype obj -o "$scratch/floats.obj" <<<'.data; .globl _fltused; _fltused: .long 0'
-  { echo EXPORTS && functions include/tickwire.h; } >"$scratch/exports.def"
+  { echo EXPORTS && ffi/header/functions.sh include/tickwire.h; } >"$scratch/exports.def"
   rust-lld -flavor link /dll /noentry /nodefaultlib /machine:x64 /Brepro "/def:$scratch/exports.def" \
     "$archive" "$scratch/ntdll.lib" "$scratch/floats.obj" "/out:$scratch/tickwire_ffi.dll"
 }

@@ -19,9 +19,6 @@ PATH=$sysroot/lib/rustlib/$(rustc --print host-tuple)/bin:$PATH:$(llvm-config --
 export LD_LIBRARY_PATH=$sysroot/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 [[ -d $sysroot/lib/rustlib/src ]] || fail "Rust's source is missing: rustup component add rust-src"
 
-# functions HEADER...
-functions() { sed -nE 's/^[a-z][^(]*[ *](tkw_[a-z0-9_]+)\(.*/\1/p' "$@"; }
-
 # build TARGET FEATURES [CRATES]: prints the path of Cargo's archive. The standard CRATES are compiled too, so the target
 # need not be installed. That flag is unstable.
 build() {

@@ -22,7 +22,7 @@ tkw_result note(size_t index, tkw_result result) {
     return result;
 }
 
-// Only `tickwire relay` can give these an answer. The C# tests call them on a real cluster.
+// Only `tickwire relay` can give these an answer, so cluster/main.c tests them.
 static int needs_the_command(const char *name) {
     return !strcmp(name, "tkw_session_node_address") || !strcmp(name, "tkw_session_room_name");
 }

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod browser;
+mod c_cluster;
 mod c_firmware;
 mod cpp_client;
 mod libretro;
