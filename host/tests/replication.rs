@@ -13,7 +13,7 @@ use tickwire_host::replication::{Client, Server};
 
 const TEN: Fixed = Fixed::from_int(10);
 const RULES: Rules = Rules::new(7, Vec3::new(TEN, TEN, TEN), &[Kind::new(TEN)]);
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn bind() -> Server {
     Server::bind("0", &ServerConfig::new(RULES)).unwrap()
@@ -43,7 +43,7 @@ fn play(client: &mut Client, avatars: usize, mut beside: impl FnMut()) -> Result
     let start = client.receive();
     loop {
         let now = client.receive();
-        assert!(now - start < PATIENCE);
+        assert!(now - start < TIMEOUT);
         client.server_mut().map(|server| serve(server, now));
         while let Some(event) = client.poll_event(now) {
             if let ClientEvent::Closed(reason) = event {
@@ -76,7 +76,7 @@ fn a_client_joins_a_pinned_server_on_loopback_and_leaves() {
         client.leave();
     });
     let reason = loop {
-        assert!(server.receive() - Instant::ZERO < PATIENCE);
+        assert!(server.receive() - Instant::ZERO < TIMEOUT);
         match turn(&mut server) {
             Some(reason) => break reason,
             None => server.wait(),
@@ -143,7 +143,7 @@ fn impairment_adds_to_the_ping_on_a_clock_of_the_games_own() {
     client.impair(Some(LinkProfile::with_delay(Duration::from_millis(200))));
     while client.id().is_none() {
         now += Duration::from_millis(10);
-        assert!(now - Instant::ZERO < PATIENCE);
+        assert!(now - Instant::ZERO < TIMEOUT);
         server.receive_at(now);
         serve(&mut server, now);
         server.send();

@@ -10,7 +10,7 @@ use tickwire::math::Rng;
 use tickwire_host::stream::{Address, AddressError, Stream};
 use tungstenite::Message;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn connect<T: Send + 'static>(
     address: &str,
@@ -26,12 +26,12 @@ fn connect<T: Send + 'static>(
 fn read_to_end(stream: &mut Stream) -> (Vec<u8>, io::Error) {
     let (mut all, start) = (Vec::new(), Instant::now());
     loop {
-        assert!(start.elapsed() < PATIENCE);
+        assert!(start.elapsed() < TIMEOUT);
         match stream.receive() {
             Ok(bytes) => all.extend(bytes.unwrap_or_default()),
             Err(error) => return (all, error),
         }
-        stream.wait(PATIENCE).unwrap();
+        stream.wait(TIMEOUT).unwrap();
     }
 }
 
@@ -61,7 +61,7 @@ fn a_caller_that_never_waits_connects() {
     let start = Instant::now();
     stream.send(b"?").unwrap();
     while stream.receive().is_ok() {
-        assert!(start.elapsed() < PATIENCE);
+        assert!(start.elapsed() < TIMEOUT);
         thread::yield_now();
     }
     assert!(stream.is_flushed());
@@ -101,7 +101,7 @@ fn last_words_are_read_although_sending_has_failed() {
     });
     stream.send(b"?").unwrap();
     while stream.receive().is_ok() && !stream.is_flushed() {
-        stream.wait(PATIENCE).unwrap();
+        stream.wait(TIMEOUT).unwrap();
     }
     go.send(()).unwrap();
     closed.recv().unwrap();

@@ -1,5 +1,7 @@
-//! Rooms that players host themselves, and that outlive their host.
+//! Rooms that outlive their host, be it a player or a node of a cluster.
 
+mod cluster;
+mod cluster_node;
 mod hosts;
 mod radio;
 mod soak;

@@ -126,17 +126,9 @@ fn a_node_that_is_cut_off_from_etcd_keeps_a_room_until_most_players_leave_it_and
     let frame = cluster.players[3].session().durable_frame();
     cluster.wait_until(|it| it.players.iter().all(|player| player.session().durable_frame() > frame + 40));
 
-    // Half of the players cannot take it away. On a starved machine a third may call too, and then the old node must stop.
-    cluster.players[..2].iter().for_each(|player| player.lose_way_to(&old));
-    cluster.wait_until(|it| it.nodes[1..].iter().any(|node| node.metric("rooms") == Some(1)));
-    let frame = cluster.players[3].session().durable_frame();
-    cluster.wait_until(|it| it.players[3].session().durable_frame() > frame + 100);
-    assert!(
-        cluster.rooms_with("take_over").is_empty() || cluster.nodes[0].metric("suspended_rooms") == Some(1)
-    );
-
-    // Three can. The fourth still reaches the old node, which must not play on with it.
-    cluster.players[2].lose_way_to(&old);
+    // Three take it away. The fourth still reaches the old node, which must not play on with it. That two cannot is
+    // tested in the core, on virtual time: on a starved machine a third calls too.
+    cluster.players[..3].iter().for_each(|player| player.lose_way_to(&old));
     cluster.wait_for_agreement();
     assert_eq!(
         (cluster.rooms_with("take_over"), cluster.rooms_with("open")),

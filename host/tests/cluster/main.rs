@@ -1,7 +1,6 @@
 //! Relays as a cluster, on a real etcd of three members. `.ci/cluster` installs that and runs these.
 #![cfg(unix)]
 
-mod damage;
 mod drain;
 mod entry;
 mod failure;
@@ -12,9 +11,7 @@ mod setup;
 #[path = "../relay/raw.rs"]
 mod raw;
 
-/// Where `raw` looks for its timeout.
-use harness as process;
-
+use harness::child;
 use tickwire::frame_sync::{CloseReason, Refusal, Status};
 
 fn refused(refusal: Refusal) -> Status {

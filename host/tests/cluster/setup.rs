@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use crate::child::tickwire;
 use crate::harness::Cluster;
 use crate::harness::etcd::{Etcd, free_port, http};
-use crate::harness::node::tickwire;
 use crate::harness::player::config;
 
 #[track_caller]

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use tickwire::auth::Key;
 use tickwire::frame_sync::*;
 
+use crate::child::tickwire;
 use crate::player::{config, config_with, refused};
-use crate::process::{Running, tickwire};
+use crate::process::Running;
 use crate::raw;
 
 fn summary_of_recording(folder: &Path, room: &Value) -> Value {
@@ -117,7 +118,7 @@ fn a_signal_stops_the_relay_cleanly() {
         let mut relay = Running::start(folder.path(), "--record . --tcp 127.0.0.1:0");
         let players = relay.add_one_of_each(&config("a"));
         relay.wait_for_agreement(&players);
-        relay.signal(signal);
+        crate::child::signal(&relay.child, signal);
 
         for player in players {
             relay.wait_for(player, Status::Closed(CloseReason::RelayStopped));

@@ -3,6 +3,7 @@
 mod allocations;
 mod bench;
 mod capacity;
+mod child;
 mod command;
 mod hub;
 mod limits;

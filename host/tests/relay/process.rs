@@ -12,16 +12,9 @@ use tickwire::frame_sync::{SessionConfig, Status};
 use tickwire::time::Instant;
 use tickwire_host::client::{self, Transport};
 
+use crate::child::{TIMEOUT, tickwire};
 use crate::player::Player;
 use crate::raw;
-
-pub const PATIENCE: Duration = Duration::from_secs(60);
-
-pub fn tickwire(folder: &Path, line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tickwire"));
-    command.args(line.split_whitespace()).current_dir(folder);
-    command
-}
 
 pub struct Running {
     pub child: Child,
@@ -87,7 +80,7 @@ impl Running {
     pub fn wait_until(&mut self, mut done: impl FnMut(&mut Self) -> bool) {
         let started = std::time::Instant::now();
         while !done(self) {
-            assert!(started.elapsed() < PATIENCE, "gave up after {:#?}", self.events);
+            assert!(started.elapsed() < TIMEOUT, "gave up after {:#?}", self.events);
             let now = Instant::ZERO + (self.origin.elapsed() + self.skipped).into();
             for (player, transport) in self.players.iter_mut().zip(&mut self.transports) {
                 while let Some(packet) = transport.receive() {
@@ -129,17 +122,6 @@ impl Running {
 
     pub fn cutoffs(&self, reason: &str) -> u64 {
         self.metric(&format!("tcp_cutoffs_total{{reason=\"{reason}\"}}"))
-    }
-
-    #[cfg(unix)]
-    pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -{name} {}", self.child.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
     }
 
     /// The first event of this kind.

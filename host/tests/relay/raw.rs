@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use serde_json::Value;
 
-use crate::process::PATIENCE;
+use crate::child::TIMEOUT;
 
 pub const HELLO: &[u8] = b"\x01\0\0\x0a{\"sys\":{}}";
 pub const ACK: &[u8] = b"\x02\0\0\0";
@@ -15,8 +15,8 @@ pub const UPGRADE: &[u8] =
 
 pub fn connect(port: &str) -> TcpStream {
     let stream = TcpStream::connect(port).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    stream.set_write_timeout(Some(PATIENCE)).unwrap();
+    stream.set_read_timeout(Some(TIMEOUT)).unwrap();
+    stream.set_write_timeout(Some(TIMEOUT)).unwrap();
     stream.set_nodelay(true).unwrap();
     stream
 }

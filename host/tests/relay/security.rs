@@ -7,8 +7,9 @@ use tickwire::auth::Key;
 use tickwire::frame_sync::*;
 use tickwire::net::{Claims, PublicKey, TokenKey};
 
+use crate::child::tickwire;
 use crate::player::{config, config_with, refused};
-use crate::process::{Running, tickwire};
+use crate::process::Running;
 
 /// What a command that must succeed prints.
 #[track_caller]

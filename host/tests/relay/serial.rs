@@ -9,8 +9,9 @@ use tickwire::frame_sync::*;
 use tickwire::serial::{Decoder, encode, frame_bytes};
 use tickwire::time::Instant;
 
+use crate::child::tickwire;
 use crate::player::{Player, config, config_with};
-use crate::process::{Running, tickwire};
+use crate::process::Running;
 
 /// A player at the far end of a cable.
 struct Device {
@@ -95,7 +96,7 @@ fn two_ports_share_a_room_with_udp_and_survive_unplugging() {
     assert_eq!(counts, [3, 1, 3, 0, 0], "{:#?}", relay.events);
     assert_eq!(relay.events_of("plug")[2]["address"], "link 0");
 
-    relay.signal("TERM");
+    crate::child::signal(&relay.child, "TERM");
     relay.wait_until(|_| {
         left.update();
         left.player.session.status() == Status::Closed(CloseReason::RelayStopped)

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::PATIENCE;
+use super::child::TIMEOUT;
 
 /// A port that was free a moment ago. It is below the range that the system picks from, so no client takes it meanwhile.
 pub fn free_port() -> u16 {
@@ -74,7 +74,7 @@ impl Etcd {
         etcd.resume();
         let start = Instant::now();
         while !etcd.addresses.iter().all(|address| http(address, "GET /health", "").contains("\"true\"")) {
-            assert!(start.elapsed() < PATIENCE, "etcd is not healthy");
+            assert!(start.elapsed() < TIMEOUT, "etcd is not healthy");
             thread::sleep(Duration::from_millis(50));
         }
         etcd

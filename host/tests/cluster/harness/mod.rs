@@ -1,5 +1,7 @@
 //! Three nodes on a real etcd, and players on real sockets. The benchmark uses it too.
 
+#[path = "../../relay/child.rs"]
+pub mod child;
 pub mod etcd;
 pub mod node;
 pub mod player;
@@ -10,11 +12,10 @@ use std::time::{Duration, Instant};
 
 use tickwire::frame_sync::{SessionConfig, Status};
 
+use self::child::TIMEOUT;
 use self::etcd::Etcd;
 use self::node::Node;
 use self::player::{Player, config};
-
-pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Cluster {
     pub players: Vec<Player>,
@@ -90,7 +91,7 @@ impl Cluster {
     pub fn wait_until(&mut self, mut done: impl FnMut(&mut Self) -> bool) {
         let start = Instant::now();
         while !done(self) {
-            assert!(start.elapsed() < PATIENCE, "gave up, with {}", self.describe());
+            assert!(start.elapsed() < TIMEOUT, "gave up, with {}", self.describe());
             self.play_for(Duration::from_millis(100));
         }
     }

@@ -8,6 +8,7 @@ use std::thread;
 
 use serde_json::Value;
 
+use super::child::{signal, tickwire};
 use super::etcd::{free_port, http};
 
 pub struct Node {
@@ -18,12 +19,6 @@ pub struct Node {
     child: Child,
     /// Those of all its runs.
     events: Arc<Mutex<Vec<Value>>>,
-}
-
-pub fn tickwire(folder: &Path, line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tickwire"));
-    command.args(line.split_whitespace()).current_dir(folder);
-    command
 }
 
 fn spawn(command: &mut Command, events: Arc<Mutex<Vec<Value>>>) -> Child {
@@ -59,13 +54,7 @@ impl Node {
     }
 
     pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -{name} {}", self.child.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
+        signal(&self.child, name);
     }
 
     pub fn events(&self, kind: &str) -> Vec<Value> {
