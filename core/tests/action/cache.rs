@@ -71,6 +71,7 @@ fn a_client_that_stays_connected_but_never_answers_is_dropped() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn an_honest_client_is_never_accused() {
     for (seed, cached_actions) in [(1, 2), (2, 3), (3, 16), (4, 255)] {
         let (mut server, mut client) = (SERVER, CLIENT);

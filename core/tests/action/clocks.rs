@@ -21,6 +21,7 @@ fn worst_error_micros(world: &mut World, seconds: u64) -> u64 {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn the_offset_is_within_5_ms_at_20_ms_of_jitter() {
     let errors = (0..20).map(|seed| worst_error_micros(&mut World::new(seed, [10, 40, 150].map(rough)), 60));
     let errors: Vec<_> = errors.collect();

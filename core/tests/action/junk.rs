@@ -47,6 +47,7 @@ fn strangers_junk_is_counted_and_disturbs_nothing() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_client_whose_own_packets_are_damaged_harms_only_itself() {
     let mut faults = [0; 2];
     for seed in 0..150 {

@@ -108,6 +108,7 @@ fn spreads(mut world: World) -> Vec<u64> {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_verified_action_starts_within_one_tick_everywhere() {
     for seed in 0..5 {
         let spreads = spreads(World::new(seed, [10, 30, 60, 120].map(rough)));

@@ -77,6 +77,7 @@ fn the_switch_follows_a_lasting_change_and_loses_no_action() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_ping_that_hovers_at_either_threshold_does_not_flap() {
     for delay in (25..90).step_by(5) {
         let mut world = World::new(delay, [rough(delay)]);

@@ -65,8 +65,9 @@ fn sequences<'a>(log: impl Iterator<Item = &'a Started>) -> BTreeMap<(ClientId, 
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn every_action_is_delivered_exactly_once_and_in_order() {
-    let seeds = std::env::var("TICKWIRE_SOAK_SEEDS").map_or(6, |count| count.parse().unwrap());
+    let seeds = std::env::var("SOAK_WORLDS").map_or(6, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let mut world = World::new(seed, [10, 30, 60, 100].map(rough));
         world.packet_bytes = [MAX_PACKET_BYTES, 200][seed as usize % 2];

@@ -142,43 +142,51 @@ impl Scene {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_flat_crowd() {
     CROWD.judge_strictly(40);
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_crowd_in_space() {
     Scene { is_flat: false, room: 10.0, ..CROWD }.judge_strictly(40);
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn too_few_movers_for_a_grid() {
     Scene { movers: 12, room: 8.0, ..CROWD }.judge_strictly(100);
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn small_fast_bullets() {
     Scene { radius: 0.3, speed: 1500.0, acceleration: 1000.0, room: 60.0, ..CROWD }.judge_strictly(30);
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn huge_bodies() {
     Scene { radius: 1300.0, speed: 2000.0, acceleration: 800.0, room: 8000.0, ticks: 50, ..CROWD }
         .judge_strictly(20);
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn far_from_the_origin_after_a_year() {
     Scene { centre: -32_000.0, epoch: 365 * 86_400 * 1_000_000, ..CROWD }.judge_strictly(10);
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn slow_movers_graze_within_the_tolerance() {
     let verdict = Scene { radius: 0.01, speed: 0.05, acceleration: 0.05, room: 0.1, ..CROWD }.judge(10);
     assert!(verdict.grazes > 0);
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn curved_paths() {
     let models = &[Model::Rpb, Model::Rvb, Model::Turn, Model::Coast, Model::Burst, Model::Fvw];
     Scene { models, movers: 36, room: 18.0, ticks: 50, ..CROWD }.judge(15);

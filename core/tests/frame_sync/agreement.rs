@@ -5,6 +5,7 @@ use tickwire::frame_sync::*;
 use crate::support::*;
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn any_number_of_players_agree_on_any_network() {
     let networks = [(0, 0, 0.0), (25, 10, 0.02), (150, 60, 0.1), (300, 0, 0.25), (300, 50, 0.25)];
     let mut seed = 0;
@@ -40,6 +41,7 @@ fn any_number_of_players_agree_on_any_network() {
 /// Frame numbers wrap early on. Offsets and sequence numbers start just below their wraps and go round their
 /// 16 bits many times; ping stamps and the clock's anchor turn over after about an hour.
 #[test]
+#[ignore = "long; run .ci/long"]
 fn agreement_outlasts_every_counters_wrap() {
     let mut config = RelayConfig::new(arena(3, 30));
     config.first_frame = Frame(u32::MAX - 400);
@@ -140,6 +142,7 @@ fn a_spectator_never_predicts_and_moves_smoothly() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn two_slots_cost_little_more_than_a_full_ring() {
     for (change_odds, delay) in [(6, 25), (6, 100), (2, 50), (30, 100)] {
         let mut stage = Stage::new(arena(4, 60), 1);

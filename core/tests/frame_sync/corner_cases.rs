@@ -132,6 +132,7 @@ fn commands_within_their_share_do_not_end_the_room() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn one_slow_uploader_does_not_end_the_room() {
     let mut room = arena(3, 20);
     room.state_bytes = 200_000;
@@ -206,6 +207,7 @@ fn a_trusted_spectator_with_a_hitch_is_not_overruled() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_client_is_back_after_an_outage_shorter_than_the_timeout() {
     for (up_loss, down_loss) in [(1.0, 1.0), (1.0, 0.0), (0.0, 1.0)] {
         let mut config = RelayConfig::new(arena(3, 120));

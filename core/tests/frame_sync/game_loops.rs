@@ -66,6 +66,7 @@ fn call_everything(tick_hz: u8, rates: [u32; 3], is_fickle: bool, rng: &mut Rng)
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn every_call_on_every_rendered_frame_fills_no_input_at_any_rate() {
     let mut rng = Rng::new(1);
     for tick_hz in 10..=120 {

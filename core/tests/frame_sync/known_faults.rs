@@ -131,6 +131,7 @@ fn a_lag_of_many_more_than_127_frames_passes_across_the_frame_wrap() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn every_pair_of_options_works_under_loss() {
     type Change = fn(&mut RelayConfig<'static>, &mut SessionConfig<'static>);
     let options: [Change; 13] = [

@@ -6,6 +6,7 @@ use tickwire::frame_sync::*;
 use crate::support::*;
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn four_agree_in_32_byte_keyed_packets_with_loss_and_a_fifth_joins() {
     for seed in 0..10 {
         let mut config = RelayConfig::new(arena(5, 20));
@@ -106,6 +107,7 @@ fn snapshots_slow_down_for_a_link_that_is_slower_than_it_was_said_to_be() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn the_largest_state_is_uploaded_and_loaded() {
     assert!(join_with_state(MAX_STATE_BYTES, 10, 20_000_000, 0.0) < 90_000);
 }
@@ -157,6 +159,7 @@ fn a_joiner_whose_snapshot_cannot_be_kept_is_refused_as_too_slow() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn ordinary_play_takes_few_bytes() {
     for (players, most) in [(2, 60.0), (4, 67.0), (8, 80.0)] {
         let mut stage = Stage::playing(a_match(players, players, 60), players.into(), &link(25, 0, 0.0), 1);

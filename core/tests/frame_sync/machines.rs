@@ -30,6 +30,7 @@ fn hitches(steps: &[i32]) -> usize {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_loop_at_the_displays_rate_steps_once_for_each_rendered_frame() {
     let counts: Vec<_> =
         (0..60).map(|seed| hitches(&frames_per_picture(a_match(2, 2, 60), 16_667, 1800, seed))).collect();
@@ -38,6 +39,7 @@ fn a_loop_at_the_displays_rate_steps_once_for_each_rendered_frame() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_display_a_little_off_the_tick_rate_slips_only_as_often_as_it_must() {
     for (hz, display_micros, most) in [(60.0, 16_683, 10), (60.0988, 16_667, 15), (59.7275, 16_667, 35)] {
         let mut room = a_match(2, 2, 60);
@@ -58,6 +60,7 @@ fn a_display_at_twice_the_tick_rate_steps_on_every_other_frame() {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_fractional_tick_rate_is_kept_and_recorded_and_must_match() {
     let mut room = arena(2, 60);
     room.set_tick_rate(59.727_500_569_606);
@@ -96,6 +99,7 @@ fn slow_duel(room: RoomConfig<'static>, step: Duration, round_trip_ms: u64, fram
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_machine_too_slow_for_its_rollbacks_predicts_less_and_keeps_its_inputs() {
     for (step_ms, round_trip_ms) in [(8, 80), (9, 80), (9, 120), (10, 100), (12, 80), (12, 120)] {
         for frame_micros in [0, 16_667] {

@@ -207,6 +207,7 @@ impl Drop for Soak {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn the_invariant_holds_and_every_command_runs_exactly_once() {
     let (wanted, mut frames): (u64, u64) = (setting("SOAK_FRAMES", 200_000), 0);
     for seed in setting("SOAK_SEED", 0).. {

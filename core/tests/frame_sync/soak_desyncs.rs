@@ -186,6 +186,7 @@ impl Soak {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_minoritys_state_never_becomes_the_snapshot_the_result_or_anyone_elses() {
     let first = setting("SOAK_SEED", 0);
     for seed in first..first + setting("SOAK_ROOMS", 200) {

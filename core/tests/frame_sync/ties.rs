@@ -57,6 +57,7 @@ fn finish_united(stage: &mut Stage) -> Digest {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn a_passing_fault_in_either_of_two_heals_to_the_true_state_within_6_s() {
     for seed in 0..48 {
         let (tick_hz, faulty) = ([10, 20, 60, 120][seed / 2 % 4], seed % 2);

@@ -10,11 +10,11 @@ type Name = Vec<String>;
 /// For each module, the others in its folder that it or anything inside it imports.
 pub type Graph = BTreeMap<String, BTreeSet<String>>;
 
-/// Tests and comments do not count. Nor does what a file takes from the `mod.rs` above it, since the methods of one
+/// `folder` is relative to the core's. Tests and comments do not count. Nor does what a file takes from the `mod.rs` above it, since the methods of one
 /// type may fill a folder; but a name that is only passed on there counts for the file that it comes from.
 pub fn graph(folder: &str) -> Graph {
     let mut mentions = BTreeMap::new();
-    read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder), &[], &mut mentions);
+    read_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder), &[], &mut mentions);
     let mut graph = Graph::new();
     for (module, names) in &mentions {
         for home in names.iter().map(|name| home_of(name, &mentions)) {

@@ -26,6 +26,7 @@ fn switch_on(party: &mut Party<Chronicle>, config: &NodeConfig<'_>, players: usi
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn two_to_eight_who_start_at_random_times_play_in_one_room_within_2_s_with_no_fill() {
     let mut slowest = Vec::new();
     for players in 2..=8 {

@@ -192,6 +192,7 @@ impl Drop for Soak {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn no_durable_frame_is_lost_no_command_runs_twice_and_all_end_on_one_state() {
     let first = setting("SOAK_SEED", 0);
     let fails = |&seed: &u64| std::panic::catch_unwind(|| Soak::new(seed).run()).is_err();
@@ -201,6 +202,7 @@ fn no_durable_frame_is_lost_no_command_runs_twice_and_all_end_on_one_state() {
 
 /// In these, several guests are new at a partition, or the survivors have no majority and differ on who is in the room.
 #[test]
+#[ignore = "long; run .ci/long"]
 fn rooms_that_are_rare_among_the_seeds_hold_too() {
     [324, 1209, 1892, 2255, 2171, 3218, 3871, 4586, 4600, 3910, 4931, 4949, 5046, 6494, 7844]
         .into_iter()

@@ -24,8 +24,7 @@ fn seeded(cases: u32) -> Config {
 }
 
 fn fixture(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/tests/fixtures/pomelo/{name}.jsonl", env!("CARGO_MANIFEST_DIR")))
-        .unwrap()
+    std::fs::read_to_string(format!("{}/fixtures/pomelo/{name}.jsonl", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 fn rows(name: &str) -> Vec<Value> {

@@ -213,6 +213,7 @@ impl Soak {
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn each_client_ends_with_exactly_its_view_and_is_sent_nothing_outside_it() {
     let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
     let first = setting("SOAK_SEED", 0);

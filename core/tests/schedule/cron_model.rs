@@ -39,6 +39,7 @@ fn field(rng: &mut Rng, least: u32, greatest: u32, stars: bool) -> (String, Vec<
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn random_expressions_agree_with_brute_force() {
     let dates = calendar();
     let mut rng = Rng::new(1);

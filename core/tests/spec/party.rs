@@ -166,6 +166,7 @@ fn a_host_that_was_cut_off_finds_the_later_one_and_begins_again_from_its_snapsho
 }
 
 #[test]
+#[ignore = "long; run .ci/long"]
 fn beacons_and_broadcasts_carry_a_room_on_the_radio_across_a_crash() {
     for security in [Security::Plain, Security::Tagged] {
         let mut run = Run::on_radio(security).with(4);

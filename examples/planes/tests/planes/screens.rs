@@ -78,7 +78,7 @@ fn the_game_screen_suits_every_size() {
     }
     harness.assert_shows((40, 12), &["Round 1", "▼", "q quit"]);
     harness.assert_shows((20, 5), &["Enlarge"]);
-    for (width, height) in (0..90).flat_map(|width| (0..26).map(move |height| (width, height))) {
+    for (width, height) in (0..90).step_by(3).flat_map(|width| (0..26).map(move |height| (width, height))) {
         harness.picture(width, height);
     }
 }

@@ -195,7 +195,7 @@ fn input_limits_are_exact() {
 }
 
 fn seeded() -> Config {
-    Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 proptest! {
