@@ -10,6 +10,11 @@ use crate::result::*;
 pub(crate) trait Object: Sized {
     /// Tells this kind of object from the others.
     const KIND: [u8; 4];
+
+    /// The most that a handle of this type may point at, without the tables. A lent one points at its lender.
+    fn max_bytes() -> usize {
+        header_bytes::<Self>()
+    }
 }
 
 #[repr(C, align(8))]

@@ -33,6 +33,10 @@ pub struct tkw_relay {
 
 impl Object for tkw_relay {
     const KIND: [u8; 4] = *b"RLAY";
+
+    fn max_bytes() -> usize {
+        object::header_bytes::<Self>().max(lender::max_bytes())
+    }
 }
 
 unsafe fn get<'a>(relay: *const tkw_relay) -> Result<&'a Relay<'static>> {

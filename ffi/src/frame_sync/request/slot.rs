@@ -6,7 +6,7 @@
 use tickwire::frame_sync::{Entry, Request, Start, Step};
 
 use super::types::*;
-use crate::frame_sync::{lender, tkw_frame};
+use crate::frame_sync::tkw_frame;
 use crate::prelude::*;
 
 const KIND: [u8; 4] = *b"RQST";
@@ -39,9 +39,8 @@ pub(crate) struct RequestSlot {
 
 /// A pointer to the field at `address` that is as good as `handle`. One made from a reference would be invalidated
 /// by the next borrow of the object.
-fn field<T>(handle: *mut T, address: usize) -> *mut c_void {
-    // A lent handle points at a larger object than its type says.
-    debug_assert!(address.wrapping_sub(handle.addr()) < object::header_bytes::<T>().max(lender::max_bytes()));
+fn field<T: Object>(handle: *mut T, address: usize) -> *mut c_void {
+    debug_assert!(address.wrapping_sub(handle.addr()) < T::max_bytes());
     handle.with_addr(address).cast()
 }
 
@@ -66,7 +65,7 @@ impl RequestSlot {
     }
 
     /// Opens a request of the object that holds this slot.
-    pub(crate) fn publish<T>(&mut self, handle: *mut T, request: Request<'static>) -> tkw_request {
+    pub(crate) fn publish<T: Object>(&mut self, handle: *mut T, request: Request<'static>) -> tkw_request {
         if let Request::Record(entry) = request {
             return self.publish_entry(handle, entry, false);
         }
@@ -94,7 +93,7 @@ impl RequestSlot {
     }
 
     /// Opens an entry. If it `drives` the game, a start, step or snapshot is also a request to carry it out.
-    pub(crate) fn publish_entry<T>(
+    pub(crate) fn publish_entry<T: Object>(
         &mut self,
         handle: *mut T,
         entry: Entry<'static>,
@@ -137,7 +136,7 @@ impl RequestSlot {
         shown
     }
 
-    fn open<T>(&mut self, handle: *mut T) -> tkw_request {
+    fn open<T: Object>(&mut self, handle: *mut T) -> tkw_request {
         let source = field(handle, core::ptr::from_mut(self).addr());
         (self.cookie, self.serial) = (object::cookie(source, KIND), self.serial.wrapping_add(1));
         // SAFETY: the struct holds only integers and raw pointers.

@@ -29,6 +29,10 @@ pub struct tkw_session {
 
 impl Object for tkw_session {
     const KIND: [u8; 4] = *b"SESS";
+
+    fn max_bytes() -> usize {
+        object::header_bytes::<Self>().max(lender::max_bytes())
+    }
 }
 
 unsafe fn get<'a>(session: *const tkw_session) -> Result<&'a Session<'static>> {
