@@ -4882,7 +4882,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_SESSION_BYTES(seats, input_bytes, state_bytes, tick_hz) TKW_SESSION_BYTES_FOR(seats, \
     input_bytes, state_bytes, tick_hz, 500, 2000, 32, 1, (TKW_BY_POINTER_(4, 8) == 8) ? 8 : 4, 0)
 #define TKW_SESSION_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(2496, 2880) + \
+    command_bytes, local_seats, save_slots, ticket_len) (TKW_BY_POINTER_(2528, 2880) + \
     TKW_SESSION_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
     seats, state_bytes, tick_hz, ticket_len, window_ms))
 // Add this to a session's or a node's size if direct_inputs is set.
@@ -4957,7 +4957,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 #define TKW_REPLICATION_CLIENT_BYTES(kind_count, clients, view_objects) \
     TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, 32, 16, 16, 4096)
 #define TKW_REPLICATION_CLIENT_BYTES_FOR(kind_count, clients, view_objects, state_bytes, moved_objects, \
-    pending_spawns, stream_bytes) (TKW_BY_POINTER_(1824, 2368) + TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, \
+    pending_spawns, stream_bytes) (TKW_BY_POINTER_(1856, 2368) + TKW_CLIENT_CONFIG_MEMORY_BYTES_4_(clients, \
     kind_count, moved_objects, pending_spawns, state_bytes, stream_bytes, view_objects))
 // With actions in the rules, or other settings of actions above their defaults, add TKW_ACTION_SERVER_BYTES_FOR.
 #define TKW_REPLICATION_SERVER_BYTES(kind_count, clients, objects) \

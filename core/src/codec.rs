@@ -47,7 +47,8 @@ impl<'a> Reader<'a> {
 
     #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn u64(&mut self) -> Option<u64> {
-        self.array().map(u64::from_le_bytes)
+        let low = self.u32()?;
+        Some(u64::from(self.u32()?) << 32 | u64::from(low))
     }
 
     /// An integer of `len` bytes, at most four.
@@ -165,6 +166,7 @@ impl<'a> Writer<'a> {
         self
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn u32(&mut self, value: u32) -> &mut Self {
         self.uint(value, 4)
     }

@@ -109,6 +109,7 @@ impl<'m> Arena<'m> {
     /// [`Arena::take`], after [`Arena::holds`] has said yes.
     ///
     /// A constructor that cannot fail writes straight into its caller's object, where each `?` would leave a copy on the stack.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn table<T: CheckedBitPattern + NoUninit + Zeroable>(&mut self, count: usize) -> Table<'m, T> {
         let table = self.take(count);
         debug_assert!(table.is_some(), "a memory formula is too small");

@@ -132,12 +132,14 @@ impl<'a> RoomConfig<'a> {
     }
 
     /// Validates the settings. The error names the first one that is out of range.
+    #[cfg_attr(target_os = "none", inline(always))]
     pub fn check(&self) -> Result<(), ConfigError> {
         ConfigError::need(LOBBIES || self.mode == Mode::Arena, "lobbies")?;
         ConfigError::need(COMMANDS || self.command_bytes == 0, "commands")?;
         self.check_limits()
     }
 
+    #[cfg_attr(target_os = "none", inline(always))]
     pub(super) fn check_limits(&self) -> Result<(), ConfigError> {
         let check = ConfigError::check;
         check(Setting::InputBytes, self.input_bytes.into(), 1, MAX_INPUT_BYTES.into())?;
@@ -185,7 +187,11 @@ impl<'a> RoomConfig<'a> {
         let game_id = reader.u32()?;
         let [tick_hz, input_bytes, seats, min_players, flags] = reader.array()?;
         let (state_bytes, command_bytes) = (reader.varint()?, reader.varint()?);
-        let mut span = || reader.varint64().map(Duration::from_millis);
+        let mut spans = [Duration::ZERO; 6];
+        for span in &mut spans {
+            *span = Duration::from_millis(reader.varint64()?);
+        }
+        let [window, checkpoint_interval, snapshot_interval, timeout, hold_time, countdown] = spans;
         Some(Self {
             game_id,
             input_bytes,
@@ -198,12 +204,12 @@ impl<'a> RoomConfig<'a> {
             late_join: flags & 2 != 0,
             end_on_desync: flags & 4 != 0,
             wait_for_late: flags & 8 != 0,
-            window: span()?,
-            checkpoint_interval: span()?,
-            snapshot_interval: span()?,
-            timeout: span()?,
-            hold_time: span()?,
-            countdown: span()?,
+            window,
+            checkpoint_interval,
+            snapshot_interval,
+            timeout,
+            hold_time,
+            countdown,
             held: reader.counted()?,
             neutral: reader.counted()?,
             settings: reader.counted()?,

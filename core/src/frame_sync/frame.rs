@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use core::cmp::Ordering;
 use core::fmt;
+use core::num::NonZeroU32;
 use core::ops::{Add, AddAssign, Sub, SubAssign};
 
 /// A frame number. The inputs of frame `n` turn the state *at* `n` into the state at `n + 1`.
@@ -136,17 +137,9 @@ impl Seats {
 
     /// The seats, lowest first.
     pub fn iter(self) -> impl Iterator<Item = u8> {
-        let (mut rest, mut seat) = (self.0, 0u8);
+        let mut rest = self.0;
         core::iter::from_fn(move || {
-            (rest != 0).then_some(())?;
-            if cfg!(target_os = "none") {
-                // A Cortex-M0 has no instruction that counts zeros.
-                while rest >> seat & 1 == 0 {
-                    seat += 1;
-                }
-            } else {
-                seat = rest.trailing_zeros() as u8;
-            }
+            let seat = lowest_bit(NonZeroU32::new(rest)?);
             rest &= rest - 1;
             Some(seat)
         })
@@ -176,6 +169,12 @@ impl Seats {
     pub(crate) fn is_within(self, other: Self) -> bool {
         self.without(other).is_empty()
     }
+}
+
+/// A Cortex-M0 has no instruction that counts zeros.
+#[cfg_attr(target_os = "none", inline(never))]
+fn lowest_bit(bits: NonZeroU32) -> u8 {
+    bits.trailing_zeros() as u8
 }
 
 impl fmt::Debug for Seats {

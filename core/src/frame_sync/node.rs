@@ -40,18 +40,21 @@ impl<'a> NodeConfig<'a> {
         }
     }
 
+    #[cfg_attr(target_os = "none", inline(always))]
     const fn session_config(&self) -> SessionConfig<'a> {
         let part = if self.may_host { Part::Heir } else { Part::Follower };
         SessionConfig { part, shared_medium: self.shared_medium, ..self.session }
     }
 
+    #[cfg_attr(target_os = "none", inline(always))]
     const fn relay_config(&self) -> RelayConfig<'a> {
         let SessionConfig { room, room_name: name, key, .. } = self.session;
         let gate = GateConfig { shared_medium: self.shared_medium, ..self.relay.gate };
         RelayConfig { room, name, key, gate, migrates: true, ..self.relay }
     }
 
-    #[inline(never)]
+    /// In firmware it is inlined, so that the checks of a constant fold away.
+    #[cfg_attr(target_os = "none", inline(always))]
     pub(crate) fn check(&self, arena: &Arena<'_>) -> Result<(), ConfigError> {
         self.session_config().check()?;
         if self.may_host {

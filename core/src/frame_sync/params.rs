@@ -28,9 +28,19 @@ pub(crate) struct RoomParams {
 
 impl RoomConfig<'_> {
     /// The frames in `span`, rounded up, to the millisecond.
+    #[cfg_attr(target_os = "none", inline(always))]
     pub(crate) const fn frames(&self, span: Duration) -> u32 {
         let millis = if span.millis() < HOUR_MS { span.millis() } else { HOUR_MS };
         (millis * self.tick_hz as u32).div_ceil(1000)
+    }
+
+    #[cfg_attr(target_os = "none", inline(always))]
+    pub(crate) const fn window_frames(&self) -> u32 {
+        larger(self.frames(self.window) as usize, 2) as u32
+    }
+
+    pub(crate) const fn tick(&self) -> Tick {
+        Tick::of(self.tick_hz, self.tick_fraction)
     }
 
     pub(crate) const fn params(&self) -> RoomParams {
@@ -40,9 +50,9 @@ impl RoomConfig<'_> {
             checkpoint: larger(self.frames(self.checkpoint_interval) as usize, 1) as u32,
             snapshot: self.frames(self.snapshot_interval),
             timeout: self.frames(self.timeout),
-            window: larger(self.frames(self.window) as usize, 2) as u16,
+            window: self.window_frames() as u16,
             command_bytes: self.command_bytes,
-            tick: Tick::of(self.tick_hz, self.tick_fraction),
+            tick: self.tick(),
             tick_hz: self.tick_hz,
             tick_fraction: self.tick_fraction,
             waits_for_late: self.wait_for_late,
@@ -83,7 +93,9 @@ impl RoomParams {
     }
 
     pub(crate) fn timeout_micros(&self) -> u32 {
-        self.timeout.saturating_mul(self.tick.micros())
+        // A tick is below 2^17 microseconds, and a Cortex-M0 checks for overflow by a 64-bit product.
+        let tick = self.tick.micros();
+        if self.timeout < 1 << 15 { self.timeout * tick } else { self.timeout.saturating_mul(tick) }
     }
 
     /// How many frames late an input may be before a room that waits does so: 150 ms.

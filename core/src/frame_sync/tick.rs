@@ -16,7 +16,11 @@ impl Tick {
     /// A rate below 10 Hz counts as that.
     pub(crate) const fn of(hz: u8, fraction: u16) -> Self {
         let rate = if hz < 10 { 10 } else { hz as u32 } * FRACTIONS + fraction as u32;
-        Self((((1_000_000 * FRACTIONS as u64) << Self::SHIFT) / rate as u64) as u32)
+        // A long division of 10^10 << SHIFT, which is 5^10 << 25, so that firmware needs no 64-bit one. A rate has 22 bits.
+        let first = 5u32.pow(10) << 7;
+        let second = (first % rate) << 9;
+        let third = (second % rate) << 9;
+        Self((first / rate) << 18 | (second / rate) << 9 | (third / rate))
     }
 
     /// Rounded down.
@@ -74,6 +78,14 @@ mod tests {
             for divisor in [1, 7, 3_276_800_000, u32::MAX] {
                 assert_eq!(divide_bitwise(dividend, divisor), dividend / u64::from(divisor));
             }
+        }
+    }
+
+    #[test]
+    fn every_rate_has_its_exact_length() {
+        for (hz, fraction) in (10..=u8::MAX).flat_map(|hz| [0, 1, 7275, 9999, u16::MAX].map(|it| (hz, it))) {
+            let rate = u64::from(hz) * 10_000 + u64::from(fraction);
+            assert_eq!(u64::from(Tick::of(hz, fraction).0), (10_000_000_000 << Tick::SHIFT) / rate);
         }
     }
 

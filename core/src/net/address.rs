@@ -1,7 +1,7 @@
 //! Client addresses.
 
 use core::fmt;
-use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6};
+use core::net::{Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6};
 
 use crate::codec::{Reader, Writer};
 
@@ -12,7 +12,18 @@ const V6: u8 = 6;
 /// Added to a family.
 const STREAM: u8 = 0x80;
 
-/// An address as a table stores it.
+/// The start of an IPv6 address that stands for an IPv4 one.
+const V4_MAPPED: [u8; 12] = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF];
+
+/// From where an address means something: it is loopback, private or public.
+#[derive(PartialEq)]
+enum Reach {
+    Machine,
+    Network,
+    Anywhere,
+}
+
+/// An address as a table stores it: the family, and then a link's number, or a port, an IP address and a scope id.
 pub(crate) type Packed = [u8; 24];
 
 /// A UDP address, the far end of a TCP connection, or the number of a link such as a serial port. It holds one
@@ -73,26 +84,50 @@ impl Address {
     /// This address as a client at `other` would send to it, if that can work. Both are as their server sees them. A
     /// loopback or private address means nothing outside its own network, and must not be told there.
     pub(crate) fn as_seen_from(self, other: Self) -> Option<Self> {
-        let (Some(own), Some(other)) = (self.to_socket(), other.to_socket()) else {
-            return self.to_link().and(other.to_link()).map(|_| self);
+        let own = self.canonical();
+        (own.scope()? == other.canonical().scope()?).then_some(own)
+    }
+
+    /// An IPv6 address that maps an IPv4 one becomes that, and any other loses its scope id. Working on the packed bytes
+    /// spares firmware 1 KiB of conversions.
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn canonical(self) -> Self {
+        let (Self(old @ [family, ..]), mut bytes) = (self, [0; 24]);
+        let (family, ip) = match family & !STREAM {
+            V6 if old[3..15] == V4_MAPPED => (family & STREAM | V4, &old[15..19]),
+            V6 => (family, &old[3..19]),
+            V4 => (family, &old[3..7]),
+            _ => return self,
         };
-        let scope = |ip: IpAddr| match ip {
-            IpAddr::V4(ip) => Some((V4, ip.is_loopback(), ip.is_private() || ip.is_link_local())),
-            IpAddr::V6(ip) if ip.is_unicast_link_local() => None,
-            IpAddr::V6(ip) => Some((V6, ip.is_loopback(), ip.is_unique_local())),
+        Writer::new(&mut bytes).u8(family).bytes(&old[1..3]).bytes(ip);
+        Self(bytes)
+    }
+
+    /// A canonical address's family and reach. `None` if it cannot be told to anyone.
+    fn scope(&self) -> Option<(u8, Reach)> {
+        let [family, _, _, ref ip @ .., _, _, _, _, _] = self.0;
+        let reach = match (family, ip) {
+            (V4, [127, ..]) => Reach::Machine,
+            (V6, _) if *ip == Ipv6Addr::LOCALHOST.octets() => Reach::Machine,
+            (V6, [0xFE, 0x80..=0xBF, ..]) => return None,
+            (V4, [10, ..] | [172, 16..=31, ..] | [192, 168, ..] | [169, 254, ..])
+            | (V6, [0xFC | 0xFD, ..]) => Reach::Network,
+            (V4 | V6 | LINK, _) => Reach::Anywhere,
+            _ => return None,
         };
-        let ip = own.ip().to_canonical();
-        (scope(ip)? == scope(other.ip().to_canonical())?).then(|| SocketAddr::new(ip, own.port()).into())
+        Some((family, reach))
     }
 
     /// The same for all that one subscriber has: the ports of an IPv4 address, or a /64 of IPv6. Each link is a host.
     pub(crate) fn host(self) -> u64 {
         // IPv6 keeps this prefix for multicast, so no sender has it.
         const NOT_V6: u64 = 0xFF << 56;
-        match self.to_socket().or(self.to_stream()).map(|socket| socket.ip().to_canonical()) {
-            Some(IpAddr::V6(ip)) => (ip.to_bits() >> 64) as u64,
-            Some(IpAddr::V4(ip)) => NOT_V6 | u64::from(ip.to_bits()),
-            None => NOT_V6 | 1 << 32 | u64::from(self.to_link().unwrap_or_default()),
+        let Self([family, _, _, ip @ ..]) = self.canonical();
+        let prefix = Reader::new(&ip).u64().unwrap_or_default().swap_bytes();
+        match family & !STREAM {
+            V6 => prefix,
+            V4 => NOT_V6 | prefix >> 32,
+            _ => NOT_V6 | 1 << 32 | u64::from(self.to_link().unwrap_or_default()),
         }
     }
 }
@@ -128,6 +163,7 @@ impl fmt::Debug for Address {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use core::net::IpAddr;
 
     #[test]
     fn an_address_is_told_only_where_it_means_something() {
@@ -142,6 +178,32 @@ mod tests {
             Address::stream("192.0.2.1:5".parse().unwrap()).as_seen_from(address("192.0.2.2:6")),
             None
         );
+    }
+
+    #[test]
+    fn reach_follows_the_standard_ranges() {
+        for [first, second] in (0..=u16::MAX).map(u16::to_be_bytes) {
+            let reach = |ip: IpAddr| Address::from(SocketAddr::new(ip, 1)).scope().map(|(_, reach)| reach);
+            let v4 = Ipv4Addr::new(first, second, 0, 1);
+            let local = v4.is_loopback().then_some(Reach::Machine);
+            let private = (v4.is_private() || v4.is_link_local()).then_some(Reach::Network);
+            assert!(reach(v4.into()) == local.or(private).or(Some(Reach::Anywhere)), "{v4}");
+            let v6 = Ipv6Addr::new(u16::from_be_bytes([first, second]), 0, 0, 0, 0, 0, 0, 1);
+            let (local, private) =
+                (v6.is_loopback().then_some(Reach::Machine), v6.is_unique_local().then_some(Reach::Network));
+            let expected =
+                local.or(private).or(Some(Reach::Anywhere)).filter(|_| !v6.is_unicast_link_local());
+            assert!(reach(v6.into()) == expected, "{v6}");
+        }
+    }
+
+    #[test]
+    fn a_host_is_an_ipv4_address_or_a_64() {
+        let socket = |text: &str| text.parse::<SocketAddr>().unwrap();
+        let host = |text| Address::from(socket(text)).host();
+        assert_eq!([host("192.0.2.1:5"), host("[::ffff:192.0.2.1]:6")], [0xFF00_0000_C000_0201; 2]);
+        assert_eq!(Address::stream(socket("[::ffff:192.0.2.1]:7")).host(), host("192.0.2.1:5"));
+        assert_eq!(host("[2001:db8:1:2:3::4]:5"), 0x2001_0DB8_0001_0002);
     }
 
     #[test]

@@ -2,14 +2,14 @@
 
 use bytemuck::Zeroable;
 
+use super::bulk::BulkSender;
 use super::codec::{Role, Scratch};
-use super::connection::{BulkSender, Connection, Received, Tuning};
+use super::connection::{Connection, Received, Tuning};
 use super::crypto::{Keys, PublicKey};
 use super::handshake::{Accepted, ClientConfig, Credential, Handshake, Handshaker, LinkParams, Welcome};
-use super::packet::Header;
+use super::packet::{Header, MAX_WINDOW};
 use super::refusal::Refusal;
 use super::resume::ResumeToken;
-use super::stream::MAX_WINDOW;
 use super::traffic::{DropReason, Traffic};
 use crate::codec::Writer;
 use crate::features::{CLUSTER, INTERNET};
@@ -104,9 +104,7 @@ impl<'m> Client<'m> {
         let answer = Handshake::read(packet).ok_or(DropReason::Malformed)?;
         if let Handshake::Unknown { id } = answer {
             (self.is_accepted && id == self.connection.id()).then_some(()).ok_or(DropReason::UnknownPeer)?;
-            if INTERNET {
-                self.handshaker.restart(self.connection.keys());
-            }
+            self.handshaker.restart(self.connection.keys());
             return Ok(None);
         }
         let is_call = self.handshaker.is_call() && !(CLUSTER && self.handshaker.has_resumed());

@@ -3,8 +3,7 @@
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
 use super::crypto::{AEAD_TAG_BYTES, Keys, Security};
-use super::packet::{FROM_SERVER, HEADER_BYTES, MAX_PACKET_BYTES};
-use super::stream::MAX_WINDOW;
+use super::packet::{FROM_SERVER, HEADER_BYTES, MAX_PACKET_BYTES, MAX_WINDOW};
 use super::traffic::DropReason;
 use crate::codec::Writer;
 use crate::features::{ENCRYPTION, TAGS};

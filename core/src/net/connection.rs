@@ -4,6 +4,7 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
+use super::bulk::{BulkAck, BulkSender};
 use super::codec::{DATAGRAM_OVERHEAD_BYTES, Decoded, PacketCodec, Role, Scratch};
 use super::congestion::CongestionControl;
 use super::crypto::{Keys, Security};
@@ -11,7 +12,7 @@ use super::handshake::LinkParams;
 use super::mtu::PathMtu;
 use super::packet::{self, MAX_PACKET_BYTES, PONG_BYTES, Probe, Segment, StreamPacket};
 use super::ping::Pinger;
-use super::stream::{Ack, SendWindow};
+use super::stream::{Ack, Incoming, StreamState};
 use super::traffic::{DropReason, Traffic};
 use crate::codec::{Reader, Writer};
 use crate::features::INTERNET;
@@ -49,57 +50,19 @@ pub(crate) enum Received<'a> {
     Close(u8),
 }
 
-/// The sending end of a one-off transfer beside the stream. It is in no hurry, so it is resent only on loss.
-pub(crate) struct BulkSender {
-    window: SendWindow,
-    acked: u32,
-    serial: u8,
-}
-
-impl BulkSender {
-    pub(crate) fn new(serial: u8) -> Self {
-        Self { window: SendWindow::new(0), acked: 0, serial }
-    }
-
-    /// Writes the next part of `bytes`, and gives the packet's kind and the body's length.
-    fn write(&mut self, mut body: Writer<'_>, bytes: &[u8]) -> Option<(u8, usize)> {
-        let unacked = bytes.get(self.acked as usize..)?;
-        let (start, len @ 1..) = self.window.next_segment(unacked.len(), body.remaining().saturating_sub(3))
-        else {
-            return None;
-        };
-        body.u8(self.serial)
-            .u16(self.window.acked.wrapping_add(start as u16))
-            .bytes(clamped(unacked, start, len));
-        Some((packet::BULK, body.finish_reserved()))
-    }
-}
-
 #[derive(Clone, Copy, CheckedBitPattern, NoUninit, Zeroable)]
 #[repr(C)]
 pub(crate) struct Connection {
-    owes_ack: bool,
     owes_ping: bool,
-    owes_bulk_ack: bool,
-    /// Flips whenever the server's stream begins again.
-    pub epoch: bool,
-    is_eager: bool,
-    is_peer_blocked: bool,
-    /// The other end's packets are short, so it needs only the low byte of an acknowledgement.
-    is_peer_short: bool,
     /// A pong has come since the owner last cleared this.
     pub has_pong: bool,
-    /// Our latest acknowledgement. A short packet's offset is near it.
-    last_ack: u16,
-    /// How many unacknowledged bytes the other end can take.
-    receive_window: u16,
-    bulk_ack: u16,
-    bulk_serial: u8,
+    is_eager: bool,
     padding: u8,
+    bulk_ack: BulkAck,
+    stream: StreamState,
     round_micros: u32,
     /// How long it is since the last packet came.
     pub silent_micros: u32,
-    window: SendWindow,
     congestion: CongestionControl,
     path: PathMtu,
     codec: PacketCodec,
@@ -119,11 +82,10 @@ impl Connection {
         let rounds_per_second = (1_000_000 / tuning.round_micros.max(1)).max(1) as u16;
         Self {
             codec: PacketCodec::new(keys, security, role, id, link.packet_bytes),
-            window: SendWindow::new(repeats),
+            stream: StreamState::new(repeats, link.receive_window),
             congestion: CongestionControl::new(link.rate, rounds_per_second, first_budget),
             path: PathMtu::new(link.packet_bytes),
             round_micros: tuning.round_micros,
-            receive_window: link.receive_window,
             is_eager: tuning.is_eager,
             ..Self::zeroed()
         }
@@ -162,7 +124,7 @@ impl Connection {
 
     /// For how many rounds no bytes have been acknowledged, though some were out.
     pub(crate) fn stalled_rounds(&self) -> u16 {
-        self.window.stalled_rounds()
+        self.stream.window.stalled_rounds()
     }
 
     /// For how many rounds nothing has shown that our packets arrive.
@@ -172,13 +134,13 @@ impl Connection {
 
     /// How many bytes have gone out and are not acknowledged.
     pub(crate) fn in_flight(&self) -> usize {
-        self.window.unsent.into()
+        self.stream.window.unsent.into()
     }
 
     /// How far `offset` in our stream is past its first unacknowledged byte.
     pub(crate) fn distance_to(&self, offset: u16) -> i32 {
-        let sent = self.window.acked.wrapping_add(self.window.unsent);
-        i32::from(self.window.unsent) - i32::from(sent.wrapping_sub(offset))
+        let sent = self.stream.window.acked.wrapping_add(self.stream.window.unsent);
+        i32::from(self.stream.window.unsent) - i32::from(sent.wrapping_sub(offset))
     }
 
     /// Takes a packet with this connection's id.
@@ -227,51 +189,32 @@ impl Connection {
         bulk: Option<&mut BulkSender>,
         traffic: &mut Traffic,
     ) -> Result<Received<'a>, DropReason> {
-        let (role, is_newest, is_same_epoch) =
-            (self.codec.role, decoded.is_newest(), packet.has(packet::EPOCH) == self.epoch);
-        let has_restarted = !is_same_epoch && role == Role::Client;
-        let (mut settled, mut segment, mut is_at_end) = (None, packet.segment, packet.has(packet::AT_END));
-        if !is_newest {
-            if has_restarted {
-                return Err(DropReason::Replayed);
-            } else if packet.is_short {
-                // The stream may have moved on too far to place it.
-                (segment.bytes, is_at_end) = (&[], false);
-            }
-        } else if is_same_epoch || role != Role::Server {
-            settled = self.window.settled_by(packet.ack, packet.ack_mask);
-            // A peer's acknowledgement may lag bytes that reach it by another way.
-            if settled.is_none() && role != Role::Peer {
-                return Err(DropReason::Malformed);
-            }
-        }
-        self.is_peer_short = packet.is_short && (is_newest || self.is_peer_short);
+        let role = self.codec.role;
+        let mut incoming = self.stream.check(&packet, role, decoded.is_newest())?;
         if decoded.is_outside_replay_window() {
             traffic.count_drop(DropReason::Replayed);
-            return Ok(Received::Stream { segment, settled: None, has_restarted, is_at_end: false });
-        }
-        self.accept(decoded, traffic);
-        if has_restarted {
-            self.codec.forget_older();
-            (self.epoch, self.last_ack, self.owes_ack) = (!self.epoch, 0, true);
-        }
-        if packet.is_short {
-            segment.offset =
-                self.last_ack.wrapping_add_signed((segment.offset.wrapping_sub(self.last_ack) as i8).into());
-        }
-        if let Some(settled) = settled {
-            self.window.settle(settled);
-            self.is_peer_blocked = packet.has(packet::BLOCKED);
+            incoming.is_at_end = false;
+        } else {
+            self.accept(decoded, traffic);
+            self.stream.accept(&packet, &mut incoming);
+            if incoming.has_restarted {
+                self.codec.forget_older();
+            }
             // A server that sends no pings has only acknowledgements to go by.
-            if settled > 0 || (role == Role::Server && self.window.unsent == 0 && self.clock().samples() == 0)
-            {
+            let is_idle = || role == Role::Server && self.in_flight() == 0 && self.clock().samples() == 0;
+            if incoming.settled.is_some_and(|settled| settled > 0 || is_idle()) {
                 self.note_heard();
             }
+            if !packet.extras.is_empty() {
+                self.handle_extras(
+                    now,
+                    packet.flags,
+                    packet.extras,
+                    bulk.filter(|_| incoming.settled.is_some()),
+                );
+            }
         }
-        if !packet.extras.is_empty() {
-            self.handle_extras(now, packet.flags, packet.extras, bulk.filter(|_| settled.is_some()));
-        }
-        self.owes_ack |= !packet.segment.bytes.is_empty();
+        let Incoming { segment, settled, has_restarted, is_at_end } = incoming;
         Ok(Received::Stream { segment, settled: settled.map(usize::from), has_restarted, is_at_end })
     }
 
@@ -281,7 +224,7 @@ impl Connection {
         self.silent_micros = 0;
         if let Some(count) = decoded.skipped() {
             traffic.count_missed(count);
-            self.window.suspect_loss();
+            self.stream.window.suspect_loss();
         }
     }
 
@@ -304,11 +247,7 @@ impl Connection {
         if flags & packet::HAS_PONG != 0 {
             self.handle_pong(now, packet::read_pong(extras)?);
         }
-        let (bulk, serial, ack) = (bulk?, extras.u8()?, extras.u16()?);
-        let settled = bulk.window.settled_by(ack, u16::MAX).filter(|_| serial == bulk.serial)?;
-        bulk.window.settle(settled);
-        bulk.acked += u32::from(settled);
-        Some(())
+        bulk?.read_ack(extras)
     }
 
     fn handle_pong(&mut self, now: Instant, pong: Pong) {
@@ -323,7 +262,7 @@ impl Connection {
     }
 
     pub(crate) fn owe_ack(&mut self) {
-        self.owes_ack = true;
+        self.stream.owes_ack = true;
     }
 
     pub(crate) fn packet_limit(&self) -> usize {
@@ -331,24 +270,28 @@ impl Connection {
     }
 
     pub(crate) fn ack_bulk(&mut self, serial: u8, ack: u16) {
-        (self.bulk_serial, self.bulk_ack, self.owes_bulk_ack) = (serial, ack, true);
+        self.bulk_ack = BulkAck { is_owed: true, serial, offset: ack };
     }
 
     /// Begins a server's stream again. Do so only when the client has shown that it knows the current epoch, so that one
     /// bit is enough.
     pub(crate) fn restart_stream(&mut self) {
-        self.epoch = !self.epoch;
-        self.window.restart();
+        self.stream.restart();
+    }
+
+    /// Flips whenever the server's stream begins again.
+    pub(crate) fn epoch(&self) -> bool {
+        self.stream.epoch
     }
 
     /// Moves past the oldest `len` bytes of the stream, which are delivered by another way.
     pub(crate) fn skip(&mut self, len: u16) {
-        self.window.settle(len);
+        self.stream.window.settle(len);
     }
 
     /// The offset of our stream's first unacknowledged byte.
     pub(crate) fn acked(&self) -> u16 {
-        self.window.acked
+        self.stream.window.acked
     }
 
     /// When the next ping is due, if they come `interval` apart.
@@ -379,20 +322,21 @@ impl Connection {
             if micros < 2 * round { 1 } else { (micros.min(MAX_ROUND_MICROS) / round).max(1) as u16 };
         self.congestion.begin_round(rounds);
         if INTERNET {
-            let is_stalled = (self.window.is_stalled() && !self.is_peer_blocked)
+            let is_stalled = (self.stream.window.is_stalled() && !self.stream.is_peer_blocked)
                 || bulk.as_ref().is_some_and(|it| it.window.is_stalled());
             self.path.begin_round(rounds, is_stalled && self.is_heard(), &self.congestion);
         }
         if self.congestion.is_unheard() {
-            self.window.restart_sweep();
+            self.stream.window.restart_sweep();
         }
         // A steady trickle is acknowledged on every round, and a lone message after a round trip.
         let patience = if self.is_eager { self.congestion.trip_rounds.max(5) + 1 } else { 2 };
         // On a short path a stall is a loss, and a backlog would leave nothing of the round to repair it.
         let is_repairing =
-            self.window.stalled_rounds() == patience && self.congestion.is_outrun(self.in_flight());
-        let window = if is_repairing { 0 } else { self.congestion.window().min(self.receive_window.into()) };
-        self.window.begin_round(window, patience);
+            self.stream.window.stalled_rounds() == patience && self.congestion.is_outrun(self.in_flight());
+        let window =
+            if is_repairing { 0 } else { self.congestion.window().min(self.stream.receive_window.into()) };
+        self.stream.window.begin_round(window, patience);
         if let Some(bulk) = bulk {
             bulk.window.begin_round(self.congestion.window(), patience);
         }
@@ -405,31 +349,31 @@ impl Connection {
 
     /// Whether a packet would go out now, if the round allows one, with `backlog` bytes unacknowledged.
     pub(crate) fn has_news(&self, backlog: usize) -> bool {
-        self.owes_ack || self.owes_ping || self.pinger.owes_pong || self.window.has_unsent(backlog)
+        self.stream.owes_ack
+            || self.owes_ping
+            || self.pinger.owes_pong
+            || self.stream.window.has_unsent(backlog)
     }
 
     /// Ends the round, if a broadcast with the whole backlog and an acknowledgement can stand for it, and says so. That
     /// needs a client that has shown it knows the stream, and takes what it is sent.
     pub(crate) fn yield_round(&mut self, backlog: u8, ack: u16) -> bool {
-        let is_steady = self.window.acked != 0 && self.stalled_rounds() <= 2;
-        let yields = is_steady && self.is_in_round() && !self.pinger.owes_pong && !self.owes_bulk_ack;
+        let is_steady = self.stream.window.acked != 0 && self.stalled_rounds() <= 2;
+        let yields = is_steady && self.is_in_round() && !self.pinger.owes_pong && !self.bulk_ack.is_owed;
         if yields {
-            self.window.note_sent(backlog.into());
+            self.stream.note_broadcast(backlog, ack);
             self.congestion.end_round();
-            (self.owes_ack, self.last_ack) = (false, ack);
         }
         yields
     }
 
     /// Takes a broadcast that has the low byte of an acknowledgement, and gives how many bytes that settles.
     pub(crate) fn receive_broadcast(&mut self, ack: u8, has_news: bool) -> usize {
-        let settled = u16::from(ack.wrapping_sub(self.window.acked as u8));
-        (self.silent_micros, self.owes_ack) = (0, self.owes_ack || has_news);
-        if settled == 0 || !(settled..=u8::MAX.into()).contains(&self.window.unsent) {
-            return 0;
+        let settled = self.stream.accept_broadcast(ack, has_news);
+        self.silent_micros = 0;
+        if settled > 0 {
+            self.note_heard();
         }
-        self.window.settle(settled);
-        self.note_heard();
         settled.into()
     }
 
@@ -455,7 +399,12 @@ impl Connection {
             self.congestion.spend(len);
             self.path.note_sent(len);
         }
-        let is_spent = || self.window.is_spent(backlog) && !has_bulk && !self.owes_ack && !self.owes_bulk_ack;
+        let is_spent = || {
+            self.stream.window.is_spent(backlog)
+                && !has_bulk
+                && !self.stream.owes_ack
+                && !self.bulk_ack.is_owed
+        };
         if !self.is_eager && (len.is_none() || is_spent()) {
             self.congestion.end_round();
         }
@@ -471,43 +420,16 @@ impl Connection {
         unacked: Option<[&[u8]; 2]>,
         ack: Ack,
     ) -> Option<(u8, usize)> {
-        let [first, second] = unacked.unwrap_or_default();
-        let backlog = first.len() + second.len();
-        // A short packet that is overtaken is lost. And where bytes leave at once, they can also take other ways.
-        let is_short = backlog.max(self.in_flight()) < packet::SHORT_WINDOW
-            && !(self.window.is_lossy() || self.is_eager || ack.is_blocked || self.owes_bulk_ack);
-        let mut kind = match is_short {
-            true if self.is_peer_short => packet::SHORT_STREAM | packet::SHORT_ACK,
-            true => packet::SHORT_STREAM,
-            false if ack.is_blocked => packet::STREAM | packet::BLOCKED,
-            false => packet::STREAM,
-        };
-        let has_extras = self.owes_ping || self.pinger.owes_pong || self.owes_bulk_ack;
+        let has_extras = self.owes_ping || self.pinger.owes_pong || self.bulk_ack.is_owed;
         if has_extras && let Some(pong) = self.lone_pong(now, body.remaining()) {
             packet::write_pong(&mut body, pong);
             return Some((packet::PONG, PONG_BYTES));
         }
-        body.u8(ack.offset as u8);
-        if kind & packet::SHORT_ACK == 0 {
-            body.u8((ack.offset >> 8) as u8);
-        }
+        let backlog = unacked.map_or(0, |[first, second]| first.len() + second.len());
+        // Where bytes leave at once, they can also take other ways and overtake a short packet.
+        let kind = self.stream.write_ack(&mut body, ack, backlog, !self.is_eager && !self.bulk_ack.is_owed);
         let extras = if has_extras { self.write_extras(now, &mut body) } else { 0 };
-        kind |= extras | if self.epoch { packet::EPOCH } else { 0 };
-        let (mut start, mut len) = (0, 0);
-        if unacked.is_some() {
-            (start, len) = self.window.next_segment(backlog, body.remaining().saturating_sub(2));
-            kind |= if start + len == backlog { packet::AT_END } else { 0 };
-        }
-        if !core::mem::take(&mut self.owes_ack) && len == 0 && extras == 0 {
-            return None;
-        }
-        self.last_ack = ack.offset;
-        let offset = self.window.acked.wrapping_add(start as u16);
-        body.u8(offset as u8);
-        if !is_short {
-            body.u8((offset >> 8) as u8);
-        }
-        write_segment(&mut body, [first, second], start, len);
+        let kind = self.stream.write_segment(&mut body, (kind, extras), unacked, ack)?;
         Some((kind, body.finish_reserved()))
     }
 
@@ -515,7 +437,7 @@ impl Connection {
     fn lone_pong(&mut self, now: Instant, space: usize) -> Option<Pong> {
         // An acknowledgement and an offset, and perhaps a bulk acknowledgement and a ping.
         let rest = 4
-            + packet::BULK_ACK_BYTES * usize::from(self.owes_bulk_ack)
+            + packet::BULK_ACK_BYTES * usize::from(self.bulk_ack.is_owed)
             + Probe::BYTES * usize::from(self.owes_ping);
         (space < PONG_BYTES + rest).then(|| self.pinger.take_pong(now))?
     }
@@ -532,11 +454,7 @@ impl Connection {
             packet::write_pong(body, pong);
             flags |= packet::HAS_PONG;
         }
-        if core::mem::take(&mut self.owes_bulk_ack) {
-            body.u8(self.bulk_serial).u16(self.bulk_ack);
-            flags |= packet::HAS_BULK_ACK;
-        }
-        flags
+        flags | self.bulk_ack.write(body)
     }
 
     /// Whether so many packets have gone unanswered that a ping should ask, before datagrams must stop.
@@ -583,13 +501,5 @@ impl Connection {
         body.bytes(bytes);
         let len = body.finish()?;
         self.codec.encode(packet, kind, len)
-    }
-}
-
-fn write_segment(out: &mut Writer<'_>, [first, second]: [&[u8]; 2], start: usize, len: usize) {
-    let head = clamped(first, start, len);
-    out.bytes(head);
-    if head.len() < len {
-        out.bytes(clamped(second, start.saturating_sub(first.len()), len - head.len()));
     }
 }

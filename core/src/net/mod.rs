@@ -6,6 +6,7 @@
 //! each [`Security`] protects against.
 
 mod address;
+mod bulk;
 mod client;
 mod codec;
 mod congestion;
@@ -36,16 +37,17 @@ pub use traffic::Traffic;
 pub use {crypto::ENTROPY_BYTES, handshake::MAX_NODE_ADDRESS_BYTES, handshake::MAX_TICKET_BYTES};
 
 pub(crate) use address::Packed;
+pub(crate) use bulk::BulkSender;
 pub(crate) use client::{Client, Incoming};
 pub(crate) use codec::{DATAGRAM_OVERHEAD_BYTES, Role, Scratch, datagram_in};
-pub(crate) use connection::{BulkSender, Connection, Received, Tuning};
+pub(crate) use connection::{Connection, Received, Tuning};
 pub(crate) use crypto::{Keys, Random};
 pub(crate) use handshake::{
     ClientConfig, Credential, CredentialError, Gate, Host, LinkParams, Redial, Returning, Welcome,
     is_redirect,
 };
-pub(crate) use packet::{Header, MIN_CLEAR_PACKET_BYTES, Segment, is_from_server};
+pub(crate) use packet::{Header, MAX_WINDOW, MIN_CLEAR_PACKET_BYTES, Segment, is_from_server};
 pub(crate) use peers::{Claim, Peers};
 pub(crate) use refusal::Refusal;
-pub(crate) use stream::{Assembler, Inbox, MAX_WINDOW, Outbox, Streams};
+pub(crate) use stream::{Assembler, Inbox, Outbox, Streams};
 pub(crate) use traffic::{DropReason, bump};

@@ -11,6 +11,9 @@ pub(crate) const MIN_CLEAR_PACKET_BYTES: usize = 28;
 #[doc(alias = "MTU")]
 pub const MAX_PACKET_BYTES: usize = 1200;
 
+/// The most unacknowledged bytes in a stream.
+pub(crate) const MAX_WINDOW: usize = 16 << 10;
+
 /// Kind, connection id and sequence number.
 pub(super) const HEADER_BYTES: usize = 5;
 

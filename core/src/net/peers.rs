@@ -117,9 +117,12 @@ impl<'m> Peers<'m> {
 
     /// Of the slots that are `free`, one that was never used, or else the longest silent.
     pub(crate) fn vacancy(&self, is_free: impl Fn(usize) -> bool) -> Option<usize> {
-        let free = self.slots.iter().enumerate().filter(|&(slot, _)| is_free(slot));
-        free.min_by_key(|(_, it)| (it.state != PeerState::Vacant, !it.connection.silent_micros))
-            .map(|(slot, _)| slot)
+        let mut best = None;
+        for (slot, peer) in self.slots.iter().enumerate().filter(|&(slot, _)| is_free(slot)) {
+            let rank = (peer.state == PeerState::Vacant, peer.connection.silent_micros);
+            best = best.filter(|&(_, best)| best >= rank).or(Some((slot, rank)));
+        }
+        best.map(|(slot, _)| slot)
     }
 
     /// The low bits of a connection's id are its slot. The rest tell it from the slot's earlier ones.

@@ -75,6 +75,7 @@ impl Traffic {
         result.unwrap_or_else(|reason| self.count_drop(reason));
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn count_drop(&mut self, reason: DropReason) {
         trace!("dropped: {:?}", reason);
         bump(match reason {

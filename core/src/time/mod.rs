@@ -62,13 +62,14 @@ macro_rules! units {
 
             /// In whole milliseconds.
             pub const fn as_millis(self) -> u64 {
-                self.0 / 1000
+                if cfg!(target_os = "none") { thousands(self.0) } else { self.0 / 1000 }
             }
         }
 
         impl Add<Duration> for $type {
             type Output = Self;
 
+            #[cfg_attr(target_os = "none", inline(never))]
             fn add(self, span: Duration) -> Self {
                 Self(self.0.saturating_add(span.0))
             }
@@ -83,6 +84,7 @@ macro_rules! units {
         impl Sub<Duration> for $type {
             type Output = Self;
 
+            #[cfg_attr(target_os = "none", inline(never))]
             fn sub(self, span: Duration) -> Self {
                 Self(self.0.saturating_sub(span.0))
             }
@@ -110,7 +112,7 @@ impl Instant {
     /// Microseconds from `earlier`, up to [`MAX_MICROS`]. Zero if that is later.
     #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn micros_since(self, earlier: Self) -> u32 {
-        (self - earlier).micros()
+        Duration(self.0.saturating_sub(earlier.0)).micros()
     }
 
     /// For a [`MonotonicClock`]'s instants, which are too far from the end of time to need saturating.
@@ -140,6 +142,7 @@ impl Sub for Instant {
     type Output = Duration;
 
     /// Zero if `earlier` is later.
+    #[cfg_attr(target_os = "none", inline(never))]
     fn sub(self, earlier: Self) -> Duration {
         Duration(self.0.saturating_sub(earlier.0))
     }
@@ -157,9 +160,26 @@ impl From<Duration> for core::time::Duration {
     }
 }
 
+/// A long division by 1000. In firmware, the compiler's 64-bit division would take 1 KiB.
+const fn thousands(value: u64) -> u64 {
+    let high = (value >> 32) as u32;
+    let middle = (high % 1000) << 16 | value as u32 >> 16;
+    let low = (middle % 1000) << 16 | value as u16 as u32;
+    ((high / 1000) as u64) << 32 | (((middle / 1000) << 16) | (low / 1000)) as u64
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn firmware_counts_milliseconds_like_everyone_else() {
+        for micros in
+            [0, 999, 1000, 65_535_999, 1 << 32, 999 << 32 | 0xFFFF_FFFF, 0x1234_5678_9ABC_DEF0, u64::MAX]
+        {
+            assert_eq!(thousands(micros), micros / 1000);
+        }
+    }
 
     #[test]
     fn arithmetic_saturates() {

@@ -89,7 +89,7 @@ fn play_on_usb(
 
 /// The game loop. It returns a moment after the session has closed for good.
 #[inline(never)]
-fn play<'m, N: Network<'m>>(network: &mut N, cockpit: &mut Cockpit, clock: &Clock) {
+fn play(network: &mut dyn Network<'_>, cockpit: &mut Cockpit, clock: &Clock) {
     let mut world = empty_world();
     let (mut next_steer, mut next_draw, mut next_report) =
         (Instant::ZERO, Instant::ZERO, clock.now() + REPORT_INTERVAL);
@@ -105,7 +105,7 @@ fn play<'m, N: Network<'m>>(network: &mut N, cockpit: &mut Cockpit, clock: &Cloc
         network.send(clock);
         handle_events(network.session(), &mut players);
         if is_due(&mut next_draw, DRAW_INTERVAL, now) {
-            board::show(picture(network.session(), &world).unwrap_or(N::PICTURE));
+            board::show(picture(network.session(), &world).unwrap_or(network.picture()));
         }
         if is_due(&mut next_report, REPORT_INTERVAL, now) {
             report(network.damaged(), network.session());
@@ -119,7 +119,7 @@ fn play<'m, N: Network<'m>>(network: &mut N, cockpit: &mut Cockpit, clock: &Cloc
 }
 
 #[inline(never)]
-fn sleep<'m>(network: &mut impl Network<'m>, clock: &Clock, next_steer: Instant) {
+fn sleep(network: &mut dyn Network<'_>, clock: &Clock, next_steer: Instant) {
     let deadline = next_steer.min(network.next_deadline());
     idle_until(deadline, NAP, &mut &*clock, || clock.now(), || network.has_work());
 }

@@ -93,6 +93,7 @@ impl<'m> Directory<'m> {
             .without(self.learners)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn heirs(&self) -> Seats {
         self.select(|it| it.may_host).among(self.guests())
     }

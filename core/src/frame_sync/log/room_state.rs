@@ -2,7 +2,7 @@
 
 use crate::auth::Digest;
 use crate::codec::{Reader, Writer};
-use crate::features::MIGRATION;
+use crate::features::{COMMANDS, LOBBIES, MIGRATION};
 use crate::frame_sync::config::MAX_SETTINGS_BYTES;
 use crate::frame_sync::error::EndReason;
 use crate::frame_sync::frame::{Frame, Seats};
@@ -33,6 +33,9 @@ pub(crate) struct Opening {
 pub(crate) fn settings_mark(settings: &[u8]) -> u32 {
     u128::from_le_bytes(Digest::of(settings).0) as u32
 }
+
+/// Takes the frame, seat, flags and input of a cell that has become final.
+type Settle<'a> = dyn FnMut(Frame, u8, u8, &[u8]) + 'a;
 
 /// A function, where each closure would have its own copy of what calls it.
 pub(crate) fn ignore_cell(_: Frame, _: u8, _: u8, _: &[u8]) {}
@@ -241,8 +244,15 @@ impl<'m> RoomState<'m> {
         record: &Record<'_>,
         mut settle: impl FnMut(Frame, u8, u8, &[u8]),
     ) -> Option<()> {
+        match record {
+            Record::Inputs(inputs) => self.advance(inputs, settle),
+            _ => self.apply_other(record, &mut settle),
+        }
+    }
+
+    /// Not generic, so that a machine which both plays and hosts has one copy.
+    fn apply_other(&mut self, record: &Record<'_>, settle: &mut Settle<'_>) -> Option<()> {
         match *record {
-            Record::Inputs(ref inputs) => return self.advance(inputs, settle),
             Record::Join { seat, frame } => {
                 if self.taken.contains(seat) || seat >= self.params.seats || frame < self.complete {
                     return None;
@@ -267,6 +277,7 @@ impl<'m> RoomState<'m> {
                     self.seal();
                 }
             }
+            Record::Command { .. } | Record::RelayCommand { .. } if !COMMANDS => return None,
             Record::Command { seat, bytes } => {
                 (self.taken.contains(seat) && bytes.len() <= self.params.command_len()).then_some(())?;
             }
@@ -279,14 +290,14 @@ impl<'m> RoomState<'m> {
                 (self.decided, self.is_closed) = (self.decided.max(frame), self.last_frame() == Some(frame));
             }
             Record::Durable(frame) => self.durable = self.durable.map(|durable| durable.max(frame)),
-            Record::Lobby { ready, owner } => (self.ready, self.owner) = (ready, owner),
+            Record::Lobby { ready, owner } if LOBBIES => (self.ready, self.owner) = (ready, owner),
             Record::Settings(bytes) => self.settings = heapless::Vec::from_slice(bytes).ok()?,
             Record::Start { seed } => self.start(seed),
             Record::End { frame, reason } => {
                 self.end = Some((frame, reason));
                 self.update_stop();
             }
-            Record::Rematch { asked, present } => {
+            Record::Rematch { asked, present } if LOBBIES => {
                 (self.ready, self.taken) = (asked, self.taken.among(present))
             }
             Record::Begin(_) => return None,
@@ -336,6 +347,27 @@ impl<'m> RoomState<'m> {
             self.seal();
         }
         Some(())
+    }
+
+    /// Whether every seat is taken, and none is new or being filled. Then all cells have the same flags.
+    pub(crate) fn is_steady(&self) -> bool {
+        self.taken == Seats::first(self.params.seats) && self.newcomers.with(self.filled).is_empty()
+    }
+
+    /// [`RoomState::advance`], if the room is steady and `inputs` are the whole of its first open frame. Says whether
+    /// they were. The frame's inputs are then the [latest](RoomState::inputs).
+    #[inline(always)]
+    pub(crate) fn advance_whole_frame(&mut self, inputs: &Inputs<'_>, input_len: usize) -> bool {
+        let is_whole =
+            inputs.advance.is_none() && inputs.filled.is_empty() && inputs.changed.is_within(self.taken);
+        if !is_whole || self.highest != self.complete || !self.is_steady() {
+            return false;
+        }
+        inputs.apply(&mut self.inputs, input_len, |seat| seat);
+        self.complete += 1;
+        self.highest = self.complete;
+        self.next.fill(self.complete);
+        true
     }
 
     /// The flags that a taken seat's cell on an open frame has if nothing changes. `is_next` is for the first of them.

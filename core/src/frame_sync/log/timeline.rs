@@ -11,6 +11,9 @@ use crate::frame_sync::wire::inputs::{Inputs, assign, same, with_known_len};
 use crate::frame_sync::wire::record::Record;
 use crate::mem::{Arena, Table, row_mut, shift, table_bytes};
 
+/// A steady room's rows are written whole. Firmware does without, to save flash.
+const HAS_FAST_PATHS: bool = !cfg!(target_os = "none");
+
 /// A ring of rows, one a frame, with a cell for each seat.
 struct Rows<'m> {
     bytes: Table<'m, u8>,
@@ -85,6 +88,46 @@ impl Rows<'_> {
         if !unchanged {
             assign(old, input);
             self.mark_mispredicted(frame);
+        }
+    }
+
+    /// Each cell's flags and input in the row at `start`, with its seat's part of `inputs`.
+    #[inline(always)]
+    fn cells<'a>(
+        &'a mut self,
+        start: usize,
+        mut inputs: &'a [u8],
+        input_len: usize,
+    ) -> impl Iterator<Item = (&'a mut u8, &'a mut [u8], &'a [u8])> {
+        let mut row = self.bytes.get_mut(start..start + usize::from(self.row_len)).unwrap_or_default();
+        core::iter::from_fn(move || {
+            let (flags, held) = row.split_off_mut(..1 + input_len)?.split_first_mut()?;
+            Some((flags, held, inputs.split_off(..input_len)?))
+        })
+    }
+
+    /// [`Rows::write`] for every seat of a steady room.
+    #[inline(always)]
+    fn write_row(&mut self, frame: Frame, inputs: &[u8], input_len: usize) {
+        let (Some(start), mut is_unchanged) = (self.start(frame), true) else { return };
+        for (flags, old, input) in self.cells(start, inputs, input_len) {
+            is_unchanged &= (*flags & !cell::UNCONFIRMED == cell::PRESENT) & same(old, input);
+            *flags = cell::PRESENT;
+            assign(old, input);
+        }
+        if !is_unchanged {
+            self.mark_mispredicted(frame);
+        }
+    }
+
+    /// Repeats `inputs` in the row at `start`, for every seat of a steady room that has given none.
+    #[inline(always)]
+    fn predict_row(&mut self, start: usize, inputs: &[u8], input_len: usize) {
+        for (flags, predicted, input) in self.cells(start, inputs, input_len) {
+            if *flags & cell::GIVEN == 0 {
+                *flags = cell::PRESENT | cell::PREDICTED;
+                assign(predicted, input);
+            }
         }
     }
 }
@@ -245,6 +288,21 @@ impl<'m> Timeline<'m> {
     /// [`Timeline::apply`] for the commonest record.
     #[inline(always)]
     pub(crate) fn advance(&mut self, inputs: &Inputs<'_>) -> Option<()> {
+        let Self { room, rows, sent, hints, .. } = self;
+        let has_expectations = !sent.is_empty() || hints.iter().any(|hints| !hints.seats.is_empty());
+        let is_done = HAS_FAST_PATHS
+            && !has_expectations
+            && with_known_len(
+                room.params.input_len(),
+                #[inline(always)]
+                |input_len| {
+                    let (frame, is_whole) = (room.complete, room.advance_whole_frame(inputs, input_len));
+                    is_whole.then(|| rows.write_row(frame, room.inputs(), input_len)).is_some()
+                },
+            );
+        if is_done {
+            return Some(());
+        }
         let (room, settle) = self.settler();
         room.advance(inputs, settle)
     }
@@ -354,12 +412,15 @@ impl<'m> Timeline<'m> {
     #[cfg_attr(not(target_os = "none"), inline(always))]
     fn predict(&mut self, frame: Frame, start: usize) {
         let Self { room, rows, .. } = self;
-        let Some(mut cells) = rows.bytes.get_mut(start..) else { return };
         let (mut inputs, mut taken) = (room.inputs(), room.taken.0);
         with_known_len(
             room.params.input_len(),
             #[inline(always)]
             |input_len| {
+                if HAS_FAST_PATHS && frame >= room.highest && room.is_steady() {
+                    return rows.predict_row(start, inputs, input_len);
+                }
+                let Some(mut cells) = rows.bytes.get_mut(start..) else { return };
                 for (seat, &next) in (0..).zip(room.next_frames()) {
                     let (Some([flags, predicted @ ..]), Some(latest)) =
                         (cells.split_off_mut(..1 + input_len), inputs.split_off(..input_len))

@@ -46,11 +46,11 @@ impl Ballot {
     }
 
     fn set_count(&mut self, count: Count) {
-        (self.state, self.digest) = match count {
-            Count::Waiting => (State::Waiting, self.digest),
-            Count::Tie => (State::Tie, self.digest),
-            Count::Agreed(digest) => (State::Agreed, digest),
-        };
+        match count {
+            Count::Waiting => self.state = State::Waiting,
+            Count::Tie => self.state = State::Tie,
+            Count::Agreed(digest) => (self.state, self.digest) = (State::Agreed, digest),
+        }
     }
 }
 
@@ -135,6 +135,7 @@ impl<'m> Ballots<'m> {
     }
 
     /// A connection's digest, and the length of the state if it keeps that.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn vote(&self, index: usize, peer: u8) -> Option<(Digest, Option<u32>)> {
         let vote = self.votes.get(index * self.voters + usize::from(peer)).filter(|vote| vote.is_cast)?;
         Some((vote.digest, vote.is_held.then_some(vote.state_len)))
@@ -242,7 +243,7 @@ impl<'m> Ballots<'m> {
         let count = match (cast().next(), old) {
             (Some(digest), _) if has_trusted => Count::Agreed(digest),
             // A majority stands even if its voters leave before the ballot closes.
-            (_, Count::Agreed(_)) => old,
+            (_, Count::Agreed(_)) => return,
             (None, _) => Count::Waiting,
             (Some(_), _) => {
                 let voters = Self::voters(members).count();

@@ -577,7 +577,7 @@ impl<'m> Room<'m> {
             ClientMessage::Vote { frame, epoch, digest, held } => {
                 // A vote from before a reload is about a state that is gone.
                 let is_current =
-                    self.connections.peers.connection(peer.into()).is_some_and(|it| it.epoch == epoch);
+                    self.connections.peers.connection(peer.into()).is_some_and(|it| it.epoch() == epoch);
                 let (checkpoints, mut cx) = self.checkpoints();
                 if is_current && !checkpoints.vote(peer, (frame, digest, held), &mut cx) {
                     return Ok(Progress::Wait);
@@ -656,7 +656,7 @@ impl<'m> Room<'m> {
             }
             ClientMessage::Kick { seat, epoch, read } if is_in_charge => {
                 if let Some(connection) =
-                    self.connections.peers.connection(peer.into()).filter(|it| it.epoch == epoch)
+                    self.connections.peers.connection(peer.into()).filter(|it| it.epoch() == epoch)
                 {
                     self.kick(seat, self.log.store.reader(peer).log_offset(connection.distance_to(read)));
                 }

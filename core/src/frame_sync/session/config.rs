@@ -156,6 +156,7 @@ impl<'a> SessionConfig<'a> {
     }
 
     /// Validates the settings. The error names the first one that is out of range.
+    #[cfg_attr(target_os = "none", inline(always))]
     pub fn check(&self) -> Result<(), ConfigError> {
         self.room.check()?;
         self.net().check()?;
@@ -189,7 +190,7 @@ impl<'a> SessionConfig<'a> {
         }
         check(Setting::RoomName, self.room_name.len() as u64, 0, MAX_NAME_BYTES as u32)?;
         check(Setting::LocalSeats, self.local_seats.into(), 0, MAX_LOCAL_SEATS.min(self.room.seats).into())?;
-        let longest_delay = self.room.params().window() - 1;
+        let longest_delay = self.room.window_frames() - 1;
         check(Setting::InputDelay, self.input_delay.into(), 0, longest_delay)?;
         check(Setting::MaxInputDelay, self.max_input_delay.into(), 0, longest_delay)?;
         if !self.buttons.is_empty() {

@@ -15,7 +15,7 @@ impl<'m> Session<'m> {
     /// every tick. An input that is set and replaced between two ticks is still sent once; see also
     /// [`SessionConfig::buttons`](super::SessionConfig::buttons).
     pub fn set_input(&mut self, local: u8, input: &[u8]) -> Result<(), CallError> {
-        self.inputs.set_input(local, input, !self.pacer.is_seeking())
+        self.inputs.set_input(local, input, !self.ticker.pacer.is_seeking())
     }
 
     /// The frame that the next input is for, while this client is sending inputs.

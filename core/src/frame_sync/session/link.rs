@@ -86,7 +86,7 @@ impl<'m> Link<'m> {
             ..Hello::new(config.local_seats, config.direct_inputs, config.room)
         };
         let app = (Hello::max_bytes(&config.room), &(|out: &mut Writer<'_>| hello.write(out)) as _);
-        let tuning = Tuning { round_micros: config.room.params().tick.micros(), is_eager: false };
+        let tuning = Tuning { round_micros: config.room.tick().micros(), is_eager: false };
         Self {
             client: Client::new(arena, &config.net(), app, tuning, entropy),
             inbox: Inbox::zeroed(),
@@ -124,7 +124,7 @@ impl<'m> Link<'m> {
     }
 
     pub(super) fn epoch(&self) -> bool {
-        self.client.connection.epoch
+        self.client.connection.epoch()
     }
 
     #[inline(always)]

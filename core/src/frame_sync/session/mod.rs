@@ -31,6 +31,7 @@ mod search;
 mod state;
 mod stats;
 mod tail;
+mod ticker;
 mod timings;
 mod transfer;
 
@@ -48,25 +49,22 @@ use self::checkpoints::Checkpoints;
 use self::direct::Direct;
 use self::event::PendingEvents;
 use self::inputs::LocalInputs;
-use self::lag::LagWatch;
-use self::lead::Lead;
 use self::link::{Arrival, Link};
 use self::lobby::Lobby;
-use self::pace::{Pacer, Target};
 use self::recorder::{PendingEntry, Recorder};
 use self::roaming::Roaming;
 use self::rollback::{Failure, LoadState, Rollback, Task};
 use self::state::State;
+use self::ticker::Ticker;
 use super::error::{CloseReason, ConfigError, LeaveReason, Refusal};
 use super::frame::Frame;
 use super::game::{Ending, Game, Request};
 use super::wire::message::ClientMessage;
 use super::wire::migration::Lineage;
 use super::wire::record::Record;
-use super::wire::timing::Timing;
-use crate::features::{CLUSTER, DIAGNOSTICS, DIRECT, LOBBIES, MIGRATION, RECORDING};
+use crate::features::{CLUSTER, DIRECT, LOBBIES, MIGRATION, RECORDING};
 use crate::mem::{Arena, total};
-use crate::net::{Address, DropReason, ENTROPY_BYTES, MIN_CLEAR_PACKET_BYTES, bump, is_redirect};
+use crate::net::{Address, DropReason, ENTROPY_BYTES, MIN_CLEAR_PACKET_BYTES, is_redirect};
 use crate::time::{Instant, MonotonicClock};
 
 /// Failed loads in a row that end a session.
@@ -108,12 +106,10 @@ pub struct Session<'m> {
     clock: MonotonicClock,
     link: Link<'m>,
     rollback: Rollback<'m>,
-    pacer: Pacer,
-    lead: Lead<'m>,
+    ticker: Ticker<'m>,
     inputs: LocalInputs<'m>,
     checkpoints: Checkpoints,
     /// These are empty in a build without their features.
-    lag: [LagWatch; DIAGNOSTICS as usize],
     hooks: [Option<&'static Hooks>; MIGRATION as usize],
     migration: [Option<Migration<'m>>; MIGRATION as usize],
     roaming: [Option<Roaming<'m>>; CLUSTER as usize],
@@ -131,7 +127,7 @@ impl SessionConfig<'_> {
         total(&[
             Link::memory(self),
             Rollback::memory(self),
-            Lead::memory(self.room.seats),
+            Ticker::memory(self),
             LocalInputs::memory(self.local_layout()),
             Direct::memory(self),
             if self.keeps_tail() { Migration::memory(self) } else { 0 },
@@ -181,9 +177,7 @@ impl<'m> Session<'m> {
         Self {
             state: State::Connecting,
             clock: MonotonicClock::default(),
-            pacer: Pacer::new(config.room.params().tick.micros(), config.trim),
-            lead: Lead::new(arena, config.room.seats, config.shared_medium),
-            lag: core::array::from_fn(|_| LagWatch::default()),
+            ticker: Ticker::new(arena, config),
             inputs: LocalInputs::new(arena, config),
             checkpoints: Checkpoints::default(),
             hooks: [hooks; _],
@@ -222,7 +216,7 @@ impl<'m> Session<'m> {
             Some(Arrival::Accepted { seats, is_clustered }) => {
                 info!("accepted, with seats {:?}", seats);
                 self.inputs.seats = seats;
-                self.lead.reconnect(seats);
+                self.ticker.lead.reconnect(seats);
                 self.state.on_accepted();
                 self.hooks().into_iter().for_each(|hooks| (hooks.on_accepted)(self, is_clustered));
             }
@@ -285,8 +279,8 @@ impl<'m> Session<'m> {
         {
             return self.close(CloseReason::Refused(refusal));
         }
-        self.rollback.begin_update(self.pacer.pass_time(now));
-        if now >= self.link.next_round || self.pacer.is_due() {
+        self.rollback.begin_update(self.ticker.pacer.pass_time(now));
+        if now >= self.link.next_round || self.ticker.pacer.is_due() {
             self.tick(now);
         }
     }
@@ -294,22 +288,15 @@ impl<'m> Session<'m> {
     /// Runs the ticks and the round that are due.
     #[cfg_attr(target_os = "none", inline(never))]
     fn tick(&mut self, now: Instant) {
-        let (head, ticks) = (self.pacer.head, self.pacer.ticks);
-        let time = self.has_target().then(|| self.pace(now)).flatten();
-        if self.pacer.ticks != ticks && self.rollback.reach(self.pacer.head) < self.pacer.head {
-            bump(&mut self.pacer.stalls);
-        }
-        if let Some(micros) = self.link.due_round(now, self.pacer.usual_micros, self.pacer.head != head) {
+        let head = self.ticker.pacer.head;
+        let is_host_lost = self.migration().is_some_and(|migration| migration.is_lost(&self.link));
+        let parts = (&self.link, &self.rollback, &self.inputs);
+        let time = if self.has_target() { self.ticker.run(now, parts, is_host_lost) } else { None };
+        if let Some(micros) =
+            self.link.due_round(now, self.ticker.pacer.usual_micros, self.ticker.pacer.head != head)
+        {
             self.begin_round(now, micros, time);
         }
-    }
-
-    /// Runs the ticks that are due, and gives the time on the relay's clock that they aim at.
-    fn pace(&mut self, now: Instant) -> Option<Instant> {
-        let (lead, horizon) = self.aim();
-        let (room, time) = (self.rollback.room(), self.link.relay_time(now, lead)?);
-        self.pacer.advance(&Target { room, time, horizon, has_whole_log: self.link.has_whole_log() });
-        Some(time)
     }
 
     /// The next request, such as to save, load or step. Poll until `None`, and serve each request before polling again.
@@ -337,7 +324,7 @@ impl<'m> Session<'m> {
     #[inline]
     pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
         let now = self.clock.read(now);
-        self.rollback.overload.iter_mut().for_each(|it| it.end_work(self.pacer.frame_micros(now)));
+        self.rollback.overload.iter_mut().for_each(|it| it.end_work(self.ticker.pacer.frame_micros(now)));
         if self.link.is_idle() { None } else { self.next_packet(now, buffer) }
     }
 
@@ -375,7 +362,7 @@ impl<'m> Session<'m> {
         }
         let mut deadline = self.link.next_round.min(self.link.client.next_deadline());
         if self.has_target() {
-            deadline = deadline.min(self.pacer.next_deadline());
+            deadline = deadline.min(self.ticker.pacer.next_deadline());
         }
         if self.rollback.is_catching_up() {
             deadline = deadline.min(self.clock.now().plus(CATCH_UP_PAUSE_MICROS));
@@ -420,31 +407,6 @@ impl<'m> Session<'m> {
         self.link.clock().samples() > 0
             && !matches!(self.rollback.load_state(), LoadState::Awaiting)
             && self.migration().is_none_or(Migration::is_following)
-    }
-
-    /// How far the game should be ahead of the relay's clock, in microseconds, and how many frames past the log it holds.
-    fn aim(&self) -> (i32, u32) {
-        let (clock, params) = (self.link.clock(), &self.rollback.room().params);
-        // Inputs for frames that a new host may never reach would only make everyone wait for its clock.
-        let is_lost = self.migration().is_some_and(|migration| migration.is_lost(&self.link));
-        let (tick, horizon) = (params.tick.micros() as i32, if is_lost { 0 } else { 2 * params.window() });
-        if self.inputs.is_spectator() {
-            // Behind, so that frames have arrived.
-            return (-lead::path_micros(clock) - 2 * tick, horizon);
-        }
-        // Inputs leave at the same time whatever the delay, so it spares the player who takes it.
-        let lead =
-            self.lead.input_micros(clock, params) - self.inputs.delay.frames(params.window()) as i32 * tick;
-        if !params.waits_for_late {
-            return (lead, horizon);
-        }
-        let usual_micros = (lead + lead::path_micros(clock)).max(0) as u32;
-        (lead, horizon.min(params.frames_in(usual_micros) + params.patience()))
-    }
-
-    fn timing(&self) -> Timing {
-        let game_lead = self.aim().0.saturating_sub(self.pacer.gap_micros);
-        self.lead.own(self.link.clock(), &self.rollback.room().params, game_lead)
     }
 
     pub(crate) fn migration(&self) -> Option<&Migration<'m>> {
@@ -495,52 +457,24 @@ impl<'m> Session<'m> {
         if self.state.is_connecting() || self.state.is_closed() {
             return;
         }
-        self.watch_lag(micros, time);
+        let time = time.filter(|_| !self.is_blocked);
+        self.events.slow_link |= self.ticker.watch_lag(micros, time, &self.link, &self.rollback);
         let room = self.rollback.room();
         // A log far ahead of our idea of the relay's clock means that our own clock stood still.
         let needs_clock_sync =
-            !self.inputs.is_spectator() && room.complete > self.pacer.head + room.params.window();
+            !self.inputs.is_spectator() && room.complete > self.ticker.pacer.head + room.params.window();
         if !self.inputs.is_spectator() && self.link.clock().samples() >= ENTRY_SAMPLES {
-            self.share_timing(micros);
+            let direct = |seat| self.direct.first()?.as_ref()?.clock(seat).map(lead::transit_micros);
+            let parts = (&mut self.link, &room.params, &mut self.inputs);
+            self.ticker.share_timing((micros, self.state.is_live()), parts, direct);
         }
         self.checkpoints.send(&self.rollback.saves, &mut self.link);
         self.lobby.iter_mut().for_each(|lobby| lobby.flush(&mut self.link));
         self.direct.iter_mut().flatten().for_each(|direct| direct.begin_round(now, micros, timeout_micros));
         let ticks = self.link.begin_round(now, micros, needs_clock_sync);
         // To the nearest tick, or a loop at just over half the tick rate could never gain on the least budget.
-        let is_over_half = 2 * micros > (2 * u32::from(ticks) + 1) * self.pacer.usual_micros;
+        let is_over_half = 2 * micros > (2 * u32::from(ticks) + 1) * self.ticker.pacer.usual_micros;
         self.rollback.allow_steps(ticks - 1 + u16::from(is_over_half));
-    }
-
-    fn watch_lag(&mut self, micros: u32, time: Option<Instant>) {
-        let (Some(watch), room) = (self.lag.first_mut(), self.rollback.room()) else { return };
-        let waits_for_log = self.pacer.is_seeking()
-            && self.link.client.connection.is_heard()
-            && matches!(self.rollback.load_state(), LoadState::Running)
-            && !self.is_blocked
-            && !(room.params.waits_for_late && self.link.has_whole_log());
-        let due = time
-            .filter(|_| waits_for_log)
-            .map(|time| room.clock.frame_at(time, room.params.tick).up_to(room.stop()));
-        self.events.slow_link |=
-            watch.observe(due.map_or(0, |due| due - room.complete), room.params.window, micros);
-    }
-
-    /// Reports this client's timing, and lets an automatic delay follow the others'.
-    fn share_timing(&mut self, micros: u32) {
-        let is_due = self.lead.timings.first_mut().is_some_and(|timings| timings.is_report_due(micros));
-        if !is_due && !self.inputs.delay.is_automatic() {
-            return;
-        }
-        let (own, Some(timings)) = (self.timing(), self.lead.timings.first_mut()) else { return };
-        if is_due {
-            timings.report(own, &mut self.link);
-        }
-        if self.inputs.delay.is_automatic() {
-            let direct = |seat| self.direct.first()?.as_ref()?.clock(seat).map(lead::transit_micros);
-            let elapsed = (!self.pacer.is_seeking() && self.state.is_live()).then_some(micros);
-            self.inputs.delay.follow(timings.lag_micros(own, direct), self.pacer.usual_micros, elapsed);
-        }
     }
 
     /// Forgets the old stream, because the relay has begun a new one from its snapshot.
@@ -641,14 +575,14 @@ impl<'m> Session<'m> {
             }
             let timeline = &mut self.rollback.timeline;
             let is_playing = self.state.is_playing() && !self.inputs.is_spectator();
-            let has_space = !is_playing || self.inputs.send(self.pacer.head, timeline, &mut self.link);
+            let has_space = !is_playing || self.inputs.send(self.ticker.pacer.head, timeline, &mut self.link);
             if timeline.first_incorrect().is_some() {
                 continue;
             } else if (self.is_blocked || !has_space) && timeline.oldest() < confirmed {
                 // Without mispredictions nothing moves the oldest save on, so the timeline would fill up.
                 return Break(self.rewind(confirmed));
             }
-            return Continue(self.rollback.set_goal(self.pacer.head, self.input_frame()));
+            return Continue(self.rollback.set_goal(self.ticker.pacer.head, self.input_frame()));
         }
     }
 

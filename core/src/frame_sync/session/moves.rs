@@ -107,7 +107,7 @@ impl Session<'_> {
             }
             self.lobby.iter_mut().for_each(|lobby| lobby.reconnect(&mut self.link));
             self.link.hurry();
-            self.pacer.seek();
+            self.ticker.pacer.seek();
         }
     }
 
@@ -138,7 +138,7 @@ impl Session<'_> {
         }
         self.events.is_silent |= migration.is_silent(&self.link);
         if !migration.is_following() {
-            self.pacer.open(room.playable(), true);
+            self.ticker.pacer.open(room.playable(), true);
         }
         let has_hope = migration.has_hope();
         if migration.has_given_up(room) {

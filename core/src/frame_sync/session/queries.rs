@@ -93,7 +93,7 @@ impl Session<'_> {
     pub fn roster(&self) -> Roster<'_> {
         let room = self.rollback.room();
         let owner = room.taken.contains(room.owner).then_some(room.owner);
-        let is_awaited = |&seat: &u8| self.pacer.is_held() && room.next(seat) == room.complete;
+        let is_awaited = |&seat: &u8| self.ticker.pacer.is_held() && room.next(seat) == room.complete;
         let awaited = room.taken.iter().filter(|_| room.params.waits_for_late).filter(is_awaited);
         let lagging = awaited.map(Seats::only).fold(room.filled, Seats::with);
         let directory = self.migration().map(|migration| &migration.directory);
@@ -122,10 +122,10 @@ impl Session<'_> {
     /// The interpolation factor for drawing between the last two frames, from 0 to 1.
     #[doc(alias = "interpolation factor", alias = "alpha")]
     pub fn blend(&self, now: Instant) -> Fixed {
-        if self.frame() != self.pacer.head {
+        if self.frame() != self.ticker.pacer.head {
             return Fixed::ONE;
         }
-        self.pacer.blend(self.clock.peek(now))
+        self.ticker.pacer.blend(self.clock.peek(now))
     }
 
     /// How long it is until the match starts or resumes; zero if it is not counting down.
@@ -190,9 +190,13 @@ impl Session<'_> {
 
     /// The ping and frame advantage of the player in `seat`. `None` if it is empty, or its player has yet to report.
     pub fn seat_stats(&self, seat: u8) -> Option<SeatStats> {
-        let (own, params) = (self.timing(), &self.rollback.room().params);
-        let timing =
-            if self.inputs.seats.contains(seat) { own } else { self.lead.timings.first()?.timing(seat)? };
+        let params = &self.rollback.room().params;
+        let own = self.ticker.timing(self.link.clock(), params, &self.inputs);
+        let timing = if self.inputs.seats.contains(seat) {
+            own
+        } else {
+            self.ticker.lead.timings.first()?.timing(seat)?
+        };
         let ahead_micros = i64::from(own.game_lead.micros() - timing.game_lead.micros());
         Some(SeatStats {
             round_trip: Duration::from_micros(timing.round_trip.micros().max(0).unsigned_abs().into()),
@@ -210,7 +214,7 @@ impl Session<'_> {
 
     /// The statistics so far.
     pub fn stats(&self) -> Stats {
-        let (sync, pacer, counters) = (self.link.clock(), &self.pacer, &self.rollback.counters);
+        let (sync, pacer, counters) = (self.link.clock(), &self.ticker.pacer, &self.rollback.counters);
         Stats {
             round_trip: sync.round_trip(),
             jitter: sync.jitter(),

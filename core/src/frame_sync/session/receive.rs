@@ -32,7 +32,7 @@ impl Session<'_> {
         if is_at_end || self.link.inbox.end() != end {
             self.link.is_at_end = is_at_end && self.link.inbox.ends_with(segment);
         }
-        self.link.answer_in_turn(now, self.lead.turn.unwrap_or(0), self.pacer.usual_micros);
+        self.link.answer_in_turn(now, self.ticker.lead.turn.unwrap_or(0), self.ticker.pacer.usual_micros);
     }
 
     /// Says whether it has read anything.
@@ -108,7 +108,7 @@ impl Session<'_> {
             &Record::Clock(clock) => {
                 let room = self.rollback.room();
                 if room.clock.time_of(clock.frame, room.params.tick) != clock.at {
-                    self.pacer.seek();
+                    self.ticker.pacer.seek();
                 }
             }
             _ => {}
@@ -139,8 +139,8 @@ impl Session<'_> {
         }
         (events.roster, events.reloaded) = (true, is_reload.then_some(opening.frame));
         checkpoints.open(opening.frame, is_reload, rollback.room());
-        self.pacer.open(opening.frame, is_reload);
-        self.lead.keep(rollback.room().taken);
+        self.ticker.pacer.open(opening.frame, is_reload);
+        self.ticker.lead.keep(rollback.room().taken);
         Some(())
     }
 
@@ -156,7 +156,7 @@ impl Session<'_> {
             Record::Leave { seat, .. } => {
                 events.roster = true;
                 lobby.iter_mut().for_each(|lobby| lobby.on_leave(seat));
-                self.lead.keep(rollback.room().taken);
+                self.ticker.lead.keep(rollback.room().taken);
                 // A leave that is read again after a reload may be of the seat's earlier player.
                 self.direct
                     .iter_mut()
@@ -165,7 +165,11 @@ impl Session<'_> {
                     .for_each(|it| it.close(Seats::only(seat)));
             }
             Record::Timing(seats, timing) => {
-                self.lead.timings.iter_mut().for_each(|it| it.note(seats.without(self.inputs.seats), timing));
+                self.ticker
+                    .lead
+                    .timings
+                    .iter_mut()
+                    .for_each(|it| it.note(seats.without(self.inputs.seats), timing));
             }
             Record::Settings(_) => {
                 events.roster = true;
@@ -174,7 +178,7 @@ impl Session<'_> {
             Record::Clock(_) => lobby.iter_mut().for_each(Lobby::on_clock),
             Record::Term { .. } => {
                 lobby.iter_mut().for_each(Lobby::on_clock);
-                self.pacer.seek();
+                self.ticker.pacer.seek();
             }
             Record::Handover { .. } if self.migration.iter().flatten().next().is_none() => {
                 self.close(CloseReason::RelayStopped)

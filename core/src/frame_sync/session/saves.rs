@@ -51,7 +51,7 @@ pub(super) struct Saves<'m> {
     /// The ends of the list of usable slots.
     oldest: u8,
     latest: u8,
-    /// The slot that was last given up, and so is likely to be free and in the cache.
+    /// The slot that was last given up, and so is likely to be free and in the cache. It links to the one before.
     freed: u8,
     /// At most one checkpoint is kept, so a slot is always left for rollback.
     pub kept: Option<Kept>,
@@ -199,10 +199,11 @@ impl<'m> Saves<'m> {
             kept => kept.map_or(NONE, |kept| kept.slot),
         };
         let (mut index, mut next) = (self.freed, 0u8);
-        while self.slot(index)?.is_usable
+        while self.slot(index).is_none_or(|slot| slot.is_usable)
             || index == kept
             || self.evidence().is_some_and(|it| it.holds(index))
         {
+            self.slot(next)?;
             (index, next) = (next, next.wrapping_add(1));
         }
         if kept == NONE {
@@ -215,7 +216,8 @@ impl<'m> Saves<'m> {
     #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn store(&mut self, index: u8, frame: Frame, len: u32, own_digest: Option<Option<u64>>) {
         let Some(slot) = self.slots.get_mut(usize::from(index)) else { return };
-        (slot.is_usable, slot.next, slot.frame, slot.len) = (true, NONE, frame, len);
+        self.freed = core::mem::replace(&mut slot.next, NONE);
+        (slot.is_usable, slot.frame, slot.len) = (true, frame, len);
         (slot.was_asked, slot.has_digest) = (own_digest.is_some(), false);
         if let Some(Some(digest)) = own_digest {
             (slot.has_digest, slot.own_digest) = (true, digest.to_le_bytes());
@@ -231,7 +233,8 @@ impl<'m> Saves<'m> {
             if slot.frame >= first {
                 return;
             }
-            (slot.is_usable, self.freed, self.oldest) = (false, self.oldest, slot.next);
+            (slot.is_usable, slot.next, self.freed, self.oldest) =
+                (false, self.freed, self.oldest, slot.next);
         }
         self.latest = NONE;
     }
@@ -242,7 +245,7 @@ impl<'m> Saves<'m> {
         let link = self.slots.get_mut(usize::from(latest)).map_or(&mut self.oldest, |slot| &mut slot.next);
         let mut index = core::mem::replace(link, NONE);
         while let Some(slot) = self.slots.get_mut(usize::from(index)) {
-            (slot.is_usable, self.freed, index) = (false, index, slot.next);
+            (slot.is_usable, slot.next, self.freed, index) = (false, self.freed, index, slot.next);
         }
         self.latest = latest;
     }

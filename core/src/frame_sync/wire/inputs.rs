@@ -139,7 +139,7 @@ pub(crate) fn with_known_len<T>(len: usize, run: impl FnOnce(usize) -> T) -> T {
 #[cfg_attr(not(target_os = "none"), inline(always))]
 pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
     match (a, b) {
-        (&[a0, a1], &[b0, b1]) => a0 == b0 && a1 == b1,
+        (&[a0, a1], &[b0, b1]) => (a0 ^ b0) | (a1 ^ b1) == 0,
         _ => a.iter().zip(b).all(|(a, b)| a == b),
     }
 }
@@ -149,13 +149,14 @@ pub(crate) fn same(a: &[u8], b: &[u8]) -> bool {
 #[cfg_attr(not(target_os = "none"), inline(always))]
 pub(crate) fn assign(to: &mut [u8], from: &[u8]) {
     match (to, from) {
-        ([to0, to1], &[from0, from1]) => (*to0, *to1) = (from0, from1),
+        (to @ [_, _], [_, _]) => to.copy_from_slice(from),
         ([to], &[from]) => *to = from,
         (to, _) => _ = copy(to, from),
     }
 }
 
 /// Writes how input `new` differs from `old`.
+#[cfg_attr(target_os = "none", inline(never))]
 pub(crate) fn write_change(out: &mut Writer<'_>, old: &[u8], new: &[u8]) {
     if new.len() <= WHOLE_BYTES {
         out.bytes(new);

@@ -75,30 +75,30 @@ pub(crate) enum ClientMessage<'a> {
 
 impl<'a> ClientMessage<'a> {
     pub(crate) fn read_body(kind: u8, mut body: Reader<'a>) -> Option<Self> {
-        Some(match kind {
-            SEEK => Self::Seek(read_frame(&mut body)?),
-            COMMAND => Self::Command { local: body.u8()?, bytes: body.rest() },
-            VOTE => Self::Vote {
+        match kind {
+            SEEK => Some(Self::Seek(read_frame(&mut body)?)),
+            COMMAND => Some(Self::Command { local: body.u8()?, bytes: body.rest() }),
+            VOTE => Some(Self::Vote {
                 frame: read_frame(&mut body)?,
                 epoch: body.u8()? != 0,
                 digest: Digest(body.array()?),
                 held: body.varint::<u32>()?.checked_sub(1),
-            },
-            ENTER => Self::Enter,
-            RELOAD => Self::Reload,
-            LEAVE => Self::Leave,
-            READY => Self::Ready { is_ready: body.u8()? != 0, settings: body.u32()? },
-            SETTINGS => Self::Settings(body.rest()),
-            PAUSE => Self::Pause(body.u8()? != 0),
-            KICK => Self::Kick { seat: body.u8()?, epoch: body.u8()? != 0, read: body.u16()? },
-            END => Self::End,
-            REPORT => Self::Report(Report::read(&mut body)?),
-            TAIL => Self::Tail(body.rest()),
-            REMATCH => Self::Rematch,
-            BAD_SNAPSHOT => Self::BadSnapshot,
-            TIMING => Self::Timing(Timing::read(&mut body)?),
-            _ => Self::Unknown,
-        })
+            }),
+            ENTER => Some(Self::Enter),
+            RELOAD => Some(Self::Reload),
+            LEAVE => Some(Self::Leave),
+            READY => Some(Self::Ready { is_ready: body.u8()? != 0, settings: body.u32()? }),
+            SETTINGS => Some(Self::Settings(body.rest())),
+            PAUSE => Some(Self::Pause(body.u8()? != 0)),
+            KICK => Some(Self::Kick { seat: body.u8()?, epoch: body.u8()? != 0, read: body.u16()? }),
+            END => Some(Self::End),
+            REPORT => Some(Self::Report(Report::read(&mut body)?)),
+            TAIL => Some(Self::Tail(body.rest())),
+            REMATCH => Some(Self::Rematch),
+            BAD_SNAPSHOT => Some(Self::BadSnapshot),
+            TIMING => Some(Self::Timing(Timing::read(&mut body)?)),
+            _ => Some(Self::Unknown),
+        }
     }
 
     pub(crate) fn write(&self, out: &mut Writer<'_>) {

@@ -126,6 +126,7 @@ impl Listing {
         listing
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn address(&self) -> Option<Address> {
         (self.address != [0; _]).then_some(Address(self.address))
     }

@@ -154,48 +154,49 @@ impl<'a> Record<'a> {
     #[inline(never)]
     pub(crate) fn read_body(kind: u8, mut body: Reader<'a>) -> Option<Self> {
         let body = &mut body;
-        Some(match kind {
-            BEGIN => Self::Begin(body.rest()),
-            JOIN => Self::Join { seat: body.u8()?, frame: read_frame(body)? },
-            LEAVE => Self::Leave { seat: body.u8()?, reason: LeaveReason::from_code(body.u8()?) },
-            COMMAND | RELAY_COMMAND if !COMMANDS => return None,
-            COMMAND => Self::Command { seat: body.u8()?, bytes: body.rest() },
-            RELAY_COMMAND => Self::RelayCommand { frame: read_frame(body)?, bytes: body.rest() },
-            CLOCK => Self::Clock(Clock::read(body)?),
-            LOBBY if LOBBIES => Self::Lobby { ready: Seats(body.varint()?), owner: body.u8()? },
-            SETTINGS => Self::Settings(body.rest()),
-            START => Self::Start { seed: body.u64()? },
-            END => Self::End { frame: read_frame(body)?, reason: EndReason::from_code(body.u8()?) },
-            ENTERED => Self::Entered(PeerRef::read(body)?),
-            VERDICT => Self::Verdict {
+        // With one `Some` around the match, a Cortex-M0 would merge all the variants byte by byte.
+        match kind {
+            BEGIN => Some(Self::Begin(body.rest())),
+            JOIN => Some(Self::Join { seat: body.u8()?, frame: read_frame(body)? }),
+            LEAVE => Some(Self::Leave { seat: body.u8()?, reason: LeaveReason::from_code(body.u8()?) }),
+            COMMAND | RELAY_COMMAND if !COMMANDS => None,
+            COMMAND => Some(Self::Command { seat: body.u8()?, bytes: body.rest() }),
+            RELAY_COMMAND => Some(Self::RelayCommand { frame: read_frame(body)?, bytes: body.rest() }),
+            CLOCK => Some(Self::Clock(Clock::read(body)?)),
+            LOBBY if LOBBIES => Some(Self::Lobby { ready: Seats(body.varint()?), owner: body.u8()? }),
+            SETTINGS => Some(Self::Settings(body.rest())),
+            START => Some(Self::Start { seed: body.u64()? }),
+            END => Some(Self::End { frame: read_frame(body)?, reason: EndReason::from_code(body.u8()?) }),
+            ENTERED => Some(Self::Entered(PeerRef::read(body)?)),
+            VERDICT => Some(Self::Verdict {
                 frame: read_frame(body)?,
                 digest: if body.u8()? == 0 {
                     None
                 } else {
                     Some(bytemuck::cast_ref::<[u8; 16], _>(body.bytes(16)?.first_chunk()?))
                 },
-            },
-            TIE => Self::Tie { frame: read_frame(body)? },
-            DISSENT => Self::Dissent {
+            }),
+            TIE => Some(Self::Tie { frame: read_frame(body)? }),
+            DISSENT => Some(Self::Dissent {
                 frame: read_frame(body)?,
                 who: PeerRef::read(body)?,
                 is_tie: body.u8()? != 0,
                 seats: Seats(body.varint()?),
-            },
+            }),
             UPLOAD => {
-                Self::Upload { frame: read_frame(body)?, who: PeerRef::read(body)?, serial: body.u8()? }
+                Some(Self::Upload { frame: read_frame(body)?, who: PeerRef::read(body)?, serial: body.u8()? })
             }
-            UPLOAD_OVER => Self::UploadOver,
-            MEMBER if MIGRATION => Self::Member(body.rest()),
-            TERM if MIGRATION => Self::Term { term: Term(body.u16()?), clock: Clock::read(body)? },
-            DURABLE => Self::Durable(read_frame(body)?),
-            HANDOVER => Self::Handover { heir: body.u8()? },
+            UPLOAD_OVER => Some(Self::UploadOver),
+            MEMBER if MIGRATION => Some(Self::Member(body.rest())),
+            TERM if MIGRATION => Some(Self::Term { term: Term(body.u16()?), clock: Clock::read(body)? }),
+            DURABLE => Some(Self::Durable(read_frame(body)?)),
+            HANDOVER => Some(Self::Handover { heir: body.u8()? }),
             REMATCH if LOBBIES => {
-                Self::Rematch { asked: Seats(body.varint()?), present: Seats(body.varint()?) }
+                Some(Self::Rematch { asked: Seats(body.varint()?), present: Seats(body.varint()?) })
             }
-            TIMING if ADAPTIVE => Self::Timing(Seats(body.varint()?), Timing::read(body)?),
-            _ => Self::Unknown,
-        })
+            TIMING if ADAPTIVE => Some(Self::Timing(Seats(body.varint()?), Timing::read(body)?)),
+            _ => Some(Self::Unknown),
+        }
     }
 
     /// Writes any record but inputs, which have a writer of their own.

@@ -7,6 +7,7 @@ use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use super::hex::{ParseKeyError, hex_text};
 use crate::auth::{Digest, Key, TAG_BYTES};
+use crate::codec::{Reader, Writer};
 use crate::features::{ENCRYPTION, TAGS};
 use crate::mem::{clamped_mut, copy};
 
@@ -147,8 +148,10 @@ impl Random {
 
     /// Makes all later bytes depend on `salt` too.
     pub(super) fn mix(&mut self, salt: &[u8]) {
-        self.seed =
-            bytemuck::cast([0, 1].map(|half| Digest::of_parts(&[&self.seed, b"mix", &[half], salt]).0));
+        let seed = self.seed;
+        for (number, half) in (0..).zip(self.seed.as_chunks_mut().0) {
+            *half = Digest::of_parts(&[&seed, b"mix", &[number], salt]).0;
+        }
     }
 }
 
@@ -231,11 +234,11 @@ impl Keys {
 
 fn sip_tag(key: &[u8], sequence: u64, header: &[u8], body: &[u8]) -> [u8; TAG_BYTES] {
     let mut context = [0; 8 + super::packet::HEADER_BYTES];
-    crate::codec::Writer::new(&mut context).u64(sequence).bytes(header);
+    Writer::new(&mut context).u64(sequence).bytes(header);
     Key::from_bytes(key.first_chunk().copied().unwrap_or_default()).tag(&context, body).to_le_bytes()
 }
 
 /// Compares whole words, so that the time taken does not tell how much was right.
 pub(super) fn is_same_tag(tag: [u8; TAG_BYTES], claimed: &[u8]) -> bool {
-    claimed.try_into().is_ok_and(|claimed| u64::from_le_bytes(claimed) == u64::from_le_bytes(tag))
+    claimed.len() == TAG_BYTES && Reader::new(claimed).u64() == Some(u64::from_le_bytes(tag))
 }

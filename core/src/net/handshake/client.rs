@@ -56,6 +56,7 @@ pub(crate) enum CredentialError {
 }
 
 impl ClientConfig<'_> {
+    #[cfg_attr(target_os = "none", inline(always))]
     pub(crate) fn check(&self) -> Result<(), CredentialError> {
         let has_token = !self.token.is_empty();
         if let Some(feature) =
@@ -137,7 +138,7 @@ pub(crate) struct Handshaker<'m> {
     random: Random,
     echo: u32,
     /// That of the hello that opened the connection.
-    nonce: u64,
+    nonce: [u64; INTERNET as usize],
     exchange: [KeyExchange; ENCRYPTION as usize],
     accept: [u8; ACCEPT_BYTES],
     /// One bit for each unit of the accept that has arrived.
@@ -199,7 +200,7 @@ impl<'m> Handshaker<'m> {
             psk: [psk; _],
             echo: random.u64() as u32,
             random,
-            nonce: 0,
+            nonce: [0; _],
             exchange: core::array::from_fn(|_| KeyExchange {
                 server_key: pinned.unwrap_or(PublicKey([0; 32])),
                 known_halves: 0,
@@ -213,8 +214,8 @@ impl<'m> Handshaker<'m> {
 
     /// Begins again, to prove a new address for the open connection whose secret this is.
     pub(in crate::net) fn restart(&mut self, keys: &Keys) {
-        if self.state == HandshakeState::Idle {
-            (self.credential, self.psk) = (Credential::Move(self.nonce), [Psk::of(Some(keys.secret)); _]);
+        if let (HandshakeState::Idle, Some(&nonce)) = (self.state, self.nonce.first()) {
+            (self.credential, self.psk) = (Credential::Move(nonce), [Psk::of(Some(keys.secret)); _]);
             self.state = HandshakeState::AwaitingChallenge;
         }
     }
@@ -379,7 +380,7 @@ impl<'m> Handshaker<'m> {
     /// Each cookie gets a hello of its own, with a new ephemeral key, and every retry is those same bytes.
     fn write_hello(&mut self, cookie: Cookie) -> Option<()> {
         // So that clients which were given the same entropy still differ.
-        self.random.mix(&cookie.0);
+        self.random.mix(&cookie.0.to_le_bytes());
         let (nonce, security, protected_len) = (self.random.u64(), self.security, self.protected_len());
         self.accept_units = 0;
         Prefix::write_start(&mut Writer::new(&mut self.hello), self.echo, security, self.credential, nonce);
@@ -426,8 +427,8 @@ impl<'m> Handshaker<'m> {
         let mut payload = [0; ACCEPT_PAYLOAD_BYTES];
         let keys = self.open_accept(cookie, &mut payload).ok_or(DropReason::Forged)?;
         let [low, high, welcome @ ..] = payload;
-        if INTERNET {
-            self.nonce = clamped(&self.hello, 0, Prefix::START_BYTES)
+        for nonce in &mut self.nonce {
+            *nonce = clamped(&self.hello, 0, Prefix::START_BYTES)
                 .last_chunk()
                 .copied()
                 .map_or(0, u64::from_le_bytes);

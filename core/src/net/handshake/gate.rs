@@ -246,6 +246,7 @@ impl<'m> Gate<'m> {
         if let Some(Header { is_from_server: false, id }) = Header::read(packet) {
             return Ok(Some(Answer::Unknown { id }));
         }
+        let now_ms = now.as_millis();
         let (cookie, total, unit, bytes) = match Handshake::read(packet).ok_or(DropReason::Malformed)? {
             Handshake::Request { echo, versions: [oldest, newest], .. }
                 if !(oldest..=newest).contains(&VERSION) =>
@@ -256,8 +257,7 @@ impl<'m> Gate<'m> {
                 }));
             }
             Handshake::Request { echo, key_offset, len, .. } => {
-                let (cookie, key_len) =
-                    (self.cookie(from, now.as_millis()), (len - CHALLENGE_BYTES).min(32) as u8);
+                let (cookie, key_len) = (self.cookie(from, now_ms), (len - CHALLENGE_BYTES).min(32) as u8);
                 return Ok(Some(Answer::Challenge { echo, cookie, key_offset, key_len }));
             }
             Handshake::Hello { cookie, total, unit, bytes } => {
@@ -265,10 +265,10 @@ impl<'m> Gate<'m> {
             }
             _ => return Err(DropReason::Malformed),
         };
-        let proved_at = Instant::from_millis(now.as_millis().saturating_sub(cookie.age_ms(now).into()));
-        if cookie != self.cookie(from, proved_at.as_millis()) {
+        let proved_ms = now_ms.saturating_sub(cookie.age_ms(now_ms).into());
+        if cookie != self.cookie(from, proved_ms) {
             return Err(DropReason::Forged);
-        } else if cookie.age_ms(now) > COOKIE_LIFE_MS {
+        } else if cookie.age_ms(now_ms) > COOKIE_LIFE_MS {
             return Err(DropReason::Replayed);
         }
         let hello = if total > self.hellos.hello_bytes() || self.verifier.handshakes == 0 {
@@ -285,6 +285,7 @@ impl<'m> Gate<'m> {
         let mut reader = Reader::new(hello);
         let prefix = Prefix::read(&mut reader).ok_or(DropReason::Malformed)?;
         let transcript = Prefix::transcript(cookie, clamped(hello, 0, hello.len() - reader.rest().len()));
+        let proved_at = Instant::from_micros(proved_ms * 1000);
         let hello = Hello { from, proved_at, prefix, transcript, protected: reader.rest() };
         let Err(refusal) = self.verifier.admit(now, &hello, host) else { return Ok(None) };
         if CLUSTER && refusal == Refusal::PENDING {
@@ -298,7 +299,7 @@ impl<'m> Gate<'m> {
     /// The tag covers the whole time, so a cookie does not serve again when its stamp wraps.
     fn cookie(&self, address: Address, millis: u64) -> Cookie {
         let tag = self.cookie_key.tag(&address.0, &millis.to_le_bytes()) as u32;
-        Cookie(bytemuck::cast([(millis as u32).to_le_bytes(), tag.to_le_bytes()]))
+        Cookie(u64::from(tag) << 32 | u64::from(millis as u32))
     }
 
     pub(crate) fn has_answer(&self) -> bool {

@@ -10,7 +10,6 @@ use crate::net::crypto::{Security, noise};
 use crate::net::packet::{MAX_PACKET_BYTES, MIN_CLEAR_PACKET_BYTES};
 use crate::net::refusal::Refusal;
 use crate::net::token::{MAX_CLAIMS_BYTES, MAX_NAME_BYTES};
-use crate::time::Instant;
 
 /// The longest ticket.
 pub const MAX_TICKET_BYTES: usize = 2048;
@@ -82,12 +81,12 @@ pub(in crate::net) fn write_accept(
 /// Proves that a client receives at its address. It holds its time of issue and a tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
-pub(in crate::net) struct Cookie(pub [u8; 8]);
+pub(in crate::net) struct Cookie(pub u64);
 
 impl Cookie {
     /// It begins with the low bits of the time of issue, in milliseconds.
-    pub(super) fn age_ms(self, now: Instant) -> u32 {
-        (now.as_millis() as u32).wrapping_sub(u64::from_le_bytes(self.0) as u32)
+    pub(super) fn age_ms(self, now_ms: u64) -> u32 {
+        (now_ms as u32).wrapping_sub(self.0 as u32)
     }
 }
 
@@ -133,33 +132,33 @@ pub(in crate::net) enum Handshake<'a> {
 impl<'a> Handshake<'a> {
     pub(in crate::net) fn read(packet: &'a [u8]) -> Option<Self> {
         let mut body = Reader::new(packet);
-        Some(match body.u8()? {
-            REQUEST if packet.len() >= MIN_REQUEST_BYTES => Self::Request {
+        match body.u8()? {
+            REQUEST if packet.len() >= MIN_REQUEST_BYTES => Some(Self::Request {
                 echo: body.u32()?,
                 versions: body.array()?,
                 key_offset: body.u8()?,
                 len: packet.len(),
-            },
+            }),
             CHALLENGE => {
-                let (echo, VERSION, cookie) = (body.u32()?, body.u8()?, Cookie(body.array()?)) else {
+                let (echo, VERSION, cookie) = (body.u32()?, body.u8()?, Cookie(body.u64()?)) else {
                     return None;
                 };
-                Self::Challenge { echo, cookie, key_offset: body.u8()?, key: body.rest() }
+                Some(Self::Challenge { echo, cookie, key_offset: body.u8()?, key: body.rest() })
             }
-            HELLO => Self::Hello {
-                cookie: Cookie(body.array()?),
+            HELLO => Some(Self::Hello {
+                cookie: Cookie(body.u64()?),
                 total: body.u16()?,
                 unit: body.u8()?,
                 bytes: body.rest(),
-            },
-            ACCEPT => Self::Accept { echo: body.u32()?, unit: body.u8()?, bytes: body.rest() },
-            REFUSE => Self::Refuse {
+            }),
+            ACCEPT => Some(Self::Accept { echo: body.u32()?, unit: body.u8()?, bytes: body.rest() }),
+            REFUSE => Some(Self::Refuse {
                 echo: body.u32()?,
                 refusal: Refusal { code: body.u8()?, detail: body.u8()?, value: body.u32()? },
-            },
-            UNKNOWN => Self::Unknown { id: body.u16()? },
-            _ => return None,
-        })
+            }),
+            UNKNOWN => Some(Self::Unknown { id: body.u16()? }),
+            _ => None,
+        }
     }
 
     pub(super) fn to_slice(self, buffer: &mut [u8]) -> Option<usize> {
@@ -175,10 +174,10 @@ impl<'a> Handshake<'a> {
                 &mut out
             }
             Self::Challenge { echo, cookie, key_offset, key } => {
-                out.u8(CHALLENGE).u32(echo).u8(VERSION).bytes(&cookie.0).u8(key_offset).bytes(key)
+                out.u8(CHALLENGE).u32(echo).u8(VERSION).u64(cookie.0).u8(key_offset).bytes(key)
             }
             Self::Hello { cookie, total, unit, bytes } => {
-                out.u8(HELLO).bytes(&cookie.0).u16(total).u8(unit).bytes(bytes)
+                out.u8(HELLO).u64(cookie.0).u16(total).u8(unit).bytes(bytes)
             }
             Self::Accept { echo, unit, bytes } => out.u8(ACCEPT).u32(echo).u8(unit).bytes(bytes),
             Self::Refuse { echo, refusal } => {
@@ -272,7 +271,7 @@ impl<'a> Prefix<'a> {
 
     /// Binds a handshake to its prefix and its cookie, and so to one address and time.
     pub(super) fn transcript(cookie: Cookie, prefix: &[u8]) -> Digest {
-        Digest::of_parts(&[b"tickwire 2", &cookie.0, prefix])
+        Digest::of_parts(&[b"tickwire 2", &cookie.0.to_le_bytes(), prefix])
     }
 }
 

@@ -2,9 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::MAX_WINDOW;
 use crate::mem::copy;
-use crate::net::packet::Segment;
+use crate::net::packet::{MAX_WINDOW, Segment};
 
 const RANGES: usize = 8;
 

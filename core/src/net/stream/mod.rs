@@ -3,11 +3,13 @@
 mod assembler;
 mod inbox;
 mod outbox;
+mod state;
 mod window;
 
 pub(crate) use assembler::Assembler;
 pub(crate) use inbox::{Ack, Inbox};
 pub(crate) use outbox::Outbox;
+pub(super) use state::{Incoming, StreamState};
 pub(super) use window::SendWindow;
 
 use bytemuck::{Pod, Zeroable};
@@ -15,9 +17,6 @@ use bytemuck::{Pod, Zeroable};
 use super::packet::Segment;
 use crate::codec::Writer;
 use crate::mem::{Arena, Table, clamped, clamped_mut, table_bytes};
-
-/// The most unacknowledged bytes in a stream.
-pub(crate) const MAX_WINDOW: usize = 16 << 10;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

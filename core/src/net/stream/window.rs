@@ -6,7 +6,7 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 
-use super::MAX_WINDOW;
+use crate::net::packet::MAX_WINDOW;
 
 /// The most rounds that repeat a byte on a clean link.
 const MAX_REPEATS: usize = 4;

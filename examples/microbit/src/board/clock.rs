@@ -33,6 +33,7 @@ impl Clock {
     }
 
     /// The time since the start. It must be read at least once in the 71 minutes that the timer takes to wrap.
+    #[inline(never)]
     pub fn now(&self) -> Instant {
         // SAFETY: 1 triggers a task.
         self.timer.tasks_capture[READING].write(|w| unsafe { w.bits(1) });

@@ -20,8 +20,7 @@ const KEY: Option<[u8; 16]> = include!(concat!(env!("OUT_DIR"), "/key.rs"));
 /// A session, and what carries its packets.
 pub trait Network<'m> {
     /// Shown until the board is in a game.
-    const PICTURE: u32;
-
+    fn picture(&self) -> u32;
     fn session(&mut self) -> &mut Session<'m>;
     fn receive(&mut self, clock: &Clock);
     fn advance(&mut self, now: Instant);

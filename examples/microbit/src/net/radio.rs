@@ -47,13 +47,14 @@ impl<'a, 'm> OnRadio<'a, 'm> {
 }
 
 impl<'m> Network<'m> for OnRadio<'_, 'm> {
-    const PICTURE: u32 = view::RADIO;
+    fn picture(&self) -> u32 {
+        view::RADIO
+    }
 
     fn session(&mut self) -> &mut Session<'m> {
         self.station.session_mut()
     }
 
-    #[inline(never)]
     fn receive(&mut self, clock: &Clock) {
         let mut buffer = [0; FRAME_BYTES];
         while let Some((arrival, frame)) = self.radio.receive(clock, &mut buffer) {
@@ -61,7 +62,6 @@ impl<'m> Network<'m> for OnRadio<'_, 'm> {
         }
     }
 
-    #[inline(never)]
     fn advance(&mut self, now: Instant) {
         self.station.advance(now);
         if self.was_hosting != self.station.is_hosting() {
@@ -70,7 +70,6 @@ impl<'m> Network<'m> for OnRadio<'_, 'm> {
         }
     }
 
-    #[inline(never)]
     fn send(&mut self, clock: &Clock) {
         let mut buffer = [0; FRAME_BYTES];
         while let Some(frame) = self.station.poll_transmit(clock.now(), &mut buffer) {

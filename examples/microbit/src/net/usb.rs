@@ -33,13 +33,14 @@ pub struct OnUsb<'a, 'l, 'm> {
 }
 
 impl<'m> Network<'m> for OnUsb<'_, '_, 'm> {
-    const PICTURE: u32 = view::USB;
+    fn picture(&self) -> u32 {
+        view::USB
+    }
 
     fn session(&mut self) -> &mut Session<'m> {
         self.session
     }
 
-    #[inline(never)]
     fn receive(&mut self, clock: &Clock) {
         while let Ok(Some(packet)) = self.link.poll_packet() {
             self.session.handle_packet(clock.now(), packet);
@@ -50,7 +51,6 @@ impl<'m> Network<'m> for OnUsb<'_, '_, 'm> {
         self.session.advance(now);
     }
 
-    #[inline(never)]
     fn send(&mut self, clock: &Clock) {
         let mut buffer = [0; PACKET_BYTES];
         while let Some(packet) = self.session.poll_transmit(clock.now(), &mut buffer) {
