@@ -131,3 +131,23 @@ fn an_export_that_is_cut_short_or_has_a_wrong_byte_does_not_crash_its_next_node(
         }
     }
 }
+
+#[test]
+fn a_snapshot_that_does_not_lead_to_the_exported_room_is_left_out() {
+    let mut harness = Harness::playing();
+    harness.players.iter_mut().for_each(|(session, _)| session.leave());
+    harness.run(1);
+    let export = harness.nodes[0].export();
+    let is_lost = |export: &[u8]| {
+        let mut node = Node::new(&config(), Default::default(), 2);
+        node.import(export);
+        (0..3).for_each(|_| _ = node.advance(node.room.now + secs(1)));
+        node.room.tenure.unwrap().is_lost(&node.room.relay)
+    };
+    // The room comes first, and then the snapshot. Each has the seed.
+    let seed = harness.players[0].1.state.seed.to_le_bytes();
+    let (second, _) = export.windows(8).enumerate().filter(|(_, bytes)| *bytes == seed).nth(1).unwrap();
+    let mut damaged = export.clone();
+    damaged[second] ^= 1;
+    assert_eq!([is_lost(&export), is_lost(&damaged)], [false, true]);
+}

@@ -9,6 +9,7 @@ use super::Relay;
 use super::config::RelayConfig;
 use super::election::{Election, Mandate, is_majority};
 use super::event::{PeerId, RelayEvent};
+use super::log::Log;
 use super::members::Member;
 use super::roll::Roll;
 use super::room::Room;
@@ -20,8 +21,10 @@ use crate::frame_sync::config::{MAX_SEATS, RoomConfig};
 use crate::frame_sync::error::Refusal;
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::log::carried::{self, Carried};
+use crate::frame_sync::log::{Opening, RoomState};
 use crate::frame_sync::wire::cluster::{KNOWN_NODES, Notice, Pass, Voucher};
 use crate::frame_sync::wire::migration::{Claim, Lineage, Position, Term};
+use crate::frame_sync::wire::record::Record;
 use crate::mem::clamped;
 use crate::net::{Address, Admission};
 use crate::time::{Duration, Instant};
@@ -305,11 +308,7 @@ impl Tenure {
                 relay.resign();
             }
         } else if office == Office::Hosting && !self.snapshot.is_empty() {
-            let snapshot = core::mem::take(&mut self.snapshot);
-            let mut reader = Reader::new(&snapshot);
-            if let Some((at_cut, opening)) = carried::read_opening(&mut reader, room.log.room.params) {
-                room.log.store.restore(&at_cut, opening, reader.rest());
-            }
+            restore(&mut room.log, &core::mem::take(&mut self.snapshot));
         }
     }
 
@@ -389,6 +388,23 @@ fn stand(relay: &mut Relay<'_>, carried: &Carried, log: &[u8]) -> Option<()> {
     room.course.next_tick = room.now;
     succession.stand(room, (state, directory, None), (Lineage { end, ..*lineage }, [&[], &[]]))?;
     room.log.store.extend(log).then_some(())
+}
+
+/// Takes an exported `snapshot`, if the log leads from it to the present room.
+fn restore(log: &mut Log<'_>, snapshot: &[u8]) -> Option<()> {
+    let (params, mut reader) = (log.room.params, Reader::new(snapshot));
+    let (at_cut, opening) = carried::read_opening(&mut reader, params)?;
+    let (mut room, _) = carried::read_opening(&mut Reader::new(snapshot), params)?;
+    let mut rest = log.store.log_from(opening.start?.end.offset)?;
+    while !rest.is_empty() {
+        let (record, len) = Record::read(rest, room.layout()).ok()?;
+        room.follow(&record)?;
+        rest = rest.get(len..)?;
+    }
+    // Only snapshots count these.
+    room.adoptions = log.room.adoptions;
+    let bytes = |room: &RoomState<'_>| to_vec(&|out| room.write_opening(out, Opening::default()));
+    (bytes(&room) == bytes(&log.room)).then(|| log.store.restore(&at_cut, opening, reader.rest()))?
 }
 
 impl Relay<'_> {
