@@ -154,6 +154,11 @@ fn a_crowd_in_space() {
 }
 
 #[test]
+fn a_pile() {
+    Scene { room: 1.0, ticks: 30, ..CROWD }.judge(7);
+}
+
+#[test]
 #[ignore = "long; run .ci/long"]
 fn too_few_movers_for_a_grid() {
     Scene { movers: 12, room: 8.0, ..CROWD }.judge_strictly(100);

@@ -3,11 +3,11 @@
 use super::error::ConfigError;
 use super::grid::Grid;
 use super::limits::{MAX_CELL, MAX_MOVERS, MAX_ROWS, MIN_CELL, MIN_TOLERANCE};
-use super::plan::Wake;
 use super::rewind::Past;
 use super::slot::{Course, Slot};
 use super::touching::Touching;
 use super::waiting::Waiting;
+use super::wake::Wake;
 use crate::heap::Heap;
 use crate::math::Fixed;
 use crate::mem::{table_bytes, total};

@@ -7,6 +7,7 @@ use super::NONE;
 use super::bounds::{Bounds, COARSE_BITS, Node};
 use crate::mem::{Arena, Table, table_bytes};
 use bytemuck::{Pod, Zeroable};
+use core::ops::ControlFlow;
 
 /// Up to this many boxes, looking at all of them is quicker, and needs no table.
 const FEW: u32 = 32;
@@ -114,20 +115,23 @@ impl<'m> Grid<'m> {
     }
 
     /// Visits every other box that overlaps that of `id`, now and then twice.
-    pub fn neighbours(&self, id: u32, visit: &mut dyn FnMut(u32)) {
+    pub fn neighbours(&self, id: u32, visit: impl FnMut(u32) -> ControlFlow<()>) {
         if let Some(own) = self.nodes.get(id as usize) {
-            self.overlapping(&own.bounds(), id, visit);
+            _ = self.overlapping(&own.bounds(), id, visit);
         }
     }
 
     /// The same for any `bounds`, leaving out `id`.
     #[inline(never)]
-    pub fn overlapping(&self, bounds: &Bounds, id: u32, visit: &mut dyn FnMut(u32)) {
+    pub fn overlapping(
+        &self,
+        bounds: &Bounds,
+        id: u32,
+        mut visit: impl FnMut(u32) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
         let (nodes, buckets, own) = (&*self.nodes, &*self.buckets, Node::new(bounds, NONE, 0));
         let mut offer = |other: u32, node: &Node| {
-            if node.overlaps(&own) && other != id {
-                visit(other);
-            }
+            if node.overlaps(&own) && other != id { visit(other) } else { ControlFlow::Continue(()) }
         };
         let mut is_done = !buckets.is_empty();
         for (index, level) in (0..self.levels_used).zip(&*self.levels).filter(|(_, level)| level.count > 0) {
@@ -147,7 +151,7 @@ impl<'m> Grid<'m> {
                         let mut other =
                             buckets.get(cell & buckets.len().wrapping_sub(1)).copied().unwrap_or(NONE);
                         while let Some(node) = nodes.get(other as usize) {
-                            offer(other, node);
+                            offer(other, node)?;
                             other = node.next;
                         }
                     }
@@ -155,8 +159,12 @@ impl<'m> Grid<'m> {
             }
         }
         if !is_done {
-            (0..).zip(nodes).filter(|(_, node)| node.home != 0).for_each(|(other, node)| offer(other, node));
+            (0..)
+                .zip(nodes)
+                .filter(|(_, node)| node.home != 0)
+                .try_for_each(|(other, node)| offer(other, node))?;
         }
+        ControlFlow::Continue(())
     }
 
     fn shift(&self, level: u32) -> u32 {

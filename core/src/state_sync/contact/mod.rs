@@ -30,15 +30,17 @@ mod config;
 mod error;
 mod event;
 mod grid;
-mod leg;
 mod limits;
-mod outlook;
 mod pair;
 mod plan;
 mod rewind;
+mod scan;
+mod segment;
+mod separation;
 mod slot;
 mod touching;
 mod waiting;
+mod wake;
 
 pub use body::Body;
 pub use config::TracerConfig;
@@ -52,11 +54,11 @@ use crate::mem::{Arena, Table};
 use crate::time::Instant;
 use body::Shape;
 use grid::Grid;
-use plan::Wake;
 use rewind::{Past, TopSpeed};
 use slot::{Course, Slot};
 use touching::Touching;
 use waiting::Waiting;
+use wake::Wake;
 
 /// The end of a list, and the id of no mover. It is outside every table.
 const NONE: u32 = u32::MAX;
@@ -129,11 +131,11 @@ impl<'m> Tracer<'m> {
     /// one, the mover appears at the tracer's time and as far along as it has got.
     pub fn add(&mut self, id: u32, body: &Body, path: &Path) -> Result<(), CallError> {
         let slot = self.slots.get_mut(id as usize).ok_or(CallError::IdTooLarge)?;
-        if slot.is_used != 0 {
+        let course = self.courses.get_mut(id as usize).ok_or(CallError::IdTooLarge)?;
+        if course.is_used != 0 {
             return Err(CallError::IdTaken);
         }
-        let course = self.courses.get_mut(id as usize).ok_or(CallError::IdTooLarge)?;
-        (slot.shape, slot.is_used, course.path, course.quiet_until) =
+        (slot.shape, course.is_used, course.path, course.quiet_until) =
             (Shape::new(body)?, 1, *path, Instant::ZERO);
         self.added = self.added.wrapping_add(1);
         if let Some(past) = self.pasts.get_mut(id as usize) {
@@ -150,8 +152,8 @@ impl<'m> Tracer<'m> {
     pub fn correct(&mut self, id: u32, path: &Path) -> Result<(), CallError> {
         let (now, at) = (self.now, path.start());
         self.apply_due_corrections(id);
-        let slot = used(&mut self.slots, id)?;
-        let course = self.courses.get_mut(id as usize).ok_or(CallError::NotFound)?;
+        let course = used(&mut self.courses, id)?;
+        let slot = self.slots.get_mut(id as usize).ok_or(CallError::NotFound)?;
         let past = self.pasts.get_mut(id as usize).ok_or(CallError::NotFound)?;
         if at < past.told_at {
             return Err(CallError::Stale);
@@ -176,7 +178,7 @@ impl<'m> Tracer<'m> {
             return self.correct(pdu.id, &pdu.path());
         }
         self.apply_due_corrections(pdu.id);
-        used(&mut self.slots, pdu.id)?;
+        used(&mut self.courses, pdu.id)?;
         if self.pasts.get(pdu.id as usize).is_some_and(|past| pdu.time < past.told_at) {
             return Err(CallError::Stale);
         }
@@ -186,7 +188,9 @@ impl<'m> Tracer<'m> {
     /// Changes a mover's shape, layers or owner, at the tracer's time. Contacts that still hold carry on.
     pub fn set_body(&mut self, id: u32, body: &Body) -> Result<(), CallError> {
         let shape = Shape::new(body)?;
-        let old = core::mem::replace(&mut used(&mut self.slots, id)?.shape, shape);
+        used(&mut self.courses, id)?;
+        let slot = self.slots.get_mut(id as usize).ok_or(CallError::NotFound)?;
+        let old = core::mem::replace(&mut slot.shape, shape);
         if let Some(past) = self.pasts.get_mut(id as usize).filter(|_| !old.admits_the_same(&shape)) {
             past.begin_again(self.now);
         }
@@ -197,7 +201,7 @@ impl<'m> Tracer<'m> {
     /// Removes a mover at the tracer's time, with its waiting corrections. The next events are an exit from each of its
     /// contacts, even if its id is used again first.
     pub fn remove(&mut self, id: u32) -> Result<(), CallError> {
-        used(&mut self.slots, id)?.is_used = 0;
+        used(&mut self.courses, id)?.is_used = 0;
         self.queue.remove(id as usize);
         self.grid.remove(id);
         self.touching.end_all(id);
@@ -239,8 +243,7 @@ impl<'m> Tracer<'m> {
 
     /// The path that a mover is on at the tracer's time. `None` if no mover has this id.
     pub fn path(&self, id: u32) -> Option<&Path> {
-        self.slots.get(id as usize).filter(|slot| slot.is_used != 0)?;
-        let course = self.courses.get(id as usize)?;
+        let course = self.courses.get(id as usize).filter(|course| course.is_used != 0)?;
         Some(self.waiting.first(id).filter(|path| path.start() <= self.now).unwrap_or(&course.path))
     }
 
@@ -249,13 +252,13 @@ impl<'m> Tracer<'m> {
         self.touching.of(id).map(|(_, other)| other)
     }
 
-    /// Ends a mover's leg, so that the next poll looks at it afresh.
+    /// Ends a mover's segment, so that the next poll looks at it afresh.
     fn restart(&mut self, id: u32) {
         let Some((slot, course)) = self.slots.get_mut(id as usize).zip(self.courses.get_mut(id as usize))
         else {
             return;
         };
-        (course.leg_end, slot.wake) = (self.now, self.now);
+        (course.segment_end, slot.wake) = (self.now, self.now);
         if core::mem::replace(&mut course.is_restarted, 1) == 0 {
             course.next_restarted = core::mem::replace(&mut self.restarted, id);
         }
@@ -266,7 +269,7 @@ impl<'m> Tracer<'m> {
         while let Some(course) = self.courses.get_mut(self.restarted as usize) {
             course.is_restarted = 0;
             let id = core::mem::replace(&mut self.restarted, course.next_restarted);
-            if used(&mut self.slots, id).is_ok() {
+            if course.is_used != 0 {
                 return Some((Wake { time: self.now, id, partner: NONE }, true));
             }
         }
@@ -276,8 +279,8 @@ impl<'m> Tracer<'m> {
     }
 }
 
-fn used(slots: &mut [Slot], id: u32) -> Result<&mut Slot, CallError> {
-    slots.get_mut(id as usize).filter(|slot| slot.is_used != 0).ok_or(CallError::NotFound)
+fn used(courses: &mut [Course], id: u32) -> Result<&mut Course, CallError> {
+    courses.get_mut(id as usize).filter(|course| course.is_used != 0).ok_or(CallError::NotFound)
 }
 
 summary!(Tracer<'_>, |it| now: it.now(), next_deadline: it.next_deadline());

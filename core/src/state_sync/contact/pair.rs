@@ -6,7 +6,7 @@
 //! Neither can step over an event, and both close in as fast as Newton's method or the secant method.
 
 use super::body::Shape;
-use super::leg::{BEAT_BITS, Curve, FINE_BITS, Leg, micros_between};
+use super::segment::{BEAT_BITS, Curve, FINE_BITS, Segment, micros_between};
 use crate::time::{Duration, Instant};
 use core::hint::select_unpredictable;
 
@@ -15,7 +15,7 @@ use core::hint::select_unpredictable;
 pub(super) const ENTER_MARGIN: i64 = 2;
 const EXIT_MARGIN: i64 = 4;
 
-/// Longer gaps count as this long, so that products fit in 64 bits. It is more than two radii and two legs.
+/// Longer gaps count as this long, so that products fit in 64 bits. It is more than two radii and two segments.
 const FAR: i64 = 1 << 30;
 /// Rates lose this many more bits than lengths before they are multiplied, for the same reason.
 const RATE_BITS: u32 = 2;
@@ -27,7 +27,7 @@ pub(super) struct Pair {
     start: Instant,
     axes: [Axis; 3],
     radius: i64,
-    /// How far the true distance may be from that of the legs.
+    /// How far the true distance may be from that of the segments.
     slack: i64,
     /// Most pairs keep to one plane, which spares the searches a third of their work.
     is_flat: bool,
@@ -63,10 +63,17 @@ impl Sample {
 }
 
 impl Pair {
-    /// Given in the same order, two legs always give the same answer for the same instant. That is what keeps a pair
-    /// from entering and leaving for ever without time passing.
-    pub fn new((leg, shape): (&Leg, &Shape), (other_leg, other_shape): (&Leg, &Shape)) -> Self {
-        let (older, newer) = if leg.start <= other_leg.start { (leg, other_leg) } else { (other_leg, leg) };
+    /// Given in the same order, two segments always give the same answer for the same instant. That is what keeps a
+    /// pair from entering and leaving for ever without time passing.
+    pub fn new(
+        (segment, shape): (&Segment, &Shape),
+        (other_segment, other_shape): (&Segment, &Shape),
+    ) -> Self {
+        let (older, newer) = if segment.start <= other_segment.start {
+            (segment, other_segment)
+        } else {
+            (other_segment, segment)
+        };
         let lead = micros_between(older.start, newer.start);
         let axis = |older: &Curve, newer: &Curve, half_size: u32, other_half_size: u32| {
             let curve = newer.minus(&older.after(lead));
@@ -81,11 +88,11 @@ impl Pair {
         let radius = i64::from(shape.radius) + i64::from(other_shape.radius);
         let Curve { place, speed, bend } = axes[2].curve;
         let is_flat = place | speed | bend == 0;
-        Self { start: newer.start, axes, radius, slack: leg.slack + other_leg.slack, is_flat }
+        Self { start: newer.start, axes, radius, slack: segment.slack + other_segment.slack, is_flat }
     }
 
-    /// The first instant from `now` and before `until` at which a touching pair parts, or any other touches. Both legs
-    /// must last that long.
+    /// The first instant from `now` and before `until` at which a touching pair parts, or any other touches. Both
+    /// segments must last that long.
     pub fn next_change(&self, is_touching: bool, now: Instant, until: Instant) -> Option<Instant> {
         let from = micros_between(self.start, now);
         let to = from + micros_between(now, until);
@@ -94,12 +101,25 @@ impl Pair {
         Some(now + Duration::from_micros((found - from).into()))
     }
 
-    /// No search from `now` on finds an exit before this. It looks for the pair to part with no margin, and the margin is
-    /// wider than what a search and its rounding leave in doubt.
+    /// No search from `now` on finds an exit before this. It looks for the pair to part with no margin, and the margin
+    /// is wider than what a search and its rounding leave in doubt.
     pub fn holds_until(&self, now: Instant, until: Instant) -> Instant {
         let from = micros_between(self.start, now);
         let to = from + micros_between(now, until);
         now + Duration::from_micros((self.next_exit(from, to, 0).unwrap_or(to) - from).into())
+    }
+
+    /// True only if no search from `now` on finds an entry: the pair is well apart, and parts further on each axis.
+    pub fn recedes(&self, now: Instant) -> bool {
+        let time = micros_between(self.start, now);
+        let (mut squared, mut signs) = (0, 0);
+        self.each_axis(|axis| {
+            let Curve { place, speed, bend } = axis.curve.after(time);
+            squared += axis.gap(place).pow(2);
+            signs |= select_unpredictable(place < 0, -speed | -bend, speed | bend);
+        });
+        // Rounding takes at most a step from each axis, which is less than the margins differ.
+        signs >= 0 && squared > (self.radius + self.slack + EXIT_MARGIN).pow(2)
     }
 
     fn next_enter(&self, mut time: u32, to: u32) -> Option<u32> {
@@ -129,7 +149,7 @@ impl Pair {
     }
 
     fn next_exit(&self, mut time: u32, to: u32, margin: i64) -> Option<u32> {
-        // The true distance at entry may be a slack further, and the next leg's another.
+        // The true distance at entry may be a slack further, and the next segment's another.
         let reach = self.radius + 3 * self.slack + margin;
         let aim = reach + 1;
         let mut horizon = to - time;

@@ -4,17 +4,18 @@
 //! neighbours then finds that the pair has parted.
 
 use super::bounds::Bounds;
-use super::leg::{BEAT_BITS, FINE_BITS, Leg};
 use super::pair::Pair;
+use super::segment::{BEAT_BITS, FINE_BITS, Segment};
 use super::{Event, EventKind, Tracer};
 use crate::math::Vec3;
 use crate::state_sync::reckon::Path;
 use crate::time::{Duration, Instant};
 use bytemuck::{Pod, Zeroable};
+use core::ops::ControlFlow;
 
 /// A path that is older than this on arrival is no news, but the state of something that has long been there.
 const MAX_REWIND: Duration = Duration::from_secs(1);
-/// An epoch outlasts a leg and a rewind.
+/// An epoch outlasts a segment and a rewind.
 const EPOCH_BITS: u32 = 23;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -86,7 +87,7 @@ impl Past {
     }
 }
 
-/// The greatest speed of any leg in this epoch and the last.
+/// The greatest speed of any segment in this epoch and the last.
 #[derive(Default)]
 pub(super) struct TopSpeed {
     epoch: u64,
@@ -95,12 +96,12 @@ pub(super) struct TopSpeed {
 
 impl TopSpeed {
     #[inline]
-    pub fn note(&mut self, leg: &Leg) {
-        let epoch = leg.start.as_micros() >> EPOCH_BITS;
+    pub fn note(&mut self, segment: &Segment) {
+        let epoch = segment.start.as_micros() >> EPOCH_BITS;
         if core::mem::replace(&mut self.epoch, epoch) != epoch {
             self.speeds = [0, self.speeds[0]];
         }
-        self.speeds[0] = self.speeds[0].max(leg.top_speed());
+        self.speeds[0] = self.speeds[0].max(segment.top_speed());
     }
 }
 
@@ -137,44 +138,52 @@ impl Tracer<'_> {
         let (shape, past) = (&self.slots.get(id as usize)?.shape, self.pasts.get(id as usize)?);
         let (mut time, mut first) = (from, None::<(Instant, u32)>);
         while time < self.now && first.is_none() {
-            let (leg, end) = self.past_leg(id, time)?;
-            let bounds = leg.bounds(shape, end);
+            let (segment, end) = self.past_segment(id, time)?;
+            let bounds = segment.bounds(shape, end);
             let [newer, older] = self.top_speed.speeds;
-            self.grid.overlapping(&self.widen(bounds, newer.max(older), time), id, &mut |other| {
+            _ = self.grid.overlapping(&self.widen(bounds, newer.max(older), time), id, |other| {
                 let is_known = |it: &Past| {
                     past.has_left(it, from)
                         || it.has_left(past, from)
                         || self.touching(id).any(|it| it == other)
                 };
-                if let Some(hit) = self.meeting((id, &leg, end), bounds, other)
+                if let Some(hit) = self.meeting((id, &segment, end), bounds, other)
                     && first.is_none_or(|first| (hit, other) < first)
                     && !self.pasts.get(other as usize).is_some_and(is_known)
                 {
                     first = Some((hit, other));
                 }
+                ControlFlow::Continue(())
             });
             time = end;
         }
         first
     }
 
-    /// When a past leg, which lies in `bounds`, first touched `other`.
-    fn meeting(&self, (id, leg, end): (u32, &Leg, Instant), bounds: Bounds, other: u32) -> Option<Instant> {
+    /// When a past segment, which lies in `bounds`, first touched `other`.
+    fn meeting(
+        &self,
+        (id, segment, end): (u32, &Segment, Instant),
+        bounds: Bounds,
+        other: u32,
+    ) -> Option<Instant> {
         let (shape, slot) = (&self.slots.get(id as usize)?.shape, self.slots.get(other as usize)?);
         if !shape.admits(other, &slot.shape) || !slot.shape.admits(id, shape) {
             return None;
         }
         let is_near = || {
-            let reach = self.widen(bounds, slot.leg.top_speed(), leg.start);
-            reach.overlaps(&slot.leg.bounds(&slot.shape, self.now))
+            let reach = self.widen(bounds, slot.segment.top_speed(), segment.start);
+            reach.overlaps(&slot.segment.bounds(&slot.shape, self.now))
         };
-        if self.courses.get(other as usize)?.path.start() <= leg.start.min(slot.leg.start) && !is_near() {
+        if self.courses.get(other as usize)?.path.start() <= segment.start.min(slot.segment.start)
+            && !is_near()
+        {
             return None;
         }
-        let mut time = leg.start.max(self.pasts.get(other as usize)?.since);
+        let mut time = segment.start.max(self.pasts.get(other as usize)?.since);
         while time < end {
-            let (other_leg, until) = self.past_leg(other, time)?;
-            let pair = Pair::new((leg, shape), (&other_leg, &slot.shape));
+            let (other_segment, until) = self.past_segment(other, time)?;
+            let pair = Pair::new((segment, shape), (&other_segment, &slot.shape));
             if let Some(hit) = pair.next_change(false, time, until.min(end)) {
                 return Some(hit);
             }
@@ -191,15 +200,15 @@ impl Tracer<'_> {
         )
     }
 
-    /// The leg that a mover was on at `time`, and its end, which is now at the latest.
-    fn past_leg(&self, id: u32, time: Instant) -> Option<(Leg, Instant)> {
+    /// The segment that a mover was on at `time`, and its end, which is now at the latest.
+    fn past_segment(&self, id: u32, time: Instant) -> Option<(Segment, Instant)> {
         let current = &self.courses.get(id as usize)?.path;
         let (path, until) = if time >= current.start() {
             (*current, self.now)
         } else {
             (Path::ending_with(self.pasts.get(id as usize)?.before, time, current.start()), current.start())
         };
-        let (leg, end) = Leg::new(&path, time, id, self.grid.cell_bits(), self.tolerance);
-        Some((leg, end.min(until).min(self.now)))
+        let (segment, end) = Segment::new(&path, time, id, self.grid.cell_bits(), self.tolerance);
+        Some((segment, end.min(until).min(self.now)))
     }
 }

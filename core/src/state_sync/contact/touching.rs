@@ -18,7 +18,7 @@ pub(super) struct Touching<'m> {
     /// The start of each mover's list.
     firsts: Table<'m, u32>,
     sides: Table<'m, Side>,
-    /// For each pair, a time before which it cannot exit on its movers' present legs. Zero if none is known.
+    /// For each pair, a time before which it cannot exit on its movers' present segments. Zero if none is known.
     holds: Table<'m, Instant>,
     /// Unused pairs, linked through one side.
     free: u32,
@@ -53,21 +53,39 @@ impl<'m> Touching<'m> {
 
     /// Each pair that `id` is in, with the other mover.
     pub fn of(&self, id: u32) -> impl Iterator<Item = (u32, u32)> {
-        let mut index = self.firsts.get(id as usize).copied().unwrap_or(NONE);
+        let mut index = self.first_of(id);
         core::iter::from_fn(move || {
             let side = self.sides.get(index as usize)?;
             Some((core::mem::replace(&mut index, side.next), side.other))
         })
     }
 
-    /// The same, with each pair's [`holds`](Self::holds).
-    pub fn for_each_of(&mut self, id: u32, mut visit: impl FnMut(u32, u32, &mut Instant)) {
-        let mut pair = self.firsts.get(id as usize).copied().unwrap_or(NONE);
-        while let Some((side, holds)) =
-            self.sides.get(pair as usize).zip(self.holds.get_mut(pair as usize / 2))
-        {
-            visit(pair, side.other, holds);
-            pair = side.next;
+    /// A cursor for [`Touching::find`].
+    pub fn first_of(&self, id: u32) -> u32 {
+        self.firsts.get(id as usize).copied().unwrap_or(NONE)
+    }
+
+    /// The next pair in a mover's list that is wanted, with the other mover and its [`holds`](Self::holds).
+    #[inline]
+    pub fn find(
+        &mut self,
+        cursor: &mut u32,
+        is_wanted: impl Fn(u32, Instant) -> bool,
+    ) -> Option<(u32, u32, &mut Instant)> {
+        loop {
+            let side = self.sides.get(*cursor as usize)?;
+            let pair = core::mem::replace(cursor, side.next);
+            if is_wanted(side.other, *self.holds.get(pair as usize / 2)?) {
+                return Some((pair, side.other, self.holds.get_mut(pair as usize / 2)?));
+            }
+        }
+    }
+
+    /// Forgets how long the pairs of `id` hold.
+    pub fn forget_holds(&mut self, id: u32) {
+        let mut cursor = self.first_of(id);
+        while let Some((_, _, holds)) = self.find(&mut cursor, |_, _| true) {
+            *holds = Instant::ZERO;
         }
     }
 

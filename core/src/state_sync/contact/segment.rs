@@ -12,12 +12,12 @@ pub(super) const FINE_BITS: u32 = 8;
 /// Rates here are for each *beat*: 2^20 microseconds, or about a second.
 pub(super) const BEAT_BITS: u32 = 20;
 
-/// Legs last from about 16 ms to about 4 s.
+/// Segments last from about 16 ms to about 4 s.
 const SHORTEST_BITS: u32 = 14;
 const LONGEST_BITS: u32 = 22;
 pub(super) const LONGEST: u32 = 1 << LONGEST_BITS;
 
-/// Steps by which rounding can take a leg further from a curved path than the tolerance.
+/// Steps by which rounding can take a segment further from a curved path than the tolerance.
 const CURVE_ROUNDING: i64 = 64;
 
 /// The seconds in a beat, and half their square, in Q32.
@@ -26,8 +26,8 @@ const HALF_BEAT_SQUARED: i64 = ((1_i128 << (31 + 2 * BEAT_BITS)) / 1_000_000_000
 
 /// One coordinate over time: `place + speed * t + bend * t²`, with `t` in beats.
 ///
-/// A path stays in range, which keeps each term below 2^41. The faster a leg the shorter it is, so products with its
-/// microseconds fit in 64 bits, for the difference of two legs as well.
+/// A path stays in range, which keeps each term below 2^41. The faster a segment the shorter it is, so products with
+/// its microseconds fit in 64 bits, for the difference of two segments as well.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Curve {
@@ -100,7 +100,7 @@ fn seconds(span: Duration) -> i64 {
     ((span.as_micros().min(1 << 27) * PER_MICRO) >> 24) as i64
 }
 
-/// Microseconds from `start` to `time`. Only a leg at rest lasts longer than the limit, and on it time is immaterial.
+/// Microseconds from `start` to `time`. Only a segment at rest lasts longer than the limit, where time is immaterial.
 pub(super) fn micros_between(start: Instant, time: Instant) -> u32 {
     (time - start).as_micros().min(LONGEST.into()) as u32
 }
@@ -108,15 +108,15 @@ pub(super) fn micros_between(start: Instant, time: Instant) -> u32 {
 /// The part of a path that crosses about one cell of the broad phase.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Leg {
+pub(super) struct Segment {
     pub start: Instant,
-    /// How many steps the path may be from the leg.
+    /// How many steps the path may be from the segment.
     pub slack: i64,
     pub axes: [Curve; 3],
 }
 
-impl Leg {
-    /// The leg of mover `id` from `start`, and its end. Each is worked out afresh from the path, so errors do not add up.
+impl Segment {
+    /// The segment of mover `id` from `start`, and its end. Each comes afresh from the path, so errors do not add up.
     pub fn new(path: &Path, start: Instant, id: u32, cell_bits: u32, tolerance: Fixed) -> (Self, Instant) {
         let until = path.parabola_until(start, tolerance);
         // A parabola is taken from its own start, where nothing has been rounded.
@@ -143,7 +143,7 @@ impl Leg {
         while straight + curved > 1 << (cell_bits + FINE_BITS) && micros > 1 << SHORTEST_BITS {
             (micros, straight, curved) = (micros >> 1, straight >> 1, curved >> 2);
         }
-        // Movers that start together would otherwise all need new legs in the same tick.
+        // Movers that start together would otherwise all need new segments in the same tick.
         micros -= (micros >> 6) * (id & 15);
         (Self { start, axes, slack }, until.min(start + Duration::from_micros(micros.into())))
     }
@@ -154,7 +154,7 @@ impl Leg {
         self.axes.iter().fold(0, |top, axis| top.max(axis.speed.abs() + 2 * axis.bend.abs()))
     }
 
-    /// Holds the shape from the start of the leg until `end`.
+    /// Holds the shape from the start of the segment until `end`.
     pub fn bounds(&self, shape: &Shape, end: Instant) -> Bounds {
         const ROUNDING: i64 = 2;
         let micros = micros_between(self.start, end);
