@@ -5066,6 +5066,17 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     ((TKW_U_(handshakes) * (TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) + 279) + 7) & ~TKW_U_(7)))
 #define TKW_GATE_MEMORY_(handshakes, ticket_bytes) (TKW_REASSEMBLY_MEMORY_(handshakes, ticket_bytes) + \
     ((TKW_PAYLOAD_BYTES_(handshakes, ticket_bytes) + 7) & ~TKW_U_(7)))
+#define TKW_LAYOUT_RECORD_BYTES_2_(input_bytes, seats) (((TKW_MIN_(seats, 8) + 7) / 8) * 3 + 1 + \
+    TKW_MIN_(seats, 8) * TKW_LAYOUT_CHANGE_BYTES_(input_bytes))
+#define TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
+    (TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_2_(input_bytes, seats), \
+    TKW_ROOM_PARAMS_TEXT_RECORD_BYTES_(command_bytes)) + TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
+    window_ms), 2) * (TKW_U_(input_bytes) + 1))
+#define TKW_RECEIVER_LEN_(command_bytes, input_bytes, seats, spectators, tick_hz, window_ms) ((TKW_U_(seats) \
+    + TKW_U_(spectators)) * TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms))
+#define TKW_RECEIVER_MEMORY_(command_bytes, input_bytes, seats, spectators, tick_hz, window_ms) \
+    ((TKW_RECEIVER_LEN_(command_bytes, input_bytes, seats, spectators, tick_hz, window_ms) + 7) & \
+    ~TKW_U_(7))
 #define TKW_ROUNDS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 8 + 7) & ~TKW_U_(7))
 #define TKW_MEMBERS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 40 + 7) & \
     ~TKW_U_(7))
@@ -5087,16 +5098,8 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + TKW_SEATING_MEMORY_(input_bytes, seats) + \
     TKW_COMMANDS_MEMORY_(command_bytes, seats))
 #define TKW_PEERS_MEMORY_(seats, spectators) (((TKW_U_(seats) + TKW_U_(spectators)) * 416 + 7) & ~TKW_U_(7))
-#define TKW_LAYOUT_RECORD_BYTES_2_(input_bytes, seats) (((TKW_MIN_(seats, 8) + 7) / 8) * 3 + 1 + \
-    TKW_MIN_(seats, 8) * TKW_LAYOUT_CHANGE_BYTES_(input_bytes))
-#define TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
-    (TKW_MAX_(TKW_LAYOUT_RECORD_BYTES_2_(input_bytes, seats), \
-    TKW_ROOM_PARAMS_TEXT_RECORD_BYTES_(command_bytes)) + TKW_MAX_(TKW_ROOM_CONFIG_FRAMES_(tick_hz, \
-    window_ms), 2) * (TKW_U_(input_bytes) + 1))
-#define TKW_CONNECTIONS_MEMORY_(command_bytes, input_bytes, seats, spectators, tick_hz, window_ms) \
-    (TKW_PEERS_MEMORY_(seats, spectators) + (((TKW_U_(seats) + TKW_U_(spectators)) * 40 + 7) & ~TKW_U_(7)) + \
-    (((TKW_U_(seats) + TKW_U_(spectators)) * TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, \
-    window_ms) + 7) & ~TKW_U_(7)))
+#define TKW_CONNECTIONS_MEMORY_(seats, spectators) (TKW_PEERS_MEMORY_(seats, spectators) + (((TKW_U_(seats) \
+    + TKW_U_(spectators)) * 40 + 7) & ~TKW_U_(7)))
 #define TKW_RING_LEN_(checkpoint_ms, tick_hz, window_ms) (TKW_ROOM_PARAMS_OPEN_CHECKPOINTS_(checkpoint_ms, \
     tick_hz, window_ms) + 1)
 #define TKW_BALLOTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms) \
@@ -5108,14 +5111,14 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     TKW_U_(spectators)) * 2 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) + TKW_U_(spectators) + 7) & ~TKW_U_(7)))
 #define TKW_ROOM_MEMORY_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, spectators, \
     state_bytes, tick_hz, window_ms) (TKW_LOG_MEMORY_(command_bytes, input_bytes, log_bytes, seats, \
-    spectators, state_bytes) + TKW_CONNECTIONS_MEMORY_(command_bytes, input_bytes, seats, spectators, \
-    tick_hz, window_ms) + TKW_ROUNDS_MEMORY_(seats, spectators) + TKW_MEMBERS_MEMORY_(seats, spectators) + \
-    TKW_TIMINGS_MEMORY_(seats, spectators) + TKW_CHECKPOINTS_MEMORY_(checkpoint_ms, seats, spectators, \
-    tick_hz, window_ms))
+    spectators, state_bytes) + TKW_CONNECTIONS_MEMORY_(seats, spectators) + TKW_ROUNDS_MEMORY_(seats, \
+    spectators) + TKW_MEMBERS_MEMORY_(seats, spectators) + TKW_TIMINGS_MEMORY_(seats, spectators) + \
+    TKW_CHECKPOINTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms))
 #define TKW_RELAY_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, \
     seats, spectators, state_bytes, tick_hz, ticket_bytes, window_ms) (TKW_GATE_MEMORY_(handshakes, \
-    ticket_bytes) + 7 + TKW_ROOM_MEMORY_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, \
-    spectators, state_bytes, tick_hz, window_ms))
+    ticket_bytes) + 7 + TKW_RECEIVER_MEMORY_(command_bytes, input_bytes, seats, spectators, tick_hz, \
+    window_ms) + TKW_ROOM_MEMORY_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, spectators, \
+    state_bytes, tick_hz, window_ms))
 #define TKW_TIMELINE_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
     (TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + ((TKW_ROWS_LEN_(input_bytes, seats, tick_hz, window_ms) + \
     7) & ~TKW_U_(7)) + TKW_COMMANDS_MEMORY_(command_bytes, seats))
@@ -5171,14 +5174,15 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     ~TKW_U_(7)))
 #define TKW_ROOM_MEMORY_2_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, spectators, \
     state_bytes, tick_hz, window_ms) (TKW_LOG_MEMORY_(command_bytes, input_bytes, log_bytes, seats, \
-    spectators, state_bytes) + TKW_CONNECTIONS_MEMORY_(command_bytes, input_bytes, seats, spectators, \
-    tick_hz, window_ms) + TKW_ROUNDS_MEMORY_(seats, spectators) + TKW_MEMBERS_MEMORY_(seats, spectators) + \
-    TKW_TIMINGS_MEMORY_(seats, spectators) + ((TKW_U_(seats) * 68 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 12 \
-    + 7) & ~TKW_U_(7)) + TKW_CHECKPOINTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms))
+    spectators, state_bytes) + TKW_CONNECTIONS_MEMORY_(seats, spectators) + TKW_ROUNDS_MEMORY_(seats, \
+    spectators) + TKW_MEMBERS_MEMORY_(seats, spectators) + TKW_TIMINGS_MEMORY_(seats, spectators) + \
+    ((TKW_U_(seats) * 68 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 12 + 7) & ~TKW_U_(7)) + \
+    TKW_CHECKPOINTS_MEMORY_(checkpoint_ms, seats, spectators, tick_hz, window_ms))
 #define TKW_RELAY_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, \
     seats, spectators, state_bytes, tick_hz, ticket_bytes, window_ms) (TKW_GATE_MEMORY_2_(handshakes, \
-    input_bytes, ticket_bytes) + 7 + TKW_ROOM_MEMORY_2_(checkpoint_ms, command_bytes, input_bytes, \
-    log_bytes, seats, spectators, state_bytes, tick_hz, window_ms))
+    input_bytes, ticket_bytes) + 7 + TKW_RECEIVER_MEMORY_(command_bytes, input_bytes, seats, spectators, \
+    tick_hz, window_ms) + TKW_ROOM_MEMORY_2_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, \
+    spectators, state_bytes, tick_hz, window_ms))
 #define TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, local_seats, \
     log_bytes, save_slots, seats, spectators, state_bytes, tick_hz, ticket_bytes, ticket_len, window_ms) \
     (TKW_SESSION_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, save_slots, \
@@ -5202,15 +5206,18 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     ~TKW_U_(7)) + 80)
 #define TKW_GATE_MEMORY_3_(input_bytes) (TKW_REASSEMBLY_MEMORY_3_(input_bytes) + \
     ((TKW_RELAY_CONFIG_HELLO_BYTES_(input_bytes) + 17) & ~TKW_U_(7)))
+#define TKW_RECEIVER_LEN_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) (TKW_U_(seats) * \
+    TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms))
+#define TKW_RECEIVER_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) \
+    ((TKW_RECEIVER_LEN_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) + 7) & ~TKW_U_(7))
 #define TKW_STORE_MEMORY_2_(input_bytes, log_bytes, seats, state_bytes) (((TKW_U_(log_bytes) + 7) & \
     ~TKW_U_(7)) + ((TKW_BUFFER_BYTES_(input_bytes, seats, state_bytes) * 2 + 7) & ~TKW_U_(7)) + \
     TKW_ROOM_STATE_MEMORY_(input_bytes, seats) + ((TKW_U_(seats) * 16 + 7) & ~TKW_U_(7)))
 #define TKW_LOG_MEMORY_2_(command_bytes, input_bytes, log_bytes, seats, state_bytes) \
     (TKW_STORE_MEMORY_2_(input_bytes, log_bytes, seats, state_bytes) + TKW_ROOM_STATE_MEMORY_(input_bytes, \
     seats) + TKW_SEATING_MEMORY_(input_bytes, seats) + TKW_COMMANDS_MEMORY_(command_bytes, seats))
-#define TKW_CONNECTIONS_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) (((TKW_U_(seats) * \
-    416 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 40 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * \
-    TKW_INBOX_BYTES_(command_bytes, input_bytes, seats, tick_hz, window_ms) + 7) & ~TKW_U_(7)))
+#define TKW_CONNECTIONS_MEMORY_2_(seats) (((TKW_U_(seats) * 416 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 40 + \
+    7) & ~TKW_U_(7)))
 #define TKW_BALLOTS_MEMORY_2_(checkpoint_ms, seats, tick_hz, window_ms) (((TKW_RING_LEN_(checkpoint_ms, \
     tick_hz, window_ms) * 24 + 7) & ~TKW_U_(7)) + (((TKW_RING_LEN_(checkpoint_ms, tick_hz, window_ms) * \
     TKW_U_(seats)) * 24 + 7) & ~TKW_U_(7)))
@@ -5219,12 +5226,13 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     ~TKW_U_(7)) + ((TKW_U_(seats) + 7) & ~TKW_U_(7)))
 #define TKW_ROOM_MEMORY_3_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, state_bytes, \
     tick_hz, window_ms) (TKW_LOG_MEMORY_2_(command_bytes, input_bytes, log_bytes, seats, state_bytes) + \
-    TKW_CONNECTIONS_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) + ((TKW_U_(seats) * 8 + \
-    7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 40 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 10 + 7) & ~TKW_U_(7)) + \
-    ((TKW_U_(seats) * 68 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 12 + 7) & ~TKW_U_(7)) + \
-    TKW_CHECKPOINTS_MEMORY_2_(checkpoint_ms, seats, tick_hz, window_ms))
+    TKW_CONNECTIONS_MEMORY_2_(seats) + ((TKW_U_(seats) * 8 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 40 + 7) & \
+    ~TKW_U_(7)) + ((TKW_U_(seats) * 10 + 7) & ~TKW_U_(7)) + ((TKW_U_(seats) * 68 + 7) & ~TKW_U_(7)) + \
+    ((TKW_U_(seats) * 12 + 7) & ~TKW_U_(7)) + TKW_CHECKPOINTS_MEMORY_2_(checkpoint_ms, seats, tick_hz, \
+    window_ms))
 #define TKW_RELAY_CONFIG_MEMORY_BYTES_3_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, \
     state_bytes, tick_hz, window_ms) (TKW_GATE_MEMORY_3_(input_bytes) + 7 + \
+    TKW_RECEIVER_MEMORY_2_(command_bytes, input_bytes, seats, tick_hz, window_ms) + \
     TKW_ROOM_MEMORY_3_(checkpoint_ms, command_bytes, input_bytes, log_bytes, seats, state_bytes, tick_hz, \
     window_ms))
 #define TKW_NODE_CONFIG_MEMORY_BYTES_2_(checkpoint_ms, command_bytes, input_bytes, local_seats, log_bytes, \

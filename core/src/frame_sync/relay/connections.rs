@@ -8,15 +8,13 @@ use super::members::Members;
 use super::readers::Reading;
 use super::store::Store;
 use crate::frame_sync::wire::broadcast::{Broadcast, MAX_BROADCAST_SEATS, Seal};
-use crate::mem::{Arena, Table, row_mut, table_bytes};
-use crate::net::{Address, Inbox, Peers, Segment};
+use crate::mem::{Arena, Table, table_bytes};
+use crate::net::{Address, Inbox, Peers};
 use crate::time::Instant;
 
 pub(super) struct Connections<'m> {
     pub peers: Peers<'m>,
     inboxes: Table<'m, Inbox>,
-    /// A row for each inbox. The room takes this out while it reads messages from it.
-    pub inbox_bytes: Table<'m, u8>,
     pub inbox_len: usize,
     /// The first that may have a packet to send.
     next_sender: u8,
@@ -26,17 +24,14 @@ pub(super) struct Connections<'m> {
 
 impl<'m> Connections<'m> {
     pub(super) const fn memory(config: &RelayConfig<'_>) -> usize {
-        Peers::memory(config.connections())
-            + table_bytes::<Inbox>(config.connections())
-            + table_bytes::<u8>(config.connections() * inbox_bytes(&config.room.params()))
+        Peers::memory(config.connections()) + table_bytes::<Inbox>(config.connections())
     }
 
     #[inline(never)]
     pub(super) fn new(arena: &mut Arena<'m>, config: &RelayConfig<'_>) -> Self {
         let peers = Peers::new(arena, config.connections());
         let (count, inbox_len) = (config.connections(), inbox_bytes(&config.room.params()));
-        let (inboxes, inbox_bytes) = (arena.table(count), arena.table(count * inbox_len));
-        Self { peers, inboxes, inbox_bytes, inbox_len, next_sender: 0, has_heartbeat: config.migrates }
+        Self { peers, inboxes: arena.table(count), inbox_len, next_sender: 0, has_heartbeat: config.migrates }
     }
 
     pub(super) fn inbox(&self, peer: u8) -> Option<&Inbox> {
@@ -45,12 +40,6 @@ impl<'m> Connections<'m> {
 
     pub(super) fn inbox_mut(&mut self, peer: u8) -> Option<&mut Inbox> {
         self.inboxes.get_mut(usize::from(peer))
-    }
-
-    /// Stores as much of `segment` as fits and is missing, and says whether there is more to read for it.
-    pub(super) fn store(&mut self, peer: u8, segment: Segment<'_>) -> bool {
-        let inbox = self.inboxes.get_mut(usize::from(peer)).filter(|inbox| !inbox.ends_with(segment));
-        inbox.is_some_and(|it| it.store(segment, row_mut(&mut self.inbox_bytes, peer.into(), self.inbox_len)))
     }
 
     /// Notes that any connection may have something to send.
@@ -69,6 +58,7 @@ impl<'m> Connections<'m> {
         self.wake();
     }
 
+    #[inline]
     pub(super) fn begin_round(&mut self, peer: u8, micros: u32) {
         if self.peers.is_confirmed(peer.into())
             && let Some(connection) = self.peers.connection_mut(peer.into())
@@ -143,7 +133,9 @@ impl<'m> Connections<'m> {
         buffer: &mut [u8],
     ) -> Option<usize> {
         let slot = usize::from(peer);
-        if let notice @ Some(_) = self.peers.transmit_notice(slot, buffer) {
+        if self.peers.owes_notice(slot)
+            && let notice @ Some(_) = self.peers.transmit_notice(slot, buffer)
+        {
             return notice;
         }
         let connection = self.peers.connection_mut(slot).filter(|it| it.is_in_round())?;

@@ -42,6 +42,7 @@ impl Events {
         self.made >= CALL_EVENTS
     }
 
+    #[inline]
     pub(super) fn pop(&mut self) -> Option<RelayEvent> {
         self.queue.pop_front()
     }

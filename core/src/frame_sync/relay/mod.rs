@@ -1,6 +1,7 @@
 //! The server of one room. It runs no game logic.
 //!
-//! `room` composes the parts: `connections`, `rounds`, `members`, `timings`, `log`, `course` and `checkpoints`.
+//! `receiver` takes packets, and `messages` applies them to the `room`. That composes the parts: `connections`, `rounds`,
+//! `members`, `timings`, `log`, `course` and `checkpoints`.
 
 mod admission;
 mod ballots;
@@ -14,7 +15,9 @@ mod event;
 mod introductions;
 mod log;
 mod members;
+mod messages;
 mod readers;
+mod receiver;
 mod rematch;
 mod requests;
 mod roll;
@@ -42,6 +45,7 @@ pub(super) use config::{HELLO_BYTES, check_gate};
 
 pub(super) use succession::{BECKON, Office, PUNCH};
 
+use self::receiver::Receiver;
 use self::room::Room;
 use self::succession::Succession;
 use super::applicant::Applicant;
@@ -71,6 +75,7 @@ use crate::time::{Instant, MonotonicClock};
 /// 4. sleep until a packet or [`next_deadline`](Self::next_deadline).
 pub struct Relay<'m> {
     gate: Gate<'m>,
+    receiver: Receiver<'m>,
     room: Room<'m>,
     /// Only on a player's machine, or in a cluster.
     succession: [Option<Succession>; MIGRATION as usize],
@@ -113,7 +118,7 @@ impl<S: FnOnce(&Applicant<'_>) -> Admission> Host for Door<'_, '_, S> {
 impl RelayConfig<'_> {
     /// The size of the block that [`Relay::new`] needs. It may have any alignment.
     pub const fn memory_bytes(&self) -> usize {
-        total(&[Gate::memory(&self.gate, self.hello_bytes()), Room::memory(self)])
+        total(&[Gate::memory(&self.gate, self.hello_bytes()), Receiver::memory(self), Room::memory(self)])
     }
 }
 
@@ -165,6 +170,7 @@ impl<'m> Relay<'m> {
                 })
             }),
             clock: MonotonicClock::default(),
+            receiver: Receiver::new(arena, config),
             gate: Gate::new(arena, &config.gate, (config.hello_bytes(), Some(config.name)), &mut random),
             room: Room::new(arena, config, random),
         }
@@ -211,9 +217,8 @@ impl<'m> Relay<'m> {
         packet: &[u8],
         screen: impl FnOnce(&Applicant<'_>) -> Admission,
     ) {
-        let room = self.room_at(now);
-        match room.connections.peers.find(from, packet) {
-            Some(slot) => room.receive(slot, packet),
+        match self.room_at(now).connections.peers.find(from, packet) {
+            Some(slot) => self.receiver.receive(&mut self.room, slot, packet),
             None => {
                 let (now, succession) = (self.room.now, self.succession.iter_mut().flatten().next());
                 self.gate.handle_packet(
@@ -248,7 +253,8 @@ impl<'m> Relay<'m> {
     #[inline(never)]
     fn tick(&mut self) {
         let room = &mut self.room;
-        let micros = (room.now >= room.course.next_tick).then(|| room.tick());
+        let micros = (room.now >= room.course.next_tick)
+            .then(|| room.tick(|room, peer| self.receiver.read_inbox(room, peer)));
         for succession in self.succession.iter_mut().flatten() {
             micros.into_iter().for_each(|micros| succession.tick(&mut self.room, micros));
             succession.poll(&mut self.room);
@@ -283,6 +289,7 @@ impl<'m> Relay<'m> {
     }
 
     /// The next event. Reading it is optional. To miss none, drain it after each packet and each advance.
+    #[inline]
     pub fn poll_event(&mut self) -> Option<RelayEvent> {
         self.room.events.pop().or_else(|| self.room.log.ending.take().map(RelayEvent::Ended))
     }

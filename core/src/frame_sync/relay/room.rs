@@ -1,4 +1,4 @@
-//! A room: it lets members in and out, and passes their messages and the time to its parts, which own their state.
+//! A room: it lets members in and out, and passes the time to its parts, which own their state.
 
 use bytemuck::Zeroable;
 
@@ -22,27 +22,18 @@ use super::timings::Timings;
 use crate::auth::Key;
 use crate::features::{DIRECT, LOBBIES, MIGRATION};
 use crate::frame_sync::applicant::Applicant;
-use crate::frame_sync::error::{CallError, LeaveReason, Refusal, Setting};
+use crate::frame_sync::error::{LeaveReason, Refusal, Setting};
 use crate::frame_sync::frame::Seats;
 use crate::frame_sync::log::{Directory, Opening};
-use crate::frame_sync::step::Command;
 use crate::frame_sync::wire::hello::{Hello, Welcome};
-use crate::frame_sync::wire::inputs::{Inputs, Layout};
-use crate::frame_sync::wire::message::ClientMessage;
 use crate::frame_sync::wire::migration::Term;
 use crate::frame_sync::wire::record::Record;
-use crate::frame_sync::wire::{self, Item};
-use crate::mem::{Arena, row};
-use crate::net::{Address, Admission, Claim, DropReason, Inbox, Random, Received, Segment, Tuning};
+use crate::mem::Arena;
+use crate::net::{Address, Admission, Claim, Inbox, Random, Tuning};
 use crate::time::{Duration, Instant};
 
 /// How long a newcomer has to show that it got our accept.
 const HANDSHAKE_MICROS: u32 = 5_000_000;
-
-enum Progress {
-    Done,
-    Wait,
-}
 
 pub(super) struct Room<'m> {
     pub now: Instant,
@@ -100,7 +91,7 @@ impl<'m> Room<'m> {
         (course, Context { now: *now, log, members, events })
     }
 
-    fn checkpoints(&mut self) -> (&mut Checkpoints<'m>, Context<'_, 'm>) {
+    pub(super) fn checkpoints(&mut self) -> (&mut Checkpoints<'m>, Context<'_, 'm>) {
         let Self { now, log, members, events, checkpoints, .. } = self;
         (checkpoints, Context { now: *now, log, members, events })
     }
@@ -227,7 +218,7 @@ impl<'m> Room<'m> {
 
     /// Lets in a member that has caught up, unless it must wait. The first time, its seats join the game.
     #[inline(never)]
-    fn enter(&mut self, peer: u8) {
+    pub(super) fn enter(&mut self, peer: u8) {
         let must_wait = self.log.is_closed || (self.course.is_paused && self.log.store.is_half_full());
         let Some(&member) = self.members.get(peer).filter(|_| !must_wait) else { return };
         if !member.is_seated {
@@ -290,11 +281,11 @@ impl<'m> Room<'m> {
         }
     }
 
-    /// Gives the microseconds that it stands for.
-    pub(super) fn tick(&mut self) -> u32 {
+    /// Gives the microseconds that it stands for. `retry` reads the inbox of a member whose message has had to wait.
+    pub(super) fn tick(&mut self, retry: impl Fn(&mut Self, u8)) -> u32 {
         let ticks = self.course.tick(self.now, &mut self.log);
         let micros = ticks * self.log.room.params.tick.micros();
-        self.poll_members(ticks, micros);
+        self.poll_members(ticks, micros, retry);
         self.log.flush_inputs();
         self.rounds.is_staggered = self.timings.tick(ticks, &self.members, &mut self.log);
         let (checkpoints, mut cx) = self.checkpoints();
@@ -350,7 +341,7 @@ impl<'m> Room<'m> {
         }
     }
 
-    fn poll_members(&mut self, ticks: u32, micros: u32) {
+    fn poll_members(&mut self, ticks: u32, micros: u32, retry: impl Fn(&mut Self, u8)) {
         let (params, is_lobby) = (self.log.room.params, !self.log.room.is_started());
         let (mut overdue, mut entering, mut has_other_voters) = (None, None, false);
         let awaited = self.course.waiting.overdue(&self.log).map_or(Seats::NONE, |it| self.log.laggards(it));
@@ -388,7 +379,7 @@ impl<'m> Room<'m> {
             {
                 overdue = Some((peer, LeaveReason::TooSlow));
             } else if member.is_blocked {
-                self.read_inbox(peer);
+                retry(self, peer);
             } else if member.presence == Presence::EnterRequested {
                 entering = Some(peer);
             }
@@ -428,46 +419,14 @@ impl<'m> Room<'m> {
         })
     }
 
-    pub(super) fn receive(&mut self, slot: usize, packet: &[u8]) {
-        let (peer, mut scratch) = (slot as u8, None);
-        let received = self.connections.peers.receive(self.now, slot, (packet, &mut scratch));
-        let is_local = MIGRATION && self.connections.peers.address(slot) == Some(Address::LOCAL);
-        let (Some(connection), Some(member)) =
-            (self.connections.peers.connection_mut(slot), self.members.get_mut(peer))
-        else {
-            return self.connections.wake();
-        };
-        match received {
-            Some(Received::Bulk(serial, segment)) => {
-                let ack = self.checkpoints.snapshots.receive((peer, serial), segment, &mut self.log);
-                ack.into_iter().for_each(|ack| connection.ack_bulk(serial, ack));
-            }
-            Some(Received::Stream { segment, settled, .. }) => {
-                member.round_trip_micros = connection.reported_round_trip_micros();
-                member.link_speed = if is_local { u32::MAX } else { connection.speed() };
-                settled
-                    .into_iter()
-                    .for_each(|settled| self.log.store.acknowledge(peer, settled, connection.in_flight()));
-                self.take_segment(peer, segment);
-                if settled.is_some()
-                    && self.log.store.reader(peer).may_restart()
-                    && !self.awaits_snapshot(peer)
-                {
-                    self.restart(peer);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn awaits_snapshot(&self, peer: u8) -> bool {
+    /// Begins a member's stream again from the snapshot, unless it must wait for another.
+    #[inline(never)]
+    pub(super) fn restart(&mut self, peer: u8) {
         let doubts = self.checkpoints.snapshots.is_doubted()
             && self.members.get(peer).is_some_and(|it| it.doubts_snapshot);
-        doubts || !self.log.store.has_snapshot
-    }
-
-    /// Begins a member's stream again from the snapshot.
-    fn restart(&mut self, peer: u8) {
+        if doubts || !self.log.store.has_snapshot {
+            return;
+        }
         debug!("peer {} reloads", peer);
         let (checkpoints, mut cx) = self.checkpoints();
         checkpoints.on_restart(peer, &mut cx);
@@ -490,212 +449,4 @@ impl<'m> Room<'m> {
             self.roll().into_iter().for_each(|(roll, _)| roll.repeat());
         }
     }
-
-    fn take_segment(&mut self, peer: u8, segment: Segment<'_>) {
-        if let Some(new) = self.connections.inbox(peer).and_then(|inbox| inbox.in_order(segment)) {
-            let len = self.read_messages(peer, new);
-            self.connections.inbox_mut(peer).into_iter().for_each(|inbox| inbox.skip(len));
-        }
-        // Reading makes space, so a segment may be larger than the inbox.
-        while self.connections.store(peer, segment) {
-            self.read_inbox(peer);
-        }
-    }
-
-    #[inline(never)]
-    fn read_inbox(&mut self, peer: u8) {
-        let Some(&inbox) = self.connections.inbox(peer) else { return };
-        let (bytes, capacity) =
-            (core::mem::take(&mut self.connections.inbox_bytes), self.connections.inbox_len);
-        let len = self.read_messages(peer, inbox.unread(row(&bytes, peer.into(), capacity)));
-        self.connections.inbox_bytes = bytes;
-        self.connections.inbox_mut(peer).into_iter().for_each(|inbox| inbox.consume(len));
-        if inbox.len() - len == capacity && self.members.get(peer).is_some_and(|member| !member.is_blocked) {
-            // No message is so long.
-            self.expel(peer);
-        }
-    }
-
-    #[cold]
-    fn expel(&mut self, peer: u8) {
-        self.connections.peers.traffic.count_drop(DropReason::Malformed);
-        self.remove(peer, LeaveReason::Misbehaved);
-    }
-
-    /// Handles messages until they run out or one has to wait, and gives their length.
-    #[cfg_attr(not(target_os = "none"), inline(always))]
-    fn read_messages(&mut self, peer: u8, stream: &[u8]) -> usize {
-        let mut taken = 0;
-        // A message may close the connection.
-        while let Some(rest @ [_, ..]) = stream.get(taken..)
-            && let Some(member) = self.members.get_mut(peer)
-        {
-            let layout = Layout { seats: member.seats.len(), input_bytes: self.log.room.params.input_bytes };
-            member.is_blocked = false;
-            let (result, len) = match wire::split(rest, layout) {
-                Ok((Item::Inputs(inputs), len)) => {
-                    let result = take_inputs(member, &inputs, layout, &mut self.log);
-                    if let Ok(Progress::Done) = result {
-                        self.rounds.note_inputs(member.seats);
-                    }
-                    (result, len)
-                }
-                Ok((Item::Other { kind, body }, len)) => match ClientMessage::read_body(kind, body) {
-                    Some(message) => (self.handle_message(peer, message), len),
-                    None => {
-                        self.expel(peer);
-                        break;
-                    }
-                },
-                Err(_) => break,
-            };
-            if let Ok(Progress::Wait) = result {
-                self.members.get_mut(peer).into_iter().for_each(|member| member.is_blocked = true);
-                break;
-            }
-            self.connections.peers.traffic.count_result(result.map(drop));
-            taken += len;
-        }
-        taken
-    }
-
-    /// Takes any message but inputs.
-    #[inline(never)]
-    fn handle_message(&mut self, peer: u8, message: ClientMessage<'_>) -> Result<Progress, DropReason> {
-        let member = self.members.get_mut(peer).ok_or(DropReason::UnknownPeer)?;
-        let seats = if member.is_seated { member.seats } else { Seats::NONE };
-        match message {
-            ClientMessage::Seek(frame) => member.input_frame = frame,
-            ClientMessage::Command { local, bytes } => {
-                let seat = seats.iter().nth(local.into()).ok_or(DropReason::Forbidden)?;
-                match self.log.command(Command { seat: Some(seat), bytes }) {
-                    Err(CallError::Full) => return Ok(Progress::Wait),
-                    Err(CallError::Length) => return Err(DropReason::Forbidden),
-                    _ => {}
-                }
-            }
-            ClientMessage::Vote { frame, epoch, digest, held } => {
-                // A vote from before a reload is about a state that is gone.
-                let is_current =
-                    self.connections.peers.connection(peer.into()).is_some_and(|it| it.epoch() == epoch);
-                let (checkpoints, mut cx) = self.checkpoints();
-                if is_current && !checkpoints.vote(peer, (frame, digest, held), &mut cx) {
-                    return Ok(Progress::Wait);
-                }
-            }
-            ClientMessage::Enter if !member.seats.is_empty() && member.presence != Presence::Entered => {
-                member.presence = Presence::EnterRequested;
-                if !self.events.has_enough() {
-                    self.enter(peer);
-                }
-            }
-            ClientMessage::Leave if self.events.has_enough() => return Ok(Progress::Wait),
-            ClientMessage::Leave => self.remove(peer, LeaveReason::Quit),
-            ClientMessage::Timing(timing) => self.timings.note(peer, timing),
-            ClientMessage::Report(_) | ClientMessage::Tail(_) => {
-                let seat = seats.lowest().filter(|_| self.log.store.reader(peer).state == Reading::Held);
-                let (roll, election) =
-                    self.migration.first_mut().and_then(Option::as_mut).ok_or(DropReason::Forbidden)?;
-                match (message, seat.ok_or(DropReason::Forbidden)?) {
-                    (ClientMessage::Report(report), seat) => election.note_report(seat, report),
-                    (ClientMessage::Tail(bytes), seat) => {
-                        election.extend(seat, bytes, &mut self.log, &mut roll.directory)
-                    }
-                    _ => {}
-                }
-            }
-            ClientMessage::Unknown => {}
-            _ => self.handle_control(peer, seats, message)?,
-        }
-        Ok(Progress::Done)
-    }
-
-    /// Never waits. Those messages that could be repeated without end go through the member's [`Request`]s.
-    #[inline(never)]
-    fn handle_control(
-        &mut self,
-        peer: u8,
-        seats: Seats,
-        message: ClientMessage<'_>,
-    ) -> Result<(), DropReason> {
-        let (room, member) = (&self.log.room, self.members.get_mut(peer).ok_or(DropReason::UnknownPeer)?);
-        let (is_player, is_trusted) =
-            (room.params.is_match() && !seats.is_empty(), LOBBIES && member.is_trusted);
-        let is_in_charge = is_trusted || (is_player && seats.contains(room.owner));
-        // A message that has been overtaken, such as a pause after the end, is no fault.
-        match message {
-            ClientMessage::Reload => member.requests.put(Request::Reload, true),
-            ClientMessage::BadSnapshot => {
-                member.requests.put(Request::Reload, true);
-                member.doubts_snapshot = true;
-                if self.log.store.has_current(peer) {
-                    let (checkpoints, mut cx) = self.checkpoints();
-                    checkpoints.snapshots.doubt(peer, &mut cx);
-                }
-            }
-            ClientMessage::Rematch if is_player => member.wants_rematch = self.log.is_closed,
-            ClientMessage::Ready { is_ready, settings } if is_player => {
-                let is_author = member.is_author || member.requests.has(Request::Settings);
-                member
-                    .requests
-                    .put(Request::Ready, is_ready && (is_author || settings == room.settings_mark()));
-            }
-            ClientMessage::Pause(paused) if is_player || is_trusted => {
-                member.requests.put(Request::Pause, paused)
-            }
-            ClientMessage::Settings(settings) if is_in_charge => {
-                self.course.want_settings(settings).ok_or(DropReason::Forbidden)?;
-                member.requests.put(Request::Settings, true);
-                if settings != room.settings.as_slice() {
-                    member.requests.cancel(Request::Ready);
-                }
-            }
-            ClientMessage::End if is_in_charge => {
-                let (course, mut cx) = self.course();
-                _ = course.end(&mut cx);
-            }
-            ClientMessage::Kick { seat, epoch, read } if is_in_charge => {
-                if let Some(connection) =
-                    self.connections.peers.connection(peer.into()).filter(|it| it.epoch() == epoch)
-                {
-                    self.kick(seat, self.log.store.reader(peer).log_offset(connection.distance_to(read)));
-                }
-            }
-            _ => return Err(DropReason::Forbidden),
-        }
-        let (course, mut cx) = self.course();
-        course.serve_requests(peer, &mut cx);
-        Ok(())
-    }
-
-    /// Removes the player who held `seat` where the log was at `offset`, if it still does.
-    fn kick(&mut self, seat: u8, offset: u32) {
-        let store = &self.log.store;
-        let was_seen =
-            self.log.seating.joined_at(seat).is_some_and(|at| store.behind(at) >= store.behind(offset));
-        let holder =
-            self.members.iter_mut().find(|(_, it)| was_seen && it.is_seated && it.seats.contains(seat));
-        if let Some((peer, member)) = holder {
-            member.is_kicked = true;
-            if !self.events.has_enough() {
-                self.remove(peer, LeaveReason::Kicked);
-            }
-        }
-    }
-}
-
-fn take_inputs(
-    member: &mut Member,
-    inputs: &Inputs<'_>,
-    layout: Layout,
-    log: &mut Log<'_>,
-) -> Result<Progress, DropReason> {
-    let is_own = member.is_seated && layout.seats > 0 && inputs.changed.is_within(Seats::first(layout.seats));
-    if !is_own || inputs.advance.is_some() || !inputs.filled.is_empty() {
-        return Err(DropReason::Forbidden);
-    } else if !log.take_inputs(member.seats, member.input_frame, inputs) {
-        return Ok(Progress::Wait);
-    }
-    member.input_frame += 1;
-    Ok(Progress::Done)
 }
