@@ -4,7 +4,7 @@ use core::hash::{Hash, Hasher};
 use std::collections::VecDeque;
 use std::vec::Vec;
 
-use crate::frame_sync::{Entry, Frame, Game};
+use crate::frame_sync::{Entry, Frame, Game, Start, StateError, Step};
 
 /// What auditing one client has found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,10 +45,6 @@ impl<G: Game> Referee<G> {
         }
         self.game.record(entry);
     }
-
-    pub(super) fn hash_of(&mut self, game: &mut G) -> u64 {
-        hash(game, &mut self.buffer)
-    }
 }
 
 fn hash(game: &mut impl Game, buffer: &mut [u8]) -> u64 {
@@ -62,11 +58,7 @@ fn hash(game: &mut impl Game, buffer: &mut [u8]) -> u64 {
 pub(super) struct Trail(VecDeque<(Frame, u64)>);
 
 impl Trail {
-    pub(super) fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    pub(super) fn stepped(&mut self, frame: Frame, hash: u64) {
+    fn stepped(&mut self, frame: Frame, hash: u64) {
         while self.0.pop_back_if(|(later, _)| *later >= frame).is_some() {}
         self.0.push_back((frame, hash));
     }
@@ -78,5 +70,45 @@ impl Trail {
                 findings.wrong.push(frame + 1);
             }
         }
+    }
+}
+
+/// A client's game, whose steps are counted and, with a referee, hashed.
+pub(super) struct Observed<'a, G> {
+    pub game: &'a mut G,
+    pub trail: &'a mut Trail,
+    pub referee: Option<&'a mut Referee<G>>,
+    pub steps: u64,
+}
+
+impl<G: Game> Game for Observed<'_, G> {
+    fn start(&mut self, start: Start<'_>) {
+        self.trail.0.clear();
+        self.game.start(start);
+    }
+
+    #[inline]
+    fn step(&mut self, step: Step<'_>) {
+        self.game.step(step);
+        self.steps += 1;
+        if let Some(referee) = &mut self.referee {
+            self.trail.stepped(step.frame(), hash(self.game, &mut referee.buffer));
+        }
+    }
+
+    fn save(&mut self, buffer: &mut [u8]) -> Result<usize, StateError> {
+        self.game.save(buffer)
+    }
+
+    fn load(&mut self, state: &[u8]) -> Result<(), StateError> {
+        self.game.load(state)
+    }
+
+    fn own_digest(&mut self) -> Option<u64> {
+        self.game.own_digest()
+    }
+
+    fn record(&mut self, entry: Entry<'_>) {
+        self.game.record(entry);
     }
 }

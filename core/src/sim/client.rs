@@ -4,10 +4,10 @@ use core::fmt;
 use std::vec::Vec;
 
 use super::Bot;
-use super::audit::{Findings, Referee, Trail};
+use super::audit::{Findings, Observed, Referee, Trail};
 use super::clock::Clock;
 use super::link::{LinkProfile, Pipe};
-use crate::frame_sync::{Address, Event, MAX_PACKET_BYTES, Request, Session};
+use crate::frame_sync::{Address, Event, MAX_PACKET_BYTES, Session};
 use crate::math::Rng;
 use crate::time::{Duration, Instant};
 
@@ -139,15 +139,14 @@ impl<G> Client<G> {
     }
 
     pub(super) fn next_deadline(&self) -> Instant {
-        let packet = if self.frame_time == Duration::ZERO || self.deadline == Instant::MAX {
-            self.direct
-                .iter()
-                .map(|(_, pipe)| pipe.next_deadline())
-                .fold(self.down.next_deadline(), Instant::min)
-        } else {
-            Instant::MAX
-        };
-        self.deadline.min(packet).max(self.frozen_until)
+        let mut deadline = self.deadline;
+        if self.frame_time == Duration::ZERO || deadline == Instant::MAX {
+            deadline = deadline.min(self.down.next_deadline());
+            for (_, pipe) in &self.direct {
+                deadline = deadline.min(pipe.next_deadline());
+            }
+        }
+        deadline.max(self.frozen_until)
     }
 }
 
@@ -161,8 +160,8 @@ impl<G> fmt::Debug for Client<G> {
 }
 
 impl<G: Bot> Client<G> {
-    /// Goes once round the game's loop. `sent` sees each packet for the relay, and `direct` takes those for other clients,
-    /// with their time of leaving.
+    /// Goes once round the game's loop. `sent` sees each packet for the relay, and `direct` takes those for other
+    /// clients, with their time of leaving.
     pub(super) fn run(
         &mut self,
         mut referee: Option<&mut Referee<G>>,
@@ -184,21 +183,14 @@ impl<G: Bot> Client<G> {
             }
         }
         self.game.control(&mut self.session);
-        self.session.advance(local);
-        let mut done = now;
-        while let Some(request) = self.session.poll_request() {
-            let stepped = if let Request::Step(step) = &request { Some(step.frame()) } else { None };
-            if let Request::Start(_) = request {
-                self.trail.clear();
-            }
-            request.serve(&mut self.game);
-            if stepped.is_some() {
-                done += self.step_time;
-            }
-            if let (Some(frame), Some(referee)) = (stepped, &mut referee) {
-                self.trail.stepped(frame, referee.hash_of(&mut self.game));
-            }
-        }
+        let mut game = Observed {
+            game: &mut self.game,
+            trail: &mut self.trail,
+            referee: referee.as_deref_mut(),
+            steps: 0,
+        };
+        self.session.update(local, &mut game);
+        let done = now + Duration::from_micros(self.step_time.as_micros().saturating_mul(game.steps));
         if let Some(referee) = referee {
             self.trail.confirm(self.session.confirmed_frame(), referee, &mut self.findings);
         }

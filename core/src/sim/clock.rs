@@ -20,6 +20,7 @@ impl Clock {
     }
 
     /// What it reads at the simulation's `time`.
+    #[inline]
     pub(super) fn read(self, time: Instant) -> Instant {
         let elapsed = time - self.since;
         if self.drift_ppm == 0 {
@@ -30,11 +31,15 @@ impl Clock {
     }
 
     /// The simulation's time, after `now`, at which it reads `deadline`.
+    #[inline]
     pub(super) fn reaches(self, now: Instant, deadline: Instant) -> Instant {
         if deadline == Instant::MAX {
             return Instant::MAX;
         }
-        let wait = (deadline - self.read(now)).as_micros().saturating_mul(1_000_000);
-        now + Duration::from_micros(wait.div_ceil((1_000_000 + self.drift_ppm) as u64).max(1))
+        let mut wait = (deadline - self.read(now)).as_micros();
+        if self.drift_ppm != 0 {
+            wait = wait.saturating_mul(1_000_000).div_ceil((1_000_000 + self.drift_ppm) as u64);
+        }
+        now + Duration::from_micros(wait.max(1))
     }
 }

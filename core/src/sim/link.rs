@@ -1,6 +1,5 @@
 //! One direction of a virtual network path.
 
-use std::borrow::ToOwned;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::vec::Vec;
@@ -75,6 +74,8 @@ pub struct Pipe {
     rng: Rng,
     /// In order of arrival.
     in_flight: VecDeque<(Instant, Vec<u8>)>,
+    /// That of the first in flight. It is asked for far more often than it changes.
+    next_arrival: Instant,
     spare: Vec<Vec<u8>>,
     busy_until: Instant,
 }
@@ -86,6 +87,7 @@ impl Pipe {
             link,
             rng: Rng::new(seed),
             in_flight: VecDeque::new(),
+            next_arrival: Instant::MAX,
             spare: Vec::new(),
             busy_until: Instant::ZERO,
         }
@@ -107,17 +109,29 @@ impl Pipe {
         }
         if self.chance(self.link.loss) {
             return;
+        } else if self.chance(self.link.duplication) {
+            self.duplicate(now, departure, packet);
         }
-        for _ in 0..1 + u8::from(self.chance(self.link.duplication)) {
-            let arrival = departure + self.delay(now);
-            let mut bytes = self.spare.pop().unwrap_or_default();
-            packet.clone_into(&mut bytes);
-            if self.in_flight.back().is_none_or(|(last, _)| *last <= arrival) {
-                self.in_flight.push_back((arrival, bytes));
-            } else {
-                let index = self.in_flight.partition_point(|(other, _)| *other <= arrival);
-                self.in_flight.insert(index, (arrival, bytes));
-            }
+        self.queue(now, departure, packet);
+    }
+
+    #[cold]
+    fn duplicate(&mut self, now: Instant, departure: Instant, packet: &[u8]) {
+        self.queue(now, departure, packet);
+    }
+
+    #[inline(always)]
+    fn queue(&mut self, now: Instant, departure: Instant, packet: &[u8]) {
+        let arrival = departure + self.delay(now);
+        self.next_arrival = self.next_arrival.min(arrival);
+        let mut bytes = self.spare.pop().unwrap_or_default();
+        bytes.clear();
+        bytes.extend_from_slice(packet);
+        if self.in_flight.back().is_none_or(|(last, _)| *last <= arrival) {
+            self.in_flight.push_back((arrival, bytes));
+        } else {
+            let index = self.in_flight.partition_point(|(other, _)| *other <= arrival);
+            self.in_flight.insert(index, (arrival, bytes));
         }
     }
 
@@ -125,6 +139,7 @@ impl Pipe {
         fraction > 0.0 && f64::from(self.rng.next_u32()) < fraction * 4_294_967_296.0
     }
 
+    #[inline(always)]
     fn delay(&mut self, now: Instant) -> Duration {
         let base =
             self.link.trace.as_ref().map_or(self.link.delay.as_micros(), |trace| trace.one_way_micros(now));
@@ -136,7 +151,9 @@ impl Pipe {
     /// Takes out the next packet that has arrived by `now`.
     #[inline]
     pub fn receive(&mut self, now: Instant) -> Option<&[u8]> {
-        let (_, bytes) = self.in_flight.pop_front_if(|(arrival, _)| *arrival <= now)?;
+        (self.next_arrival <= now).then_some(())?;
+        let (_, bytes) = self.in_flight.pop_front()?;
+        self.next_arrival = self.in_flight.front().map_or(Instant::MAX, |(arrival, _)| *arrival);
         self.spare.push(bytes);
         self.spare.last().map(Vec::as_slice)
     }
@@ -144,7 +161,7 @@ impl Pipe {
     /// When the next packet arrives; [`Instant::MAX`] if there is none.
     #[inline]
     pub fn next_deadline(&self) -> Instant {
-        self.in_flight.front().map_or(Instant::MAX, |(arrival, _)| *arrival)
+        self.next_arrival
     }
 }
 

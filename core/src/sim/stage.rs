@@ -145,19 +145,20 @@ impl<G: Bot> Sim<G> {
             (relay_due, next) = (relay_due.min(client.up.next_deadline()), next.min(client.next_deadline()));
         }
         self.now = self.now.max(next.min(relay_due));
-        if relay_due <= self.now {
-            self.run_relay();
-        }
-        for index in 0..self.clients.len() {
+        // A link may have no delay.
+        let may_be_due = (relay_due <= self.now && self.run_relay()) || next <= self.now;
+        let mut direct = Vec::new();
+        self.clients.iter_mut().for_each(|client| client.set_now(self.now));
+        for index in 0..if may_be_due { self.clients.len() } else { 0 } {
             let Some(client) = self.clients.get_mut(index) else { break };
-            client.set_now(self.now);
             if client.next_deadline() <= self.now {
-                let mut direct = Vec::new();
                 let (from, sent) =
                     (client.address, |packet: &[u8]| capture(&mut self.captured, index, true, packet));
                 client.run(self.referee.as_mut(), &mut self.buffer, sent, &mut direct);
-                for (time, to, packet) in &direct {
-                    self.send_direct(*time, (from, *to), packet);
+                if !direct.is_empty() {
+                    direct
+                        .drain(..)
+                        .for_each(|(time, to, packet)| _ = self.send_direct(time, (from, to), &packet));
                 }
             }
         }
@@ -172,7 +173,8 @@ impl<G: Bot> Sim<G> {
         paths.iter_mut().find(|path| path.0 == from).map(|(_, pipe)| pipe.send(time, packet))
     }
 
-    fn run_relay(&mut self) {
+    /// Gives `false` if the relay has neither ticked nor sent anything.
+    fn run_relay(&mut self) -> bool {
         let now = self.now;
         for client in &mut self.clients {
             while let Some(packet) = client.up.receive(now) {
@@ -180,8 +182,11 @@ impl<G: Bot> Sim<G> {
                 take_events(now, &mut self.relay, &mut self.events);
             }
         }
+        // What the log gains between ticks can wait until a client may hear of it.
+        let mut has_news = now >= self.relay.next_deadline();
         self.relay.advance(now);
         while let Some((to, packet)) = self.relay.poll_transmit(now, &mut *self.buffer) {
+            has_news = true;
             // A restarted client may share its address with its dead self.
             if let Some((index, client)) =
                 self.clients.iter_mut().enumerate().rfind(|(_, it)| it.address == to)
@@ -191,12 +196,14 @@ impl<G: Bot> Sim<G> {
             }
         }
         take_events(now, &mut self.relay, &mut self.events);
-        while (self.referee.is_some() || self.recorder.is_some())
+        while has_news
+            && (self.referee.is_some() || self.recorder.is_some())
             && let Some(entry) = self.tap.poll_entry(&self.relay)
         {
             self.referee.iter_mut().for_each(|referee| referee.follow(entry));
             self.recorder.iter_mut().for_each(|recorder| recorder(entry));
         }
+        has_news
     }
 }
 
@@ -211,12 +218,14 @@ impl<G> fmt::Debug for Sim<G> {
 }
 
 /// The relay keeps only what one call can make.
+#[inline]
 pub(super) fn take_events(now: Instant, relay: &mut Relay<'_>, events: &mut Vec<(Instant, RelayEvent)>) {
     while let Some(event) = relay.poll_event() {
         events.push((now, event));
     }
 }
 
+#[inline]
 fn capture(captured: &mut Option<Vec<Captured>>, client: usize, is_up: bool, packet: &[u8]) {
     if let Some(captured) = captured {
         captured.push(Captured { client, is_up, bytes: packet.into() });
