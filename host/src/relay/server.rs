@@ -23,6 +23,11 @@ const READY_SOCKETS: usize = 1024;
 /// How long a stopping server waits for its TCP clients to hang up.
 const WIND_DOWN: Duration = Duration::from_secs(1);
 
+/// Waking for a packet costs more than handling it. So turns begin this far apart for each room, and a busy server takes
+/// many packets at once. The wait is too short to matter with a few rooms, and never longer than the limit.
+const ROOM_SPACING_MICROS: u64 = 1;
+const MAX_SPACING_MICROS: u64 = 500;
+
 /// Runs a [`Hub`] on real time, on one thread.
 #[derive(Debug)]
 pub struct Server {
@@ -163,7 +168,9 @@ impl Server {
         let (mut ready, mut result) = (Events::with_capacity(READY_SOCKETS), Ok(()));
         while result.is_ok() && self.goes_on() {
             result = self.wait(&mut ready, Instant::MAX);
+            let next_turn = self.clock.now() + self.spacing();
             self.turn(&mut report);
+            std::thread::sleep((next_turn - self.clock.now()).into());
         }
         self.hub.shut_down(self.clock.now());
         self.turn(&mut report);
@@ -181,6 +188,10 @@ impl Server {
             1 => self.ports.iter_mut().any(|port| port.drain(self.clock.now(), &mut self.hub)),
             _ => false,
         }
+    }
+
+    fn spacing(&self) -> Duration {
+        Duration::from_micros((self.hub.rooms.len() as u64 * ROOM_SPACING_MICROS).min(MAX_SPACING_MICROS))
     }
 
     /// Sleeps until there is work, or until `latest`.
