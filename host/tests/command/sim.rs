@@ -153,6 +153,11 @@ fn session_flags_take_effect() {
     Shell::new().run("sim --security plain --key").exits(2, "cannot prove a --key");
     assert!(of("--state-bytes 16000", "bytes_up") > usual + 2 * 16_000);
     assert!(sim("--bit-rate 40000")["players"][0]["ping_ms"].as_f64() > Some(60.0));
+    assert_ne!(
+        Shell::new().run("sim --bit-rate 2560 --frames 20").0.status.code(),
+        Some(2),
+        "the least rate"
+    );
 }
 
 /// The mean predictions of a duel at 60 Hz.

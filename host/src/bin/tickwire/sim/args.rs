@@ -14,8 +14,8 @@ use crate::table::Source;
 pub const MAX_FRAMES: u32 = 100_000_000;
 /// A relay waits 5 s for the round trip that completes a handshake.
 pub const MAX_DELAY_MS: u32 = 2000;
-/// The slowest link that a session takes.
-pub const MIN_BIT_RATE: u64 = 2560;
+/// The least that a session sends at the lowest tick rate.
+const MIN_BIT_RATE: u64 = 2560;
 pub const USUAL_PHRASE: &str = "tickwire sim";
 const MAX_DRIFT: f64 = 0.1;
 

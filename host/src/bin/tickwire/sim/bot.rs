@@ -12,12 +12,12 @@ use crate::demo_game::DemoGame;
 /// A random input changes on one frame in this many.
 const CHANGE_ODDS: u32 = 6;
 
-enum Hands {
+enum InputSource {
     Random { rng: Rng, input: [u8; RANDOM_INPUT_BYTES] },
     Recorded { rows: Rc<Rows>, column: usize, first_row: usize },
 }
 
-impl Hands {
+impl InputSource {
     fn new(plan: &Plan<'_>, player: usize) -> Self {
         let Some(rows) = plan.inputs.clone() else {
             let seed = plan.args.seed ^ (player as u64 + 1).rotate_right(8);
@@ -54,7 +54,7 @@ pub struct Player {
     pub game: DemoGame,
     /// Also the bit that it flips, so that damaged players do not agree with each other.
     number: u8,
-    hands: Hands,
+    inputs: InputSource,
     input_frame: Option<Frame>,
     must_ready_up: bool,
     damage: Vec<Damage>,
@@ -69,7 +69,7 @@ impl Player {
         Self {
             game: DemoGame::default(),
             number: player as u8,
-            hands: Hands::new(plan, player),
+            inputs: InputSource::new(plan, player),
             input_frame: None,
             must_ready_up: player < usize::from(plan.players),
             damage,
@@ -118,7 +118,9 @@ impl Bot for Player {
         }
         if let Some(frame) = session.input_frame().filter(|&frame| Some(frame) != self.input_frame) {
             self.input_frame = Some(frame);
-            session.set_input(0, self.hands.input(frame)).expect("the room was made for inputs of this size");
+            session
+                .set_input(0, self.inputs.input(frame))
+                .expect("the room was made for inputs of this size");
         }
     }
 }

@@ -13,28 +13,28 @@ use crate::failure::{Failure, Result};
 
 /// One player's time in a seat.
 #[derive(Clone, Copy, Default)]
-pub struct Stint {
+pub struct SeatStats {
     pub frames: u32,
     pub filled_inputs: u32,
 }
 
-pub struct Chronicle {
+pub struct MatchLog {
     pub frames: u32,
     pub has_ended: bool,
     game: Option<DemoGame>,
     /// For each seat. A joiner may take the seat of a player who was dropped.
-    stints: Vec<Vec<Stint>>,
+    seats: Vec<Vec<SeatStats>>,
     recording: Option<Recording>,
 }
 
-impl Chronicle {
+impl MatchLog {
     pub fn new(room: &RoomConfig<'_>, record: Option<Destination>) -> Result<Self> {
         let recording = record.map(|output| Recording::new(room, output)).transpose()?;
         Ok(Self {
             frames: 0,
             has_ended: false,
             game: None,
-            stints: vec![Vec::new(); room.seats.into()],
+            seats: vec![Vec::new(); room.seats.into()],
             recording,
         })
     }
@@ -56,13 +56,13 @@ impl Chronicle {
         if let Some(game) = &mut self.game {
             game.step(step);
         }
-        for (input, stints) in step.inputs().zip(&mut self.stints) {
+        for (input, players) in step.inputs().zip(&mut self.seats) {
             if input.has_joined() {
-                stints.push(Stint::default());
+                players.push(SeatStats::default());
             }
-            if let (Some(stint), Some(_)) = (stints.last_mut(), input.bytes()) {
-                stint.frames += 1;
-                stint.filled_inputs += u32::from(input.is_filled());
+            if let (Some(seat_stats), Some(_)) = (players.last_mut(), input.bytes()) {
+                seat_stats.frames += 1;
+                seat_stats.filled_inputs += u32::from(input.is_filled());
             }
         }
     }
@@ -72,9 +72,9 @@ impl Chronicle {
         self.game.as_ref().map(DemoGame::digest)
     }
 
-    /// The stint of the player who had `seat` after `earlier` others.
-    pub fn stint(&self, seat: u8, earlier: usize) -> Stint {
-        self.stints[usize::from(seat)].get(earlier).copied().unwrap_or_default()
+    /// The figures of the player who had `seat` after `earlier` others.
+    pub fn seat_stats(&self, seat: u8, earlier: usize) -> SeatStats {
+        self.seats[usize::from(seat)].get(earlier).copied().unwrap_or_default()
     }
 
     /// Fails if the recording has.

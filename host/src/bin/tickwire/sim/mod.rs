@@ -2,16 +2,16 @@
 
 mod args;
 mod bot;
-mod chronicle;
 mod files;
 mod gauges;
 mod hosted;
+mod match_log;
 mod network;
 mod outcome;
 mod plan;
 mod prediction;
 mod report;
-mod stage;
+mod runner;
 mod trace;
 
 pub use args::Args;
@@ -27,7 +27,7 @@ use self::files::Outputs;
 use self::gauges::Gauges;
 use self::hosted::Hosted;
 use self::plan::Plan;
-use self::stage::Stage;
+use self::runner::Runner;
 use crate::failure::{Failure, Result};
 use crate::output;
 
@@ -48,9 +48,9 @@ pub fn run(args: &Args) -> Result<()> {
         }
     };
     let outcome = if plan.is_hosted() {
-        Stage::<Hosted>::new(&plan, record)?.play(gauges.as_mut(), progress)
+        Runner::<Hosted>::new(&plan, record)?.play(gauges.as_mut(), progress)
     } else {
-        Stage::<Sim<_>>::new(&plan, record)?.play(gauges.as_mut(), progress)
+        Runner::<Sim<_>>::new(&plan, record)?.play(gauges.as_mut(), progress)
     };
     bar.finish_and_clear();
     let outcome = outcome?;

@@ -7,7 +7,7 @@ use tickwire::frame_sync::{CloseReason, EndReason, Ending, Frame, Refusal, Stats
 use tickwire::sim::AirStats;
 use tickwire::time::Duration;
 
-use super::chronicle::{Chronicle, Stint};
+use super::match_log::{MatchLog, SeatStats};
 use super::network::{Machine, Network};
 use super::plan::Plan;
 use super::prediction::Predictions;
@@ -35,7 +35,7 @@ impl Desyncs {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fate {
+pub enum ExitReason {
     /// It ended on the state of a plain run of the log.
     Agreed,
     Diverged,
@@ -48,7 +48,7 @@ pub enum Fate {
     Unfinished,
 }
 
-impl Fate {
+impl ExitReason {
     pub fn name(self) -> &'static str {
         match self {
             Self::Agreed => "agreed",
@@ -62,11 +62,11 @@ impl Fate {
 }
 
 pub struct PlayerOutcome {
-    pub fate: Fate,
+    pub exit_reason: ExitReason,
     /// Of its state at the last frame, if it got there.
     pub digest: Option<Digest>,
     pub seat: Option<u8>,
-    pub stint: Stint,
+    pub seat_stats: SeatStats,
     pub predicted_frames: f64,
     pub stats: Stats,
     pub traffic: Traffic,
@@ -92,34 +92,34 @@ impl Outcome {
     pub fn new(
         plan: &Plan<'_>,
         network: &impl Network,
-        chronicle: &Chronicle,
+        match_log: &MatchLog,
         predictions: &Predictions,
         desyncs: u32,
         ending: Option<Ending>,
     ) -> Self {
-        let rerun = chronicle.digest();
+        let rerun = match_log.digest();
         let mut players = Vec::<PlayerOutcome>::new();
         for Machine { session, player, is_off } in network.machines() {
             let (status, seat) = (session.status(), session.seats().iter().next());
             let digest = (matches!(status, Status::Ended(_)) && !is_off).then(|| player.game.digest());
             let is_joiner = players.len() == usize::from(plan.players);
-            let fate = match status {
-                _ if is_off => Fate::Killed,
-                Status::Ended(_) if digest == rerun => Fate::Agreed,
-                Status::Ended(_) => Fate::Diverged,
-                Status::Closed(CloseReason::Refused(Refusal::Ended)) if is_joiner => Fate::TooLate,
-                Status::Closed(reason) => Fate::Dropped(reason),
-                _ => Fate::Unfinished,
+            let exit_reason = match status {
+                _ if is_off => ExitReason::Killed,
+                Status::Ended(_) if digest == rerun => ExitReason::Agreed,
+                Status::Ended(_) => ExitReason::Diverged,
+                Status::Closed(CloseReason::Refused(Refusal::Ended)) if is_joiner => ExitReason::TooLate,
+                Status::Closed(reason) => ExitReason::Dropped(reason),
+                _ => ExitReason::Unfinished,
             };
             let earlier = players.iter().filter(|other| other.seat == seat).count();
-            let stint = seat.map(|seat| chronicle.stint(seat, earlier)).unwrap_or_default();
+            let seat_stats = seat.map(|seat| match_log.seat_stats(seat, earlier)).unwrap_or_default();
             let (stats, traffic) = (session.stats(), session.traffic());
             let (spared_frames, predicted_frames) = (player.spared_frames(), predictions.mean(players.len()));
             players.push(PlayerOutcome {
-                fate,
+                exit_reason,
                 digest,
                 seat,
-                stint,
+                seat_stats,
                 predicted_frames,
                 stats,
                 traffic,
@@ -130,7 +130,7 @@ impl Outcome {
         let (handovers, air) = (network.handovers(), network.air().map(|air| (air, share(air))));
         let mut hosts = network.machines().filter(|it| !it.is_off).filter_map(|it| it.session.roster().host);
         let is_split = hosts.next().is_some_and(|first| hosts.any(|host| host != first));
-        Self { frames: chronicle.frames, desyncs, digest: rerun, players, handovers, air, ending, is_split }
+        Self { frames: match_log.frames, desyncs, digest: rerun, players, handovers, air, ending, is_split }
     }
 
     /// What went otherwise than the flags suggest, and is no fault.
@@ -146,7 +146,9 @@ impl Outcome {
             notes.push("the channel is crowded; lower --players or --tick-hz".into());
         }
         for (number, player) in self.players.iter().enumerate() {
-            if matches!(player.fate, Fate::Agreed | Fate::TooLate) && player.stint.frames == 0 {
+            if matches!(player.exit_reason, ExitReason::Agreed | ExitReason::TooLate)
+                && player.seat_stats.frames == 0
+            {
                 notes.push(format!(
                     "player {number} came too late to play; lower --join-at or raise --frames"
                 ));
@@ -173,14 +175,17 @@ impl Outcome {
             agreed if agreed != self.digest => "the majority was wrong",
             _ => "its last vote came too late to be overruled",
         };
-        let of_players = self.players.iter().enumerate().filter_map(|(number, player)| match player.fate {
-            Fate::Agreed | Fate::TooLate | Fate::Killed => None,
-            Fate::Diverged => Some(format!("player {number} ended on a wrong state: {why_diverged}")),
-            Fate::Dropped(reason) => Some(format!("player {number} was dropped: {reason}")),
-            Fate::Unfinished => {
-                self.ending.map(|_| format!("player {number} never caught up with the last frame"))
-            }
-        });
+        let of_players =
+            self.players.iter().enumerate().filter_map(|(number, player)| match player.exit_reason {
+                ExitReason::Agreed | ExitReason::TooLate | ExitReason::Killed => None,
+                ExitReason::Diverged => {
+                    Some(format!("player {number} ended on a wrong state: {why_diverged}"))
+                }
+                ExitReason::Dropped(reason) => Some(format!("player {number} was dropped: {reason}")),
+                ExitReason::Unfinished => {
+                    self.ending.map(|_| format!("player {number} never caught up with the last frame"))
+                }
+            });
         of_game.into_iter().chain(of_players).collect()
     }
 }

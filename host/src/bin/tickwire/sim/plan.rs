@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use tickwire::auth::Key;
 use tickwire::frame_sync::{
-    ConfigError, MAX_SEATS, Mode, NodeConfig, RelayConfig, RoomConfig, SessionConfig, Setting,
+    ConfigError, MAX_SEATS, MIN_PACKET_BYTES, Mode, NodeConfig, RelayConfig, RoomConfig, SessionConfig,
+    Setting,
 };
 use tickwire::radio::{FRAME_BYTES, Station};
 use tickwire::sim::LinkProfile;
 use tickwire::time::Duration;
 
-use super::args::{Args, MAX_DELAY_MS, MAX_FRAMES, MIN_BIT_RATE, USUAL_PHRASE};
+use super::args::{Args, MAX_DELAY_MS, MAX_FRAMES, USUAL_PHRASE};
 use super::trace::RoundTrips;
 use crate::demo_game::{DemoGame, GAME_ID};
 use crate::failure::{Failure, Result};
@@ -209,8 +210,11 @@ impl<'a> Plan<'a> {
         }
         if let Some(bits) = self.args.network.bit_rate {
             // A session counts only payload, and sends about a packet a tick.
-            let payload = (bits / 8).saturating_sub(HEADER_BYTES * self.args.tick_hz.ceil() as u64);
-            config.link_rate = u32::try_from(payload.max(MIN_BIT_RATE / 8)).unwrap_or(u32::MAX);
+            let packets = self.args.tick_hz.ceil() as u64;
+            let payload = (bits / 8).saturating_sub(HEADER_BYTES * packets);
+            // On a link that is too slow for it, it still sends its least.
+            config.link_rate =
+                u32::try_from(payload.max(MIN_PACKET_BYTES as u64 * packets)).unwrap_or(u32::MAX);
         }
         config
     }

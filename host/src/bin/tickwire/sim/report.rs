@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tickwire::time::Duration;
 
-use super::outcome::{Fate, Outcome, PlayerOutcome};
+use super::outcome::{ExitReason, Outcome, PlayerOutcome};
 use super::plan::Plan;
 use crate::output::{counted, json_rate, play_time};
 
@@ -42,10 +42,10 @@ fn player_json(player: &PlayerOutcome) -> Value {
     let stats = &player.stats;
     json!({
         "digest": player.digest.map(|digest| digest.to_string()),
-        "outcome": player.fate.name(),
+        "outcome": player.exit_reason.name(),
         "seat": player.seat,
-        "frames": player.stint.frames,
-        "filled_inputs": player.stint.filled_inputs,
+        "frames": player.seat_stats.frames,
+        "filled_inputs": player.seat_stats.filled_inputs,
         "predicted_frames": player.predicted_frames,
         "input_delay_frames": stats.input_delay,
         "rollbacks": stats.rollbacks,
@@ -100,7 +100,7 @@ fn handovers(outcome: &Outcome) -> Option<String> {
 fn row(plan: &Plan<'_>, number: usize, player: &PlayerOutcome) -> [String; HEADINGS.len()] {
     let stats = &player.stats;
     let a_second =
-        |bytes: u64| ((bytes as f64 * plan.args.tick_hz) as u64).checked_div(player.stint.frames.into());
+        |bytes: u64| ((bytes as f64 * plan.args.tick_hz) as u64).checked_div(player.seat_stats.frames.into());
     let or_dash = |value: Option<u64>| value.map_or("-".into(), |value| value.to_string());
     [
         number.to_string(),
@@ -109,13 +109,13 @@ fn row(plan: &Plan<'_>, number: usize, player: &PlayerOutcome) -> [String; HEADI
         format!("{:.2}", player.predicted_frames),
         stats.rollbacks.to_string(),
         stats.replayed_steps.to_string(),
-        share(player.stint.filled_inputs, player.stint.frames),
+        share(player.seat_stats.filled_inputs, player.seat_stats.frames),
         share(stats.off_pace_ticks, stats.ticks),
         stats.stalls.to_string(),
         stats.resyncs.to_string(),
         or_dash(a_second(player.traffic.bytes_sent)),
         or_dash(a_second(player.traffic.bytes_received)),
-        player.fate.name().replace('_', " "),
+        player.exit_reason.name().replace('_', " "),
     ]
 }
 
@@ -138,8 +138,8 @@ fn table<const N: usize>(rows: &[[String; N]]) -> String {
 
 fn verdict(outcome: &Outcome) -> String {
     let Some(digest) = outcome.digest else { return "No frame was played.".into() };
-    let agreed = outcome.players.iter().filter(|player| player.fate == Fate::Agreed).count();
-    let left = outcome.players.iter().filter(|player| player.fate != Fate::Killed).count();
+    let agreed = outcome.players.iter().filter(|player| player.exit_reason == ExitReason::Agreed).count();
+    let left = outcome.players.iter().filter(|player| player.exit_reason != ExitReason::Killed).count();
     format!(
         "{}. {agreed} of {} ended on the state of a plain re-run: {digest}",
         counted(outcome.desyncs, "desync"),
