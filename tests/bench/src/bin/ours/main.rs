@@ -9,6 +9,7 @@ mod replicas;
 mod replication;
 mod schedule;
 mod seek;
+mod sim;
 mod sweep;
 mod tracer;
 
@@ -29,6 +30,7 @@ fn main() {
         "seek" => seek::run(&mut arguments),
         "schedule" => schedule::run(&mut arguments),
         "binary-heap" => schedule::run_binary_heap(&mut arguments),
+        "sim" => sim::run(&mut arguments),
         "sweep" => tickwire_bench::sweep::run(&mut arguments, sweep::play),
         "tracer" => tracer::run(&mut arguments),
         "pile" => tracer::run_pile(&mut arguments),
