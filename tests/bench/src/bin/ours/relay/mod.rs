@@ -1,5 +1,6 @@
 //! Loads a relay with four-player rooms over loopback UDP, in real time: `TICKWIRE_PROGRAM ROOMS SECONDS`.
 
+mod inbox;
 mod player;
 mod server;
 
@@ -12,6 +13,7 @@ use tickwire_bench::arguments::Arguments;
 use tickwire_bench::frame_sync::STATE_BYTES;
 use tickwire_bench::meter::{cpu_nanoseconds, report};
 
+use self::inbox::Inbox;
 use self::player::{Player, now};
 use self::server::Server;
 
@@ -62,6 +64,7 @@ pub fn run(arguments: &mut Arguments) {
 
 struct Load {
     players: Vec<Player>,
+    inbox: Inbox,
     wake_ups: BinaryHeap<Reverse<(Instant, usize)>>,
     /// For each room and recent frame, when its latest input was sent.
     sent: Vec<[Instant; HISTORY]>,
@@ -81,7 +84,13 @@ impl Load {
         let arrival =
             |number| Reverse((start + Duration::from_micros(number as u64 * ARRIVAL_MICROS), number));
         let wake_ups = (0..players.len()).map(arrival).collect();
-        Self { players, wake_ups, sent: vec![[Instant::ZERO; HISTORY]; rooms], delays: Vec::new() }
+        Self {
+            players,
+            inbox: Inbox::new(),
+            wake_ups,
+            sent: vec![[Instant::ZERO; HISTORY]; rooms],
+            delays: Vec::new(),
+        }
     }
 
     fn absent(&self) -> usize {
@@ -110,7 +119,7 @@ impl Load {
     fn update(&mut self, number: usize, now: Instant, buffer: &mut [u8; MAX_PACKET_BYTES]) {
         let (player, sent) = (&mut self.players[number], &mut self.sent[number / SEATS]);
         let (next_input, confirmed) = (player.session.input_frame(), player.session.confirmed_frame());
-        player.update(buffer);
+        player.update(&mut self.inbox, buffer);
         while let Some(event) = player.session.poll_event() {
             assert!(!matches!(event, Event::Desync { .. }), "player {number} is out of step");
         }

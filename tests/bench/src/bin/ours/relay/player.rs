@@ -1,15 +1,16 @@
 //! A real session on a socket of its own, which wakes only for its ticks.
 
 use std::net::{SocketAddr, UdpSocket};
-use std::os::fd::AsRawFd;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tickwire::frame_sync::{MAX_PACKET_BYTES, Session, SessionConfig};
 use tickwire::math::Rng;
-use tickwire::time::{Duration, Instant};
+use tickwire::time::Instant;
 use tickwire_bench::checksum::Checksum;
 use tickwire_bench::entropy;
 use tickwire_bench::frame_sync::next_random_input;
+
+use super::inbox::{Inbox, stamp_arrivals};
 
 /// On the clock that the kernel stamps packets with.
 pub fn now() -> Instant {
@@ -35,8 +36,7 @@ impl Player {
         };
         let socket =
             open().unwrap_or_else(|cause| panic!("cannot open socket {number} (see ulimit -n): {cause}"));
-        // The first request turns the stamps on.
-        arrival(&socket);
+        stamp_arrivals(&socket);
         let session = Session::owned(config, entropy(number)).expect("the settings are valid");
         Self {
             session,
@@ -48,11 +48,11 @@ impl Player {
         }
     }
 
-    pub fn update(&mut self, buffer: &mut [u8; MAX_PACKET_BYTES]) {
-        while let Ok(len) = self.socket.recv(buffer) {
-            self.last_arrival = arrival(&self.socket).expect("the kernel stamps packets");
-            self.session.handle_packet(self.last_arrival, &buffer[..len]);
-        }
+    pub fn update(&mut self, inbox: &mut Inbox, buffer: &mut [u8; MAX_PACKET_BYTES]) {
+        inbox.drain(&self.socket, |arrival, packet| {
+            self.last_arrival = arrival;
+            self.session.handle_packet(arrival, packet);
+        });
         self.input = next_random_input(&mut self.rng, self.input);
         self.session.set_input(0, &self.input.to_le_bytes()).expect("the input fits");
         let now = now();
@@ -62,12 +62,4 @@ impl Player {
             _ = self.socket.send(packet);
         }
     }
-}
-
-fn arrival(socket: &UdpSocket) -> Option<Instant> {
-    const SIOCGSTAMP: libc::Ioctl = 0x8906;
-    let mut time = libc::timeval { tv_sec: 0, tv_usec: 0 };
-    // SAFETY: this request writes one `timeval`.
-    let is_stamped = unsafe { libc::ioctl(socket.as_raw_fd(), SIOCGSTAMP, &mut time) } == 0;
-    is_stamped.then(|| Instant::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64))
 }
