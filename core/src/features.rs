@@ -15,3 +15,6 @@ pub(crate) const INTERNET: bool = cfg!(feature = "internet");
 
 /// Whether a client has any use for a secret. Without one it derives no keys.
 pub(crate) const SECRETS: bool = ENCRYPTION || TAGS || INTERNET || MIGRATION || DIRECT;
+
+/// Shortcuts for a room whose seats all move together. Firmware does without, to save flash.
+pub(crate) const HAS_FAST_PATHS: bool = !cfg!(target_os = "none");

@@ -3,16 +3,13 @@
 use core::ops::Range;
 
 use super::{Commands, Opening, RoomState};
-use crate::features::{COMMANDS, DIRECT};
+use crate::features::{COMMANDS, DIRECT, HAS_FAST_PATHS};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::{Command, Pass, Step, cell, entries};
 use crate::frame_sync::wire::inputs::{Inputs, assign, same, with_known_len};
 use crate::frame_sync::wire::record::Record;
 use crate::mem::{Arena, Table, row_mut, shift, table_bytes};
-
-/// A steady room's rows are written whole. Firmware does without, to save flash.
-const HAS_FAST_PATHS: bool = !cfg!(target_os = "none");
 
 /// A ring of rows, one a frame, with a cell for each seat.
 struct Rows<'m> {

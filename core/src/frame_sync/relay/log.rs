@@ -4,13 +4,13 @@
 use super::config::RelayConfig;
 use super::seating::Seating;
 use super::store::Store;
-use crate::features::COMMANDS;
+use crate::features::{COMMANDS, HAS_FAST_PATHS};
 use crate::frame_sync::error::{CallError, EndReason, LeaveReason};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::Ending;
 use crate::frame_sync::log::{Commands, Opening, RoomState, ignore_cell};
 use crate::frame_sync::step::Command;
-use crate::frame_sync::wire::inputs::Inputs;
+use crate::frame_sync::wire::inputs::{Inputs, with_known_len};
 use crate::frame_sync::wire::migration::{Lineage, Term};
 use crate::frame_sync::wire::record::Record;
 use crate::frame_sync::wire::{self, Item};
@@ -171,8 +171,13 @@ impl<'m> Log<'m> {
 
     /// The first frame that lacks an input, leaving out some seats, and who lacks it. `None` if no other is taken.
     pub(super) fn first_open(&self, but: Seats) -> Option<(Frame, Seats)> {
-        let opens =
-            self.room.taken.without(but).iter().map(|seat| (self.open_frame(seat), Seats::only(seat)));
+        let (seats, complete) = (self.room.taken.without(but), self.room.complete);
+        if HAS_FAST_PATHS && self.room.highest == complete && !seats.is_empty() {
+            debug_assert!(seats.iter().all(|seat| self.room.next(seat) == complete));
+            let lacking = seats.without(self.seating.staged());
+            return Some(if lacking.is_empty() { (complete + 1, seats) } else { (complete, lacking) });
+        }
+        let opens = seats.iter().map(|seat| (self.open_frame(seat), Seats::only(seat)));
         opens.reduce(|first, other| match other.0 - first.0 {
             ..0 => other,
             0 => (first.0, first.1.with(other.1)),
@@ -268,7 +273,16 @@ impl<'m> Log<'m> {
             store.append(|out| Inputs::write(out, layout, seats, room.inputs(), seating.staged_inputs()));
         // Reading it back keeps this state the same as every client's by construction.
         let applied = match wire::split(written, layout) {
-            Ok((Item::Inputs(inputs), _)) => room.advance(&inputs, ignore_cell),
+            Ok((Item::Inputs(inputs), _)) => {
+                let input_len = layout.input_bytes.into();
+                let is_whole = HAS_FAST_PATHS
+                    && with_known_len(
+                        input_len,
+                        #[inline(always)]
+                        |len| room.advance_whole_frame(&inputs, len),
+                    );
+                if is_whole { Some(()) } else { room.advance(&inputs, ignore_cell) }
+            }
             _ => None,
         };
         debug_assert!(applied.is_some(), "{written:?} cannot follow the log");

@@ -90,6 +90,10 @@ impl<'m> Seating<'m> {
         self.staged.contains(seat)
     }
 
+    pub(super) fn staged(&self) -> Seats {
+        self.staged
+    }
+
     pub(super) fn has_staged(&self) -> bool {
         !self.staged.is_empty()
     }
