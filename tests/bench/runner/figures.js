@@ -9,6 +9,7 @@
  * @property {string} [peer]
  * @property {boolean} [isNoCost] Less is not better, so there is no ratio.
  * @property {string} [column] Figures that have one share a line of the table with those of the same label.
+ * @property {boolean} [isFactor] It is printed with a multiplication sign.
  * @property {string} [headline] Its label in the chart, if it is there.
  */
 
@@ -52,11 +53,15 @@ export function formatRatio(figure) {
 }
 
 /**
- * A Markdown table that also reads well in a terminal. Empty columns are left out.
+ * Markdown that also reads well in a terminal: a table of the figures that have a column, and one of the rest.
  * @param {Figure[]} figures
  */
 export function table(figures) {
-  return markdown(figures.every(({ column }) => column) ? byColumn(figures) : besidePeers(figures));
+  const layouts = [byColumn(figures.filter((it) => it.column)), besidePeers(figures.filter((it) => !it.column))];
+  return layouts
+    .filter(([first]) => first.cells.length > 0)
+    .map(markdown)
+    .join("\n\n");
 }
 
 /** @typedef {{heading: string, isNumeric: boolean, cells: string[]}} Column */
@@ -69,9 +74,12 @@ function byColumn(figures) {
   const labels = [...new Set(figures.map(({ label }) => label))];
   const headings = [...new Set(figures.map(({ column }) => column ?? ""))];
   const cells = (/** @type {string} */ heading) =>
-    figures.filter(({ column }) => column === heading).map(({ ours }) => `${formatNumber(ours)}×`);
+    labels.map((label) => {
+      const figure = figures.find((it) => it.column === heading && it.label === label);
+      return figure ? formatNumber(figure.ours) + (figure.isFactor ? "×" : "") : "";
+    });
   return [
-    { heading: "Ten times the", isNumeric: false, cells: labels },
+    { heading: figures[0]?.isFactor ? "Ten times the" : "Figure", isNumeric: false, cells: labels },
     ...headings.map((heading) => ({ heading, isNumeric: true, cells: cells(heading) })),
   ];
 }

@@ -10,7 +10,7 @@ import { table } from "./figures.js";
 import { checkLimits } from "./limits.js";
 import { Failure, ROOT, output } from "./programs.js";
 import { firmware } from "./rows/firmware.js";
-import { encrypted, frameSync, recorded, sim, threeTicks } from "./rows/frame-sync.js";
+import { encrypted, frameSync, recorded, sim, simulator, threeTicks } from "./rows/frame-sync.js";
 import { pomelo } from "./rows/pomelo.js";
 import { reckon } from "./rows/reckon.js";
 import { relay } from "./rows/relay.js";
@@ -26,6 +26,7 @@ const ROWS = [
   frameSync,
   threeTicks,
   encrypted,
+  simulator,
   sim,
   recorded,
   sweep,

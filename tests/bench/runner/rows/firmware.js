@@ -14,13 +14,13 @@ const BUILDS = [
 ];
 /** @type {[name: string, label: string][]} */
 const COSTS = [
-  ["flash", "bytes of flash"],
-  ["ram", "bytes of RAM beyond save slots"],
-  ["stack", "bytes of stack"],
-  ["average-tick", "instructions in the average tick"],
-  ["worst-tick", "instructions in the worst tick"],
-  ["joining", "instructions to join"],
-  ["line-down", "bytes per second down"],
+  ["flash", "Bytes of flash"],
+  ["ram", "Bytes of RAM beyond save slots"],
+  ["stack", "Bytes of stack"],
+  ["average-tick", "Instructions in the average tick"],
+  ["worst-tick", "Instructions in the worst tick"],
+  ["joining", "Instructions to join"],
+  ["line-down", "Bytes per second down"],
 ];
 /** The tagged client runs in the handheld one's build. */
 const SIZES = ["flash", "ram", "stack"];
@@ -48,7 +48,8 @@ export const firmware = {
       ...BUILDS.flatMap(([build, title]) =>
         COSTS.filter(([cost]) => build !== "tagged" || !SIZES.includes(cost)).map(([cost, label]) => ({
           id: `${build}-${cost}`,
-          label: `${title}: ${label}`,
+          label,
+          column: title,
           ours: client(`${build}-${cost}`),
         })),
       ),

@@ -192,6 +192,17 @@ export const encrypted = {
 };
 
 /** @type {Row} */
+export const simulator = {
+  name: "simulator",
+  title: "The library's `Sim`, which is most of `tickwire sim` and quicker to build",
+  run: (options) =>
+    forEachSize(options, (game) => {
+      const counted = count({ ...options, peers: false }, `${game.players}`, { ...game, delays: [EDGE_DELAY] }, "sim");
+      return [{ id: "instructions", label: "Instructions", ours: counted.ours }];
+    }),
+};
+
+/** @type {Row} */
 export const sim = {
   name: "sim",
   title: "The whole of `tickwire sim --security plain`, for each player and frame",

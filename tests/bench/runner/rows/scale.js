@@ -10,8 +10,8 @@ import { TARGET, hub, instructions, ours, output, peakHeap, report, tickwire } f
 
 /** @typedef {{instructions: number, memory: number}} Cost */
 /**
- * @typedef {[id: string, what: string, size: number, job: number, cost: (name: string, size: number) => Cost]} Case
- * `job` is how much more there is to do at ten times the size.
+ * @typedef {[id: string, what: string, size: number, expected: number, cost: (name: string, size: number) => Cost]} Case
+ * `expected` is the growth of the work itself at ten times the size.
  */
 
 const SCRATCH = join(TARGET, "scale");
@@ -132,15 +132,15 @@ const HOST = [
  */
 function row(name, title, cases) {
   /** @type {(it: Case) => Figure[]} */
-  const figures = ([id, what, size, job, cost]) => {
+  const figures = ([id, what, size, expected, cost]) => {
     const sizes = [size, 10 * size];
     const [usual, large] = sizes.map((it) => cost(`${name}-${id}-${it}`, it));
     const label = `${what}: ${sizes.map((it) => it.toLocaleString("en-US")).join(" to ")}`;
     return [
-      { id: `${id}-job`, label, column: "Job", ours: job },
-      { id: `${id}-instructions`, label, column: "Instructions", ours: large.instructions / usual.instructions },
-      { id: `${id}-memory`, label, column: "Memory", ours: large.memory / usual.memory },
-    ];
+      { id: `${id}-expected`, column: "Expected", ours: expected },
+      { id: `${id}-instructions`, column: "Instructions", ours: large.instructions / usual.instructions },
+      { id: `${id}-memory`, column: "Memory", ours: large.memory / usual.memory },
+    ].map((figure) => ({ ...figure, label, isFactor: true }));
   };
   return { name, title, run: () => cases.flatMap(figures) };
 }
