@@ -34,9 +34,6 @@ pub(crate) fn settings_mark(settings: &[u8]) -> u32 {
     u128::from_le_bytes(Digest::of(settings).0) as u32
 }
 
-/// Takes the frame, seat, flags and input of a cell that has become final.
-type Settle<'a> = dyn FnMut(Frame, u8, u8, &[u8]) + 'a;
-
 /// A function, where each closure would have its own copy of what calls it.
 pub(crate) fn ignore_cell(_: Frame, _: u8, _: u8, _: &[u8]) {}
 
@@ -244,14 +241,18 @@ impl<'m> RoomState<'m> {
         record: &Record<'_>,
         mut settle: impl FnMut(Frame, u8, u8, &[u8]),
     ) -> Option<()> {
-        match record {
-            Record::Inputs(inputs) => self.advance(inputs, settle),
-            _ => self.apply_other(record, &mut settle),
+        if let Record::Inputs(inputs) = record {
+            return self.advance(inputs, settle);
         }
+        self.apply_other(record)?;
+        if let (&Record::Leave { seat, reason }, true) = (record, self.is_started) {
+            settle(self.next(seat), seat, (reason as u8) << cell::REASON_SHIFT, self.input(seat));
+        }
+        Some(())
     }
 
     /// Not generic, so that a machine which both plays and hosts has one copy.
-    fn apply_other(&mut self, record: &Record<'_>, settle: &mut Settle<'_>) -> Option<()> {
+    fn apply_other(&mut self, record: &Record<'_>) -> Option<()> {
         match *record {
             Record::Join { seat, frame } => {
                 if self.taken.contains(seat) || seat >= self.params.seats || frame < self.complete {
@@ -263,7 +264,7 @@ impl<'m> RoomState<'m> {
                 self.highest = self.highest.max(frame);
                 self.seal();
             }
-            Record::Leave { seat, reason } => {
+            Record::Leave { seat, .. } => {
                 self.taken.contains(seat).then_some(())?;
                 self.taken.set(seat, false);
                 (self.newcomers, self.filled) =
@@ -271,9 +272,7 @@ impl<'m> RoomState<'m> {
                 self.ready.set(seat, false);
                 row_mut(&mut self.inputs, seat.into(), self.params.input_len()).fill(0);
                 if self.is_started() {
-                    let frame = self.next(seat);
-                    settle(frame, seat, (reason as u8) << cell::REASON_SHIFT, self.input(seat));
-                    self.highest = self.highest.max(frame + 1);
+                    self.highest = self.highest.max(self.next(seat) + 1);
                     self.seal();
                 }
             }
