@@ -53,7 +53,6 @@ fn run(input: &[u8]) {
         let status = stage.sim.clients[Stage::TAPPED].session.status();
         has_ended |= matches!(status, Status::Ended(_));
         note_depth(has_ended && status == Status::Lobby);
-        note_depth(stage.sim.clients[Stage::TAPPED].session.room_name() == Some("found"));
         note_depth(has_ended && stage.config.room.state_bytes > 1000);
     }
     stage.check_the_others();
@@ -139,9 +138,6 @@ fn seeds() -> Vec<Vec<u8>> {
             [&[0x04, DATAGRAM, 1][..], b"\x09\0\0\0\x08\0\0\0\x01\0\0\0", &[7; 16], &[0, STRANGER], &[0; 22]]
                 .concat();
         seeds.push(join([&rules[..], b"\x06\x20", &introduction, b"\x07\x05\x70"]));
-        // A quick match's notice.
-        let notice = [&[0x04, DATAGRAM, 3][..], b"\x05found\x2E", &[7; 46], b"\x03a:1\x03b:1"].concat();
-        seeds.push(join([&[&rules[..], &[1]].concat()[..], b"\x06\x20", &notice]));
         seeds.push(join([&rules[..], b"\x06\x20", b"\xE3\x12\x0Epinabcdefgh\x01\0\0", b"\x04\x10\x03"]));
     }
     seeds

@@ -134,7 +134,7 @@ impl Stage {
         let mut config = stage.config;
         let least = if config.direct_inputs { 80 } else { 48 };
         (config.packet_bytes, config.local_seats) = (tape.pick(&[1200, least]), tape.pick(&[1, 2, 0]));
-        (config.record, config.quick_match) = (tape.flag(), tape.flag());
+        config.record = tape.flag();
         // The relay asks the fastest for snapshots.
         config.link_rate *= 2;
         stage.sim.run_for(Duration::from_millis(if config.room.mode == Mode::Match { 100 } else { 1300 }));
