@@ -277,7 +277,7 @@ impl<'m> Station<'m> {
     /// Advances to `now`. Afterwards, drain the session's requests and then the frames.
     pub fn advance(&mut self, now: Instant) {
         match self.listen_until {
-            _ if !self.is_adrift() => self.listen_until = None,
+            _ if !self.is_orphaned() => self.listen_until = None,
             None => {
                 self.listen_until = Some(now + self.span(LISTEN_MICROS));
                 self.node.session_mut().abandon();
@@ -307,13 +307,13 @@ impl<'m> Station<'m> {
     }
 
     /// Whether it has no room, nor a place in one that migration could get back.
-    fn is_adrift(&self) -> bool {
+    fn is_orphaned(&self) -> bool {
         let session = self.session();
         match session.status() {
             _ if self.node.migration().is_some_and(|migration| migration.is_switching()) => false,
             Status::Closed(CloseReason::Left(LeaveReason::Quit | LeaveReason::Kicked)) => false,
             Status::Closed(_) | Status::Connecting => true,
-            _ => session.is_adrift(),
+            _ => session.is_orphaned(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tickwire::frame_sync::{Address, Frame, Game, SessionConfig, Start, StateError, Step};
 use tickwire_host::client::{self, Client, Transport};
-use tickwire_tests::PATIENCE;
+use tickwire_tests::TIMEOUT;
 use tickwire_tests::fixtures::{LocalRelay, ROOM};
 
 /// A game for any number of seats.
@@ -28,18 +28,18 @@ impl Game for Idle {
 
 fn socket() -> UdpSocket {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-    socket.set_read_timeout(Some(PATIENCE)).unwrap();
+    socket.set_read_timeout(Some(TIMEOUT)).unwrap();
     socket
 }
 
 fn next_packet(transport: &mut dyn Transport) -> (Option<Address>, Vec<u8>) {
     let start = Instant::now();
     loop {
-        assert!(start.elapsed() < PATIENCE);
+        assert!(start.elapsed() < TIMEOUT);
         if let Some((from, packet)) = transport.receive_any() {
             return (from, packet.into());
         }
-        transport.wait(PATIENCE);
+        transport.wait(TIMEOUT);
     }
 }
 
@@ -50,7 +50,7 @@ fn only_udp_clients_who_opt_in_get_a_path_and_the_others_take_no_place() {
     let (mut clients, udp) = (Vec::<Client>::new(), &relay.address);
     let play_until = |clients: &mut [Client], done: &dyn Fn(&[Client]) -> bool| {
         while !done(clients) {
-            assert!(start.elapsed() < PATIENCE);
+            assert!(start.elapsed() < TIMEOUT);
             clients.iter_mut().for_each(|client| _ = client.update(&mut Idle).unwrap());
             std::thread::sleep(Duration::from_millis(2));
         }

@@ -6,7 +6,7 @@ use std::net::UdpSocket;
 use tickwire::frame_sync::{CloseReason, LeaveReason, Refusal, SessionConfig, Status};
 use tickwire::time::{Duration, Instant};
 use tickwire_host::client::{Client, Closed};
-use tickwire_tests::PATIENCE;
+use tickwire_tests::TIMEOUT;
 use tickwire_tests::fixtures::{LocalRelay, ROOM, Race};
 
 const CONFIG: SessionConfig<'static> = SessionConfig::new(ROOM);
@@ -14,7 +14,7 @@ const CONFIG: SessionConfig<'static> = SessionConfig::new(ROOM);
 fn enter(address: &str, config: &SessionConfig<'_>) -> Result<Client, Closed> {
     let (mut client, mut race) = (Client::connect(address, config).unwrap(), Race::default());
     while client.update(&mut race)? != Status::Playing {
-        assert!(client.now() < Instant::ZERO + PATIENCE.into());
+        assert!(client.now() < Instant::ZERO + TIMEOUT.into());
         client.wait();
     }
     Ok(client)

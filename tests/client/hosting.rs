@@ -11,7 +11,7 @@ use tickwire::net::{Claims, TokenKey};
 use tickwire::sim::LinkProfile;
 use tickwire::time::{Duration, Instant};
 use tickwire_host::client::{Client, Closed};
-use tickwire_tests::PATIENCE;
+use tickwire_tests::TIMEOUT;
 use tickwire_tests::fixtures::{LocalRelay, ROOM, Race};
 
 const CONFIG: NodeConfig<'static> = NodeConfig::new(ROOM);
@@ -66,7 +66,7 @@ impl Harness {
 
     #[track_caller]
     fn run_until(&mut self, mut done: impl FnMut(&[Player]) -> bool) {
-        let limit = self.now + PATIENCE.into();
+        let limit = self.now + TIMEOUT.into();
         while !done(&self.players) {
             assert!(self.now < limit, "{:?}", Vec::from_iter(self.players.iter().map(|it| &it.events)));
             self.now += Duration::from_millis(5);
@@ -198,7 +198,7 @@ fn a_guest_of_a_dedicated_relay_plays_and_closes_as_any_client() {
     let mut clients = addresses.map(|address| Client::join(&address, &CONFIG).unwrap());
     let mut run_until = |is_wanted: fn(Result<Status, Closed>) -> bool| {
         while clients.iter_mut().filter_map(|it| is_wanted(it.update(&mut race)).then_some(())).count() < 2 {
-            assert!(clients[0].now() < Instant::ZERO + PATIENCE.into());
+            assert!(clients[0].now() < Instant::ZERO + TIMEOUT.into());
             let limit = clients[0].now() + Duration::from_millis(10);
             clients[0].wait_until(limit);
         }

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Instant;
 
-use tickwire_tests::PATIENCE;
+use tickwire_tests::TIMEOUT;
 use tickwire_tests::fixtures::LocalRelay;
 
 struct Boat {
@@ -35,7 +35,7 @@ impl Rower {
     }
 
     fn wait_for(&self, wanted: impl Fn(&Boat) -> bool) -> Boat {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         let mut boats =
             std::iter::repeat_with(|| self.boats.recv_timeout(deadline - Instant::now()).unwrap());
         boats.find(wanted).unwrap()

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tickwire::frame_sync::{Address, Frame, MAX_PACKET_BYTES, Relay, RelayConfig, SessionConfig};
 use tickwire::time::Instant;
 use tickwire_host::client::{Client, Transport};
-use tickwire_tests::PATIENCE;
+use tickwire_tests::TIMEOUT;
 use tickwire_tests::fixtures::{ROOM, Race};
 
 struct InProcess {
@@ -42,7 +42,7 @@ fn a_client_plays_over_a_transport_of_its_own() {
     let mut client = Client::over(Box::new(transport), &SessionConfig::new(ROOM)).unwrap();
     let mut race = Race::default();
     while race.0[0] == 0 || client.session().confirmed_frame() < Frame(10) {
-        assert!(client.now() < Instant::ZERO + PATIENCE.into());
+        assert!(client.now() < Instant::ZERO + TIMEOUT.into());
         client.session_mut().set_input(0, &[1]).unwrap();
         client.update(&mut race).unwrap();
         client.wait();

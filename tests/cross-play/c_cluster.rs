@@ -6,7 +6,7 @@ mod etcd;
 
 use std::process::Command;
 
-use tickwire_tests::PATIENCE;
+use tickwire_tests::TIMEOUT;
 
 use crate::program::{Program, built, wait_until};
 

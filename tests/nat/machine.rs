@@ -7,7 +7,7 @@ use tickwire::frame_sync::{Event, Frame, Mode, NodeConfig, Relay, Status};
 use tickwire::time::Instant;
 use tickwire_host::client::Client;
 use tickwire_host::relay::{Hub, HubConfig, Server};
-use tickwire_tests::PATIENCE;
+use tickwire_tests::TIMEOUT;
 use tickwire_tests::fixtures::{ROOM, Race};
 
 /// How long both race. It outlasts the introductions and the probes.
@@ -58,7 +58,7 @@ fn play(mut client: Client, is_met: fn(&Client) -> bool) -> Result<(), Box<dyn E
     let (mut race, mut was_met, mut had_path, mut both_moved, mut desyncs) =
         (Race::default(), false, false, None, 0);
     let ending = loop {
-        if client.now() > Instant::ZERO + PATIENCE.into() {
+        if client.now() > Instant::ZERO + TIMEOUT.into() {
             return Err(format!("gave up, with was_met {was_met}: {client:?}").into());
         }
         client.wait();

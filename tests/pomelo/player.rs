@@ -8,7 +8,7 @@ use tickwire::pomelo::{
 };
 use tickwire::time::{Duration, Instant};
 use tickwire_host::stream::Stream;
-use tickwire_tests::PATIENCE;
+use tickwire_tests::TIMEOUT;
 
 /// An event that owns its contents.
 #[derive(Debug, PartialEq)]
@@ -48,7 +48,7 @@ pub struct Player {
 
 impl Player {
     pub fn new(mut config: ClientConfig, address: &str) -> Self {
-        let patience = PATIENCE.into();
+        let patience = TIMEOUT.into();
         (config.handshake_timeout, config.request_timeout, config.heartbeat_timeout) =
             (patience, patience, patience);
         config.retry_wait = Duration::from_millis(20);
@@ -97,7 +97,7 @@ impl Player {
     pub fn run_until(&mut self, done: impl Fn(&Self) -> bool) {
         let start = std::time::Instant::now();
         while !done(self) {
-            assert!(start.elapsed() < PATIENCE, "only this came: {:?}", self.news);
+            assert!(start.elapsed() < TIMEOUT, "only this came: {:?}", self.news);
             self.step();
         }
     }

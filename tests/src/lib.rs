@@ -11,7 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 /// How long a test waits for anything before it fails.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A real server from npm, on a free port of loopback. It ends when this is dropped.
 pub struct PomeloServer {
@@ -39,7 +39,7 @@ impl PomeloServer {
         });
         let mut server = Self { process, port: String::new() };
         server.port =
-            ports.recv_timeout(PATIENCE).expect("the server did not start: run `npm ci` in tests/pomelo");
+            ports.recv_timeout(TIMEOUT).expect("the server did not start: run `npm ci` in tests/pomelo");
         server
     }
 

@@ -13,7 +13,7 @@
 /// The relay's side of a cluster, and of quick match. `tickwire_host::relay` has a whole node on it.
 #[cfg(all(feature = "cluster", feature = "std"))]
 pub mod cluster {
-    pub use super::relay::{Phase, Tenure, read_rules, write_rules};
+    pub use super::relay::{ClusterRoom, Phase, read_rules, write_rules};
     pub use super::wire::cluster::KNOWN_NODES;
 }
 

@@ -3,7 +3,7 @@
 use super::config::RoomConfig;
 use super::error::ConfigError;
 use super::game::Game;
-use super::relay::{BECKON, Office, PUNCH, Relay, RelayConfig};
+use super::relay::{ANNOUNCEMENT, PUNCH, Relay, RelayConfig, Role};
 use super::session::{Migration, Part, Session, SessionConfig};
 use crate::features::{CLUSTER, ENCRYPTION};
 use crate::mem::{Arena, total};
@@ -188,12 +188,12 @@ impl<'m> Node<'m> {
 
     /// The relay, while this node hosts.
     pub fn relay(&self) -> Option<&Relay<'m>> {
-        self.relay.as_ref().filter(|relay| relay.office() == Office::Hosting)
+        self.relay.as_ref().filter(|relay| relay.role() == Role::Hosting)
     }
 
     /// The relay, for its events and for calls such as `kick`. Pass packets and the time through the node.
     pub fn relay_mut(&mut self) -> Option<&mut Relay<'m>> {
-        self.relay.as_mut().filter(|relay| relay.office() == Office::Hosting)
+        self.relay.as_mut().filter(|relay| relay.role() == Role::Hosting)
     }
 
     /// Where the session's relay is, unless it is this node's own.
@@ -210,8 +210,8 @@ impl<'m> Node<'m> {
         self.relay.iter().fold(self.session.traffic(), |traffic, relay| traffic.plus(relay.traffic()))
     }
 
-    fn office(&self) -> Office {
-        self.relay.as_ref().map_or(Office::Idle, Relay::office)
+    fn role(&self) -> Role {
+        self.relay.as_ref().map_or(Role::Idle, Relay::role)
     }
 
     pub(crate) fn migration(&self) -> Option<&Migration<'m>> {
@@ -246,8 +246,8 @@ impl<'m> Node<'m> {
         let is_from_server = net::is_from_server(packet) || (CLUSTER && net::is_redirect(packet));
         if from == Address::LOCAL || packet == PUNCH {
             return;
-        } else if packet == BECKON {
-            return self.session.handle_beckon(now, from);
+        } else if packet == ANNOUNCEMENT {
+            return self.session.handle_announcement(now, from);
         } else if is_from_server && self.migration().is_some_and(is_called) {
             self.session.handle_packet(now, packet);
             return self.follow_session(now);
@@ -255,7 +255,7 @@ impl<'m> Node<'m> {
         match self
             .relay
             .as_mut()
-            .filter(|it| it.office() != Office::Idle && !self.session.is_direct(from, packet))
+            .filter(|it| it.role() != Role::Idle && !self.session.is_direct(from, packet))
         {
             Some(relay) => relay.handle_packet_screened(now, from, packet, screen),
             None => self.session.handle_direct(now, from, packet),
@@ -272,7 +272,7 @@ impl<'m> Node<'m> {
 
     /// Advances to `now`. Afterwards, drain the session's requests and then the packets.
     pub fn advance(&mut self, now: Instant) {
-        if self.office() != Office::Idle {
+        if self.role() != Role::Idle {
             self.advance_relay(now);
         }
         self.news_at = None;
@@ -297,18 +297,18 @@ impl<'m> Node<'m> {
     fn follow_session(&mut self, now: Instant) {
         let (Some(relay), Some(migration)) = (&mut self.relay, self.session.migration()) else { return };
         let (callee, is_local) = (migration.callee(), migration.relay == Address::LOCAL);
-        match relay.office() {
-            Office::Idle if migration.is_standing() && callee.is_some() => {
+        match relay.role() {
+            Role::Idle if migration.is_standing() && callee.is_some() => {
                 let tail = &migration.tail;
                 let seat = self.session.seats().lowest().unwrap_or(0);
                 let Some(lineage) = tail.lineage() else { return };
                 let bytes = tail.from(lineage.end.offset.wrapping_sub(tail.len())).unwrap_or_default();
                 relay.stand(now, (self.session.room(), &migration.directory, seat), (lineage, bytes));
             }
-            Office::Electing if !migration.is_standing() => relay.resign(),
-            Office::Hosting if !is_local && callee != Some(Address::LOCAL) => relay.resign(),
+            Role::Electing if !migration.is_standing() => relay.resign(),
+            Role::Hosting if !is_local && callee != Some(Address::LOCAL) => relay.resign(),
             // Two hosts that call each other must not both be let in.
-            _ => relay.shut_door(migration.is_switching() && callee != Some(Address::LOCAL)),
+            _ => relay.shut_gate_host(migration.is_switching() && callee != Some(Address::LOCAL)),
         }
     }
 
@@ -345,8 +345,7 @@ impl<'m> Node<'m> {
 
     /// When to call [`Node::advance`] again, if no packet comes first.
     pub fn next_deadline(&self) -> Instant {
-        let relay =
-            self.relay.as_ref().filter(|relay| relay.office() != Office::Idle).map(Relay::next_deadline);
+        let relay = self.relay.as_ref().filter(|relay| relay.role() != Role::Idle).map(Relay::next_deadline);
         relay.into_iter().chain(self.news_at).fold(self.session.next_deadline(), Instant::min)
     }
 }

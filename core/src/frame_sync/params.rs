@@ -99,7 +99,7 @@ impl RoomParams {
     }
 
     /// How many frames late an input may be before a room that waits does so: 150 ms.
-    pub(crate) fn patience(&self) -> u32 {
+    pub(crate) fn grace_frames(&self) -> u32 {
         (u32::from(self.tick_hz) * 5).div_ceil(32).min(self.window())
     }
 

@@ -330,15 +330,15 @@ impl Connection {
             self.stream.window.restart_sweep();
         }
         // A steady trickle is acknowledged on every round, and a lone message after a round trip.
-        let patience = if self.is_eager { self.congestion.trip_rounds.max(5) + 1 } else { 2 };
+        let timeout_rounds = if self.is_eager { self.congestion.trip_rounds.max(5) + 1 } else { 2 };
         // On a short path a stall is a loss, and a backlog would leave nothing of the round to repair it.
-        let is_repairing =
-            self.stream.window.stalled_rounds() == patience && self.congestion.is_outrun(self.in_flight());
+        let is_repairing = self.stream.window.stalled_rounds() == timeout_rounds
+            && self.congestion.is_outrun(self.in_flight());
         let window =
             if is_repairing { 0 } else { self.congestion.window().min(self.stream.receive_window.into()) };
-        self.stream.window.begin_round(window, patience);
+        self.stream.window.begin_round(window, timeout_rounds);
         if let Some(bulk) = bulk {
-            bulk.window.begin_round(self.congestion.window(), patience);
+            bulk.window.begin_round(self.congestion.window(), timeout_rounds);
         }
         rounds
     }

@@ -43,10 +43,10 @@ impl PathMtu {
         let is_held_back = self.largest == self.limit && self.limit < self.full;
         if is_stalled {
             self.stalled_rounds += rounds;
-            let patience = second / 3 + congestion.trip_rounds;
+            let timeout_rounds = second / 3 + congestion.trip_rounds;
             // A search that has begun must be quick, since a server soon gives up on a stalled upload.
             let is_suspect = is_held_back || self.largest > SMALL_BYTES;
-            if self.stalled_rounds > if is_suspect { patience } else { 3 * patience } {
+            if self.stalled_rounds > if is_suspect { timeout_rounds } else { 3 * timeout_rounds } {
                 self.backoff =
                     (self.backoff + u8::from(core::mem::take(&mut self.has_risen))).min(MAX_BACKOFF);
                 self.limit = (self.largest / 2).max(MIN_PACKET_BYTES as u16).min(self.full);

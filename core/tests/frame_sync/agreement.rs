@@ -16,23 +16,25 @@ fn any_number_of_players_agree_on_any_network() {
                 println!("{players} players, {tick_hz} Hz, {delay} ms, {loss} loss");
                 let mut network = link(delay, jitter, loss);
                 (network.duplication, network.reordering) = (loss / 2.0, loss / 2.0);
-                let mut stage = Stage::new(arena(players, tick_hz), seed);
+                let mut harness = Harness::new(arena(players, tick_hz), seed);
                 for player in 0..players {
-                    let client = stage.join_as(&network, |config| config.save_slots = 2 + player % 3);
-                    stage.clients[client].set_drift([10_000, -10_000, 0][client % 3]);
-                    stage.clients[client].game.command_odds = 15;
+                    let client = harness.join_as(&network, |config| config.save_slots = 2 + player % 3);
+                    harness.clients[client].set_drift([10_000, -10_000, 0][client % 3]);
+                    harness.clients[client].game.command_odds = 15;
                 }
-                stage.wait_for_all(Status::Playing);
-                stage.run_for(secs(15));
-                stage.check_commands_ran(0..players.into());
-                stage.finish_clean();
-                let fills = stage.log().iter().filter(|cell| cell.filled).count();
+                harness.wait_for_all(Status::Playing);
+                harness.run_for(secs(15));
+                harness.check_commands_ran(0..players.into());
+                harness.finish_clean();
+                let fills = harness.log().iter().filter(|cell| cell.filled).count();
                 assert!(
-                    fills * 100 <= stage.log().len(),
+                    fills * 100 <= harness.log().len(),
                     "{fills} of {} inputs were filled",
-                    stage.log().len()
+                    harness.log().len()
                 );
-                assert!(stage.clients.iter().all(|client| client.findings.frames > 20 * u64::from(tick_hz)));
+                assert!(
+                    harness.clients.iter().all(|client| client.findings.frames > 20 * u64::from(tick_hz))
+                );
             }
         }
     }
@@ -46,24 +48,24 @@ fn agreement_outlasts_every_counters_wrap() {
     let mut config = RelayConfig::new(arena(3, 30));
     config.first_frame = Frame(u32::MAX - 400);
     config.key = Some(tickwire::auth::Key::from_phrase("wrap"));
-    let mut stage = Stage::with_relay(config, 1);
+    let mut harness = Harness::with_relay(config, 1);
     for wait in [1, 12, 75 * 60] {
-        let client = stage.join_as(&link(40, 20, 0.1), |session| session.key = config.key);
-        stage.clients[client].game.command_odds = 500;
-        stage.run_for(secs(wait));
+        let client = harness.join_as(&link(40, 20, 0.1), |session| session.key = config.key);
+        harness.clients[client].game.command_odds = 500;
+        harness.run_for(secs(wait));
     }
-    stage.check_commands_ran(0..3);
-    stage.finish_clean();
-    assert!(stage.clients[0].session.traffic().packets_sent > 2 << 16);
-    assert_eq!(stage.log().iter().filter(|cell| cell.filled).count(), 0);
+    harness.check_commands_ran(0..3);
+    harness.finish_clean();
+    assert!(harness.clients[0].session.traffic().packets_sent > 2 << 16);
+    assert_eq!(harness.log().iter().filter(|cell| cell.filled).count(), 0);
 }
 
 #[test]
 fn the_same_seed_gives_the_same_run() {
     let run = |seed| {
-        let mut stage = Stage::playing(arena(2, 20), 2, &link(30, 30, 0.2), seed);
-        stage.run_for(secs(5));
-        (stage.clients[0].game.hash, stage.stats(0))
+        let mut harness = Harness::playing(arena(2, 20), 2, &link(30, 30, 0.2), seed);
+        harness.run_for(secs(5));
+        (harness.clients[0].game.hash, harness.stats(0))
     };
     assert_eq!(run(1), run(1));
     assert_ne!(run(1), run(2));
@@ -73,28 +75,28 @@ fn the_same_seed_gives_the_same_run() {
 fn a_gap_is_filled_with_held_bits_and_then_the_neutral_input() {
     let mut room = arena(2, 20);
     (room.held, room.neutral, room.hold_time) = (&[0x0F, 0xFF], &[0x80, 0x01], ms(150));
-    let mut stage = Stage::playing(room, 2, &link(10, 0, 0.0), 1);
-    stage.clients[0].game.change_odds = 1;
-    stage.run_for(secs(2));
-    stage.clients[0].freeze(secs(2));
-    stage.run_for(secs(4));
-    let cells: Vec<_> = stage.log().iter().filter(|cell| cell.seat == stage.seat(0)).collect();
+    let mut harness = Harness::playing(room, 2, &link(10, 0, 0.0), 1);
+    harness.clients[0].game.change_odds = 1;
+    harness.run_for(secs(2));
+    harness.clients[0].freeze(secs(2));
+    harness.run_for(secs(4));
+    let cells: Vec<_> = harness.log().iter().filter(|cell| cell.seat == harness.seat(0)).collect();
     let gap = cells.iter().position(|cell| cell.filled).unwrap();
     let last = cells[gap - 1].bytes.clone().unwrap();
     let held = vec![last[0] & 0x0F | 0x80, last[1]];
     let fills: Vec<_> = cells[gap..gap + 5].iter().map(|cell| cell.bytes.clone().unwrap()).collect();
     assert_eq!(fills, [held.clone(), held.clone(), held, vec![0x80, 1], vec![0x80, 1]]);
-    assert_eq!(stage.stats(0).filled_inputs as usize, stage.fills(0));
-    stage.finish_clean();
+    assert_eq!(harness.stats(0).filled_inputs as usize, harness.fills(0));
+    harness.finish_clean();
 }
 
 #[test]
 fn a_silent_seat_stops_deepening_rollbacks_after_a_second() {
-    let mut stage = Stage::playing(arena(2, 60), 2, &link(10, 0, 0.0), 1);
-    stage.clients[0].freeze(secs(5));
+    let mut harness = Harness::playing(arena(2, 60), 2, &link(10, 0, 0.0), 1);
+    harness.clients[0].freeze(secs(5));
     let mut depth_after = |span| {
-        stage.run_for(span);
-        stage.session(1).frame() - stage.session(1).confirmed_frame()
+        harness.run_for(span);
+        harness.session(1).frame() - harness.session(1).confirmed_frame()
     };
     assert!(depth_after(secs(1)) >= 30);
     assert!(depth_after(secs(1)) <= 3);
@@ -102,61 +104,61 @@ fn a_silent_seat_stops_deepening_rollbacks_after_a_second() {
 
 #[test]
 fn guesses_for_a_lagging_player_vanish_when_its_leave_seals_many_frames_at_once() {
-    let mut stage = Stage::playing(arena(2, 60), 2, &link(10, 0, 0.0), 1);
-    stage.clients[1].freeze(secs(5));
-    stage.run_for(ms(400));
-    let peer = stage.relay.peers().find(|peer| peer.address == stage.clients[1].address).unwrap();
-    stage.relay.kick(peer.id).unwrap();
-    stage.run_for(secs(1));
-    stage.check_states(0);
+    let mut harness = Harness::playing(arena(2, 60), 2, &link(10, 0, 0.0), 1);
+    harness.clients[1].freeze(secs(5));
+    harness.run_for(ms(400));
+    let peer = harness.relay.peers().find(|peer| peer.address == harness.clients[1].address).unwrap();
+    harness.relay.kick(peer.id).unwrap();
+    harness.run_for(secs(1));
+    harness.check_states(0);
 }
 
 #[test]
 fn an_empty_arena_stops_counting_and_goes_on_from_there() {
-    let mut stage = Stage::playing(arena(2, 20), 1, &link(20, 0, 0.0), 1);
-    stage.run_for(secs(13));
-    stage.session(0).leave();
-    stage.wait_for(0, Status::Closed(CloseReason::Left(LeaveReason::Quit)));
-    let frame = stage.relay.frame();
-    stage.run_for(secs(100));
-    assert_eq!(stage.relay.frame(), frame);
+    let mut harness = Harness::playing(arena(2, 20), 1, &link(20, 0, 0.0), 1);
+    harness.run_for(secs(13));
+    harness.session(0).leave();
+    harness.wait_for(0, Status::Closed(CloseReason::Left(LeaveReason::Quit)));
+    let frame = harness.relay.frame();
+    harness.run_for(secs(100));
+    assert_eq!(harness.relay.frame(), frame);
 
-    let next = stage.join(&link(20, 0, 0.0));
-    stage.run_for(secs(5));
-    assert_eq!(stage.log().iter().rfind(|cell| cell.joined).unwrap().frame, frame);
-    assert_eq!(stage.fills(next), 0);
-    stage.finish([next]);
+    let next = harness.join(&link(20, 0, 0.0));
+    harness.run_for(secs(5));
+    assert_eq!(harness.log().iter().rfind(|cell| cell.joined).unwrap().frame, frame);
+    assert_eq!(harness.fills(next), 0);
+    harness.finish([next]);
 }
 
 #[test]
 fn a_spectator_never_predicts_and_moves_smoothly() {
-    let mut stage = Stage::playing(arena(2, 60), 2, &link(30, 10, 0.0), 1);
-    let watcher = stage.join_as(&link(80, 10, 0.0), |config| config.local_seats = 0);
-    stage.run_for(secs(3));
-    let before = stage.stats(watcher);
-    stage.run_for(secs(20));
-    let after = stage.stats(watcher);
+    let mut harness = Harness::playing(arena(2, 60), 2, &link(30, 10, 0.0), 1);
+    let watcher = harness.join_as(&link(80, 10, 0.0), |config| config.local_seats = 0);
+    harness.run_for(secs(3));
+    let before = harness.stats(watcher);
+    harness.run_for(secs(20));
+    let after = harness.stats(watcher);
     assert_eq!((after.rollbacks, after.replayed_steps), (0, 0));
     assert!(after.stalls - before.stalls < 12, "{} stalls", after.stalls - before.stalls);
-    stage.finish_clean();
+    harness.finish_clean();
 }
 
 #[test]
 #[ignore = "long; run .ci/long"]
 fn two_slots_cost_little_more_than_a_full_ring() {
     for (change_odds, delay) in [(6, 25), (6, 100), (2, 50), (30, 100)] {
-        let mut stage = Stage::new(arena(4, 60), 1);
+        let mut harness = Harness::new(arena(4, 60), 1);
         for slots in [2, 64, 2, 64] {
-            let client = stage.join_as(&link(delay, 0, 0.0), |config| config.save_slots = slots);
-            stage.clients[client].game.change_odds = change_odds;
+            let client = harness.join_as(&link(delay, 0, 0.0), |config| config.save_slots = slots);
+            harness.clients[client].game.change_odds = change_odds;
         }
-        stage.run_for(secs(120));
+        harness.run_for(secs(120));
         let steps =
-            |clients: [usize; 2]| clients.map(|it| stage.clients[it].game.steps).iter().sum::<u64>() as f64;
+            |clients: [usize; 2]| clients.map(|it| harness.clients[it].game.steps).iter().sum::<u64>() as f64;
         let ratio = steps([0, 2]) / steps([1, 3]);
         println!("1 in {change_odds}, {delay} ms: {ratio:.3}");
         assert!((1.0..1.3).contains(&ratio), "{ratio}");
-        stage.finish_clean();
+        harness.finish_clean();
     }
 }
 

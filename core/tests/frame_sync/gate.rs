@@ -161,14 +161,14 @@ fn a_printed_config_keeps_its_ticket_to_itself() {
 
 #[test]
 fn a_printed_applicant_keeps_its_credentials_to_itself() {
-    let mut stage = Stage::new(arena(2, 20), 1);
-    stage.screen(|applicant| {
+    let mut harness = Harness::new(arena(2, 20), 1);
+    harness.screen(|applicant| {
         let text = format!("{applicant:?}");
         assert!(text.contains("link 0") && !text.contains("171, 171"), "{text}");
         Admission::Admit
     });
-    stage.join_as(&link(10, 0, 0.0), |config| config.ticket = &[171; 8]);
-    stage.wait_for(0, Status::Playing);
+    harness.join_as(&link(10, 0, 0.0), |config| config.ticket = &[171; 8]);
+    harness.wait_for(0, Status::Playing);
 }
 
 #[test]

@@ -14,13 +14,13 @@ pub struct Impostor {
 
 impl Impostor {
     /// Kills `client` and takes over its connection.
-    pub fn new(stage: &mut Stage, client: usize) -> Self {
-        stage.captured = Some(Vec::new());
-        stage.run_for(ms(700));
-        stage.clients[client].freeze(Duration::MAX);
-        stage.run_for(ms(50));
-        let last = |stage: &Stage, is_up| {
-            stage
+    pub fn new(harness: &mut Harness, client: usize) -> Self {
+        harness.captured = Some(Vec::new());
+        harness.run_for(ms(700));
+        harness.clients[client].freeze(Duration::MAX);
+        harness.run_for(ms(50));
+        let last = |harness: &Harness, is_up| {
+            harness
                 .captured
                 .iter()
                 .flatten()
@@ -30,26 +30,30 @@ impl Impostor {
         };
         let word =
             |packet: &Captured, at: usize| u16::from_le_bytes([packet.bytes[at], packet.bytes[at + 1]]);
-        let like = last(stage, true);
+        let like = last(harness, true);
         // A ping after a gap makes the relay answer with a whole acknowledgement and offset.
         let mut impostor = Self { sequence: word(&like, 3).wrapping_add(1), ack: 0, offset: 0, like };
-        impostor.deliver(stage, 0x31, &[impostor.like.bytes[5], 0, 0, 0, 0, 0, 0]);
-        stage.run_for(ms(200));
-        let answer = last(stage, false);
-        stage.captured = None;
+        impostor.deliver(harness, 0x31, &[impostor.like.bytes[5], 0, 0, 0, 0, 0, 0]);
+        harness.run_for(ms(200));
+        let answer = last(harness, false);
+        harness.captured = None;
         assert!(answer.bytes[0] >= 0xC0);
         let pong_len = if answer.bytes[0] & 0x02 == 0 { 0 } else { 11 };
         Self { offset: word(&answer, 5), ack: word(&answer, 7 + pong_len), ..impostor }
     }
 
-    pub fn send(&mut self, stage: &mut Stage, messages: &[u8]) {
-        self.deliver(stage, 0x80, &[&self.ack.to_le_bytes(), &self.offset.to_le_bytes(), messages].concat());
+    pub fn send(&mut self, harness: &mut Harness, messages: &[u8]) {
+        self.deliver(
+            harness,
+            0x80,
+            &[&self.ack.to_le_bytes(), &self.offset.to_le_bytes(), messages].concat(),
+        );
         self.offset = self.offset.wrapping_add(messages.len() as u16);
     }
 
-    fn deliver(&mut self, stage: &mut Stage, first: u8, body: &[u8]) {
+    fn deliver(&mut self, harness: &mut Harness, first: u8, body: &[u8]) {
         self.sequence = self.sequence.wrapping_add(1);
-        stage.deliver(
+        harness.deliver(
             &self.like,
             &[&[first], &self.like.bytes[1..3], &self.sequence.to_le_bytes(), body].concat(),
         );

@@ -11,55 +11,55 @@ fn four_agree_in_32_byte_keyed_packets_with_loss_and_a_fifth_joins() {
     for seed in 0..10 {
         let mut config = RelayConfig::new(arena(5, 20));
         (config.key, config.room.settings) = (Some(Key::from_phrase("radio")), &[5; 64]);
-        let mut stage = Stage::with_relay(config, seed);
-        stage.captured = Some(Vec::new());
+        let mut harness = Harness::with_relay(config, seed);
+        harness.captured = Some(Vec::new());
         for wait in [0, 0, 0, 25, 20] {
-            let client = stage.join_as(&link(50, seed * 2, 0.1), |it| {
+            let client = harness.join_as(&link(50, seed * 2, 0.1), |it| {
                 (it.key, it.packet_bytes, it.room_name, it.ticket) =
                     (config.key, 32, "a room with a long name", &[1; 100]);
             });
-            stage.clients[client].game.command_odds = 40;
-            stage.run_for(secs(wait));
+            harness.clients[client].game.command_odds = 40;
+            harness.run_for(secs(wait));
         }
-        stage.check_commands_ran(0..5);
-        stage.finish_clean();
-        assert!(stage.captured.as_ref().unwrap().iter().all(|packet| packet.bytes.len() <= 32));
+        harness.check_commands_ran(0..5);
+        harness.finish_clean();
+        assert!(harness.captured.as_ref().unwrap().iter().all(|packet| packet.bytes.len() <= 32));
         assert!(
-            stage.clients[4].findings.frames < stage.clients[0].findings.frames - 350,
+            harness.clients[4].findings.frames < harness.clients[0].findings.frames - 350,
             "it loaded a snapshot"
         );
         let fills: Vec<_> =
-            stage.log().iter().filter(|cell| cell.filled).map(|cell| (cell.seat, cell.frame.0)).collect();
+            harness.log().iter().filter(|cell| cell.filled).map(|cell| (cell.seat, cell.frame.0)).collect();
         assert_eq!(fills, [], "seed {seed}");
     }
 }
 
 #[test]
 fn narrow_packets_that_overtake_each_other_by_dozens_are_not_wasted() {
-    let (mut stage, network) = (Stage::new(arena(3, 60), 1), link(25, 300, 0.0));
+    let (mut harness, network) = (Harness::new(arena(3, 60), 1), link(25, 300, 0.0));
     for wait in [0, 12, 12] {
-        stage.join_as(&network, |it| it.packet_bytes = 32);
-        stage.run_for(secs(wait));
+        harness.join_as(&network, |it| it.packet_bytes = 32);
+        harness.run_for(secs(wait));
     }
-    assert_eq!([0, 1, 2].map(|client| stage.status(client)), [Status::Playing; 3]);
-    assert!(stage.clients[0].session.traffic().replayed > 100, "the jitter is too mild");
-    stage.finish_clean();
-    assert_eq!([0, 1, 2].map(|client| stage.fills(client)), [0; 3]);
+    assert_eq!([0, 1, 2].map(|client| harness.status(client)), [Status::Playing; 3]);
+    assert!(harness.clients[0].session.traffic().replayed > 100, "the jitter is too mild");
+    harness.finish_clean();
+    assert_eq!([0, 1, 2].map(|client| harness.fills(client)), [0; 3]);
 }
 
 #[test]
 fn inputs_larger_than_a_packet_are_cut_up() {
     let mut room = arena(8, 20);
     (room.input_bytes, room.command_bytes) = (64, 300);
-    let mut stage = Stage::new(room, 1);
+    let mut harness = Harness::new(room, 1);
     for _ in 0..2 {
-        stage.join_as(&link(30, 10, 0.05), |it| (it.packet_bytes, it.local_seats) = (32, 4));
+        harness.join_as(&link(30, 10, 0.05), |it| (it.packet_bytes, it.local_seats) = (32, 4));
     }
-    stage.run_for(secs(5));
-    stage.session(0).send_command(3, &[0xAB; 255]).unwrap();
-    stage.run_for(secs(10));
-    stage.finish_clean();
-    assert_eq!(stage.referee().unwrap().logged_commands[0].2, [0xAB; 255]);
+    harness.run_for(secs(5));
+    harness.session(0).send_command(3, &[0xAB; 255]).unwrap();
+    harness.run_for(secs(10));
+    harness.finish_clean();
+    assert_eq!(harness.referee().unwrap().logged_commands[0].2, [0xAB; 255]);
 }
 
 /// Four players, then a fifth once there is a snapshot. Returns how long the fifth took, in milliseconds.
@@ -117,28 +117,29 @@ fn a_stated_link_rate_is_kept_to() {
     let mut room = arena(2, 20);
     // Too small to be compressed.
     room.state_bytes = 16_000;
-    let mut stage = Stage::playing(room, 1, &link(20, 0, 0.0), 1);
-    stage.run_for(secs(15));
-    let joiner = stage.join_as(&link(20, 0, 0.0), |it| it.link_rate = 4000);
-    stage.run_for(secs(3));
-    let received = stage.clients[joiner].session.traffic().bytes_received;
+    let mut harness = Harness::playing(room, 1, &link(20, 0, 0.0), 1);
+    harness.run_for(secs(15));
+    let joiner = harness.join_as(&link(20, 0, 0.0), |it| it.link_rate = 4000);
+    harness.run_for(secs(3));
+    let received = harness.clients[joiner].session.traffic().bytes_received;
     assert!((9000..=12_000).contains(&received), "{received}");
-    stage.wait_for(joiner, Status::Playing);
+    harness.wait_for(joiner, Status::Playing);
 }
 
 #[test]
 fn a_link_that_cannot_carry_the_log_is_reported_and_holds_nobody_up() {
-    let mut stage = Stage::playing(arena(9, 60), 9, &link(20, 0, 0.0), 1);
-    stage.clients.iter_mut().for_each(|client| client.game.change_odds = 1);
-    stage.clients[0].down.link.bit_rate = Some(16_000);
-    stage.run_for(secs(20));
-    assert!(stage.client_events(0).any(|event| event == Event::SlowLink));
-    assert!((1..9).all(
-        |client| stage.fills(client) == 0 && !stage.client_events(client).any(|it| it == Event::SlowLink)
-    ));
-    stage.clients[0].down.link.bit_rate = None;
-    stage.run_for(secs(10));
-    stage.finish_clean();
+    let mut harness = Harness::playing(arena(9, 60), 9, &link(20, 0, 0.0), 1);
+    harness.clients.iter_mut().for_each(|client| client.game.change_odds = 1);
+    harness.clients[0].down.link.bit_rate = Some(16_000);
+    harness.run_for(secs(20));
+    assert!(harness.client_events(0).any(|event| event == Event::SlowLink));
+    assert!(
+        (1..9).all(|client| harness.fills(client) == 0
+            && !harness.client_events(client).any(|it| it == Event::SlowLink))
+    );
+    harness.clients[0].down.link.bit_rate = None;
+    harness.run_for(secs(10));
+    harness.finish_clean();
 }
 
 #[test]
@@ -146,25 +147,26 @@ fn a_joiner_whose_snapshot_cannot_be_kept_is_refused_as_too_slow() {
     let mut config = RelayConfig::new(arena(3, 20));
     (config.room.state_bytes, config.room.snapshot_interval) = (30_000, secs(2));
     config.log_bytes = Some(config.min_log_bytes() * 2);
-    let mut stage = Stage::with_relay(config, 1);
+    let mut harness = Harness::with_relay(config, 1);
     for _ in 0..2 {
-        let client = stage.join(&link(5, 0, 0.0));
-        stage.clients[client].game.change_odds = 1;
+        let client = harness.join(&link(5, 0, 0.0));
+        harness.clients[client].game.change_odds = 1;
     }
-    stage.run_for(secs(10));
-    let slow = stage.join_as(&link(5, 0, 0.0), |it| it.link_rate = 640);
-    stage.wait_for(slow, Status::Closed(CloseReason::Left(LeaveReason::TooSlow)));
-    stage.run_for(secs(10));
-    assert_eq!(stage.finish(0..2).reason, EndReason::Finished);
+    harness.run_for(secs(10));
+    let slow = harness.join_as(&link(5, 0, 0.0), |it| it.link_rate = 640);
+    harness.wait_for(slow, Status::Closed(CloseReason::Left(LeaveReason::TooSlow)));
+    harness.run_for(secs(10));
+    assert_eq!(harness.finish(0..2).reason, EndReason::Finished);
 }
 
 #[test]
 #[ignore = "long; run .ci/long"]
 fn ordinary_play_takes_few_bytes() {
     for (players, most) in [(2, 60.0), (4, 67.0), (8, 80.0)] {
-        let mut stage = Stage::playing(a_match(players, players, 60), players.into(), &link(25, 0, 0.0), 1);
-        stage.run_to_frame(6000);
-        let traffic = stage.relay.traffic();
+        let mut harness =
+            Harness::playing(a_match(players, players, 60), players.into(), &link(25, 0, 0.0), 1);
+        harness.run_to_frame(6000);
+        let traffic = harness.relay.traffic();
         let each = (traffic.bytes_sent + traffic.bytes_received) as f64 / 6000.0 / f64::from(players);
         println!("{players} players: {each:.1} bytes up and down, each player and frame");
         assert!(each <= most, "{each} for {players}");
@@ -176,17 +178,17 @@ fn a_path_that_drops_large_packets_still_carries_a_ticket_and_snapshots_both_way
     for (mtu, limit_secs) in [(1168, 5), (508, 6), (250, 8), (100, 15)] {
         let mut config = RelayConfig::new(arena(2, 20));
         (config.room.state_bytes, config.gate.ticket_bytes) = (20_000, 2048);
-        let (mut stage, mut narrow) = (Stage::with_relay(config, 1), link(25, 0, 0.0));
+        let (mut harness, mut narrow) = (Harness::with_relay(config, 1), link(25, 0, 0.0));
         narrow.mtu = Some(mtu);
-        stage.join(&narrow);
-        stage.run_for(secs(10 + limit_secs));
-        assert!(stage.relay_events().any(|it| matches!(it, RelayEvent::Snapshot { .. })), "{mtu} bytes");
-        stage.join_as(&narrow, |config| config.ticket = &[7; 1500]);
+        harness.join(&narrow);
+        harness.run_for(secs(10 + limit_secs));
+        assert!(harness.relay_events().any(|it| matches!(it, RelayEvent::Snapshot { .. })), "{mtu} bytes");
+        harness.join_as(&narrow, |config| config.ticket = &[7; 1500]);
         let has_joined =
-            stage.run_until(secs(limit_secs), |sim| sim.clients[1].session.status() == Status::Playing);
-        assert!(has_joined, "{mtu} bytes: {:?}", stage.status(1));
-        stage.run_for(secs(30));
-        assert_eq!((stage.fills(0), stage.fills(1)), (0, 0), "{mtu} bytes");
-        stage.finish_clean();
+            harness.run_until(secs(limit_secs), |sim| sim.clients[1].session.status() == Status::Playing);
+        assert!(has_joined, "{mtu} bytes: {:?}", harness.status(1));
+        harness.run_for(secs(30));
+        assert_eq!((harness.fills(0), harness.fills(1)), (0, 0), "{mtu} bytes");
+        harness.finish_clean();
     }
 }

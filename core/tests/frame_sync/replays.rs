@@ -62,18 +62,18 @@ fn closed(game: &mut Tally) -> Vec<u8> {
 fn small_game() -> Vec<u8> {
     let mut room = a_match(2, 3, 20);
     (room.snapshot_interval, room.settings) = (secs(2), b"map 7");
-    let mut stage = Stage::new(room, 1);
+    let mut harness = Harness::new(room, 1);
     for record in [true, false] {
-        let client = stage.join_as(&link(20, 0, 0.0), |config| config.record = record);
-        stage.clients[client].game.command_odds = 40;
+        let client = harness.join_as(&link(20, 0, 0.0), |config| config.record = record);
+        harness.clients[client].game.command_odds = 40;
     }
-    stage.relay.end_at(Frame(110)).unwrap();
-    stage.run_to_frame(50);
-    stage.clients[1].freeze(ms(700));
-    stage.run_to_frame(100);
-    stage.session(1).leave();
-    stage.run_for(secs(2));
-    closed(&mut stage.clients[0].game)
+    harness.relay.end_at(Frame(110)).unwrap();
+    harness.run_to_frame(50);
+    harness.clients[1].freeze(ms(700));
+    harness.run_to_frame(100);
+    harness.session(1).leave();
+    harness.run_for(secs(2));
+    closed(&mut harness.clients[0].game)
 }
 
 #[test]
@@ -144,20 +144,20 @@ fn damage_anywhere_is_reported_and_never_misread() {
 
 #[test]
 fn the_relay_a_late_joiner_and_a_spectator_record_the_same_game() {
-    let mut stage = Stage::playing(a_match(2, 4, 60), 2, &link(40, 20, 0.1), 1);
-    stage.clients[0].game.command_odds = 30;
-    stage.run_for(secs(15));
+    let mut harness = Harness::playing(a_match(2, 4, 60), 2, &link(40, 20, 0.1), 1);
+    harness.clients[0].game.command_odds = 30;
+    harness.run_for(secs(15));
     for seats in [1, 0] {
-        stage.join_as(&link(40, 20, 0.1), |config| {
+        harness.join_as(&link(40, 20, 0.1), |config| {
             (config.record, config.local_seats, config.save_slots) = (true, seats, 2)
         });
     }
-    stage.run_for(secs(35));
-    let ending = stage.finish(0..4);
-    let relays = play(&stage.referee().unwrap().file).unwrap();
+    harness.run_for(secs(35));
+    let ending = harness.finish(0..4);
+    let relays = play(&harness.referee().unwrap().file).unwrap();
     assert_eq!((relays.states.len() as u32, relays.ending), (ending.frame.0, Some(ending)));
     for client in [2, 3] {
-        let file = closed(&mut stage.clients[client].game);
+        let file = closed(&mut harness.clients[client].game);
         let played = play(&file).unwrap();
         assert_eq!((played.result, played.ending), (Ok(()), Some(ending)));
         assert!(played.states == relays.states[600..] && played.checkpoints >= relays.checkpoints - 5);
@@ -169,27 +169,27 @@ fn the_relay_a_late_joiner_and_a_spectator_record_the_same_game() {
 fn a_client_that_reloads_still_records_the_agreed_game() {
     let mut config = RelayConfig::new(a_match(3, 3, 20));
     (config.log_bytes, config.room.timeout) = (Some(config.min_log_bytes()), secs(300));
-    let mut stage = Stage::with_relay(config, 1);
-    (0..3).for_each(|_| _ = stage.join_as(&link(20, 0, 0.0), |config| config.record = true));
-    stage.clients[0].game.corrupt_at = Some(Frame(190));
-    stage.run_for(secs(20));
-    stage.clients[1].freeze(secs(100));
-    stage.run_for(secs(110));
-    stage.finish(0..3);
-    let truth = play(&stage.referee().unwrap().file).unwrap().states;
-    let [corrupt, frozen] = [0, 1].map(|client| play(&closed(&mut stage.clients[client].game)).unwrap());
-    assert_eq!((corrupt.result, frozen.result, stage.stats(1).resyncs), (Ok(()), Ok(()), 1));
+    let mut harness = Harness::with_relay(config, 1);
+    (0..3).for_each(|_| _ = harness.join_as(&link(20, 0, 0.0), |config| config.record = true));
+    harness.clients[0].game.corrupt_at = Some(Frame(190));
+    harness.run_for(secs(20));
+    harness.clients[1].freeze(secs(100));
+    harness.run_for(secs(110));
+    harness.finish(0..3);
+    let truth = play(&harness.referee().unwrap().file).unwrap().states;
+    let [corrupt, frozen] = [0, 1].map(|client| play(&closed(&mut harness.clients[client].game)).unwrap());
+    assert_eq!((corrupt.result, frozen.result, harness.stats(1).resyncs), (Ok(()), Ok(()), 1));
     assert!(corrupt.states == truth);
     assert!(frozen.states.len() < truth.len() - 1000 && frozen.states.last() == truth.last());
 }
 
 #[test]
 fn seeking_starts_from_the_nearest_snapshot() {
-    let mut stage = Stage::playing(arena(2, 20), 2, &link(20, 0, 0.0), 1);
-    stage.clients[0].game.command_odds = 9;
-    stage.run_to_frame(700);
-    stage.finish_clean();
-    let file = &stage.referee().unwrap().file;
+    let mut harness = Harness::playing(arena(2, 20), 2, &link(20, 0, 0.0), 1);
+    harness.clients[0].game.command_odds = 9;
+    harness.run_to_frame(700);
+    harness.finish_clean();
+    let file = &harness.referee().unwrap().file;
     let mut reader = Reader::owned(file).unwrap();
     let whole = play_on(&mut reader).states;
     assert!(reader.snapshots().map(|(frame, _)| frame.0).eq([200, 400, 600]));
@@ -201,17 +201,17 @@ fn seeking_starts_from_the_nearest_snapshot() {
 
 #[test]
 fn a_tap_that_starts_late_opens_with_the_relays_snapshot() {
-    let mut stage = Stage::playing(arena(2, 20), 2, &link(20, 0, 0.0), 1);
-    stage.run_to_frame(500);
-    let ending = stage.finish(0..2);
-    let (mut tap, mut file) = (Tap::owned(&stage.room).unwrap(), Vec::new());
-    let mut writer = replay::Writer::owned(&stage.room).unwrap();
-    while let Some(entry) = tap.poll_entry(&stage.relay) {
+    let mut harness = Harness::playing(arena(2, 20), 2, &link(20, 0, 0.0), 1);
+    harness.run_to_frame(500);
+    let ending = harness.finish(0..2);
+    let (mut tap, mut file) = (Tap::owned(&harness.room).unwrap(), Vec::new());
+    let mut writer = replay::Writer::owned(&harness.room).unwrap();
+    while let Some(entry) = tap.poll_entry(&harness.relay) {
         writer.write(entry, |bytes| file.write_all(bytes)).unwrap();
     }
     let played = play(&file).unwrap();
     assert_eq!((played.states[0].0, played.ending), (Frame(401), Some(ending)));
-    assert_eq!(played.game.state(), stage.referee().unwrap().state());
+    assert_eq!(played.game.state(), harness.referee().unwrap().state());
 }
 
 #[test]

@@ -7,115 +7,121 @@ use tickwire::time::Duration;
 use crate::support::*;
 
 /// A keyed match under way, closed to newcomers, whose first client has two seats.
-fn keyed_match() -> (Stage, SessionConfig<'static>) {
+fn keyed_match() -> (Harness, SessionConfig<'static>) {
     let mut relay = RelayConfig::new(a_match(3, 4, 20));
     (relay.room.late_join, relay.key) = (false, Some(Key::from_phrase("return")));
     let mut couch = SessionConfig::new(relay.room);
     (couch.key, couch.local_seats) = (relay.key, 2);
-    let mut stage = Stage::with_relay(relay, 1);
-    stage.join_as(&link(30, 5, 0.02), |config| *config = couch);
-    stage.join_as(&link(30, 5, 0.02), |config| config.key = relay.key);
-    stage.clients[0].game.command_odds = 5;
-    stage.run_for(secs(14));
-    (stage, couch)
+    let mut harness = Harness::with_relay(relay, 1);
+    harness.join_as(&link(30, 5, 0.02), |config| *config = couch);
+    harness.join_as(&link(30, 5, 0.02), |config| config.key = relay.key);
+    harness.clients[0].game.command_odds = 5;
+    harness.run_for(secs(14));
+    (harness, couch)
 }
 
 #[track_caller]
-fn check_seats_kept(stage: &Stage) {
-    assert!(stage.log().iter().all(|cell| cell.left.is_none() && (!cell.joined || cell.frame == Frame(0))));
-    assert!(stage.log().iter().rev().take(120).all(|cell| !cell.filled));
+fn check_seats_kept(harness: &Harness) {
+    assert!(harness.log().iter().all(|cell| cell.left.is_none() && (!cell.joined || cell.frame == Frame(0))));
+    assert!(harness.log().iter().rev().take(120).all(|cell| !cell.filled));
 }
 
 #[test]
 fn a_changed_address_costs_no_input() {
-    let (mut stage, _) = keyed_match();
+    let (mut harness, _) = keyed_match();
     for number in [100, 101, 0] {
-        stage.clients[0].address = Address::link(number);
-        stage.run_for(secs(3));
+        harness.clients[0].address = Address::link(number);
+        harness.run_for(secs(3));
     }
-    assert_eq!(stage.relay_events().filter(|event| matches!(event, RelayEvent::Returned { .. })).count(), 3);
-    assert_eq!((stage.fills(0), stage.stats(0).resyncs), (0, 0));
-    stage.check_commands_ran([0]);
-    check_seats_kept(&stage);
-    stage.finish_clean();
+    assert_eq!(
+        harness.relay_events().filter(|event| matches!(event, RelayEvent::Returned { .. })).count(),
+        3
+    );
+    assert_eq!((harness.fills(0), harness.stats(0).resyncs), (0, 0));
+    harness.check_commands_ran([0]);
+    check_seats_kept(&harness);
+    harness.finish_clean();
 }
 
 #[test]
 fn a_process_whose_clock_stopped_while_it_slept_is_back_within_a_second() {
     for millis in [300, 2000, 12_000] {
-        let (mut stage, _) = keyed_match();
-        stage.clients[0].suspend(ms(millis));
-        stage.run_for(ms(millis + 1000));
-        let fills = stage.fills(0);
-        stage.check_commands_ran([0]);
-        assert_eq!(stage.fills(0), fills, "after {millis} ms");
-        check_seats_kept(&stage);
-        stage.finish_clean();
+        let (mut harness, _) = keyed_match();
+        harness.clients[0].suspend(ms(millis));
+        harness.run_for(ms(millis + 1000));
+        let fills = harness.fills(0);
+        harness.check_commands_ran([0]);
+        assert_eq!(harness.fills(0), fills, "after {millis} ms");
+        check_seats_kept(&harness);
+        harness.finish_clean();
     }
 }
 
 #[test]
 fn a_restart_with_the_token_takes_the_seats_back_again_and_again() {
-    let (mut stage, mut couch) = keyed_match();
-    let (seats, mut current) = (stage.session(0).seats(), 0);
-    couch.resume = stage.session(0).resume_token();
+    let (mut harness, mut couch) = keyed_match();
+    let (seats, mut current) = (harness.session(0).seats(), 0);
+    couch.resume = harness.session(0).resume_token();
     for same_address in [false, true] {
-        stage.clients[current].freeze(Duration::MAX);
-        stage.run_for(secs(4));
+        harness.clients[current].freeze(Duration::MAX);
+        harness.run_for(secs(4));
         let old =
-            std::mem::replace(&mut current, stage.join_as(&link(30, 5, 0.02), |config| *config = couch));
+            std::mem::replace(&mut current, harness.join_as(&link(30, 5, 0.02), |config| *config = couch));
         if same_address {
-            stage.clients[current].address = stage.clients[old].address;
+            harness.clients[current].address = harness.clients[old].address;
         }
-        stage.clients[current].game.command_odds = 5;
-        stage.run_for(secs(5));
+        harness.clients[current].game.command_odds = 5;
+        harness.run_for(secs(5));
         assert_eq!(
-            (stage.session(current).seats(), stage.session(current).resume_token()),
+            (harness.session(current).seats(), harness.session(current).resume_token()),
             (seats, couch.resume)
         );
     }
-    stage.check_commands_ran([current]);
-    check_seats_kept(&stage);
-    stage.finish([1, current]);
-    stage.check_states(current);
-    stage.check_log();
+    harness.check_commands_ran([current]);
+    check_seats_kept(&harness);
+    harness.finish([1, current]);
+    harness.check_states(current);
+    harness.check_log();
 }
 
 #[test]
 fn a_process_whose_seats_were_resumed_elsewhere_is_told() {
-    let (mut stage, mut couch) = keyed_match();
-    couch.resume = stage.session(0).resume_token();
-    let heir = stage.join_as(&link(30, 0, 0.0), |config| *config = couch);
-    stage.wait_for(0, Status::Closed(CloseReason::Refused(Refusal::Expired)));
-    stage.wait_for(heir, Status::Playing);
+    let (mut harness, mut couch) = keyed_match();
+    couch.resume = harness.session(0).resume_token();
+    let heir = harness.join_as(&link(30, 0, 0.0), |config| *config = couch);
+    harness.wait_for(0, Status::Closed(CloseReason::Refused(Refusal::Expired)));
+    harness.wait_for(heir, Status::Playing);
 }
 
 #[test]
 fn a_token_or_a_connection_that_has_timed_out_is_refused_as_expired() {
-    let (mut stage, mut couch) = keyed_match();
-    couch.resume = stage.session(0).resume_token();
-    stage.clients[0].suspend(secs(20));
-    stage.run_for(secs(18));
-    let late = stage.join_as(&link(30, 0, 0.0), |config| *config = couch);
-    stage.wait_for(late, Status::Closed(CloseReason::Refused(Refusal::Expired)));
-    stage.wait_for(0, Status::Closed(CloseReason::Left(LeaveReason::TimedOut)));
+    let (mut harness, mut couch) = keyed_match();
+    couch.resume = harness.session(0).resume_token();
+    harness.clients[0].suspend(secs(20));
+    harness.run_for(secs(18));
+    let late = harness.join_as(&link(30, 0, 0.0), |config| *config = couch);
+    harness.wait_for(late, Status::Closed(CloseReason::Refused(Refusal::Expired)));
+    harness.wait_for(0, Status::Closed(CloseReason::Left(LeaveReason::TimedOut)));
 }
 
 #[test]
 fn a_client_learns_that_its_relay_has_restarted() {
-    let mut stage = Stage::playing(arena(2, 20), 1, &link(20, 0, 0.0), 1);
-    stage.relay = Relay::owned(&RelayConfig::new(stage.room), [9; 32]).unwrap();
-    stage.run_for(secs(2));
-    assert_eq!(stage.status(0), Status::Closed(CloseReason::Refused(Refusal::Expired)));
+    let mut harness = Harness::playing(arena(2, 20), 1, &link(20, 0, 0.0), 1);
+    harness.relay = Relay::owned(&RelayConfig::new(harness.room), [9; 32]).unwrap();
+    harness.run_for(secs(2));
+    assert_eq!(harness.status(0), Status::Closed(CloseReason::Refused(Refusal::Expired)));
 }
 
 #[test]
 fn a_board_that_is_reset_replaces_its_old_self_in_a_full_room() {
-    let mut stage = Stage::playing(arena(2, 20), 2, &link(20, 0, 0.0), 1);
-    stage.clients[0].freeze(Duration::MAX);
-    let reborn = stage.join(&link(20, 0, 0.0));
-    stage.clients[reborn].address = stage.clients[0].address;
-    stage.run_for(secs(3));
-    assert_eq!(stage.log().iter().filter_map(|cell| cell.left).collect::<Vec<_>>(), [LeaveReason::Replaced]);
-    stage.finish([1, reborn]);
+    let mut harness = Harness::playing(arena(2, 20), 2, &link(20, 0, 0.0), 1);
+    harness.clients[0].freeze(Duration::MAX);
+    let reborn = harness.join(&link(20, 0, 0.0));
+    harness.clients[reborn].address = harness.clients[0].address;
+    harness.run_for(secs(3));
+    assert_eq!(
+        harness.log().iter().filter_map(|cell| cell.left).collect::<Vec<_>>(),
+        [LeaveReason::Replaced]
+    );
+    harness.finish([1, reborn]);
 }

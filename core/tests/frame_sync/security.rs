@@ -18,19 +18,19 @@ fn key_for(security: Security) -> Option<Key> {
     (security != Security::Plain).then(|| Key::from_phrase("all players have this"))
 }
 
-fn stage_for(room: RoomConfig<'static>, security: Security, seed: u64) -> Stage {
+fn harness_for(room: RoomConfig<'static>, security: Security, seed: u64) -> Harness {
     let mut config = RelayConfig::new(room);
     config.key = key_for(security);
-    let mut stage = Stage::with_relay(config, seed);
-    (stage.security, stage.captured) = (security, Some(Vec::new()));
-    stage
+    let mut harness = Harness::with_relay(config, seed);
+    (harness.security, harness.captured) = (security, Some(Vec::new()));
+    harness
 }
 
 #[track_caller]
-fn refusal(stage: &mut Stage, client: usize) -> Refusal {
-    stage.run_for(secs(3));
-    let Status::Closed(CloseReason::Refused(refusal)) = stage.status(client) else {
-        panic!("{:?}", stage.status(client))
+fn refusal(harness: &mut Harness, client: usize) -> Refusal {
+    harness.run_for(secs(3));
+    let Status::Closed(CloseReason::Refused(refusal)) = harness.status(client) else {
+        panic!("{:?}", harness.status(client))
     };
     refusal
 }
@@ -40,26 +40,26 @@ fn a_captured_match_shows_no_input_command_state_ticket_or_resume_token() {
     let legible = |security| {
         let mut room = a_match(2, 3, 20);
         (room.input_bytes, room.snapshot_interval) = (8, secs(2));
-        let (mut stage, key, clean) = (stage_for(room, security, 1), key_for(security), link(10, 0, 0.0));
+        let (mut harness, key, clean) = (harness_for(room, security, 1), key_for(security), link(10, 0, 0.0));
         for _ in 0..2 {
-            let client = stage.join_as(&clean, |it| (it.key, it.ticket) = (key, b"a ticket"));
-            stage.clients[client].game.script = Some(Box::new(|session| {
+            let client = harness.join_as(&clean, |it| (it.key, it.ticket) = (key, b"a ticket"));
+            harness.clients[client].game.script = Some(Box::new(|session| {
                 _ = session.set_ready(true);
                 _ = session.set_input(0, b"an input");
                 _ = session.send_command(0, b"commands");
             }));
         }
-        stage.wait_for_all(Status::Playing);
-        stage.run_for(secs(5));
-        let (resume, mut states) = (stage.session(0).resume_token(), HashSet::new());
-        stage.clients[0].freeze(tickwire::time::Duration::MAX);
-        let back = stage.join_as(&clean, |it| (it.key, it.resume) = (key, resume));
-        stage.run_until(secs(5), |sim| {
+        harness.wait_for_all(Status::Playing);
+        harness.run_for(secs(5));
+        let (resume, mut states) = (harness.session(0).resume_token(), HashSet::new());
+        harness.clients[0].freeze(tickwire::time::Duration::MAX);
+        let back = harness.join_as(&clean, |it| (it.key, it.resume) = (key, resume));
+        harness.run_until(secs(5), |sim| {
             states.insert(sim.referee().unwrap().hash.to_le_bytes());
             false
         });
-        assert_eq!(stage.status(back), Status::Playing);
-        let packets = stage.captured.take().unwrap();
+        assert_eq!(harness.status(back), Status::Playing);
+        let packets = harness.captured.take().unwrap();
         let words: HashSet<&[u8]> = packets.iter().flat_map(|packet| packet.bytes.windows(8)).collect();
         let [input, command, ticket] =
             [b"an input", b"commands", b"a ticket"].map(|it| words.contains(&it[..]));
@@ -73,25 +73,25 @@ fn a_captured_match_shows_no_input_command_state_ticket_or_resume_token() {
 
 #[test]
 fn a_fellow_player_with_the_key_and_the_capture_takes_no_seat_and_forges_no_input() {
-    let mut stage = stage_for(arena(2, 20), Security::Encrypted, 1);
+    let mut harness = harness_for(arena(2, 20), Security::Encrypted, 1);
     let (key, clean) = (key_for(Security::Encrypted), link(10, 0, 0.0));
-    (0..2).for_each(|_| _ = stage.join_as(&clean, |it| it.key = key));
-    stage.wait_for_all(Status::Playing);
-    let capture = stage.captured.replace(Vec::new()).unwrap();
+    (0..2).for_each(|_| _ = harness.join_as(&clean, |it| it.key = key));
+    harness.wait_for_all(Status::Playing);
+    let capture = harness.captured.replace(Vec::new()).unwrap();
     let of = |client| capture.iter().filter(move |it: &&Captured| it.client == client);
 
     // Any 16 bytes of the victim's handshake, as a resume token, from elsewhere and in every mode.
     let handshake = of(0).filter(|it| Gate::is_handshake(&it.bytes));
     let mut buffer = [0; MAX_PACKET_BYTES];
     for (bytes, security) in handshake.flat_map(|it| it.bytes.windows(16)).zip(MODES.into_iter().cycle()) {
-        let mut config = SessionConfig::new(stage.room);
+        let mut config = SessionConfig::new(harness.room);
         (config.security, config.key) = (security, key_for(security));
         config.resume = Some(ResumeToken(bytes.try_into().unwrap()));
-        let (mut thief, now) = (Session::owned(&config, [1; 32]).unwrap(), stage.now());
+        let (mut thief, now) = (Session::owned(&config, [1; 32]).unwrap(), harness.now());
         thief.advance(now);
         while let Some(packet) = thief.poll_transmit(now, &mut buffer) {
-            stage.relay.handle_packet(now, Address::link(9), packet);
-            while let Some((to, answer)) = stage.relay.poll_transmit(now, &mut buffer) {
+            harness.relay.handle_packet(now, Address::link(9), packet);
+            while let Some((to, answer)) = harness.relay.poll_transmit(now, &mut buffer) {
                 assert!(
                     to != Address::link(9) || [2, 5].contains(&answer[0]),
                     "neither a challenge nor a refusal"
@@ -102,49 +102,49 @@ fn a_fellow_player_with_the_key_and_the_capture_takes_no_seat_and_forges_no_inpu
     }
 
     // The victim's own packets again, from its address and another, and the thief's under the victim's header.
-    stage.run_for(secs(1));
-    let (victim, now) = (of(0).rfind(|it| it.is_up).unwrap(), stage.now());
+    harness.run_for(secs(1));
+    let (victim, now) = (of(0).rfind(|it| it.is_up).unwrap(), harness.now());
     for packet in of(0).filter(|it| it.is_up) {
-        stage.deliver(victim, &packet.bytes);
-        stage.relay.handle_packet(now, Address::link(9), &packet.bytes);
+        harness.deliver(victim, &packet.bytes);
+        harness.relay.handle_packet(now, Address::link(9), &packet.bytes);
     }
-    let (before, own) = (stage.relay.traffic().forged, stage.captured.take().unwrap());
+    let (before, own) = (harness.relay.traffic().forged, harness.captured.take().unwrap());
     let own: Vec<_> = own.iter().filter(|it| it.client == 1 && it.is_up).collect();
     for packet in &own {
-        stage.deliver(victim, &[&packet.bytes[..1], &victim.bytes[1..3], &packet.bytes[3..]].concat());
+        harness.deliver(victim, &[&packet.bytes[..1], &victim.bytes[1..3], &packet.bytes[3..]].concat());
     }
-    assert!(own.len() > 10 && stage.relay.traffic().forged - before == own.len() as u32);
+    assert!(own.len() > 10 && harness.relay.traffic().forged - before == own.len() as u32);
 
     // A hello of the thief's own, in the victim's name.
-    let mut config = SessionConfig::new(stage.room);
+    let mut config = SessionConfig::new(harness.room);
     config.key = key;
     let mut thief = Session::owned(&config, [2; 32]).unwrap();
     for _ in 0..40 {
-        let now = stage.now();
+        let now = harness.now();
         thief.advance(now);
         while let Some(packet) = thief.poll_transmit(now, &mut buffer) {
-            stage.deliver(victim, packet);
+            harness.deliver(victim, packet);
         }
-        stage.captured = Some(Vec::new());
-        stage.run_for(ms(50));
-        let answers = stage.captured.take().unwrap().into_iter().filter(|it| it.client == 0 && !it.is_up);
+        harness.captured = Some(Vec::new());
+        harness.run_for(ms(50));
+        let answers = harness.captured.take().unwrap().into_iter().filter(|it| it.client == 0 && !it.is_up);
         answers.for_each(|answer| thief.handle_packet(now, &answer.bytes));
     }
     assert_eq!(thief.status(), Status::Connecting);
     assert!(
-        !stage.relay_events().any(|it| matches!(it, RelayEvent::Returned { .. } | RelayEvent::Left { .. }))
+        !harness.relay_events().any(|it| matches!(it, RelayEvent::Returned { .. } | RelayEvent::Left { .. }))
     );
-    stage.finish_clean();
+    harness.finish_clean();
 }
 
-fn token_stage() -> Stage {
+fn token_harness() -> Harness {
     let mut config = RelayConfig::new(arena(4, 20));
     (config.name, config.gate.private_key) = ("hall", Some(RELAY_KEY));
     config.gate.token_keys = [Some(TokenKey { number: 2, secret: [9; 32] }), Some(TOKEN_KEY)];
-    let mut stage = Stage::with_relay(config, 1);
-    let now = stage.now();
-    stage.relay.set_unix_time(now, 1000);
-    stage
+    let mut harness = Harness::with_relay(config, 1);
+    let now = harness.now();
+    harness.relay.set_unix_time(now, 1000);
+    harness
 }
 
 fn token(key: TokenKey, claims: Claims<'_>, relay_key: Option<PublicKey>) -> String {
@@ -167,27 +167,27 @@ fn a_wrong_token_or_pin_is_refused_with_its_reason() {
         (token(TOKEN_KEY, good, other), None, Refusal::RelayKey),
         (token(TOKEN_KEY, good, None), other, Refusal::RelayKey),
     ] {
-        let mut stage = token_stage();
-        let client = stage.join_as(&link(10, 0, 0.1), |it| (it.token, it.relay_key) = (&text, pin));
-        assert_eq!((refusal(&mut stage, client), stage.relay.peers().count()), (expected, 0), "{text}");
+        let mut harness = token_harness();
+        let client = harness.join_as(&link(10, 0, 0.1), |it| (it.token, it.relay_key) = (&text, pin));
+        assert_eq!((refusal(&mut harness, client), harness.relay.peers().count()), (expected, 0), "{text}");
     }
 }
 
 #[test]
 fn a_token_is_one_vote_for_as_long_as_it_says() {
-    let (mut stage, clean) = (token_stage(), link(10, 0, 0.0));
+    let (mut harness, clean) = (token_harness(), link(10, 0, 0.0));
     let [ann, bob] = ["ann", "bob"]
         .map(|name| token(TOKEN_KEY, Claims::new("hall", name, 1020), Some(RELAY_KEY.public_key())));
     for text in [&ann, &bob, &ann] {
-        let client = stage.join_as(&clean, |it| it.token = text);
-        stage.wait_for(client, Status::Playing);
+        let client = harness.join_as(&clean, |it| it.token = text);
+        harness.wait_for(client, Status::Playing);
     }
-    stage.run_for(secs(20));
-    assert!(matches!(stage.status(0), Status::Closed(_)));
-    assert_eq!((stage.relay.peers().count(), stage.seat(2)), (2, stage.seat(0)));
-    let late = stage.join_as(&clean, |it| it.token = &bob);
-    assert_eq!(refusal(&mut stage, late), Refusal::TokenExpired);
-    stage.finish([1, 2]);
+    harness.run_for(secs(20));
+    assert!(matches!(harness.status(0), Status::Closed(_)));
+    assert_eq!((harness.relay.peers().count(), harness.seat(2)), (2, harness.seat(0)));
+    let late = harness.join_as(&clean, |it| it.token = &bob);
+    assert_eq!(refusal(&mut harness, late), Refusal::TokenExpired);
+    harness.finish([1, 2]);
 }
 
 #[test]
@@ -196,12 +196,12 @@ fn a_socket_takes_a_weaker_mode_only_when_told() {
         let mut config = RelayConfig::new(arena(2, 20));
         assert_eq!(config.gate.socket_security, Security::Encrypted);
         (config.gate.socket_security, config.key) = (least, key_for(security));
-        let mut stage = Stage::with_relay(config, 1);
-        stage.join_as(&link(10, 0, 0.0), |it| (it.security, it.key) = (security, config.key));
-        stage.clients[0].address = "192.0.2.1:7".parse::<SocketAddr>().unwrap().into();
+        let mut harness = Harness::with_relay(config, 1);
+        harness.join_as(&link(10, 0, 0.0), |it| (it.security, it.key) = (security, config.key));
+        harness.clients[0].address = "192.0.2.1:7".parse::<SocketAddr>().unwrap().into();
         match security < least {
-            true => assert_eq!(refusal(&mut stage, 0), Refusal::Security),
-            false => stage.wait_for(0, Status::Playing),
+            true => assert_eq!(refusal(&mut harness, 0), Refusal::Security),
+            false => harness.wait_for(0, Status::Playing),
         }
     }
 }
@@ -240,33 +240,33 @@ fn a_client_cannot_be_talked_down_to_a_weaker_mode() {
 #[test]
 fn four_players_agree_over_32_byte_packets_at_ten_percent_loss_in_every_mode() {
     for security in MODES {
-        let mut stage = stage_for(arena(4, 20), security, 1);
+        let mut harness = harness_for(arena(4, 20), security, 1);
         for _ in 0..4 {
             let client =
-                stage.join_as(&link(20, 5, 0.1), |it| (it.key, it.packet_bytes) = (key_for(security), 32));
-            stage.wait_for(client, Status::Playing);
+                harness.join_as(&link(20, 5, 0.1), |it| (it.key, it.packet_bytes) = (key_for(security), 32));
+            harness.wait_for(client, Status::Playing);
         }
-        stage.run_for(secs(60));
-        assert_eq!(stage.captured.iter().flatten().map(|it| it.bytes.len()).max(), Some(32));
-        stage.finish_clean();
+        harness.run_for(secs(60));
+        assert_eq!(harness.captured.iter().flatten().map(|it| it.bytes.len()).max(), Some(32));
+        harness.finish_clean();
     }
 }
 
 #[test]
 fn no_nonce_repeats_across_retries_moves_and_resumes() {
-    let (mut stage, lossy) = (stage_for(arena(2, 20), Security::Encrypted, 1), link(20, 5, 0.4));
+    let (mut harness, lossy) = (harness_for(arena(2, 20), Security::Encrypted, 1), link(20, 5, 0.4));
     let (mut resume, key) = (None, key_for(Security::Encrypted));
     for round in 0..6 {
-        let client = stage.join_as(&lossy, |it| (it.key, it.resume) = (key, resume));
-        stage.wait_for(client, Status::Playing);
-        stage.clients[client].address = Address::link(100 + round);
-        stage.run_for(secs(5));
-        resume = stage.session(client).resume_token();
-        stage.clients[client].freeze(tickwire::time::Duration::MAX);
+        let client = harness.join_as(&lossy, |it| (it.key, it.resume) = (key, resume));
+        harness.wait_for(client, Status::Playing);
+        harness.clients[client].address = Address::link(100 + round);
+        harness.run_for(secs(5));
+        resume = harness.session(client).resume_token();
+        harness.clients[client].freeze(tickwire::time::Duration::MAX);
     }
     let mut seen = std::collections::HashMap::new();
     let (mut data, mut repeats) = (0, 0);
-    for Captured { client, is_up, bytes, .. } in stage.captured.take().unwrap() {
+    for Captured { client, is_up, bytes, .. } in harness.captured.take().unwrap() {
         // A handshake's nonce is its ephemeral key, and a data packet's is its connection and sequence number.
         let nonce = match bytes[0] {
             3 => bytes[37..69].to_vec(),
@@ -284,17 +284,17 @@ fn no_nonce_repeats_across_retries_moves_and_resumes() {
 
 #[test]
 fn a_client_of_wire_version_1_is_told_the_version() {
-    let mut stage = Stage::new(arena(2, 20), 1);
-    let (now, mut buffer) = (stage.now(), [0; 32]);
-    stage.relay.handle_packet(now, Address::link(0), &[1, 7, 7, 7, 7, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
-    assert_eq!(stage.relay.poll_transmit(now, &mut buffer).unwrap().1, [5, 7, 7, 7, 7, 1, 0, 2, 0, 0, 0]);
+    let mut harness = Harness::new(arena(2, 20), 1);
+    let (now, mut buffer) = (harness.now(), [0; 32]);
+    harness.relay.handle_packet(now, Address::link(0), &[1, 7, 7, 7, 7, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
+    assert_eq!(harness.relay.poll_transmit(now, &mut buffer).unwrap().1, [5, 7, 7, 7, 7, 1, 0, 2, 0, 0, 0]);
 }
 
 #[test]
 fn a_relay_with_no_usable_key_is_no_silent_timeout() {
     let mut config = RelayConfig::new(arena(2, 20));
     config.gate.handshakes = 0;
-    let mut stage = Stage::with_relay(config, 1);
-    stage.join(&link(10, 0, 0.0));
-    assert_eq!(refusal(&mut stage, 0), Refusal::Security);
+    let mut harness = Harness::with_relay(config, 1);
+    harness.join(&link(10, 0, 0.0));
+    assert_eq!(refusal(&mut harness, 0), Refusal::Security);
 }

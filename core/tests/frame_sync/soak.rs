@@ -15,7 +15,7 @@ const STEADY: usize = 2;
 const LIAR: usize = 2;
 
 struct Soak {
-    stage: Stage,
+    harness: Harness,
     rng: Rng,
     key: Option<Key>,
     configs: Vec<SessionConfig<'static>>,
@@ -53,13 +53,13 @@ impl Soak {
         (config.spectators, config.gate.handshakes) = (rng_.below(3) as u8, 1);
         config.log_bytes = Some(config.min_log_bytes());
         println!("seed {seed}: {config:?}");
-        let mut stage = Stage::with_relay(config, seed);
-        stage.direct = Some(link(pick(rng_, &[1, 30, 200]), pick(rng_, &[0, 40]), pick(rng_, &[0.0, 0.2])));
-        Self { stage, rng, key: config.key, configs: Vec::new(), dead: Vec::new(), partitions: Vec::new() }
+        let mut harness = Harness::with_relay(config, seed);
+        harness.direct = Some(link(pick(rng_, &[1, 30, 200]), pick(rng_, &[0, 40]), pick(rng_, &[0.0, 0.2])));
+        Self { harness, rng, key: config.key, configs: Vec::new(), dead: Vec::new(), partitions: Vec::new() }
     }
 
     fn join(&mut self) {
-        let (rng, room) = (&mut self.rng, self.stage.room);
+        let (rng, room) = (&mut self.rng, self.harness.room);
         let is_steady = self.configs.len() < STEADY;
         let mut config = SessionConfig::new(room);
         (config.key, config.save_slots, config.step_budget) =
@@ -85,8 +85,8 @@ impl Soak {
             network.mtu = pick(rng, &[None, None, None, Some(200)]);
             (network.duplication, network.reordering) = (pick(rng, &[0.0, 0.1]), pick(rng, &[0.0, 0.1]));
         }
-        let index = self.stage.join_as(&network, |it| *it = config);
-        let client = &mut self.stage.clients[index];
+        let index = self.harness.join_as(&network, |it| *it = config);
+        let client = &mut self.harness.clients[index];
         client.set_drift(pick(rng, &[0, 50, -10_000, 10_000]));
         client.set_frame_time(Duration::from_micros(pick(rng, &[0, 0, 16_667])));
         client.game.change_odds = pick(rng, &[1, 6, 6, 40]);
@@ -95,12 +95,12 @@ impl Soak {
     }
 
     fn is_present(&self, client: usize) -> bool {
-        !self.dead.contains(&client) && !matches!(self.stage.status(client), Status::Closed(_))
+        !self.dead.contains(&client) && !matches!(self.harness.status(client), Status::Closed(_))
     }
 
     fn disturb(&mut self, round: u32) {
         for (client, _, link) in self.partitions.extract_if(.., |(_, until, _)| *until <= round) {
-            self.stage.clients[client].set_link(link);
+            self.harness.clients[client].set_link(link);
         }
         let present: Vec<_> =
             (STEADY..self.configs.len()).filter(|&client| self.is_present(client)).collect();
@@ -108,8 +108,8 @@ impl Soak {
         let Some(&index) = present.get(self.rng.below(present.len() as u32) as usize) else {
             return self.join();
         };
-        let frame = self.stage.relay.frame();
-        let client = &mut self.stage.clients[index];
+        let frame = self.harness.relay.frame();
+        let client = &mut self.harness.clients[index];
         match self.rng.below(16) {
             0..=2 if present.len() < 7 => self.join(),
             3 if index != LIAR => client.session.leave(),
@@ -121,10 +121,10 @@ impl Soak {
                     pick(&mut self.rng, &[(1.0, 1.0), (1.0, 0.0), (0.0, 1.0)]);
             }
             7 => client.address = Address::link(1000 + round),
-            8 => _ = self.stage.relay.set_paused(true),
+            8 => _ = self.harness.relay.set_paused(true),
             9 => _ = client.session.set_paused(true),
             10 => client.session.set_input_delay(self.rng.below(200) as u8 / 8),
-            11 => self.stage.clients[LIAR].game.corrupt_at = Some(frame + self.rng.below(40)),
+            11 => self.harness.clients[LIAR].game.corrupt_at = Some(frame + self.rng.below(40)),
             12 if index != LIAR => {
                 let resume = client.session.resume_token().filter(|_| self.rng.below(3) > 0);
                 client.freeze(Duration::MAX);
@@ -133,40 +133,41 @@ impl Soak {
                 config.resume = resume;
                 self.connect(config);
             }
-            13 => _ = self.stage.relay.send_command(b"relay"),
-            _ => _ = self.stage.relay.set_paused(false),
+            13 => _ = self.harness.relay.send_command(b"relay"),
+            _ => _ = self.harness.relay.set_paused(false),
         }
     }
 
     /// Plays one game, checks it, and returns its length in frames.
     fn run(mut self) -> u64 {
-        let first = self.stage.relay.frame();
+        let first = self.harness.relay.frame();
         (0..STEADY).for_each(|_| self.join());
-        self.stage.wait_for_all(Status::Playing);
+        self.harness.wait_for_all(Status::Playing);
         for round in 0..150 {
             self.disturb(round);
-            self.stage.run_for(ms(self.rng.below(1500).into()));
+            self.harness.run_for(ms(self.rng.below(1500).into()));
             if self.rng.below(2) == 0 {
-                _ = self.stage.relay.set_paused(false);
+                _ = self.harness.relay.set_paused(false);
             }
         }
         self.calm_down();
 
         // With the smallest log it is right for a game to end early if no snapshot arrives in time.
-        let ran_out = self.stage.relay.is_over();
+        let ran_out = self.harness.relay.is_over();
         let present: Vec<_> = (0..self.configs.len()).filter(|&client| self.is_present(client)).collect();
         assert!(present.starts_with(&[0, 1]));
-        let playing = present.iter().copied().filter(|&client| self.stage.status(client) == Status::Playing);
+        let playing =
+            present.iter().copied().filter(|&client| self.harness.status(client) == Status::Playing);
         let playing: Vec<_> = playing
-            .filter(|&client| !ran_out && !self.stage.clients[client].session.seats().is_empty())
+            .filter(|&client| !ran_out && !self.harness.clients[client].session.seats().is_empty())
             .collect();
-        self.stage.check_commands_ran(playing);
+        self.harness.check_commands_ran(playing);
         assert!(
-            ran_out || present.iter().all(|&client| self.stage.status(client) == Status::Playing),
+            ran_out || present.iter().all(|&client| self.harness.status(client) == Status::Playing),
             "somebody is stuck"
         );
-        let ending = self.stage.finish(present.into_iter().filter(|&client| !(ran_out && client == LIAR)));
-        for (index, client) in self.stage.clients.iter().enumerate() {
+        let ending = self.harness.finish(present.into_iter().filter(|&client| !(ran_out && client == LIAR)));
+        for (index, client) in self.harness.clients.iter().enumerate() {
             assert_eq!(
                 client.findings.wrong.first().filter(|_| index != LIAR),
                 None,
@@ -174,18 +175,18 @@ impl Soak {
             );
             assert!(client.session.status() != Status::Closed(CloseReason::BadLog), "client {index}");
         }
-        self.stage.check_log();
+        self.harness.check_log();
         println!("ended {} after {} frames", ending.reason, ending.frame - first);
         (ending.frame - first) as u64
     }
 
     fn calm_down(&mut self) {
-        self.stage.clients.iter_mut().for_each(|client| client.set_link(link(15, 5, 0.01)));
-        self.stage.clients[LIAR].game.corrupt_at = None;
+        self.harness.clients.iter_mut().for_each(|client| client.set_link(link(15, 5, 0.01)));
+        self.harness.clients[LIAR].game.corrupt_at = None;
         // A frozen client may still be holding an order to pause.
         for _ in 0..14 {
-            _ = self.stage.relay.set_paused(false);
-            self.stage.run_for(secs(5));
+            _ = self.harness.relay.set_paused(false);
+            self.harness.run_for(secs(5));
         }
     }
 }
@@ -193,8 +194,11 @@ impl Soak {
 impl Drop for Soak {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.stage.events.iter().for_each(|(time, event)| println!("{} ms: {event:?}", time.as_millis()));
-            for (index, (client, config)) in self.stage.clients.iter().zip(&self.configs).enumerate() {
+            self.harness
+                .events
+                .iter()
+                .for_each(|(time, event)| println!("{} ms: {event:?}", time.as_millis()));
+            for (index, (client, config)) in self.harness.clients.iter().zip(&self.configs).enumerate() {
                 let (session, packet_bytes) = (&client.session, config.packet_bytes);
                 println!(
                     "client {index}: {session:?}, {:?}, {packet_bytes}-byte packets, {:?}",

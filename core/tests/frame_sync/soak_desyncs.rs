@@ -21,7 +21,7 @@ struct Player {
 }
 
 struct Soak {
-    stage: Stage,
+    harness: Harness,
     rng: Rng,
     players: Vec<Player>,
     /// Each client whose link is cut, and until when.
@@ -38,12 +38,12 @@ impl Soak {
         room.checkpoint_interval = ms(pick(&mut rng, &[200, 1000, 2000, 2000]));
         room.snapshot_interval = secs(pick(&mut rng, &[4, 10]));
         let mut soak =
-            Self { stage: Stage::new(room, seed), rng, players: Vec::new(), partitions: Vec::new() };
+            Self { harness: Harness::new(room, seed), rng, players: Vec::new(), partitions: Vec::new() };
         // The faulty may be the longest-standing.
         let (faulty, first) =
             (1 + soak.rng.below(u32::from(players - 1) / 2), soak.rng.below(players.into()));
         (0..u32::from(players)).for_each(|index| soak.join((index + first) % u32::from(players) < faulty));
-        soak.stage.wait_for_all(Status::Playing);
+        soak.harness.wait_for_all(Status::Playing);
         soak
     }
 
@@ -51,20 +51,20 @@ impl Soak {
         let rng = &mut self.rng;
         let network = link(pick(rng, &[5, 25, 100]), pick(rng, &[0, 20]), pick(rng, &[0.0, 0.05]));
         let save_slots = pick(rng, &[2, 4]);
-        self.stage.join_as(&network, |config| (config.save_slots, config.resume) = (save_slots, resume))
+        self.harness.join_as(&network, |config| (config.save_slots, config.resume) = (save_slots, resume))
     }
 
     fn join(&mut self, is_faulty: bool) {
         let client = self.connect(None);
         // A joiner has no vote to miss until it has its seat.
-        let away_until = self.stage.now() + secs(3 * u64::from(self.stage.now() > Instant::ZERO));
+        let away_until = self.harness.now() + secs(3 * u64::from(self.harness.now() > Instant::ZERO));
         self.players.push(Player { client, is_faulty, away_until });
     }
 
     /// Lets one more player in. It is faulty only if the seated players who are not would still be a majority.
     fn join_late(&mut self) {
-        if self.players.len() < usize::from(self.stage.room.seats) {
-            let is_seated = |it: &&Player| self.stage.clients[it.client].session.input_frame().is_some();
+        if self.players.len() < usize::from(self.harness.room.seats) {
+            let is_seated = |it: &&Player| self.harness.clients[it.client].session.input_frame().is_some();
             let sound = self.players.iter().filter(|it| !it.is_faulty).filter(is_seated).count();
             let faulty = self.players.iter().filter(|it| it.is_faulty).count();
             let is_faulty = sound > faulty + 1 && self.rng.below(2) == 0;
@@ -76,21 +76,21 @@ impl Soak {
     fn corrupt(&mut self, frame: Frame, may_repeat: bool) {
         let is_repeatable = may_repeat && self.rng.below(3) == 0;
         for player in self.players.iter().filter(|it| it.is_faulty) {
-            let game = &mut self.stage.clients[player.client].game;
+            let game = &mut self.harness.clients[player.client].game;
             *(if is_repeatable { &mut game.always_corrupt_at } else { &mut game.corrupt_at }) = Some(frame);
         }
     }
 
     /// Takes most of the sound players away at once.
     fn begin_outages(&mut self) {
-        let (now, span) = (self.stage.now(), ms(pick(&mut self.rng, &[600, 2000, 3500, 8000])));
+        let (now, span) = (self.harness.now(), ms(pick(&mut self.rng, &[600, 2000, 3500, 8000])));
         for index in 0..self.players.len() {
             let Player { client, is_faulty, away_until } = self.players[index];
             if is_faulty || away_until > now || self.rng.below(5) == 0 {
                 continue;
             }
             self.players[index].away_until = now + span + secs(2);
-            let machine = &mut self.stage.clients[client];
+            let machine = &mut self.harness.clients[client];
             match (self.rng.below(5), machine.session.resume_token()) {
                 (0, _) => machine.suspend(span),
                 (1, _) => {
@@ -101,7 +101,7 @@ impl Soak {
                 (2, Some(token)) => {
                     machine.freeze(Duration::MAX);
                     let heir = self.connect(Some(token));
-                    self.stage.clients[heir].freeze(span);
+                    self.harness.clients[heir].freeze(span);
                     self.players[index].client = heir;
                 }
                 _ => machine.freeze(span),
@@ -111,7 +111,7 @@ impl Soak {
 
     fn run_for(&mut self, span: Duration) {
         let partitions = &mut self.partitions;
-        self.stage.run_until(span, |sim| {
+        self.harness.run_until(span, |sim| {
             let now = sim.now();
             for (client, _) in partitions.extract_if(.., |(_, until)| *until <= now) {
                 sim.clients[client].set_link(link(25, 0, 0.0));
@@ -121,12 +121,12 @@ impl Soak {
     }
 
     fn run(mut self) {
-        let tick_hz = u32::from(self.stage.room.tick_hz);
+        let tick_hz = u32::from(self.harness.room.tick_hz);
         for _ in 0..1 + self.rng.below(3) {
             if self.rng.below(2) == 0 {
                 self.join_late();
             }
-            let frame = self.stage.relay.frame() + self.rng.below(2 * tick_hz);
+            let frame = self.harness.relay.frame() + self.rng.below(2 * tick_hz);
             self.corrupt(frame, true);
             let lead = ms(self.rng.below(2500).into());
             self.run_for(lead);
@@ -137,8 +137,8 @@ impl Soak {
             let rest = ms(self.rng.below(6000).into());
             self.run_for(rest);
         }
-        let last = self.stage.relay.frame() + 3 * tick_hz;
-        self.stage.relay.end_at(last).unwrap();
+        let last = self.harness.relay.frame() + 3 * tick_hz;
+        self.harness.relay.end_at(last).unwrap();
         let frame = last - 1 - self.rng.below(tick_hz);
         self.corrupt(frame, false);
         let lead = ms(1500 + u64::from(self.rng.below(1700)));
@@ -149,17 +149,17 @@ impl Soak {
     }
 
     fn check(&mut self) {
-        let stage = &mut self.stage;
+        let harness = &mut self.harness;
         let is_in = |it: &&Player| {
-            !matches!(stage.status(it.client), Status::Closed(CloseReason::Refused(Refusal::Ended)))
+            !matches!(harness.status(it.client), Status::Closed(CloseReason::Refused(Refusal::Ended)))
         };
         let sound: Vec<_> =
             self.players.iter().filter(|it| !it.is_faulty).filter(is_in).map(|it| it.client).collect();
-        let ending = stage.finish(sound.iter().copied());
-        assert!(sound.iter().all(|&client| stage.clients[client].findings.wrong.is_empty()));
+        let ending = harness.finish(sound.iter().copied());
+        assert!(sound.iter().all(|&client| harness.clients[client].findings.wrong.is_empty()));
 
-        let file = &stage.referee().unwrap().file;
-        let (mut reader, mut game) = (Reader::owned(file).unwrap(), Tally::new(&stage.room, 0));
+        let file = &harness.referee().unwrap().file;
+        let (mut reader, mut game) = (Reader::owned(file).unwrap(), Tally::new(&harness.room, 0));
         let mut truth = HashMap::new();
         while let Ok(Some(entry)) = reader.next_entry() {
             match entry {
@@ -173,7 +173,7 @@ impl Soak {
         }
         assert_eq!(ending.digest, Some(Digest::of(&truth[&ending.frame])), "the result");
         assert!(reader.snapshots().all(|(frame, state)| truth[&frame] == state), "a snapshot");
-        for event in stage.relay_events() {
+        for event in harness.relay_events() {
             match event {
                 RelayEvent::Checkpoint { frame, digest, .. } => {
                     assert_eq!(digest, Digest::of(&truth[&frame]))

@@ -6,16 +6,16 @@ use tickwire::math::{Fixed, Rng};
 
 use crate::support::*;
 
-fn emulators(room: RoomConfig<'static>) -> Stage {
-    let (mut stage, mut referee) = (Stage::new(room, 1), Tally::new(&room, 0));
+fn emulators(room: RoomConfig<'static>) -> Harness {
+    let (mut harness, mut referee) = (Harness::new(room, 1), Tally::new(&room, 0));
     referee.is_emulator = true;
-    stage.audit(referee);
-    stage
+    harness.audit(referee);
+    harness
 }
 
-fn add_emulator(stage: &mut Stage, save_slots: u8) -> usize {
-    let client = stage.join_as(&link(40, 10, 0.02), |config| config.save_slots = save_slots);
-    stage.clients[client].game.is_emulator = true;
+fn add_emulator(harness: &mut Harness, save_slots: u8) -> usize {
+    let client = harness.join_as(&link(40, 10, 0.02), |config| config.save_slots = save_slots);
+    harness.clients[client].game.is_emulator = true;
     client
 }
 
@@ -24,60 +24,63 @@ fn emulators_whose_saves_differ_agree_by_their_own_digests_and_take_joiners() {
     for (checkpoint_ms, save_slots) in [(2000, 8), (2000, 2), (0, 8), (50, 3)] {
         let mut room = arena(3, 60);
         room.checkpoint_interval = ms(checkpoint_ms);
-        let mut stage = emulators(room);
+        let mut harness = emulators(room);
         for wait in [0, 12, 5] {
-            add_emulator(&mut stage, save_slots);
-            stage.run_for(secs(wait));
+            add_emulator(&mut harness, save_slots);
+            harness.run_for(secs(wait));
         }
-        let ending = stage.finish(0..3);
-        assert_eq!((ending.digest, stage.desyncs()), (Some(Digest::own(stage.referee().unwrap().hash)), 0));
-        (0..3).for_each(|client| stage.check_states(client));
-        assert!(stage.clients[2].findings.frames < 600, "it started from the snapshot");
+        let ending = harness.finish(0..3);
+        assert_eq!(
+            (ending.digest, harness.desyncs()),
+            (Some(Digest::own(harness.referee().unwrap().hash)), 0)
+        );
+        (0..3).for_each(|client| harness.check_states(client));
+        assert!(harness.clients[2].findings.frames < 600, "it started from the snapshot");
     }
 }
 
 #[test]
 fn a_spectator_digests_a_last_frame_that_it_has_saved_already() {
-    let mut stage = emulators(a_match(1, 1, 60));
-    add_emulator(&mut stage, 8);
-    let watcher = stage.join_as(&link(20, 0, 0.0), |config| config.local_seats = 0);
-    stage.clients[watcher].game.is_emulator = true;
-    stage.run_for(secs(3));
-    stage.session(0).leave();
-    stage.run_for(secs(3));
-    let mut digests = stage
+    let mut harness = emulators(a_match(1, 1, 60));
+    add_emulator(&mut harness, 8);
+    let watcher = harness.join_as(&link(20, 0, 0.0), |config| config.local_seats = 0);
+    harness.clients[watcher].game.is_emulator = true;
+    harness.run_for(secs(3));
+    harness.session(0).leave();
+    harness.run_for(secs(3));
+    let mut digests = harness
         .client_events(watcher)
         .filter_map(|it| if let Event::Checkpoint { digest, .. } = it { Some(digest) } else { None });
-    assert_eq!(digests.next_back(), Some(Digest::own(stage.referee().unwrap().hash)));
+    assert_eq!(digests.next_back(), Some(Digest::own(harness.referee().unwrap().hash)));
 }
 
 #[test]
 fn a_real_desync_still_shows_in_a_games_own_digest() {
-    let mut stage = emulators(arena(3, 60));
-    (0..3).for_each(|_| _ = add_emulator(&mut stage, 8));
-    stage.clients[1].game.corrupt_at = Some(Frame(200));
-    stage.run_for(secs(10));
-    assert_eq!(stage.desyncs(), 1);
-    stage.finish(0..3);
+    let mut harness = emulators(arena(3, 60));
+    (0..3).for_each(|_| _ = add_emulator(&mut harness, 8));
+    harness.clients[1].game.corrupt_at = Some(Frame(200));
+    harness.run_for(secs(10));
+    assert_eq!(harness.desyncs(), 1);
+    harness.finish(0..3);
 }
 
 #[test]
 fn a_joiner_rejects_a_snapshot_that_does_not_load_to_the_agreed_digest_and_gets_another() {
-    let mut stage = emulators(arena(4, 60));
+    let mut harness = emulators(arena(4, 60));
     for _ in 0..3 {
-        add_emulator(&mut stage, 8);
-        stage.run_for(ms(500));
+        add_emulator(&mut harness, 8);
+        harness.run_for(ms(500));
     }
-    stage.clients[0].game.garble = 1;
-    stage.run_for(secs(10));
-    let joiner = add_emulator(&mut stage, 8);
-    stage.wait_for(joiner, Status::Playing);
+    harness.clients[0].game.garble = 1;
+    harness.run_for(secs(10));
+    let joiner = add_emulator(&mut harness, 8);
+    harness.wait_for(joiner, Status::Playing);
     let blamed =
-        stage.relay_events().filter(|it| matches!(it, RelayEvent::BadSnapshot { peer: PeerId(0), .. }));
+        harness.relay_events().filter(|it| matches!(it, RelayEvent::BadSnapshot { peer: PeerId(0), .. }));
     assert_eq!(blamed.count(), 1);
-    stage.run_for(secs(3));
-    stage.check_states(joiner);
-    stage.finish(1..4);
+    harness.run_for(secs(3));
+    harness.check_states(joiner);
+    harness.finish(1..4);
 }
 
 #[test]
@@ -115,44 +118,44 @@ fn a_sync_test_goes_by_the_games_own_digest() {
 }
 
 /// The clients that get both states after one of them goes wrong in byte 5, on the last frame before a checkpoint.
-fn witnesses(players: usize, faulty: usize, is_repeatable: bool) -> (Stage, Vec<usize>) {
-    let mut stage = Stage::new(arena(4, 60), 1);
+fn witnesses(players: usize, faulty: usize, is_repeatable: bool) -> (Harness, Vec<usize>) {
+    let mut harness = Harness::new(arena(4, 60), 1);
     for _ in 0..players {
-        stage.join(&link(30, 5, 0.01));
-        stage.run_for(ms(400));
+        harness.join(&link(30, 5, 0.01));
+        harness.run_for(ms(400));
     }
-    let game = &mut stage.clients[faulty].game;
+    let game = &mut harness.clients[faulty].game;
     *(if is_repeatable { &mut game.always_corrupt_at } else { &mut game.corrupt_at }) = Some(Frame(359));
-    stage.run_for(secs(12));
+    harness.run_for(secs(12));
     let has_both = |&client: &usize| {
-        let Some(desync) = stage.clients[client].session.desync() else { return false };
+        let Some(desync) = harness.clients[client].session.desync() else { return false };
         let differing: Vec<_> =
             (0..desync.ours.len()).filter(|&at| desync.ours[at] != desync.theirs[at]).collect();
         assert_eq!((desync.frame, desync.offset, differing), (Frame(360), 5, vec![5]));
         let told =
-            stage.client_events(client).filter(|it| matches!(it, Event::DesyncStates { offset: 5, .. }));
+            harness.client_events(client).filter(|it| matches!(it, Event::DesyncStates { offset: 5, .. }));
         assert_eq!(told.count(), 1);
         true
     };
     let witnesses = (0..players).filter(has_both).collect();
-    (stage, witnesses)
+    (harness, witnesses)
 }
 
 #[test]
 fn after_a_desync_the_client_that_is_repaired_has_both_states_for_a_while() {
     for is_repeatable in [false, true] {
-        let (mut stage, found) = witnesses(3, 1, is_repeatable);
+        let (mut harness, found) = witnesses(3, 1, is_repeatable);
         assert_eq!(found, [1]);
-        let seats = stage.session(1).seats();
+        let seats = harness.session(1).seats();
         let is_told = |client| {
-            stage
+            harness
                 .client_events(client)
                 .any(|it| matches!(it, Event::Outvoted { seats: told, .. } if told == seats))
         };
         assert_eq!([0, 1, 2].map(is_told), [true, false, true]);
-        stage.run_for(secs(30));
-        assert_eq!(stage.session(1).desync(), None);
-        stage.finish(0..3);
+        harness.run_for(secs(30));
+        assert_eq!(harness.session(1).desync(), None);
+        harness.finish(0..3);
     }
     // Of two, a passing fault is repaired where it was, and otherwise the newer player takes the other's state.
     let found = [(0, false), (1, false), (0, true), (1, true)]

@@ -283,14 +283,14 @@ impl Bot for Tally {
 }
 
 /// An audited simulation.
-pub struct Stage {
+pub struct Harness {
     pub sim: Sim<Tally>,
     pub room: RoomConfig<'static>,
     /// That of the clients who join.
     pub security: Security,
 }
 
-impl std::ops::Deref for Stage {
+impl std::ops::Deref for Harness {
     type Target = Sim<Tally>;
 
     fn deref(&self) -> &Sim<Tally> {
@@ -298,13 +298,13 @@ impl std::ops::Deref for Stage {
     }
 }
 
-impl std::ops::DerefMut for Stage {
+impl std::ops::DerefMut for Harness {
     fn deref_mut(&mut self) -> &mut Sim<Tally> {
         &mut self.sim
     }
 }
 
-impl Stage {
+impl Harness {
     pub fn new(room: RoomConfig<'static>, seed: u64) -> Self {
         Self::with_relay(RelayConfig::new(room), seed)
     }
@@ -324,17 +324,17 @@ impl Stage {
 
     /// A stage whose players have all begun to play.
     pub fn playing(room: RoomConfig<'static>, players: usize, link: &LinkProfile, seed: u64) -> Self {
-        let mut stage = Self::new(room, seed);
-        (0..players).for_each(|_| _ = stage.join(link));
-        stage.wait_for_all(Status::Playing);
-        stage
+        let mut harness = Self::new(room, seed);
+        (0..players).for_each(|_| _ = harness.join(link));
+        harness.wait_for_all(Status::Playing);
+        harness
     }
 
     pub fn playing_plain(room: RoomConfig<'static>, players: usize) -> Self {
-        let mut stage = Self::plain(room, 1);
-        (0..players).for_each(|_| _ = stage.join(&link(10, 0, 0.0)));
-        stage.wait_for_all(Status::Playing);
-        stage
+        let mut harness = Self::plain(room, 1);
+        (0..players).for_each(|_| _ = harness.join(&link(10, 0, 0.0)));
+        harness.wait_for_all(Status::Playing);
+        harness
     }
 
     pub fn join(&mut self, link: &LinkProfile) -> usize {

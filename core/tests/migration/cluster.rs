@@ -81,8 +81,8 @@ impl Harness {
     /// Whether the old node would stop without its lease, and how far the new one is.
     fn standing(&self) -> (bool, Option<Phase>) {
         let [old, new] = self.nodes.each_ref().map(|node| &node.room);
-        let has_lost = old.tenure.as_ref().unwrap().has_lost_majority(&old.relay);
-        (has_lost, new.tenure.as_ref().map(|tenure| tenure.phase(&new.relay)))
+        let has_lost = old.cluster.as_ref().unwrap().has_lost_majority(&old.relay);
+        (has_lost, new.cluster.as_ref().map(|cluster| cluster.phase(&new.relay)))
     }
 }
 
@@ -114,7 +114,7 @@ fn import(export: &[u8]) -> bool {
     let mut node = Node::new(&config(), Default::default(), 2);
     node.import(export);
     (0..70).for_each(|_| _ = node.advance(node.room.now + secs(1)));
-    node.room.tenure.is_some()
+    node.room.cluster.is_some()
 }
 
 #[test]
@@ -142,7 +142,7 @@ fn a_snapshot_that_does_not_lead_to_the_exported_room_is_left_out() {
         let mut node = Node::new(&config(), Default::default(), 2);
         node.import(export);
         (0..3).for_each(|_| _ = node.advance(node.room.now + secs(1)));
-        node.room.tenure.unwrap().is_lost(&node.room.relay)
+        node.room.cluster.unwrap().is_lost(&node.room.relay)
     };
     // The room comes first, and then the snapshot. Each has the seed.
     let seed = harness.players[0].1.state.seed.to_le_bytes();

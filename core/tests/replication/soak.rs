@@ -4,14 +4,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::stage::*;
+use crate::harness::*;
 
 const RADIUS: i32 = 40;
 /// How long it takes for a client to hear that an object has left its view, in frames, outside an outage.
 const GRACE: u32 = 60;
 
 struct Soak {
-    stage: Stage,
+    harness: Harness,
     rng: Rng,
     avatars: BTreeMap<usize, ObjectId>,
     /// The last frame in which each player was entitled to each object.
@@ -32,58 +32,58 @@ impl Soak {
 
     /// What the server would have `player` see, with `margin` added to the radius.
     fn view(&self, player: usize, margin: Fixed) -> BTreeMap<ObjectId, Object> {
-        let (centre, me) = (self.stage.place(self.avatars[&player]), Some(self.stage.id(player)));
+        let (centre, me) = (self.harness.place(self.avatars[&player]), Some(self.harness.id(player)));
         let sees = |it: &Object| {
             it.owner == me
                 || it.kind == SCORE
                 || (it.kind != HAND && it.motion.position.is_within(centre, n(RADIUS) + margin))
         };
-        self.stage.server.objects(self.stage.now).filter(sees).map(|it| (it.id, it)).collect()
+        self.harness.server.objects(self.harness.now).filter(sees).map(|it| (it.id, it)).collect()
     }
 
     fn disturb(&mut self) -> Option<()> {
-        let (now, players) = (self.stage.now, self.avatars.keys().copied().collect::<Vec<_>>());
-        let others = self.stage.server.objects(now).filter(|it| it.kind != AVATAR).collect::<Vec<_>>();
+        let (now, players) = (self.harness.now, self.avatars.keys().copied().collect::<Vec<_>>());
+        let others = self.harness.server.objects(now).filter(|it| it.kind != AVATAR).collect::<Vec<_>>();
         let (player, object, motion) = (self.pick(&players), self.pick(&others), self.motion(7.0));
         let (state, owner) = (
             &self.rng.next_u32().to_le_bytes()[..self.rng.below(5) as usize],
-            player.map(|it| self.stage.id(it)),
+            player.map(|it| self.harness.id(it)),
         );
         match self.rng.below(100) {
-            0 if self.stage.players.len() < 8 => {
+            0 if self.harness.players.len() < 8 => {
                 let mut link = link(self.pick(&[0, 30, 120])?, self.pick(&[0.0, 0.05, 0.2])?);
                 (link.jitter, link.duplication, link.reordering) =
                     (ms(self.pick(&[0, 40])?), 0.05, self.pick(&[0.0, 0.2])?);
                 let packet_bytes = self.pick(&[MIN_PACKET_BYTES as u16, 1200])?;
-                self.stage.add(&link, |it| it.packet_bytes = packet_bytes);
+                self.harness.add(&link, |it| it.packet_bytes = packet_bytes);
             }
             1 if self.rng.below(8) == 0 && self.outages.is_empty() => {
                 self.avatars.remove(&player?);
-                let (client, now) = self.stage.client(player?);
+                let (client, now) = self.harness.client(player?);
                 client.actions_mut().leave(now);
             }
             2 if self.outages.iter().all(|it| Some(it.0) != player) && self.rng.below(3) == 0 => {
                 self.outages.push((
                     player?,
                     self.frame + self.rng.below(300),
-                    self.stage.players[player?].up.link.clone(),
+                    self.harness.players[player?].up.link.clone(),
                 ));
-                self.stage.players[player?].set_link(link(0, 1.0));
+                self.harness.players[player?].set_link(link(0, 1.0));
             }
             3..25 => {
                 let (kind, owner) = (
                     self.pick(&[CRATE, CRATE, CRATE, DRONE, SCORE, HAND])?,
                     self.pick(&[None, None, owner])?,
                 );
-                _ = self.stage.server.spawn(now, kind, owner, &motion, state);
+                _ = self.harness.server.spawn(now, kind, owner, &motion, state);
             }
-            25..38 => self.stage.server.despawn(now, object?.id).unwrap(),
-            38..52 => self.stage.server.set_state(now, object?.id, state).unwrap(),
-            52..58 => self.stage.server.teleport(now, object?.id, &motion).unwrap(),
-            58..60 => self.stage.server.teleport(now, self.avatars[&player?], &motion).unwrap(),
-            60..63 => _ = self.stage.server.set_owner(now, object?.id, owner.filter(|_| state.len() > 1)),
+            25..38 => self.harness.server.despawn(now, object?.id).unwrap(),
+            38..52 => self.harness.server.set_state(now, object?.id, state).unwrap(),
+            52..58 => self.harness.server.teleport(now, object?.id, &motion).unwrap(),
+            58..60 => self.harness.server.teleport(now, self.avatars[&player?], &motion).unwrap(),
+            60..63 => _ = self.harness.server.set_owner(now, object?.id, owner.filter(|_| state.len() > 1)),
             63..72 => self
-                .stage
+                .harness
                 .server
                 .set_motion(
                     now,
@@ -93,17 +93,17 @@ impl Soak {
                 .unwrap(),
             choice => {
                 let (avatar, kind) = (
-                    self.stage.shown(player?, self.avatars[&player?])?,
+                    self.harness.shown(player?, self.avatars[&player?])?,
                     self.pick(&[FIREBALL, FIREBALL, DRONE])?,
                 );
-                let own = self.stage.players[player?]
+                let own = self.harness.players[player?]
                     .objects
                     .values()
                     .filter(|it| it.owner == owner)
                     .map(|it| it.id)
                     .collect::<Vec<_>>();
-                let own = self.pick(&own).and_then(|id| self.stage.shown(player?, id))?;
-                let (client, now) = self.stage.client(player?);
+                let own = self.pick(&own).and_then(|id| self.harness.shown(player?, id))?;
+                let (client, now) = self.harness.client(player?);
                 let from = |object: Object| Motion::new(object.motion.position, motion.velocity, Vec3::ZERO);
                 match choice % 4 {
                     0 => _ = client.spawn(now, kind, &from(avatar), state),
@@ -127,24 +127,24 @@ impl Soak {
     fn step(&mut self) {
         self.frame += 1;
         for (player, _, link) in self.outages.extract_if(.., |it| it.1 <= self.frame) {
-            self.stage.players[player].set_link(link);
+            self.harness.players[player].set_link(link);
         }
-        for player in 0..self.stage.players.len() {
-            if self.stage.players[player].client.id().is_some()
+        for player in 0..self.harness.players.len() {
+            if self.harness.players[player].client.id().is_some()
                 && !self.entitled.keys().any(|it| it.0 == player)
             {
                 let motion = self.motion(0.0);
-                self.avatars.insert(player, self.stage.spawn(AVATAR, Some(player), motion));
+                self.avatars.insert(player, self.harness.spawn(AVATAR, Some(player), motion));
             }
         }
         self.note_views();
-        self.stage.frame();
+        self.harness.frame();
         self.note_views();
         for &player in self.avatars.keys() {
-            for (_, told) in std::mem::take(&mut self.stage.players[player].told) {
+            for (_, told) in std::mem::take(&mut self.harness.players[player].told) {
                 // One that has ended is told of however long that takes.
                 if let Told::Spawned(id) = told
-                    && self.stage.server.object(self.stage.now, id).is_some()
+                    && self.harness.server.object(self.harness.now, id).is_some()
                 {
                     let last = self.entitled.get(&(player, id));
                     assert!(
@@ -158,9 +158,9 @@ impl Soak {
     }
 
     fn run(seed: u64) {
-        let (stage, rng) = (Stage::new(&config(RADIUS, 150), seed), Rng::new(seed));
+        let (harness, rng) = (Harness::new(&config(RADIUS, 150), seed), Rng::new(seed));
         let mut soak = Self {
-            stage,
+            harness,
             rng,
             avatars: BTreeMap::new(),
             entitled: HashMap::new(),
@@ -170,15 +170,18 @@ impl Soak {
         for _ in 0..1500 {
             // Some places are left for avatars.
             let objects: Vec<_> =
-                soak.stage.server.objects(soak.stage.now).filter(|it| it.kind != AVATAR).collect();
-            objects.iter().skip(130).for_each(|it| soak.stage.server.despawn(soak.stage.now, it.id).unwrap());
+                soak.harness.server.objects(soak.harness.now).filter(|it| it.kind != AVATAR).collect();
+            objects
+                .iter()
+                .skip(130)
+                .for_each(|it| soak.harness.server.despawn(soak.harness.now, it.id).unwrap());
             soak.disturb();
             soak.step();
         }
         (0..480).for_each(|_| soak.step());
-        for object in soak.stage.server.objects(soak.stage.now).collect::<Vec<_>>() {
+        for object in soak.harness.server.objects(soak.harness.now).collect::<Vec<_>>() {
             let rest = Motion::new(object.motion.position, Vec3::ZERO, Vec3::ZERO);
-            soak.stage.server.set_motion(soak.stage.now, object.id, &rest).unwrap();
+            soak.harness.server.set_motion(soak.harness.now, object.id, &rest).unwrap();
         }
         (0..300).for_each(|_| soak.step());
         soak.check();
@@ -188,11 +191,11 @@ impl Soak {
         for &player in self.avatars.keys() {
             let [least, most] =
                 [-RULES.precision, RULES.precision].map(|margin| self.view(player, margin + margin));
-            let has = &self.stage.players[player].objects;
+            let has = &self.harness.players[player].objects;
             assert!(least.keys().all(|id| has.contains_key(id)), "player {player} lacks some of its view");
             for (id, told) in has {
                 let (truth, shown) =
-                    (most.get(id).expect("it is not in view"), self.stage.shown(player, *id).unwrap());
+                    (most.get(id).expect("it is not in view"), self.harness.shown(player, *id).unwrap());
                 assert_eq!(
                     (shown.kind, shown.owner, shown.state()),
                     (truth.kind, truth.owner, truth.state()),
@@ -202,7 +205,7 @@ impl Soak {
                     shown.motion.position.is_within(truth.motion.position, RULES.precision),
                     "{shown:?} {truth:?}"
                 );
-                let is_own_word = told.kind == DRONE && told.owner == Some(self.stage.id(player));
+                let is_own_word = told.kind == DRONE && told.owner == Some(self.harness.id(player));
                 assert!(
                     told.owner == truth.owner && (is_own_word || told.state() == truth.state()),
                     "{id:?}: an event is missing"

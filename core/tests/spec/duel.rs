@@ -22,7 +22,7 @@ const GAME_BOY_HZ: f64 = 59.7275;
 const STATE_BYTES: u32 = 16 << 10;
 
 struct Duel {
-    stage: Stage,
+    harness: Harness,
     configs: Vec<SessionConfig<'static>>,
 }
 
@@ -30,31 +30,31 @@ impl Duel {
     fn new(change: impl FnOnce(&mut RelayConfig<'static>)) -> Self {
         let mut relay = RelayConfig::new(a_match(2, 4, 60));
         change(&mut relay);
-        let mut stage = Stage::with_relay(relay, 1);
-        stage.captured = Some(Vec::new());
-        Self { stage, configs: Vec::new() }
+        let mut harness = Harness::with_relay(relay, 1);
+        harness.captured = Some(Vec::new());
+        Self { harness, configs: Vec::new() }
     }
 
     fn join(&mut self, delay_ms: u64, change: impl FnOnce(&mut SessionConfig<'static>)) -> &mut Tally {
-        let mut config = plain(self.stage.room);
+        let mut config = plain(self.harness.room);
         config.record = true;
         change(&mut config);
         self.configs.push(config);
-        let client = self.stage.join_as(&link(delay_ms, 0, 0.0), |it| *it = config);
-        &mut self.stage.clients[client].game
+        let client = self.harness.join_as(&link(delay_ms, 0, 0.0), |it| *it = config);
+        &mut self.harness.clients[client].game
     }
 
     /// Two players, 10 and 40 ms from the relay.
     fn playing(change: impl FnOnce(&mut RelayConfig<'static>)) -> Self {
         let mut duel = Self::new(change);
         [10, 40].into_iter().for_each(|delay_ms| _ = duel.join(delay_ms, |_| {}));
-        duel.stage.wait_for_all(Status::Playing);
-        duel.stage.run_for(secs(3));
+        duel.harness.wait_for_all(Status::Playing);
+        duel.harness.run_for(secs(3));
         duel
     }
 
     fn decode(&self) -> Vec<Decoded> {
-        decode(&self.stage, &self.configs)
+        decode(&self.harness, &self.configs)
     }
 }
 
@@ -62,15 +62,15 @@ impl Duel {
 fn a_fractional_rate_is_in_the_hello_the_log_and_the_replay_and_times_the_frames() {
     let mut duel = Duel::playing(|relay| relay.room.set_tick_rate(GAME_BOY_HZ));
     duel.join(10, |config| config.room.tick_fraction = 7000);
-    duel.stage.run_for(secs(3));
+    duel.harness.run_for(secs(3));
     let clients = duel.decode();
     let (rules, log) = (&clients[0].seen.hellos[0].1.rules, &clients[0].logs[0]);
-    let replay = Replay::read(&duel.stage.clients[0].game.file);
+    let replay = Replay::read(&duel.harness.clients[0].game.file);
     assert_eq!([rules.small[0], log.parameters.small[0], replay.small[0]], [59; 3]);
     assert_eq!([rules.fraction, log.parameters.fraction, replay.fraction.into()], [7275; 3]);
     assert_eq!(clients[2].seen.handshake.refusal, Some((2, 29, 7275)));
 
-    let relay = &mut duel.stage.relay;
+    let relay = &mut duel.harness.relay;
     for frame in (relay.frame().0 + 2..).take(600) {
         for (micros_early, expected) in [(1, frame - 1), (0, frame)] {
             relay.advance(Instant::from_micros(log.start_of(frame) - micros_early));
@@ -83,8 +83,8 @@ fn a_fractional_rate_is_in_the_hello_the_log_and_the_replay_and_times_the_frames
 fn a_room_that_waits_sets_its_clock_back_and_fills_nothing() {
     let mut duel = Duel::playing(|relay| relay.room.wait_for_late = true);
     let on_time = duel.decode()[0].logs[0].start_of(1000);
-    duel.stage.clients[1].freeze(secs(2));
-    duel.stage.run_for(secs(5));
+    duel.harness.clients[1].freeze(secs(2));
+    duel.harness.run_for(secs(5));
     let client = &duel.decode()[0];
     let log = &client.logs[0];
     assert_eq!((client.seen.hellos[0].1.rules.small[4], log.parameters.small[3]), (1 | 2 | 8, 1 | 2));
@@ -93,16 +93,16 @@ fn a_room_that_waits_sets_its_clock_back_and_fills_nothing() {
     assert!(
         log.frames.len() > 300 && log.frames.values().flat_map(|it| it.cells.values()).all(|it| !it.filled)
     );
-    check_frames(&log.frames, &frames_given(duel.stage.referee().unwrap()));
+    check_frames(&log.frames, &frames_given(duel.harness.referee().unwrap()));
 }
 
 #[test]
 fn each_players_timing_reaches_every_log() {
     let mut duel = Duel::playing(|_| {});
-    duel.stage.session(0).set_input_delay(2);
-    duel.stage.run_for(secs(12));
+    duel.harness.session(0).set_input_delay(2);
+    duel.harness.run_for(secs(12));
     duel.join(10, |config| config.local_seats = 0);
-    duel.stage.run_for(secs(2));
+    duel.harness.run_for(secs(2));
     let clients = duel.decode();
     assert!(clients[2].logs[0].snapshot.is_some() && clients[2].messages.timings.is_empty());
     let timings = [0, 1].map(|player| {
@@ -121,16 +121,16 @@ fn each_players_timing_reaches_every_log() {
 fn snapshots_are_compressed_and_go_by_the_games_own_digest() {
     let mut duel =
         Duel::new(|relay| (relay.room.state_bytes, relay.room.snapshot_interval) = (STATE_BYTES, secs(4)));
-    let mut referee = Tally::new(&duel.stage.room, 0);
+    let mut referee = Tally::new(&duel.harness.room, 0);
     referee.is_emulator = true;
-    duel.stage.audit(referee);
+    duel.harness.audit(referee);
     // The first player uploads states that nobody else can load.
     for (garble, seconds) in [(1, 1), (0, 6), (0, 8)] {
         let game = duel.join(20, |_| {});
         (game.is_emulator, game.garble) = (true, garble);
-        duel.stage.run_for(secs(seconds));
+        duel.harness.run_for(secs(seconds));
     }
-    let ending = duel.stage.finish(1..3);
+    let ending = duel.harness.finish(1..3);
     let clients = duel.decode();
     assert!(clients.iter().all(|it| it.seen.hellos[0].1.flags == 1 | 2));
     assert!(clients[2].messages.kinds.contains(&0x8D));
@@ -148,9 +148,10 @@ fn snapshots_are_compressed_and_go_by_the_games_own_digest() {
         let vote = (log.first_frame, 0, own_digest(own), state.len() as u64 + 1);
         assert!(uploader.messages.votes.contains(&vote));
     }
-    check_frames(&good.frames, &frames_given(duel.stage.referee().unwrap()));
+    check_frames(&good.frames, &frames_given(duel.harness.referee().unwrap()));
 
-    let (replay, last) = (Replay::read(&duel.stage.clients[1].game.file), duel.stage.referee().unwrap().hash);
+    let (replay, last) =
+        (Replay::read(&duel.harness.clients[1].game.file), duel.harness.referee().unwrap().hash);
     assert!(replay.checkpoints.len() > 3);
     assert!(replay.checkpoints.iter().all(|(frame, digest)| verdicts[frame] == Some(*digest)));
     assert_eq!(replay.end, Some((ending.frame.0, 1, Some(own_digest(last)))));
@@ -159,21 +160,21 @@ fn snapshots_are_compressed_and_go_by_the_games_own_digest() {
 #[test]
 fn a_rematch_flips_every_epoch_to_a_new_log() {
     let mut duel = Duel::playing(|_| {});
-    duel.stage.finish(0..2);
+    duel.harness.finish(0..2);
     for player in [1, 0] {
-        duel.stage.run_for(secs(1));
-        duel.stage.session(player).rematch().unwrap();
-        let game = &mut duel.stage.clients[player].game;
+        duel.harness.run_for(secs(1));
+        duel.harness.session(player).rematch().unwrap();
+        let game = &mut duel.harness.clients[player].game;
         game.forget_inputs();
         game.readies = true;
     }
-    duel.stage.wait_for_all(Status::Playing);
-    duel.stage.run_for(secs(2));
-    duel.stage.finish(0..2);
+    duel.harness.wait_for_all(Status::Playing);
+    duel.harness.run_for(secs(2));
+    duel.harness.finish(0..2);
 
-    let referee = duel.stage.referee().unwrap();
+    let referee = duel.harness.referee().unwrap();
     let replays = [&referee.earlier_files[0], &referee.file].map(|file| Replay::read(file));
-    let second_player = 1 << duel.stage.seat(1);
+    let second_player = 1 << duel.harness.seat(1);
     for (player, client) in duel.decode().iter().enumerate() {
         assert_eq!(client.logs.len(), 2);
         for (count, (log, replay)) in (0..).zip(client.logs.iter().zip(&replays)) {
@@ -185,7 +186,7 @@ fn a_rematch_flips_every_epoch_to_a_new_log() {
         assert_eq!(client.logs[0].rematches, [(second_player, 0b11)]);
         assert!(client.logs[1].first_bytes.contains(&0x88), "it began in the lobby");
         assert!(client.messages.kinds.contains(&0x8C) && client.messages.enters == 2);
-        let seat = duel.stage.seat(player);
+        let seat = duel.harness.seat(player);
         for (frame, step) in &client.logs[1].frames {
             assert_eq!(
                 step.cells[&seat].input.as_ref(),
@@ -206,18 +207,18 @@ fn a_pair_is_introduced_and_exchanges_hints_under_keys_of_its_own() {
     ] {
         let key = (security == Security::Tagged).then(|| Key::from_phrase(PHRASE));
         let mut duel = Duel::new(|relay| (relay.key, relay.gate.socket_security) = (key, security));
-        duel.stage.direct = Some(link(10, 0, 0.0));
+        duel.harness.direct = Some(link(10, 0, 0.0));
         for (player, place) in places.into_iter().enumerate() {
             duel.join(30, |it| {
                 (it.security, it.key) = (security, key);
                 (it.direct_inputs, it.local_seats) = (true, 1 + player as u8);
             });
-            duel.stage.clients[player].address = match place {
+            duel.harness.clients[player].address = match place {
                 Place::Link(number) => Address::link(number),
                 Place::Socket(address) => address.into(),
             };
         }
-        let packets = pass_direct_packets(&mut duel.stage);
+        let packets = pass_direct_packets(&mut duel.harness);
         let clients = duel.decode();
 
         let [first, second] = [0, 1].map(|player| {
@@ -248,9 +249,9 @@ fn a_pair_is_introduced_and_exchanges_hints_under_keys_of_its_own() {
 }
 
 /// Carries the packets between two players for five seconds, and gives each with its sender.
-fn pass_direct_packets(stage: &mut Stage) -> Vec<(usize, Vec<u8>)> {
+fn pass_direct_packets(harness: &mut Harness) -> Vec<(usize, Vec<u8>)> {
     let mut packets = Vec::new();
-    stage.run_until(secs(5), |sim| {
+    harness.run_until(secs(5), |sim| {
         let now = sim.now();
         for (receiver, client) in sim.clients.iter_mut().enumerate() {
             let local = client.local_time(now);

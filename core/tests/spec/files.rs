@@ -30,12 +30,12 @@ fn the_version_1_file_is_as_the_manual_says() {
 
 #[test]
 fn fresh_recordings_are_as_the_manual_says() {
-    for Scene { stage, ending, .. } in scenes() {
-        let referee = stage.referee().unwrap();
+    for Scene { harness, ending, .. } in scenes() {
+        let referee = harness.referee().unwrap();
         let (given, relays) = (frames_given(referee), Replay::read(&referee.file));
         assert_eq!(relays.frames, given);
         for client in [OWNER, CORRUPT, HEIR, TRUSTED] {
-            let replay = Replay::read(&stage.clients[client].game.file);
+            let replay = Replay::read(&harness.clients[client].game.file);
             check_frames(&replay.frames, &given);
             assert_eq!(replay.frames.keys().next(), Some(&replay.first_frame));
             assert_eq!(replay.first_frame > 0, client >= HEIR);

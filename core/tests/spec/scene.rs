@@ -23,7 +23,7 @@ pub const PHRASE: &str = "open sesame";
 pub const SETTINGS: &[u8] = b"glacier";
 
 pub struct Scene {
-    pub stage: Stage,
+    pub harness: Harness,
     pub configs: Vec<SessionConfig<'static>>,
     pub paused_on: Frame,
     pub ending: Ending,
@@ -41,58 +41,58 @@ fn play(key: Option<Key>, seats: u8, input_bytes: u8, loss: f64) -> Scene {
     (room.held, room.neutral) = (&[0x0F; 11][..input_bytes.into()], &[0x80; 11][..input_bytes.into()]);
     let mut relay = RelayConfig::new(room);
     (relay.key, relay.spectators) = (key, 1);
-    let (mut stage, mut configs) = (Stage::with_relay(relay, 1), Vec::new());
-    stage.captured = Some(Vec::new());
-    stage.screen(|it| if it.ticket() == b"server" { Admission::Trust } else { Admission::Admit });
-    let mut join = |stage: &mut Stage, change: &dyn Fn(&mut SessionConfig<'static>)| {
-        let client = stage.join_as(&link(30, 10, loss), |config| {
+    let (mut harness, mut configs) = (Harness::with_relay(relay, 1), Vec::new());
+    harness.captured = Some(Vec::new());
+    harness.screen(|it| if it.ticket() == b"server" { Admission::Trust } else { Admission::Admit });
+    let mut join = |harness: &mut Harness, change: &dyn Fn(&mut SessionConfig<'static>)| {
+        let client = harness.join_as(&link(30, 10, loss), |config| {
             (config.key, config.record, config.room_name) = (key, true, "café");
             config.security = if key.is_some() { Security::Tagged } else { Security::Plain };
             change(config);
             configs.push(*config);
         });
-        (stage.clients[client].game.readies, stage.clients[client].game.command_odds) = (false, 12);
-        stage.run_for(secs(3));
+        (harness.clients[client].game.readies, harness.clients[client].game.command_odds) = (false, 12);
+        harness.run_for(secs(3));
     };
 
     for (seats, packet_bytes) in [(1, 1200), (couch, 1200), (1, 32), (1, 1200)] {
-        join(&mut stage, &|it| (it.local_seats, it.packet_bytes) = (seats, packet_bytes));
+        join(&mut harness, &|it| (it.local_seats, it.packet_bytes) = (seats, packet_bytes));
     }
-    stage.session(KICKED).set_ready(true).unwrap();
-    stage.session(OWNER).set_settings(SETTINGS).unwrap();
-    join(&mut stage, &|_| {});
-    stage.session(IMPATIENT).leave();
-    (OWNER..=KICKED).for_each(|client| stage.session(client).set_ready(true).unwrap());
+    harness.session(KICKED).set_ready(true).unwrap();
+    harness.session(OWNER).set_settings(SETTINGS).unwrap();
+    join(&mut harness, &|_| {});
+    harness.session(IMPATIENT).leave();
+    (OWNER..=KICKED).for_each(|client| harness.session(client).set_ready(true).unwrap());
 
-    stage.clients[CORRUPT].game.corrupt_at = Some(Frame(90));
-    stage.run_to_frame(20);
-    stage.relay.send_command(b"rain").unwrap();
-    stage.clients[COUCH].freeze(ms(900));
-    stage.run_to_frame(170);
-    stage.session(COUCH).set_paused(true).unwrap();
-    stage.run_for(secs(3));
-    let paused_on = stage.relay.frame();
-    stage.session(OWNER).set_paused(false).unwrap();
-    stage.clients[OWNER].address = Address::link(100);
-    stage.run_for(secs(2));
-    let seat = stage.seat(KICKED);
-    stage.session(OWNER).kick(seat).unwrap();
-    stage.run_for(secs(1));
+    harness.clients[CORRUPT].game.corrupt_at = Some(Frame(90));
+    harness.run_to_frame(20);
+    harness.relay.send_command(b"rain").unwrap();
+    harness.clients[COUCH].freeze(ms(900));
+    harness.run_to_frame(170);
+    harness.session(COUCH).set_paused(true).unwrap();
+    harness.run_for(secs(3));
+    let paused_on = harness.relay.frame();
+    harness.session(OWNER).set_paused(false).unwrap();
+    harness.clients[OWNER].address = Address::link(100);
+    harness.run_for(secs(2));
+    let seat = harness.seat(KICKED);
+    harness.session(OWNER).kick(seat).unwrap();
+    harness.run_for(secs(1));
 
-    join(&mut stage, &|_| {});
-    join(&mut stage, &|it| it.room.tick_hz = 30);
-    let resume = stage.session(COUCH).resume_token();
-    stage.clients[COUCH].freeze(Duration::MAX);
-    join(&mut stage, &|it| (it.local_seats, it.resume) = (couch, resume));
-    join(&mut stage, &|it| (it.local_seats, it.ticket) = (0, b"server"));
-    stage.session(LATE).leave();
-    stage.run_for(secs(2));
-    stage.session(OWNER).end().unwrap();
-    assert!(stage.run_until(secs(10), |sim| sim.relay.is_over()));
-    let ending = stage.finish([OWNER, CORRUPT, HEIR, TRUSTED]);
-    stage.relay.shut_down();
-    stage.run_for(secs(2));
-    Scene { stage, configs, paused_on, ending }
+    join(&mut harness, &|_| {});
+    join(&mut harness, &|it| it.room.tick_hz = 30);
+    let resume = harness.session(COUCH).resume_token();
+    harness.clients[COUCH].freeze(Duration::MAX);
+    join(&mut harness, &|it| (it.local_seats, it.resume) = (couch, resume));
+    join(&mut harness, &|it| (it.local_seats, it.ticket) = (0, b"server"));
+    harness.session(LATE).leave();
+    harness.run_for(secs(2));
+    harness.session(OWNER).end().unwrap();
+    assert!(harness.run_until(secs(10), |sim| sim.relay.is_over()));
+    let ending = harness.finish([OWNER, CORRUPT, HEIR, TRUSTED]);
+    harness.relay.shut_down();
+    harness.run_for(secs(2));
+    Scene { harness, configs, paused_on, ending }
 }
 
 pub fn leave_code(reason: LeaveReason) -> u8 {

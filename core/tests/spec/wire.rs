@@ -27,11 +27,11 @@ impl Decoded {
     }
 }
 
-pub fn decode(stage: &Stage, configs: &[SessionConfig<'_>]) -> Vec<Decoded> {
+pub fn decode(harness: &Harness, configs: &[SessionConfig<'_>]) -> Vec<Decoded> {
     let clients = configs.iter().enumerate().map(|(client, config)| {
         let secret = config.resume.map(|token| token.0).or(config.key.map(|_| digest(PHRASE.as_bytes())));
         let mut seen = Onlooker::new(psk(&secret.unwrap_or_default()));
-        for packet in stage.captured.iter().flatten().filter(|it| it.client == client) {
+        for packet in harness.captured.iter().flatten().filter(|it| it.client == client) {
             seen.follow(packet.is_up, &packet.bytes);
         }
         let logs = seen.connection.logs.iter().filter_map(|stream| Log::read(stream)).collect();
@@ -48,11 +48,11 @@ pub fn plain(room: RoomConfig<'_>) -> SessionConfig<'_> {
 }
 
 fn in_each_scene(check: impl Fn(&Scene, &[Decoded])) {
-    scenes().iter().for_each(|scene| check(scene, &decode(&scene.stage, &scene.configs)));
+    scenes().iter().for_each(|scene| check(scene, &decode(&scene.harness, &scene.configs)));
 }
 
 fn agreed(scene: &Scene) -> BTreeMap<u32, Option<Digest>> {
-    let checkpoints = scene.stage.relay_events().filter_map(|event| match event {
+    let checkpoints = scene.harness.relay_events().filter_map(|event| match event {
         RelayEvent::Checkpoint { frame, digest, .. } => Some((frame.0, Some(digest.0))),
         _ => None,
     });
@@ -107,10 +107,10 @@ fn handshakes_carry_each_clients_configuration_and_fate() {
             assert_eq!(seen.hellos.iter().any(|it| it.0.credential == (MOVE, prefix.nonce)), client == OWNER);
             assert!(client != OWNER || seen.handshake.unknown == Some(connection.id));
             assert_eq!(seen.accept.is_some_and(|it| it.is_trusted), client == TRUSTED);
-            let seats = scene.stage.clients[client].session.seats().to_bits();
+            let seats = scene.harness.clients[client].session.seats().to_bits();
             assert_eq!(seen.accept.map_or(0, |it| it.seats), seats);
             assert!(connection.pongs.iter().all(|(ping, arrival, held)| {
-                connection.pings.contains(ping) && arrival + held <= scene.stage.now().as_micros()
+                connection.pings.contains(ping) && arrival + held <= scene.harness.now().as_micros()
             }));
         }
         assert_eq!(clients[REFUSED].seen.handshake.refusal, Some((2, 2, 20)));
@@ -122,7 +122,7 @@ fn handshakes_carry_each_clients_configuration_and_fate() {
 #[test]
 fn every_log_gives_the_frames_that_the_games_were_given() {
     in_each_scene(|scene, clients| {
-        let (referee, room) = (scene.stage.referee().unwrap(), scene.stage.room);
+        let (referee, room) = (scene.harness.referee().unwrap(), scene.harness.room);
         let (given, agreed) = (frames_given(referee), agreed(scene));
         let parameters = Parameters {
             game_id: GAME_ID,
@@ -142,7 +142,7 @@ fn every_log_gives_the_frames_that_the_games_were_given() {
             let log = clients[client].logs.last().unwrap();
             assert_eq!(log.snapshot.is_some(), client != OWNER);
             assert!(log.frames.keys().copied().eq(log.first_frame..scene.ending.frame.0));
-            check_frames(&log.frames, &frames_given(&scene.stage.clients[client].game));
+            check_frames(&log.frames, &frames_given(&scene.harness.clients[client].game));
             assert_eq!(log.seed, referee.started_with.as_ref().map(|start| start.0));
             assert_eq!(log.end, Some((scene.ending.frame.0, 1)));
         }
@@ -156,8 +156,8 @@ fn the_log_tells_of_the_lobby_the_pause_and_the_votes() {
         assert_eq!(log.verdicts, agreed);
         let end = scene.ending.frame.0;
         assert!(agreed.keys().copied().eq((40..end).step_by(40).chain([end])));
-        assert_eq!(log.dissents, [(120, clients[CORRUPT].who(0), 0, 1 << scene.stage.seat(CORRUPT))]);
-        assert!(log.lobbies.iter().any(|&(ready, owner)| ready != 0 && owner == scene.stage.seat(OWNER)));
+        assert_eq!(log.dissents, [(120, clients[CORRUPT].who(0), 0, 1 << scene.harness.seat(CORRUPT))]);
+        assert!(log.lobbies.iter().any(|&(ready, owner)| ready != 0 && owner == scene.harness.seat(OWNER)));
 
         let pause = log.clocks.iter().position(|it| it.stop == Some(scene.paused_on.0)).unwrap();
         let (paused, resumed) = (log.clocks[pause], log.clocks[pause + 1]);
@@ -177,7 +177,7 @@ fn the_log_tells_of_the_lobby_the_pause_and_the_votes() {
                 uploads += usize::from(state.map(|state| digest(state)) == agreed[frame]);
             }
         }
-        let snapshots = scene.stage.relay_events().filter(|it| matches!(it, RelayEvent::Snapshot { .. }));
+        let snapshots = scene.harness.relay_events().filter(|it| matches!(it, RelayEvent::Snapshot { .. }));
         assert!(uploads >= snapshots.count().max(3));
     });
 }
@@ -187,7 +187,7 @@ fn messages_give_what_each_player_did() {
     in_each_scene(|scene, clients| {
         let (log, agreed) = (&clients[OWNER].logs[0], agreed(scene));
         for client in [OWNER, COUCH, KICKED, LATE, HEIR] {
-            let (messages, game) = (&clients[client].messages, &scene.stage.clients[client].game);
+            let (messages, game) = (&clients[client].messages, &scene.harness.clients[client].game);
             let seats: Vec<_> = seats_of(clients[client].seen.accept.unwrap().seats).collect();
             let mut compared = 0;
             for (&frame, inputs) in &messages.inputs {
@@ -218,7 +218,7 @@ fn messages_give_what_each_player_did() {
         let [(seat, 0, offset)] = owner.kicks[..] else { panic!("{:?}", owner.kicks) };
         let (seen, rest) = clients[OWNER].seen.connection.logs[0].split_at(offset.into());
         let has_leave = |log: &[u8]| log.windows(4).position(|record| record == [0x82, 2, seat, 3]);
-        assert_eq!((seat, has_leave(seen)), (scene.stage.seat(KICKED), None));
+        assert_eq!((seat, has_leave(seen)), (scene.harness.seat(KICKED), None));
         assert!(has_leave(rest).is_some_and(|distance| distance < 500), "{:?}", has_leave(rest));
     });
 }
@@ -227,18 +227,18 @@ fn messages_give_what_each_player_did() {
 fn an_arena_that_empties_and_fills_again_gives_the_same_frames() {
     let mut configs = [plain(arena(2, 60)); 4];
     configs[0].local_seats = 0;
-    let mut stage = Stage::new(configs[0].room, 1);
-    stage.captured = Some(Vec::new());
+    let mut harness = Harness::new(configs[0].room, 1);
+    harness.captured = Some(Vec::new());
     for config in configs {
-        let client = stage.join_as(&link(30, 10, 0.1), |it| *it = config);
-        stage.run_for(secs(6));
+        let client = harness.join_as(&link(30, 10, 0.1), |it| *it = config);
+        harness.run_for(secs(6));
         if config.local_seats > 0 {
-            stage.session(client).leave();
-            stage.run_for(secs(1));
-            stage.relay.send_command(b"empty").unwrap();
+            harness.session(client).leave();
+            harness.run_for(secs(1));
+            harness.relay.send_command(b"empty").unwrap();
         }
     }
-    let (clients, mut given) = (decode(&stage, &configs), frames_given(stage.referee().unwrap()));
+    let (clients, mut given) = (decode(&harness, &configs), frames_given(harness.referee().unwrap()));
     let last = *given.keys().next_back().unwrap();
     (0..last).for_each(|frame| _ = given.entry(frame).or_default());
     assert_eq!(clients[0].logs[0].frames, given);
@@ -251,27 +251,27 @@ fn an_arena_that_empties_and_fills_again_gives_the_same_frames() {
 fn a_tie_brings_reloads_and_then_an_adoption() {
     let mut configs = [plain(a_match(2, 2, 20)); 2];
     configs[1].record = true;
-    let mut stage = Stage::new(configs[0].room, 1);
-    stage.captured = Some(Vec::new());
+    let mut harness = Harness::new(configs[0].room, 1);
+    harness.captured = Some(Vec::new());
     for config in configs {
-        stage.join_as(&link(30, 0, 0.0), |it| *it = config);
-        stage.run_for(ms(500));
+        harness.join_as(&link(30, 0, 0.0), |it| *it = config);
+        harness.run_for(ms(500));
     }
-    stage.clients[1].game.always_corrupt_at = Some(Frame(50));
-    stage.run_to_frame(150);
-    stage.finish(0..2);
-    let clients = decode(&stage, &configs);
+    harness.clients[1].game.always_corrupt_at = Some(Frame(50));
+    harness.run_to_frame(150);
+    harness.finish(0..2);
+    let clients = decode(&harness, &configs);
     for client in &clients {
         let [first, second, third] = &client.logs[..] else { panic!("{} streams", client.logs.len()) };
         assert_eq!((&first.ties[..], &second.ties[..]), (&[80][..], &[80, 80][..]));
-        assert_eq!(first.dissents, [0, 1].map(|it| (80, clients[it].who(0), 1, 1 << stage.seat(it))));
+        assert_eq!(first.dissents, [0, 1].map(|it| (80, clients[it].who(0), 1, 1 << harness.seat(it))));
         assert_eq!([first.adoptions, second.adoptions, third.adoptions], [0, 0, 1]);
         let epochs = client.messages.votes.iter().filter(|vote| vote.0 == 80).map(|vote| vote.1);
         assert!(epochs.eq([0, 1]));
     }
     let adopted = clients[1].logs[2].snapshot.clone().unwrap();
     assert_eq!(clients[0].logs[2].verdicts[&80], Some(digest(&adopted)));
-    for file in [&stage.clients[1].game.file, &stage.referee().unwrap().file] {
+    for file in [&harness.clients[1].game.file, &harness.referee().unwrap().file] {
         assert_eq!(Replay::read(file).adoptions, [(80, adopted.clone())].into());
     }
 }

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
 
-use tickwire_tests::{PATIENCE, PomeloServer};
+use tickwire_tests::{PomeloServer, TIMEOUT};
 
 fn chat(address: &str, name: &str, typed: &str) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_chat"));
@@ -22,7 +22,7 @@ fn tcp_and_websocket_share_a_room() {
     let mut ada = chat(&server.address("tcp"), "Ada", "anyone?\n");
     let (screen, (sender, lines)) = (BufReader::new(ada.stdout.take().unwrap()), mpsc::channel());
     thread::spawn(move || screen.lines().try_for_each(|line| sender.send(line.unwrap())));
-    let next_line = || lines.recv_timeout(PATIENCE).unwrap();
+    let next_line = || lines.recv_timeout(TIMEOUT).unwrap();
     assert_eq!(next_line(), "<Ada> anyone?");
 
     let bo = chat(&server.address("ws"), "Bo", "你好 😀\r\n\"\u{1b}[2J").wait_with_output().unwrap();

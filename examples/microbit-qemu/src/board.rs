@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use planes_rules::{LEFT, RIGHT};
 
-use crate::qemu::{PATIENCE, Qemu};
+use crate::qemu::{Qemu, TIMEOUT};
 use crate::{Image, Memory, PAINT, Probe, RAM, Ram};
 
 const BUTTON_PINS: [(u8, u8); 2] = [(LEFT, 17), (RIGHT, 26)];
@@ -48,7 +48,7 @@ impl<'i> Board<'i> {
             if !self.unread.is_empty() {
                 return self.hold(buttons);
             }
-            ensure!(start.elapsed() < PATIENCE, "the firmware logs nothing; DEFMT_LOG must allow `info`");
+            ensure!(start.elapsed() < TIMEOUT, "the firmware logs nothing; DEFMT_LOG must allow `info`");
             std::thread::sleep(Duration::from_millis(10));
         }
     }

@@ -13,9 +13,9 @@ use tickwire::time::{Duration, Instant};
 use super::cluster::Member;
 use super::config::HubConfig;
 use super::denial::Denial;
-use super::door::Door;
 use super::error::ConfigError;
 use super::event::{Event, EventKind};
+use super::gate_rooms::GateRooms;
 use super::guard::{HandshakeLimiter, Sweep};
 use super::record_folder::RecordFolder;
 use super::rooms::Rooms;
@@ -146,9 +146,11 @@ impl Hub {
             self.rooms.outbox.counters.over_rate += 1;
             return;
         }
-        let (before, mut door) = (self.gate.traffic(), Door::new(&mut self.rooms, self.member.as_mut(), now));
-        self.gate.handle_packet(now, from, packet, &mut door);
-        let (has_hello, refused, awaited) = (door.has_hello, door.refused, door.awaited.into_inner());
+        let (before, mut gate_rooms) =
+            (self.gate.traffic(), GateRooms::new(&mut self.rooms, self.member.as_mut(), now));
+        self.gate.handle_packet(now, from, packet, &mut gate_rooms);
+        let (has_hello, refused, awaited) =
+            (gate_rooms.has_hello, gate_rooms.refused, gate_rooms.awaited.into_inner());
         if has_hello || awaited.is_some() {
             self.limiter.count_hello(now, from, &self.rooms.routes.quota);
         }

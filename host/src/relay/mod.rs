@@ -24,11 +24,11 @@ mod cluster;
 mod config;
 mod counters;
 mod denial;
-mod door;
 mod error;
 #[cfg(feature = "cluster")]
 mod etcd;
 mod event;
+mod gate_rooms;
 mod guard;
 mod http;
 mod hub;

@@ -16,20 +16,20 @@ use super::rooms::Rooms;
 /// The port's and all its connections'.
 const TOKEN: Token = Token(1);
 /// One more takes the place of the oldest.
-const MAX_VISITS: usize = 32;
-const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_CONNECTIONS: usize = 32;
+const TIMEOUT: Duration = Duration::from_secs(10);
 const UNAVAILABLE: &str = "503 Service Unavailable";
 
 #[derive(Debug)]
 pub(super) struct Monitor {
     listener: Listener,
     /// Oldest first.
-    visits: Vec<Visit>,
+    connections: Vec<HttpConnection>,
     is_woken: bool,
 }
 
 #[derive(Debug)]
-struct Visit {
+struct HttpConnection {
     duplex: Duplex,
     /// `None` once it is answered.
     request: Option<Vec<u8>>,
@@ -38,7 +38,11 @@ struct Visit {
 
 impl Monitor {
     pub fn bind(address: SocketAddr, registry: &Registry) -> io::Result<Self> {
-        Ok(Self { listener: Listener::bind(address, registry, TOKEN)?, visits: Vec::new(), is_woken: false })
+        Ok(Self {
+            listener: Listener::bind(address, registry, TOKEN)?,
+            connections: Vec::new(),
+            is_woken: false,
+        })
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -60,18 +64,24 @@ impl Port for Monitor {
         }
         for (stream, _) in self.listener.accept(now) {
             let Ok(duplex) = self.listener.adopt(stream, TOKEN) else { continue };
-            self.visits.push(Visit { duplex, request: Some(Vec::new()), deadline: now + PATIENCE });
+            self.connections.push(HttpConnection {
+                duplex,
+                request: Some(Vec::new()),
+                deadline: now + TIMEOUT,
+            });
         }
-        self.visits.retain_mut(|visit| now < visit.deadline && visit.serve(now, &inbox.hub.rooms).is_ok());
-        self.visits.drain(..self.visits.len().saturating_sub(MAX_VISITS));
+        self.connections.retain_mut(|connection| {
+            now < connection.deadline && connection.serve(now, &inbox.hub.rooms).is_ok()
+        });
+        self.connections.drain(..self.connections.len().saturating_sub(MAX_CONNECTIONS));
     }
 
     fn next_deadline(&self) -> Instant {
-        self.visits.first().map_or(Instant::MAX, |visit| visit.deadline).min(self.listener.due)
+        self.connections.first().map_or(Instant::MAX, |connection| connection.deadline).min(self.listener.due)
     }
 }
 
-impl Visit {
+impl HttpConnection {
     /// An error ends the visit.
     fn serve(&mut self, now: Instant, rooms: &Rooms) -> io::Result<()> {
         self.duplex.begin_turn();

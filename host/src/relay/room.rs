@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tickwire::frame_sync::cluster::{Phase, Tenure, read_rules, write_rules};
+use tickwire::frame_sync::cluster::{ClusterRoom, Phase, read_rules, write_rules};
 use tickwire::frame_sync::{
     Address, Admission, Applicant, Frame, MAX_PACKET_BYTES, PeerId, Refusal, Relay, RelayEvent, RoomConfig,
 };
@@ -18,7 +18,7 @@ use super::outbox::Outbox;
 use super::queue::{Queue, new_room_name};
 use super::record_folder::RecordFolder;
 use super::recording::Recording;
-use super::routes::{FAREWELL, RoomId, Routes};
+use super::routes::{LINGER, RoomId, Routes};
 
 /// How long a room that has been handed over stays, to repeat that to clients who missed it.
 const MOVED_LINGER: Duration = Duration::from_millis(500);
@@ -29,13 +29,13 @@ const FREEZE: Duration = Duration::from_secs(1);
 const MUTE: Duration = Duration::from_millis(1500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
+pub(super) enum Progress {
     Lobby,
     Playing,
     Ended,
 }
 
-impl Stage {
+impl Progress {
     pub const NAMES: [&str; 3] = ["lobby", "playing", "ended"];
 }
 
@@ -44,19 +44,19 @@ impl Stage {
 pub(super) struct Occupancy {
     pub players: u8,
     pub spectators: u8,
-    pub stage: Stage,
+    pub progress: Progress,
 }
 
 /// What a room is, whichever node has it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Charter {
+pub(super) struct RoomSpec {
     pub name: Arc<str>,
     rules: Box<[u8]>,
     /// The quick match that made it.
     pub queue: Option<Queue>,
 }
 
-impl Charter {
+impl RoomSpec {
     /// That of the room which `applicant` would make.
     pub fn of(applicant: &Applicant<'_>) -> Result<Self, Refusal> {
         let name = new_room_name(applicant).map_err(|_| Refusal::Other)?;
@@ -72,9 +72,9 @@ impl Charter {
     }
 }
 
-/// A room's stay on this node of a cluster.
-pub(super) struct Stay {
-    pub tenure: Tenure,
+/// A room's place on this node of a cluster.
+pub(super) struct Placement {
+    pub cluster: ClusterRoom,
     /// Tells the room from others that have had its name.
     pub instance: u64,
     pub term: u16,
@@ -87,9 +87,9 @@ pub(super) struct Stay {
 }
 
 pub(super) struct Room {
-    pub charter: Charter,
+    pub spec: RoomSpec,
     pub relay: Relay<'static>,
-    pub stay: Option<Stay>,
+    pub placement: Option<Placement>,
     pub notices: Notices,
     pub memory_bytes: usize,
     /// Whose quota it counts against.
@@ -112,14 +112,14 @@ pub(super) struct Room {
 impl Room {
     pub fn new(
         now: Instant,
-        (id, charter): (RoomId, Charter),
-        (relay, stay): (Relay<'static>, Option<Stay>),
+        (id, spec): (RoomId, RoomSpec),
+        (relay, placement): (Relay<'static>, Option<Placement>),
         (creator, memory_bytes): (Address, usize),
     ) -> Self {
         Self {
-            charter,
+            spec,
             relay,
-            stay,
+            placement,
             notices: Notices::default(),
             memory_bytes,
             creator,
@@ -137,12 +137,12 @@ impl Room {
 
     /// Begins the recording, and reports that the room has been made, or else has come from another node.
     pub fn announce(&mut self, is_new: bool, folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
-        let (rules, name) = (self.charter.rules(), &self.charter.name);
+        let (rules, name) = (self.spec.rules(), &self.spec.name);
         let file =
             folder.map(|folder| self.recording.insert(Recording::new(&rules)?).create_file(folder, name));
         let (RoomConfig { game_id, mode, tick_hz, seats, .. }, tick_rate) = (rules, rules.tick_rate());
         let (memory_bytes, frame) = (self.memory_bytes, self.relay.frame());
-        let was_handed = self.stay.as_ref().is_some_and(|stay| stay.was_handed);
+        let was_handed = self.placement.as_ref().is_some_and(|placement| placement.was_handed);
         self.report_with_file(file, outbox, |recording| match is_new {
             true => EventKind::Opened { game_id, mode, tick_hz, tick_rate, seats, memory_bytes, recording },
             false => EventKind::TookOver { was_handed, frame, recording },
@@ -158,9 +158,9 @@ impl Room {
         event: impl FnOnce(Option<PathBuf>) -> EventKind,
     ) {
         let file = file.transpose();
-        outbox.report(&self.charter.name, event(file.as_ref().ok().cloned().flatten()));
+        outbox.report(&self.spec.name, event(file.as_ref().ok().cloned().flatten()));
         if let Err(error) = file {
-            outbox.report(&self.charter.name, EventKind::RecordingFailed(error));
+            outbox.report(&self.spec.name, EventKind::RecordingFailed(error));
         }
     }
 
@@ -175,26 +175,26 @@ impl Room {
     }
 
     pub fn phase(&self) -> Phase {
-        self.stay.as_ref().map_or(Phase::Hosting, |stay| stay.tenure.phase(&self.relay))
+        self.placement.as_ref().map_or(Phase::Hosting, |placement| placement.cluster.phase(&self.relay))
     }
 
     pub fn occupancy(&self) -> Occupancy {
-        let stage = match (self.relay.is_over(), self.relay.is_started()) {
-            (true, _) => Stage::Ended,
-            (false, true) => Stage::Playing,
-            (false, false) => Stage::Lobby,
+        let progress = match (self.relay.is_over(), self.relay.is_started()) {
+            (true, _) => Progress::Ended,
+            (false, true) => Progress::Playing,
+            (false, false) => Progress::Lobby,
         };
         let players = self.relay.peers().map(|peer| peer.seats.len()).sum();
         Occupancy {
             players,
             spectators: self.relay.peers().filter(|peer| peer.seats.is_empty()).count() as u8,
-            stage,
+            progress,
         }
     }
 
     /// How many seats a quick match could fill.
     pub fn open_seats(&self) -> u8 {
-        if self.is_spent() { 0 } else { self.relay.open_seats(self.charter.rules().settings) }
+        if self.is_spent() { 0 } else { self.relay.open_seats(self.spec.rules().settings) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -203,27 +203,30 @@ impl Room {
 
     /// Whether it holds nothing that anyone could come back to.
     pub fn is_spent(&self) -> bool {
-        let is_lost = || self.stay.as_ref().is_some_and(|stay| stay.tenure.is_lost(&self.relay));
+        let is_lost =
+            || self.placement.as_ref().is_some_and(|placement| placement.cluster.is_lost(&self.relay));
         self.is_empty() && (self.relay.is_over() || self.relay.frame() == Frame(0) || is_lost())
     }
 
-    /// Its stay, if the node's lease may have ended since etcd last said that the room is here.
-    fn unsure_stay(&self, now: Instant, nodes: Option<&Nodes>) -> Option<&Stay> {
-        self.stay
-            .as_ref()
-            .filter(|stay| nodes.is_some_and(|it| !it.is_leased(now) || stay.epoch != it.lease.epoch))
+    /// Its placement, if the node's lease may have ended since etcd last said that the room is here.
+    fn unsure_placement(&self, now: Instant, nodes: Option<&Nodes>) -> Option<&Placement> {
+        self.placement.as_ref().filter(|placement| {
+            nodes.is_some_and(|it| !it.is_leased(now) || placement.epoch != it.lease.epoch)
+        })
     }
 
     /// Another node can take a room only with this one's lease gone and most of the players. While both may be so, the room
     /// stands still, or those who are left would play a second game.
     pub fn is_suspended(&self, now: Instant, nodes: Option<&Nodes>) -> bool {
-        self.unsure_stay(now, nodes).is_some_and(|stay| stay.tenure.has_lost_majority(&self.relay))
+        self.unsure_placement(now, nodes)
+            .is_some_and(|placement| placement.cluster.has_lost_majority(&self.relay))
     }
 
     /// A node that was frozen wakes to old packets from players who may have left since. Until those no longer count as
     /// heard, the room says nothing.
     fn is_muted(&self, now: Instant, nodes: Option<&Nodes>) -> bool {
-        self.unsure_stay(now, nodes).is_some() && (now - self.advanced_at > FREEZE || now < self.muted_until)
+        self.unsure_placement(now, nodes).is_some()
+            && (now - self.advanced_at > FREEZE || now < self.muted_until)
     }
 
     /// Whether another node may have the room, so that a newcomer must not enter here.
@@ -237,8 +240,8 @@ impl Room {
         applicant: &Applicant<'_>,
         screen: impl FnOnce(&Applicant<'_>) -> Admission,
     ) -> Result<(), Refusal> {
-        match &mut self.stay {
-            Some(stay) => stay.tenure.admit(&mut self.relay, now, applicant, screen),
+        match &mut self.placement {
+            Some(placement) => placement.cluster.admit(&mut self.relay, now, applicant, screen),
             None => self.relay.admit(now, applicant, screen),
         }
     }
@@ -248,7 +251,7 @@ impl Room {
         let empty_for = now - self.last_leave;
         if self.phase() == Phase::Gone {
             (empty_for >= MOVED_LINGER || !self.is_announced).then_some(CloseReason::Moved)
-        } else if !self.is_empty() || empty_for < FAREWELL {
+        } else if !self.is_empty() || empty_for < LINGER {
             None
         } else if self.is_spent() {
             Some(CloseReason::Finished)
@@ -285,7 +288,7 @@ impl Room {
                 }
                 _ => None,
             };
-            outbox.report(&self.charter.name, EventKind::Relay { event, address });
+            outbox.report(&self.spec.name, EventKind::Relay { event, address });
         }
     }
 
@@ -333,8 +336,8 @@ impl Room {
             // A rematch discards the log.
             self.record(folder.as_deref_mut(), outbox);
         }
-        match &mut self.stay {
-            Some(stay) => stay.tenure.advance(&mut self.relay, now),
+        match &mut self.placement {
+            Some(placement) => placement.cluster.advance(&mut self.relay, now),
             None => self.relay.advance(now),
         }
         self.take_events(now, routes, folder.as_deref_mut(), outbox);
@@ -359,12 +362,13 @@ impl Room {
 
     /// Tells the clients the room's name and the other nodes, if that is due.
     fn notify(&mut self, now: Instant, nodes: Option<&Nodes>, outbox: &mut Outbox) {
-        let Self { charter: Charter { name, queue, .. }, relay, stay, members, notices, .. } = self;
-        if (stay.is_some() || queue.is_some()) && notices.take_due(now) {
+        let Self { spec: RoomSpec { name, queue, .. }, relay, placement, members, notices, .. } = self;
+        if (placement.is_some() || queue.is_some()) && notices.take_due(now) {
             for (&peer, &address) in &*members {
                 let nodes = nodes.map(|nodes| nodes.known_to(name, address)).unwrap_or_default();
-                let tenure = stay.as_ref().map(|stay| &stay.tenure);
-                outbox.push(|buffer| Tenure::write_notice((relay, tenure), peer, (name, nodes), buffer));
+                let cluster = placement.as_ref().map(|placement| &placement.cluster);
+                outbox
+                    .push(|buffer| ClusterRoom::write_notice((relay, cluster), peer, (name, nodes), buffer));
             }
         }
     }
@@ -373,7 +377,7 @@ impl Room {
         if let (Some(recording), Some(folder)) = (&mut self.recording, folder)
             && let Err(error) = recording.follow(&self.relay, folder)
         {
-            outbox.report(&self.charter.name, EventKind::RecordingFailed(error));
+            outbox.report(&self.spec.name, EventKind::RecordingFailed(error));
         }
     }
 
@@ -381,17 +385,14 @@ impl Room {
         if let (Some(recording), Some(folder)) = (&mut self.recording, folder)
             && let Err(error) = recording.close_file(folder)
         {
-            outbox.report(&self.charter.name, EventKind::RecordingFailed(error));
+            outbox.report(&self.spec.name, EventKind::RecordingFailed(error));
         }
     }
 
     fn begin_rematch(&mut self, mut folder: Option<&mut RecordFolder>, outbox: &mut Outbox) {
         self.close_file(folder.as_deref_mut(), outbox);
-        let file = self
-            .recording
-            .as_mut()
-            .zip(folder)
-            .map(|(it, folder)| it.create_file(folder, &self.charter.name));
+        let file =
+            self.recording.as_mut().zip(folder).map(|(it, folder)| it.create_file(folder, &self.spec.name));
         self.report_with_file(file, outbox, |recording| EventKind::Rematch { recording });
     }
 
@@ -406,14 +407,14 @@ impl Room {
         // A relay that has shut down passes for one whose game has ended, so the recording catches up first.
         self.record(folder.as_deref_mut(), outbox);
         self.close_file(folder, outbox);
-        match &mut self.stay {
-            Some(stay) => stay.tenure.resign(&mut self.relay),
+        match &mut self.placement {
+            Some(placement) => placement.cluster.resign(&mut self.relay),
             None => self.relay.shut_down(),
         }
         outbox.collect(|buffer| self.relay.poll_transmit(now, buffer));
         self.forget_closed(now, routes);
         if self.is_announced {
-            outbox.report(&self.charter.name, EventKind::Closed(reason));
+            outbox.report(&self.spec.name, EventKind::Closed(reason));
         }
     }
 }

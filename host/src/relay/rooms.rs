@@ -6,7 +6,7 @@ use std::io;
 use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::Arc;
 
-use tickwire::frame_sync::cluster::Tenure;
+use tickwire::frame_sync::cluster::ClusterRoom;
 use tickwire::frame_sync::{Address, Admission, Applicant, Refusal, Relay, RelayConfig, RoomConfig, Setting};
 use tickwire::time::Instant;
 
@@ -19,7 +19,7 @@ use super::nodes::{Load, Nodes};
 use super::outbox::Outbox;
 use super::queue::Queue;
 use super::record_folder::RecordFolder;
-use super::room::{Charter, Room, Stay};
+use super::room::{Placement, Room, RoomSpec};
 use super::routes::{RoomId, Routes};
 use crate::entropy;
 
@@ -151,7 +151,7 @@ impl Rooms {
             None => self.named(applicant.room_name()),
             // Its hello may be a repeat.
             Some(queue) => (former.map(Box::as_ref))
-                .filter(|room| room.charter.queue == Some(queue) && self.routes.is_member(address))
+                .filter(|room| room.spec.queue == Some(queue) && self.routes.is_member(address))
                 .or_else(|| self.fullest_open(queue, applicant.seats())),
         };
         if former
@@ -190,7 +190,7 @@ impl Rooms {
             Found::AddressInUse => Ok(()),
             Found::Room(id) => self.enter(now, id, applicant),
             Found::Nothing if applicant.seats() == 0 => Err(Refusal::NoSuchRoom.into()),
-            Found::Nothing => self.create(now, applicant, Charter::of(applicant)?, |_| None).map(drop),
+            Found::Nothing => self.create(now, applicant, RoomSpec::of(applicant)?, |_| None).map(drop),
         }
     }
 
@@ -217,7 +217,7 @@ impl Rooms {
 
     fn relay_config<'a>(&self, rules: RoomConfig<'a>) -> RelayConfig<'a> {
         let config = self.config.for_room(rules);
-        if self.nodes.is_some() { Tenure::config(config) } else { config }
+        if self.nodes.is_some() { ClusterRoom::config(config) } else { config }
     }
 
     /// What a room with these rules counts.
@@ -242,51 +242,50 @@ impl Rooms {
     fn build(
         &self,
         now: Instant,
-        charter: Charter,
+        spec: RoomSpec,
         creator: Address,
-        begin: impl FnOnce(&mut Relay<'_>) -> Option<Stay>,
+        begin: impl FnOnce(&mut Relay<'_>) -> Option<Placement>,
     ) -> Result<Room, Refusal> {
-        let (config, bytes) = (self.relay_config(charter.rules()), self.room_bytes(charter.rules()));
+        let (config, bytes) = (self.relay_config(spec.rules()), self.room_bytes(spec.rules()));
         let relay = entropy().and_then(|entropy| Relay::owned(&config, entropy).map_err(io::Error::other));
         let mut relay = relay.map_err(|error| {
             log::error!("cannot make a room: {error}");
             Refusal::Other
         })?;
-        let stay = begin(&mut relay);
-        (stay.is_some() == self.nodes.is_some()).then_some(()).ok_or(Refusal::Other)?;
-        Ok(Room::new(now, (RoomId(self.opened), charter), (relay, stay), (creator, bytes)))
+        let placement = begin(&mut relay);
+        (placement.is_some() == self.nodes.is_some()).then_some(()).ok_or(Refusal::Other)?;
+        Ok(Room::new(now, (RoomId(self.opened), spec), (relay, placement), (creator, bytes)))
     }
 
     fn insert(&mut self, now: Instant, room: Room) -> RoomId {
         let id = room.id;
         self.capacity.add(&room);
         self.opened += 1;
-        self.by_name.insert(room.charter.name.clone(), id);
-        self.by_queue.extend(room.charter.queue.map(|queue| (queue, id)));
+        self.by_name.insert(room.spec.name.clone(), id);
+        self.by_queue.extend(room.spec.queue.map(|queue| (queue, id)));
         self.by_id.insert(id, Box::new(room));
         self.visit(now, id, |_, _| ());
         id
     }
 
     /// Makes a room for its first player, and says whether it has. One who is not let in leaves no trace. In a cluster,
-    /// `begin` gives the new relay its stay.
+    /// `begin` gives the new relay its placement.
     pub fn create(
         &mut self,
         now: Instant,
         applicant: &Applicant<'_>,
-        charter: Charter,
-        begin: impl FnOnce(&mut Relay<'_>) -> Option<Stay>,
+        spec: RoomSpec,
+        begin: impl FnOnce(&mut Relay<'_>) -> Option<Placement>,
     ) -> Result<bool, Denial> {
         let creator = applicant.address();
-        self.check(creator, charter.rules())?;
+        self.check(creator, spec.rules())?;
         let admission = match (self.screen)(applicant) {
             Admission::Later => return Ok(false),
             Admission::Refuse(code) => return Err(Refusal::Ticket(code).into()),
             admission => admission,
         };
-        self.evict_for(now, creator, self.room_bytes(charter.rules()))?;
-        let (mut room, former) =
-            (self.build(now, charter, creator, begin)?, self.routes.room_of(now, creator));
+        self.evict_for(now, creator, self.room_bytes(spec.rules()))?;
+        let (mut room, former) = (self.build(now, spec, creator, begin)?, self.routes.room_of(now, creator));
         room.admit(now, applicant, |_| admission)?;
         room.announce(true, self.folder.as_mut(), &mut self.outbox);
         self.insert(now, room);
@@ -298,10 +297,10 @@ impl Rooms {
     pub fn adopt(
         &mut self,
         now: Instant,
-        charter: Charter,
-        begin: impl FnOnce(&mut Relay<'_>) -> Option<Stay>,
+        spec: RoomSpec,
+        begin: impl FnOnce(&mut Relay<'_>) -> Option<Placement>,
     ) -> Option<RoomId> {
-        let room = self.build(now, charter, no_creator(), begin).ok()?;
+        let room = self.build(now, spec, no_creator(), begin).ok()?;
         _ = self.evict_for(now, room.creator, room.memory_bytes);
         Some(self.insert(now, room))
     }
@@ -379,10 +378,11 @@ impl Rooms {
 
     pub fn close(&mut self, now: Instant, id: RoomId, reason: CloseReason) {
         if let Some(room) = self.by_id.remove(&id) {
-            self.by_name.remove(&room.charter.name);
-            room.charter.queue.into_iter().for_each(|queue| _ = self.by_queue.remove(&(queue, id)));
-            self.closed
-                .extend(room.stay.as_ref().map(|stay| (room.charter.name.clone(), stay.instance, reason)));
+            self.by_name.remove(&room.spec.name);
+            room.spec.queue.into_iter().for_each(|queue| _ = self.by_queue.remove(&(queue, id)));
+            self.closed.extend(
+                room.placement.as_ref().map(|placement| (room.spec.name.clone(), placement.instance, reason)),
+            );
             self.capacity.remove(&room);
             room.close(now, (reason, &mut self.routes), self.folder.as_mut(), &mut self.outbox);
         }

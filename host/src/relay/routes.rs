@@ -7,8 +7,8 @@ use tickwire::time::{Duration, Instant};
 
 use super::guard::{Budget, Quota};
 
-/// How long an address that has left still reaches its room, which repeats a farewell that was lost.
-pub(super) const FAREWELL: Duration = Duration::from_secs(4);
+/// How long an address that has left still reaches its room, which repeats a close that was lost.
+pub(super) const LINGER: Duration = Duration::from_secs(4);
 
 /// Names a room for good: no later room gets the same number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,7 +61,7 @@ impl Routes {
     pub fn depart(&mut self, now: Instant, address: Address, room: RoomId) {
         if let Some(route) = self.by_address.get_mut(&address).filter(|it| it.room == room && it.is_member())
         {
-            route.expires = now + FAREWELL;
+            route.expires = now + LINGER;
             self.quota.remove(address, 1);
         }
     }

@@ -21,7 +21,7 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 /// On Windows a waiting read holds up writes, so the reader looks this often for bytes that have already come.
 const WINDOWS_POLL: Duration = Duration::from_millis(1);
 /// How long a read or a write waits. On Windows the handles share one time-out.
-const PATIENCE: Duration = Duration::from_millis(500);
+const TIMEOUT: Duration = Duration::from_millis(500);
 
 type Device = Box<dyn SerialPort>;
 
@@ -75,7 +75,7 @@ impl Port for Serial {
 impl Drop for Serial {
     fn drop(&mut self) {
         self.departures = None;
-        _ = self.done.recv_timeout(2 * PATIENCE);
+        _ = self.done.recv_timeout(2 * TIMEOUT);
     }
 }
 
@@ -98,7 +98,7 @@ impl Line {
                 .is_ok_and(|path| path.to_string_lossy().starts_with("/dev/ttys"));
         let baud = if is_mac_pty { 0 } else { self.baud };
         // Many USB devices send nothing until they see DTR.
-        let reader = serialport::new(&*self.name, baud).dtr_on_open(true).timeout(PATIENCE).open()?;
+        let reader = serialport::new(&*self.name, baud).dtr_on_open(true).timeout(TIMEOUT).open()?;
         let writer = reader.try_clone()?;
         Ok((reader, writer))
     }

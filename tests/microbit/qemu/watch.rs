@@ -8,14 +8,14 @@ use microbit_qemu::{Board, Image, parse_checkpoint};
 use planes_rules::{FIRE, ROOM, TICK_HZ};
 use tickwire::math::Rng;
 
-const PATIENCE: Duration = Duration::from_secs(400);
+const TIMEOUT: Duration = Duration::from_secs(400);
 const CHECKPOINT_FRAMES: u32 = ROOM.checkpoint_interval.as_millis() as u32 * TICK_HZ / 1000;
 
 #[track_caller]
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_so() {
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        assert!(start.elapsed() < TIMEOUT, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(23));
     }
 }

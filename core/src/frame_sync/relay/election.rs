@@ -9,16 +9,16 @@ use crate::frame_sync::wire::record::Record;
 use crate::mem::{Arena, Table, table_bytes};
 
 /// A player who is calling repeats its hello well within this time.
-const KNOCK_MICROS: u32 = 300_000;
+const HELLO_MICROS: u32 = 300_000;
 
 /// On what grounds an heir calls a term.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mandate {
+pub(super) enum Grounds {
     Majority,
     /// The last host has handed over.
     Invitation,
     /// There has been no majority for the room's timeout. Those who are left go on without the others.
-    Default,
+    Timeout,
 }
 
 /// The player whose log is being fetched, and the offset up to which it has been applied.
@@ -31,13 +31,13 @@ struct Fetch {
 pub(super) struct Election<'m> {
     reports: Table<'m, Report>,
     pub reported: Seats,
-    /// Who has called in this span of [`KNOCK_MICROS`], and in the last.
-    knocks: [Seats; 2],
-    knock_micros: u32,
+    /// Who has called in this span of [`HELLO_MICROS`], and in the last.
+    callers: [Seats; 2],
+    span_micros: u32,
     promised: Term,
     /// The heir's own grounds, short of a majority.
-    pub own_mandate: Option<Mandate>,
-    pub called: Option<(Term, Mandate)>,
+    pub own_grounds: Option<Grounds>,
+    pub called: Option<(Term, Grounds)>,
     fetch: Option<Fetch>,
     pub has_failed: bool,
     /// An earlier election from a log of this term could not fetch a later one. This heir must not draw players away from its owner.
@@ -53,10 +53,10 @@ impl<'m> Election<'m> {
         Self {
             reports: arena.table(seats.into()),
             reported: Seats::NONE,
-            knocks: [Seats::NONE; 2],
-            knock_micros: 0,
+            callers: [Seats::NONE; 2],
+            span_micros: 0,
             promised: Term::default(),
-            own_mandate: None,
+            own_grounds: None,
             called: None,
             fetch: None,
             has_failed: false,
@@ -67,43 +67,48 @@ impl<'m> Election<'m> {
     /// Starts over, from a log of `term`.
     pub(super) fn begin(&mut self, term: Term) {
         self.behind_in = self.behind_in.filter(|&failed| failed == term);
-        (self.reported, self.knocks, self.promised) = (Seats::NONE, [Seats::NONE; 2], term);
-        (self.own_mandate, self.called, self.fetch, self.has_failed) = (None, None, None, false);
+        (self.reported, self.callers, self.promised) = (Seats::NONE, [Seats::NONE; 2], term);
+        (self.own_grounds, self.called, self.fetch, self.has_failed) = (None, None, None, false);
     }
 
     pub(super) fn pass_time(&mut self, micros: u32) {
-        self.knock_micros += micros;
-        if self.knock_micros >= KNOCK_MICROS {
-            (self.knocks, self.knock_micros) = ([Seats::NONE, self.knocks[0]], 0);
+        self.span_micros += micros;
+        if self.span_micros >= HELLO_MICROS {
+            (self.callers, self.span_micros) = ([Seats::NONE, self.callers[0]], 0);
         }
     }
 
     /// Counts a hello, and says whether to let its sender in. Nobody leaves its old relay before there is a majority.
-    pub(super) fn knock(&mut self, (seat, own): (u8, u8), claim: Claim, directory: &Directory<'_>) -> bool {
+    pub(super) fn count_call(
+        &mut self,
+        (seat, own): (u8, u8),
+        claim: Claim,
+        directory: &Directory<'_>,
+    ) -> bool {
         if seat == own {
-            let by_default = claim.is_stranded.then_some(Mandate::Default);
-            self.own_mandate = claim.is_invited.then_some(Mandate::Invitation).or(by_default);
+            let by_timeout = claim.is_stranded.then_some(Grounds::Timeout);
+            self.own_grounds = claim.is_invited.then_some(Grounds::Invitation).or(by_timeout);
         }
         // Once nobody has had a host for so long, an earlier one is a player like any other, and may have the longest log.
         let is_voter = directory.guests().contains(seat) || claim.is_stranded;
         if self.called.is_none() && is_voter {
-            self.knocks[0].set(seat, true);
+            self.callers[0].set(seat, true);
             self.promised = self.promised.max(claim.promised);
-            let knocks = self.knocks[0].with(self.knocks[1]);
-            let mandate = is_majority(knocks, directory).then_some(Mandate::Majority).or(self.own_mandate);
+            let callers = self.callers[0].with(self.callers[1]);
+            let grounds = is_majority(callers, directory).then_some(Grounds::Majority).or(self.own_grounds);
             // An invited heir needs nobody's vote, so one that a majority has chosen meanwhile must outrank it.
-            let count = if mandate == Some(Mandate::Majority) { 2 } else { 1 };
+            let count = if grounds == Some(Grounds::Majority) { 2 } else { 1 };
             self.called =
-                mandate.filter(|_| knocks.contains(own)).map(|it| (self.promised.after(count, own), it));
+                grounds.filter(|_| callers.contains(own)).map(|it| (self.promised.after(count, own), it));
         }
-        self.called.is_some_and(|(term, mandate)| {
-            is_voter && claim.promised <= term && (mandate != Mandate::Default || claim.is_stranded)
+        self.called.is_some_and(|(term, grounds)| {
+            is_voter && claim.promised <= term && (grounds != Grounds::Timeout || claim.is_stranded)
         })
     }
 
     /// Without a majority, any one player may have the only copy of some durable frames, so the heir seeks them all out.
     pub(super) fn is_gathering(&self) -> bool {
-        matches!(self.called, Some((_, Mandate::Default))) && self.behind_in.is_none()
+        matches!(self.called, Some((_, Grounds::Timeout))) && self.behind_in.is_none()
     }
 
     pub(super) fn note_report(&mut self, seat: u8, report: Report) {
@@ -117,15 +122,15 @@ impl<'m> Election<'m> {
 
     /// Whether those who have reported are enough to begin the term with.
     pub(super) fn has_quorum(&self, directory: &Directory<'_>) -> bool {
-        self.called.is_some_and(|(term, mandate)| {
-            let is_enough = mandate != Mandate::Majority
-                || self.own_mandate == Some(Mandate::Invitation)
+        self.called.is_some_and(|(term, grounds)| {
+            let is_enough = grounds != Grounds::Majority
+                || self.own_grounds == Some(Grounds::Invitation)
                 || is_majority(self.reported, directory);
             if directory.is_clustered() {
                 // A node has no report of its own, and does without any only if it has given up on them.
-                return is_enough && (!self.reported.is_empty() || self.own_mandate.is_some());
+                return is_enough && (!self.reported.is_empty() || self.own_grounds.is_some());
             }
-            let heirs = if mandate == Mandate::Default { directory.listed } else { directory.guests() };
+            let heirs = if grounds == Grounds::Timeout { directory.listed } else { directory.guests() };
             is_enough && self.reported.among(heirs).contains(term.seat())
         })
     }

@@ -97,12 +97,12 @@ fn handle_message(room: &mut Room<'_>, peer: u8, message: ClientMessage<'_>) -> 
         ClientMessage::Timing(timing) => room.timings.note(peer, timing),
         ClientMessage::Report(_) | ClientMessage::Tail(_) => {
             let seat = seats.lowest().filter(|_| room.log.store.reader(peer).state == Reading::Held);
-            let (roll, election) =
+            let (membership, election) =
                 room.migration.first_mut().and_then(Option::as_mut).ok_or(DropReason::Forbidden)?;
             match (message, seat.ok_or(DropReason::Forbidden)?) {
                 (ClientMessage::Report(report), seat) => election.note_report(seat, report),
                 (ClientMessage::Tail(bytes), seat) => {
-                    election.extend(seat, bytes, &mut room.log, &mut roll.directory)
+                    election.extend(seat, bytes, &mut room.log, &mut membership.directory)
                 }
                 _ => {}
             }
@@ -145,15 +145,15 @@ fn handle_control(
             member.requests.put(Request::Pause, paused)
         }
         ClientMessage::Settings(settings) if is_in_charge => {
-            room.course.want_settings(settings).ok_or(DropReason::Forbidden)?;
+            room.lifecycle.want_settings(settings).ok_or(DropReason::Forbidden)?;
             member.requests.put(Request::Settings, true);
             if settings != state.settings.as_slice() {
                 member.requests.cancel(Request::Ready);
             }
         }
         ClientMessage::End if is_in_charge => {
-            let (course, mut cx) = room.course();
-            _ = course.end(&mut cx);
+            let (lifecycle, mut cx) = room.lifecycle();
+            _ = lifecycle.end(&mut cx);
         }
         ClientMessage::Kick { seat, epoch, read } if is_in_charge => {
             if let Some(connection) =
@@ -164,8 +164,8 @@ fn handle_control(
         }
         _ => return Err(DropReason::Forbidden),
     }
-    let (course, mut cx) = room.course();
-    course.serve_requests(peer, &mut cx);
+    let (lifecycle, mut cx) = room.lifecycle();
+    lifecycle.serve_requests(peer, &mut cx);
     Ok(())
 }
 

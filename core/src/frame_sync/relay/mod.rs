@@ -1,53 +1,53 @@
 //! The server of one room. It runs no game logic.
 //!
 //! `receiver` takes packets, and `messages` applies them to the `room`. That composes the parts: `connections`, `rounds`,
-//! `members`, `timings`, `log`, `course` and `checkpoints`.
+//! `members`, `timings`, `log`, `lifecycle` and `checkpoints`.
 
 mod admission;
 mod ballots;
 mod checkpoints;
+#[cfg(all(feature = "cluster", feature = "std"))]
+mod cluster;
 mod config;
 mod connections;
 mod context;
-mod course;
 mod election;
 mod event;
+mod failover;
 mod introductions;
+mod lifecycle;
 mod log;
 mod members;
+mod membership;
 mod messages;
 mod readers;
 mod receiver;
 mod rematch;
 mod requests;
-mod roll;
 mod room;
 mod rounds;
 mod seating;
 mod snapshots;
 mod store;
-mod succession;
 mod takeover;
 mod tap;
-#[cfg(all(feature = "cluster", feature = "std"))]
-mod tenure;
 mod ties;
 mod timings;
 mod waiting;
 
+#[cfg(all(feature = "cluster", feature = "std"))]
+pub use cluster::{ClusterRoom, Phase, read_rules, write_rules};
 pub use config::RelayConfig;
 pub use event::{Peer, PeerId, RelayEvent};
 pub use tap::Tap;
-#[cfg(all(feature = "cluster", feature = "std"))]
-pub use tenure::{Phase, Tenure, read_rules, write_rules};
 
 pub(super) use config::{HELLO_BYTES, check_gate};
 
-pub(super) use succession::{BECKON, Office, PUNCH};
+pub(super) use failover::{ANNOUNCEMENT, PUNCH, Role};
 
+use self::failover::Failover;
 use self::receiver::Receiver;
 use self::room::Room;
-use self::succession::Succession;
 use super::applicant::Applicant;
 use super::error::{CallError, ConfigError, LeaveReason, Refusal};
 use super::frame::Frame;
@@ -78,25 +78,25 @@ pub struct Relay<'m> {
     receiver: Receiver<'m>,
     room: Room<'m>,
     /// Only on a player's machine, or in a cluster.
-    succession: [Option<Succession>; MIGRATION as usize],
+    failover: [Option<Failover>; MIGRATION as usize],
     clock: MonotonicClock,
 }
 
 /// A room, as its own gate sees it.
-struct Door<'a, 'm, S> {
+struct GateHost<'a, 'm, S> {
     room: &'a mut Room<'m>,
-    succession: Option<&'a mut Succession>,
+    failover: Option<&'a mut Failover>,
     screen: Option<S>,
 }
 
-impl<S: FnOnce(&Applicant<'_>) -> Admission> Host for Door<'_, '_, S> {
+impl<S: FnOnce(&Applicant<'_>) -> Admission> Host for GateHost<'_, '_, S> {
     fn key(&self, _: &str) -> Option<Key> {
         self.room.key
     }
 
     fn secret(&self, returning: &Returning<'_>) -> Result<[u8; 16], net::Refusal> {
-        match self.succession.as_ref().zip(returning.migrant()) {
-            Some((succession, (id, security))) => succession.secret(self.room, id, security),
+        match self.failover.as_ref().zip(returning.migrant()) {
+            Some((failover, (id, security))) => failover.secret(self.room, id, security),
             None => self.room.connections.peers.secret(returning),
         }
     }
@@ -105,9 +105,9 @@ impl<S: FnOnce(&Applicant<'_>) -> Admission> Host for Door<'_, '_, S> {
         // Borrowed where it was returned, since a move would copy it on the stack.
         let (migrant, applicant) = (applicant.migrant(), &Applicant::read(applicant));
         let applicant = applicant.as_ref().map_err(|&refusal| refusal)?;
-        Ok(match (&mut self.succession, migrant) {
-            (Some(succession), Some(id)) => succession.admit(self.room, id, applicant),
-            (Some(it), None) if it.office != Office::Hosting || (it.is_shut && !applicant.is_returning()) => {
+        Ok(match (&mut self.failover, migrant) {
+            (Some(failover), Some(id)) => failover.admit(self.room, id, applicant),
+            (Some(it), None) if it.role != Role::Hosting || (it.is_shut && !applicant.is_returning()) => {
                 Ok(())
             }
             _ => self.room.admit(applicant, self.screen.take().ok_or(Refusal::Other)?),
@@ -151,7 +151,7 @@ impl<'m> Relay<'m> {
         config.check()?;
         ConfigError::check_memory(arena, config.memory_bytes())?;
         let mut relay = Self::build(config, entropy, arena);
-        relay.room.log.open(relay.room.course.seed);
+        relay.room.log.open(relay.room.lifecycle.seed);
         Ok(relay)
     }
 
@@ -164,9 +164,9 @@ impl<'m> Relay<'m> {
     ) -> Self {
         let mut random = Random::new(entropy);
         Self {
-            succession: core::array::from_fn(|_| {
+            failover: core::array::from_fn(|_| {
                 config.migrates.then(|| {
-                    Succession::new(config.gate.private_key.unwrap_or(PrivateKey::from_bytes([0; 32])))
+                    Failover::new(config.gate.private_key.unwrap_or(PrivateKey::from_bytes([0; 32])))
                 })
             }),
             clock: MonotonicClock::default(),
@@ -220,12 +220,12 @@ impl<'m> Relay<'m> {
         match self.room_at(now).connections.peers.find(from, packet) {
             Some(slot) => self.receiver.receive(&mut self.room, slot, packet),
             None => {
-                let (now, succession) = (self.room.now, self.succession.iter_mut().flatten().next());
+                let (now, failover) = (self.room.now, self.failover.iter_mut().flatten().next());
                 self.gate.handle_packet(
                     now,
                     from,
                     packet,
-                    &mut Door { room: &mut self.room, succession, screen: Some(screen) },
+                    &mut GateHost { room: &mut self.room, failover, screen: Some(screen) },
                 )
             }
         }
@@ -245,7 +245,7 @@ impl<'m> Relay<'m> {
     #[inline]
     pub fn advance(&mut self, now: Instant) {
         let room = self.room_at(now);
-        if room.now >= room.course.next_tick || self.succession().is_some() {
+        if room.now >= room.lifecycle.next_tick || self.failover().is_some() {
             self.tick();
         }
     }
@@ -253,24 +253,24 @@ impl<'m> Relay<'m> {
     #[inline(never)]
     fn tick(&mut self) {
         let room = &mut self.room;
-        let micros = (room.now >= room.course.next_tick)
+        let micros = (room.now >= room.lifecycle.next_tick)
             .then(|| room.tick(|room, peer| self.receiver.read_inbox(room, peer)));
-        for succession in self.succession.iter_mut().flatten() {
-            micros.into_iter().for_each(|micros| succession.tick(&mut self.room, micros));
-            succession.poll(&mut self.room);
+        for failover in self.failover.iter_mut().flatten() {
+            micros.into_iter().for_each(|micros| failover.tick(&mut self.room, micros));
+            failover.poll(&mut self.room);
         }
     }
 
     /// When to call [`Relay::advance`] again, if no packet comes first.
     pub fn next_deadline(&self) -> Instant {
-        self.clock.to_callers(self.room.course.next_tick)
+        self.clock.to_callers(self.room.lifecycle.next_tick)
     }
 
     /// The next packet and where it goes, written into `buffer`. A buffer below
     /// [`MAX_PACKET_BYTES`](super::MAX_PACKET_BYTES) makes for smaller packets, down to 32 bytes.
     #[inline]
     pub fn poll_transmit<'b>(&mut self, now: Instant, buffer: &'b mut [u8]) -> Option<(Address, &'b [u8])> {
-        let is_drained = self.room.is_drained() && !self.gate.has_answer() && self.succession().is_none();
+        let is_drained = self.room.is_drained() && !self.gate.has_answer() && self.failover().is_none();
         if is_drained { None } else { self.next_packet(now, buffer) }
     }
 
@@ -282,8 +282,8 @@ impl<'m> Relay<'m> {
             return self.gate.poll_transmit(buffer);
         }
         self.room_at(now);
-        let succession = self.succession.first_mut().and_then(Option::as_mut);
-        let own = succession.and_then(|it| it.poll_transmit(&mut self.room, buffer));
+        let failover = self.failover.first_mut().and_then(Option::as_mut);
+        let own = failover.and_then(|it| it.poll_transmit(&mut self.room, buffer));
         let (to, len) = own.or_else(|| self.room.poll_transmit(buffer))?;
         Some((to, self.room.connections.peers.traffic.count_sent(buffer, len)))
     }
@@ -301,13 +301,13 @@ impl<'m> Relay<'m> {
 
     /// In a lobby, replaces the game's settings. A change makes every player unready.
     pub fn set_settings(&mut self, settings: &[u8]) -> Result<(), CallError> {
-        course::set_settings(settings, None, &mut self.room().course().1)
+        lifecycle::set_settings(settings, None, &mut self.room().lifecycle().1)
     }
 
     /// Pauses the game, about a round trip from now, or resumes it after the countdown.
     pub fn set_paused(&mut self, paused: bool) -> Result<(), CallError> {
-        let (course, mut cx) = self.room().course();
-        course.set_paused(paused, &mut cx)
+        let (lifecycle, mut cx) = self.room().lifecycle();
+        lifecycle.set_paused(paused, &mut cx)
     }
 
     /// Removes a connection.
@@ -331,14 +331,14 @@ impl<'m> Relay<'m> {
 
     /// Ends the game with a last checkpoint, as soon as every player can stop on the same frame.
     pub fn end(&mut self) -> Result<(), CallError> {
-        let (course, mut cx) = self.room().course();
-        course.end(&mut cx)
+        let (lifecycle, mut cx) = self.room().lifecycle();
+        lifecycle.end(&mut cx)
     }
 
     /// Ends the game when it reaches `frame`, or as soon as it can if that is too near. An end can only be
     /// brought forward.
     pub fn end_at(&mut self, frame: Frame) -> Result<(), CallError> {
-        course::end_at(frame, &mut self.room().course().1)
+        lifecycle::end_at(frame, &mut self.room().lifecycle().1)
     }
 
     /// Tells every client that the relay is stopping, and admits no more clients. Drain the packets afterwards.
@@ -374,17 +374,17 @@ impl<'m> Relay<'m> {
 
 /// What a [`Node`](super::Node) asks of its own relay.
 impl Relay<'_> {
-    fn succession(&self) -> Option<&Succession> {
-        self.succession.first()?.as_ref()
+    fn failover(&self) -> Option<&Failover> {
+        self.failover.first()?.as_ref()
     }
 
-    pub(super) fn office(&self) -> Office {
-        self.succession().map_or(Office::Idle, |succession| succession.office)
+    pub(super) fn role(&self) -> Role {
+        self.failover().map_or(Role::Idle, |failover| failover.role)
     }
 
     pub(super) fn host(&mut self) {
         self.room.events.begin_call();
-        self.succession.iter_mut().flatten().for_each(|succession| succession.host(&mut self.room));
+        self.failover.iter_mut().flatten().for_each(|failover| failover.host(&mut self.room));
     }
 
     pub(super) fn stand(
@@ -393,33 +393,33 @@ impl Relay<'_> {
         room: (&RoomState<'_>, &Directory<'_>, u8),
         tail: (Lineage, [&[u8]; 2]),
     ) {
-        self.room_at(now).course.next_tick = self.clock.now();
-        self.succession.iter_mut().flatten().for_each(|succession| {
-            _ = succession.stand(&mut self.room, (room.0, room.1, Some(room.2)), tail)
-        });
+        self.room_at(now).lifecycle.next_tick = self.clock.now();
+        self.failover
+            .iter_mut()
+            .flatten()
+            .for_each(|failover| _ = failover.stand(&mut self.room, (room.0, room.1, Some(room.2)), tail));
     }
 
     pub(super) fn resign(&mut self) {
-        self.succession.iter_mut().flatten().for_each(|succession| succession.resign(&mut self.room));
+        self.failover.iter_mut().flatten().for_each(|failover| failover.resign(&mut self.room));
     }
 
-    pub(super) fn shut_door(&mut self, is_shut: bool) {
-        self.succession.iter_mut().flatten().for_each(|succession| succession.is_shut = is_shut);
+    pub(super) fn shut_gate_host(&mut self, is_shut: bool) {
+        self.failover.iter_mut().flatten().for_each(|failover| failover.is_shut = is_shut);
     }
 
     pub(super) fn has_lost_guests(&self) -> bool {
-        self.succession().is_some_and(|succession| succession.has_lost_guests(&self.room))
+        self.failover().is_some_and(|failover| failover.has_lost_guests(&self.room))
     }
 
     pub(super) fn may_answer_own(&self) -> bool {
-        self.succession().is_some_and(|succession| succession.may_answer_own(&self.room))
+        self.failover().is_some_and(|failover| failover.may_answer_own(&self.room))
     }
 
     /// An idle relay only repeats its close.
     #[inline(never)]
     pub(super) fn handle_own_packet(&mut self, now: Instant, packet: &[u8]) {
-        if self.office() != Office::Idle || self.room.connections.peers.find(Address::LOCAL, packet).is_some()
-        {
+        if self.role() != Role::Idle || self.room.connections.peers.find(Address::LOCAL, packet).is_some() {
             self.handle_packet(now, Address::LOCAL, packet);
         }
     }
@@ -447,14 +447,14 @@ impl Relay<'_> {
 
     /// How many seats' players are heard, and how many seats a newcomer could have, counting those of the silent.
     pub(crate) fn census(&self) -> (u8, u8) {
-        let Room { members, connections, log, course, .. } = &self.room;
+        let Room { members, connections, log, lifecycle, .. } = &self.room;
         let is_heard = |peer: u8| {
             connections.peers.is_open(peer.into())
                 && connections.peers.connection(peer.into()).is_some_and(|it| it.is_heard())
         };
         let players = members.iter().filter(|&(peer, _)| is_heard(peer)).map(|(_, it)| it.seats.len()).sum();
         let is_shut =
-            log.is_closed || (log.room.params.is_match() && log.room.is_started() && !course.late_join);
+            log.is_closed || (log.room.params.is_match() && log.room.is_started() && !lifecycle.late_join);
         (players, if is_shut { 0 } else { log.room.params.seats.saturating_sub(players) })
     }
 }

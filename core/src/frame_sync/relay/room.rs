@@ -7,16 +7,16 @@ use super::checkpoints::Checkpoints;
 use super::config::RelayConfig;
 use super::connections::Connections;
 use super::context::{Context, Events};
-use super::course::Course;
 use super::election::Election;
 use super::event::{PeerId, RelayEvent};
 use super::introductions::Introductions;
+use super::lifecycle::Lifecycle;
 use super::log::Log;
 use super::members::{Member, Members, Presence};
+use super::membership::Membership;
 use super::readers::{Reader, Reading};
 use super::rematch::Rematch;
 use super::requests::Request;
-use super::roll::Roll;
 use super::rounds::Rounds;
 use super::timings::Timings;
 use crate::auth::Key;
@@ -42,12 +42,12 @@ pub(super) struct Room<'m> {
     pub members: Members<'m>,
     pub timings: Timings<'m>,
     pub log: Log<'m>,
-    pub course: Course,
+    pub lifecycle: Lifecycle,
     pub checkpoints: Checkpoints<'m>,
     /// These three are empty in a build without their features.
     pub introductions: [Introductions; DIRECT as usize],
     pub rematch: [Rematch; LOBBIES as usize],
-    pub migration: [Option<(Roll<'m>, Election<'m>)>; MIGRATION as usize],
+    pub migration: [Option<(Membership<'m>, Election<'m>)>; MIGRATION as usize],
     pub events: Events,
     pub key: Option<Key>,
     pub random: Random,
@@ -56,7 +56,7 @@ pub(super) struct Room<'m> {
 impl<'m> Room<'m> {
     pub(super) const fn memory(config: &RelayConfig<'_>) -> usize {
         let (count, seats) = (config.connections(), config.room.seats);
-        let migration = if config.migrates { Roll::memory(seats) + Election::memory(seats) } else { 0 };
+        let migration = if config.migrates { Membership::memory(seats) + Election::memory(seats) } else { 0 };
         let tables = Rounds::memory(count) + Members::memory(count) + Timings::memory(count) + migration;
         Log::memory(config).saturating_add(Connections::memory(config) + tables + Checkpoints::memory(config))
     }
@@ -68,13 +68,13 @@ impl<'m> Room<'m> {
             rounds: Rounds::new(arena, config.connections(), config.gate.shared_medium),
             members: Members::new(arena, config.connections()),
             timings: Timings::new(arena, config.connections()),
-            course: Course::new(&config.room, random.u64()),
+            lifecycle: Lifecycle::new(&config.room, random.u64()),
             introductions: core::array::from_fn(|_| Introductions::new(random.derive(b"direct"))),
             rematch: core::array::from_fn(|_| Rematch::default()),
             migration: core::array::from_fn(|_| {
                 config
                     .migrates
-                    .then(|| (Roll::new(arena, &config.room), Election::new(arena, config.room.seats)))
+                    .then(|| (Membership::new(arena, &config.room), Election::new(arena, config.room.seats)))
             }),
             events: Events::default(),
             key: config.key,
@@ -86,9 +86,9 @@ impl<'m> Room<'m> {
         }
     }
 
-    pub(super) fn course(&mut self) -> (&mut Course, Context<'_, 'm>) {
-        let Self { now, log, members, events, course, .. } = self;
-        (course, Context { now: *now, log, members, events })
+    pub(super) fn lifecycle(&mut self) -> (&mut Lifecycle, Context<'_, 'm>) {
+        let Self { now, log, members, events, lifecycle, .. } = self;
+        (lifecycle, Context { now: *now, log, members, events })
     }
 
     pub(super) fn checkpoints(&mut self) -> (&mut Checkpoints<'m>, Context<'_, 'm>) {
@@ -101,7 +101,7 @@ impl<'m> Room<'m> {
     }
 
     /// The directory's keeper, while the log is this relay's.
-    fn roll(&mut self) -> Option<(&mut Roll<'m>, &mut Log<'m>)> {
+    fn membership(&mut self) -> Option<(&mut Membership<'m>, &mut Log<'m>)> {
         Some((&mut self.migration.first_mut().filter(|_| !self.log.is_frozen)?.as_mut()?.0, &mut self.log))
     }
 
@@ -129,7 +129,7 @@ impl<'m> Room<'m> {
                 self.release(address, Some(slot));
                 self.introductions.iter_mut().for_each(|it| it.forget(slot as u8));
                 let seats = self.members.get(slot as u8).map_or(Seats::NONE, |member| member.seats);
-                self.roll().and_then(|(roll, _)| roll.set_address(seats, address));
+                self.membership().and_then(|(membership, _)| membership.set_address(seats, address));
                 self.events.report(RelayEvent::Returned { peer: PeerId(slot as u8) });
                 return Ok(());
             }
@@ -159,9 +159,9 @@ impl<'m> Room<'m> {
         }
 
         let room = &self.log.room;
-        if self.log.is_closed || self.course.is_ending {
+        if self.log.is_closed || self.lifecycle.is_ending {
             return Err(Refusal::Ended);
-        } else if wanted > 0 && room.params.is_match() && room.is_started() && !self.course.late_join {
+        } else if wanted > 0 && room.params.is_match() && room.is_started() && !self.lifecycle.late_join {
             return Err(Refusal::Started);
         }
         let replaced = [self.slot_at(address, None), predecessor];
@@ -198,7 +198,8 @@ impl<'m> Room<'m> {
         let Hello { has_compression, wants_direct, .. } = applicant.hello;
         self.members.insert(peer, Member { generation, wants_direct, ..member });
         self.introductions.iter_mut().for_each(|it| it.forget(peer));
-        self.roll().and_then(|(roll, _)| roll.connect(member.seats, member.is_trusted, applicant));
+        self.membership()
+            .and_then(|(membership, _)| membership.connect(member.seats, member.is_trusted, applicant));
         self.repeat_for_new_stream();
         self.rounds.open(peer);
         self.timings.open(peer);
@@ -219,19 +220,19 @@ impl<'m> Room<'m> {
     /// Lets in a member that has caught up, unless it must wait. The first time, its seats join the game.
     #[inline(never)]
     pub(super) fn enter(&mut self, peer: u8) {
-        let must_wait = self.log.is_closed || (self.course.is_paused && self.log.store.is_half_full());
+        let must_wait = self.log.is_closed || (self.lifecycle.is_paused && self.log.store.is_half_full());
         let Some(&member) = self.members.get(peer).filter(|_| !must_wait) else { return };
         if !member.is_seated {
             let lead = self.log.room.params.frames_in(member.round_trip_micros);
             let Some(frame) = self.log.join(member.seats, lead) else { return };
             self.members.seat(peer);
             let join = self.members.get(peer).map_or(0, |member| member.seniority);
-            self.roll().and_then(|(roll, log)| roll.list(member.seats, join, log));
+            self.membership().and_then(|(membership, log)| membership.list(member.seats, join, log));
             self.log.store.seat_reader(peer);
             self.checkpoints.recount(&self.members);
             self.events.report(RelayEvent::Joined { peer: PeerId(peer), seats: member.seats, frame });
-            let (course, mut cx) = self.course();
-            course.roster_changed(member.round_trip(), &mut cx);
+            let (lifecycle, mut cx) = self.lifecycle();
+            lifecycle.roster_changed(member.round_trip(), &mut cx);
         }
         self.log.append(Record::Entered(member.name(peer)));
         self.members.get_mut(peer).into_iter().for_each(|member| member.presence = Presence::Entered);
@@ -245,11 +246,14 @@ impl<'m> Room<'m> {
         let (checkpoints, mut cx) = self.checkpoints();
         checkpoints.forget(peer, &mut cx);
         seats.iter().filter(|_| is_seated).for_each(|seat| self.log.leave(seat, reason));
-        self.roll().zip(seats.lowest()).into_iter().for_each(|((roll, _), seat)| roll.directory.remove(seat));
+        self.membership()
+            .zip(seats.lowest())
+            .into_iter()
+            .for_each(|((membership, _), seat)| membership.directory.remove(seat));
         self.events.report(RelayEvent::Left { peer: PeerId(peer), seats, reason });
         if !seats.is_empty() {
-            let (course, mut cx) = self.course();
-            course.roster_changed(Duration::ZERO, &mut cx);
+            let (lifecycle, mut cx) = self.lifecycle();
+            lifecycle.roster_changed(Duration::ZERO, &mut cx);
         }
     }
 
@@ -283,7 +287,7 @@ impl<'m> Room<'m> {
 
     /// Gives the microseconds that it stands for. `retry` reads the inbox of a member whose message has had to wait.
     pub(super) fn tick(&mut self, retry: impl Fn(&mut Self, u8)) -> u32 {
-        let ticks = self.course.tick(self.now, &mut self.log);
+        let ticks = self.lifecycle.tick(self.now, &mut self.log);
         let micros = ticks * self.log.room.params.tick.micros();
         self.poll_members(ticks, micros, retry);
         self.log.flush_inputs();
@@ -291,8 +295,8 @@ impl<'m> Room<'m> {
         let (checkpoints, mut cx) = self.checkpoints();
         checkpoints.tick(ticks, &mut cx);
         self.remove_silent_voter();
-        if let Some(Some((roll, _))) = self.migration.first_mut().filter(|_| !self.log.is_frozen) {
-            roll.tick(micros, &self.members, &mut self.log);
+        if let Some(Some((membership, _))) = self.migration.first_mut().filter(|_| !self.log.is_frozen) {
+            membership.tick(micros, &self.members, &mut self.log);
         }
         if !self.log.room.is_started()
             && !self.log.is_frozen
@@ -324,11 +328,11 @@ impl<'m> Room<'m> {
         self.rematch.fill_with(Rematch::default);
         self.log.begin_rematch();
         self.members.begin_rematch();
-        self.course.begin(self.random.u64(), &self.log);
+        self.lifecycle.begin(self.random.u64(), &self.log);
         self.checkpoints.begin(self.log.frame, &self.log);
-        if let Some((roll, _)) = self.roll() {
-            roll.directory.listed = Seats::NONE;
-            roll.begin();
+        if let Some((membership, _)) = self.membership() {
+            membership.directory.listed = Seats::NONE;
+            membership.begin();
         }
     }
 
@@ -344,7 +348,8 @@ impl<'m> Room<'m> {
     fn poll_members(&mut self, ticks: u32, micros: u32, retry: impl Fn(&mut Self, u8)) {
         let (params, is_lobby) = (self.log.room.params, !self.log.room.is_started());
         let (mut overdue, mut entering, mut has_other_voters) = (None, None, false);
-        let awaited = self.course.waiting.overdue(&self.log).map_or(Seats::NONE, |it| self.log.laggards(it));
+        let awaited =
+            self.lifecycle.waiting.overdue(&self.log).map_or(Seats::NONE, |it| self.log.laggards(it));
         for peer in self.members.slots() {
             let silent_micros = self.connections.peers.pass_time(peer.into(), micros);
             let Some(member) = self.members.get_mut(peer) else { continue };
@@ -384,8 +389,8 @@ impl<'m> Room<'m> {
                 entering = Some(peer);
             }
             if has_requests {
-                let (course, mut cx) = self.course();
-                course.serve_requests(peer, &mut cx);
+                let (lifecycle, mut cx) = self.lifecycle();
+                lifecycle.serve_requests(peer, &mut cx);
             }
         }
         if has_other_voters {
@@ -446,7 +451,7 @@ impl<'m> Room<'m> {
     fn repeat_for_new_stream(&mut self) {
         if self.log.store.use_snapshot() {
             self.timings.repeat();
-            self.roll().into_iter().for_each(|(roll, _)| roll.repeat());
+            self.membership().into_iter().for_each(|(membership, _)| membership.repeat());
         }
     }
 }

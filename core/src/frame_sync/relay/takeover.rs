@@ -56,8 +56,8 @@ pub(super) fn free_unheld_seats(room: &mut Room<'_>) {
     let unheld = room.members.iter().map(|(_, it)| it.seats).fold(room.log.room.taken, Seats::without);
     for seat in unheld.iter() {
         room.log.leave(seat, LeaveReason::TimedOut);
-        let (course, mut cx) = room.course();
-        course.roster_changed(Duration::ZERO, &mut cx);
+        let (lifecycle, mut cx) = room.lifecycle();
+        lifecycle.roster_changed(Duration::ZERO, &mut cx);
     }
 }
 
@@ -69,14 +69,14 @@ pub(super) fn begin_term(room: &mut Room<'_>, term: Term, clock: Clock) {
         room.log.store.publish(Opening { frame: room.log.frame, ..Opening::default() }, None, false);
     }
     let (seed, jump) = (room.random.u64(), room.random.u64() as u16);
-    room.course.begin(seed, &room.log);
+    room.lifecycle.begin(seed, &room.log);
     room.checkpoints.begin(room.log.room.decided, &room.log);
     room.rematch.fill_with(Default::default);
-    if let Some((roll, _)) = room.migration.first_mut().and_then(Option::as_mut) {
-        roll.directory.apply(&record);
-        roll.directory.keep_within(room.log.room.taken);
-        roll.begin();
-        let joins = roll.directory.iter().map(|(_, listing)| listing.join);
+    if let Some((membership, _)) = room.migration.first_mut().and_then(Option::as_mut) {
+        membership.directory.apply(&record);
+        membership.directory.keep_within(room.log.room.taken);
+        membership.begin();
+        let joins = membership.directory.iter().map(|(_, listing)| listing.join);
         let latest =
             joins.reduce(|a, b| if b.wrapping_sub(a) as i32 > 0 { b } else { a }).unwrap_or_default();
         // The last host may have given out further numbers, to players who must not pass for newer ones.

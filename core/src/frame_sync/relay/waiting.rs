@@ -16,7 +16,7 @@ impl Waiting {
     pub(super) fn tick(&mut self, now: Instant, ticks: u32, count: Frame, log: &mut Log<'_>) -> Frame {
         log.flush_inputs();
         let (room, complete) = (&log.room, log.room.complete);
-        let limit = complete + room.params.patience();
+        let limit = complete + room.params.grace_frames();
         if count <= limit || room.taken.is_empty() || room.stop().is_some_and(|stop| complete >= stop) {
             self.late = None;
             return count;

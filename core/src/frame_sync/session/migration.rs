@@ -5,7 +5,7 @@
 
 use super::config::SessionConfig;
 use super::link::Link;
-use super::search::{Errand, Search, Seeker};
+use super::search::{Intent, Search, Seeker};
 use super::tail::Tail;
 use crate::features::CLUSTER;
 use crate::frame_sync::error::Refusal;
@@ -27,7 +27,7 @@ const TURN_MICROS: u32 = 1_500_000;
 const TAIL_CHUNK_BYTES: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum Handover {
     Following,
     /// An heir has let us in, and has yet to call its term.
     Admitted,
@@ -67,7 +67,7 @@ pub(crate) struct Migration<'m> {
     /// The session's durable frame when its stream last ended.
     pub(super) durable: Frame,
     pub(super) search: Search,
-    stage: Stage,
+    handover: Handover,
     /// The number of this client's stay, once it has entered.
     join: Option<u32>,
     /// The seats that the log has listed since this client last skipped some of it.
@@ -83,7 +83,7 @@ pub(crate) struct Migration<'m> {
     /// The game has pinned its first host's key, so every later one must be in the log.
     is_pinned: bool,
     /// As what the relay let us in, unless it is the first.
-    errand: Option<Errand>,
+    intent: Option<Intent>,
     /// The term that the game knows of.
     told: Option<Term>,
     is_only_for_cluster: [bool; CLUSTER as usize],
@@ -103,7 +103,7 @@ impl<'m> Migration<'m> {
             is_probing: false,
             durable: Frame(0),
             search: Search::new(config.private_key, config.key, config.security),
-            stage: Stage::Following,
+            handover: Handover::Following,
             join: None,
             fresh: Seats::NONE,
             promised: [Term::default(); 2],
@@ -112,7 +112,7 @@ impl<'m> Migration<'m> {
             lost_micros: 0,
             was_stranded: false,
             is_pinned: config.relay_key.is_some() || !config.token.is_empty(),
-            errand: None,
+            intent: None,
             told: None,
             is_only_for_cluster: [!config.migrates(); _],
         }
@@ -131,18 +131,20 @@ impl<'m> Migration<'m> {
     /// Whether this client asks its own relay to take over.
     pub(crate) fn is_standing(&self) -> bool {
         match self.search.attempt {
-            Some(attempt) => (attempt.address, attempt.errand) == (Address::LOCAL, Errand::Resume),
-            None => self.relay == Address::LOCAL && self.stage != Stage::Following && !self.is_dismissed,
+            Some(attempt) => (attempt.address, attempt.intent) == (Address::LOCAL, Intent::Resume),
+            None => {
+                self.relay == Address::LOCAL && self.handover != Handover::Following && !self.is_dismissed
+            }
         }
     }
 
     /// Whether it is calling a room as a newcomer, and whether it came to this one so.
     pub(crate) fn is_switching(&self) -> bool {
-        self.search.attempt.is_some_and(|attempt| matches!(attempt.errand, Errand::Return | Errand::Switch))
+        self.search.attempt.is_some_and(|attempt| matches!(attempt.intent, Intent::Return | Intent::Switch))
     }
 
     pub(crate) fn has_switched(&self) -> bool {
-        matches!(self.errand, Some(Errand::Return | Errand::Switch))
+        matches!(self.intent, Some(Intent::Return | Intent::Switch))
     }
 
     pub(super) fn has_entered(&self) -> bool {
@@ -170,7 +172,7 @@ impl<'m> Migration<'m> {
 
     /// Whether the connection's clock is the one that the log goes by.
     pub(super) fn is_following(&self) -> bool {
-        self.stage == Stage::Following
+        self.handover == Handover::Following
     }
 
     pub(super) fn is_lost(&self, link: &Link<'_>) -> bool {
@@ -206,7 +208,7 @@ impl<'m> Migration<'m> {
     pub(super) fn read(&mut self, record: &Record<'_>, bytes: &[u8]) {
         if self.tail.push(record, bytes) && !matches!(record, Record::Inputs(_)) {
             self.fresh = self.fresh.with(self.directory.apply(record).unwrap_or_default());
-            if let (&Record::Handover { heir }, Stage::Following) = (record, self.stage) {
+            if let (&Record::Handover { heir }, Handover::Following) = (record, self.handover) {
                 (self.is_dismissed, self.named_heir) = (true, Some(heir));
             }
         }
@@ -214,44 +216,44 @@ impl<'m> Migration<'m> {
 
     /// Begins to join a room as a newcomer. The present one goes on until that has worked.
     pub(super) fn switch_to(&mut self, now: Instant, address: Address, link: &mut Link<'_>) {
-        self.search.call_anew(now, (address, None), Errand::Switch, &self.directory, &mut link.client);
+        self.search.call_anew(now, (address, None), Intent::Switch, &self.directory, &mut link.client);
     }
 
     /// Notes that a relay has let this client in, and gives as what, unless it is the first.
-    pub(super) fn on_accepted(&mut self, link: &mut Link<'_>) -> Option<Errand> {
+    pub(super) fn on_accepted(&mut self, link: &mut Link<'_>) -> Option<Intent> {
         let attempt = self.search.attempt.take()?;
         (self.relay, self.is_dismissed, self.is_probing) = (attempt.address, false, false);
-        (self.stage, self.errand) = (Stage::Admitted, Some(attempt.errand));
-        match attempt.errand {
-            Errand::Resume => {}
-            Errand::Rejoin | Errand::Return => (self.join, _) = (None, self.follow()),
-            Errand::Switch => self.abandon(link),
+        (self.handover, self.intent) = (Handover::Admitted, Some(attempt.intent));
+        match attempt.intent {
+            Intent::Resume => {}
+            Intent::Rejoin | Intent::Return => (self.join, _) = (None, self.follow()),
+            Intent::Switch => self.abandon(link),
         }
-        link.is_gated = attempt.errand == Errand::Resume;
-        self.errand
+        link.is_gated = attempt.intent == Intent::Resume;
+        self.intent
     }
 
     /// Notes that the new relay's log has taken over. Says whether that is news.
     pub(super) fn follow(&mut self) -> bool {
         self.search.start_over();
         self.named_heir = None;
-        core::mem::replace(&mut self.stage, Stage::Following) != Stage::Following
+        core::mem::replace(&mut self.handover, Handover::Following) != Handover::Following
     }
 
     /// Takes a refusal, and says whether the search goes on.
     pub(super) fn on_refusal(&mut self, now: Instant, refusal: Refusal, link: &mut Link<'_>) -> bool {
         let Some(attempt) = self.search.attempt else { return false };
-        if (refusal, attempt.errand) == (Refusal::Expired, Errand::Resume) {
+        if (refusal, attempt.intent) == (Refusal::Expired, Intent::Resume) {
             self.search.call_as_newcomer(now, &self.directory, &mut link.client);
         } else {
             self.search.stop(&mut link.client);
         }
-        attempt.errand != Errand::Return || self.is_probing
+        attempt.intent != Intent::Return || self.is_probing
     }
 
     /// Takes a player's word that it hosts. One who came after we were cut off can prove nothing, so it is a last resort.
     #[inline(never)]
-    pub(super) fn on_beckon(
+    pub(super) fn on_announcement(
         &mut self,
         now: Instant,
         from: Address,
@@ -259,11 +261,11 @@ impl<'m> Migration<'m> {
         link: &mut Link<'_>,
     ) {
         let sender = self.directory.iter().find(|(_, listing)| listing.address() == Some(from));
-        let is_calling_anew = self.search.attempt.is_some_and(|attempt| attempt.errand != Errand::Resume);
+        let is_calling_anew = self.search.attempt.is_some_and(|attempt| attempt.intent != Intent::Resume);
         match sender {
             Some((seat, _)) if !self.is_switching() => self.search.prefer(seat),
             None if self.is_stranded(room) && !self.is_pinned && !is_calling_anew => {
-                self.search.call_anew(now, (from, None), Errand::Rejoin, &self.directory, &mut link.client);
+                self.search.call_anew(now, (from, None), Intent::Rejoin, &self.directory, &mut link.client);
             }
             _ => {}
         }
@@ -272,15 +274,15 @@ impl<'m> Migration<'m> {
     /// Takes the relay's word that a newer connection has this one's place, and says whether the search goes on. Before
     /// this client has entered, that is a call of its own that it broke off.
     pub(super) fn on_replaced(&mut self) -> bool {
-        self.is_dismissed |= !self.has_entered() && self.errand.is_some();
+        self.is_dismissed |= !self.has_entered() && self.intent.is_some();
         self.is_dismissed
     }
 
     /// The heir has given up, or a cluster's node has let the room go. Says whether there is anywhere else to call.
     pub(super) fn on_release(&mut self) -> bool {
-        let may_search = self.errand.is_some() || self.has_hope();
-        if let Stage::Reported { .. } = self.stage {
-            (self.promised, self.stage) = ([self.promised[1]; 2], Stage::Admitted);
+        let may_search = self.intent.is_some() || self.has_candidates();
+        if let Handover::Reported { .. } = self.handover {
+            (self.promised, self.handover) = ([self.promised[1]; 2], Handover::Admitted);
         }
         self.is_dismissed = true;
         may_search
@@ -292,25 +294,25 @@ impl<'m> Migration<'m> {
 
     pub(super) fn on_call(&mut self, call: Call, standing: &Standing, link: &mut Link<'_>) {
         let end = self.tail.end();
-        match (self.stage, call.wanted) {
+        match (self.handover, call.wanted) {
             _ if self.is_dismissed => {}
-            (Stage::Admitted, _) if call.term < self.promised() => self.is_dismissed = true,
-            (Stage::Admitted, _) => {
+            (Handover::Admitted, _) if call.term < self.promised() => self.is_dismissed = true,
+            (Handover::Admitted, _) => {
                 let Standing { next_input, is_live, .. } = *standing;
                 let can_resume = standing.can_resume && self.tail.is_at_end();
                 let report = Report { offset: end.offset, term: end.term, next_input, can_resume, is_live };
                 if link.send_now(ClientMessage::Report(report)) {
-                    (self.promised, self.stage) =
-                        ([call.term, self.promised()], Stage::Reported { owed: None });
+                    (self.promised, self.handover) =
+                        ([call.term, self.promised()], Handover::Reported { owed: None });
                 }
             }
-            (Stage::Reported { owed: None }, Some(wanted)) => {
+            (Handover::Reported { owed: None }, Some(wanted)) => {
                 let is_ours = self.tail.lineage().is_some_and(|lineage| lineage.agrees_with(wanted));
                 if is_ours && self.tail.from(wanted.offset).is_some() {
-                    self.stage = Stage::Reported { owed: Some([wanted.offset, end.offset]) };
+                    self.handover = Handover::Reported { owed: Some([wanted.offset, end.offset]) };
                     self.send_tail(link);
                 } else if link.send_now(ClientMessage::Tail(&[])) {
-                    self.stage = Stage::Reported { owed: Some([end.offset; 2]) };
+                    self.handover = Handover::Reported { owed: Some([end.offset; 2]) };
                 }
             }
             _ => {}
@@ -318,7 +320,7 @@ impl<'m> Migration<'m> {
     }
 
     fn send_tail(&mut self, link: &mut Link<'_>) {
-        while let Stage::Reported { owed: Some([sent, end]) } = &mut self.stage
+        while let Handover::Reported { owed: Some([sent, end]) } = &mut self.handover
             && sent != end
             && let Some([bytes @ [_, ..], _]) = self.tail.from(*sent)
             && link.send_now(ClientMessage::Tail(clamped(bytes, 0, TAIL_CHUNK_BYTES)))
@@ -332,7 +334,7 @@ impl<'m> Migration<'m> {
     }
 
     /// Whether there is anyone to call.
-    pub(super) fn has_hope(&self) -> bool {
+    pub(super) fn has_candidates(&self) -> bool {
         !self.directory.heirs().is_empty() || self.directory.is_clustered()
     }
 

@@ -449,9 +449,9 @@ impl<'m> Session<'m> {
         });
         self.events.is_silent = self.link.is_silent() && !self.state.is_connecting();
         let hooks = self.hooks().filter(|_| self.migration().is_some() && !self.state.is_closed());
-        let has_hope = hooks.is_some_and(|hooks| (hooks.look_for_host)(self, (now, micros), has_left));
+        let has_candidates = hooks.is_some_and(|hooks| (hooks.look_for_host)(self, (now, micros), has_left));
         let timeout_micros = self.rollback.room().params.timeout_micros();
-        if self.link.client.connection.silent_micros > timeout_micros && !has_hope {
+        if self.link.client.connection.silent_micros > timeout_micros && !has_candidates {
             self.close(CloseReason::NoAnswer);
         }
         if self.state.is_connecting() || self.state.is_closed() {

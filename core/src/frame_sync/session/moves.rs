@@ -3,7 +3,7 @@
 use super::direct::Direct;
 use super::migration::{Migration, Standing};
 use super::rollback::LoadState;
-use super::search::Errand;
+use super::search::Intent;
 use super::state::State;
 use super::{Hooks, Session, SessionConfig};
 use crate::frame_sync::error::{CloseReason, Refusal};
@@ -31,18 +31,18 @@ impl Session<'_> {
 
     /// Takes up a connection to another host, if the new one is that.
     fn reconnect(&mut self) {
-        let errand =
+        let intent =
             self.migration.iter_mut().flatten().find_map(|migration| migration.on_accepted(&mut self.link));
-        let Some(errand) = errand else { return };
+        let Some(intent) = intent else { return };
         self.inputs.reconnect();
         self.direct.iter_mut().flatten().for_each(Direct::reconnect);
         self.checkpoints.reconnect(&mut self.rollback.saves, &mut self.link);
         self.is_blocked = false;
-        if errand != Errand::Resume {
+        if intent != Intent::Resume {
             self.restart();
             self.inputs.begin_game();
         }
-        if errand == Errand::Switch {
+        if intent == Intent::Switch {
             self.rollback.forget_game();
             self.rollback.timeline.room.durable = None;
         }
@@ -140,11 +140,11 @@ impl Session<'_> {
         if !migration.is_following() {
             self.ticker.pacer.open(room.playable(), true);
         }
-        let has_hope = migration.has_hope();
+        let has_candidates = migration.has_candidates();
         if migration.has_given_up(room) {
             self.close(CloseReason::NoAnswer);
         }
-        has_hope
+        has_candidates
     }
 }
 
@@ -160,9 +160,12 @@ impl<'m> Session<'m> {
         Self::build(config, (host, Some(Self::HOOKS)), entropy, arena)
     }
 
-    pub(crate) fn handle_beckon(&mut self, now: Instant, from: Address) {
+    pub(crate) fn handle_announcement(&mut self, now: Instant, from: Address) {
         let (now, room) = (self.clock.read(now), self.rollback.room());
-        self.migration.iter_mut().flatten().for_each(|it| it.on_beckon(now, from, room, &mut self.link));
+        self.migration
+            .iter_mut()
+            .flatten()
+            .for_each(|it| it.on_announcement(now, from, room, &mut self.link));
     }
 
     #[inline(never)]
@@ -207,7 +210,7 @@ impl<'m> Session<'m> {
     }
 
     /// Whether its relay is silent, and it has no place in the room that an heir would keep.
-    pub(crate) fn is_adrift(&self) -> bool {
+    pub(crate) fn is_orphaned(&self) -> bool {
         let has_place =
             self.migration().is_some_and(Migration::has_entered) && !self.roster().heirs.is_empty();
         !has_place && !self.link.client.connection.is_heard()

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::config::SessionConfig;
 use super::migration::{Migration, NodeCall};
-use super::search::Errand;
+use super::search::Intent;
 use crate::codec::Writer;
 use crate::frame_sync::error::Refusal;
 use crate::frame_sync::log::{RoomState, carried};
@@ -180,7 +180,7 @@ impl<'m> Roaming<'m> {
         match (migration, self.call) {
             (Some(migration), Call::Migrate(_)) => {
                 client.handshaker.call_again(now);
-                self.watch(migration, Errand::Resume);
+                self.watch(migration, Intent::Resume);
             }
             (Some(migration), _) => self.call_without_pass(now, migration, client),
             (None, _) => self.call_as_at_first(now, client),
@@ -279,7 +279,7 @@ impl<'m> Roaming<'m> {
         let (join, NodeCall { promised, is_stranded, .. }) = (u32::from_le_bytes(pass.join), due);
         let claim = Claim { join, promised, is_stranded, is_invited: false, is_probing: false };
         client.handshaker.call_with(now, Credential::Migrate(claim.to_id()), Some(pass.secret));
-        self.watch(migration, Errand::Resume);
+        self.watch(migration, Intent::Resume);
         self.call = Call::Migrate(token);
     }
 
@@ -295,12 +295,12 @@ impl<'m> Roaming<'m> {
         }
         // A player's first hello may make a room, or find another.
         let is_same_room = self.is_spectator || self.call == Call::Resume;
-        self.watch(migration, if is_same_room { Errand::Rejoin } else { Errand::Switch });
+        self.watch(migration, if is_same_room { Intent::Rejoin } else { Intent::Switch });
     }
 
     /// A search that goes on waits longer for each node, in case the way or this machine is slow.
-    fn watch(&self, migration: &mut Migration<'m>, errand: Errand) {
-        migration.search.watch(migration.relay, errand, 1 << (self.turns.saturating_sub(1) / 3).min(2));
+    fn watch(&self, migration: &mut Migration<'m>, intent: Intent) {
+        migration.search.watch(migration.relay, intent, 1 << (self.turns.saturating_sub(1) / 3).min(2));
     }
 
     fn call_as_at_first(&mut self, now: Instant, client: &mut Client<'m>) {

@@ -12,14 +12,14 @@ use crate::time::Instant;
 const ANSWER_MICROS: [u32; 2] = [400_000, 1_600_000];
 /// One that has answered has this many times as long to gather a majority. That varies, so that players whose turns have
 /// come apart meet again.
-const PATIENCE: u32 = 3;
+const ELECTION_FACTOR: u32 = 3;
 /// The round trips to a cluster's node before its first answer, by way of TCP, TLS, WebSocket and pomelo, and one to spare.
 const NODE_TRIPS: u32 = 6;
 const SPREAD_MASK: u32 = (1 << 20) - 1;
 
 /// As what a call asks to be let in.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Errand {
+pub(super) enum Intent {
     /// The player that the room lists.
     Resume,
     /// A newcomer to this room: a spectator, or a player who had yet to enter.
@@ -33,15 +33,15 @@ pub(super) enum Errand {
 #[derive(Clone, Copy)]
 pub(super) struct Attempt {
     pub address: Address,
-    pub errand: Errand,
+    pub intent: Intent,
     seat: Option<u8>,
     micros: u32,
     is_answered: bool,
 }
 
 impl Attempt {
-    fn new(address: Address, errand: Errand, seat: Option<u8>) -> Option<Self> {
-        Some(Self { address, errand, seat, micros: 0, is_answered: false })
+    fn new(address: Address, intent: Intent, seat: Option<u8>) -> Option<Self> {
+        Some(Self { address, intent, seat, micros: 0, is_answered: false })
     }
 }
 
@@ -95,8 +95,8 @@ impl Search {
     }
 
     /// Times a call that another has begun, to a node of a cluster.
-    pub(super) fn watch(&mut self, address: Address, errand: Errand, stretch: u8) {
-        (self.attempt, self.stretch) = (Attempt::new(address, errand, None), [Some(stretch); _]);
+    pub(super) fn watch(&mut self, address: Address, intent: Intent, stretch: u8) {
+        (self.attempt, self.stretch) = (Attempt::new(address, intent, None), [Some(stretch); _]);
     }
 
     /// Breaks off a call to anyone else, to call `seat`. If that fails and it asks again, it gets every other call.
@@ -123,8 +123,8 @@ impl Search {
         };
         // Only every other lap is slow, so that a dead heir does not hold up the living for long.
         let answer = if self.laps % 2 == 1 { most.min(3 * usual) } else { usual };
-        let patience = PATIENCE * usual + (client.dice() & SPREAD_MASK);
-        if attempt.micros > if attempt.is_answered { answer + patience - usual } else { answer } {
+        let election = ELECTION_FACTOR * usual + (client.dice() & SPREAD_MASK);
+        if attempt.micros > if attempt.is_answered { answer + election - usual } else { answer } {
             self.stop(client);
         }
     }
@@ -159,12 +159,12 @@ impl Search {
         };
         let key = directory.get(seat)?.key();
         let Some((_, claim)) = own else {
-            self.call_anew(now, (address, Some(seat)), Errand::Rejoin, directory, client);
+            self.call_anew(now, (address, Some(seat)), Intent::Rejoin, directory, client);
             return None;
         };
         let secret = claim.secret(self.security, (&self.private_key, key), self.room_key)?;
         client.call(now, (Credential::Migrate(claim.to_id()), Some(secret)), Some(key));
-        self.attempt = Attempt::new(address, Errand::Resume, Some(seat));
+        self.attempt = Attempt::new(address, Intent::Resume, Some(seat));
         Some(())
     }
 
@@ -190,7 +190,7 @@ impl Search {
         client: &mut Client<'_>,
     ) {
         if let Some(Attempt { address, seat, .. }) = self.attempt {
-            self.call_anew(now, (address, seat), Errand::Return, directory, client);
+            self.call_anew(now, (address, seat), Intent::Return, directory, client);
         }
     }
 
@@ -198,12 +198,12 @@ impl Search {
         &mut self,
         now: Instant,
         (address, seat): (Address, Option<u8>),
-        errand: Errand,
+        intent: Intent,
         directory: &Directory<'_>,
         client: &mut Client<'_>,
     ) {
         let key = seat.and_then(|seat| directory.get(seat)).map(|listing| listing.key());
         client.call(now, (Credential::New, self.room_key.map(Key::to_bytes)), key);
-        self.attempt = Attempt::new(address, errand, seat);
+        self.attempt = Attempt::new(address, intent, seat);
     }
 }

@@ -48,7 +48,7 @@ impl<'m> Ticker<'m> {
             0
         } else if params.waits_for_late && !inputs.is_spectator() {
             // Neither term is more than a window.
-            params.frames_in((lead + path_micros(clock)).max(0) as u32) + params.patience()
+            params.frames_in((lead + path_micros(clock)).max(0) as u32) + params.grace_frames()
         } else {
             2 * params.window()
         };

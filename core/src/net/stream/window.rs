@@ -92,16 +92,16 @@ impl SendWindow {
         self.retransmit_cursor = self.acked;
     }
 
-    /// More than `patience` rounds without progress mean loss.
+    /// More than `timeout_rounds` rounds without progress mean loss.
     #[cfg_attr(not(target_os = "none"), inline(always))]
-    pub(in crate::net) fn begin_round(&mut self, window: usize, patience: u16) {
+    pub(in crate::net) fn begin_round(&mut self, window: usize, timeout_rounds: u16) {
         let (sent, [first, second, third, fourth, _]) =
             (self.acked.wrapping_add(self.unsent), self.round_starts);
         (self.window, self.round_starts) =
             (window.min(MAX_WINDOW) as u16, [sent, first, second, third, fourth]);
         (self.covered, self.is_first_of_round, self.sweep_left) = (sent, true, 0);
         self.stalled_rounds = if self.unsent > 0 { self.stalled_rounds.saturating_add(1) } else { 0 };
-        let is_overdue = self.stalled_rounds > patience;
+        let is_overdue = self.stalled_rounds > timeout_rounds;
         if !is_overdue && self.redundant_rounds | self.lossy_rounds == 0 {
             return;
         }
@@ -116,7 +116,7 @@ impl SendWindow {
         if is_overdue || (self.is_lossy() && !is_covered) {
             self.sweep_left = SWEEP_BYTES.max(self.unsent / 4);
         }
-        if self.stalled_rounds == patience + 1 {
+        if self.stalled_rounds == timeout_rounds + 1 {
             self.restart_sweep();
         }
     }

@@ -14,7 +14,7 @@ use crate::recorder::Recorder;
 
 const USUAL_NETWORK: Impairment = Impairment { lag_ms: 50, loss_percent: 5.0 };
 /// How long joining and ending may take.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) struct Outcome<'a> {
     pub game: &'a Dogfight,
@@ -52,12 +52,12 @@ pub fn simulate(args: &Args, report: Report) -> Result {
 }
 
 fn play(sim: &mut Sim<Dogfight>, frames: u32) -> Result<Ending> {
-    run_until_all(sim, PATIENCE, |status| status == Status::Playing)?;
+    run_until_all(sim, TIMEOUT, |status| status == Status::Playing)?;
     sim.relay
         .end_at(Frame(frames))
         .map_err(|error| Error::Fault(format!("cannot end the match: {error}")))?;
     let length = Duration::from_secs((frames / TICK_HZ).into());
-    run_until_all(sim, length + PATIENCE, |status| matches!(status, Status::Ended(_)))?;
+    run_until_all(sim, length + TIMEOUT, |status| matches!(status, Status::Ended(_)))?;
     let Status::Ended(ending) = sim.clients[0].session.status() else { unreachable!("all have ended") };
     Ok(ending)
 }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use tickwire::frame_sync::{LeaveReason, RelayEvent};
 use tickwire_host::relay::{EventKind, Hub, HubConfig, Server, Stopper};
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The two ends of a pseudo-terminal: the emulator's, and the program's.
 fn open_pty() -> (File, File) {
@@ -77,7 +77,7 @@ impl Harness {
     fn wait_for<T>(&mut self, find: impl Fn(&mut Self) -> Option<T>) -> T {
         let start = Instant::now();
         loop {
-            assert!(start.elapsed() < PATIENCE);
+            assert!(start.elapsed() < TIMEOUT);
             // Unread output would block the process.
             _ = self.terminal.as_ref().map(|mut terminal| terminal.read_to_end(&mut Vec::new()));
             match find(self) {

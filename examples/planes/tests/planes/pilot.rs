@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Dropping it kills the process.
 pub struct Pilot {
@@ -35,7 +35,7 @@ impl Pilot {
     #[track_caller]
     pub fn expect(&mut self, event: &str) -> Value {
         loop {
-            let line = self.lines.recv_timeout(PATIENCE).unwrap();
+            let line = self.lines.recv_timeout(TIMEOUT).unwrap();
             assert!(line["event"] != "desync" && line["status"] != "closed", "{line}");
             if line["event"] == "checkpoint" {
                 self.digests.insert(line["frame"].as_u64().unwrap(), line["digest"].as_str().unwrap().into());

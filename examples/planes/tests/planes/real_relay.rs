@@ -11,7 +11,7 @@ use tickwire::frame_sync::{LeaveReason, RelayEvent};
 use tickwire::net::{Claims, PublicKey, TokenKey};
 use tickwire_host::relay::{EventKind, Hub, HubConfig, Server};
 
-use crate::pilot::{PATIENCE, Pilot};
+use crate::pilot::{Pilot, TIMEOUT};
 
 fn connect(address: &str) -> Pilot {
     Pilot::start(&format!("--connect {address} --lag-ms 30 --loss 0.05"))
@@ -53,7 +53,7 @@ fn pilots_who_ask_for_it_get_a_direct_path() {
         (0..2).any(|seat| player.session().seat_stats(seat).is_some_and(|it| it.direct_round_trip.is_some()))
     };
     while !players.iter().all(has_path) {
-        assert!(start.elapsed() < PATIENCE);
+        assert!(start.elapsed() < TIMEOUT);
         for player in &mut players {
             player.wait(Duration::from_millis(2));
             player.update(tickwire::time::Instant::ZERO + start.elapsed().into()).unwrap();
@@ -78,7 +78,7 @@ fn processes_on_udp_tcp_and_websocket_agree_with_one_joining_late_and_one_killed
     });
 
     let (mut first, mut doomed) = (connect(&format!("tcp://{tcp}")), connect(&udp));
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     let snapshot = loop {
         if let RelayEvent::Snapshot { frame, .. } = events.recv_timeout(deadline - Instant::now()).unwrap() {
             break u64::from(frame.0);

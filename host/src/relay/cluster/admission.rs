@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use tickwire::auth::{Digest, Key};
-use tickwire::frame_sync::cluster::{Phase, Tenure};
+use tickwire::frame_sync::cluster::{ClusterRoom, Phase};
 use tickwire::frame_sync::{Applicant, Mode, Refusal, Relay};
 use tickwire::net::PrivateKey;
 use tickwire::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use crate::relay::denial::Denial;
 use crate::relay::event::Limit;
 use crate::relay::nodes::{Node, NodeId};
 use crate::relay::queue::Queue;
-use crate::relay::room::{Charter, Occupancy, Room, Stage, Stay};
+use crate::relay::room::{Occupancy, Placement, Progress, Room, RoomSpec};
 use crate::relay::rooms::{Found, Rooms, no_creator};
 use crate::relay::routes::RoomId;
 
@@ -34,9 +34,9 @@ pub(super) fn room_key(private_key: &PrivateKey, instance: u64) -> Key {
 }
 
 /// A room that the task of `record` has made this node's, under lease `epoch`, or whose players it gathers.
-pub(super) fn stay(tenure: Tenure, record: &Record, epoch: u64) -> Stay {
+pub(super) fn placement(cluster: ClusterRoom, record: &Record, epoch: u64) -> Placement {
     let Record { instance, term, occupancy, .. } = *record;
-    Stay { tenure, instance, term, epoch, published: Some(occupancy), was_handed: false }
+    Placement { cluster, instance, term, epoch, published: Some(occupancy), was_handed: false }
 }
 
 /// Whether hellos for the room end here, and not at some other node.
@@ -115,7 +115,7 @@ impl Admission<'_> {
             return self.redirect(&own);
         }
         self.rooms.enter(self.now, id, self.applicant)?;
-        let subject = self.rooms.get(id).map(|room| Subject::Room(room.charter.name.clone()));
+        let subject = self.rooms.get(id).map(|room| Subject::Room(room.spec.name.clone()));
         match self.rooms.get(id).and_then(|room| Some((room.phase(), record_of(room)?))) {
             Some((Phase::Elected, record)) => self.ask(Task::Claim(record)),
             Some((Phase::Gathering, _)) => Ok(subject),
@@ -125,9 +125,9 @@ impl Admission<'_> {
 
     /// The node that should have the room instead of this one. A new room goes to an emptier one, and any other only if it
     /// must, since its players are waiting.
-    fn place(&self, charter: &Charter, is_new: bool) -> Result<Option<Node>, Denial> {
+    fn place(&self, spec: &RoomSpec, is_new: bool) -> Result<Option<Node>, Denial> {
         let (rooms, client) = (&*self.rooms, self.applicant.address());
-        let fits = match rooms.check(if is_new { client } else { no_creator() }, charter.rules()) {
+        let fits = match rooms.check(if is_new { client } else { no_creator() }, spec.rules()) {
             _ if rooms.is_draining => Err(Refusal::Unavailable.into()),
             Err(denial) if !matches!(denial.1, Some(Limit::Rooms | Limit::Memory | Limit::SystemMemory)) => {
                 return Err(denial);
@@ -135,7 +135,7 @@ impl Admission<'_> {
             Ok(()) if !is_new => return Ok(None),
             fits => fits,
         };
-        let (room, own) = ((self.applicant.room_name(), rooms.room_bytes(charter.rules())), rooms.load());
+        let (room, own) = ((self.applicant.room_name(), rooms.room_bytes(spec.rules())), rooms.load());
         let nodes = rooms.nodes.as_ref().filter(|_| self.applicant.follows_cluster());
         match nodes.and_then(|nodes| {
             nodes.emptier(room, client, Some(own).filter(|own| fits.is_ok() && own.takes(room.1)))
@@ -146,12 +146,11 @@ impl Admission<'_> {
     }
 
     fn new_record(&self) -> Result<Record, Refusal> {
-        let (charter, instance) =
-            (Charter::of(self.applicant)?, getrandom::u64().map_err(|_| Refusal::Other)?);
-        let stage = if charter.rules().mode == Mode::Match { Stage::Lobby } else { Stage::Playing };
+        let (spec, instance) = (RoomSpec::of(self.applicant)?, getrandom::u64().map_err(|_| Refusal::Other)?);
+        let progress = if spec.rules().mode == Mode::Match { Progress::Lobby } else { Progress::Playing };
         Ok(Record {
-            charter,
-            occupancy: Occupancy { players: self.applicant.seats(), spectators: 0, stage },
+            spec,
+            occupancy: Occupancy { players: self.applicant.seats(), spectators: 0, progress },
             instance,
             term: 0,
         })
@@ -160,16 +159,14 @@ impl Admission<'_> {
     /// Begins the room that etcd has made this node's, perhaps for another applicant.
     fn create(&mut self, subject: &Subject, record: &Record) -> Outcome {
         let (now, key) = (self.now, room_key(self.private_key, record.instance));
-        let mut charter = Charter::of(self.applicant)?;
-        charter.name = record.charter.name.clone();
-        let published = Some(record.occupancy).filter(|_| charter == record.charter);
+        let mut spec = RoomSpec::of(self.applicant)?;
+        spec.name = record.spec.name.clone();
+        let published = Some(record.occupancy).filter(|_| spec == record.spec);
         let epoch = epoch(self.rooms);
         let begin = |relay: &mut Relay<'_>| {
-            Some(Stay { published, ..stay(Tenure::open(relay, now, key)?, record, epoch) })
+            Some(Placement { published, ..placement(ClusterRoom::open(relay, now, key)?, record, epoch) })
         };
-        if self.rooms.named(&charter.name).is_some()
-            || self.rooms.create(now, self.applicant, charter, begin)?
-        {
+        if self.rooms.named(&spec.name).is_some() || self.rooms.create(now, self.applicant, spec, begin)? {
             self.requests.forget(subject);
         }
         Ok(None)
@@ -177,7 +174,7 @@ impl Admission<'_> {
 
     fn find_match(&mut self, queue: Queue) -> Outcome {
         let (subject, record) = (Subject::Queue(queue), self.new_record()?);
-        let place = self.place(&record.charter, true);
+        let place = self.place(&record.spec, true);
         match (self.requests.answer(self.now, &subject).cloned(), place) {
             (Some(Answer::Failed), _) => Err(Refusal::Unavailable.into()),
             (Some(Answer::Created(record)), _) => self.create(&subject, &record),
@@ -207,7 +204,7 @@ impl Admission<'_> {
             Some(Answer::Created(record)) => self.create(&subject, &record),
             Some(Answer::Nothing) => {
                 let record = self.new_record()?;
-                match self.place(&record.charter, true)? {
+                match self.place(&record.spec, true)? {
                     Some(node) => self.redirect(&node),
                     None if is_name_free => self.ask(Task::Create(record)),
                     None => Ok(None),
@@ -217,7 +214,7 @@ impl Admission<'_> {
             Some(Answer::Room(_, Holder::Nobody | Holder::ThisNode)) if applicant.is_enquiry() => {
                 Err(Refusal::Expired.into())
             }
-            Some(Answer::Room(record, Holder::Nobody)) => match self.place(&record.charter, false)? {
+            Some(Answer::Room(record, Holder::Nobody)) => match self.place(&record.spec, false)? {
                 Some(node) => self.redirect(&node),
                 None if is_name_free => self.ask(Task::Import(name.into())),
                 None => Ok(None),
@@ -248,7 +245,7 @@ impl Admission<'_> {
             Some(_) if !self.rooms.is_draining => {
                 self.gather(&record, matches!(liveness, Some(Liveness::Dead { .. })))
             }
-            _ => match self.place(&record.charter, false)? {
+            _ => match self.place(&record.spec, false)? {
                 Some(node) => self.redirect(&node),
                 None => self.ask(Task::Stand(record)),
             },
@@ -257,16 +254,16 @@ impl Admission<'_> {
 
     fn gather(&mut self, record: &Record, is_last_node_dead: bool) -> Outcome {
         let (now, applicant, key) = (self.now, self.applicant, room_key(self.private_key, record.instance));
-        if self.rooms.named(&record.charter.name).is_some() {
+        if self.rooms.named(&record.spec.name).is_some() {
             return Ok(None);
         }
         let begin = |relay: &mut Relay<'_>| {
-            let mut tenure = Tenure::gather(relay, now, key, applicant)?;
-            tenure.is_last_node_dead = is_last_node_dead;
-            Some(stay(tenure, record, 0))
+            let mut cluster = ClusterRoom::gather(relay, now, key, applicant)?;
+            cluster.is_last_node_dead = is_last_node_dead;
+            Some(placement(cluster, record, 0))
         };
         // Without the room from this player, it waits for another who has it.
-        self.rooms.adopt(now, record.charter.clone(), begin).map_or(Ok(None), |id| self.enter(id))
+        self.rooms.adopt(now, record.spec.clone(), begin).map_or(Ok(None), |id| self.enter(id))
     }
 
     /// A newcomer must not make a second room while the first may be in play.
@@ -274,7 +271,7 @@ impl Admission<'_> {
         match (self.liveness(node.as_ref()), node) {
             (Some(Liveness::Answering), Some(node)) => self.redirect(&node),
             (Some(liveness), node) if node.is_none() || liveness.has_given_up(self.now, &record) => {
-                self.ask(Task::Delete { name: record.charter.name, instance: record.instance, is_lost: true })
+                self.ask(Task::Delete { name: record.spec.name, instance: record.instance, is_lost: true })
             }
             (Some(Liveness::Silent { since } | Liveness::Dead { since }), _)
                 if self.now - since > RECOVERY =>
@@ -288,8 +285,8 @@ impl Admission<'_> {
 
 /// What etcd should have for a room of this node.
 pub(super) fn record_of(room: &Room) -> Option<Record> {
-    let Stay { instance, term, published, .. } = *room.stay.as_ref()?;
+    let Placement { instance, term, published, .. } = *room.placement.as_ref()?;
     // A log that has stopped passes for a game that has ended.
     let occupancy = published.filter(|_| room.phase() == Phase::Exported).unwrap_or(room.occupancy());
-    Some(Record { charter: room.charter.clone(), occupancy, instance, term })
+    Some(Record { spec: room.spec.clone(), occupancy, instance, term })
 }

@@ -1,30 +1,30 @@
 //! A hub as a node of a cluster. `docs/cluster.md` has the protocol.
 //!
-//! This runs on the rooms' loop, and so never waits. It gives [`Task`]s to the threads of `etcd`, and takes their [`News`].
+//! This runs on the rooms' loop, and so never waits. It gives [`Task`]s to the threads of `etcd`, and takes their [`Update`].
 
 mod admission;
+mod reconciler;
 mod requests;
 mod task;
-mod upkeep;
 
 #[cfg_attr(not(feature = "cluster"), allow(unused_imports))]
-pub(super) use task::{Answer, Holder, Liveness, News, Page, Record, Subject, Task};
+pub(super) use task::{Answer, Holder, Liveness, Page, Record, Subject, Task, Update};
 
 use std::collections::{HashMap, VecDeque};
 
 use tickwire::auth::Key;
-use tickwire::frame_sync::cluster::{Phase, Tenure};
+use tickwire::frame_sync::cluster::{ClusterRoom, Phase};
 use tickwire::frame_sync::{Address, Applicant, Refusal, Relay};
 use tickwire::net::PrivateKey;
 use tickwire::time::{Duration, Instant};
 
-use self::admission::{Admission, Outcome, can_ask, epoch, is_here, room_key, stay};
+use self::admission::{Admission, Outcome, can_ask, epoch, is_here, placement, room_key};
+use self::reconciler::{Exports, Reconciler, UNCLAIMED};
 use self::requests::{RESERVATION, Requests};
-use self::upkeep::{Exports, UNCLAIMED, Upkeep};
 use super::event::EventKind;
 use super::nodes::{Node, NodeId};
 use super::queue::Queue;
-use super::room::{Room, Stay};
+use super::room::{Placement, Room};
 use super::rooms::Rooms;
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
@@ -45,7 +45,7 @@ pub(super) struct Member {
     /// Pages of the list of rooms, each for an address and its request. `None` if etcd did not answer.
     pub pages: VecDeque<((Address, u32), Option<Page>)>,
     pub next_sweep: Instant,
-    upkeep: Upkeep,
+    reconciler: Reconciler,
     private_key: PrivateKey,
     lost: HashMap<NodeId, Liveness>,
     /// The other nodes were as they are known no earlier than this.
@@ -62,7 +62,7 @@ impl Member {
             requests: Requests::default(),
             pages: VecDeque::new(),
             next_sweep: Instant::ZERO,
-            upkeep: Upkeep::default(),
+            reconciler: Reconciler::default(),
             private_key,
             lost: HashMap::new(),
             nodes_at: Instant::ZERO,
@@ -74,9 +74,10 @@ impl Member {
 
     /// The key of a room, wherever it is. `None` until etcd has said.
     pub fn room_key(&self, now: Instant, rooms: &Rooms, name: &str) -> Option<Result<Key, Refusal>> {
-        let stay = rooms.named(name).filter(|room| is_here(room, true)).and_then(|room| room.stay.as_ref());
-        let instance = match (stay, self.requests.answer(now, &Subject::Room(name.into()))) {
-            (Some(stay), _) => Ok(stay.instance),
+        let placement =
+            rooms.named(name).filter(|room| is_here(room, true)).and_then(|room| room.placement.as_ref());
+        let instance = match (placement, self.requests.answer(now, &Subject::Room(name.into()))) {
+            (Some(placement), _) => Ok(placement.instance),
             (_, Some(Answer::Room(record, _))) => Ok(record.instance),
             (_, Some(Answer::Nothing | Answer::Created(_))) => Err(Refusal::NoSuchRoom),
             (_, None) if can_ask(now, rooms, &self.requests) => return None,
@@ -110,17 +111,17 @@ impl Member {
         may_ask
     }
 
-    pub fn handle(&mut self, now: Instant, rooms: &mut Rooms, news: News) -> Option<()> {
+    pub fn handle(&mut self, now: Instant, rooms: &mut Rooms, update: Update) -> Option<()> {
         let nodes = rooms.nodes.as_mut()?;
-        match news {
-            News::Lease(lease) => {
+        match update {
+            Update::Lease(lease) => {
                 if std::mem::replace(&mut nodes.lease, lease).epoch != lease.epoch {
-                    self.upkeep.offers.values_mut().for_each(|offer| *offer = None);
+                    self.reconciler.offers.values_mut().for_each(|offer| *offer = None);
                 }
                 self.trouble = None;
             }
-            News::Trouble(cause) => self.trouble = Some(cause),
-            News::Nodes { at, others, lost } => {
+            Update::Trouble(cause) => self.trouble = Some(cause),
+            Update::Nodes { at, others, lost } => {
                 let state = |node: &Node| (node.id, node.load.is_draining);
                 let has_changed = !others.iter().map(state).eq(nodes.others.iter().map(state));
                 (nodes.others, self.lost, self.nodes_at) = (others, lost, at);
@@ -128,7 +129,7 @@ impl Member {
                     rooms.renew_notices();
                 }
             }
-            News::Done(task, answer) => {
+            Update::Done(task, answer) => {
                 let epoch = self.requests.finish(&task.subject())?;
                 rooms.outbox.counters.etcd_failures += u64::from(matches!(answer, Answer::Failed));
                 self.finish(now, rooms, (*task, epoch), answer);
@@ -149,7 +150,7 @@ impl Member {
             (Task::Offer { queue, open }, _) => return self.note_offer(queue, (!has_failed).then_some(open)),
             (Task::Seek { queue, open, room, .. }, _) => {
                 let created = if let Answer::Created(record) = &answer {
-                    Some(record.charter.rules().seats)
+                    Some(record.spec.rules().seats)
                 } else {
                     None
                 };
@@ -160,13 +161,13 @@ impl Member {
             (Task::Import(_), Answer::Imported(record, bytes)) => {
                 let key = room_key(&self.private_key, record.instance);
                 let begin = |relay: &mut Relay<'_>| {
-                    let tenure = Tenure::import(relay, now, key, record.term, bytes)?;
-                    Some(Stay { was_handed: true, ..stay(tenure, record, epoch) })
+                    let cluster = ClusterRoom::import(relay, now, key, record.term, bytes)?;
+                    Some(Placement { was_handed: true, ..placement(cluster, record, epoch) })
                 };
                 // If that fails, the players bring the room as after a crash.
-                if rooms.adopt(now, record.charter.clone(), begin).is_none() {
-                    log::warn!("cannot read what another node has left of {:?}", record.charter.name);
-                    self.upkeep.delete_at(now + UNCLAIMED, record.charter.name.clone(), record.instance);
+                if rooms.adopt(now, record.spec.clone(), begin).is_none() {
+                    log::warn!("cannot read what another node has left of {:?}", record.spec.name);
+                    self.reconciler.delete_at(now + UNCLAIMED, record.spec.name.clone(), record.instance);
                 }
                 return self.requests.forget(&subject);
             }
@@ -184,7 +185,7 @@ impl Member {
                 visit(now, rooms, &record, |room| confirm(room, None, epoch));
             }
             (Task::Delete { name, instance, is_lost: false }, Answer::Failed) => {
-                self.upkeep.delete_at(now + RETRY, name, instance)
+                self.reconciler.delete_at(now + RETRY, name, instance)
             }
             (Task::Look(_), Answer::Room(record, holder)) => self.review(now, rooms, record, holder),
             _ => {}
@@ -194,15 +195,15 @@ impl Member {
 
     fn note_offer(&mut self, queue: Queue, open: Option<u8>) {
         match open {
-            Some(0) => self.upkeep.offers.remove(&queue),
-            open => self.upkeep.offers.insert(queue, open),
+            Some(0) => self.reconciler.offers.remove(&queue),
+            open => self.reconciler.offers.insert(queue, open),
         };
     }
 
     /// The record must go again if no player begins the room.
     fn expire_reservation(&mut self, now: Instant, record: Record, answer: &Answer) {
         if let Answer::Created(_) | Answer::Failed = answer {
-            self.upkeep.delete_at(now + RESERVATION, record.charter.name, record.instance);
+            self.reconciler.delete_at(now + RESERVATION, record.spec.name, record.instance);
         }
     }
 
@@ -219,25 +220,26 @@ impl Member {
         };
         let is_here = visit(now, rooms, record, |room| {
             let is_gathering = matches!(room.phase(), Phase::Gathering | Phase::Elected);
-            match (room.stay.as_mut().filter(|_| is_gathering), is_last_node_dead) {
-                (Some(stay), Some(is_dead)) => stay.tenure.is_last_node_dead = is_dead,
-                (Some(stay), None) => stay.tenure.resign(&mut room.relay),
+            match (room.placement.as_mut().filter(|_| is_gathering), is_last_node_dead) {
+                (Some(placement), Some(is_dead)) => placement.cluster.is_last_node_dead = is_dead,
+                (Some(placement), None) => placement.cluster.resign(&mut room.relay),
                 (None, _) => {}
             }
         });
         if is_here.is_none()
             && matches!(holder, Holder::ThisNode)
-            && !self.upkeep.will_delete(record.instance)
+            && !self.reconciler.will_delete(record.instance)
         {
-            self.upkeep.delete_at(now + UNCLAIMED, record.charter.name.clone(), record.instance);
+            self.reconciler.delete_at(now + UNCLAIMED, record.spec.name.clone(), record.instance);
         }
     }
 
     pub fn advance(&mut self, now: Instant, rooms: &mut Rooms) {
         if now >= self.next_sweep {
             self.next_sweep = now + SWEEP_INTERVAL;
-            self.upkeep.exports = self.drain.map_or(Exports::None, |drain| self.exports(now, rooms, drain));
-            self.upkeep.sweep(now, rooms);
+            self.reconciler.exports =
+                self.drain.map_or(Exports::None, |drain| self.exports(now, rooms, drain));
+            self.reconciler.sweep(now, rooms);
             self.requests.forget_expired(now);
             let is_lost = !rooms.nodes.as_ref().is_some_and(|nodes| nodes.is_leased(now));
             if std::mem::replace(&mut self.is_lease_lost, is_lost) != is_lost {
@@ -249,7 +251,7 @@ impl Member {
                 });
             }
         }
-        self.upkeep.work(now, rooms, &mut self.requests);
+        self.reconciler.work(now, rooms, &mut self.requests);
     }
 
     /// Rooms leave once it is known where they can go. For half of the time, they also wait for space there.
@@ -270,31 +272,33 @@ impl Member {
     pub fn drain(&mut self, now: Instant, rooms: &mut Rooms, timeout: Duration) -> bool {
         let Drain { since, deadline } = *self.drain.get_or_insert_with(|| {
             rooms.is_draining = true;
-            self.upkeep.pace(rooms.len(), Duration::from_micros(timeout.as_micros() / 3));
+            self.reconciler.pace(rooms.len(), Duration::from_micros(timeout.as_micros() / 3));
             rooms.outbox.announce(EventKind::Draining);
             Drain { since: now, deadline: now + timeout }
         });
         let is_tidy = self.is_lease_lost
-            || (self.requests.is_idle() && self.upkeep.is_done() && rooms.closed.is_empty());
+            || (self.requests.is_idle() && self.reconciler.is_done() && rooms.closed.is_empty());
         now >= deadline || (rooms.len() == 0 && is_tidy && now - since >= LEAST_DRAIN)
     }
 }
 
 /// Acts on the room of `record`, if it is here.
 fn visit<T>(now: Instant, rooms: &mut Rooms, record: &Record, act: impl FnOnce(&mut Room) -> T) -> Option<T> {
-    let is_same = |room: &&Room| room.stay.as_ref().is_some_and(|stay| stay.instance == record.instance);
-    let id = rooms.named(&record.charter.name).filter(is_same)?.id;
+    let is_same =
+        |room: &&Room| room.placement.as_ref().is_some_and(|placement| placement.instance == record.instance);
+    let id = rooms.named(&record.spec.name).filter(is_same)?.id;
     rooms.visit(now, id, |room, _| act(room))
 }
 
 /// Takes etcd's word that the room is this node's under lease `epoch`, with this record, or else that it is not.
 fn confirm(room: &mut Room, record: Option<&Record>, epoch: u64) {
-    match (&mut room.stay, record) {
-        (Some(stay), Some(record)) => {
-            (stay.term, stay.epoch, stay.published) = (record.term, epoch, Some(record.occupancy));
-            stay.tenure.grant(record.term);
+    match (&mut room.placement, record) {
+        (Some(placement), Some(record)) => {
+            (placement.term, placement.epoch, placement.published) =
+                (record.term, epoch, Some(record.occupancy));
+            placement.cluster.grant(record.term);
         }
-        (Some(stay), None) => stay.tenure.resign(&mut room.relay),
+        (Some(placement), None) => placement.cluster.resign(&mut room.relay),
         (None, _) => {}
     }
 }

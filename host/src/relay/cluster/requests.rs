@@ -24,7 +24,7 @@ type Hello = (Address, Vec<u8>);
 struct Running {
     /// The lease that it began under.
     epoch: u64,
-    is_chore: bool,
+    is_background: bool,
     hellos: Vec<Hello>,
 }
 
@@ -38,7 +38,7 @@ pub(in crate::relay) struct Requests {
     answers: HashMap<Subject, (Answer, Instant)>,
     held: usize,
     /// How many of those that run are for no client.
-    pub(super) chores: usize,
+    pub(super) background: usize,
 }
 
 impl Requests {
@@ -59,11 +59,11 @@ impl Requests {
     }
 
     /// Does nothing if its subject has a task already.
-    pub(super) fn start(&mut self, task: Task, epoch: u64, is_chore: bool) {
+    pub(super) fn start(&mut self, task: Task, epoch: u64, is_background: bool) {
         let subject = task.subject();
         if !self.is_busy(&subject) {
-            self.running.insert(subject, Running { epoch, is_chore, hellos: Vec::new() });
-            self.chores += usize::from(is_chore);
+            self.running.insert(subject, Running { epoch, is_background, hellos: Vec::new() });
+            self.background += usize::from(is_background);
             self.outgoing.push_back(task);
         }
     }
@@ -82,8 +82,9 @@ impl Requests {
 
     /// Gives the lease that the task began under.
     pub(super) fn finish(&mut self, subject: &Subject) -> Option<u64> {
-        let Running { epoch, is_chore, hellos } = self.running.remove(subject)?;
-        (self.held, self.chores) = (self.held - hellos.len(), self.chores - usize::from(is_chore));
+        let Running { epoch, is_background, hellos } = self.running.remove(subject)?;
+        (self.held, self.background) =
+            (self.held - hellos.len(), self.background - usize::from(is_background));
         self.ready.extend(hellos);
         Some(epoch)
     }

@@ -8,7 +8,7 @@ use tickwire::time::{Duration, Instant};
 
 use crate::relay::nodes::{Lease, Node, NodeId};
 use crate::relay::queue::Queue;
-use crate::relay::room::{Charter, Occupancy};
+use crate::relay::room::{Occupancy, RoomSpec};
 
 /// Past the room's timeout, how long a lost node's room keeps its name. Its last players have given up by then.
 const GRACE: Duration = Duration::from_secs(10);
@@ -27,7 +27,7 @@ pub(in crate::relay) enum Subject {
 /// A room as etcd has it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::relay) struct Record {
-    pub charter: Charter,
+    pub spec: RoomSpec,
     pub occupancy: Occupancy,
     /// Tells it from other rooms that have had its name.
     pub instance: u64,
@@ -95,7 +95,7 @@ impl Task {
             | Self::Stand(it)
             | Self::Claim(it)
             | Self::Publish(it)
-            | Self::Export(it, _) => Subject::Room(it.charter.name.clone()),
+            | Self::Export(it, _) => Subject::Room(it.spec.name.clone()),
             Self::Offer { queue, .. } | Self::Seek { queue, .. } => Subject::Queue(*queue),
             Self::List { asker: (address, id), .. } => Subject::List(*address, *id),
         }
@@ -146,13 +146,13 @@ impl Liveness {
             Self::Answering => false,
             Self::Dead { .. } if is_empty => true,
             Self::Silent { since } | Self::Dead { since } => {
-                now - since > if is_empty { EMPTY_GRACE } else { record.charter.rules().timeout + GRACE }
+                now - since > if is_empty { EMPTY_GRACE } else { record.spec.rules().timeout + GRACE }
             }
         }
     }
 }
 
-pub(in crate::relay) enum News {
+pub(in crate::relay) enum Update {
     Lease(Lease),
     /// Why the lease could not be renewed.
     Trouble(String),

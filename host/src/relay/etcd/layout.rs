@@ -9,7 +9,7 @@ use super::client::{Pair, decode, encode};
 use crate::relay::cluster::Record;
 use crate::relay::nodes::{Load, Node, NodeId};
 use crate::relay::queue::Queue;
-use crate::relay::room::{Charter, Occupancy, Stage};
+use crate::relay::room::{Occupancy, Progress, RoomSpec};
 
 pub(super) struct Layout {
     /// It ends in `/`.
@@ -133,13 +133,13 @@ impl Entry {
     }
 
     pub fn write(&self) -> String {
-        let Record { charter, occupancy, instance, term } = &self.record;
+        let Record { spec, occupancy, instance, term } = &self.record;
         let hex = |id: Option<u64>| id.map(|id| format!("{id:016x}"));
         json!({
             "node": hex(self.node.map(|id| id.0)), "heir": hex(self.heir.map(|id| id.0)), "export": hex(self.export),
             "instance": hex(Some(*instance)), "term": term,
-            "rules": encode(write_rules(&charter.rules())), "queue": charter.queue.map(|it| format!("{:032x}", it.0)),
-            "players": occupancy.players, "spectators": occupancy.spectators, "state": Stage::NAMES[occupancy.stage as usize],
+            "rules": encode(write_rules(&spec.rules())), "queue": spec.queue.map(|it| format!("{:032x}", it.0)),
+            "players": occupancy.players, "spectators": occupancy.spectators, "state": Progress::NAMES[occupancy.progress as usize],
         })
         .to_string()
     }
@@ -148,11 +148,12 @@ impl Entry {
         let hex = |name: &str| u128::from_str_radix(value[name].as_str()?, 16).ok();
         let (id, count) =
             (|name| hex(name).map(|it| it as u64), |name: &str| value[name].as_u64()?.try_into().ok());
-        let stages = [Stage::Lobby, Stage::Playing, Stage::Ended];
-        let stage = stages.into_iter().find(|&stage| value["state"] == Stage::NAMES[stage as usize])?;
+        let all = [Progress::Lobby, Progress::Playing, Progress::Ended];
+        let progress =
+            all.into_iter().find(|&progress| value["state"] == Progress::NAMES[progress as usize])?;
         let record = Record {
-            charter: Charter::new(name.into(), &decode(&value["rules"])?, hex("queue").map(Queue))?,
-            occupancy: Occupancy { players: count("players")?, spectators: count("spectators")?, stage },
+            spec: RoomSpec::new(name.into(), &decode(&value["rules"])?, hex("queue").map(Queue))?,
+            occupancy: Occupancy { players: count("players")?, spectators: count("spectators")?, progress },
             instance: id("instance")?,
             term: value["term"].as_u64()? as u16,
         };

@@ -77,11 +77,11 @@ pub(super) fn clear_away(
                 continue;
             };
             if liveness.has_given_up(now, &entry.record) {
-                registry.delete(&entry.record.charter.name, entry.record.instance, true)?;
+                registry.delete(&entry.record.spec.name, entry.record.instance, true)?;
             }
             in_use.insert(node);
         }
-        after = entries.last().filter(|_| has_more).map(|entry| entry.record.charter.name.clone());
+        after = entries.last().filter(|_| has_more).map(|entry| entry.record.spec.name.clone());
         if after.is_none() {
             break;
         }

@@ -26,7 +26,7 @@ use self::layout::Layout;
 use self::lease::LeaseHolder;
 use self::registry::Registry;
 use self::threads::{Job, Shared, WORKERS, persist};
-use super::cluster::News;
+use super::cluster::Update;
 use super::hub::Hub;
 use super::nodes::{Node, NodeId, Nodes};
 use super::port::{Inbox, Port};
@@ -38,7 +38,7 @@ const LEAST_EXPORT_LIFE: Duration = Duration::from_secs(60);
 pub(super) struct Link {
     shared: Arc<Shared>,
     jobs: Sender<Job>,
-    news: Receiver<News>,
+    update: Receiver<Update>,
     lease_thread: Option<JoinHandle<()>>,
     drain_timeout: Duration,
     due: Instant,
@@ -60,20 +60,20 @@ impl Link {
 
         let mut holder = LeaseHolder::default();
         let lease = persist(std::time::Instant::now(), || holder.renew(clock.now(), &registry, load))?;
-        let ((to_loop, news), (jobs, for_workers)) = (mpsc::channel(), mpsc::channel());
+        let ((to_loop, update), (jobs, for_workers)) = (mpsc::channel(), mpsc::channel());
         let shared = Arc::new(Shared {
             registry,
             clock,
-            board: Mutex::default(),
+            status: Mutex::default(),
             stop: Condvar::new(),
-            news: to_loop,
+            update: to_loop,
             waker,
         });
-        shared.board().load = load;
+        shared.status().load = load;
         let mut link = Self {
             shared,
             jobs,
-            news,
+            update,
             lease_thread: None,
             drain_timeout: config.drain_timeout,
             due: Instant::ZERO,
@@ -109,7 +109,7 @@ fn agree_on_key(registry: &Registry, given: Option<PrivateKey>) -> Result<Privat
 impl Port for Link {
     fn receive(&mut self, inbox: &mut Inbox<'_>) {
         let Hub { member: Some(member), rooms, .. } = inbox.hub else { return };
-        self.news.try_iter().for_each(|news| _ = member.handle(inbox.clock.now(), rooms, news));
+        self.update.try_iter().for_each(|update| _ = member.handle(inbox.clock.now(), rooms, update));
         while inbox.has_time_for_handshake()
             && let Some((from, hello)) =
                 inbox.hub.member.as_mut().and_then(|it| it.requests.ready.pop_front())
@@ -123,7 +123,7 @@ impl Port for Link {
             return;
         };
         if now >= member.next_sweep {
-            self.shared.board().load = rooms.load();
+            self.shared.status().load = rooms.load();
         }
         member.advance(now, rooms);
         member
@@ -143,7 +143,7 @@ impl Port for Link {
     }
 
     fn wind_down(&mut self) -> bool {
-        self.shared.board().is_stopped = true;
+        self.shared.status().is_stopped = true;
         self.shared.stop.notify_all();
         false
     }

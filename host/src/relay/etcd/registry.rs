@@ -67,7 +67,7 @@ impl Registry {
         match task {
             Task::Look(name) => self.look(name).map(answer),
             Task::Create(record) => {
-                let seen = self.change(&record.charter.name, |seen| match seen {
+                let seen = self.change(&record.spec.name, |seen| match seen {
                     None => Change::Put(Entry::of(record, own), 0),
                     Some(_) => Change::None,
                 })?;
@@ -79,7 +79,7 @@ impl Registry {
             }
             Task::Import(name) => self.import(name),
             Task::Stand(record) => {
-                let seen = self.change(&record.charter.name, |seen| match seen {
+                let seen = self.change(&record.spec.name, |seen| match seen {
                     Some(Seen { entry, holder: Holder::Lost { heir, .. }, .. })
                         if heir.as_ref().is_none_or(|it| it.load.is_draining) =>
                     {
@@ -90,7 +90,7 @@ impl Registry {
                 seen.map(answer)
             }
             Task::Claim(record) => {
-                let seen = self.change(&record.charter.name, |seen| match seen {
+                let seen = self.change(&record.spec.name, |seen| match seen {
                     Some(seen @ Seen { entry, .. }) if entry.record.instance == record.instance => {
                         let is_heir = matches!(seen.holder, Holder::Lost { .. }) && entry.heir == Some(own);
                         if is_heir || is_held(seen, record) {
@@ -105,7 +105,7 @@ impl Registry {
             }
             Task::Publish(record) => {
                 let entry = Entry::of(record, own);
-                let seen = self.change(&record.charter.name, |seen| match seen {
+                let seen = self.change(&record.spec.name, |seen| match seen {
                     Some(seen) if !is_held(seen, record) || seen.entry == entry => Change::None,
                     _ => Change::Put(entry.clone(), 0),
                 });
@@ -212,7 +212,7 @@ impl Registry {
             self.etcd.change(&[], &[put(&self.chunk(id, index), chunk, lease)])?;
         }
         let entry = Entry { record: record.clone(), node: None, heir: None, export: Some(id) };
-        self.change(&record.charter.name, |seen| {
+        self.change(&record.spec.name, |seen| {
             let is_own = seen.is_none_or(|Seen { entry: Entry { record: old, .. }, holder, .. }| {
                 matches!(holder, Holder::ThisNode | Holder::Nobody)
                     && (old.instance, old.term) == (record.instance, record.term)
@@ -269,8 +269,8 @@ impl Registry {
                 .map_or(Ok(None), |&(id, _)| self.live_node(id))?;
             if let Some(record) = room.filter(|_| node.is_none()) {
                 let entry =
-                    put(&self.layout.room(&record.charter.name), Entry::of(record, self.own.id).write(), 0);
-                let changes = [self.offer(queue, record.charter.rules().seats), entry];
+                    put(&self.layout.room(&record.spec.name), Entry::of(record, self.own.id).write(), 0);
+                let changes = [self.offer(queue, record.spec.rules().seats), entry];
                 if self.etcd.change(&[self.has_lease(), all().unchanged_since(range.revision)], &changes)? {
                     return Ok(Answer::Created(record.clone()));
                 }

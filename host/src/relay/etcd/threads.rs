@@ -14,7 +14,7 @@ use super::lease::LeaseHolder;
 use super::lost;
 use super::registry::Registry;
 use crate::clock::Clock;
-use crate::relay::cluster::{Answer, Liveness, News, Task};
+use crate::relay::cluster::{Answer, Liveness, Task, Update};
 use crate::relay::nodes::{Load, Node, NodeId};
 
 /// Each does one task at a time.
@@ -31,7 +31,7 @@ pub(super) type Job = (Task, std::time::Instant);
 
 /// What the threads and the rooms' loop share. Nobody holds it for longer than a copy takes.
 #[derive(Default)]
-pub(super) struct Board {
+pub(super) struct Status {
     pub load: Load,
     pub is_stopped: bool,
     nodes: Vec<(Node, bool)>,
@@ -41,9 +41,9 @@ pub(super) struct Board {
 pub(super) struct Shared {
     pub registry: Registry,
     pub clock: Clock,
-    pub board: Mutex<Board>,
+    pub status: Mutex<Status>,
     pub stop: Condvar,
-    pub news: Sender<News>,
+    pub update: Sender<Update>,
     pub waker: Arc<Waker>,
 }
 
@@ -64,20 +64,20 @@ pub(super) fn persist<T>(
 }
 
 impl Shared {
-    pub fn board(&self) -> MutexGuard<'_, Board> {
-        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn status(&self) -> MutexGuard<'_, Status> {
+        self.status.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn tell(&self, news: News) {
-        if self.news.send(news).is_ok() {
+    fn tell(&self, update: Update) {
+        if self.update.send(update).is_ok() {
             _ = self.waker.wake();
         }
     }
 
     /// Says whether the node still runs.
     fn sleep(&self, time: Duration) -> bool {
-        let woken = self.stop.wait_timeout_while(self.board(), time, |board| !board.is_stopped);
-        woken.is_ok_and(|(board, _)| !board.is_stopped)
+        let woken = self.stop.wait_timeout_while(self.status(), time, |status| !status.is_stopped);
+        woken.is_ok_and(|(status, _)| !status.is_stopped)
     }
 
     /// Starts them all. Gives the one that holds the lease, which gives that up when the node has stopped.
@@ -91,7 +91,7 @@ impl Shared {
             spawn("tasks", Box::new(move |shared| shared.work(&jobs)))?;
         }
         spawn("nodes", Box::new(Self::watch_nodes))?;
-        spawn("lost", Box::new(Self::tend_lost))?;
+        spawn("lost", Box::new(Self::watch_lost))?;
         spawn("lease", Box::new(|shared| shared.hold_lease(holder)))
     }
 
@@ -102,20 +102,20 @@ impl Shared {
                 log::warn!("a task for {:?} has failed: {cause}", task.subject());
                 Answer::Failed
             });
-            self.tell(News::Done(Box::new(task), answer));
+            self.tell(Update::Done(Box::new(task), answer));
         }
     }
 
     fn hold_lease(&self, mut holder: LeaseHolder) {
         let mut wait = RENEWAL_INTERVAL;
         while self.sleep(wait) {
-            let load = self.board().load;
+            let load = self.status().load;
             let lease = holder.renew(self.clock.now(), &self.registry, load);
             wait = if lease.is_ok() { RENEWAL_INTERVAL } else { RETRY };
             let result = lease
-                .map(|lease| self.tell(News::Lease(lease)))
+                .map(|lease| self.tell(Update::Lease(lease)))
                 .and_then(|()| holder.tell(&self.registry, load));
-            result.unwrap_or_else(|cause| self.tell(News::Trouble(cause.to_string())));
+            result.unwrap_or_else(|cause| self.tell(Update::Trouble(cause.to_string())));
         }
         holder
             .give_up(&self.registry)
@@ -130,10 +130,10 @@ impl Shared {
             .filter(|(node, is_live)| *is_live && node.id != own.id)
             .map(|it| it.0.clone())
             .collect();
-        let mut board = self.board();
-        board.lost.retain(|id, _| nodes.iter().any(|(node, is_live)| node.id == *id && !is_live));
-        board.nodes = nodes;
-        self.tell(News::Nodes { at, others, lost: board.lost.clone() });
+        let mut status = self.status();
+        status.lost.retain(|id, _| nodes.iter().any(|(node, is_live)| node.id == *id && !is_live));
+        status.nodes = nodes;
+        self.tell(Update::Nodes { at, others, lost: status.lost.clone() });
         Ok(())
     }
 
@@ -143,15 +143,15 @@ impl Shared {
         }
     }
 
-    fn tend_lost(&self) {
+    fn watch_lost(&self) {
         let mut cleared = std::time::Instant::now();
         while self.sleep(NODES_INTERVAL) {
             let (nodes, before) = {
-                let board = self.board();
-                (board.nodes.clone(), board.lost.clone())
+                let status = self.status();
+                (status.nodes.clone(), status.lost.clone())
             };
             let lost = lost::call_all(self.clock.now(), &nodes, &before);
-            self.board().lost.clone_from(&lost);
+            self.status().lost.clone_from(&lost);
             // One node is enough for this.
             let is_first =
                 nodes.iter().find(|it| it.1).is_some_and(|(node, _)| node.id == self.registry.own.id);

@@ -6,7 +6,7 @@ use tickwire::time::Instant;
 
 use crate::relay::cluster::Page;
 use crate::relay::hub::Hub;
-use crate::relay::room::{Charter, Occupancy, Stage};
+use crate::relay::room::{Occupancy, Progress, RoomSpec};
 
 /// A page ends with the room that takes it past this size.
 pub(super) const PAGE_BYTES: usize = 4 << 10;
@@ -27,17 +27,16 @@ pub(super) fn answer(now: Instant, asker: (Address, u32), body: &[u8], hub: &mut
     };
     match &mut hub.member {
         Some(member) => (!member.list(now, &hub.rooms, asker, after)).then(|| from_etcd(None)),
-        None => Some(page(
-            hub.rooms.named_after(after).map(|room| describe(&room.charter, room.occupancy())),
-            false,
-        )),
+        None => {
+            Some(page(hub.rooms.named_after(after).map(|room| describe(&room.spec, room.occupancy())), false))
+        }
     }
 }
 
 pub(super) fn from_etcd(found: Option<Page>) -> String {
     match found {
         Some(Page { records, has_more }) => {
-            page(records.iter().map(|it| describe(&it.charter, it.occupancy)), has_more)
+            page(records.iter().map(|it| describe(&it.spec, it.occupancy)), has_more)
         }
         None => failure(503, "the cluster cannot list its rooms for now"),
     }
@@ -58,12 +57,12 @@ pub(super) fn failure(code: u16, message: &str) -> String {
     json!({ "code": code, "message": message }).to_string()
 }
 
-fn describe(charter: &Charter, Occupancy { players, spectators, stage }: Occupancy) -> Value {
-    let rules = charter.rules();
+fn describe(spec: &RoomSpec, Occupancy { players, spectators, progress }: Occupancy) -> Value {
+    let rules = spec.rules();
     // Clients read `tick_hz` as an integer.
     json!({
-        "name": *charter.name, "game_id": rules.game_id, "tick_hz": rules.tick_hz,
-        "tick_fraction": rules.tick_fraction, "state": Stage::NAMES[stage as usize],
+        "name": *spec.name, "game_id": rules.game_id, "tick_hz": rules.tick_hz,
+        "tick_fraction": rules.tick_fraction, "state": Progress::NAMES[progress as usize],
         "mode": if rules.mode == Mode::Match { "match" } else { "arena" },
         "seats": rules.seats, "players": players, "spectators": spectators,
     })

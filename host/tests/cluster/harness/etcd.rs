@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::child::TIMEOUT;
+use super::TIMEOUT;
 
 /// A port that was free a moment ago. It is below the range that the system picks from, so no client takes it meanwhile.
 pub fn free_port() -> u16 {

@@ -88,12 +88,12 @@ impl Harness {
             while let Some(packet) = session.poll_transmit(now, &mut buffer) {
                 fuel.burn();
                 if let Some((forged, (target, _))) = forgery.and_then(|it| forge(packet, it)).zip(*forgery) {
-                    let was_empty = self.node.room.tenure.is_none();
+                    let was_empty = self.node.room.cluster.is_none();
                     forged.iter().for_each(|packet| match target {
                         Target::Node => self.node.receive(Address::link(link), packet),
                         Target::Player => session.handle_packet(now, packet),
                     });
-                    note_depth(was_empty && self.node.room.tenure.is_some());
+                    note_depth(was_empty && self.node.room.cluster.is_some());
                     note_depth(session.room_name() == Some("forged"));
                     *forgery = None;
                 }

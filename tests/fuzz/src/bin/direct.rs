@@ -3,7 +3,7 @@
 
 use tickwire::frame_sync::Address;
 use tickwire::time::{Duration, Instant};
-use tickwire_fuzz::frame_sync::Stage;
+use tickwire_fuzz::frame_sync::Harness;
 use tickwire_fuzz::line::{DATAGRAM, Line};
 use tickwire_fuzz::{Tape, join, note_depth, parts, target};
 
@@ -14,13 +14,13 @@ target!(run, seeds);
 fn run(input: &[u8]) {
     let mut parts = parts(input);
     let mut rules: [u8; 9] = parts.next().unwrap().array();
-    rules[Stage::EXTRAS] |= Stage::DIRECT;
-    let (mut stage, mut line) = (Stage::playing(&mut Tape(&rules)), Line::default());
-    stage.run_for(Duration::from_millis(600));
-    let was_open = is_open(&stage);
+    rules[Harness::EXTRAS] |= Harness::DIRECT;
+    let (mut harness, mut line) = (Harness::playing(&mut Tape(&rules)), Line::default());
+    harness.run_for(Duration::from_millis(600));
+    let was_open = is_open(&harness);
     for mut part in parts.take(24) {
-        let (choice, mut from) = (part.byte(), stage.sim.clients[Stage::TAPPED].address);
-        let mut real = (0..8).find_map(|_| next_packet(&mut stage)).unwrap_or_default();
+        let (choice, mut from) = (part.byte(), harness.sim.clients[Harness::TAPPED].address);
+        let mut real = (0..8).find_map(|_| next_packet(&mut harness)).unwrap_or_default();
         line.watch(true, &real);
         let packet = match choice % 8 {
             0 => {
@@ -29,7 +29,7 @@ fn run(input: &[u8]) {
             }
             1 | 2 => {
                 // A hint about a frame near the receiver's.
-                let frame = stage.sim.clients[RECEIVER].session.frame().0;
+                let frame = harness.sim.clients[RECEIVER].session.frame().0;
                 let frame = frame.wrapping_add_signed((part.byte() as i8).into());
                 line.packet(true, DATAGRAM, &[&frame.to_le_bytes(), part.0].concat())
             }
@@ -43,34 +43,34 @@ fn run(input: &[u8]) {
                 part.0.into()
             }
             6 => {
-                stage.sim.clients[Stage::TAPPED].address = Address::link(20 + u32::from(part.byte()));
+                harness.sim.clients[Harness::TAPPED].address = Address::link(20 + u32::from(part.byte()));
                 continue;
             }
             _ => {
-                stage.run_for(Duration::from_millis(8 * u64::from(part.byte())));
+                harness.run_for(Duration::from_millis(8 * u64::from(part.byte())));
                 continue;
             }
         };
-        let (now, client) = (stage.sim.now(), &mut stage.sim.clients[RECEIVER]);
+        let (now, client) = (harness.sim.now(), &mut harness.sim.clients[RECEIVER]);
         client.session.handle_direct(client.local_time(now), from, &packet);
-        (0..choice >> 5).for_each(|_| _ = stage.slice());
+        (0..choice >> 5).for_each(|_| _ = harness.slice());
     }
-    stage.check_the_others();
+    harness.check_the_others();
     // Only a hint that was believed can get its sender muted.
-    note_depth(was_open && !is_open(&stage));
+    note_depth(was_open && !is_open(&harness));
 }
 
 /// Lets a moment pass, and gives a copy of the newest packet that is on its way from the tapped client.
-fn next_packet(stage: &mut Stage) -> Option<Vec<u8>> {
-    stage.slice();
-    let from = stage.sim.clients[Stage::TAPPED].address;
-    let mut pipe = stage.sim.clients[RECEIVER].direct.iter().find(|path| path.0 == from)?.1.clone();
+fn next_packet(harness: &mut Harness) -> Option<Vec<u8>> {
+    harness.slice();
+    let from = harness.sim.clients[Harness::TAPPED].address;
+    let mut pipe = harness.sim.clients[RECEIVER].direct.iter().find(|path| path.0 == from)?.1.clone();
     std::iter::from_fn(|| pipe.receive(Instant::MAX).map(Vec::from)).last()
 }
 
-fn is_open(stage: &Stage) -> bool {
-    let seat = stage.sim.clients[Stage::TAPPED].session.seats().iter().next();
-    let stats = seat.and_then(|seat| stage.sim.clients[RECEIVER].session.seat_stats(seat));
+fn is_open(harness: &Harness) -> bool {
+    let seat = harness.sim.clients[Harness::TAPPED].session.seats().iter().next();
+    let stats = seat.and_then(|seat| harness.sim.clients[RECEIVER].session.seat_stats(seat));
     stats.is_some_and(|stats| stats.direct_round_trip.is_some())
 }
 
@@ -81,5 +81,8 @@ fn seeds() -> Vec<Vec<u8>> {
         &[b"\x24\x01\x05ping!", b"\x24\x02\x0Bpinabcdefgh", b"\x23\x10\x01"],
         &[b"\x05\x02\x11abcdef", b"\x06\x01", b"\x07\xFF"],
     ];
-    Stage::RULES.iter().flat_map(|rules| series.map(|parts| join([&[&rules[..]], parts].concat()))).collect()
+    Harness::RULES
+        .iter()
+        .flat_map(|rules| series.map(|parts| join([&[&rules[..]], parts].concat())))
+        .collect()
 }

@@ -4,7 +4,7 @@
 use tickwire::frame_sync::Entry;
 use tickwire::frame_sync::replay::Reader;
 use tickwire::time::Duration;
-use tickwire_fuzz::frame_sync::Stage;
+use tickwire_fuzz::frame_sync::Harness;
 use tickwire_fuzz::line::{EPOCH, HAS_PING};
 use tickwire_fuzz::{Tape, join, note_depth, parts, target};
 
@@ -16,50 +16,50 @@ target!(run, seeds);
 fn run(input: &[u8]) {
     let mut parts = parts(input);
     let mut head = parts.next().unwrap();
-    let mut stage = Stage::playing(&mut head);
+    let mut harness = Harness::playing(&mut head);
     for mut part in parts.take(24) {
         let choice = part.byte();
         let packet = match choice % 8 {
             0 => {
-                stage.tamper(true, part);
+                harness.tamper(true, part);
                 continue;
             }
-            1 | 2 => stage.line.stream(true, 0, &[], part.0),
-            3 => stage.line.stream(true, part.byte() & EPOCH | HAS_PING, part.take(5), part.0),
-            4 => stage.line.packet(true, part.byte(), part.0),
+            1 | 2 => harness.line.stream(true, 0, &[], part.0),
+            3 => harness.line.stream(true, part.byte() & EPOCH | HAS_PING, part.take(5), part.0),
+            4 => harness.line.packet(true, part.byte(), part.0),
             5 => {
                 // A message about a frame near the relay's.
-                let frame = stage.sim.relay.frame().0.wrapping_add_signed((part.byte() as i8).into());
+                let frame = harness.sim.relay.frame().0.wrapping_add_signed((part.byte() as i8).into());
                 let order =
                     [&[part.byte(), 4 + part.0.len() as u8 % 64], &frame.to_le_bytes()[..], part.0].concat();
-                stage.line.stream(true, 0, &[], &order)
+                harness.line.stream(true, 0, &[], &order)
             }
             6 => {
-                (0..part.byte() % 32).for_each(|_| _ = stage.slice());
-                stage.line.rewind(true);
+                (0..part.byte() % 32).for_each(|_| _ = harness.slice());
+                harness.line.rewind(true);
                 continue;
             }
             _ => {
                 match part.byte() % 5 {
-                    0 if stage.sim.clients.len() < 5 => stage.join(stage.config),
-                    1 => _ = stage.sim.relay.set_paused(part.flag()),
-                    3 => stage.was_ended |= stage.sim.relay.end().is_ok(),
-                    4 => {
-                        note_depth(stage.tamper_with_upload(part).is_some_and(|serial| serial >= COMPRESSED))
-                    }
-                    _ => _ = stage.sim.relay.send_command(part.0),
+                    0 if harness.sim.clients.len() < 5 => harness.join(harness.config),
+                    1 => _ = harness.sim.relay.set_paused(part.flag()),
+                    3 => harness.was_ended |= harness.sim.relay.end().is_ok(),
+                    4 => note_depth(
+                        harness.tamper_with_upload(part).is_some_and(|serial| serial >= COMPRESSED),
+                    ),
+                    _ => _ = harness.sim.relay.send_command(part.0),
                 }
                 continue;
             }
         };
         // From here on the session's own packets would only be in the way.
-        stage.sim.clients[Stage::TAPPED].freeze(Duration::MAX);
-        stage.deliver(true, &packet);
-        (0..choice >> 5).for_each(|_| _ = stage.slice());
+        harness.sim.clients[Harness::TAPPED].freeze(Duration::MAX);
+        harness.deliver(true, &packet);
+        (0..choice >> 5).for_each(|_| _ = harness.slice());
     }
-    stage.check_the_others();
-    note_depth(stage.rematches() > 0);
-    let file = stage.recording();
+    harness.check_the_others();
+    note_depth(harness.rematches() > 0);
+    let file = harness.recording();
     let mut reader = Reader::owned(&file).unwrap();
     while let Some(entry) = reader.next_entry().unwrap() {
         let Entry::Step(step) = entry else { continue };
@@ -90,11 +90,11 @@ fn seeds() -> Vec<Vec<u8>> {
         b"\xE1\x8C\x00",
     ];
     let mut seeds = Vec::new();
-    for rules in Stage::RULES {
-        let mut stage = Stage::playing(&mut Tape(&rules));
-        stage.line.streams[1].clear();
-        (0..50).for_each(|_| _ = stage.slice());
-        let real = stage.line.streams[1].chunks(12).map(|piece| [&[0xA1], piece].concat());
+    for rules in Harness::RULES {
+        let mut harness = Harness::playing(&mut Tape(&rules));
+        harness.line.streams[1].clear();
+        (0..50).for_each(|_| _ = harness.slice());
+        let real = harness.line.streams[1].chunks(12).map(|piece| [&[0xA1], piece].concat());
         seeds.push(join([rules.to_vec()].into_iter().chain(real)));
         seeds.push(join([&rules[..], b"\x07\x03", b"\x06\x1F", b"\x06\x1F", b"\x06\x1F", b"\xE1\x83\x00"]));
         let choices = orders.chunks(1).chain(orders.chunks(3));

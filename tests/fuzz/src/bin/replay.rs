@@ -6,7 +6,7 @@ use std::io::Write;
 use tickwire::frame_sync::replay::{Reader, ReplayError, Writer};
 use tickwire::frame_sync::{Entry, Frame, RoomConfig};
 use tickwire::time::Duration;
-use tickwire_fuzz::frame_sync::{Stage, describe};
+use tickwire_fuzz::frame_sync::{Harness, describe};
 use tickwire_fuzz::{Tape, crc32, join, note_depth, parts, target};
 
 const HEADER: &[u8] = b"\x89TKW\r\n\x1A\n\x01\0";
@@ -71,13 +71,13 @@ fn read(reader: &mut Reader, file: &[u8], mut see: impl FnMut(Entry)) -> (Vec<Ve
 
 fn seeds() -> Vec<Vec<u8>> {
     let seed = |rules: &[u8]| {
-        let mut stage = Stage::playing(&mut Tape(rules));
-        stage.sim.run_for(Duration::from_secs(1));
-        stage.sim.clients[1].session.leave();
-        stage.sim.run_for(Duration::from_millis(300));
-        stage.sim.relay.end().unwrap();
-        stage.sim.run_for(Duration::from_secs(3));
-        let file = stage.recording();
+        let mut harness = Harness::playing(&mut Tape(rules));
+        harness.sim.run_for(Duration::from_secs(1));
+        harness.sim.clients[1].session.leave();
+        harness.sim.run_for(Duration::from_millis(300));
+        harness.sim.relay.end().unwrap();
+        harness.sim.run_for(Duration::from_secs(3));
+        let file = harness.recording();
         let (mut rest, mut parts) = (Tape(&file[HEADER.len()..]), vec![vec![20, 0, 0, 0]]);
         while !rest.0.is_empty() {
             let (kind, len, _) = (rest.byte(), u32::from_le_bytes(rest.array()), rest.take(4));
@@ -86,5 +86,5 @@ fn seeds() -> Vec<Vec<u8>> {
         }
         join(parts)
     };
-    Stage::RULES.iter().map(|rules| seed(rules)).collect()
+    Harness::RULES.iter().map(|rules| seed(rules)).collect()
 }

@@ -4,7 +4,7 @@
 
 use tickwire::frame_sync::{Address, MAX_PACKET_BYTES, Status};
 use tickwire::time::Duration;
-use tickwire_fuzz::frame_sync::{Protection, Stage};
+use tickwire_fuzz::frame_sync::{Harness, Protection};
 use tickwire_fuzz::line::{AT_END, DATAGRAM, HAS_PONG};
 use tickwire_fuzz::{Tape, join, note_depth, parts, target};
 
@@ -14,73 +14,73 @@ target!(run, seeds);
 
 fn run(input: &[u8]) {
     let mut parts = parts(input);
-    let mut stage = accepted(&mut parts.next().unwrap());
+    let mut harness = accepted(&mut parts.next().unwrap());
     let mut has_ended = false;
     for mut part in parts.take(24) {
         let choice = part.byte();
         let packet = match choice % 8 {
             0 => {
-                stage.tamper(false, part);
+                harness.tamper(false, part);
                 continue;
             }
-            1 | 2 => stage.line.stream(false, choice << 2 & AT_END | HAS_PONG, &pong(&stage), part.0),
+            1 | 2 => harness.line.stream(false, choice << 2 & AT_END | HAS_PONG, &pong(&harness), part.0),
             3 => {
                 let (flags, len) = (part.byte() & 0x3F, part.byte() % 32);
-                stage.line.stream(false, flags, part.take(len.into()), part.0)
+                harness.line.stream(false, flags, part.take(len.into()), part.0)
             }
-            4 => stage.line.packet(false, part.byte(), part.0),
+            4 => harness.line.packet(false, part.byte(), part.0),
             5 => {
-                stage.line.flip_epoch();
-                stage.line.stream(false, AT_END | HAS_PONG, &pong(&stage), part.0)
+                harness.line.flip_epoch();
+                harness.line.stream(false, AT_END | HAS_PONG, &pong(&harness), part.0)
             }
             6 => {
-                (0..part.byte() % 64).for_each(|_| _ = stage.slice());
+                (0..part.byte() % 64).for_each(|_| _ = harness.slice());
                 continue;
             }
             _ => {
-                call(&mut stage, part);
+                call(&mut harness, part);
                 continue;
             }
         };
         // From here on the true relay is out of the conversation.
-        let client = &mut stage.sim.clients[Stage::TAPPED];
+        let client = &mut harness.sim.clients[Harness::TAPPED];
         client.address = Address::link(99);
         client.up.link.loss = 1.0;
-        stage.deliver(false, &packet);
+        harness.deliver(false, &packet);
         // Wakes it, as a packet through its link would.
-        stage.sim.clients[Stage::TAPPED].set_clock_forward(Duration::ZERO);
-        (0..choice >> 5).for_each(|_| _ = stage.slice());
-        let status = stage.sim.clients[Stage::TAPPED].session.status();
+        harness.sim.clients[Harness::TAPPED].set_clock_forward(Duration::ZERO);
+        (0..choice >> 5).for_each(|_| _ = harness.slice());
+        let status = harness.sim.clients[Harness::TAPPED].session.status();
         has_ended |= matches!(status, Status::Ended(_));
         note_depth(has_ended && status == Status::Lobby);
-        note_depth(has_ended && stage.config.room.state_bytes > 1000);
+        note_depth(has_ended && harness.config.room.state_bytes > 1000);
     }
-    stage.check_the_others();
-    call(&mut stage, Tape::default());
+    harness.check_the_others();
+    call(&mut harness, Tape::default());
 }
 
 /// A room whose tapped client has been accepted, and has none of the log yet.
-fn accepted(rules: &mut Tape) -> Stage {
-    let mut stage = Stage::joining(rules, Protection::Plain);
+fn accepted(rules: &mut Tape) -> Harness {
+    let mut harness = Harness::joining(rules, Protection::Plain);
     let accept = loop {
-        if let Some(accept) = stage.slice().into_iter().find(|packet| packet.bytes[0] == 4) {
+        if let Some(accept) = harness.slice().into_iter().find(|packet| packet.bytes[0] == 4) {
             break accept;
         }
     };
-    stage.deliver(false, &accept.bytes);
-    stage.line.rewind(false);
-    stage
+    harness.deliver(false, &accept.bytes);
+    harness.line.rewind(false);
+    harness
 }
 
 /// An answer to the last ping. A session plays nothing until it knows the relay's clock.
-fn pong(stage: &Stage) -> Vec<u8> {
-    let received = (stage.sim.now().as_micros() >> 4).to_le_bytes();
-    [&stage.line.ping[..], &[0, 0], &received[..6]].concat()
+fn pong(harness: &Harness) -> Vec<u8> {
+    let received = (harness.sim.now().as_micros() >> 4).to_le_bytes();
+    [&harness.line.ping[..], &[0, 0], &received[..6]].concat()
 }
 
 /// Whether, after a jump of its clock, it sends to an address that only a forged introduction can have given it.
-fn probes_stranger(stage: &mut Stage, jump: Duration) -> bool {
-    let (now, client) = (stage.sim.now(), &mut stage.sim.clients[Stage::TAPPED]);
+fn probes_stranger(harness: &mut Harness, jump: Duration) -> bool {
+    let (now, client) = (harness.sim.now(), &mut harness.sim.clients[Harness::TAPPED]);
     client.set_clock_forward(jump);
     let now = client.local_time(now);
     client.session.update(now, &mut client.game);
@@ -89,8 +89,8 @@ fn probes_stranger(stage: &mut Stage, jump: Duration) -> bool {
 }
 
 /// What a game may do at any time.
-fn call(stage: &mut Stage, mut tape: Tape) {
-    let (now, client) = (stage.sim.now(), &mut stage.sim.clients[Stage::TAPPED]);
+fn call(harness: &mut Harness, mut tape: Tape) {
+    let (now, client) = (harness.sim.now(), &mut harness.sim.clients[Harness::TAPPED]);
     let (now, session) = (client.local_time(now), &mut client.session);
     _ = (session.blend(now), session.countdown(now), session.roster(), session.stats());
     _ = (session.checkpoint_state(session.confirmed_frame()), session.desync(), session.join_progress());
@@ -101,28 +101,28 @@ fn call(stage: &mut Stage, mut tape: Tape) {
         2 => session.set_input_delay(tape.byte()),
         3 => _ = session.set_settings(tape.0),
         4 => session.set_max_input_delay(tape.byte()),
-        5 => note_depth(probes_stranger(stage, Duration::from_millis(tape.byte().into()))),
+        5 => note_depth(probes_stranger(harness, Duration::from_millis(tape.byte().into()))),
         _ => session.leave(),
     }
 }
 
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
-    for rules in Stage::RULES {
-        let mut stage = accepted(&mut Tape(&rules));
+    for rules in Harness::RULES {
+        let mut harness = accepted(&mut Tape(&rules));
         let mut log = vec![rules.to_vec()];
         for turn in 0..23 {
-            let epoch = stage.line.epoch;
-            (0..7).for_each(|_| _ = stage.slice());
+            let epoch = harness.line.epoch;
+            (0..7).for_each(|_| _ = harness.slice());
             match turn {
-                6 => _ = stage.sim.relay.send_command(b"hi"),
-                8 | 9 => _ = stage.sim.relay.set_paused(turn == 8),
-                12 => stage.sim.clients[1].session.leave(),
-                14 => _ = stage.sim.relay.end(),
+                6 => _ = harness.sim.relay.send_command(b"hi"),
+                8 | 9 => _ = harness.sim.relay.set_paused(turn == 8),
+                12 => harness.sim.clients[1].session.leave(),
+                14 => _ = harness.sim.relay.end(),
                 _ => {}
             }
-            let choice = if stage.line.epoch == epoch { 0xE2 } else { 0xE5 };
-            log.push([&[choice], &std::mem::take(&mut stage.line.streams[0])[..]].concat());
+            let choice = if harness.line.epoch == epoch { 0xE2 } else { 0xE5 };
+            log.push([&[choice], &std::mem::take(&mut harness.line.streams[0])[..]].concat());
         }
         let again = [&[0xE5], &log[1][1..]].concat();
         seeds.extend([join(&log), join(&log[..6]), join([&rules[..], b"\x06\x20", &again, &log[2]])]);

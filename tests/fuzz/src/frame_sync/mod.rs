@@ -1,7 +1,7 @@
 //! A live game of frame sync, and the means to speak in it.
 
 mod game;
-mod stage;
+mod harness;
 
 pub use game::{Mixer, describe};
-pub use stage::{Protection, Stage, rules};
+pub use harness::{Harness, Protection, rules};

@@ -13,7 +13,7 @@ use super::denial::Denial;
 use super::event::Limit;
 use super::rooms::Rooms;
 
-pub(super) struct Door<'a> {
+pub(super) struct GateRooms<'a> {
     rooms: &'a mut Rooms,
     member: Option<&'a mut Member>,
     now: Instant,
@@ -27,13 +27,13 @@ pub(super) struct Door<'a> {
     pub refused: Option<(Arc<str>, Denial)>,
 }
 
-impl<'a> Door<'a> {
+impl<'a> GateRooms<'a> {
     pub fn new(rooms: &'a mut Rooms, member: Option<&'a mut Member>, now: Instant) -> Self {
         Self { rooms, member, now, awaited: Cell::new(None), limit: None, has_hello: false, refused: None }
     }
 }
 
-impl frame_sync::Rooms for Door<'_> {
+impl frame_sync::Rooms for GateRooms<'_> {
     fn key(&self, _: &str) -> Option<Key> {
         self.rooms.config.key
     }

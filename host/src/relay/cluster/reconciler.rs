@@ -15,7 +15,7 @@ use crate::relay::room::{Occupancy, Room};
 use crate::relay::rooms::Rooms;
 
 /// The most that are with etcd at once. That leaves threads for clients.
-const MAX_CHORES: usize = 8;
+const MAX_BACKGROUND: usize = 8;
 /// The longest time between two rooms of a drain. If all left at once, their players' handshakes would wait for each other.
 const MAX_EXPORT_INTERVAL: Duration = Duration::from_millis(60);
 /// How long the record of a room that has left, or never came, stays this node's. Its players may yet bring it.
@@ -39,7 +39,7 @@ pub(super) enum Exports {
 }
 
 #[derive(Default)]
-pub(super) struct Upkeep {
+pub(super) struct Reconciler {
     /// The open seats that etcd has for this node in each queue. `None` if that is unknown.
     pub offers: HashMap<Queue, Option<u8>>,
     pub exports: Exports,
@@ -51,7 +51,7 @@ pub(super) struct Upkeep {
     due_deletions: VecDeque<Deletion>,
 }
 
-impl Upkeep {
+impl Reconciler {
     pub fn delete_at(&mut self, due: Instant, name: Arc<str>, instance: u64) {
         self.deletions.push(Deletion { due, name, instance });
     }
@@ -74,26 +74,29 @@ impl Upkeep {
         match self.exports {
             _ if room.phase() != Phase::Hosting => room.phase() == Phase::Exported,
             Exports::None => false,
-            Exports::Settled => room.stay.as_ref().is_some_and(|stay| stay.tenure.is_settled(&room.relay)),
+            Exports::Settled => {
+                room.placement.as_ref().is_some_and(|placement| placement.cluster.is_settled(&room.relay))
+            }
             Exports::All => true,
         }
     }
 
     fn needs_task(&self, room: &Room, epoch: u64) -> bool {
-        let is_stale =
-            room.stay.as_ref().is_some_and(|it| it.epoch != epoch || it.published != Some(room.occupancy()));
+        let is_stale = room
+            .placement
+            .as_ref()
+            .is_some_and(|it| it.epoch != epoch || it.published != Some(room.occupancy()));
         self.must_leave(room) || (room.phase() == Phase::Hosting && is_stale)
     }
 
     pub fn sweep(&mut self, now: Instant, rooms: &Rooms) {
         self.due_deletions.extend(self.deletions.extract_if(.., |it| it.due <= now));
         if self.backlog.is_empty() {
-            let queues =
-                rooms.iter().filter_map(|room| room.charter.queue).chain(self.offers.keys().copied());
+            let queues = rooms.iter().filter_map(|room| room.spec.queue).chain(self.offers.keys().copied());
             let mut backlog: VecDeque<_> =
                 BTreeSet::from_iter(queues).into_iter().map(Subject::Queue).collect();
             let stale = rooms.iter().filter(|room| self.needs_task(room, epoch(rooms)));
-            backlog.extend(stale.map(|room| Subject::Room(room.charter.name.clone())));
+            backlog.extend(stale.map(|room| Subject::Room(room.spec.name.clone())));
             self.backlog = backlog;
         }
     }
@@ -106,7 +109,9 @@ impl Upkeep {
                 _ => self.due_deletions.push_back(Deletion { due: now, name, instance }),
             }
         }
-        while requests.chores < MAX_CHORES && rooms.nodes.as_ref().is_some_and(|nodes| nodes.is_leased(now)) {
+        while requests.background < MAX_BACKGROUND
+            && rooms.nodes.as_ref().is_some_and(|nodes| nodes.is_leased(now))
+        {
             let task = if let Some(deletion) = self.due_deletions.pop_front() {
                 self.deletion(deletion, rooms, requests)
             } else if matches!(self.exports, Exports::Settled) && now < self.next_export {
@@ -126,8 +131,10 @@ impl Upkeep {
             return None;
         }
         let Deletion { name, instance, .. } = deletion;
-        let is_here =
-            rooms.named(&name).and_then(|room| room.stay.as_ref()).is_some_and(|it| it.instance == instance);
+        let is_here = rooms
+            .named(&name)
+            .and_then(|room| room.placement.as_ref())
+            .is_some_and(|it| it.instance == instance);
         (!is_here).then_some(Task::Delete { name, instance, is_lost: false })
     }
 
@@ -162,7 +169,7 @@ impl Upkeep {
 fn export(room: &mut Room, occupancy: Occupancy) -> Option<Vec<u8>> {
     // The players are to call a node that is there now.
     room.notices.hurry();
-    let stay = room.stay.as_mut()?;
-    stay.published = Some(occupancy);
-    stay.tenure.export(&mut room.relay)
+    let placement = room.placement.as_mut()?;
+    placement.published = Some(occupancy);
+    placement.cluster.export(&mut room.relay)
 }

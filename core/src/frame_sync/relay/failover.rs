@@ -1,6 +1,6 @@
 //! The life of a relay on a player's machine, or in a cluster: it stands for election, takes a room over, hosts it, and hands it on.
 
-use super::election::{Election, Mandate};
+use super::election::{Election, Grounds};
 use super::members::{Member, Presence};
 use super::readers::Reading;
 use super::room::Room;
@@ -18,7 +18,7 @@ use crate::net::{self, Address, PrivateKey, Security};
 use crate::time::{Duration, Instant};
 
 /// With a majority, how long an heir waits for the others. Later ones may lose frames that only they have.
-const STRAGGLER_MICROS: u32 = 400_000;
+const LATE_REPORT_MICROS: u32 = 400_000;
 /// The same without a majority.
 const STRANDED_MICROS: u32 = 2_000_000;
 const ELECTION_MICROS: u32 = 6_000_000;
@@ -31,18 +31,18 @@ const MAX_CLOCK_WAIT: Duration = Duration::from_millis(500);
 
 /// What opens a NAT, and what also says that the sender hosts, or is about to without a majority.
 pub(crate) const PUNCH: &[u8] = &[0];
-pub(crate) const BECKON: &[u8] = &[0, 1];
+pub(crate) const ANNOUNCEMENT: &[u8] = &[0, 1];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Office {
+pub(crate) enum Role {
     Idle,
     Electing,
     Hosting,
     HandingOver,
 }
 
-pub(super) struct Succession {
-    pub office: Office,
+pub(super) struct Failover {
+    pub role: Role,
     /// Newcomers get no answer.
     pub is_shut: bool,
     private_key: PrivateKey,
@@ -83,10 +83,10 @@ fn held(room: &Room<'_>) -> Seats {
     seats_of(room, |peer| room.log.store.reader(peer).state == Reading::Held)
 }
 
-impl Succession {
+impl Failover {
     pub(super) fn new(private_key: PrivateKey) -> Self {
         Self {
-            office: Office::Idle,
+            role: Role::Idle,
             is_shut: false,
             private_key,
             own: None,
@@ -103,7 +103,7 @@ impl Succession {
     /// Begins an empty room.
     pub(super) fn host(&mut self, room: &mut Room<'_>) {
         room.begin_afresh();
-        (self.office, self.own, self.inherited) = (Office::Hosting, None, Lineage::default());
+        (self.role, self.own, self.inherited) = (Role::Hosting, None, Lineage::default());
     }
 
     /// Stands for election, from the room as this machine's own session has it. `tail` is the end of its log.
@@ -115,18 +115,18 @@ impl Succession {
     ) -> Option<()> {
         room.shut_down(None);
         room.log.begin_from(state, tail);
-        let (roll, election) = room.migration.first_mut()?.as_mut()?;
-        roll.directory.copy_from(directory);
-        roll.directory.listed = directory.listed.among(state.taken);
+        let (membership, election) = room.migration.first_mut()?.as_mut()?;
+        membership.directory.copy_from(directory);
+        membership.directory.listed = directory.listed.among(state.taken);
         election.begin(tail.0.end.term);
-        (self.office, self.own, self.micros, self.round_trip) = (Office::Electing, own, 0, None);
+        (self.role, self.own, self.micros, self.round_trip) = (Role::Electing, own, 0, None);
         (self.punch_micros, self.inherited) = (PUNCH_MICROS, tail.0);
         Some(())
     }
 
     /// Stops, and frees any who have answered a term that will now never begin.
     pub(super) fn resign(&mut self, room: &mut Room<'_>) {
-        let was_electing = core::mem::replace(&mut self.office, Office::Idle) == Office::Electing;
+        let was_electing = core::mem::replace(&mut self.role, Role::Idle) == Role::Electing;
         room.shut_down(
             (was_electing || room.directory().is_some_and(Directory::is_clustered)).then_some(RELEASED),
         );
@@ -135,13 +135,13 @@ impl Succession {
     /// Whether this machine's own session may hear from its relay. One that leaves must stay open until the room is handed on.
     pub(super) fn may_answer_own(&self, room: &Room<'_>) -> bool {
         let has_left = self.own.is_some() && room.connections.peers.at(Address::LOCAL, None).is_none();
-        self.office != Office::HandingOver && !(self.office == Office::Hosting && has_left)
+        self.role != Role::HandingOver && !(self.role == Role::Hosting && has_left)
     }
 
     /// Whether the guests who are not heard could have chosen another host.
     pub(super) fn has_lost_guests(&self, room: &Room<'_>) -> bool {
-        let roll = room.migration.iter().flatten().next().filter(|_| self.office == Office::Hosting);
-        roll.is_some_and(|(roll, _)| !roll.is_half(heard(room)))
+        let membership = room.migration.iter().flatten().next().filter(|_| self.role == Role::Hosting);
+        membership.is_some_and(|(membership, _)| !membership.is_half(heard(room)))
     }
 
     /// The secret that a player who claims its place must prove.
@@ -154,7 +154,7 @@ impl Succession {
         // A player who is told that it has expired joins as a newcomer. An heir may yet learn of it from a longer log.
         let (claim, term) = (Claim::from_id(id), room.log.store.lineage().unwrap_or_default().end.term);
         let is_outranked = term != Term::default() && (claim.promised < term || claim.is_stranded);
-        let is_left_out = self.office == Office::Hosting
+        let is_left_out = self.role == Role::Hosting
             && (is_outranked || (claim.promised <= term && room.members.has_counted(claim.join)));
         let unknown = if is_left_out { net::Refusal::EXPIRED } else { net::Refusal::OTHER };
         let directory = room.directory().ok_or(unknown)?;
@@ -177,18 +177,19 @@ impl Succession {
             return Ok(());
         }
         let (claim, term) = (Claim::from_id(id), room.log.store.lineage().unwrap_or_default().end.term);
-        let (roll, election) = room.migration.first_mut().and_then(Option::as_mut).ok_or(Refusal::Other)?;
+        let (membership, election) =
+            room.migration.first_mut().and_then(Option::as_mut).ok_or(Refusal::Other)?;
         let (seat, &listing) =
-            roll.directory.iter().find(|(_, it)| it.join == claim.join).ok_or(Refusal::Expired)?;
+            membership.directory.iter().find(|(_, it)| it.join == claim.join).ok_or(Refusal::Expired)?;
         let was_called = election.called.is_some();
-        let is_welcome = match (self.office, self.own) {
-            (Office::Electing, Some(own)) => {
-                !claim.is_probing && election.knock((seat, own), claim, &roll.directory)
+        let is_welcome = match (self.role, self.own) {
+            (Role::Electing, Some(own)) => {
+                !claim.is_probing && election.count_call((seat, own), claim, &membership.directory)
             }
-            (Office::Electing, None) if CLUSTER => {
+            (Role::Electing, None) if CLUSTER => {
                 election.called.is_some_and(|(term, _)| claim.promised <= term)
             }
-            (office, _) => office == Office::Hosting && claim.promised <= term,
+            (role, _) => role == Role::Hosting && claim.promised <= term,
         };
         if !was_called {
             self.called_at = room.now;
@@ -198,7 +199,7 @@ impl Succession {
             election.has_failed |= election.is_fetching_from(seat);
             takeover::readmit(room, &listing, applicant)?;
             self.calls.set(seat, true);
-        } else if self.office == Office::Electing
+        } else if self.role == Role::Electing
             && election.is_gathering()
             && !claim.is_stranded
             && !claim.is_probing
@@ -218,12 +219,14 @@ impl Succession {
 
     #[inline(never)]
     pub(super) fn tick(&mut self, room: &mut Room<'_>, micros: u32) {
-        let Some((roll, election)) = room.migration.first_mut().and_then(Option::as_mut) else { return };
+        let Some((membership, election)) = room.migration.first_mut().and_then(Option::as_mut) else {
+            return;
+        };
         election.pass_time(micros);
-        if self.office != Office::Electing || election.called.is_some() {
+        if self.role != Role::Electing || election.called.is_some() {
             self.micros = self.micros.saturating_add(micros);
         }
-        let (guests, heirs) = (roll.directory.select(|it| it.follows), roll.directory.heirs());
+        let (guests, heirs) = (membership.directory.select(|it| it.follows), membership.directory.heirs());
         self.calls = held(room);
         self.punch_micros += micros;
         if self.punch_micros >= PUNCH_MICROS {
@@ -232,16 +235,16 @@ impl Succession {
         }
         let own =
             room.connections.peers.at(Address::LOCAL, None).and_then(|slot| room.members.get(slot as u8));
-        match (self.office, own.map(|member| member.seats.lowest().unwrap_or(u8::MAX))) {
-            (Office::Hosting, Some(own)) => self.own = Some(own),
-            (Office::Hosting, None) if self.own.is_some() => self.hand_over(room, heirs),
-            (Office::HandingOver, _) => {
+        match (self.role, own.map(|member| member.seats.lowest().unwrap_or(u8::MAX))) {
+            (Role::Hosting, Some(own)) => self.own = Some(own),
+            (Role::Hosting, None) if self.own.is_some() => self.hand_over(room, heirs),
+            (Role::HandingOver, _) => {
                 let has_all = |peer| room.log.store.behind(room.log.store.reader(peer).position) == 0;
                 if self.micros > DRAIN_MICROS || heard(room).is_within(seats_of(room, has_all)) {
                     self.resign(room);
                 }
             }
-            (Office::Electing, _) if self.micros > ELECTION_MICROS => self.resign(room),
+            (Role::Electing, _) if self.micros > ELECTION_MICROS => self.resign(room),
             _ => {}
         }
     }
@@ -252,44 +255,44 @@ impl Succession {
             seats_of(room, |peer| room.members.get(peer).is_some_and(|it| it.presence == Presence::Entered));
         let turns = [heirs.among(heard(room)).among(entered), heirs];
         let Some(heir) = turns.into_iter().find_map(|turn| room.directory()?.senior(turn)) else {
-            self.office = Office::Idle;
+            self.role = Role::Idle;
             return room.shut_down(Some(0));
         };
         room.log.append_always(Record::Handover { heir });
         room.log.freeze();
-        (self.office, self.micros, room.course.next_tick) = (Office::HandingOver, 0, room.now);
+        (self.role, self.micros, room.lifecycle.next_tick) = (Role::HandingOver, 0, room.now);
     }
 
     /// Acts on the reports that have come.
     #[inline(never)]
     pub(super) fn poll(&mut self, room: &mut Room<'_>) -> Option<()> {
-        if self.office == Office::Electing {
+        if self.role == Role::Electing {
             let own = room.log.store.lineage()?.end;
-            let (roll, election) = room.migration.first_mut()?.as_mut()?;
+            let (membership, election) = room.migration.first_mut()?.as_mut()?;
             if election.has_failed {
                 election.behind_in = Some(self.inherited.end.term);
                 self.resign(room);
                 return None;
             }
-            election.has_quorum(&roll.directory).then_some(())?;
+            election.has_quorum(&membership.directory).then_some(())?;
             self.round_trip.get_or_insert(room.now - self.called_at);
             let was_fetching = election.reported.iter().any(|seat| election.is_fetching_from(seat));
             if let Some(donor) = election.donor(own) {
                 self.calls = self.calls.with(if was_fetching { Seats::NONE } else { Seats::only(donor) });
                 return None;
             }
-            let (term, mandate) = election.called?;
-            let (patience, excused) = match mandate {
-                Mandate::Default => (STRANDED_MICROS, Seats::NONE),
-                _ => (STRAGGLER_MICROS, room.log.room.filled),
+            let (term, grounds) = election.called?;
+            let (timeout, excused) = match grounds {
+                Grounds::Timeout => (STRANDED_MICROS, Seats::NONE),
+                _ => (LATE_REPORT_MICROS, room.log.room.filled),
             };
-            let has_all = roll.directory.guests().is_within(election.reported.with(excused));
-            (has_all || self.micros >= patience).then_some(())?;
+            let has_all = membership.directory.guests().is_within(election.reported.with(excused));
+            (has_all || self.micros >= timeout).then_some(())?;
             self.inherited = room.log.store.lineage()?;
-            self.begin_term(room, term, mandate)?;
+            self.begin_term(room, term, grounds)?;
         }
         let reported = room.migration.first()?.as_ref()?.1.reported;
-        (self.office == Office::Hosting && !reported.is_empty()).then_some(())?;
+        (self.role == Role::Hosting && !reported.is_empty()).then_some(())?;
         for seat in reported.iter() {
             let (_, election) = room.migration.first_mut()?.as_mut()?;
             let report = election.report(seat)?;
@@ -304,11 +307,11 @@ impl Succession {
             }
         }
         // The log goes out at once.
-        room.course.next_tick = room.now;
+        room.lifecycle.next_tick = room.now;
         Some(())
     }
 
-    fn begin_term(&mut self, room: &mut Room<'_>, term: Term, mandate: Mandate) -> Option<()> {
+    fn begin_term(&mut self, room: &mut Room<'_>, term: Term, grounds: Grounds) -> Option<()> {
         let (state, election): (_, &Election<'_>) = (&room.log.room, &room.migration.first()?.as_ref()?.1);
         // The players have run on a little. The clock goes on from there, if that leaves their inputs time to come.
         let reports =
@@ -321,7 +324,7 @@ impl Succession {
         let (reported, admitted) = (election.reported, held(room));
         info!("taking over at frame {:?}", state.complete);
         takeover::begin_term(room, term, clock);
-        (self.office, self.micros) = (Office::Hosting, 0);
+        (self.role, self.micros) = (Role::Hosting, 0);
 
         for peer in room.members.slots() {
             let is_listed = |it: &Member| {
@@ -337,18 +340,18 @@ impl Succession {
         let listed = room.directory()?.listed;
         for seat in listed.without(reported).iter() {
             let listing = *room.directory()?.get(seat)?;
-            let is_apart = mandate == Mandate::Default || room.directory()?.learners.contains(seat);
+            let is_apart = grounds == Grounds::Timeout || room.directory()?.learners.contains(seat);
             takeover::keep_place(room, &listing, is_apart);
         }
         takeover::free_unheld_seats(room);
-        let (absent, is_by_default) = (listed.without(admitted), mandate == Mandate::Default);
+        let (absent, is_by_timeout) = (listed.without(admitted), grounds == Grounds::Timeout);
         for seat in absent.iter() {
             // A cluster's room may lose more players here than there is space for events.
             room.events.begin_call();
             // In a game of two, the other has timed us out by now if it is there at all.
-            if (is_by_default && listed.len() == 2) || !room.directory()?.get(seat)?.follows {
+            if (is_by_timeout && listed.len() == 2) || !room.directory()?.get(seat)?.follows {
                 peer_of(room, seat).into_iter().for_each(|peer| room.remove(peer, LeaveReason::TimedOut));
-            } else if is_by_default {
+            } else if is_by_timeout {
                 room.migration.first_mut()?.as_mut()?.0.awaited.set(seat, true);
             }
         }
@@ -361,7 +364,7 @@ impl Succession {
         room: &mut Room<'_>,
         buffer: &mut [u8],
     ) -> Option<(Address, usize)> {
-        (self.office == Office::Electing || self.office == Office::Hosting).then_some(())?;
+        (self.role == Role::Electing || self.role == Role::Hosting).then_some(())?;
         for seat in self.calls.iter() {
             if let Some(slot) =
                 peer_of(room, seat).map(usize::from).filter(|&it| room.connections.peers.is_confirmed(it))
@@ -376,10 +379,12 @@ impl Succession {
             self.punches.set(seat, false);
             let address =
                 room.directory()?.get(seat).and_then(|it| it.address()).filter(|_| self.own != Some(seat));
-            let beckons =
-                self.office == Office::Hosting || room.migration.first()?.as_ref()?.1.is_gathering();
-            if let Some(address) = address.filter(|address| beckons || address.to_socket().is_some()) {
-                return Some((address, crate::mem::copy(buffer, if beckons { BECKON } else { PUNCH })));
+            let announces = self.role == Role::Hosting || room.migration.first()?.as_ref()?.1.is_gathering();
+            if let Some(address) = address.filter(|address| announces || address.to_socket().is_some()) {
+                return Some((
+                    address,
+                    crate::mem::copy(buffer, if announces { ANNOUNCEMENT } else { PUNCH }),
+                ));
             }
         }
         None
@@ -392,7 +397,7 @@ impl Succession {
         buffer: &mut [u8],
     ) -> Option<(Address, usize)> {
         let (election, end) = (&room.migration.first()?.as_ref()?.1, room.log.store.lineage()?.end);
-        let term = if self.office == Office::Hosting { end.term } else { election.called?.0 };
+        let term = if self.role == Role::Hosting { end.term } else { election.called?.0 };
         let wanted = election.is_fetching_from(seat).then_some(end);
         (wanted.is_some() || !election.reported.contains(seat)).then_some(())?;
         let mut call = [0; Call::BYTES];

@@ -161,7 +161,7 @@ impl Player {
     }
 }
 
-pub struct Stage {
+pub struct Harness {
     pub server: Server<'static>,
     pub players: Vec<Player>,
     pub now: Instant,
@@ -178,7 +178,7 @@ pub struct Stage {
     rng: Rng,
 }
 
-impl Stage {
+impl Harness {
     pub fn new(config: &ServerConfig<'static>, seed: u64) -> Self {
         let server = Server::owned(config, [seed as u8; 32]).unwrap();
         let (players, events, now) = (Vec::new(), Vec::new(), Instant::from_secs(100));
@@ -228,9 +228,9 @@ impl Stage {
         change: impl FnOnce(&mut ClientConfig<'static>),
     ) -> (usize, ObjectId) {
         let player = self.add(link, change);
-        self.run_until(secs(10), |stage| stage.players[player].client.id().is_some());
+        self.run_until(secs(10), |harness| harness.players[player].client.id().is_some());
         let avatar = self.spawn(AVATAR, Some(player), place);
-        self.run_until(secs(10), |stage| stage.players[player].objects.contains_key(&avatar));
+        self.run_until(secs(10), |harness| harness.players[player].objects.contains_key(&avatar));
         (player, avatar)
     }
 

@@ -1,19 +1,19 @@
 //! A room's time on one node of a cluster: how it comes, and how it goes.
 //!
-//! `succession` and `election` take the room over as they do on a player's machine. This stands in for that machine's own
+//! `failover` and `election` take the room over as they do on a player's machine. This stands in for that machine's own
 //! session: it gives them the room, and calls the term once the cluster has granted one.
 
 use std::vec::Vec;
 
 use super::Relay;
 use super::config::RelayConfig;
-use super::election::{Election, Mandate, is_majority};
+use super::election::{Election, Grounds, is_majority};
 use super::event::{PeerId, RelayEvent};
+use super::failover::{Failover, Role};
 use super::log::Log;
 use super::members::Member;
-use super::roll::Roll;
+use super::membership::Membership;
 use super::room::Room;
-use super::succession::{Office, Succession};
 use crate::auth::{Digest, Key};
 use crate::codec::{Reader, Writer};
 use crate::frame_sync::applicant::Applicant;
@@ -30,9 +30,9 @@ use crate::net::{Address, Admission};
 use crate::time::{Duration, Instant};
 
 /// A player who is calling repeats its hello well within this time.
-const KNOCK: Duration = Duration::from_millis(600);
+const HELLO_LIFE: Duration = Duration::from_millis(600);
 /// How long a room waits for its first caller, or its next.
-const PATIENCE: Duration = Duration::from_secs(4);
+const CALLER_TIMEOUT: Duration = Duration::from_secs(4);
 /// An export reaches back this much further than its readers need, for a player whose stream has broken off.
 const EXTRA_LOG_BYTES: usize = 4096;
 
@@ -41,13 +41,13 @@ const EXTRA_LOG_BYTES: usize = 4096;
 pub enum Phase {
     /// Its node is lost, and too few of its players have called.
     Gathering,
-    /// Enough have. It waits for [`Tenure::grant`].
+    /// Enough have. It waits for [`ClusterRoom::grant`].
     Elected,
     /// It is this node's, and waits for the players' logs.
     TakingOver,
     /// It is in play.
     Hosting,
-    /// It has been [exported](Tenure::export), and stands still.
+    /// It has been [exported](ClusterRoom::export), and stands still.
     Exported,
     /// It has been handed over, or could not be taken over. Drain its packets, and drop it.
     Gone,
@@ -56,11 +56,11 @@ pub enum Phase {
 /// Goes with a [`Relay`] that can move between the nodes of a cluster. Its `admit` and `advance` stand in for the relay's.
 ///
 /// The nodes must agree, by other means, on which of them has the room, and give it a greater term at each move.
-pub struct Tenure {
+pub struct ClusterRoom {
     key: Key,
     term: Option<Term>,
     /// When each seat's player last called, and whether it has had no node for the room's timeout.
-    knocks: [Option<(Instant, bool)>; MAX_SEATS as usize],
+    callers: [Option<(Instant, bool)>; MAX_SEATS as usize],
     /// For each seat, the id of the connection that its pass last opened, and the session that the pass named.
     sessions: [Option<(u16, [u8; 2])>; MAX_SEATS as usize],
     waiting_since: Instant,
@@ -87,11 +87,11 @@ pub fn read_rules(bytes: &[u8]) -> Option<RoomConfig<'_>> {
     RoomConfig::read(bytes).filter(|rules| rules.check().is_ok())
 }
 
-fn parts<'a, 'm>(relay: &'a mut Relay<'m>) -> Option<(&'a mut Succession, &'a mut Room<'m>)> {
-    Some((relay.succession.first_mut()?.as_mut()?, &mut relay.room))
+fn parts<'a, 'm>(relay: &'a mut Relay<'m>) -> Option<(&'a mut Failover, &'a mut Room<'m>)> {
+    Some((relay.failover.first_mut()?.as_mut()?, &mut relay.room))
 }
 
-fn election<'a, 'm>(room: &'a mut Room<'m>) -> Option<&'a mut (Roll<'m>, Election<'m>)> {
+fn election<'a, 'm>(room: &'a mut Room<'m>) -> Option<&'a mut (Membership<'m>, Election<'m>)> {
     room.migration.first_mut()?.as_mut()
 }
 
@@ -102,8 +102,8 @@ fn read_ticket(ticket: &[u8]) -> Option<([u8; 16], Voucher, Reader<'_>)> {
     Some((token, bytemuck::try_pod_read_unaligned(voucher).ok()?, reader))
 }
 
-impl Tenure {
-    /// The settings of a relay that goes with a tenure.
+impl ClusterRoom {
+    /// The settings of a relay that goes with this.
     pub const fn config(config: RelayConfig<'_>) -> RelayConfig<'_> {
         RelayConfig { migrates: true, ..config }
     }
@@ -114,7 +114,7 @@ impl Tenure {
         Some(Self {
             key,
             term: None,
-            knocks: [None; _],
+            callers: [None; _],
             sessions: [None; _],
             waiting_since: relay.room.now,
             is_handed: false,
@@ -123,40 +123,40 @@ impl Tenure {
         })
     }
 
-    /// Begins an empty room in a new `relay`, in term 0. `None` unless that has the settings of [`Tenure::config`].
+    /// Begins an empty room in a new `relay`, in term 0. `None` unless that has the settings of [`ClusterRoom::config`].
     pub fn open(relay: &mut Relay<'_>, now: Instant, key: Key) -> Option<Self> {
-        let tenure = Self::new(relay, now, key)?;
+        let cluster = Self::new(relay, now, key)?;
         relay.host();
-        Some(tenure)
+        Some(cluster)
     }
 
     /// Begins to gather the players of a room whose node is lost, in a new `relay`. `None` if `migrant` has not brought
     /// the room.
     pub fn gather(relay: &mut Relay<'_>, now: Instant, key: Key, migrant: &Applicant<'_>) -> Option<Self> {
-        let (tenure, (_, _, mut rest)) = (Self::new(relay, now, key)?, read_ticket(migrant.ticket())?);
+        let (cluster, (_, _, mut rest)) = (Self::new(relay, now, key)?, read_ticket(migrant.ticket())?);
         let carried = Carried::read(&mut rest, relay.room.log.room.params)?;
-        stand(relay, &carried, rest.rest()).map(|()| tenure)
+        stand(relay, &carried, rest.rest()).map(|()| cluster)
     }
 
     /// Takes over in a new `relay` from what another node has [exported](Self::export), in `term`. `None` if the bytes are
     /// not that.
     pub fn import(relay: &mut Relay<'_>, now: Instant, key: Key, term: u16, export: &[u8]) -> Option<Self> {
-        let (mut tenure, mut reader) = (Self::new(relay, now, key)?, Reader::new(export));
+        let (mut cluster, mut reader) = (Self::new(relay, now, key)?, Reader::new(export));
         let carried = Carried::read(&mut reader, relay.room.log.room.params)?;
-        (tenure.snapshot, tenure.is_handed) = (reader.counted()?.into(), true);
-        tenure.grant(term);
-        stand(relay, &carried, reader.rest()).map(|()| tenure)
+        (cluster.snapshot, cluster.is_handed) = (reader.counted()?.into(), true);
+        cluster.grant(term);
+        stand(relay, &carried, reader.rest()).map(|()| cluster)
     }
 
     /// Where the room stands.
     pub fn phase(&self, relay: &Relay<'_>) -> Phase {
-        match relay.office() {
-            Office::Electing if self.term.is_some() => Phase::TakingOver,
-            Office::Electing if self.mandate(&relay.room).is_some() => Phase::Elected,
-            Office::Electing => Phase::Gathering,
-            Office::Hosting if relay.room.log.is_frozen => Phase::Exported,
-            Office::Hosting => Phase::Hosting,
-            Office::HandingOver | Office::Idle => Phase::Gone,
+        match relay.role() {
+            Role::Electing if self.term.is_some() => Phase::TakingOver,
+            Role::Electing if self.grounds(&relay.room).is_some() => Phase::Elected,
+            Role::Electing => Phase::Gathering,
+            Role::Hosting if relay.room.log.is_frozen => Phase::Exported,
+            Role::Hosting => Phase::Hosting,
+            Role::HandingOver | Role::Idle => Phase::Gone,
         }
     }
 
@@ -166,33 +166,32 @@ impl Tenure {
     }
 
     /// The grounds that the callers give for a term.
-    fn mandate(&self, room: &Room<'_>) -> Option<Mandate> {
+    fn grounds(&self, room: &Room<'_>) -> Option<Grounds> {
         let (mut callers, mut stranded, directory) = (Seats::NONE, false, room.directory()?);
-        for (seat, knock) in (0..).zip(self.knocks) {
-            if let Some((_, is_stranded)) = knock.filter(|&(at, _)| room.now - at < KNOCK) {
+        for (seat, call) in (0..).zip(self.callers) {
+            if let Some((_, is_stranded)) = call.filter(|&(at, _)| room.now - at < HELLO_LIFE) {
                 (callers, stranded) = (callers.with(Seats::only(seat)), stranded || is_stranded);
             }
         }
         match () {
             _ if callers.is_empty() => None,
-            _ if self.is_handed || directory.guests().is_empty() => Some(Mandate::Invitation),
-            _ if is_majority(callers, directory) => Some(Mandate::Majority),
-            _ => (stranded && self.is_last_node_dead).then_some(Mandate::Default),
+            _ if self.is_handed || directory.guests().is_empty() => Some(Grounds::Invitation),
+            _ if is_majority(callers, directory) => Some(Grounds::Majority),
+            _ => (stranded && self.is_last_node_dead).then_some(Grounds::Timeout),
         }
     }
 
     /// Calls the term, if there are grounds and a grant.
     fn call_term(&self, relay: &mut Relay<'_>) -> Option<()> {
-        let (mandate, term) = (self.mandate(&relay.room), self.term?);
-        let (succession, room) =
-            parts(relay).filter(|(succession, _)| succession.office == Office::Electing)?;
-        let is_overdue = room.now - self.waiting_since > PATIENCE;
-        let (now, (roll, election)) = (room.now, election(room)?);
-        if self.is_handed && (is_overdue || roll.directory.select(|it| it.follows).is_empty()) {
-            election.own_mandate = Some(Mandate::Invitation);
+        let (grounds, term) = (self.grounds(&relay.room), self.term?);
+        let (failover, room) = parts(relay).filter(|(failover, _)| failover.role == Role::Electing)?;
+        let is_overdue = room.now - self.waiting_since > CALLER_TIMEOUT;
+        let (now, (membership, election)) = (room.now, election(room)?);
+        if self.is_handed && (is_overdue || membership.directory.select(|it| it.follows).is_empty()) {
+            election.own_grounds = Some(Grounds::Invitation);
         }
         if election.called.is_none() {
-            (election.called, succession.called_at) = (Some((term, mandate.or(election.own_mandate)?)), now);
+            (election.called, failover.called_at) = (Some((term, grounds.or(election.own_grounds)?)), now);
         }
         Some(())
     }
@@ -223,7 +222,7 @@ impl Tenure {
         applicant: &Applicant<'_>,
     ) -> Option<Result<(), Refusal>> {
         let (claim, (token, voucher, mut rest)) = (Claim::from_id(id), read_ticket(applicant.ticket())?);
-        let is_hosting = relay.office() == Office::Hosting;
+        let is_hosting = relay.role() == Role::Hosting;
         if !is_hosting && !self.is_handed && election(&mut relay.room)?.1.called.is_none() {
             // The longest log knows best who may vote.
             let (own, params) = (relay.room.log.store.lineage()?.end, relay.room.log.room.params);
@@ -246,18 +245,18 @@ impl Tenure {
             // A longer log may yet list it.
             return is_hosting.then_some(Err(Refusal::Expired));
         };
-        *self.knocks.get_mut(usize::from(seat))? = Some((*now, claim.is_stranded));
+        *self.callers.get_mut(usize::from(seat))? = Some((*now, claim.is_stranded));
         if !self.is_handed {
             self.waiting_since = *now;
         }
         self.call_term(relay);
 
-        let (succession, room) = parts(relay)?;
+        let (failover, room) = parts(relay)?;
         let connection = |room: &Room<'_>| {
             let slot = room.connections.peers.at(applicant.address(), None)?;
             Some((slot, room.connections.peers.connection(slot)?.id()))
         };
-        let (before, result) = (connection(room), succession.admit(room, id, applicant));
+        let (before, result) = (connection(room), failover.admit(room, id, applicant));
         if let Some((slot, id)) = connection(room).filter(|&after| Some(after) != before) {
             *self.sessions.get_mut(usize::from(seat))? = Some((id, voucher.session));
             room.connections.peers.inherit(slot, token, voucher.player);
@@ -301,13 +300,13 @@ impl Tenure {
         relay.room_at(now);
         self.call_term(relay);
         relay.advance(now);
-        let (office, room) = (relay.office(), &mut relay.room);
-        if office == Office::Electing {
+        let (role, room) = (relay.role(), &mut relay.room);
+        if role == Role::Electing {
             let is_called = election(room).is_some_and(|(_, election)| election.called.is_some());
-            if !is_called && room.now - self.waiting_since > PATIENCE {
+            if !is_called && room.now - self.waiting_since > CALLER_TIMEOUT {
                 relay.resign();
             }
-        } else if office == Office::Hosting && !self.snapshot.is_empty() {
+        } else if role == Role::Hosting && !self.snapshot.is_empty() {
             restore(&mut room.log, &core::mem::take(&mut self.snapshot));
         }
     }
@@ -321,7 +320,7 @@ impl Tenure {
     /// Whether nobody is in the room, and its state was lost with its last node.
     pub fn is_lost(&self, relay: &Relay<'_>) -> bool {
         let Room { members, log, .. } = &relay.room;
-        relay.office() == Office::Hosting && !log.store.has_snapshot && members.seated().next().is_none()
+        relay.role() == Role::Hosting && !log.store.has_snapshot && members.seated().next().is_none()
     }
 
     /// Whether every player has followed the room here. One who misses a whole stay cannot tell later that its log still
@@ -338,7 +337,7 @@ impl Tenure {
     /// Stops the log for good, and gives the room with its snapshot and its log, for another node to [import](Self::import).
     /// Once that can get it, [`resign`](Self::resign). `None` unless the room is or was in play.
     pub fn export(&mut self, relay: &mut Relay<'_>) -> Option<Vec<u8>> {
-        (relay.office() == Office::Hosting).then(|| relay.room.log.freeze())?;
+        (relay.role() == Role::Hosting).then(|| relay.room.log.freeze())?;
         relay.room.log.durable_offset = Some(relay.room.log.store.end());
         let (room, store) = (&relay.room, &relay.room.log.store);
         let (directory, lineage) = (room.directory()?, store.lineage()?);
@@ -359,15 +358,15 @@ impl Tenure {
         relay.resign();
     }
 
-    /// Writes a packet that tells a client its room's name. With a `tenure`, a player also gets its pass, and `nodes` are
+    /// Writes a packet that tells a client its room's name. In a `cluster`, a player also gets its pass, and `nodes` are
     /// the addresses of this node and then of others. It may be lost, so send it again now and then.
     pub fn write_notice<'b>(
-        (relay, tenure): (&mut Relay<'_>, Option<&Self>),
+        (relay, cluster): (&mut Relay<'_>, Option<&Self>),
         PeerId(peer): PeerId,
         (room, nodes): (&str, [&str; KNOWN_NODES]),
         buffer: &'b mut [u8],
     ) -> Option<(Address, &'b [u8])> {
-        let (slot, pass) = (usize::from(peer), tenure.and_then(|tenure| tenure.pass(&relay.room, peer)));
+        let (slot, pass) = (usize::from(peer), cluster.and_then(|cluster| cluster.pass(&relay.room, peer)));
         let peers = &mut relay.room.connections.peers;
         let mut notice = [0; Notice::MAX_BYTES];
         let mut out = Writer::new(&mut notice);
@@ -384,9 +383,9 @@ impl Tenure {
 fn stand(relay: &mut Relay<'_>, carried: &Carried, log: &[u8]) -> Option<()> {
     let Carried { room: state, directory, lineage } = carried;
     let end = Position { offset: lineage.end.offset.wrapping_sub(log.len() as u32), ..lineage.end };
-    let (succession, room) = parts(relay)?;
-    room.course.next_tick = room.now;
-    succession.stand(room, (state, directory, None), (Lineage { end, ..*lineage }, [&[], &[]]))?;
+    let (failover, room) = parts(relay)?;
+    room.lifecycle.next_tick = room.now;
+    failover.stand(room, (state, directory, None), (Lineage { end, ..*lineage }, [&[], &[]]))?;
     room.log.store.extend(log).then_some(())
 }
 
@@ -410,9 +409,9 @@ fn restore(log: &mut Log<'_>, snapshot: &[u8]) -> Option<()> {
 impl Relay<'_> {
     /// How many seats a quick match could fill: the free ones, if the room takes newcomers and still has these `settings`.
     pub fn open_seats(&self, settings: &[u8]) -> u8 {
-        let Room { members, log, course, .. } = &self.room;
-        let has_begun = log.room.params.is_match() && log.room.is_started() && !course.late_join;
-        let is_open = !(log.is_closed || course.is_ending || has_begun) && log.room.settings == settings;
+        let Room { members, log, lifecycle, .. } = &self.room;
+        let has_begun = log.room.params.is_match() && log.room.is_started() && !lifecycle.late_join;
+        let is_open = !(log.is_closed || lifecycle.is_ending || has_begun) && log.room.settings == settings;
         let free =
             members.iter().fold(Seats::first(log.room.params.seats), |free, (_, it)| free.without(it.seats));
         if is_open { free.len() } else { 0 }
@@ -424,4 +423,4 @@ impl Relay<'_> {
     }
 }
 
-summary!(Tenure, |it| is_handed: it.is_handed);
+summary!(ClusterRoom, |it| is_handed: it.is_handed);

@@ -43,9 +43,9 @@ pub enum Protection {
     Token(Security),
 }
 
-pub struct Stage {
+pub struct Harness {
     pub sim: Sim<Mixer>,
-    /// The connection of [`Stage::TAPPED`].
+    /// The connection of [`Harness::TAPPED`].
     pub line: Line,
     pub config: SessionConfig<'static>,
     pub protection: Protection,
@@ -55,10 +55,10 @@ pub struct Stage {
     recording: Rc<RefCell<(Writer<'static>, Vec<u8>)>>,
 }
 
-impl Stage {
+impl Harness {
     /// The client that comes third, so that it neither owns the room nor makes a majority.
     pub const TAPPED: usize = 2;
-    /// Some of the choices that [`Stage::playing`] reads.
+    /// Some of the choices that [`Harness::playing`] reads.
     pub const RULES: [[u8; 9]; 6] = [
         [0; 9],
         [1, 1, 1, 0, 0, 0, 0, 0, 1],
@@ -115,7 +115,7 @@ impl Stage {
             }
             writer.write(entry, |bytes| file.write_all(bytes)).unwrap();
         });
-        let mut stage = Self {
+        let mut harness = Self {
             sim,
             line: Line::default(),
             config,
@@ -124,33 +124,33 @@ impl Stage {
             has_own_digests,
             recording,
         };
-        (0..Self::TAPPED).for_each(|_| stage.join(config));
-        stage
+        (0..Self::TAPPED).for_each(|_| harness.join(config));
+        harness
     }
 
     /// The same after a snapshot, with the tapped client about to connect.
     pub fn joining(tape: &mut Tape, protection: Protection) -> Self {
-        let mut stage = Self::new(tape, protection);
-        let mut config = stage.config;
+        let mut harness = Self::new(tape, protection);
+        let mut config = harness.config;
         let least = if config.direct_inputs { 80 } else { 48 };
         (config.packet_bytes, config.local_seats) = (tape.pick(&[1200, least]), tape.pick(&[1, 2, 0]));
         config.record = tape.flag();
         // The relay asks the fastest for snapshots.
         config.link_rate *= 2;
-        stage.sim.run_for(Duration::from_millis(if config.room.mode == Mode::Match { 100 } else { 1300 }));
-        stage.join(config);
-        stage
+        harness.sim.run_for(Duration::from_millis(if config.room.mode == Mode::Match { 100 } else { 1300 }));
+        harness.join(config);
+        harness
     }
 
     /// The same once it plays, on a plain connection.
     pub fn playing(tape: &mut Tape) -> Self {
-        let mut stage = Self::joining(tape, Protection::Plain);
+        let mut harness = Self::joining(tape, Protection::Plain);
         let mut fuel = Fuel::default();
-        while stage.sim.clients[Self::TAPPED].session.status() != Status::Playing {
-            stage.slice();
+        while harness.sim.clients[Self::TAPPED].session.status() != Status::Playing {
+            harness.slice();
             fuel.burn();
         }
-        stage
+        harness
     }
 
     pub fn join(&mut self, config: SessionConfig) {

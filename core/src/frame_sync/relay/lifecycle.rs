@@ -1,4 +1,4 @@
-//! The course of a game: its count of frames, and its lobby, start, pauses and end.
+//! The life cycle of a game: its count of frames, and its lobby, start, pauses and end.
 
 use super::context::Context;
 use super::event::RelayEvent;
@@ -17,7 +17,7 @@ const MAX_STALL: Duration = Duration::from_secs(1);
 /// The clock is restated this often, so that frame differences stay small.
 const RESTATE_FRAMES: u32 = 1 << 16;
 
-pub(super) struct Course {
+pub(super) struct Lifecycle {
     pub next_tick: Instant,
     pub waiting: Waiting,
     pub seed: u64,
@@ -31,7 +31,7 @@ pub(super) struct Course {
     pub is_ending: bool,
 }
 
-impl Course {
+impl Lifecycle {
     /// An arena starts at once.
     pub(super) fn new(room: &RoomConfig<'_>, seed: u64) -> Self {
         let RoomConfig { countdown, min_players, late_join, .. } = *room;

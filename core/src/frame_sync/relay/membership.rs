@@ -24,7 +24,7 @@ struct Mark {
     guests: Seats,
 }
 
-pub(super) struct Roll<'m> {
+pub(super) struct Membership<'m> {
     pub directory: Directory<'m>,
     /// The listings that the log is to repeat.
     owed: Seats,
@@ -46,7 +46,7 @@ fn rules_of(room: &RoomConfig<'_>) -> u32 {
     u128::from_le_bytes(Digest::of(&bytes).0) as u32
 }
 
-impl<'m> Roll<'m> {
+impl<'m> Membership<'m> {
     pub(super) const fn memory(seats: u8) -> usize {
         Directory::memory(seats)
     }
