@@ -12,14 +12,14 @@ const TUNING: Tuning = Tuning { round_micros: 20_000, is_eager: true };
 const FROM: Address = Address([0; 24]);
 
 /// Takes one client.
-struct Door {
+struct Server {
     peers: Peers<'static>,
     random: Random,
     /// How often the gate has begun to check a secret, which comes before any key exchange.
     checks: core::cell::Cell<u32>,
 }
 
-impl Host for Door {
+impl Host for Server {
     fn key(&self, _: &str) -> Option<Key> {
         self.checks.update(|count| count + 1);
         None
@@ -38,20 +38,20 @@ impl Host for Door {
     }
 }
 
-fn ends(packet_bytes: u16) -> (Client<'static>, Gate<'static>, Door) {
+fn ends(packet_bytes: u16) -> (Client<'static>, Gate<'static>, Server) {
     let (arena, mut random) = (&mut Arena::Heap, Random::new([1; 32]));
     let link = LinkParams { packet_bytes, receive_window: 512, rate: 50_000 };
     let (security, token, room) = (Security::Encrypted, "", "");
     let config =
         ClientConfig { security, server_key: None, key: None, token, ticket: &[], resume: None, room, link };
     let gate = Gate::new(arena, &GateConfig::new(), (0, None), &mut random);
-    let door = Door { peers: Peers::new(arena, 1), random, checks: 0.into() };
-    (Client::new(arena, &config, (0, &|_| {}), TUNING, [2; 32]), gate, door)
+    let server = Server { peers: Peers::new(arena, 1), random, checks: 0.into() };
+    (Client::new(arena, &config, (0, &|_| {}), TUNING, [2; 32]), gate, server)
 }
 
 #[test]
 fn a_stream_longer_than_its_offsets_comes_back_whole_over_a_bad_link() {
-    let (mut client, mut gate, mut door) = ends(100);
+    let (mut client, mut gate, mut server) = ends(100);
     let link = LinkProfile {
         jitter: Duration::from_millis(20),
         loss: 0.2,
@@ -71,13 +71,13 @@ fn a_stream_longer_than_its_offsets_comes_back_whole_over_a_bad_link() {
     };
     for now in (1..300_000).step_by(20).map(Instant::from_millis) {
         while let Some(packet) = up.receive(now) {
-            match door.peers.find(FROM, packet) {
-                Some(slot) => door
+            match server.peers.find(FROM, packet) {
+                Some(slot) => server
                     .peers
                     .receive(now, slot, (packet, &mut None))
                     .into_iter()
                     .for_each(|it| take(&mut streams, 1, it)),
-                None => gate.handle_packet(now, FROM, packet, &mut door),
+                None => gate.handle_packet(now, FROM, packet, &mut server),
             }
         }
         while let Some(packet) = down.receive(now) {
@@ -100,11 +100,11 @@ fn a_stream_longer_than_its_offsets_comes_back_whole_over_a_bad_link() {
             up.send(now, &buffer[..len]);
         }
         gate.poll_transmit(&mut buffer).into_iter().for_each(|(_, packet)| down.send(now, packet));
-        while let Some(len) = door.peers.transmit_notice(0, &mut buffer) {
+        while let Some(len) = server.peers.transmit_notice(0, &mut buffer) {
             down.send(now, &buffer[..len]);
         }
         let own = client.resume_token().map(|_| &mut client.connection);
-        let other = door.peers.is_confirmed(0).then(|| door.peers.connection_mut(0)).flatten();
+        let other = server.peers.is_confirmed(0).then(|| server.peers.connection_mut(0)).flatten();
         for (end, connection, pipe) in [(0, own, &mut up), (1, other, &mut down)] {
             let Some(connection) = connection else { continue };
             connection.begin_round(20_000, None);
@@ -124,20 +124,20 @@ fn a_stream_longer_than_its_offsets_comes_back_whole_over_a_bad_link() {
 
 #[test]
 fn an_unproven_address_costs_no_key_exchange() {
-    let (mut client, mut gate, mut door) = ends(1200);
+    let (mut client, mut gate, mut server) = ends(1200);
     let (now, mut buffer) = (Instant::from_secs(1), [0; MAX_PACKET_BYTES]);
     client.advance(now).unwrap();
     let len = client.transmit_handshake(&mut buffer).unwrap();
-    gate.handle_packet(now, FROM, &buffer[..len], &mut door);
+    gate.handle_packet(now, FROM, &buffer[..len], &mut server);
     let (_, challenge) = gate.poll_transmit(&mut buffer).unwrap();
     assert_eq!(challenge.len(), len);
     client.handle_packet(now, (challenge, &mut None), None);
     let len = client.transmit_handshake(&mut buffer).unwrap();
 
-    gate.handle_packet(now, Address::link(1), &buffer[..len], &mut door);
-    gate.handle_packet(now + Duration::from_secs(11), FROM, &buffer[..len], &mut door);
-    gate.handle_packet(now + Duration::from_millis(1 << 32), FROM, &buffer[..len], &mut door);
-    assert_eq!((door.checks.get(), gate.has_answer()), (0, false));
-    gate.handle_packet(now, FROM, &buffer[..len], &mut door);
-    assert_eq!((door.checks.get(), door.peers.owes_notice(0)), (1, true));
+    gate.handle_packet(now, Address::link(1), &buffer[..len], &mut server);
+    gate.handle_packet(now + Duration::from_secs(11), FROM, &buffer[..len], &mut server);
+    gate.handle_packet(now + Duration::from_millis(1 << 32), FROM, &buffer[..len], &mut server);
+    assert_eq!((server.checks.get(), gate.has_answer()), (0, false));
+    gate.handle_packet(now, FROM, &buffer[..len], &mut server);
+    assert_eq!((server.checks.get(), server.peers.owes_notice(0)), (1, true));
 }

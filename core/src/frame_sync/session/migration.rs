@@ -27,7 +27,7 @@ const TURN_MICROS: u32 = 1_500_000;
 const TAIL_CHUNK_BYTES: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Handover {
+enum Progress {
     Following,
     /// An heir has let us in, and has yet to call its term.
     Admitted,
@@ -67,7 +67,7 @@ pub(crate) struct Migration<'m> {
     /// The session's durable frame when its stream last ended.
     pub(super) durable: Frame,
     pub(super) search: Search,
-    handover: Handover,
+    progress: Progress,
     /// The number of this client's stay, once it has entered.
     join: Option<u32>,
     /// The seats that the log has listed since this client last skipped some of it.
@@ -103,7 +103,7 @@ impl<'m> Migration<'m> {
             is_probing: false,
             durable: Frame(0),
             search: Search::new(config.private_key, config.key, config.security),
-            handover: Handover::Following,
+            progress: Progress::Following,
             join: None,
             fresh: Seats::NONE,
             promised: [Term::default(); 2],
@@ -133,7 +133,7 @@ impl<'m> Migration<'m> {
         match self.search.attempt {
             Some(attempt) => (attempt.address, attempt.intent) == (Address::LOCAL, Intent::Resume),
             None => {
-                self.relay == Address::LOCAL && self.handover != Handover::Following && !self.is_dismissed
+                self.relay == Address::LOCAL && self.progress != Progress::Following && !self.is_dismissed
             }
         }
     }
@@ -172,7 +172,7 @@ impl<'m> Migration<'m> {
 
     /// Whether the connection's clock is the one that the log goes by.
     pub(super) fn is_following(&self) -> bool {
-        self.handover == Handover::Following
+        self.progress == Progress::Following
     }
 
     pub(super) fn is_lost(&self, link: &Link<'_>) -> bool {
@@ -208,7 +208,7 @@ impl<'m> Migration<'m> {
     pub(super) fn read(&mut self, record: &Record<'_>, bytes: &[u8]) {
         if self.tail.push(record, bytes) && !matches!(record, Record::Inputs(_)) {
             self.fresh = self.fresh.with(self.directory.apply(record).unwrap_or_default());
-            if let (&Record::Handover { heir }, Handover::Following) = (record, self.handover) {
+            if let (&Record::Handover { heir }, Progress::Following) = (record, self.progress) {
                 (self.is_dismissed, self.named_heir) = (true, Some(heir));
             }
         }
@@ -223,7 +223,7 @@ impl<'m> Migration<'m> {
     pub(super) fn on_accepted(&mut self, link: &mut Link<'_>) -> Option<Intent> {
         let attempt = self.search.attempt.take()?;
         (self.relay, self.is_dismissed, self.is_probing) = (attempt.address, false, false);
-        (self.handover, self.intent) = (Handover::Admitted, Some(attempt.intent));
+        (self.progress, self.intent) = (Progress::Admitted, Some(attempt.intent));
         match attempt.intent {
             Intent::Resume => {}
             Intent::Rejoin | Intent::Return => (self.join, _) = (None, self.follow()),
@@ -237,7 +237,7 @@ impl<'m> Migration<'m> {
     pub(super) fn follow(&mut self) -> bool {
         self.search.start_over();
         self.named_heir = None;
-        core::mem::replace(&mut self.handover, Handover::Following) != Handover::Following
+        core::mem::replace(&mut self.progress, Progress::Following) != Progress::Following
     }
 
     /// Takes a refusal, and says whether the search goes on.
@@ -281,8 +281,8 @@ impl<'m> Migration<'m> {
     /// The heir has given up, or a cluster's node has let the room go. Says whether there is anywhere else to call.
     pub(super) fn on_release(&mut self) -> bool {
         let may_search = self.intent.is_some() || self.has_candidates();
-        if let Handover::Reported { .. } = self.handover {
-            (self.promised, self.handover) = ([self.promised[1]; 2], Handover::Admitted);
+        if let Progress::Reported { .. } = self.progress {
+            (self.promised, self.progress) = ([self.promised[1]; 2], Progress::Admitted);
         }
         self.is_dismissed = true;
         may_search
@@ -294,25 +294,25 @@ impl<'m> Migration<'m> {
 
     pub(super) fn on_call(&mut self, call: Call, standing: &Standing, link: &mut Link<'_>) {
         let end = self.tail.end();
-        match (self.handover, call.wanted) {
+        match (self.progress, call.wanted) {
             _ if self.is_dismissed => {}
-            (Handover::Admitted, _) if call.term < self.promised() => self.is_dismissed = true,
-            (Handover::Admitted, _) => {
+            (Progress::Admitted, _) if call.term < self.promised() => self.is_dismissed = true,
+            (Progress::Admitted, _) => {
                 let Standing { next_input, is_live, .. } = *standing;
                 let can_resume = standing.can_resume && self.tail.is_at_end();
                 let report = Report { offset: end.offset, term: end.term, next_input, can_resume, is_live };
                 if link.send_now(ClientMessage::Report(report)) {
-                    (self.promised, self.handover) =
-                        ([call.term, self.promised()], Handover::Reported { owed: None });
+                    (self.promised, self.progress) =
+                        ([call.term, self.promised()], Progress::Reported { owed: None });
                 }
             }
-            (Handover::Reported { owed: None }, Some(wanted)) => {
+            (Progress::Reported { owed: None }, Some(wanted)) => {
                 let is_ours = self.tail.lineage().is_some_and(|lineage| lineage.agrees_with(wanted));
                 if is_ours && self.tail.from(wanted.offset).is_some() {
-                    self.handover = Handover::Reported { owed: Some([wanted.offset, end.offset]) };
+                    self.progress = Progress::Reported { owed: Some([wanted.offset, end.offset]) };
                     self.send_tail(link);
                 } else if link.send_now(ClientMessage::Tail(&[])) {
-                    self.handover = Handover::Reported { owed: Some([end.offset; 2]) };
+                    self.progress = Progress::Reported { owed: Some([end.offset; 2]) };
                 }
             }
             _ => {}
@@ -320,7 +320,7 @@ impl<'m> Migration<'m> {
     }
 
     fn send_tail(&mut self, link: &mut Link<'_>) {
-        while let Handover::Reported { owed: Some([sent, end]) } = &mut self.handover
+        while let Progress::Reported { owed: Some([sent, end]) } = &mut self.progress
             && sent != end
             && let Some([bytes @ [_, ..], _]) = self.tail.from(*sent)
             && link.send_now(ClientMessage::Tail(clamped(bytes, 0, TAIL_CHUNK_BYTES)))
