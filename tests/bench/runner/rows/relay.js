@@ -9,7 +9,7 @@ const ROOMS = 500;
 /** Tried in turn until one is not held. The last needs 16,000 sockets. */
 const LADDER = [ROOMS, 1000, 1250, 1500, 1750, 2000, 2500, 3000, 4000];
 /** Every room uploads a snapshot in this time. */
-const SECONDS = 10;
+const SECONDS = 8;
 const TICK_HZ = 20;
 
 /** @param {number} rooms */
