@@ -62,7 +62,7 @@ jobs:
         with:
           dotnet-version: 8.0.x
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo test --locked --features std
+      - run: cargo test --locked --workspace --features std
       - run: cargo build --locked --release -p tickwire-host
       - name: Unpack
         run: for file in release/*.tgz release/*-"$SYSTEM"-*; do cmake -E tar xf "$file"; done

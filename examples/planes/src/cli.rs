@@ -17,7 +17,7 @@ pub struct Args {
     #[arg(long, value_name = "ADDR", group = "online")]
     pub connect: Option<String>,
 
-    /// Host a room at IP:PORT, and fly in it. 0.0.0.0:7777 opens it to other machines
+    /// Host a room at PORT or IP:PORT, and fly in it. 0.0.0.0:7777 opens it to other machines
     #[arg(long, value_name = "ADDR", group = "online", num_args = 0..=1, default_missing_value = "127.0.0.1:7777")]
     pub host: Option<String>,
 

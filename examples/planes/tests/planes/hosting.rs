@@ -75,7 +75,7 @@ fn a_host_that_was_replaced_in_a_stall_comes_back_and_records_a_second_file() {
 #[test]
 fn flags_that_do_not_go_with_hosting_are_refused() {
     let folder = Folder::new();
-    folder.assert_fails("--host 7777", 2, "IP:PORT");
+    folder.assert_fails("--host nowhere", 2, "IP:PORT");
     for flags in ["--join 127.0.0.1:1", "--connect 127.0.0.1:1", "--resume token", "--token abc", "--seed 2"]
     {
         folder.assert_fails(&format!("--host 127.0.0.1:0 {flags}"), 2, "cannot be used with");
