@@ -142,10 +142,11 @@ async function watch(client, room) {
   // The id follows the relay's nonce. Packets count from 1, and both streams from 0.
   const id = accept.subarray(14, 16);
   const log = await client.exchange([0x80], id, littleEndian(1, 2), Buffer.alloc(4));
-  // The relay answers with a short packet, whose offset is one byte.
-  assert.deepEqual([log[0] & 0xf3, log.subarray(1, 3), log[7]], [0x60, id, 0]);
+  // While the log is short, so is the packet, and its offset is one byte.
+  const [kind, start] = log[0] < 0x80 ? [0x60, 8] : [0xc0, 9];
+  assert.deepEqual([log[0] & 0xf3, log.subarray(1, 3), log.readUIntLE(7, start - 7)], [kind, id, 0]);
   // Empty settings, then the begin record.
-  assert.deepEqual([...log.subarray(8, 11)], [0x87, 0, 0x80]);
+  assert.deepEqual([...log.subarray(start, start + 3)], [0x87, 0, 0x80]);
 }
 
 async function main() {
