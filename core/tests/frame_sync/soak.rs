@@ -221,3 +221,9 @@ fn the_invariant_holds_and_every_command_runs_exactly_once() {
         }
     }
 }
+
+/// In this game a player's request to enter crosses the restart of its stream.
+#[test]
+fn a_game_that_is_rare_among_the_seeds_holds_too() {
+    Soak::new(1071).run();
+}

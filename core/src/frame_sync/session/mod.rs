@@ -390,11 +390,11 @@ impl<'m> Session<'m> {
 
     /// The game has nothing to step. If that is because the whole log has been played, it is time to enter.
     fn try_enter(&mut self) {
-        if matches!(self.state, State::Joining)
+        if matches!(self.state, State::Joining | State::EnteredEarly)
             && self.link.has_whole_log()
             && self.link.clock().samples() >= ENTRY_SAMPLES
         {
-            if self.inputs.is_spectator() {
+            if self.inputs.is_spectator() || matches!(self.state, State::EnteredEarly) {
                 self.state = State::Live;
             } else if self.link.send(ClientMessage::Enter) {
                 self.state = State::EnterRequested;

@@ -187,11 +187,13 @@ impl Session<'_> {
             Record::Entered(who) if who == me && MIGRATION && link.is_gated => {
                 self.hooks().into_iter().for_each(|hooks| (hooks.follow_new_relay)(self))
             }
-            Record::Entered(who) if who == me && matches!(self.state, State::EnterRequested) => {
+            Record::Entered(who)
+                if who == me && matches!(self.state, State::Joining | State::EnterRequested) =>
+            {
                 info!("entered at frame {:?}", rollback.room().complete);
                 self.inputs.on_entered(rollback.room());
                 self.migration.iter_mut().flatten().for_each(|it| it.on_entered(self.inputs.seats.lowest()));
-                self.state = State::Live;
+                self.state = if let State::Joining = self.state { State::EnteredEarly } else { State::Live };
             }
             Record::Verdict { frame, digest } => {
                 let is_news = checkpoints.handle_verdict(frame, digest, rollback, link, events);

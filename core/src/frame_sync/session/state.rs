@@ -10,6 +10,8 @@ pub(super) enum State {
     Connecting,
     /// Loading a snapshot and catching up with the log.
     Joining,
+    /// The same, but a request from before the reload has let the player in. The relay will not answer another.
+    EnteredEarly,
     /// A player has caught up, and has asked to give inputs.
     EnterRequested,
     Live,
@@ -55,7 +57,7 @@ impl State {
     /// Goes back to `Joining`, until the game has the relay's snapshot and has caught up again.
     pub(super) fn rejoin(&mut self) {
         match self {
-            Self::EnterRequested | Self::Live => *self = Self::Joining,
+            Self::EnteredEarly | Self::EnterRequested | Self::Live => *self = Self::Joining,
             Self::Leaving { was_live, .. } => *was_live = false,
             _ => {}
         }
