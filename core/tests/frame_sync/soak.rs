@@ -222,8 +222,9 @@ fn the_invariant_holds_and_every_command_runs_exactly_once() {
     }
 }
 
-/// In this game a player's request to enter crosses the restart of its stream.
+/// In the first a request to enter crosses a reload. In the second, players come and go while the room waits for a late one.
 #[test]
-fn a_game_that_is_rare_among_the_seeds_holds_too() {
-    Soak::new(1071).run();
+#[ignore = "long; run .ci/long"]
+fn games_that_are_rare_among_the_seeds_hold_too() {
+    [1071, 1241].into_iter().for_each(|seed| _ = Soak::new(seed).run());
 }

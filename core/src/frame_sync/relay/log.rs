@@ -289,14 +289,14 @@ impl<'m> Log<'m> {
     }
 
     /// Joins seats to the game at least `lead` frames from now, and gives their first. `None` if that would lie further
-    /// ahead than clients have space for, as after many joins in one pause.
+    /// ahead than clients have space for, as after many joins in one pause, or in one wait for a late player.
     pub(super) fn join(&mut self, seats: Seats, lead: u32) -> Option<Frame> {
         self.flush_inputs();
         let earliest = self.frame.max(self.room.complete) + if self.is_halted() { 0 } else { lead };
         // A seat that was left half a wrap ago would seem to be left in the future.
         let free_from = seats.iter().filter_map(|seat| self.seating.free_from(seat));
         let frame = free_from.filter(|&free| free <= self.room.highest).fold(earliest, Frame::max);
-        (frame <= self.frame + 2 * self.room.params.window()).then_some(())?;
+        (frame <= self.frame.min(self.room.complete) + 2 * self.room.params.window()).then_some(())?;
         for seat in seats.iter() {
             self.append(Record::Join { seat, frame });
             self.seating.note_join(seat, self.store.end());
