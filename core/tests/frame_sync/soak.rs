@@ -98,6 +98,12 @@ impl Soak {
         !self.dead.contains(&client) && !matches!(self.harness.status(client), Status::Closed(_))
     }
 
+    /// The least packets cannot carry the busiest rooms' logs. The game must then have been told.
+    fn is_outrun(&self, client: usize) -> bool {
+        let is_recent = |&(at, event): &_| event == Event::SlowLink && self.harness.now() - at < secs(30);
+        self.configs[client].packet_bytes == 32 && self.harness.clients[client].events.iter().any(is_recent)
+    }
+
     fn disturb(&mut self, round: u32) {
         for (client, _, link) in self.partitions.extract_if(.., |(_, until, _)| *until <= round) {
             self.harness.clients[client].set_link(link);
@@ -154,7 +160,8 @@ impl Soak {
 
         // With the smallest log it is right for a game to end early if no snapshot arrives in time.
         let ran_out = self.harness.relay.is_over();
-        let present: Vec<_> = (0..self.configs.len()).filter(|&client| self.is_present(client)).collect();
+        let present: Vec<_> =
+            (0..self.configs.len()).filter(|&it| self.is_present(it) && !self.is_outrun(it)).collect();
         assert!(present.starts_with(&[0, 1]));
         let playing =
             present.iter().copied().filter(|&client| self.harness.status(client) == Status::Playing);
