@@ -135,7 +135,7 @@ fn seeds() -> Vec<Vec<u8>> {
         ]));
         // The serials, the other's seats, the pair's secret and an address.
         let introduction =
-            [&[0x04, DATAGRAM, 1][..], b"\x09\0\0\0\x08\0\0\0\x01\0\0\0", &[7; 16], &[0, STRANGER], &[0; 22]]
+            [&[0x04, DATAGRAM, 1][..], b"\x09\0\0\0\x08\0\0\0\x01\0\0\0", &[7; 16], &[1, STRANGER], &[0; 22]]
                 .concat();
         seeds.push(join([&rules[..], b"\x06\x20", &introduction, b"\x07\x05\x70"]));
         seeds.push(join([&rules[..], b"\x06\x20", b"\xE3\x12\x0Epinabcdefgh\x01\0\0", b"\x04\x10\x03"]));
