@@ -238,6 +238,8 @@ impl<'m> Timeline<'m> {
     pub(crate) fn known(&self, limit: Frame) -> Frame {
         let mut frame = if self.room.taken.is_empty() { limit } else { self.room.complete.min(limit) };
         let has_input = |frame, seat| frame < self.room.next(seat) || self.rows.given(frame, seat).is_some();
+        // Only a false log has inputs beyond the rows, and it could have billions.
+        let limit = limit.min(frame + u32::from(self.rows.count));
         while frame < limit && self.room.taken.iter().all(|seat| has_input(frame, seat)) {
             frame += 1;
         }
