@@ -10,6 +10,13 @@ use tickwire_fuzz::{Tape, join, note_depth, parts, target};
 
 const STRANGER: u8 = 77;
 
+/// A begin record whose seats are billions of frames past its first open one.
+const FAR_SEATS: &[u8] = b"\
+    \x01\xFF\xFF\xFF\xFF\x01\x01\x00\x00\x00\x00\x00\x01\xF5\xC1\xE2\x87\x00\x80\x2F\x0F\x07\
+    \x00\x00\x00\x0A\x01\x06\x01\x64\x20\x03\x04\x08\x1E\x00\x00\x81\x05\x01\x00\x00\x00\x00\
+    \x8A\x03\x01\x91\xDF\x90\x09\x01\xC3\x00\x69\x02\xF5\x2E\xE2\x81\x00\x00\x8A\x00\x00\x05\
+    \x02\x03\x02\x02\x0A\x90\x09\x04\xC3\x00\x69\x00\x69\x00\x69\x00\xF5\xC1\xE2";
+
 target!(run, seeds);
 
 fn run(input: &[u8]) {
@@ -107,7 +114,7 @@ fn call(harness: &mut Harness, mut tape: Tape) {
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    let mut seeds = Vec::new();
+    let mut seeds = vec![FAR_SEATS.to_vec()];
     for rules in Harness::RULES {
         let mut harness = accepted(&mut Tape(&rules));
         let mut log = vec![rules.to_vec()];
