@@ -90,6 +90,24 @@ fn a_seat_whose_join_ends_the_log_is_freed_by_the_heir() {
 }
 
 #[test]
+fn a_guest_that_has_more_log_for_the_heir_than_its_outbox_holds_sends_it_at_the_usual_pace() {
+    let mut config = NodeConfig::new(room(8, 20));
+    config.session.security = Security::Plain;
+    let mut party = party_of(8, &config, link(20, 0, 0.0), 1);
+    party.players.iter_mut().for_each(|player| player.game.command_odds = 1);
+    party.players[1].group = 1;
+    party.run_for(ms(400));
+    party.switch_off(0);
+    (party.players[1].group, party.captured) = (0, Some(Vec::new()));
+    party.run_for(secs(3));
+    let packets = party.captured.take().unwrap();
+    let is_tail = |packet: &[u8]| packet.windows(2).any(|bytes| bytes == [0x8F, 48]);
+    assert!(party.host() == 1 && packets.iter().any(|it| is_tail(&it.2)), "{}", story(&party));
+    assert!(packets.len() < 2000, "{}", packets.len());
+    check_nothing_lost(&mut party);
+}
+
+#[test]
 fn the_game_is_told_of_the_silence_and_of_the_new_host() {
     let mut party = party(3, 1);
     let roster = party.players[2].session().roster();

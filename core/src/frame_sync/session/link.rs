@@ -194,6 +194,11 @@ impl<'m> Link<'m> {
         self.is_at_end && self.inbox.is_empty()
     }
 
+    /// Whether it has brought all that it can until more of the inbox is read.
+    pub(super) fn is_ahead_of_reader(&self) -> bool {
+        self.is_at_end || self.inbox.ack(self.inbox_bytes.len()).is_blocked
+    }
+
     /// The free bytes in the outbox.
     pub(super) fn remaining(&self) -> usize {
         if MIGRATION && self.is_gated { 0 } else { self.outbox_bytes.len() - self.outbox.len() }
@@ -207,8 +212,9 @@ impl<'m> Link<'m> {
 
     /// Sends past the gate, and without waiting for the next round unless others share the channel.
     pub(super) fn send_now(&mut self, message: ClientMessage<'_>) -> bool {
-        self.hurry();
-        self.outbox.push(&mut self.outbox_bytes, |out| message.write(out))
+        let is_sent = self.outbox.push(&mut self.outbox_bytes, |out| message.write(out));
+        // Each round tries again, so hurrying for a full outbox would spin.
+        is_sent.then(|| self.hurry()).is_some()
     }
 
     pub(super) fn hurry(&mut self) {
