@@ -41,8 +41,10 @@ impl CongestionControl {
     }
 
     /// How much may be unacknowledged. A path that is slower than the budget then holds the sender back by itself.
-    pub(super) fn window(&self) -> usize {
-        usize::from(self.budget) * usize::from(self.trip_rounds)
+    /// Small packets carry less than the budget, and what ran further ahead of a hole would overflow the inbox.
+    pub(super) fn window(&self, segment_bytes: usize) -> usize {
+        usize::from(self.budget).min(usize::from(ROUND_PACKETS) * segment_bytes)
+            * usize::from(self.trip_rounds)
     }
 
     /// Whether acknowledgements come within a round, and yet most of a round's budget is unacknowledged.

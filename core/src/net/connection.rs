@@ -26,6 +26,9 @@ const MAX_ROUND_MICROS: u32 = 250_000;
 /// Datagrams are not limited by rounds, so this keeps 16-bit sequence numbers unambiguous through an outage.
 const MAX_UNHEARD_PACKETS: u32 = 16_000;
 
+/// An acknowledgement and an offset.
+const STREAM_HEAD_BYTES: usize = 4;
+
 /// How a protocol sends.
 #[derive(Clone, Copy)]
 pub(crate) struct Tuning {
@@ -335,10 +338,11 @@ impl Connection {
         let is_repairing = self.stream.window.stalled_rounds() == timeout_rounds
             && self.congestion.is_outrun(self.in_flight());
         let window =
-            if is_repairing { 0 } else { self.congestion.window().min(self.stream.receive_window.into()) };
-        self.stream.window.begin_round(window, timeout_rounds);
+            self.congestion.window(self.datagram_space(MAX_PACKET_BYTES).saturating_sub(STREAM_HEAD_BYTES));
+        let stream_window = if is_repairing { 0 } else { window.min(self.stream.receive_window.into()) };
+        self.stream.window.begin_round(stream_window, timeout_rounds);
         if let Some(bulk) = bulk {
-            bulk.window.begin_round(self.congestion.window(), timeout_rounds);
+            bulk.window.begin_round(window, timeout_rounds);
         }
         rounds
     }
@@ -435,8 +439,7 @@ impl Connection {
 
     /// Takes the pong that is owed, if a body of `space` bytes would not hold it beside the rest.
     fn lone_pong(&mut self, now: Instant, space: usize) -> Option<Pong> {
-        // An acknowledgement and an offset, and perhaps a bulk acknowledgement and a ping.
-        let rest = 4
+        let rest = STREAM_HEAD_BYTES
             + packet::BULK_ACK_BYTES * usize::from(self.bulk_ack.is_owed)
             + Probe::BYTES * usize::from(self.owes_ping);
         (space < PONG_BYTES + rest).then(|| self.pinger.take_pong(now))?

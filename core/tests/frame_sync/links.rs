@@ -143,6 +143,50 @@ fn a_link_that_cannot_carry_the_log_is_reported_and_holds_nobody_up() {
 }
 
 #[test]
+fn a_slow_link_is_reported_though_a_recording_holds_each_verdict_for_a_moment() {
+    let mut room = arena(9, 60);
+    room.checkpoint_interval = ms(0);
+    let mut harness = Harness::playing(room, 3, &link(20, 0, 0.0), 1);
+    let slow = harness.join_as(&link(20, 0, 0.0), |it| (it.record, it.link_rate) = (true, 100_000));
+    harness.wait_for(slow, Status::Playing);
+    harness.clients[slow].set_frame_time(ms(100));
+    harness.clients[slow].down.link.bit_rate = Some(12_000);
+    harness.run_for(secs(20));
+    assert!(harness.client_events(slow).any(|event| event == Event::SlowLink));
+}
+
+/// The log takes about half of what 16 such packets a tick can carry.
+#[test]
+fn the_least_packets_catch_up_after_a_loss_that_left_many_holes() {
+    let mut room = arena(4, 10);
+    (room.checkpoint_interval, room.input_bytes) = (ms(0), 9);
+    let mut harness = Harness::playing(room, 3, &link(20, 0, 0.0), 1);
+    harness
+        .clients
+        .iter_mut()
+        .for_each(|client| (client.game.change_odds, client.game.command_odds) = (1, 2));
+    harness.run_for(secs(8));
+    let joiner = harness.join_as(&link(100, 80, 0.25), |it| it.packet_bytes = 32);
+    harness.run_for(secs(15));
+    harness.clients[joiner].set_link(link(15, 5, 0.01));
+    harness.wait_for(joiner, Status::Playing);
+}
+
+#[test]
+fn a_relay_that_has_long_been_unheard_sends_what_is_missing_before_what_is_new() {
+    let mut room = arena(4, 20);
+    room.timeout = secs(60);
+    let mut harness = Harness::playing(room, 2, &link(20, 0, 0.0), 1);
+    let watcher = harness.join_as(&link(100, 0, 0.0), |it| (it.local_seats, it.packet_bytes) = (0, 32));
+    harness.wait_for(watcher, Status::Playing);
+    harness.clients[watcher].down.link.loss = 1.0;
+    harness.run_for(secs(10));
+    harness.clients[watcher].down.link.loss = 0.0;
+    let frame = harness.relay.frame();
+    assert!(harness.run_until(secs(4), |sim| sim.clients[watcher].session.frame() >= frame));
+}
+
+#[test]
 fn a_joiner_whose_snapshot_cannot_be_kept_is_refused_as_too_slow() {
     let mut config = RelayConfig::new(arena(3, 20));
     (config.room.state_bytes, config.room.snapshot_interval) = (30_000, secs(2));

@@ -457,7 +457,7 @@ impl<'m> Session<'m> {
         if self.state.is_connecting() || self.state.is_closed() {
             return;
         }
-        let time = time.filter(|_| !self.is_blocked);
+        let time = time.filter(|_| !(self.is_blocked && self.link.is_ahead_of_reader()));
         self.events.slow_link |= self.ticker.watch_lag(micros, time, &self.link, &self.rollback);
         let room = self.rollback.room();
         // A log far ahead of our idea of the relay's clock means that our own clock stood still.

@@ -99,6 +99,8 @@ impl SendWindow {
             (self.acked.wrapping_add(self.unsent), self.round_starts);
         (self.window, self.round_starts) =
             (window.min(MAX_WINDOW) as u16, [sent, first, second, third, fourth]);
+        // The last round had nothing left for the first missing byte.
+        let is_starved = self.sweep_left > 0 && self.retransmit_cursor == self.acked;
         (self.covered, self.is_first_of_round, self.sweep_left) = (sent, true, 0);
         self.stalled_rounds = if self.unsent > 0 { self.stalled_rounds.saturating_add(1) } else { 0 };
         let is_overdue = self.stalled_rounds > timeout_rounds;
@@ -116,8 +118,13 @@ impl SendWindow {
         if is_overdue || (self.is_lossy() && !is_covered) {
             self.sweep_left = SWEEP_BYTES.max(self.unsent / 4);
         }
-        if self.stalled_rounds == timeout_rounds + 1 {
-            self.restart_sweep();
+        if is_overdue {
+            self.window = if is_starved { 0 } else { self.window };
+            // A repair may be lost too, and in small packets a sweep takes long to come round. Most take four rounds.
+            let overdue_rounds = self.stalled_rounds - timeout_rounds;
+            if overdue_rounds.is_power_of_two() && !matches!(overdue_rounds, 2 | 4) {
+                self.restart_sweep();
+            }
         }
     }
 
@@ -149,9 +156,6 @@ impl SendWindow {
     #[cold]
     fn sweep(&mut self, space: usize) -> (usize, usize) {
         let (covered, cursor) = (self.distance_to(self.covered), self.distance_to(self.retransmit_cursor));
-        if covered == 0 {
-            return (self.unsent.into(), 0);
-        }
         let start = if cursor < covered { cursor } else { 0 };
         let stop = covered.min(start + space);
         let (cursor, left) = if stop == covered {
@@ -205,6 +209,17 @@ mod tests {
         }
         assert_eq!(round(&mut window, 40, 16), [(24, 16), (0, 16), (16, 8)]);
         assert_eq!(round(&mut window, 41, 16), [(25, 16), (0, 16), (16, 9)], "the hole is still there");
+    }
+
+    /// Where each round begins, if it has one packet, the backlog is long and nothing is acknowledged.
+    #[test]
+    fn new_bytes_do_not_keep_a_repair_waiting_nor_a_lost_repair_its_repeat() {
+        let mut window = SendWindow::new(1);
+        let mut round = |_| {
+            window.begin_round(1000, 2);
+            window.next_segment(9999, 10).0
+        };
+        assert_eq!(Vec::from_iter((0..12).map(&mut round)), [0, 10, 20, 30, 0, 40, 50, 60, 70, 80, 90, 0]);
     }
 
     #[test]
