@@ -16,7 +16,7 @@ coded! {
         Seats = 4, "the number of seats";
         StateBytes = 5, "the state size in bytes";
         Window = 6, "the window in ms";
-        CommandBytes = 7, "the room for commands in bytes";
+        CommandBytes = 7, "the space for commands in bytes";
         CheckpointInterval = 8, "the checkpoint interval in ms";
         SnapshotInterval = 9, "the snapshot interval in ms";
         Timeout = 10, "the timeout in ms";
@@ -153,7 +153,7 @@ impl fmt::Display for CallError {
             Self::NotFound => "there is no such seat, connection or local player",
             Self::InputLength => "the input's length is not the room's input size",
             Self::Length => "the command or the settings are longer than the room allows",
-            Self::Full => "there is no room until earlier data is confirmed",
+            Self::Full => "there is no space until earlier data is confirmed",
             Self::NotNow => "not possible in this phase of the game",
             Self::NotAllowed => "this connection may not do that in this room",
         })

@@ -115,6 +115,10 @@ impl Seats {
         Self(1u32.checked_shl(seat.into()).unwrap_or(0))
     }
 
+    pub(crate) fn of(seats: impl Iterator<Item = u8>) -> Self {
+        seats.map(Self::only).fold(Self::NONE, Self::with)
+    }
+
     /// Bit `n` is set for seat `n`.
     pub const fn to_bits(self) -> u32 {
         self.0
@@ -145,7 +149,6 @@ impl Seats {
         })
     }
 
-    /// The lowest.
     pub(crate) fn lowest(self) -> Option<u8> {
         self.iter().next()
     }

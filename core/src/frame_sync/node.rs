@@ -308,7 +308,7 @@ impl<'m> Node<'m> {
             Role::Electing if !migration.is_standing() => relay.resign(),
             Role::Hosting if !is_local && callee != Some(Address::LOCAL) => relay.resign(),
             // Two hosts that call each other must not both be let in.
-            _ => relay.shut_gate_host(migration.is_switching() && callee != Some(Address::LOCAL)),
+            _ => relay.ignore_newcomers(migration.is_switching() && callee != Some(Address::LOCAL)),
         }
     }
 

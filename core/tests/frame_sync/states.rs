@@ -84,6 +84,19 @@ fn a_joiner_rejects_a_snapshot_that_does_not_load_to_the_agreed_digest_and_gets_
 }
 
 #[test]
+fn a_joiner_that_rejects_the_snapshot_as_the_game_ends_is_told_that_it_cannot_load() {
+    let mut harness = emulators(arena(4, 60));
+    (0..3).for_each(|_| _ = add_emulator(&mut harness, 8));
+    harness.clients.iter_mut().for_each(|client| client.game.garble = 1);
+    harness.run_for(secs(11));
+    let joiner = add_emulator(&mut harness, 8);
+    let is_doubt = |(_, event): &(_, RelayEvent)| matches!(event, RelayEvent::BadSnapshot { .. });
+    assert!(harness.run_until(secs(1), |sim| sim.events.iter().any(is_doubt)));
+    harness.end();
+    harness.wait_for(joiner, Status::Closed(CloseReason::LoadFailed));
+}
+
+#[test]
 fn a_sync_test_goes_by_the_games_own_digest() {
     /// Saves a count of its saves, which a load does not restore.
     struct Counting(u8, u8, Option<u8>);

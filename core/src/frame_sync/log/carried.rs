@@ -41,9 +41,6 @@ mod reading {
     use crate::frame_sync::wire::record::Record;
     use crate::mem::Arena;
 
-    /// No room's inputs or open checkpoints lie this many frames apart.
-    const MAX_SPREAD: i32 = 1 << 16;
-
     pub(crate) struct Carried {
         pub room: RoomState<'static>,
         pub directory: Directory<'static>,
@@ -78,13 +75,7 @@ mod reading {
             }
             directory.keep_within(room.taken);
 
-            let is_near = |frame: Frame| (-MAX_SPREAD..MAX_SPREAD).contains(&(frame - room.complete));
-            let is_open = |frame: Frame| is_near(frame) && room.complete <= frame && frame <= room.highest;
-            let is_sound = is_open(room.highest)
-                && room.taken.iter().all(|seat| is_open(room.next(seat)))
-                && is_near(room.decided)
-                && room.clock.stop.is_none_or(is_near)
-                && directory.host.is_none();
+            let is_sound = room.clock.stop.is_none_or(|stop| room.is_near(stop)) && directory.host.is_none();
             is_sound.then_some(Self { room, directory, lineage: opening.start? })
         }
     }

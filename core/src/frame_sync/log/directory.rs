@@ -63,10 +63,7 @@ impl<'m> Directory<'m> {
     }
 
     pub(crate) fn select(&self, is_wanted: impl Fn(&Listing) -> bool) -> Seats {
-        self.iter()
-            .filter(|(_, it)| is_wanted(it))
-            .map(|(seat, _)| Seats::only(seat))
-            .fold(Seats::NONE, Seats::with)
+        Seats::of(self.iter().filter(|(_, it)| is_wanted(it)).map(|(seat, _)| seat))
     }
 
     pub(crate) fn rank(&self, seat: u8) -> Rank {

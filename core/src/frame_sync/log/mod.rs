@@ -8,5 +8,5 @@ mod timeline;
 
 pub(crate) use commands::Commands;
 pub(crate) use directory::Directory;
-pub(crate) use room_state::{Opening, RoomState, ignore_cell, settings_mark};
+pub(crate) use room_state::{Opening, RoomState, fingerprint, ignore_cell};
 pub(crate) use timeline::Timeline;

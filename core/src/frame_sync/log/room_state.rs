@@ -2,7 +2,7 @@
 
 use crate::auth::Digest;
 use crate::codec::{Reader, Writer};
-use crate::features::{COMMANDS, LOBBIES, MIGRATION};
+use crate::features::{COMMANDS, HAS_FAST_PATHS, LOBBIES, MIGRATION};
 use crate::frame_sync::config::MAX_SETTINGS_BYTES;
 use crate::frame_sync::error::EndReason;
 use crate::frame_sync::frame::{Frame, Seats};
@@ -11,8 +11,8 @@ use crate::frame_sync::params::RoomParams;
 use crate::frame_sync::step::cell;
 use crate::frame_sync::wire::inputs::{Inputs, Layout, with_known_len};
 use crate::frame_sync::wire::migration::Lineage;
-use crate::frame_sync::wire::read_frame;
 use crate::frame_sync::wire::record::{self, Clock, Record};
+use crate::frame_sync::wire::{pack_flags, read_frame};
 use crate::mem::{Arena, Table, copy, row, row_mut, table_bytes};
 
 /// Where a reader of the log starts playing.
@@ -29,9 +29,12 @@ pub(crate) struct Opening {
     pub start: Option<Lineage>,
 }
 
-/// Tells one game's settings from others.
-pub(crate) fn settings_mark(settings: &[u8]) -> u32 {
-    u128::from_le_bytes(Digest::of(settings).0) as u32
+/// No room's inputs or open checkpoints lie this many frames apart.
+const MAX_SPREAD: i32 = 1 << 16;
+
+/// A short digest, to tell one game's settings or rules from others.
+pub(crate) fn fingerprint(bytes: &[u8]) -> u32 {
+    u128::from_le_bytes(Digest::of(bytes).0) as u32
 }
 
 /// A function, where each closure would have its own copy of what calls it.
@@ -185,7 +188,7 @@ impl<'m> RoomState<'m> {
     }
 
     pub(crate) fn settings_mark(&self) -> u32 {
-        settings_mark(&self.settings)
+        fingerprint(&self.settings)
     }
 
     pub(crate) fn is_started(&self) -> bool {
@@ -262,7 +265,7 @@ impl<'m> RoomState<'m> {
                 self.taken.set(seat, true);
                 self.newcomers.set(seat, true);
                 self.highest = self.highest.max(frame);
-                self.seal();
+                self.update_complete();
             }
             Record::Leave { seat, .. } => {
                 self.taken.contains(seat).then_some(())?;
@@ -273,8 +276,8 @@ impl<'m> RoomState<'m> {
                 row_mut(&mut self.inputs, seat.into(), self.params.input_len()).fill(0);
                 if self.is_started() {
                     self.highest = self.highest.max(self.next(seat) + 1);
-                    self.seal();
                 }
+                self.update_complete();
             }
             Record::Command { .. } | Record::RelayCommand { .. } if !COMMANDS => return None,
             Record::Command { seat, bytes } => {
@@ -297,7 +300,8 @@ impl<'m> RoomState<'m> {
                 self.update_stop();
             }
             Record::Rematch { asked, present } if LOBBIES => {
-                (self.ready, self.taken) = (asked, self.taken.among(present))
+                (self.ready, self.taken) = (asked, self.taken.among(present));
+                self.update_complete();
             }
             Record::Begin(_) => return None,
             _ => {}
@@ -343,7 +347,7 @@ impl<'m> RoomState<'m> {
         if advance == self.taken && !advance.is_empty() {
             self.complete += 1;
         } else {
-            self.seal();
+            self.update_complete();
         }
         Some(())
     }
@@ -354,15 +358,26 @@ impl<'m> RoomState<'m> {
     }
 
     /// [`RoomState::advance`], if the room is steady and `inputs` are the whole of its first open frame. Says whether
-    /// they were. The frame's inputs are then the [latest](RoomState::inputs).
+    /// they were, and if so tells `settle` the frame, every seat's input and the length of one.
     #[inline(always)]
-    pub(crate) fn advance_whole_frame(&mut self, inputs: &Inputs<'_>, input_len: usize) -> bool {
+    pub(crate) fn advance_whole_frame(
+        &mut self,
+        inputs: &Inputs<'_>,
+        settle: impl FnOnce(Frame, &[u8], usize),
+    ) -> bool {
         let is_whole =
             inputs.advance.is_none() && inputs.filled.is_empty() && inputs.changed.is_within(self.taken);
-        if !is_whole || self.highest != self.complete || !self.is_steady() {
+        if !HAS_FAST_PATHS || !is_whole || self.highest != self.complete || !self.is_steady() {
             return false;
         }
-        inputs.apply(&mut self.inputs, input_len, |seat| seat);
+        with_known_len(
+            self.params.input_len(),
+            #[inline(always)]
+            |input_len| {
+                inputs.apply(&mut self.inputs, input_len, |seat| seat);
+                settle(self.complete, &self.inputs, input_len);
+            },
+        );
         self.complete += 1;
         self.highest = self.complete;
         self.next.fill(self.complete);
@@ -381,7 +396,7 @@ impl<'m> RoomState<'m> {
     }
 
     #[inline(never)]
-    fn seal(&mut self) {
+    fn update_complete(&mut self) {
         self.complete = self.taken.iter().fold(self.highest, |complete, seat| complete.min(self.next(seat)));
     }
 
@@ -392,14 +407,14 @@ impl<'m> RoomState<'m> {
             out.section(&|out| self.params.write(out));
             out.u32(opening.frame.0).varint(opening.state_len.map_or(0, |len| u64::from(len) + 1));
             out.u32(self.complete.0).u32(self.highest.0).u8(self.owner).u8(self.adoptions);
-            let flags = [
+            let flags = pack_flags([
                 self.is_started,
                 self.end.is_some(),
                 opening.is_compressed,
                 opening.own_digest.is_some(),
                 opening.start.is_some(),
-            ];
-            self.clock.write(out).u8(flags.iter().rev().fold(0, |flags, &flag| flags << 1 | u8::from(flag)));
+            ]);
+            self.clock.write(out).u8(flags);
             if self.is_started {
                 out.u64(self.seed);
             }
@@ -420,9 +435,16 @@ impl<'m> RoomState<'m> {
         });
     }
 
-    /// Becomes the room in the body of a begin record, if the room fits this one's tables.
+    /// Whether `frame` is close enough to the first open one for a loop to step from one to the other.
+    pub(crate) fn is_near(&self, frame: Frame) -> bool {
+        (-MAX_SPREAD..MAX_SPREAD).contains(&(frame - self.complete))
+    }
+
+    /// Becomes the room in the body of a begin record, if the room fits this one's tables and a log could have led to it.
     pub(crate) fn read_begin(&mut self, body: &[u8]) -> Option<Opening> {
-        let mut body = Reader::new(body);
+        // A record that is refused leaves no seat with a frame from another log.
+        let (mut body, mut taken) = (Reader::new(body), Seats::NONE);
+        self.taken = Seats::NONE;
         self.params.adopt(body.counted()?, self.next.len())?;
         let (input_len, all_seats) = (self.params.input_len(), Seats::first(self.params.seats));
         let (frame, state_len) = (read_frame(&mut body)?, body.varint::<u32>()?.checked_sub(1));
@@ -437,12 +459,17 @@ impl<'m> RoomState<'m> {
             _ => Some((read_frame(&mut body)?, EndReason::from_code(body.u8()?))),
         };
         self.update_stop();
-        for seats in [&mut self.taken, &mut self.newcomers, &mut self.filled, &mut self.ready] {
+        for seats in [&mut taken, &mut self.newcomers, &mut self.filled, &mut self.ready] {
             *seats = Seats(body.uint(self.params.seat_count().div_ceil(8))?).among(all_seats);
         }
+        let spread = (self.highest - self.complete) as u32;
+        (spread < MAX_SPREAD as u32 && self.is_near(frame)).then_some(())?;
         self.inputs.fill(0);
-        for seat in self.taken.iter() {
-            *self.next.get_mut(usize::from(seat))? = read_frame(&mut body)?;
+        let mut has_laggard = taken.is_empty();
+        for seat in taken.iter() {
+            let next = read_frame(&mut body).filter(|&next| (next - self.complete) as u32 <= spread)?;
+            has_laggard |= next == self.complete;
+            *self.next.get_mut(usize::from(seat))? = next;
             copy(row_mut(&mut self.inputs, seat.into(), input_len), body.bytes(input_len)?);
         }
         let is_same_game = core::mem::replace(&mut self.rematches, body.u8()?) == self.rematches;
@@ -454,6 +481,56 @@ impl<'m> RoomState<'m> {
             can_move.then(|| self.durable.filter(|_| is_same_game).map_or(frame, |it| it.max(frame)));
         (self.decided, self.is_closed) = (frame, false);
         let opening = Opening { frame, state_len, is_compressed: present & 4 != 0, own_digest, start };
-        (state_len <= Some(self.params.state_bytes)).then_some(opening)
+        (has_laggard && state_len <= Some(self.params.state_bytes)).then_some(())?;
+        self.taken = taken;
+        Some(opening)
+    }
+}
+
+#[cfg(all(test, feature = "std"))]
+mod tests {
+    use super::*;
+    use crate::frame_sync::RoomConfig;
+
+    fn new_room() -> RoomState<'static> {
+        RoomState::new(&mut Arena::Heap, RoomConfig::new(0, 1, 1).params(), Frame(0), &[])
+    }
+
+    /// Whether a room with two players, whose first open frame is 100, can be read back.
+    fn is_read(opens_at: u32, next: [u32; 2], highest: u32) -> bool {
+        let (mut room, mut bytes) = (new_room(), [0; 200]);
+        room.next[..2].copy_from_slice(&next.map(Frame));
+        (room.taken, room.complete, room.highest) = (Seats::first(2), Frame(100), Frame(highest));
+        room.write_opening(
+            &mut Writer::new(&mut bytes),
+            Opening { frame: Frame(opens_at), ..Opening::default() },
+        );
+        let (_, len) = Record::read(&bytes, room.layout()).unwrap();
+        let Ok((Record::Begin(body), _)) = Record::read(&bytes[len..], room.layout()) else { panic!() };
+        let is_read = room.read_begin(body).is_some();
+        assert_eq!(room.taken.is_empty(), !is_read);
+        is_read
+    }
+
+    #[test]
+    fn a_begin_record_that_no_log_leads_to_is_refused() {
+        assert!(is_read(104, [100, 103], 104));
+        assert!(!is_read(1 << 30, [100, 103], 104), "it opens far ahead");
+        assert!(!is_read(104, [100, 1 << 30], 1 << 30), "its inputs lie far apart");
+        assert!(!is_read(104, [100, 105], 104), "a seat is past the highest frame");
+        assert!(!is_read(104, [100, 99], 104), "a complete frame lacks an input");
+        assert!(!is_read(104, [101, 103], 104), "an open frame lacks none");
+    }
+
+    #[test]
+    fn some_seat_lacks_the_first_open_frame_whoever_goes() {
+        let leave = Record::Leave { seat: 0, reason: crate::frame_sync::LeaveReason::Quit };
+        for departure in [leave, Record::Rematch { asked: Seats::NONE, present: Seats::only(1) }] {
+            let mut room = new_room();
+            let joins =
+                [(0, 0), (1, 1 << 30)].map(|(seat, frame)| Record::Join { seat, frame: Frame(frame) });
+            joins.iter().chain([&departure]).for_each(|record| room.follow(record).unwrap());
+            assert_eq!(room.complete, Frame(1 << 30));
+        }
     }
 }

@@ -238,8 +238,7 @@ impl<'m> Timeline<'m> {
     pub(crate) fn known(&self, limit: Frame) -> Frame {
         let mut frame = if self.room.taken.is_empty() { limit } else { self.room.complete.min(limit) };
         let has_input = |frame, seat| frame < self.room.next(seat) || self.rows.given(frame, seat).is_some();
-        // Only a false log has inputs beyond the rows, and it could have billions.
-        let limit = limit.min(frame + u32::from(self.rows.count));
+
         while frame < limit && self.room.taken.iter().all(|seat| has_input(frame, seat)) {
             frame += 1;
         }
@@ -289,17 +288,13 @@ impl<'m> Timeline<'m> {
     pub(crate) fn advance(&mut self, inputs: &Inputs<'_>) -> Option<()> {
         let Self { room, rows, sent, hints, .. } = self;
         let has_expectations = !sent.is_empty() || hints.iter().any(|hints| !hints.seats.is_empty());
-        let is_done = HAS_FAST_PATHS
-            && !has_expectations
-            && with_known_len(
-                room.params.input_len(),
+        if !has_expectations
+            && room.advance_whole_frame(
+                inputs,
                 #[inline(always)]
-                |input_len| {
-                    let (frame, is_whole) = (room.complete, room.advance_whole_frame(inputs, input_len));
-                    is_whole.then(|| rows.write_row(frame, room.inputs(), input_len)).is_some()
-                },
-            );
-        if is_done {
+                |frame, row, input_len| rows.write_row(frame, row, input_len),
+            )
+        {
             return Some(());
         }
         let (room, settle) = self.settler();

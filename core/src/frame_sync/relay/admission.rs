@@ -34,8 +34,7 @@ pub(super) fn find_seats(
     let others =
         || members.iter().filter(|&(peer, _)| !replaced.contains(&Some(peer.into()))).map(|(_, it)| it.seats);
     let free = others().fold(Seats::first(room.seats), Seats::without);
-    let seats =
-        free.iter().take(wanted.into()).fold(Seats::NONE, |seats, seat| seats.with(Seats::only(seat)));
+    let seats = Seats::of(free.iter().take(wanted.into()));
     let spectators = others().filter(|seats| seats.is_empty()).count();
     let is_full =
         seats.len() < wanted || (wanted == 0 && spectators + room.seat_count() >= members.capacity());

@@ -7,25 +7,25 @@ use std::vec::Vec;
 
 use super::Relay;
 use super::config::RelayConfig;
-use super::election::{Election, Grounds, is_majority};
+use super::election::{Grounds, is_majority};
 use super::event::{PeerId, RelayEvent};
 use super::failover::{Failover, Role};
 use super::log::Log;
 use super::members::Member;
-use super::membership::Membership;
-use super::room::Room;
+
+use super::room::{Migration, Room};
 use crate::auth::{Digest, Key};
 use crate::codec::{Reader, Writer};
 use crate::frame_sync::applicant::Applicant;
 use crate::frame_sync::config::{MAX_SEATS, RoomConfig};
 use crate::frame_sync::error::Refusal;
-use crate::frame_sync::frame::Seats;
+use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::log::carried::{self, Carried};
 use crate::frame_sync::log::{Opening, RoomState};
 use crate::frame_sync::wire::cluster::{KNOWN_NODES, Notice, Pass, Voucher};
 use crate::frame_sync::wire::migration::{Claim, Lineage, Position, Term};
 use crate::frame_sync::wire::record::Record;
-use crate::mem::clamped;
+use crate::mem::{Arena, clamped};
 use crate::net::{Address, Admission};
 use crate::time::{Duration, Instant};
 
@@ -91,10 +91,6 @@ fn parts<'a, 'm>(relay: &'a mut Relay<'m>) -> Option<(&'a mut Failover, &'a mut 
     Some((relay.failover.first_mut()?.as_mut()?, &mut relay.room))
 }
 
-fn election<'a, 'm>(room: &'a mut Room<'m>) -> Option<&'a mut (Membership<'m>, Election<'m>)> {
-    room.migration.first_mut()?.as_mut()
-}
-
 /// A migrant's resume token, its voucher, and the room as it has that, if it does.
 fn read_ticket(ticket: &[u8]) -> Option<([u8; 16], Voucher, Reader<'_>)> {
     let mut reader = Reader::new(ticket);
@@ -110,7 +106,7 @@ impl ClusterRoom {
 
     /// `key` is the room's own secret, which all nodes can work out and nobody else.
     fn new(relay: &mut Relay<'_>, now: Instant, key: Key) -> Option<Self> {
-        election(relay.room_at(now))?.0.directory.set_clustered();
+        relay.room_at(now).migration_mut()?.membership.directory.set_clustered();
         Some(Self {
             key,
             term: None,
@@ -162,7 +158,7 @@ impl ClusterRoom {
 
     /// The cluster has made the room this node's, in `term`.
     pub fn grant(&mut self, term: u16) {
-        self.term = Some(Term::default().after(term % (1 << 11), 0));
+        self.term = Some(Term::default().after(term, 0));
     }
 
     /// The grounds that the callers give for a term.
@@ -186,7 +182,7 @@ impl ClusterRoom {
         let (grounds, term) = (self.grounds(&relay.room), self.term?);
         let (failover, room) = parts(relay).filter(|(failover, _)| failover.role == Role::Electing)?;
         let is_overdue = room.now - self.waiting_since > CALLER_TIMEOUT;
-        let (now, (membership, election)) = (room.now, election(room)?);
+        let (now, Migration { membership, election }) = (room.now, room.migration_mut()?);
         if self.is_handed && (is_overdue || membership.directory.select(|it| it.follows).is_empty()) {
             election.own_grounds = Some(Grounds::Invitation);
         }
@@ -223,7 +219,7 @@ impl ClusterRoom {
     ) -> Option<Result<(), Refusal>> {
         let (claim, (token, voucher, mut rest)) = (Claim::from_id(id), read_ticket(applicant.ticket())?);
         let is_hosting = relay.role() == Role::Hosting;
-        if !is_hosting && !self.is_handed && election(&mut relay.room)?.1.called.is_none() {
+        if !is_hosting && !self.is_handed && relay.room.migration()?.election.called.is_none() {
             // The longest log knows best who may vote.
             let (own, params) = (relay.room.log.store.lineage()?.end, relay.room.log.room.params);
             if let Some(carried) = Carried::read(&mut rest, params).filter(|it| it.lineage.end > own) {
@@ -302,7 +298,7 @@ impl ClusterRoom {
         relay.advance(now);
         let (role, room) = (relay.role(), &mut relay.room);
         if role == Role::Electing {
-            let is_called = election(room).is_some_and(|(_, election)| election.called.is_some());
+            let is_called = room.migration().is_some_and(|it| it.election.called.is_some());
             if !is_called && room.now - self.waiting_since > CALLER_TIMEOUT {
                 relay.resign();
             }
@@ -393,8 +389,10 @@ fn stand(relay: &mut Relay<'_>, carried: &Carried, log: &[u8]) -> Option<()> {
 fn restore(log: &mut Log<'_>, snapshot: &[u8]) -> Option<()> {
     let (params, mut reader) = (log.room.params, Reader::new(snapshot));
     let (at_cut, opening) = carried::read_opening(&mut reader, params)?;
-    let (mut room, _) = carried::read_opening(&mut Reader::new(snapshot), params)?;
-    let mut rest = log.store.log_from(opening.start?.end.offset)?;
+    let (cut, mut room) =
+        (opening.start?.end.offset, RoomState::new(&mut Arena::Heap, params, Frame(0), &[]));
+    room.copy_from(&at_cut);
+    let mut rest = log.store.log_from(cut)?;
     while !rest.is_empty() {
         let (record, len) = Record::read(rest, room.layout()).ok()?;
         room.follow(&record)?;
@@ -403,18 +401,19 @@ fn restore(log: &mut Log<'_>, snapshot: &[u8]) -> Option<()> {
     // Only snapshots count these.
     room.adoptions = log.room.adoptions;
     let bytes = |room: &RoomState<'_>| to_vec(&|out| room.write_opening(out, Opening::default()));
-    (bytes(&room) == bytes(&log.room)).then(|| log.store.restore(&at_cut, opening, reader.rest()))?
+    (bytes(&room) == bytes(&log.room)).then(|| log.store.restore((cut, &at_cut), opening, reader.rest()))
 }
 
 impl Relay<'_> {
     /// How many seats a quick match could fill: the free ones, if the room takes newcomers and still has these `settings`.
     pub fn open_seats(&self, settings: &[u8]) -> u8 {
         let Room { members, log, lifecycle, .. } = &self.room;
-        let has_begun = log.room.params.is_match() && log.room.is_started() && !lifecycle.late_join;
-        let is_open = !(log.is_closed || lifecycle.is_ending || has_begun) && log.room.settings == settings;
-        let free =
-            members.iter().fold(Seats::first(log.room.params.seats), |free, (_, it)| free.without(it.seats));
-        if is_open { free.len() } else { 0 }
+        let is_open = lifecycle.check_open(true, log).is_ok() && log.room.settings == settings;
+        if is_open {
+            Seats::first(log.room.params.seats).without(members.seats(|_, _| true)).len()
+        } else {
+            0
+        }
     }
 
     /// Whether its game has begun, or counts down to that.

@@ -145,6 +145,10 @@ impl<'m> Election<'m> {
         self.fetch.map(|fetch| fetch.seat)
     }
 
+    pub(super) fn is_fetching(&self) -> bool {
+        self.fetch.is_some()
+    }
+
     pub(super) fn is_fetching_from(&self, seat: u8) -> bool {
         self.fetch.is_some_and(|fetch| fetch.seat == seat)
     }

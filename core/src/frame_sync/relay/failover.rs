@@ -1,9 +1,9 @@
 //! The life of a relay on a player's machine, or in a cluster: it stands for election, takes a room over, hosts it, and hands it on.
 
-use super::election::{Election, Grounds};
+use super::election::Grounds;
 use super::members::{Member, Presence};
 use super::readers::Reading;
-use super::room::Room;
+use super::room::{Migration, Room};
 use super::takeover;
 use crate::codec::Writer;
 use crate::features::CLUSTER;
@@ -43,8 +43,7 @@ pub(crate) enum Role {
 
 pub(super) struct Failover {
     pub role: Role,
-    /// Newcomers get no answer.
-    pub is_shut: bool,
+    pub ignores_newcomers: bool,
     private_key: PrivateKey,
     /// The lowest seat of this machine's own players, once they have been let in.
     own: Option<u8>,
@@ -68,7 +67,7 @@ fn peer_of(room: &Room<'_>, seat: u8) -> Option<u8> {
 /// The seats, each by its connection's lowest, of the members for whose slots `is_wanted`.
 fn seats_of(room: &Room<'_>, is_wanted: impl Fn(u8) -> bool) -> Seats {
     let members = room.members.iter().filter(|&(peer, _)| is_wanted(peer));
-    members.filter_map(|(_, member)| member.seats.lowest()).map(Seats::only).fold(Seats::NONE, Seats::with)
+    Seats::of(members.filter_map(|(_, member)| member.seats.lowest()))
 }
 
 fn heard(room: &Room<'_>) -> Seats {
@@ -87,7 +86,7 @@ impl Failover {
     pub(super) fn new(private_key: PrivateKey) -> Self {
         Self {
             role: Role::Idle,
-            is_shut: false,
+            ignores_newcomers: false,
             private_key,
             own: None,
             micros: 0,
@@ -115,7 +114,7 @@ impl Failover {
     ) -> Option<()> {
         room.shut_down(None);
         room.log.begin_from(state, tail);
-        let (membership, election) = room.migration.first_mut()?.as_mut()?;
+        let Migration { membership, election } = room.migration.first_mut()?.as_mut()?;
         membership.directory.copy_from(directory);
         membership.directory.listed = directory.listed.among(state.taken);
         election.begin(tail.0.end.term);
@@ -140,8 +139,7 @@ impl Failover {
 
     /// Whether the guests who are not heard could have chosen another host.
     pub(super) fn has_lost_guests(&self, room: &Room<'_>) -> bool {
-        let membership = room.migration.iter().flatten().next().filter(|_| self.role == Role::Hosting);
-        membership.is_some_and(|(membership, _)| !membership.is_half(heard(room)))
+        self.role == Role::Hosting && room.migration().is_some_and(|it| !it.membership.is_half(heard(room)))
     }
 
     /// The secret that a player who claims its place must prove.
@@ -177,8 +175,9 @@ impl Failover {
             return Ok(());
         }
         let (claim, term) = (Claim::from_id(id), room.log.store.lineage().unwrap_or_default().end.term);
-        let (membership, election) =
-            room.migration.first_mut().and_then(Option::as_mut).ok_or(Refusal::Other)?;
+        let Some(Some(Migration { membership, election })) = room.migration.first_mut() else {
+            return Err(Refusal::Other);
+        };
         let (seat, &listing) =
             membership.directory.iter().find(|(_, it)| it.join == claim.join).ok_or(Refusal::Expired)?;
         let was_called = election.called.is_some();
@@ -219,9 +218,7 @@ impl Failover {
 
     #[inline(never)]
     pub(super) fn tick(&mut self, room: &mut Room<'_>, micros: u32) {
-        let Some((membership, election)) = room.migration.first_mut().and_then(Option::as_mut) else {
-            return;
-        };
+        let Some(Migration { membership, election }) = room.migration_mut() else { return };
         election.pass_time(micros);
         if self.role != Role::Electing || election.called.is_some() {
             self.micros = self.micros.saturating_add(micros);
@@ -239,8 +236,8 @@ impl Failover {
             (Role::Hosting, Some(own)) => self.own = Some(own),
             (Role::Hosting, None) if self.own.is_some() => self.hand_over(room, heirs),
             (Role::HandingOver, _) => {
-                let has_all = |peer| room.log.store.behind(room.log.store.reader(peer).position) == 0;
-                if self.micros > DRAIN_MICROS || heard(room).is_within(seats_of(room, has_all)) {
+                let caught_up = seats_of(room, |peer| room.log.store.is_caught_up(peer));
+                if self.micros > DRAIN_MICROS || heard(room).is_within(caught_up) {
                     self.resign(room);
                 }
             }
@@ -268,7 +265,7 @@ impl Failover {
     pub(super) fn poll(&mut self, room: &mut Room<'_>) -> Option<()> {
         if self.role == Role::Electing {
             let own = room.log.store.lineage()?.end;
-            let (membership, election) = room.migration.first_mut()?.as_mut()?;
+            let Migration { membership, election } = room.migration.first_mut()?.as_mut()?;
             if election.has_failed {
                 election.behind_in = Some(self.inherited.end.term);
                 self.resign(room);
@@ -276,7 +273,7 @@ impl Failover {
             }
             election.has_quorum(&membership.directory).then_some(())?;
             self.round_trip.get_or_insert(room.now - self.called_at);
-            let was_fetching = election.reported.iter().any(|seat| election.is_fetching_from(seat));
+            let was_fetching = election.is_fetching();
             if let Some(donor) = election.donor(own) {
                 self.calls = self.calls.with(if was_fetching { Seats::NONE } else { Seats::only(donor) });
                 return None;
@@ -291,10 +288,10 @@ impl Failover {
             self.inherited = room.log.store.lineage()?;
             self.begin_term(room, term, grounds)?;
         }
-        let reported = room.migration.first()?.as_ref()?.1.reported;
+        let reported = room.migration()?.election.reported;
         (self.role == Role::Hosting && !reported.is_empty()).then_some(())?;
         for seat in reported.iter() {
-            let (_, election) = room.migration.first_mut()?.as_mut()?;
+            let election = &mut room.migration_mut()?.election;
             let report = election.report(seat)?;
             election.reported.set(seat, false);
             if let Some(peer) =
@@ -312,7 +309,7 @@ impl Failover {
     }
 
     fn begin_term(&mut self, room: &mut Room<'_>, term: Term, grounds: Grounds) -> Option<()> {
-        let (state, election): (_, &Election<'_>) = (&room.log.room, &room.migration.first()?.as_ref()?.1);
+        let (state, election) = (&room.log.room, &room.migration()?.election);
         // The players have run on a little. The clock goes on from there, if that leaves their inputs time to come.
         let reports =
             election.reported.iter().filter_map(|seat| election.report(seat)).filter(|it| it.is_live);
@@ -352,7 +349,7 @@ impl Failover {
             if (is_by_timeout && listed.len() == 2) || !room.directory()?.get(seat)?.follows {
                 peer_of(room, seat).into_iter().for_each(|peer| room.remove(peer, LeaveReason::TimedOut));
             } else if is_by_timeout {
-                room.migration.first_mut()?.as_mut()?.0.awaited.set(seat, true);
+                room.migration_mut()?.membership.awaited.set(seat, true);
             }
         }
         Some(())
@@ -379,7 +376,7 @@ impl Failover {
             self.punches.set(seat, false);
             let address =
                 room.directory()?.get(seat).and_then(|it| it.address()).filter(|_| self.own != Some(seat));
-            let announces = self.role == Role::Hosting || room.migration.first()?.as_ref()?.1.is_gathering();
+            let announces = self.role == Role::Hosting || room.migration()?.election.is_gathering();
             if let Some(address) = address.filter(|address| announces || address.to_socket().is_some()) {
                 return Some((
                     address,
@@ -396,7 +393,7 @@ impl Failover {
         (seat, slot): (u8, usize),
         buffer: &mut [u8],
     ) -> Option<(Address, usize)> {
-        let (election, end) = (&room.migration.first()?.as_ref()?.1, room.log.store.lineage()?.end);
+        let (election, end) = (&room.migration()?.election, room.log.store.lineage()?.end);
         let term = if self.role == Role::Hosting { end.term } else { election.called?.0 };
         let wanted = election.is_fetching_from(seat).then_some(end);
         (wanted.is_some() || !election.reported.contains(seat)).then_some(())?;

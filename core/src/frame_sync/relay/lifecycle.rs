@@ -7,7 +7,7 @@ use super::requests::Request;
 use super::waiting::Waiting;
 use crate::features::LOBBIES;
 use crate::frame_sync::config::{MAX_SETTINGS_BYTES, RoomConfig};
-use crate::frame_sync::error::{CallError, EndReason};
+use crate::frame_sync::error::{CallError, EndReason, Refusal};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::wire::record::{Clock, Record};
 use crate::time::{Duration, Instant};
@@ -25,10 +25,10 @@ pub(super) struct Lifecycle {
     /// The latest settings that a connection has asked for.
     wanted_settings: heapless::Vec<u8, { LOBBIES as usize * MAX_SETTINGS_BYTES }, u8>,
     min_players: u8,
-    pub late_join: bool,
+    late_join: bool,
     pub is_paused: bool,
     /// The game is running out its last frames, and takes no more players or pauses.
-    pub is_ending: bool,
+    is_ending: bool,
 }
 
 impl Lifecycle {
@@ -54,6 +54,17 @@ impl Lifecycle {
         let is_paused = log.room.is_started() && log.room.clock.stop.is_some() && !log.room.taken.is_empty();
         (self.seed, self.is_paused, self.is_ending, self.waiting) =
             (seed, is_paused, false, Waiting::default());
+    }
+
+    /// Whether the game still takes a new player, or a new spectator.
+    pub(super) fn check_open(&self, is_player: bool, log: &Log<'_>) -> Result<(), Refusal> {
+        if log.is_closed || self.is_ending {
+            Err(Refusal::Ended)
+        } else if is_player && log.room.params.is_match() && log.room.is_started() && !self.late_join {
+            Err(Refusal::Started)
+        } else {
+            Ok(())
+        }
     }
 
     /// Counts frames up to `now`, fills what is overdue, and gives the ticks since the last call.
@@ -210,7 +221,7 @@ fn run(wait: Duration, cx: &mut Context<'_, '_>) {
 
 fn set_lobby(ready: Seats, cx: &mut Context<'_, '_>) {
     let senior = cx.members.seated().max_by_key(|(_, it)| cx.members.standing(it));
-    let owner = senior.and_then(|(_, it)| it.seats.iter().next()).unwrap_or(u8::MAX);
+    let owner = senior.and_then(|(_, it)| it.seats.lowest()).unwrap_or(u8::MAX);
     if (ready, owner) != (cx.log.room.ready, cx.log.room.owner) {
         cx.log.append(Record::Lobby { ready, owner });
     }

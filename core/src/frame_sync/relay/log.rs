@@ -8,9 +8,9 @@ use crate::features::{COMMANDS, HAS_FAST_PATHS};
 use crate::frame_sync::error::{CallError, EndReason, LeaveReason};
 use crate::frame_sync::frame::{Frame, Seats};
 use crate::frame_sync::game::Ending;
-use crate::frame_sync::log::{Commands, Opening, RoomState, ignore_cell};
+use crate::frame_sync::log::{Commands, RoomState, ignore_cell};
 use crate::frame_sync::step::Command;
-use crate::frame_sync::wire::inputs::{Inputs, with_known_len};
+use crate::frame_sync::wire::inputs::Inputs;
 use crate::frame_sync::wire::migration::{Lineage, Term};
 use crate::frame_sync::wire::record::Record;
 use crate::frame_sync::wire::{self, Item};
@@ -66,7 +66,7 @@ impl<'m> Log<'m> {
 
     /// Begins a new relay's log. A node's relay has no need, since it begins anew whenever it hosts.
     pub(super) fn open(&mut self, seed: u64) {
-        self.store.publish(Opening { frame: self.frame, ..Opening::default() }, None, false);
+        self.store.publish_start(self.frame);
         if !self.room.params.is_match() {
             self.append(Record::Start { seed });
         }
@@ -78,7 +78,7 @@ impl<'m> Log<'m> {
         self.is_frozen = false;
         self.room.begin_rematch(self.frame);
         self.store.begin_rematch(&self.room);
-        self.seating.begin_rematch(self.frame);
+        self.seating.reset(self.frame);
         self.commands.clear();
         self.durable_offset = self.store.lineage().map(|lineage| lineage.end.offset);
     }
@@ -92,7 +92,7 @@ impl<'m> Log<'m> {
         self.freeze();
         self.room.copy_from(room);
         self.store.begin_from(lineage, tail);
-        self.seating.begin_rematch(room.highest);
+        self.seating.reset(room.highest);
         self.commands.clear();
     }
 
@@ -104,7 +104,7 @@ impl<'m> Log<'m> {
         (self.frame, self.is_frozen, self.is_closed) = (self.room.clock.frame, false, self.room.is_closed);
         (self.closed_at, self.durable_offset) = (None, Some(start));
         self.store.cut_here(&self.room);
-        self.seating.begin_rematch(self.room.highest);
+        self.seating.reset(self.room.highest);
         // Whoever asks for a kick has seen these players join.
         self.room.taken.iter().for_each(|seat| self.seating.note_join(seat, start.wrapping_sub(1 << 20)));
     }
@@ -187,8 +187,7 @@ impl<'m> Log<'m> {
 
     /// The seats whose first frame without an input is `frame`.
     pub(super) fn laggards(&self, frame: Frame) -> Seats {
-        let seats = self.room.taken.iter().filter(|&seat| self.open_frame(seat) == frame);
-        seats.map(Seats::only).fold(Seats::NONE, Seats::with)
+        Seats::of(self.room.taken.iter().filter(|&seat| self.open_frame(seat) == frame))
     }
 
     /// Takes one frame of a connection's inputs. Gives `false` if it is too early and must wait.
@@ -273,16 +272,8 @@ impl<'m> Log<'m> {
             store.append(|out| Inputs::write(out, layout, seats, room.inputs(), seating.staged_inputs()));
         // Reading it back keeps this state the same as every client's by construction.
         let applied = match wire::split(written, layout) {
-            Ok((Item::Inputs(inputs), _)) => {
-                let input_len = layout.input_bytes.into();
-                let is_whole = HAS_FAST_PATHS
-                    && with_known_len(
-                        input_len,
-                        #[inline(always)]
-                        |len| room.advance_whole_frame(&inputs, len),
-                    );
-                if is_whole { Some(()) } else { room.advance(&inputs, ignore_cell) }
-            }
+            Ok((Item::Inputs(inputs), _)) if room.advance_whole_frame(&inputs, |_, _, _| {}) => Some(()),
+            Ok((Item::Inputs(inputs), _)) => room.advance(&inputs, ignore_cell),
             _ => None,
         };
         debug_assert!(applied.is_some(), "{written:?} cannot follow the log");

@@ -113,6 +113,13 @@ impl<'m> Members<'m> {
         self.iter().filter(|(_, member)| member.is_seated)
     }
 
+    /// All the seats of the members that are wanted.
+    pub(super) fn seats(&self, is_wanted: impl Fn(u8, &Member) -> bool) -> Seats {
+        self.iter()
+            .filter(|&(peer, it)| is_wanted(peer, it))
+            .fold(Seats::NONE, |all, (_, it)| all.with(it.seats))
+    }
+
     #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn get(&self, peer: u8) -> Option<&Member> {
         self.table.get(usize::from(peer)).filter(|member| member.presence != Presence::Absent)

@@ -3,12 +3,12 @@
 use super::log::Log;
 use super::members::Members;
 use super::readers::Reading;
-use crate::auth::Digest;
+
 use crate::codec::Writer;
 use crate::frame_sync::applicant::Applicant;
 use crate::frame_sync::config::{MAX_INPUT_BYTES, RoomConfig};
 use crate::frame_sync::frame::{Frame, Seats};
-use crate::frame_sync::log::Directory;
+use crate::frame_sync::log::{Directory, fingerprint};
 use crate::frame_sync::wire::migration::{Listing, Rank};
 use crate::frame_sync::wire::record::Record;
 use crate::mem::{Arena, clamped};
@@ -43,7 +43,7 @@ fn rules_of(room: &RoomConfig<'_>) -> u32 {
     let mut bytes = [0; RoomConfig::new(0, 1, 1).wire_bytes() + 2 * MAX_INPUT_BYTES as usize];
     let mut out = Writer::new(&mut bytes);
     RoomConfig { settings: &[], ..*room }.write(&mut out);
-    u128::from_le_bytes(Digest::of(&bytes).0) as u32
+    fingerprint(&bytes)
 }
 
 impl<'m> Membership<'m> {
@@ -124,7 +124,7 @@ impl<'m> Membership<'m> {
 
     fn announce(&mut self, seat: u8, log: &mut Log<'_>) -> Option<()> {
         self.owed.set(seat, false);
-        let mut body = [0; 68];
+        let mut body = [0; Listing::MAX_BYTES];
         let mut out = Writer::new(&mut body);
         self.directory.get(seat)?.write(&mut out, self.directory.rank(seat));
         let len = out.finish_reserved();
@@ -144,19 +144,11 @@ impl<'m> Membership<'m> {
         while let Some(seat) = self.owed.lowest().filter(|_| !log.store.is_half_full()) {
             self.announce(seat, log);
         }
-        let is_reading = |peer| log.store.reader(peer).state == Reading::Log;
-        let readers = members
-            .seated()
-            .filter(|&(peer, _)| is_reading(peer))
-            .fold(Seats::NONE, |all, it| all.with(it.1.seats));
+        let readers = members.seats(|peer, it| it.is_seated && log.store.reader(peer).state == Reading::Log);
         let learner = self.directory.senior(self.directory.learners.among(readers));
         if let Some(Mark { offset, frame, guests: marked }) = self.mark {
             let has_it = |peer| log.store.behind(log.store.reader(peer).position) <= log.store.behind(offset);
-            let acked = members
-                .seated()
-                .filter(|&(peer, _)| has_it(peer))
-                .fold(Seats::NONE, |all, it| all.with(it.1.seats));
-            if self.is_half(acked.among(readers)) {
+            if self.is_half(members.seats(|peer, _| has_it(peer)).among(readers)) {
                 (self.mark, self.counted, log.durable_offset) = (None, marked, Some(offset));
                 if log.room.durable < Some(frame) {
                     log.append_always(Record::Durable(frame));

@@ -4,7 +4,7 @@ use super::log::Log;
 use super::members::{Member, Presence};
 use super::readers::Reading;
 use super::requests::Request;
-use super::room::Room;
+use super::room::{Migration, Room};
 use crate::features::LOBBIES;
 use crate::frame_sync::error::{CallError, LeaveReason};
 use crate::frame_sync::frame::Seats;
@@ -97,8 +97,9 @@ fn handle_message(room: &mut Room<'_>, peer: u8, message: ClientMessage<'_>) -> 
         ClientMessage::Timing(timing) => room.timings.note(peer, timing),
         ClientMessage::Report(_) | ClientMessage::Tail(_) => {
             let seat = seats.lowest().filter(|_| room.log.store.reader(peer).state == Reading::Held);
-            let (membership, election) =
-                room.migration.first_mut().and_then(Option::as_mut).ok_or(DropReason::Forbidden)?;
+            let Some(Some(Migration { membership, election })) = room.migration.first_mut() else {
+                return Err(DropReason::Forbidden);
+            };
             match (message, seat.ok_or(DropReason::Forbidden)?) {
                 (ClientMessage::Report(report), seat) => election.note_report(seat, report),
                 (ClientMessage::Tail(bytes), seat) => {

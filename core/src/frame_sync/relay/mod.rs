@@ -107,7 +107,9 @@ impl<S: FnOnce(&Applicant<'_>) -> Admission> Host for GateHost<'_, '_, S> {
         let applicant = applicant.as_ref().map_err(|&refusal| refusal)?;
         Ok(match (&mut self.failover, migrant) {
             (Some(failover), Some(id)) => failover.admit(self.room, id, applicant),
-            (Some(it), None) if it.role != Role::Hosting || (it.is_shut && !applicant.is_returning()) => {
+            (Some(it), None)
+                if it.role != Role::Hosting || (it.ignores_newcomers && !applicant.is_returning()) =>
+            {
                 Ok(())
             }
             _ => self.room.admit(applicant, self.screen.take().ok_or(Refusal::Other)?),
@@ -404,8 +406,8 @@ impl Relay<'_> {
         self.failover.iter_mut().flatten().for_each(|failover| failover.resign(&mut self.room));
     }
 
-    pub(super) fn shut_gate_host(&mut self, is_shut: bool) {
-        self.failover.iter_mut().flatten().for_each(|failover| failover.is_shut = is_shut);
+    pub(super) fn ignore_newcomers(&mut self, ignores: bool) {
+        self.failover.iter_mut().flatten().for_each(|failover| failover.ignores_newcomers = ignores);
     }
 
     pub(super) fn has_lost_guests(&self) -> bool {
@@ -452,10 +454,9 @@ impl Relay<'_> {
             connections.peers.is_open(peer.into())
                 && connections.peers.connection(peer.into()).is_some_and(|it| it.is_heard())
         };
-        let players = members.iter().filter(|&(peer, _)| is_heard(peer)).map(|(_, it)| it.seats.len()).sum();
-        let is_shut =
-            log.is_closed || (log.room.params.is_match() && log.room.is_started() && !lifecycle.late_join);
-        (players, if is_shut { 0 } else { log.room.params.seats.saturating_sub(players) })
+        let players = members.seats(|peer, _| is_heard(peer)).len();
+        let is_open = lifecycle.check_open(true, log).is_ok();
+        (players, if is_open { log.room.params.seats.saturating_sub(players) } else { 0 })
     }
 }
 

@@ -16,11 +16,8 @@ pub(super) struct Rematch {
 impl Rematch {
     /// Tells everyone of a change, and says whether it is time.
     pub(super) fn tick(&mut self, ticks: u32, members: &Members<'_>, log: &mut Log<'_>) -> bool {
-        let (mut asked, mut present) = (Seats::NONE, Seats::NONE);
-        for (_, member) in members.seated() {
-            present = present.with(member.seats);
-            asked = asked.with(if member.wants_rematch { member.seats } else { Seats::NONE });
-        }
+        let present = members.seats(|_, it| it.is_seated);
+        let asked = members.seats(|_, it| it.is_seated && it.wants_rematch);
         if asked != present || asked.is_empty() {
             // Seats only ever ask and go, so these are few.
             if !asked.with(self.told.0).is_empty()
@@ -32,8 +29,8 @@ impl Rematch {
         }
         self.agreed_ticks += ticks;
         // A spectator is a little behind, and should see the end.
-        let has_read_all = |peer| log.store.behind(log.store.reader(peer).position) == 0;
-        members.iter().all(|(peer, _)| has_read_all(peer))
+
+        members.iter().all(|(peer, _)| log.store.is_caught_up(peer))
             || self.agreed_ticks > log.room.params.vote_timeout()
     }
 }

@@ -24,7 +24,7 @@ use crate::features::{DIRECT, LOBBIES, MIGRATION};
 use crate::frame_sync::applicant::Applicant;
 use crate::frame_sync::error::{LeaveReason, Refusal, Setting};
 use crate::frame_sync::frame::Seats;
-use crate::frame_sync::log::{Directory, Opening};
+use crate::frame_sync::log::Directory;
 use crate::frame_sync::wire::hello::{Hello, Welcome};
 use crate::frame_sync::wire::migration::Term;
 use crate::frame_sync::wire::record::Record;
@@ -34,6 +34,12 @@ use crate::time::{Duration, Instant};
 
 /// How long a newcomer has to show that it got our accept.
 const HANDSHAKE_MICROS: u32 = 5_000_000;
+
+/// The parts that only a room that can move has.
+pub(super) struct Migration<'m> {
+    pub membership: Membership<'m>,
+    pub election: Election<'m>,
+}
 
 pub(super) struct Room<'m> {
     pub now: Instant,
@@ -47,7 +53,7 @@ pub(super) struct Room<'m> {
     /// These three are empty in a build without their features.
     pub introductions: [Introductions; DIRECT as usize],
     pub rematch: [Rematch; LOBBIES as usize],
-    pub migration: [Option<(Membership<'m>, Election<'m>)>; MIGRATION as usize],
+    pub migration: [Option<Migration<'m>>; MIGRATION as usize],
     pub events: Events,
     pub key: Option<Key>,
     pub random: Random,
@@ -72,9 +78,10 @@ impl<'m> Room<'m> {
             introductions: core::array::from_fn(|_| Introductions::new(random.derive(b"direct"))),
             rematch: core::array::from_fn(|_| Rematch::default()),
             migration: core::array::from_fn(|_| {
-                config
-                    .migrates
-                    .then(|| (Membership::new(arena, &config.room), Election::new(arena, config.room.seats)))
+                config.migrates.then(|| Migration {
+                    membership: Membership::new(arena, &config.room),
+                    election: Election::new(arena, config.room.seats),
+                })
             }),
             events: Events::default(),
             key: config.key,
@@ -96,13 +103,24 @@ impl<'m> Room<'m> {
         (checkpoints, Context { now: *now, log, members, events })
     }
 
+    pub(super) fn migration(&self) -> Option<&Migration<'m>> {
+        self.migration.first()?.as_ref()
+    }
+
+    pub(super) fn migration_mut(&mut self) -> Option<&mut Migration<'m>> {
+        self.migration.first_mut()?.as_mut()
+    }
+
     pub(super) fn directory(&self) -> Option<&Directory<'m>> {
-        Some(&self.migration.first()?.as_ref()?.0.directory)
+        Some(&self.migration()?.membership.directory)
     }
 
     /// The directory's keeper, while the log is this relay's.
     fn membership(&mut self) -> Option<(&mut Membership<'m>, &mut Log<'m>)> {
-        Some((&mut self.migration.first_mut().filter(|_| !self.log.is_frozen)?.as_mut()?.0, &mut self.log))
+        Some((
+            &mut self.migration.first_mut().filter(|_| !self.log.is_frozen)?.as_mut()?.membership,
+            &mut self.log,
+        ))
     }
 
     /// The slot of the member at `address`, which may have been there only under the last host.
@@ -158,14 +176,9 @@ impl<'m> Room<'m> {
             }
         }
 
-        let room = &self.log.room;
-        if self.log.is_closed || self.lifecycle.is_ending {
-            return Err(Refusal::Ended);
-        } else if wanted > 0 && room.params.is_match() && room.is_started() && !self.lifecycle.late_join {
-            return Err(Refusal::Started);
-        }
+        self.lifecycle.check_open(wanted > 0, &self.log)?;
         let replaced = [self.slot_at(address, None), predecessor];
-        let seats = find_seats(&room.params, &self.members, wanted, replaced)?;
+        let seats = find_seats(&self.log.room.params, &self.members, wanted, replaced)?;
         let is_free = |slot| replaced.contains(&Some(slot)) || self.members.get(slot as u8).is_none();
         let peer = self.connections.peers.vacancy(is_free).ok_or(Refusal::RoomFull)? as u8;
         let Some(is_trusted) = trust()? else { return Ok(()) };
@@ -295,7 +308,9 @@ impl<'m> Room<'m> {
         let (checkpoints, mut cx) = self.checkpoints();
         checkpoints.tick(ticks, &mut cx);
         self.remove_silent_voter();
-        if let Some(Some((membership, _))) = self.migration.first_mut().filter(|_| !self.log.is_frozen) {
+        if let Some(Some(Migration { membership, .. })) =
+            self.migration.first_mut().filter(|_| !self.log.is_frozen)
+        {
             membership.tick(micros, &self.members, &mut self.log);
         }
         if !self.log.room.is_started()
@@ -304,7 +319,7 @@ impl<'m> Room<'m> {
             && self.log.store.claim_spare_snapshot()
         {
             // A lobby has no state, so its log can be cut anywhere.
-            self.log.store.publish(Opening { frame: self.log.frame, ..Opening::default() }, None, false);
+            self.log.store.publish_start(self.log.frame);
         }
         self.introductions.iter_mut().for_each(|it| it.tick(micros, &self.members));
         if self.log.is_closed
@@ -427,7 +442,9 @@ impl<'m> Room<'m> {
     /// Begins a member's stream again from the snapshot, unless it must wait for another.
     #[inline(never)]
     pub(super) fn restart(&mut self, peer: u8) {
+        // Once the log has closed, no other will come.
         let doubts = self.checkpoints.snapshots.is_doubted()
+            && !self.log.is_closed
             && self.members.get(peer).is_some_and(|it| it.doubts_snapshot);
         if doubts || !self.log.store.has_snapshot {
             return;

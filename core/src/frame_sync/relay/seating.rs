@@ -81,7 +81,7 @@ impl<'m> Seating<'m> {
     }
 
     /// Empties every seat. Its connection's changes still count from its last inputs.
-    pub(super) fn begin_rematch(&mut self, first: Frame) {
+    pub(super) fn reset(&mut self, first: Frame) {
         self.seats.fill(Seat { free_from: first, ..Seat::zeroed() });
         [self.staged, self.staged_fills, self.absent] = [Seats::NONE; 3];
     }

@@ -45,7 +45,7 @@ pub(super) struct Snapshots<'m> {
     upload: Option<Upload>,
     serial: u8,
     /// Who sent the current snapshot, if only clients can check it and none has objected.
-    voucher: Option<u8>,
+    uploader: Option<u8>,
     /// After an objection, how long those who objected still wait for another snapshot.
     doubt_ticks: u32,
     /// For each connection.
@@ -58,12 +58,12 @@ impl<'m> Snapshots<'m> {
     }
 
     pub(super) fn new(arena: &mut Arena<'m>, connections: usize) -> Self {
-        Self { upload: None, serial: 0, voucher: None, doubt_ticks: 0, failures: arena.table(connections) }
+        Self { upload: None, serial: 0, uploader: None, doubt_ticks: 0, failures: arena.table(connections) }
     }
 
     /// Drops all that is about a log that has been replaced.
     pub(super) fn forget(&mut self) {
-        (self.upload, self.voucher, self.doubt_ticks) = (None, None, 0);
+        (self.upload, self.uploader, self.doubt_ticks) = (None, None, 0);
     }
 
     pub(super) fn is_doubted(&self) -> bool {
@@ -72,7 +72,7 @@ impl<'m> Snapshots<'m> {
 
     /// Takes a client's word that the snapshot is wrong. Either of the two may be at fault, so others are asked first.
     pub(super) fn doubt(&mut self, accuser: u8, cx: &mut Context<'_, '_>) {
-        if let Some(peer) = self.voucher.take() {
+        if let Some(peer) = self.uploader.take() {
             [peer, accuser].into_iter().for_each(|peer| self.count_failure(peer));
             self.doubt_ticks = cx.log.room.params.checkpoint + 2 * cx.log.room.params.vote_timeout();
             cx.events.report(RelayEvent::BadSnapshot { peer: PeerId(peer) });
@@ -166,7 +166,7 @@ impl<'m> Snapshots<'m> {
         }
         let opening = Opening { frame, state_len: Some(len), own_digest, ..Opening::default() };
         cx.log.store.publish(opening, compressed_len, offer.is_adoption);
-        (self.voucher, self.doubt_ticks) = (own_digest.map(|_| peer), 0);
+        (self.uploader, self.doubt_ticks) = (own_digest.map(|_| peer), 0);
         self.end(cx.log);
         cx.events.report(RelayEvent::Snapshot { frame, state_bytes: len });
         Some(offer)

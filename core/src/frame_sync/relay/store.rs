@@ -100,7 +100,7 @@ impl<'m> Store<'m> {
         // With the gap, no position in the old log can pass for one in the new.
         (self.log_start, self.log_len) = (self.end().wrapping_add(1), 0);
         self.cut_here(first);
-        self.publish(Opening { frame: first.complete, ..Opening::default() }, None, false);
+        self.publish_start(first.complete);
     }
 
     /// Drops the snapshots. The next will be cut from here on, where the room is `room`.
@@ -132,16 +132,13 @@ impl<'m> Store<'m> {
         (self.terms, self.has_snapshot) = (Some((lineage.end.term, lineage.fork)), false);
     }
 
-    /// Takes that relay's snapshot too, if the log still reaches back to its cut, where the room was `at_cut`.
+    /// Takes that relay's snapshot too. The log reaches back to its `cut`, where the room was `at_cut`.
     #[cfg(all(feature = "cluster", feature = "std"))]
-    pub(super) fn restore(&mut self, at_cut: &RoomState<'_>, opening: Opening, state: &[u8]) -> Option<()> {
-        let cut = opening.start?.end.offset;
-        self.log_from(cut)?;
+    pub(super) fn restore(&mut self, (cut, at_cut): (u32, &RoomState<'_>), opening: Opening, state: &[u8]) {
         self.at_cut.copy_from(at_cut);
         self.snapshots.iter_mut().for_each(|snapshot| snapshot.cut = cut);
         crate::mem::copy(self.spare_state(state.len() as u32).0, state);
         self.publish(opening, None, false);
-        Some(())
     }
 
     #[cfg(all(feature = "cluster", feature = "std"))]
@@ -240,6 +237,11 @@ impl<'m> Store<'m> {
         let Opening { frame, state_len, .. } = opening;
         *(if self.current_is_second { second } else { first }) =
             Snapshot { frame, state_len, cut, compressed_len, records_len, is_used: false };
+    }
+
+    /// Publishes a snapshot with no state, from which a game starts afresh at `frame`.
+    pub(super) fn publish_start(&mut self, frame: Frame) {
+        self.publish(Opening { frame, ..Opening::default() }, None, false);
     }
 
     /// Notes that a stream begins from the current snapshot, and says whether it is the first.
@@ -358,6 +360,11 @@ impl<'m> Store<'m> {
         if let Some(reader) = self.readers.get_mut(usize::from(peer)) {
             change(reader);
         }
+    }
+
+    /// Whether a connection has acknowledged the whole log.
+    pub(super) fn is_caught_up(&self, peer: u8) -> bool {
+        self.reader(peer).position == self.end()
     }
 
     /// Whether a stream began from the buffer that is now current.

@@ -1,11 +1,10 @@
 //! Makes a running room out of a log and a directory that have come from its players.
 
 use super::members::{Member, Presence};
-use super::room::Room;
+use super::room::{Migration, Room};
 use crate::frame_sync::applicant::Applicant;
 use crate::frame_sync::error::{LeaveReason, Refusal};
-use crate::frame_sync::frame::Seats;
-use crate::frame_sync::log::Opening;
+
 use crate::frame_sync::wire::migration::{Listing, Report, Term};
 use crate::frame_sync::wire::record::{Clock, Record};
 use crate::time::Duration;
@@ -53,7 +52,7 @@ pub(super) fn keep_place(room: &mut Room<'_>, listing: &Listing, is_apart: bool)
 
 /// Frees the seats that are nobody's, as when the log was cut between a player's join and its listing.
 pub(super) fn free_unheld_seats(room: &mut Room<'_>) {
-    let unheld = room.members.iter().map(|(_, it)| it.seats).fold(room.log.room.taken, Seats::without);
+    let unheld = room.log.room.taken.without(room.members.seats(|_, _| true));
     for seat in unheld.iter() {
         room.log.leave(seat, LeaveReason::TimedOut);
         let (lifecycle, mut cx) = room.lifecycle();
@@ -66,13 +65,13 @@ pub(super) fn begin_term(room: &mut Room<'_>, term: Term, clock: Clock) {
     let record = Record::Term { term, clock };
     room.log.take_over(term, &record);
     if !room.log.room.is_started() {
-        room.log.store.publish(Opening { frame: room.log.frame, ..Opening::default() }, None, false);
+        room.log.store.publish_start(room.log.frame);
     }
     let (seed, jump) = (room.random.u64(), room.random.u64() as u16);
     room.lifecycle.begin(seed, &room.log);
     room.checkpoints.begin(room.log.room.decided, &room.log);
     room.rematch.fill_with(Default::default);
-    if let Some((membership, _)) = room.migration.first_mut().and_then(Option::as_mut) {
+    if let Some(Some(Migration { membership, .. })) = room.migration.first_mut() {
         membership.directory.apply(&record);
         membership.directory.keep_within(room.log.room.taken);
         membership.begin();

@@ -59,7 +59,7 @@ pub struct Writer<'m> {
     chain: [u8; 4],
 }
 
-/// Room for the largest frame, and for a second's worth of usual ones.
+/// Space for the largest frame, and for a second's worth of usual ones.
 const fn block_bytes(params: &RoomParams) -> usize {
     let inputs = Layout::of(params).record_bytes();
     16 + inputs + params.seat_count() + (params.seat_count() + 1) * params.command_bytes as usize + 256

@@ -3,7 +3,7 @@
 use super::link::Link;
 use crate::frame_sync::error::CallError;
 use crate::frame_sync::frame::Seats;
-use crate::frame_sync::log::{RoomState, settings_mark};
+use crate::frame_sync::log::{RoomState, fingerprint};
 use crate::frame_sync::wire::message::ClientMessage;
 
 /// A switch in the room, as this client last set it.
@@ -69,7 +69,7 @@ impl Lobby {
         room: &RoomState<'_>,
         link: &mut Link<'_>,
     ) -> Result<(), CallError> {
-        let mark = settings_mark(settings);
+        let mark = fingerprint(settings);
         if mark != self.settings {
             send(link, ClientMessage::Settings(settings))?;
             self.settings = mark;

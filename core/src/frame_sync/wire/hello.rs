@@ -1,12 +1,13 @@
 //! Frame sync's handshake payloads.
 
+use super::pack_flags;
 use crate::codec::{Reader, Writer};
 use crate::features::{CLUSTER, COMPRESSION, ENCRYPTION, LOBBIES, MIGRATION};
 use crate::frame_sync::config::{MAX_LOCAL_SEATS, RoomConfig};
 use crate::frame_sync::frame::Seats;
 use crate::net;
 
-/// What a client wants.
+/// A client's request to join.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Hello<'a> {
     pub seats: u8,
@@ -45,9 +46,15 @@ impl<'a> Hello<'a> {
     }
 
     pub(crate) fn write(&self, out: &mut Writer<'_>) {
-        let flags = [self.has_lobbies, self.has_compression, self.wants_direct, self.follows, self.may_host];
-        let flags = flags.iter().rev().fold(0, |flags, &flag| flags << 1 | u8::from(flag));
-        let flags = flags | u8::from(self.follows_cluster) << 5 | u8::from(self.is_quick_match) << 6;
+        let flags = pack_flags([
+            self.has_lobbies,
+            self.has_compression,
+            self.wants_direct,
+            self.follows,
+            self.may_host,
+            self.follows_cluster,
+            self.is_quick_match,
+        ]);
         out.u8(self.seats).u8(flags).section(&|out| self.room.write(out)).bytes(self.key);
     }
 
@@ -74,7 +81,7 @@ impl<'a> Hello<'a> {
     }
 }
 
-/// What it gets.
+/// The relay's answer to a hello.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Welcome {
     pub peer: u8,

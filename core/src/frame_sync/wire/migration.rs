@@ -3,7 +3,7 @@
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 use core::cmp::Ordering;
 
-use super::read_frame;
+use super::{pack_flags, read_frame};
 use crate::auth::{Digest, Key};
 use crate::codec::{Reader, Writer};
 use crate::features::ENCRYPTION;
@@ -120,6 +120,9 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
+    /// The seats, the join and the flags; the address with its length; and the key.
+    pub(crate) const MAX_BYTES: usize = 10 + (1 + size_of::<Packed>()) + 32;
+
     pub(crate) fn new(seats: Seats, security: Security, key: &[u8]) -> Self {
         let mut listing = Self { seats, security, ..Self::zeroed() };
         copy(&mut listing.key, key);
@@ -154,8 +157,7 @@ impl Listing {
     }
 
     pub(crate) fn write(&self, out: &mut Writer<'_>, rank: Rank) {
-        let flags = [self.follows, self.may_host, self.is_trusted];
-        let flags = flags.iter().rev().fold(rank as u8, |flags, &flag| flags << 1 | u8::from(flag)) << 2;
+        let flags = pack_flags([self.follows, self.may_host, self.is_trusted]) << 2 | (rank as u8) << 5;
         let len = self.address.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         out.varint(self.seats.0).u32(self.join).u8(flags | self.security as u8);
         out.counted(crate::mem::clamped(&self.address, 0, len));

@@ -36,6 +36,12 @@ pub(crate) fn read_frame(reader: &mut Reader<'_>) -> Option<Frame> {
     reader.u32().map(Frame)
 }
 
+/// One bit for each flag, with the first in the lowest.
+#[inline(always)]
+pub(crate) fn pack_flags<const N: usize>(flags: [bool; N]) -> u8 {
+    flags.iter().rev().fold(0, |bits, &flag| bits << 1 | u8::from(flag))
+}
+
 /// Cuts the first item off a stream, and says how long it was.
 #[inline(always)]
 pub(crate) fn split(stream: &[u8], layout: inputs::Layout) -> Result<(Item<'_>, usize), ParseError> {

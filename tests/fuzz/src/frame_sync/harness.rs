@@ -217,11 +217,13 @@ impl Harness {
 
     /// Checks that everyone but the tapped client plays on for a second, and has only ever agreed.
     pub fn check_the_others(&mut self) {
-        let (was_ended, rematches) = (self.was_ended, self.rematches());
+        let (was_ended, has_own_digests, rematches) = (self.was_ended, self.has_own_digests, self.rematches());
         let goal = self.sim.relay.frame() + 10;
         let is_behind = |session: &Session| match session.status() {
             // Any player may keep the others waiting for a rematch.
             Status::Ended(_) => !was_ended,
+            // Only a joiner can check an upload against a game's own digest, and after the end nobody uploads another.
+            Status::Closed(CloseReason::LoadFailed) => !(was_ended && has_own_digests),
             // Any player may keep a lobby waiting.
             Status::Lobby | Status::Closed(CloseReason::Refused(_)) => false,
             Status::Playing | Status::Paused => session.confirmed_frame() < goal,
