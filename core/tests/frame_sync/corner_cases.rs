@@ -322,3 +322,19 @@ fn a_shutdown_is_not_recorded_as_the_scheduled_end() {
         assert!(!matches!(entry, Entry::End(_)), "{entry:?} at frame {}", harness.relay.frame());
     }
 }
+
+#[test]
+fn players_who_come_and_go_while_the_room_waits_for_a_late_one_do_not_stop_it_for_good() {
+    let mut room = arena(3, 60);
+    (room.wait_for_late, room.window, room.timeout) = (true, ms(200), secs(60));
+    let mut harness = Harness::playing_plain(room, 2);
+    harness.clients[1].freeze(secs(30));
+    for _ in 0..15 {
+        let visitor = harness.join(&link(10, 0, 0.0));
+        harness.run_for(ms(1200));
+        harness.session(visitor).leave();
+        harness.run_for(ms(600));
+    }
+    harness.run_for(secs(10));
+    harness.finish(0..2);
+}

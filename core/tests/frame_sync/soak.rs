@@ -39,6 +39,10 @@ impl Soak {
         let mut room = arena(pick(rng_, &[3, 4, 5, 9, 17]), pick(rng_, &[10, 20, 20, 35, 60, 120]));
         room.input_bytes = pick(rng_, &[1, 2, 2, 3, 9]);
         room.state_bytes = pick(rng_, &[8, 64, 256, 600]);
+        if rng_.below(24) == 0 {
+            // The least that is compressed. Such games take the longest.
+            room.state_bytes = 16 << 10;
+        }
         room.window = ms(pick(rng_, &[200, 500, 500, 1000]));
         room.command_bytes = pick(rng_, &[16, 32, 100]);
         room.checkpoint_interval = ms(pick(rng_, &[100, 500, 2000, 5000]));
@@ -54,6 +58,11 @@ impl Soak {
         config.log_bytes = Some(config.min_log_bytes());
         println!("seed {seed}: {config:?}");
         let mut harness = Harness::with_relay(config, seed);
+        let has_own_digests = room.state_bytes > 8 && rng_.below(4) == 0;
+        let mut referee = Tally::new(&room, 0);
+        (referee.is_emulator, referee.writer) =
+            (has_own_digests, Some(replay::Writer::owned(&room).unwrap()));
+        harness.audit(referee);
         harness.direct = Some(link(pick(rng_, &[1, 30, 200]), pick(rng_, &[0, 40]), pick(rng_, &[0.0, 0.2])));
         Self { harness, rng, key: config.key, configs: Vec::new(), dead: Vec::new(), partitions: Vec::new() }
     }
@@ -71,7 +80,11 @@ impl Soak {
             config.packet_bytes = pick(rng, &[32, 64, 1200, 1200]);
             config.local_seats = if self.configs.len() == LIAR { 1 } else { pick(rng, &[0, 1, 1, 1, 2]) };
         }
-        config.max_input_delay = pick(rng, &[0, 1]);
+        let window = room.window.as_millis() * u64::from(room.tick_hz) / 1000;
+        config.max_input_delay = pick(rng, &[0, 1, window as u8 - 1]);
+        if self.key.is_some() && rng.below(4) == 0 {
+            config.security = Security::Tagged;
+        }
         config.direct_inputs = config.packet_bytes == 1200 && rng.below(2) == 0;
         self.connect(config);
     }
@@ -86,7 +99,9 @@ impl Soak {
             (network.duplication, network.reordering) = (pick(rng, &[0.0, 0.1]), pick(rng, &[0.0, 0.1]));
         }
         let index = self.harness.join_as(&network, |it| *it = config);
+        let has_own_digests = self.harness.referee().unwrap().is_emulator;
         let client = &mut self.harness.clients[index];
+        client.game.is_emulator = has_own_digests;
         client.set_drift(pick(rng, &[0, 50, -10_000, 10_000]));
         client.set_frame_time(Duration::from_micros(pick(rng, &[0, 0, 16_667])));
         client.game.change_odds = pick(rng, &[1, 6, 6, 40]);
@@ -169,10 +184,9 @@ impl Soak {
             .filter(|&client| !ran_out && !self.harness.clients[client].session.seats().is_empty())
             .collect();
         self.harness.check_commands_ran(playing);
-        assert!(
-            ran_out || present.iter().all(|&client| self.harness.status(client) == Status::Playing),
-            "somebody is stuck"
-        );
+        let stuck =
+            present.iter().find(|&&client| !ran_out && self.harness.status(client) != Status::Playing);
+        assert_eq!(stuck, None, "this client is stuck");
         let ending = self.harness.finish(present.into_iter().filter(|&client| !(ran_out && client == LIAR)));
         for (index, client) in self.harness.clients.iter().enumerate() {
             assert_eq!(
@@ -205,13 +219,17 @@ impl Drop for Soak {
                 .events
                 .iter()
                 .for_each(|(time, event)| println!("{} ms: {event:?}", time.as_millis()));
-            for (index, (client, config)) in self.harness.clients.iter().zip(&self.configs).enumerate() {
-                let (session, packet_bytes) = (&client.session, config.packet_bytes);
+            for index in (0..self.configs.len()).filter(|&it| self.is_present(it)) {
+                let (client, packet_bytes) = (&self.harness.clients[index], self.configs[index].packet_bytes);
+                let session = &client.session;
                 println!(
                     "client {index}: {session:?}, {:?}, {packet_bytes}-byte packets, {:?}",
                     session.seats(),
                     session.stats()
                 );
+                let statuses =
+                    client.events.iter().filter(|it| matches!(it.1, Event::Status(_) | Event::SlowLink));
+                println!("    last: {:?}", Vec::from_iter(statuses.rev().take(8)));
             }
         }
     }
@@ -227,11 +245,4 @@ fn the_invariant_holds_and_every_command_runs_exactly_once() {
             break;
         }
     }
-}
-
-/// In the first a request to enter crosses a reload. In the second, players come and go while the room waits for a late one.
-#[test]
-#[ignore = "long; run .ci/long"]
-fn games_that_are_rare_among_the_seeds_hold_too() {
-    [1071, 1241].into_iter().for_each(|seed| _ = Soak::new(seed).run());
 }

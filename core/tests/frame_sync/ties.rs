@@ -195,3 +195,31 @@ fn a_room_can_end_instead_of_adopting_and_still_heals_a_passing_fault() {
     assert_eq!((adoptions(&harness).len(), ending.reason, ending.digest), (0, EndReason::Desync, None));
     assert!(ending.frame > Frame(280));
 }
+
+/// An adoption restarts every stream, and at some of these times a request to enter is on its way.
+#[test]
+fn a_joiner_gets_in_whenever_it_comes_during_an_adoption() {
+    let diverging = || {
+        let mut room = arena(3, 20);
+        // The answer comes while the joiner still loads.
+        room.state_bytes = 1500;
+        let mut harness = Harness::playing_plain(room, 2);
+        harness.clients[1].game.always_corrupt_at = Some(Frame(70));
+        harness
+    };
+    let mut alone = diverging();
+    assert!(
+        alone.run_until(secs(20), |sim| sim
+            .events
+            .iter()
+            .any(|it| matches!(it.1, RelayEvent::Adopted { .. })))
+    );
+    for lead in (5..20).map(|step| ms(250 * step)) {
+        let mut harness = diverging();
+        let wait = alone.now() - harness.now() - lead;
+        harness.run_for(wait);
+        let joiner = harness.join(&link(250, 0, 0.0));
+        harness.run_for(secs(10));
+        assert_eq!(harness.status(joiner), Status::Playing, "{lead:?} before");
+    }
+}

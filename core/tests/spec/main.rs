@@ -12,6 +12,6 @@ mod later_wire;
 mod party;
 mod scene;
 #[allow(dead_code, reason = "shared with the frame_sync tests")]
-#[path = "../frame_sync/support.rs"]
+#[path = "../frame_sync/support/mod.rs"]
 mod support;
 mod wire;
