@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::records::{Record, SPACES, records, trim};
+use super::records::{Record, Records, SPACES, records, trim};
 use super::text::LINE_ENDS;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -31,16 +31,18 @@ impl Header {
             start - line.len() - 1..start - 1
         });
         let filled = spans.filter(|span| text[span.clone()].contains(char::is_alphanumeric));
-        let (mut separators, mut candidates, mut spaced) = (SEPARATORS.to_vec(), Vec::new(), Vec::new());
+        let (mut readers, mut by_spaces) =
+            (Vec::from(SEPARATORS.map(|it| records("", it))), records("", SPACES));
+        let (mut candidates, mut spaced) = (Vec::new(), Vec::new());
         for span in filled.take(SEARCH_LINES) {
             if let Some(declared) = declared_separator(&text[span.clone()]) {
-                separators.push(declared);
+                readers.push(records("", declared));
                 continue;
             }
-            let parse = |&separator: &u8| Self::parse(text, span.clone(), separator, alias);
+            let parse = |reader: &mut _| Self::parse(text, span.clone(), reader, alias);
             candidates
-                .push(separators.iter().rev().map(parse).max_by_key(|it| (matches(it), it.keys.len()))?);
-            spaced.push(parse(&SPACES));
+                .push(readers.iter_mut().rev().map(parse).max_by_key(|it| (matches(it), it.keys.len()))?);
+            spaced.push(parse(&mut by_spaces));
         }
         // Any sentence splits at spaces. So they are tried last, and a comment yields to a header below it.
         let is_whole = |header: &Self| matches(header) == names.len();
@@ -55,8 +57,13 @@ impl Header {
         Some(header)
     }
 
-    fn parse(text: &str, span: std::ops::Range<usize>, separator: u8, alias: Alias) -> Self {
-        let cells = records(&text[span.clone()], separator).next().map(|it| it.cells).unwrap_or_default();
+    fn parse<'a>(
+        text: &'a str,
+        span: std::ops::Range<usize>,
+        reader: &mut Records<'a>,
+        alias: Alias,
+    ) -> Self {
+        let cells = reader.first_of(&text[span.clone()]).map(|it| it.cells).unwrap_or_default();
         let names: Vec<String> = cells.iter().map(|name| trim(name).to_owned()).collect();
         let mut keys: Vec<String> = names.iter().map(|name| key(name)).collect();
         let written: HashSet<String> = keys.iter().cloned().collect();
@@ -66,7 +73,7 @@ impl Header {
                 *key = proper.into();
             }
         }
-        Self { span, separator, names, keys }
+        Self { span, separator: reader.separator, names, keys }
     }
 
     /// A header that is written as a comment need not look like its rows.

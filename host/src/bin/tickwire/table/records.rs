@@ -1,6 +1,8 @@
 //! Splits text into records and cells.
 
-use csv::{ReaderBuilder, StringRecord};
+use std::io::{Cursor, SeekFrom};
+
+use csv::{Position, Reader, ReaderBuilder, StringRecord};
 
 use super::text::LINE_ENDS;
 
@@ -14,23 +16,46 @@ pub(super) struct Record<'a> {
     pub cells: StringRecord,
 }
 
-pub(super) fn records(text: &str, separator: u8) -> impl Iterator<Item = Record<'_>> {
-    let mut reader = ReaderBuilder::new()
+/// The records of a text.
+pub(super) struct Records<'a> {
+    reader: Reader<Cursor<&'a str>>,
+    pub separator: u8,
+}
+
+pub(super) fn records(text: &str, separator: u8) -> Records<'_> {
+    let reader = ReaderBuilder::new()
         .delimiter(separator)
         .has_headers(false)
         .flexible(true)
-        .from_reader(text.as_bytes());
-    std::iter::from_fn(move || {
-        let (start, mut cells) = (reader.position().byte() as usize, StringRecord::new());
+        .from_reader(Cursor::new(text));
+    Records { reader, separator }
+}
+
+impl<'a> Records<'a> {
+    /// Starts over with another text, and gives its first record. Building a new reader takes far longer.
+    pub fn first_of(&mut self, text: &'a str) -> Option<Record<'a>> {
+        *self.reader.get_mut() = Cursor::new(text);
+        self.reader.seek_raw(SeekFrom::Start(0), Position::new()).ok()?;
+        self.next()
+    }
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Record<'a>;
+
+    fn next(&mut self) -> Option<Record<'a>> {
+        let Self { reader, separator } = self;
+        let (text, start, mut cells) =
+            (*reader.get_ref().get_ref(), reader.position().byte() as usize, StringRecord::new());
         // Valid UTF-8 in memory, with rows of any length, leaves the parser no way to fail.
         reader.read_record(&mut cells).ok().filter(|&is_read| is_read)?;
-        if separator == SPACES {
+        if *separator == SPACES {
             cells = cells.iter().flat_map(|cell| cell.split('\t')).filter(|cell| !cell.is_empty()).collect();
         }
         let end = reader.position().byte() as usize;
         let source = text[start..end].trim_start_matches(LINE_ENDS);
         Some(Record { offset: end - source.len(), source: source.trim_end_matches(LINE_ENDS), cells })
-    })
+    }
 }
 
 impl Record<'_> {
