@@ -165,3 +165,71 @@ impl Entry {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::RngSeed;
+    use tickwire::frame_sync::RoomConfig;
+
+    use super::*;
+
+    fn rules() -> Vec<u8> {
+        write_rules(&RoomConfig::new(7, 2, 100))
+    }
+
+    /// Values of every type, and texts that are nearly ids or rules.
+    fn any_value() -> impl Strategy<Value = Value> {
+        let damaged = any::<(Index, u8)>().prop_map(|(index, byte)| {
+            let mut rules = rules();
+            *index.get_mut(&mut rules) = byte;
+            Value::from(encode(rules))
+        });
+        let odd = select(vec![json!(null), json!(true), json!([]), json!({}), json!(-1), json!(0.5)]);
+        prop_oneof![
+            damaged,
+            odd,
+            any::<u64>().prop_map(Value::from),
+            "[0-9a-f]{0,40}|.*".prop_map(Value::from)
+        ]
+    }
+
+    fn changed(key: String, text: &str, changes: &[(Index, Value)]) -> Pair {
+        let mut object: serde_json::Map<_, _> = serde_json::from_str(text).unwrap();
+        for (index, value) in changes {
+            let index = index.index(object.len());
+            *object.values_mut().nth(index).unwrap() = value.clone();
+        }
+        Pair { key: key.into(), value: Value::from(object).to_string().into(), revision: 1 }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn what_is_read_from_a_damaged_value_is_written_back_the_same(
+            changes in prop::collection::vec((any::<Index>(), any_value()), 0..3),
+        ) {
+            let (layout, id) = (Layout::new("a"), NodeId(1));
+            let record = Record {
+                spec: RoomSpec::new("room".into(), &rules(), Some(Queue(5))).unwrap(),
+                occupancy: Occupancy { players: 2, spectators: 1, progress: Progress::Playing },
+                instance: 3,
+                term: 4,
+            };
+            let read = |entry: &Entry, changes| layout.read_entry(&changed(layout.room("room"), &entry.write(), changes));
+            match read(&Entry::of(&record, id), &changes) {
+                Ok(entry) => prop_assert_eq!(read(&entry, &[]).unwrap().write(), entry.write()),
+                Err(_) => prop_assert!(!changes.is_empty()),
+            }
+
+            let read = |node: &Node, changes| {
+                let address = changed(layout.address(id), &write_address(node), changes);
+                layout.read_nodes(&[address, changed(layout.load(id), &write_load(node.load), changes)])
+            };
+            let nodes = read(&Node { id, udp: Some("a:1".into()), tcp: None, load: Load::default() }, &changes);
+            prop_assert_eq!(&read(&nodes[0].0, &[]), &nodes);
+        }
+    }
+}
