@@ -209,6 +209,20 @@ impl Soak {
             _ = self.harness.relay.set_paused(false);
             self.harness.run_for(secs(5));
         }
+        // With the least step budget, a game needs twice as long to catch up as it was frozen.
+        for client in 0..self.configs.len() {
+            let mut last_lag = i32::MAX;
+            while self.is_present(client)
+                && !self.is_outrun(client)
+                && self.harness.status(client) == Status::Joining
+            {
+                let lag = self.harness.relay.frame() - self.harness.clients[client].session.frame();
+                if std::mem::replace(&mut last_lag, lag) <= lag {
+                    break;
+                }
+                self.harness.run_for(secs(5));
+            }
+        }
     }
 }
 
