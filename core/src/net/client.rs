@@ -6,7 +6,7 @@ use super::bulk::BulkSender;
 use super::codec::{Role, Scratch};
 use super::connection::{Connection, Received, Tuning};
 use super::crypto::{Keys, PublicKey};
-use super::handshake::{Accepted, ClientConfig, Credential, Handshake, Handshaker, LinkParams, Welcome};
+use super::handshake::{Accepted, ClientConfig, Credential, ToClient, Handshaker, LinkParams, Welcome};
 use super::packet::{Header, MAX_WINDOW};
 use super::refusal::Refusal;
 use super::resume::ResumeToken;
@@ -101,8 +101,8 @@ impl<'m> Client<'m> {
     /// Out of line, so that its keys and digests are not on the stack for every packet.
     #[inline(never)]
     fn handle_handshake(&mut self, now: Instant, packet: &[u8]) -> Result<Option<Welcome>, DropReason> {
-        let answer = Handshake::read(packet).ok_or(DropReason::Malformed)?;
-        if let Handshake::Unknown { id } = answer {
+        let answer = ToClient::read(packet).ok_or(DropReason::Malformed)?;
+        if let ToClient::Unknown { id } = answer {
             (self.is_accepted && id == self.connection.id()).then_some(()).ok_or(DropReason::UnknownPeer)?;
             self.handshaker.restart(self.connection.keys());
             return Ok(None);

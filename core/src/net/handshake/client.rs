@@ -3,14 +3,15 @@
 use bytemuck::Zeroable;
 
 use super::applicant::clear_keys;
+use super::hello::HelloBuffer;
 use super::wire::{
     ACCEPT_BYTES, ACCEPT_PAYLOAD_BYTES, ACCEPT_UNIT, CHALLENGE_BYTES, Cookie, Credential, HELLO_HEADER_BYTES,
-    HELLO_UNIT, Handshake, LinkParams, Prefix, VERSION, Welcome, accept_len, hello_overhead, resume_id,
+    HELLO_UNIT, ToClient, ToServer, LinkParams, Prefix, VERSION, Welcome, accept_len, hello_overhead, resume_id,
 };
-use crate::auth::{Digest, Key};
+use crate::auth::Key;
 use crate::codec::Writer;
 use crate::features::{ENCRYPTION, INTERNET, MIGRATION, SECRETS};
-use crate::mem::{Arena, Table, clamped, clamped_mut, copy, smaller, table_bytes};
+use crate::mem::{Arena, clamped, clamped_mut, copy, smaller, table_bytes};
 use crate::net::crypto::noise::Noise;
 use crate::net::crypto::{Keys, Psk, PublicKey, Random, Security, is_same_tag};
 use crate::net::packet::MAX_PACKET_BYTES;
@@ -122,10 +123,7 @@ struct KeyExchange {
 
 pub(crate) struct Handshaker<'m> {
     state: HandshakeState,
-    /// The prefix, then the protected payload. After an encrypted one comes the same in the clear.
-    pub(super) hello: Table<'m, u8>,
-    pub(super) prefix_len: u16,
-    pub(super) payload_len: u16,
+    pub(super) hello: HelloBuffer<'m>,
     /// How much of this try has gone out.
     sent: u16,
     retry_at: Instant,
@@ -159,7 +157,7 @@ impl<'m> Handshaker<'m> {
     ) -> Self {
         let mut buffer = [0; MAX_TOKEN_BYTES];
         let token = if ENCRYPTION { Token::parse(config.token, &mut buffer) } else { None };
-        let (mut random, mut hello) = (Random::new(entropy), arena.table(config.buffer_bytes(app_bytes)));
+        let mut random = Random::new(entropy);
         let room = token.as_ref().filter(|_| config.room.is_empty()).map_or(config.room, |token| token.room);
         let (credential, psk, claims) = match (config.resume.filter(|_| INTERNET), &token) {
             (Some(ResumeToken(secret)), _) => {
@@ -168,28 +166,15 @@ impl<'m> Handshaker<'m> {
             (None, Some(token)) => (Credential::New, token.psk, token.claims),
             (None, None) => (Credential::New, Psk::of(config.key.map(Key::to_bytes)), &[][..]),
         };
-        let write_prefix = |out: &mut Writer<'_>| {
-            Prefix::write_start(out, 0, config.security, credential, 0);
-            out.counted(room.as_bytes()).counted(claims);
-        };
-        let write_payload = |out: &mut Writer<'_>| {
+        let mut hello = HelloBuffer::new(arena, config.buffer_bytes(app_bytes));
+        hello.write(config.security, (room.as_bytes(), claims), |out| {
             config.link.write(out);
             write_app(out.counted(config.ticket));
-        };
-        let (prefix_len, payload_len) = (Writer::measure(&write_prefix), Writer::measure(&write_payload));
-        let mut out = Writer::new(&mut hello);
-        write_prefix(&mut out);
-        if config.security.is_encrypted() {
-            out.reserve(payload_len + hello_overhead(config.security));
-        }
-        write_payload(&mut out);
-        out.finish_reserved();
+        });
         let pinned = config.server_key.or(token.and_then(|token| token.server_key));
         Self {
             state: HandshakeState::AwaitingChallenge,
             hello,
-            prefix_len: prefix_len as u16,
-            payload_len: payload_len as u16,
             sent: u16::MAX,
             retry_at: Instant::ZERO,
             refusal: None,
@@ -319,9 +304,9 @@ impl<'m> Handshaker<'m> {
     pub(in crate::net) fn handle(
         &mut self,
         now: Instant,
-        answer: Handshake<'_>,
+        answer: ToClient<'_>,
     ) -> Result<Option<Accepted>, DropReason> {
-        use {Handshake::*, HandshakeState::*};
+        use {ToClient::*, HandshakeState::*};
         match (answer, self.state) {
             (Challenge { echo, .. } | Accept { echo, .. } | Refuse { echo, .. }, _) if echo != self.echo => {
                 return Err(DropReason::UnknownPeer);
@@ -346,7 +331,6 @@ impl<'m> Handshaker<'m> {
             (Refuse { refusal, .. }, AwaitingChallenge | AwaitingAccept { .. }) => {
                 self.refusal = Some(refusal)
             }
-            (Request { .. } | Hello { .. }, _) => return Err(DropReason::Malformed),
             _ => return Err(DropReason::Replayed),
         }
         Ok(None)
@@ -381,30 +365,19 @@ impl<'m> Handshaker<'m> {
     fn write_hello(&mut self, cookie: Cookie) -> Option<()> {
         // So that clients which were given the same entropy still differ.
         self.random.mix(&cookie.0.to_le_bytes());
-        let (nonce, security, protected_len) = (self.random.u64(), self.security, self.protected_len());
+        let (nonce, security) = (self.random.u64(), self.security);
         self.accept_units = 0;
-        Prefix::write_start(&mut Writer::new(&mut self.hello), self.echo, security, self.credential, nonce);
-        let Some(&psk) = self.psk.first().filter(|_| security != Security::Plain) else { return Some(()) };
-        let transcript = self.transcript(cookie);
-        let (protected, rest) =
-            self.hello.get_mut(self.prefix_len.into()..)?.split_at_mut_checked(protected_len)?;
+        self.hello.write_start(self.echo, security, self.credential, nonce);
+        let Some(psk) = self.psk.first().filter(|_| security != Security::Plain) else { return Some(()) };
+        let transcript = self.hello.transcript(cookie);
         if let Some(exchange) = self.exchange.first_mut().filter(|_| security.is_encrypted()) {
-            let (keys, payload) =
-                ((&exchange.server_key, self.random.seed()), rest.get(..self.payload_len.into())?);
-            exchange.noise = Some(Noise::initiate(keys, (&psk, &transcript.0), payload, protected)?);
+            let (keys, (payload, message)) = ((&exchange.server_key, self.random.seed()), self.hello.split_encrypted()?);
+            exchange.noise = Some(Noise::initiate(keys, (psk, &transcript.0), payload, message)?);
         } else if security.is_tagged() {
-            let (payload, tag) = protected.split_at_mut_checked(self.payload_len.into())?;
+            let (payload, tag) = self.hello.split_tagged()?;
             copy(tag, &psk.tag(b'H', &transcript, payload));
         }
         Some(())
-    }
-
-    fn protected_len(&self) -> usize {
-        usize::from(self.payload_len) + hello_overhead(self.security)
-    }
-
-    fn transcript(&self, cookie: Cookie) -> Digest {
-        Prefix::transcript(cookie, clamped(&self.hello, 0, self.prefix_len.into()))
     }
 
     fn gather_accept(
@@ -427,12 +400,7 @@ impl<'m> Handshaker<'m> {
         let mut payload = [0; ACCEPT_PAYLOAD_BYTES];
         let keys = self.open_accept(cookie, &mut payload).ok_or(DropReason::Forged)?;
         let [low, high, welcome @ ..] = payload;
-        for nonce in &mut self.nonce {
-            *nonce = clamped(&self.hello, 0, Prefix::START_BYTES)
-                .last_chunk()
-                .copied()
-                .map_or(0, u64::from_le_bytes);
-        }
+        self.nonce = [self.hello.nonce(); _];
         self.finish();
         Ok(Some(Accepted { keys, id: u16::from_le_bytes([low, high]), welcome }))
     }
@@ -445,7 +413,7 @@ impl<'m> Handshaker<'m> {
         let (body, tag) = accept.split_at_checked(8 + ACCEPT_PAYLOAD_BYTES)?;
         *payload = *body.last_chunk()?;
         let Some(psk) = self.psk.first() else { return Some(Keys::zeroed()) };
-        let transcript = self.transcript(cookie);
+        let transcript = self.hello.transcript(cookie);
         (!self.security.is_tagged() || is_same_tag(psk.tag(b'A', &transcript, body), tag))
             .then(|| clear_keys(psk, &transcript, body, true))
     }
@@ -458,7 +426,7 @@ impl<'m> Handshaker<'m> {
         self.is_sending().then_some(())?;
         let sent = usize::from(self.sent);
         let (len, total, part) = if let HandshakeState::AwaitingAccept { cookie, tries } = self.state {
-            let total = usize::from(self.prefix_len) + self.protected_len();
+            let total = self.hello.as_bytes().len();
             let limit = (MAX_PACKET_BYTES >> (tries.min(COOKIE_TRIES) / TRIES_PER_SIZE)).min(packet.len());
             let space = limit.saturating_sub(HELLO_HEADER_BYTES) / HELLO_UNIT * HELLO_UNIT;
             // A short queue drops the end of every try, so later ones begin further on and go round.
@@ -467,9 +435,9 @@ impl<'m> Handshaker<'m> {
             let padded = total.div_ceil(HELLO_UNIT) * HELLO_UNIT;
             let offset = (start + sent).checked_rem(padded)?;
             let bytes =
-                clamped(clamped(&self.hello, 0, total), offset, space.min(padded.saturating_sub(sent)));
+                clamped(self.hello.as_bytes(), offset, space.min(padded.saturating_sub(sent)));
             let part =
-                Handshake::Hello { cookie, total: total as u16, unit: (offset / HELLO_UNIT) as u8, bytes };
+                ToServer::Hello { cookie, total: total as u16, unit: (offset / HELLO_UNIT) as u8, bytes };
             (bytes.len().div_ceil(HELLO_UNIT) * HELLO_UNIT, padded, part)
         } else {
             // The key comes in halves, if packets are small or either has been lost.
@@ -478,7 +446,7 @@ impl<'m> Handshaker<'m> {
                 .map_or((0, 0), |it| (if it.known_halves == WHOLE_KEY { 16 } else { 32 }, it.known_halves));
             let len = if packet.len() >= CHALLENGE_BYTES + total && known == 0 { total } else { 16 };
             let (echo, versions, key_offset) = (self.echo, [VERSION; 2], sent as u8);
-            (len, total, Handshake::Request { echo, versions, key_offset, len: CHALLENGE_BYTES + len.max(1) })
+            (len, total, ToServer::Request { echo, versions, key_offset, len: CHALLENGE_BYTES + len.max(1) })
         };
         self.sent = if sent + len < total { (sent + len) as u16 } else { u16::MAX };
         part.to_slice(packet)

@@ -3,7 +3,7 @@
 use super::applicant::{Applicant, Responder};
 use super::reassembly::{Fragment, Reassembly};
 use super::wire::{
-    CHALLENGE_BYTES, Cookie, Credential, Handshake, LinkParams, MAX_TICKET_BYTES, Prefix, VERSION,
+    CHALLENGE_BYTES, Cookie, Credential, ToClient, ToServer, LinkParams, MAX_TICKET_BYTES, Prefix, VERSION,
     hello_overhead,
 };
 use crate::auth::{Digest, Key};
@@ -247,8 +247,8 @@ impl<'m> Gate<'m> {
             return Ok(Some(Answer::Unknown { id }));
         }
         let now_ms = now.as_millis();
-        let (cookie, total, unit, bytes) = match Handshake::read(packet).ok_or(DropReason::Malformed)? {
-            Handshake::Request { echo, versions: [oldest, newest], .. }
+        let (cookie, total, unit, bytes) = match ToServer::read(packet).ok_or(DropReason::Malformed)? {
+            ToServer::Request { echo, versions: [oldest, newest], .. }
                 if !(oldest..=newest).contains(&VERSION) =>
             {
                 return Ok(Some(Answer::Refuse {
@@ -256,14 +256,13 @@ impl<'m> Gate<'m> {
                     refusal: Refusal { value: VERSION.into(), ..Refusal::VERSION },
                 }));
             }
-            Handshake::Request { echo, key_offset, len, .. } => {
+            ToServer::Request { echo, key_offset, len, .. } => {
                 let (cookie, key_len) = (self.cookie(from, now_ms), (len - CHALLENGE_BYTES).min(32) as u8);
                 return Ok(Some(Answer::Challenge { echo, cookie, key_offset, key_len }));
             }
-            Handshake::Hello { cookie, total, unit, bytes } => {
+            ToServer::Hello { cookie, total, unit, bytes } => {
                 (cookie, usize::from(total), usize::from(unit), bytes)
             }
-            _ => return Err(DropReason::Malformed),
         };
         let proved_ms = now_ms.saturating_sub(cookie.age_ms(now_ms).into());
         if cookie != self.cookie(from, proved_ms) {
@@ -312,15 +311,15 @@ impl<'m> Gate<'m> {
         let packet = match answer {
             Answer::Challenge { echo, cookie, key_offset, key_len } => {
                 let key_len = usize::from(key_len).min(buffer.len() - CHALLENGE_BYTES);
-                Handshake::Challenge {
+                ToClient::Challenge {
                     echo,
                     cookie,
                     key_offset,
                     key: clamped(&self.verifier.public_key().0, key_offset.into(), key_len),
                 }
             }
-            Answer::Refuse { echo, refusal } => Handshake::Refuse { echo, refusal },
-            Answer::Unknown { id } => Handshake::Unknown { id },
+            Answer::Refuse { echo, refusal } => ToClient::Refuse { echo, refusal },
+            Answer::Unknown { id } => ToClient::Unknown { id },
         };
         let len = packet.to_slice(buffer)?;
         Some((to, self.traffic.count_sent(buffer, len)))

@@ -3,6 +3,7 @@
 mod applicant;
 mod client;
 mod gate;
+mod hello;
 mod reassembly;
 mod redial;
 mod wire;
@@ -15,5 +16,5 @@ pub(super) use client::{Accepted, Handshaker};
 pub(crate) use client::{ClientConfig, CredentialError};
 pub(crate) use gate::{Gate, Host, Returning};
 pub(crate) use redial::{Redial, is_redirect};
-pub(super) use wire::{ACCEPT_BYTES, Handshake, resume_id, write_accept};
+pub(super) use wire::{ACCEPT_BYTES, ToClient, resume_id, write_accept};
 pub(crate) use wire::{Credential, LinkParams, Welcome};

@@ -3,11 +3,12 @@
 use core::mem::swap;
 
 use super::client::{ClientConfig, Handshaker};
-use super::wire::{Credential, MAX_NODE_ADDRESS_BYTES, MIN_REDIRECT_BYTES, Prefix, REDIRECT, resume_id};
+use super::hello::HelloBuffer;
+use super::wire::{Credential, MAX_NODE_ADDRESS_BYTES, MIN_REDIRECT_BYTES, REDIRECT, resume_id};
 use crate::codec::{Reader, Writer};
 use crate::features::SECRETS;
-use crate::mem::{Arena, Table, clamped, table_bytes};
-use crate::net::crypto::{Psk, noise};
+use crate::mem::{Arena, table_bytes};
+use crate::net::crypto::{Psk, Security, noise};
 use crate::net::resume::ResumeToken;
 use crate::net::token::MAX_NAME_BYTES;
 use crate::time::Instant;
@@ -21,9 +22,7 @@ pub(crate) fn is_redirect(packet: &[u8]) -> bool {
 
 /// A second buffer for a handshake's hello. The first hello waits in it while others go out.
 pub(crate) struct Redial<'m> {
-    hello: Table<'m, u8>,
-    prefix_len: u16,
-    payload_len: u16,
+    hello: HelloBuffer<'m>,
     /// What the first hello proves, while it is here.
     first: Option<(Credential, [Psk; SECRETS as usize])>,
 }
@@ -39,18 +38,7 @@ impl<'m> Redial<'m> {
     }
 
     pub(crate) fn new(arena: &mut Arena<'m>, config: &ClientConfig<'_>, app_bytes: usize) -> Self {
-        Self {
-            hello: arena.table(Self::bytes(config, app_bytes)),
-            prefix_len: 0,
-            payload_len: 0,
-            first: None,
-        }
-    }
-
-    fn swap(&mut self, handshaker: &mut Handshaker<'m>) {
-        swap(&mut self.hello, &mut handshaker.hello);
-        swap(&mut self.prefix_len, &mut handshaker.prefix_len);
-        swap(&mut self.payload_len, &mut handshaker.payload_len);
+        Self { hello: HelloBuffer::new(arena, Self::bytes(config, app_bytes)), first: None }
     }
 
     /// Ends any handshake, and makes the next hellos a returning client's: for `room` unless that is empty, with no
@@ -64,33 +52,20 @@ impl<'m> Redial<'m> {
         handshaker.finish();
         if self.first.is_none() {
             self.first = Some((handshaker.credential, handshaker.psk));
-            self.swap(handshaker);
+            swap(&mut self.hello, &mut handshaker.hello);
         }
-        let first_room = Reader::new(self.hello.get(Prefix::START_BYTES..)?).counted()?;
-        let len = usize::from(self.payload_len);
-        let start = usize::from(self.prefix_len) + len + noise::OVERHEAD_BYTES;
-        let mut payload = Reader::new(clamped(&self.hello, start, len));
+        let room = if room.is_empty() { self.hello.room()? } else { room.as_bytes() };
+        let mut payload = Reader::new(self.hello.clear_payload());
         let (link, _, app) = (payload.bytes(LINK_BYTES)?, payload.counted()?, payload.rest());
-
-        let write_prefix = |out: &mut Writer<'_>| {
-            out.reserve(Prefix::START_BYTES);
-            out.counted(if room.is_empty() { first_room } else { room.as_bytes() }).counted(&[]);
-        };
         let write_payload = |out: &mut Writer<'_>| _ = out.bytes(link).section(write_ticket).bytes(app);
-        let (prefix_len, payload_len) = (Writer::measure(&write_prefix), Writer::measure(&write_payload));
-        (handshaker.prefix_len, handshaker.payload_len) = (prefix_len as u16, payload_len as u16);
-        let mut out = Writer::new(&mut handshaker.hello);
-        write_prefix(&mut out);
-        out.reserve(payload_len + noise::OVERHEAD_BYTES);
-        write_payload(&mut out);
-        out.finish_reserved();
+        handshaker.hello.write(Security::Encrypted, (room, &[]), write_payload);
         Some(())
     }
 
     /// Sends the first hello again, from `now`.
     pub(crate) fn call_as_at_first(&mut self, now: Instant, handshaker: &mut Handshaker<'m>) {
         if let Some(first) = self.first.take() {
-            self.swap(handshaker);
+            swap(&mut self.hello, &mut handshaker.hello);
             (handshaker.credential, handshaker.psk) = first;
         }
         handshaker.call_again(now);

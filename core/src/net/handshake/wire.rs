@@ -23,7 +23,7 @@ const HELLO: u8 = 0x03;
 const ACCEPT: u8 = 0x04;
 const REFUSE: u8 = 0x05;
 const UNKNOWN: u8 = 0x06;
-/// It is no [`Handshake`], so that only the builds that follow one pay for it.
+/// It is no [`ToClient`], so that only the builds that follow one pay for it.
 pub(super) const REDIRECT: u8 = 0x07;
 
 /// The longest address of a cluster's node, as text.
@@ -73,7 +73,7 @@ pub(in crate::net) fn write_accept(
         usize::from(*unit) * ACCEPT_UNIT,
         units * ACCEPT_UNIT,
     );
-    let part = (!bytes.is_empty()).then_some(Handshake::Accept { echo, unit: *unit, bytes })?;
+    let part = (!bytes.is_empty()).then_some(ToClient::Accept { echo, unit: *unit, bytes })?;
     *unit += units as u8;
     part.to_slice(packet)
 }
@@ -90,28 +90,58 @@ impl Cookie {
     }
 }
 
-/// In each answer, `echo` is the number that the client sent.
+/// A client's packets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::net) enum Handshake<'a> {
+pub(super) enum ToServer<'a> {
     /// Asks for a cookie, and for the server's key from `key_offset` on. Zeros make it `len` bytes long.
-    Request {
-        echo: u32,
-        versions: [u8; 2],
-        key_offset: u8,
-        len: usize,
-    },
+    Request { echo: u32, versions: [u8; 2], key_offset: u8, len: usize },
+    /// A part of a hello of `total` bytes, from `unit` times [`HELLO_UNIT`].
+    Hello { cookie: Cookie, total: u16, unit: u8, bytes: &'a [u8] },
+}
+
+impl<'a> ToServer<'a> {
+    pub(super) fn read(packet: &'a [u8]) -> Option<Self> {
+        let mut body = Reader::new(packet);
+        match body.u8()? {
+            REQUEST if packet.len() >= MIN_REQUEST_BYTES => Some(Self::Request {
+                echo: body.u32()?,
+                versions: body.array()?,
+                key_offset: body.u8()?,
+                len: packet.len(),
+            }),
+            HELLO => Some(Self::Hello {
+                cookie: Cookie(body.u64()?),
+                total: body.u16()?,
+                unit: body.u8()?,
+                bytes: body.rest(),
+            }),
+            _ => None,
+        }
+    }
+
+    pub(super) fn to_slice(self, buffer: &mut [u8]) -> Option<usize> {
+        let mut out = Writer::new(buffer);
+        match self {
+            Self::Request { echo, versions, key_offset, len } => {
+                out.u8(REQUEST).u32(echo).bytes(&versions).u8(key_offset);
+                out.reserve(len.saturating_sub(8)).fill(0);
+            }
+            Self::Hello { cookie, total, unit, bytes } => {
+                out.u8(HELLO).u64(cookie.0).u16(total).u8(unit).bytes(bytes);
+            }
+        }
+        out.finish()
+    }
+}
+
+/// A server's packets. `echo` is the number that the client sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::net) enum ToClient<'a> {
     Challenge {
         echo: u32,
         cookie: Cookie,
         key_offset: u8,
         key: &'a [u8],
-    },
-    /// A part of a hello of `total` bytes, from `unit` times [`HELLO_UNIT`].
-    Hello {
-        cookie: Cookie,
-        total: u16,
-        unit: u8,
-        bytes: &'a [u8],
     },
     /// A part of an accept, from `unit` times [`ACCEPT_UNIT`].
     Accept {
@@ -129,34 +159,21 @@ pub(in crate::net) enum Handshake<'a> {
     },
 }
 
-impl<'a> Handshake<'a> {
+impl<'a> ToClient<'a> {
     pub(in crate::net) fn read(packet: &'a [u8]) -> Option<Self> {
         let mut body = Reader::new(packet);
-        match body.u8()? {
-            REQUEST if packet.len() >= MIN_REQUEST_BYTES => Some(Self::Request {
-                echo: body.u32()?,
-                versions: body.array()?,
-                key_offset: body.u8()?,
-                len: packet.len(),
-            }),
-            CHALLENGE => {
-                let (echo, VERSION, cookie) = (body.u32()?, body.u8()?, Cookie(body.u64()?)) else {
-                    return None;
-                };
-                Some(Self::Challenge { echo, cookie, key_offset: body.u8()?, key: body.rest() })
+        let kind = body.u8()?;
+        if kind == UNKNOWN {
+            return Some(Self::Unknown { id: body.u16()? });
+        }
+        match (kind, body.u32()?, body.u8()?) {
+            (CHALLENGE, echo, VERSION) => {
+                Some(Self::Challenge { echo, cookie: Cookie(body.u64()?), key_offset: body.u8()?, key: body.rest() })
             }
-            HELLO => Some(Self::Hello {
-                cookie: Cookie(body.u64()?),
-                total: body.u16()?,
-                unit: body.u8()?,
-                bytes: body.rest(),
-            }),
-            ACCEPT => Some(Self::Accept { echo: body.u32()?, unit: body.u8()?, bytes: body.rest() }),
-            REFUSE => Some(Self::Refuse {
-                echo: body.u32()?,
-                refusal: Refusal { code: body.u8()?, detail: body.u8()?, value: body.u32()? },
-            }),
-            UNKNOWN => Some(Self::Unknown { id: body.u16()? }),
+            (ACCEPT, echo, unit) => Some(Self::Accept { echo, unit, bytes: body.rest() }),
+            (REFUSE, echo, code) => {
+                Some(Self::Refuse { echo, refusal: Refusal { code, detail: body.u8()?, value: body.u32()? } })
+            }
             _ => None,
         }
     }
@@ -164,20 +181,8 @@ impl<'a> Handshake<'a> {
     pub(super) fn to_slice(self, buffer: &mut [u8]) -> Option<usize> {
         let mut out = Writer::new(buffer);
         match self {
-            Self::Request { echo, versions, key_offset, len } => {
-                out.u8(REQUEST)
-                    .u32(echo)
-                    .bytes(&versions)
-                    .u8(key_offset)
-                    .reserve(len.saturating_sub(8))
-                    .fill(0);
-                &mut out
-            }
             Self::Challenge { echo, cookie, key_offset, key } => {
                 out.u8(CHALLENGE).u32(echo).u8(VERSION).u64(cookie.0).u8(key_offset).bytes(key)
-            }
-            Self::Hello { cookie, total, unit, bytes } => {
-                out.u8(HELLO).u64(cookie.0).u16(total).u8(unit).bytes(bytes)
             }
             Self::Accept { echo, unit, bytes } => out.u8(ACCEPT).u32(echo).u8(unit).bytes(bytes),
             Self::Refuse { echo, refusal } => {
