@@ -1,7 +1,11 @@
 //! Reading a relay's log as the game's history.
 
+use core::mem::replace;
+
 use super::Relay;
 use super::log::Log;
+use super::store::Store;
+use crate::auth::Digest;
 use crate::frame_sync::config::RoomConfig;
 use crate::frame_sync::error::ConfigError;
 use crate::frame_sync::frame::Frame;
@@ -10,6 +14,7 @@ use crate::frame_sync::log::Timeline;
 use crate::frame_sync::step::Pass;
 use crate::frame_sync::wire::migration::Term;
 use crate::frame_sync::wire::record::Record;
+use crate::frame_sync::wire::{self, Item};
 use crate::mem::{Arena, total};
 
 /// Reads a [`Relay`]'s confirmed history, to record it or to run the game on the server.
@@ -70,80 +75,91 @@ impl<'m> Tap<'m> {
         let Log { store, room, closed_at, durable_offset, .. } = &relay.room.log;
         let game = (room.rematches, store.lineage().map(|lineage| lineage.end.term));
         store.has_snapshot.then_some(())?;
-        if core::mem::replace(&mut self.game, game) != game {
+        if replace(&mut self.game, game) != game {
             (self.offset, self.has_started, self.snapshot, self.ending) = (None, false, None, None);
         }
         let current = store.current();
-        let state = || {
-            let opening = store.current_opening();
-            opening.get(opening.len() - current.state_len.unwrap_or(0) as usize..)
-        };
-        if core::mem::replace(&mut self.adoptions, store.adoptions()) != store.adoptions() && self.has_started
-        {
+        if replace(&mut self.adoptions, store.adoptions()) != store.adoptions() && self.has_started {
             self.snapshot = Some(current.frame).filter(|&frame| frame <= self.timeline.cursor());
-            return Some(Entry::Adopted { frame: current.frame, state: state()? });
+            return Some(Entry::Adopted { frame: current.frame, state: state_in(store)? });
         }
         let new_snapshot = current.state_len.is_some() && self.snapshot != Some(current.frame);
-        loop {
-            let timeline = &mut self.timeline;
-            let Some((offset, log)) = self.offset.and_then(|offset| Some((offset, store.log_from(offset)?)))
-            else {
-                let opening = store.current_opening();
-                let (settings, len) = Record::read(opening, timeline.room.layout()).ok()?;
-                let (Record::Begin(body), _) =
-                    Record::read(opening.get(len..)?, timeline.room.layout()).ok()?
-                else {
-                    return None;
-                };
-                timeline.apply(&settings)?;
-                timeline.begin(body)?;
-                if new_snapshot && !core::mem::replace(&mut self.has_started, true) {
+        let mut unread = match self.offset.and_then(|offset| store.log_from(offset)) {
+            Some(unread) => unread,
+            None => {
+                self.open(store.current_opening())?;
+                if new_snapshot && !replace(&mut self.has_started, true) {
                     return Some(Entry::Start(self.timeline.room.game_start(current.frame)));
                 }
                 self.offset = Some(current.cut);
                 if new_snapshot {
-                    break;
+                    return self.take_snapshot(store);
                 }
-                continue;
-            };
-            let cursor = timeline.cursor();
-            if timeline.oldest() != cursor {
-                timeline.release(cursor);
+                store.log_from(current.cut)?
             }
-            if timeline.room.is_started() && !core::mem::replace(&mut self.has_started, true) {
+        };
+        let cursor = self.timeline.cursor();
+        if self.timeline.oldest() != cursor {
+            self.timeline.release(cursor);
+        }
+        let undurable_len = durable_offset.map_or(0, |durable| store.behind(durable));
+        loop {
+            if !self.has_started && self.timeline.room.is_started() {
+                self.has_started = true;
                 return Some(Entry::Start(self.timeline.room.game_start(cursor)));
-            } else if cursor < timeline.room.playable() {
+            } else if cursor < self.timeline.room.playable() {
                 return Some(Entry::Step(self.timeline.step(Pass::First)));
-            } else if let Some(ending) = self.ending.take() {
-                return Some(Entry::End(ending));
-            }
-            let is_durable = durable_offset.is_none_or(|durable| store.behind(durable) < log.len());
-            let Ok((record, len)) = Record::read(if is_durable { log } else { &[] }, timeline.room.layout())
-            else {
+            } else if self.ending.is_some() {
+                return self.ending.take().map(Entry::End);
+            } else if unread.len() <= undurable_len {
                 // The steps before a snapshot may not be durable yet.
-                (new_snapshot && current.frame <= cursor).then_some(())?;
-                break;
-            };
-            let applied = timeline.apply(&record);
-            debug_assert!(applied.is_some(), "{record:?} cannot follow the log");
-            applied?;
-            self.offset = Some(offset.wrapping_add(len as u32));
-            if let Record::Verdict { frame, digest } = record {
-                let digest = digest.copied();
-                let is_last = self.offset == *closed_at;
-                self.ending = timeline
-                    .room
-                    .end
-                    .filter(|&(last, _)| is_last && last == frame)
-                    .map(|(frame, reason)| Ending { frame, digest, reason });
-                if let Some(digest) = digest {
-                    return Some(Entry::Checkpoint { frame, digest });
-                }
+                return (new_snapshot && current.frame <= cursor).then(|| self.take_snapshot(store))?;
+            }
+            let read = self.read_record(&mut unread, *closed_at);
+            debug_assert!(read.is_some(), "{unread:?} cannot follow the log");
+            if let Some((frame, digest)) = read? {
+                return Some(Entry::Checkpoint { frame, digest });
             }
         }
-        self.snapshot = Some(current.frame);
-        Some(Entry::Snapshot { frame: current.frame, state: state()? })
     }
+
+    /// Starts over from the two records that open a stream.
+    #[cold]
+    fn open(&mut self, opening: &[u8]) -> Option<()> {
+        let layout = self.timeline.room.layout();
+        let (settings, len) = Record::read(opening, layout).ok()?;
+        let (Record::Begin(body), _) = Record::read(opening.get(len..)?, layout).ok()? else { return None };
+        self.timeline.apply(&settings)?;
+        self.timeline.begin(body).map(drop)
+    }
+
+    fn take_snapshot<'a>(&mut self, store: &'a Store<'_>) -> Option<Entry<'a>> {
+        let frame = *self.snapshot.insert(store.current().frame);
+        Some(Entry::Snapshot { frame, state: state_in(store)? })
+    }
+
+    /// Moves past the first record of `unread`, and gives the checkpoint that it settles, if any.
+    fn read_record(&mut self, unread: &mut &[u8], closed_at: Option<u32>) -> Option<Option<(Frame, Digest)>> {
+        let (item, len) = wire::split(unread, self.timeline.room.layout()).ok()?;
+        (*unread, self.offset) = (unread.get(len..)?, Some(self.offset?.wrapping_add(len as u32)));
+        let record = match item {
+            Item::Inputs(inputs) => return self.timeline.advance(&inputs).map(|()| None),
+            Item::Other { kind, body } => Record::read_body(kind, body)?,
+        };
+        self.timeline.apply(&record)?;
+        let Record::Verdict { frame, digest } = record else { return Some(None) };
+        let (digest, end) = (digest.copied(), self.timeline.room.end);
+        self.ending = end
+            .filter(|&(last, _)| last == frame && self.offset == closed_at)
+            .map(|(frame, reason)| Ending { frame, digest, reason });
+        Some(digest.map(|digest| (frame, digest)))
+    }
+}
+
+/// The state in a relay's snapshot.
+fn state_in<'a>(store: &'a Store<'_>) -> Option<&'a [u8]> {
+    let opening = store.current_opening();
+    opening.get(opening.len() - store.current().state_len.unwrap_or(0) as usize..)
 }
 
 summary!(Tap<'_>, |it| frame: it.timeline.cursor());
