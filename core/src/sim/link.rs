@@ -76,7 +76,8 @@ pub struct Pipe {
     in_flight: VecDeque<(Instant, Vec<u8>)>,
     /// That of the first in flight. It is asked for far more often than it changes.
     next_arrival: Instant,
-    spare: Vec<Vec<u8>>,
+    /// The last to arrive. Its memory serves the next that is sent.
+    arrived: Vec<u8>,
     busy_until: Instant,
 }
 
@@ -88,7 +89,7 @@ impl Pipe {
             rng: Rng::new(seed),
             in_flight: VecDeque::new(),
             next_arrival: Instant::MAX,
-            spare: Vec::new(),
+            arrived: Vec::new(),
             busy_until: Instant::ZERO,
         }
     }
@@ -124,7 +125,7 @@ impl Pipe {
     fn queue(&mut self, now: Instant, departure: Instant, packet: &[u8]) {
         let arrival = departure + self.delay(now);
         self.next_arrival = self.next_arrival.min(arrival);
-        let mut bytes = self.spare.pop().unwrap_or_default();
+        let mut bytes = core::mem::take(&mut self.arrived);
         bytes.clear();
         bytes.extend_from_slice(packet);
         if self.in_flight.back().is_none_or(|(last, _)| *last <= arrival) {
@@ -152,10 +153,9 @@ impl Pipe {
     #[inline]
     pub fn receive(&mut self, now: Instant) -> Option<&[u8]> {
         (self.next_arrival <= now).then_some(())?;
-        let (_, bytes) = self.in_flight.pop_front()?;
+        (_, self.arrived) = self.in_flight.pop_front()?;
         self.next_arrival = self.in_flight.front().map_or(Instant::MAX, |(arrival, _)| *arrival);
-        self.spare.push(bytes);
-        self.spare.last().map(Vec::as_slice)
+        Some(&self.arrived)
     }
 
     /// When the next packet arrives; [`Instant::MAX`] if there is none.

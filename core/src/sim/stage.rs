@@ -140,18 +140,19 @@ impl<G: Bot> Sim<G> {
 
     /// Moves to the next thing that happens, but no further than `end`.
     fn step(&mut self, end: Instant) {
-        let (mut relay_due, mut next) = (self.relay.next_deadline(), end);
+        let next_tick = self.relay.next_deadline();
+        let (mut relay_due, mut next) = (next_tick, end);
         for client in &self.clients {
             (relay_due, next) = (relay_due.min(client.up.next_deadline()), next.min(client.next_deadline()));
         }
         self.now = self.now.max(next.min(relay_due));
         // A link may have no delay.
-        let may_be_due = (relay_due <= self.now && self.run_relay()) || next <= self.now;
+        let may_be_due = (relay_due <= self.now && self.run_relay(next_tick)) || next <= self.now;
         let mut direct = Vec::new();
-        self.clients.iter_mut().for_each(|client| client.set_now(self.now));
-        for index in 0..if may_be_due { self.clients.len() } else { 0 } {
+        for index in 0.. {
             let Some(client) = self.clients.get_mut(index) else { break };
-            if client.next_deadline() <= self.now {
+            client.set_now(self.now);
+            if may_be_due && client.next_deadline() <= self.now {
                 let (from, sent) =
                     (client.address, |packet: &[u8]| capture(&mut self.captured, index, true, packet));
                 client.run(self.referee.as_mut(), &mut self.buffer, sent, &mut direct);
@@ -174,7 +175,7 @@ impl<G: Bot> Sim<G> {
     }
 
     /// Gives `false` if the relay has neither ticked nor sent anything.
-    fn run_relay(&mut self) -> bool {
+    fn run_relay(&mut self, next_tick: Instant) -> bool {
         let now = self.now;
         for client in &mut self.clients {
             while let Some(packet) = client.up.receive(now) {
@@ -183,7 +184,7 @@ impl<G: Bot> Sim<G> {
             }
         }
         // What the log gains between ticks can wait until a client may hear of it.
-        let mut has_news = now >= self.relay.next_deadline();
+        let mut has_news = now >= next_tick;
         self.relay.advance(now);
         while let Some((to, packet)) = self.relay.poll_transmit(now, &mut *self.buffer) {
             has_news = true;

@@ -40,7 +40,9 @@ fn mix(hash: u64, word: u64) -> u64 {
 }
 
 fn mix_bytes(hash: u64, bytes: &[u8]) -> u64 {
-    bytes.iter().fold(hash, |hash, &byte| mix(hash, byte.into()))
+    let fold = |bytes: &[u8]| bytes.iter().fold(hash, |hash, &byte| mix(hash, byte.into()));
+    // The usual input is shorter than a loop's set-up.
+    <&[u8; 2]>::try_from(bytes).map_or_else(|_| fold(bytes), |bytes| fold(bytes))
 }
 
 impl Game for DemoGame {
@@ -49,6 +51,7 @@ impl Game for DemoGame {
         (self.hash, self.bulk) = (start.seed, vec![0; bulk_bytes as usize]);
     }
 
+    #[inline]
     fn step(&mut self, step: Step<'_>) {
         let mut hash = mix(self.hash, step.frame().0.into());
         for input in step.inputs() {
