@@ -6,7 +6,7 @@ use super::bulk::BulkSender;
 use super::codec::{Role, Scratch};
 use super::connection::{Connection, Received, Tuning};
 use super::crypto::{Keys, PublicKey};
-use super::handshake::{Accepted, ClientConfig, Credential, ToClient, Handshaker, LinkParams, Welcome};
+use super::handshake::{Accepted, ClientConfig, Credential, Handshaker, LinkParams, ToClient, Welcome};
 use super::packet::{Header, MAX_WINDOW};
 use super::refusal::Refusal;
 use super::resume::ResumeToken;

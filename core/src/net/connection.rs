@@ -395,7 +395,7 @@ impl Connection {
         let packet = clamped_mut(buffer, 0, self.congestion.allowance()?.min(self.path.limit).into());
         let (backlog, has_bulk) =
             (unacked.map_or(0, |[first, second]| first.len() + second.len()), bulk.is_some());
-        let written = self.stream_body(now, self.codec.body(packet), unacked, ack);
+        let written = self.stream_body(now, self.codec.body(packet), (unacked, backlog), ack);
         let written =
             written.or_else(|| bulk.and_then(|(bulk, bytes)| bulk.write(self.codec.body(packet), bytes)));
         let len = written.and_then(|(kind, len)| self.codec.encode(packet, kind, len));
@@ -421,7 +421,7 @@ impl Connection {
         &mut self,
         now: Instant,
         mut body: Writer<'_>,
-        unacked: Option<[&[u8]; 2]>,
+        (unacked, backlog): (Option<[&[u8]; 2]>, usize),
         ack: Ack,
     ) -> Option<(u8, usize)> {
         let has_extras = self.owes_ping || self.pinger.owes_pong || self.bulk_ack.is_owed;
@@ -429,7 +429,6 @@ impl Connection {
             packet::write_pong(&mut body, pong);
             return Some((packet::PONG, PONG_BYTES));
         }
-        let backlog = unacked.map_or(0, |[first, second]| first.len() + second.len());
         // Where bytes leave at once, they can also take other ways and overtake a short packet.
         let kind = self.stream.write_ack(&mut body, ack, backlog, !self.is_eager && !self.bulk_ack.is_owed);
         let extras = if has_extras { self.write_extras(now, &mut body) } else { 0 };

@@ -1,4 +1,4 @@
-//! A clock that can be relied on, made from one that cannot.
+//! Makes the caller's clock monotonic.
 
 use super::Instant;
 

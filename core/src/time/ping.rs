@@ -1,4 +1,4 @@
-//! A question to another clock, and its answer.
+//! Ping and pong messages for clock synchronisation.
 
 use super::{Duration, Instant};
 

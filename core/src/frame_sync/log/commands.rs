@@ -57,6 +57,7 @@ impl<'m> Commands<'m> {
     }
 
     /// Gives each entry the frame that `change` returns for its frame and author, or removes it on `None`.
+    #[inline(never)]
     pub(crate) fn update(&mut self, change: &mut dyn FnMut(Frame, u8) -> Option<Frame>) {
         let (mut read, mut kept) = (0, 0);
         loop {

@@ -46,6 +46,7 @@ impl Rows<'_> {
         (flags & cell::GIVEN != 0).then_some(input)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     fn mark_mispredicted(&mut self, frame: Frame) {
         if frame < self.cursor && frame >= self.oldest {
             self.first_incorrect = Some(frame.up_to(self.first_incorrect));

@@ -64,17 +64,13 @@ impl<'m> LocalInputs<'m> {
         self.layout.seats == 0
     }
 
-    fn has_played(&self) -> bool {
-        self.has_played
-    }
-
     /// The first frame without our inputs.
     pub(super) fn next_frame(&self) -> Frame {
         self.next
     }
 
     pub(super) fn count_fills(&mut self, filled: Seats) {
-        if !filled.is_empty() && self.has_played() {
+        if !filled.is_empty() && self.has_played {
             self.fills = self.fills.wrapping_add(filled.among(self.seats).len().into());
         }
     }
@@ -90,7 +86,7 @@ impl<'m> LocalInputs<'m> {
             return Err(CallError::InputLength);
         }
         // A key that was tapped in a lobby or a pause was not meant for the game.
-        let keeps_taps = is_ticking && self.has_played();
+        let keeps_taps = is_ticking && self.has_played;
         if let Some(latch) = Latch::of(self.latch_bytes(local), input.len()) {
             latch.set(input, keeps_taps);
         }
@@ -172,14 +168,14 @@ impl<'m> LocalInputs<'m> {
     }
 
     pub(super) fn on_entered(&mut self, room: &RoomState<'_>) {
-        if !self.has_played() {
+        if !self.has_played {
             (self.next, self.has_played) = (self.settled(room), true);
         }
     }
 
     /// The first frame for which the log has none of our inputs.
     fn settled(&self, room: &RoomState<'_>) -> Frame {
-        room.next(self.seats.iter().next().unwrap_or(u8::MAX))
+        room.next(self.seats.lowest().unwrap_or(u8::MAX))
     }
 
     /// Sends inputs for every frame up to `head` and the delay.

@@ -377,6 +377,7 @@ impl<'m> Session<'m> {
     }
 
     #[cold]
+    #[inline(never)]
     fn close(&mut self, reason: CloseReason) {
         self.state.close(reason);
         self.rollback.reconsider();

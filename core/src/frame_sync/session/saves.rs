@@ -116,6 +116,7 @@ impl<'m> Saves<'m> {
     }
 
     /// The first `len` bytes of a slot.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(super) fn buffer(&mut self, slot: u8, len: u32) -> &mut [u8] {
         let start = usize::from(slot) * self.slot_bytes();
         self.bytes.get_mut(start..start + len.min(self.slot_bytes) as usize).unwrap_or_default()

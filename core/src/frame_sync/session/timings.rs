@@ -63,7 +63,7 @@ impl<'m> Timings<'m> {
             self.timings.get_mut(usize::from(seat)).into_iter().for_each(|place| *place = timing);
         }
         self.reported = self.reported.with(seats);
-        self.firsts = self.firsts.without(seats).with(Seats::only(seats.iter().next().unwrap_or(u8::MAX)));
+        self.firsts = self.firsts.without(seats).with(Seats::only(seats.lowest().unwrap_or(u8::MAX)));
         self.keep(self.reported);
     }
 

@@ -6,7 +6,8 @@ use super::applicant::clear_keys;
 use super::hello::HelloBuffer;
 use super::wire::{
     ACCEPT_BYTES, ACCEPT_PAYLOAD_BYTES, ACCEPT_UNIT, CHALLENGE_BYTES, Cookie, Credential, HELLO_HEADER_BYTES,
-    HELLO_UNIT, ToClient, ToServer, LinkParams, Prefix, VERSION, Welcome, accept_len, hello_overhead, resume_id,
+    HELLO_UNIT, LinkParams, Prefix, ToClient, ToServer, VERSION, Welcome, accept_len, hello_overhead,
+    resume_id,
 };
 use crate::auth::Key;
 use crate::codec::Writer;
@@ -306,7 +307,7 @@ impl<'m> Handshaker<'m> {
         now: Instant,
         answer: ToClient<'_>,
     ) -> Result<Option<Accepted>, DropReason> {
-        use {ToClient::*, HandshakeState::*};
+        use {HandshakeState::*, ToClient::*};
         match (answer, self.state) {
             (Challenge { echo, .. } | Accept { echo, .. } | Refuse { echo, .. }, _) if echo != self.echo => {
                 return Err(DropReason::UnknownPeer);
@@ -371,7 +372,8 @@ impl<'m> Handshaker<'m> {
         let Some(psk) = self.psk.first().filter(|_| security != Security::Plain) else { return Some(()) };
         let transcript = self.hello.transcript(cookie);
         if let Some(exchange) = self.exchange.first_mut().filter(|_| security.is_encrypted()) {
-            let (keys, (payload, message)) = ((&exchange.server_key, self.random.seed()), self.hello.split_encrypted()?);
+            let (keys, (payload, message)) =
+                ((&exchange.server_key, self.random.seed()), self.hello.split_encrypted()?);
             exchange.noise = Some(Noise::initiate(keys, (psk, &transcript.0), payload, message)?);
         } else if security.is_tagged() {
             let (payload, tag) = self.hello.split_tagged()?;
@@ -434,8 +436,7 @@ impl<'m> Handshaker<'m> {
                 if space < total { 2 * space * usize::from(tries.saturating_sub(ORDERED_TRIES)) } else { 0 };
             let padded = total.div_ceil(HELLO_UNIT) * HELLO_UNIT;
             let offset = (start + sent).checked_rem(padded)?;
-            let bytes =
-                clamped(self.hello.as_bytes(), offset, space.min(padded.saturating_sub(sent)));
+            let bytes = clamped(self.hello.as_bytes(), offset, space.min(padded.saturating_sub(sent)));
             let part =
                 ToServer::Hello { cookie, total: total as u16, unit: (offset / HELLO_UNIT) as u8, bytes };
             (bytes.len().div_ceil(HELLO_UNIT) * HELLO_UNIT, padded, part)

@@ -3,7 +3,7 @@
 use super::applicant::{Applicant, Responder};
 use super::reassembly::{Fragment, Reassembly};
 use super::wire::{
-    CHALLENGE_BYTES, Cookie, Credential, ToClient, ToServer, LinkParams, MAX_TICKET_BYTES, Prefix, VERSION,
+    CHALLENGE_BYTES, Cookie, Credential, LinkParams, MAX_TICKET_BYTES, Prefix, ToClient, ToServer, VERSION,
     hello_overhead,
 };
 use crate::auth::{Digest, Key};

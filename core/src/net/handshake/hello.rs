@@ -74,6 +74,8 @@ impl<'m> HelloBuffer<'m> {
 
     /// A tagged hello's payload, and the place for its tag.
     pub(super) fn split_tagged(&mut self) -> Option<(&mut [u8], &mut [u8])> {
-        self.bytes.get_mut(self.prefix_len.into()..self.len.into())?.split_at_mut_checked(self.payload_len.into())
+        self.bytes
+            .get_mut(self.prefix_len.into()..self.len.into())?
+            .split_at_mut_checked(self.payload_len.into())
     }
 }

@@ -167,9 +167,12 @@ impl<'a> ToClient<'a> {
             return Some(Self::Unknown { id: body.u16()? });
         }
         match (kind, body.u32()?, body.u8()?) {
-            (CHALLENGE, echo, VERSION) => {
-                Some(Self::Challenge { echo, cookie: Cookie(body.u64()?), key_offset: body.u8()?, key: body.rest() })
-            }
+            (CHALLENGE, echo, VERSION) => Some(Self::Challenge {
+                echo,
+                cookie: Cookie(body.u64()?),
+                key_offset: body.u8()?,
+                key: body.rest(),
+            }),
             (ACCEPT, echo, unit) => Some(Self::Accept { echo, unit, bytes: body.rest() }),
             (REFUSE, echo, code) => {
                 Some(Self::Refuse { echo, refusal: Refusal { code, detail: body.u8()?, value: body.u32()? } })
