@@ -241,7 +241,7 @@ impl<'m> Station<'m> {
         let Some(migration) = self.node.migration().filter(|_| beacon.host != self.device) else { return };
         let (sender, host) = (address(from), address(beacon.host));
         let is_wanted = if from != beacon.host {
-            migration.callee().map_or(migration.relay == sender, |callee| callee == sender)
+            migration.target().map_or(migration.relay == sender, |target| target == sender)
         } else if self.listen_until.is_some() {
             beacon.free_seats >= self.seats_wanted
         } else {

@@ -241,7 +241,7 @@ impl<'m> Node<'m> {
         screen: impl FnOnce(&super::Applicant<'_>) -> net::Admission,
     ) {
         let is_called = |it: &Migration<'_>| {
-            self.cluster_node().map_or(it.relay == from || it.callee() == Some(from), |node| node == from)
+            self.cluster_node().map_or(it.relay == from || it.target() == Some(from), |node| node == from)
         };
         let is_from_server = net::is_from_server(packet) || (CLUSTER && net::is_redirect(packet));
         if from == Address::LOCAL || packet == PUNCH {
@@ -296,9 +296,9 @@ impl<'m> Node<'m> {
     #[inline(never)]
     fn follow_session(&mut self, now: Instant) {
         let (Some(relay), Some(migration)) = (&mut self.relay, self.session.migration()) else { return };
-        let (callee, is_local) = (migration.callee(), migration.relay == Address::LOCAL);
+        let (target, is_local) = (migration.target(), migration.relay == Address::LOCAL);
         match relay.role() {
-            Role::Idle if migration.is_standing() && callee.is_some() => {
+            Role::Idle if migration.is_standing() && target.is_some() => {
                 let tail = &migration.tail;
                 let seat = self.session.seats().lowest().unwrap_or(0);
                 let Some(lineage) = tail.lineage() else { return };
@@ -306,9 +306,9 @@ impl<'m> Node<'m> {
                 relay.stand(now, (self.session.room(), &migration.directory, seat), (lineage, bytes));
             }
             Role::Electing if !migration.is_standing() => relay.resign(),
-            Role::Hosting if !is_local && callee != Some(Address::LOCAL) => relay.resign(),
-            // Two hosts that call each other must not both be let in.
-            _ => relay.ignore_newcomers(migration.is_switching() && callee != Some(Address::LOCAL)),
+            Role::Hosting if !is_local && target != Some(Address::LOCAL) => relay.resign(),
+            // Two hosts that connect to each other must not both be let in.
+            _ => relay.ignore_newcomers(migration.is_switching() && target != Some(Address::LOCAL)),
         }
     }
 
@@ -319,7 +319,7 @@ impl<'m> Node<'m> {
             if let Some(packet) = self.session.poll_transmit(now, buffer) {
                 let migration = self.session.migration()?;
                 let to =
-                    migration.callee().filter(|_| Header::read(packet).is_none()).unwrap_or(migration.relay);
+                    migration.target().filter(|_| Header::read(packet).is_none()).unwrap_or(migration.relay);
                 let (to, len) = (self.cluster_node().unwrap_or(to), packet.len());
                 if to != Address::LOCAL {
                     return Some((to, buffer.get(..len)?));

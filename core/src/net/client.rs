@@ -5,10 +5,9 @@ use bytemuck::Zeroable;
 use super::bulk::BulkSender;
 use super::codec::{Role, Scratch};
 use super::connection::{Connection, Received, Tuning};
-use super::crypto::{Keys, PublicKey};
-use super::handshake::{Accepted, ClientConfig, Credential, Handshaker, LinkParams, ToClient, Welcome};
+use super::crypto::Keys;
+use super::handshake::{Accepted, ClientConfig, Handshaker, LinkParams, ToClient, Welcome};
 use super::packet::{Header, MAX_WINDOW};
-use super::refusal::Refusal;
 use super::resume::ResumeToken;
 use super::traffic::{DropReason, Traffic};
 use crate::codec::Writer;
@@ -86,7 +85,7 @@ impl<'m> Client<'m> {
                 let received = self.connection.receive(now, (packet, scratch), bulk, &mut self.traffic);
                 // Only the newest packet shows that the server sends to our present address.
                 if let Ok(Received::Stream { settled: Some(_), .. }) = received
-                    && !self.handshaker.is_call()
+                    && !self.handshaker.is_reconnecting()
                 {
                     self.handshaker.finish();
                 }
@@ -107,60 +106,24 @@ impl<'m> Client<'m> {
             self.handshaker.restart(self.connection.keys());
             return Ok(None);
         }
-        let is_call = self.handshaker.is_call() && !(CLUSTER && self.handshaker.has_resumed());
+        let is_reconnecting =
+            self.handshaker.is_reconnecting() && !(CLUSTER && self.handshaker.has_resumed());
         let Some(Accepted { keys, id, welcome }) = self.handshaker.handle(now, answer)? else {
             return Ok(None);
         };
         self.connection =
             Connection::new(keys, self.handshaker.security, (Role::Client, id), self.link, self.tuning);
         if INTERNET {
-            self.resume = self.resume.filter(|_| !is_call).or(Some(ResumeToken(keys.secret)));
+            self.resume = self.resume.filter(|_| !is_reconnecting).or(Some(ResumeToken(keys.secret)));
         }
         self.is_accepted = true;
         Ok(Some(welcome))
     }
 
-    /// Begins a handshake with another server. The present connection goes on until that one accepts.
-    pub(crate) fn call(
-        &mut self,
-        now: Instant,
-        proof: (Credential, Option<[u8; 16]>),
-        server_key: Option<PublicKey>,
-    ) {
-        self.handshaker.call(now, proof, server_key);
-    }
-
-    /// Whether the server that is being called has answered.
-    pub(crate) fn is_challenged(&self) -> bool {
-        self.handshaker.is_challenged()
-    }
-
-    /// A random number that is new for each call.
-    pub(crate) fn dice(&self) -> u32 {
-        self.handshaker.echo()
-    }
-
-    pub(crate) fn hang_up(&mut self) {
-        self.handshaker.finish();
-    }
-
     /// Drops the connection without a word.
     pub(crate) fn disconnect(&mut self) {
-        self.hang_up();
+        self.handshaker.finish();
         (self.connection, self.is_accepted) = (Connection::zeroed(), false);
-    }
-
-    /// Repeats the handshake's latest message when that is due.
-    pub(crate) fn advance(&mut self, now: Instant) -> Result<(), Refusal> {
-        self.handshaker.advance(now)
-    }
-
-    pub(crate) fn next_deadline(&self) -> Instant {
-        self.handshaker.next_deadline()
-    }
-
-    pub(crate) fn has_handshake_to_send(&self) -> bool {
-        self.handshaker.is_sending()
     }
 
     /// The handshake's next packet. These go before the connection's.

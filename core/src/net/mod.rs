@@ -47,7 +47,7 @@ pub(crate) use handshake::{
     is_redirect,
 };
 pub(crate) use packet::{Header, MAX_WINDOW, MIN_CLEAR_PACKET_BYTES, Segment, is_from_server};
-pub(crate) use peers::{Claim, Peers};
+pub(crate) use peers::{HelloKind, Peers};
 pub(crate) use refusal::Refusal;
 pub(crate) use stream::{Assembler, Inbox, Outbox, Streams};
 pub(crate) use traffic::{DropReason, bump};

@@ -56,7 +56,7 @@ impl Peer {
 }
 
 /// What a hello is to a server.
-pub(crate) enum Claim {
+pub(crate) enum HelloKind {
     /// A repeat or a replay, which needs nothing more.
     Settled,
     /// This connection has proved a new address, which another may hold still.
@@ -178,8 +178,9 @@ impl<'m> Peers<'m> {
         })
     }
 
+    /// Finds the connection that a hello is about. A repeat or a change of address is dealt with here.
     #[inline(never)]
-    pub(crate) fn claim(&mut self, applicant: &Applicant<'_>) -> Result<Claim, Refusal> {
+    pub(crate) fn resolve(&mut self, applicant: &Applicant<'_>) -> Result<HelloKind, Refusal> {
         let (address, prefix, player) = (applicant.address().0, &applicant.prefix, player_of(applicant));
         let is_repeat = |it: &&mut Peer| it.state != PeerState::Vacant && it.nonce == prefix.nonce;
         if let Some(peer) = self.slots.iter_mut().find(is_repeat) {
@@ -187,7 +188,7 @@ impl<'m> Peers<'m> {
                 PeerState::Accepted if peer.address == address => peer.next_accept_unit = 0,
                 _ => self.traffic.count_drop(DropReason::Replayed),
             }
-            return Ok(Claim::Settled);
+            return Ok(HelloKind::Settled);
         }
         let own = match prefix.credential {
             Credential::New => {
@@ -201,21 +202,21 @@ impl<'m> Peers<'m> {
             (it.address == address || Some(slot) == own) && applicant.proved_at < it.proved_at
         }) {
             self.traffic.count_drop(DropReason::Replayed);
-            return Ok(Claim::Settled);
+            return Ok(HelloKind::Settled);
         }
         if self.is_in_use(applicant.address(), own) {
-            return Ok(Claim::Settled);
+            return Ok(HelloKind::Settled);
         }
         let (Some(slot), Credential::Move(_)) = (own, prefix.credential) else {
-            return Ok(own.map_or(Claim::New, Claim::Returning));
+            return Ok(own.map_or(HelloKind::New, HelloKind::Returning));
         };
         let peer = self.slots.get_mut(slot).ok_or(Refusal::EXPIRED)?;
         peer.proved_at = applicant.proved_at;
         peer.connection.owe_ack();
         Ok(if core::mem::replace(&mut peer.address, address) == address {
-            Claim::Settled
+            HelloKind::Settled
         } else {
-            Claim::Moved(slot)
+            HelloKind::Moved(slot)
         })
     }
 

@@ -31,7 +31,7 @@ impl Host for Server {
     }
 
     fn admit(&mut self, applicant: &Applicant<'_>) -> Result<(), Refusal> {
-        if let Claim::New = self.peers.claim(applicant)? {
+        if let HelloKind::New = self.peers.resolve(applicant)? {
             self.peers.connect(0, applicant, (*b"hello!", TUNING), &mut self.random)?;
         }
         Ok(())
@@ -95,7 +95,7 @@ fn a_stream_longer_than_its_offsets_comes_back_whole_over_a_bad_link() {
         echoed.extend(streams.unread(0));
         streams.consume(0, usize::MAX);
 
-        client.advance(now).unwrap();
+        client.handshaker.advance(now).unwrap();
         while let Some(len) = client.transmit_handshake(&mut buffer) {
             up.send(now, &buffer[..len]);
         }
@@ -126,7 +126,7 @@ fn a_stream_longer_than_its_offsets_comes_back_whole_over_a_bad_link() {
 fn an_unproven_address_costs_no_key_exchange() {
     let (mut client, mut gate, mut server) = ends(1200);
     let (now, mut buffer) = (Instant::from_secs(1), [0; MAX_PACKET_BYTES]);
-    client.advance(now).unwrap();
+    client.handshaker.advance(now).unwrap();
     let len = client.transmit_handshake(&mut buffer).unwrap();
     gate.handle_packet(now, FROM, &buffer[..len], &mut server);
     let (_, challenge) = gate.poll_transmit(&mut buffer).unwrap();

@@ -29,17 +29,17 @@ use crate::mem::{Arena, clamped};
 use crate::net::{Address, Admission};
 use crate::time::{Duration, Instant};
 
-/// A player who is calling repeats its hello well within this time.
+/// A player who is connecting repeats its hello well within this time.
 const HELLO_LIFE: Duration = Duration::from_millis(600);
-/// How long a room waits for its first caller, or its next.
-const CALLER_TIMEOUT: Duration = Duration::from_secs(4);
+/// How long a room waits for its first player, or its next.
+const PLAYER_TIMEOUT: Duration = Duration::from_secs(4);
 /// An export reaches back this much further than its readers need, for a player whose stream has broken off.
 const EXTRA_LOG_BYTES: usize = 4096;
 
 /// Where a room stands on its node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
-    /// Its node is lost, and too few of its players have called.
+    /// Its node is lost, and too few of its players have come.
     Gathering,
     /// Enough have. It waits for [`ClusterRoom::grant`].
     Elected,
@@ -59,8 +59,8 @@ pub enum Phase {
 pub struct ClusterRoom {
     key: Key,
     term: Option<Term>,
-    /// When each seat's player last called, and whether it has had no node for the room's timeout.
-    callers: [Option<(Instant, bool)>; MAX_SEATS as usize],
+    /// When each seat's player last sent a hello, and whether it has had no node for the room's timeout.
+    hellos: [Option<(Instant, bool)>; MAX_SEATS as usize],
     /// For each seat, the id of the connection that its pass last opened, and the session that the pass named.
     sessions: [Option<(u16, [u8; 2])>; MAX_SEATS as usize],
     waiting_since: Instant,
@@ -110,7 +110,7 @@ impl ClusterRoom {
         Some(Self {
             key,
             term: None,
-            callers: [None; _],
+            hellos: [None; _],
             sessions: [None; _],
             waiting_since: relay.room.now,
             is_handed: false,
@@ -161,18 +161,18 @@ impl ClusterRoom {
         self.term = Some(Term::default().after(term, 0));
     }
 
-    /// The grounds that the callers give for a term.
+    /// The grounds that the hellos give for a term.
     fn grounds(&self, room: &Room<'_>) -> Option<Grounds> {
-        let (mut callers, mut stranded, directory) = (Seats::NONE, false, room.directory()?);
-        for (seat, call) in (0..).zip(self.callers) {
-            if let Some((_, is_stranded)) = call.filter(|&(at, _)| room.now - at < HELLO_LIFE) {
-                (callers, stranded) = (callers.with(Seats::only(seat)), stranded || is_stranded);
+        let (mut hellos, mut stranded, directory) = (Seats::NONE, false, room.directory()?);
+        for (seat, hello) in (0..).zip(self.hellos) {
+            if let Some((_, is_stranded)) = hello.filter(|&(at, _)| room.now - at < HELLO_LIFE) {
+                (hellos, stranded) = (hellos.with(Seats::only(seat)), stranded || is_stranded);
             }
         }
         match () {
-            _ if callers.is_empty() => None,
+            _ if hellos.is_empty() => None,
             _ if self.is_handed || directory.guests().is_empty() => Some(Grounds::Invitation),
-            _ if is_majority(callers, directory) => Some(Grounds::Majority),
+            _ if is_majority(hellos, directory) => Some(Grounds::Majority),
             _ => (stranded && self.is_last_node_dead).then_some(Grounds::Timeout),
         }
     }
@@ -181,7 +181,7 @@ impl ClusterRoom {
     fn call_term(&self, relay: &mut Relay<'_>) -> Option<()> {
         let (grounds, term) = (self.grounds(&relay.room), self.term?);
         let (failover, room) = parts(relay).filter(|(failover, _)| failover.role == Role::Electing)?;
-        let is_overdue = room.now - self.waiting_since > CALLER_TIMEOUT;
+        let is_overdue = room.now - self.waiting_since > PLAYER_TIMEOUT;
         let (now, Migration { membership, election }) = (room.now, room.migration_mut()?);
         if self.is_handed && (is_overdue || membership.directory.select(|it| it.follows).is_empty()) {
             election.own_grounds = Some(Grounds::Invitation);
@@ -241,7 +241,7 @@ impl ClusterRoom {
             // A longer log may yet list it.
             return is_hosting.then_some(Err(Refusal::Expired));
         };
-        *self.callers.get_mut(usize::from(seat))? = Some((*now, claim.is_stranded));
+        *self.hellos.get_mut(usize::from(seat))? = Some((*now, claim.is_stranded));
         if !self.is_handed {
             self.waiting_since = *now;
         }
@@ -299,7 +299,7 @@ impl ClusterRoom {
         let (role, room) = (relay.role(), &mut relay.room);
         if role == Role::Electing {
             let is_called = room.migration().is_some_and(|it| it.election.called.is_some());
-            if !is_called && room.now - self.waiting_since > CALLER_TIMEOUT {
+            if !is_called && room.now - self.waiting_since > PLAYER_TIMEOUT {
                 relay.resign();
             }
         } else if role == Role::Hosting && !self.snapshot.is_empty() {

@@ -1,4 +1,4 @@
-//! An heir's count of who has called, who has reported, and who has the longest log.
+//! An heir's count of who has sent a hello, who has reported, and who has the longest log.
 
 use super::log::Log;
 use crate::frame_sync::frame::Seats;
@@ -8,7 +8,7 @@ use crate::frame_sync::wire::migration::{Claim, Position, Report, Term};
 use crate::frame_sync::wire::record::Record;
 use crate::mem::{Arena, Table, table_bytes};
 
-/// A player who is calling repeats its hello well within this time.
+/// A player who is connecting repeats its hello well within this time.
 const HELLO_MICROS: u32 = 300_000;
 
 /// On what grounds an heir calls a term.
@@ -31,8 +31,8 @@ struct Fetch {
 pub(super) struct Election<'m> {
     reports: Table<'m, Report>,
     pub reported: Seats,
-    /// Who has called in this span of [`HELLO_MICROS`], and in the last.
-    callers: [Seats; 2],
+    /// Who has sent a hello in this span of [`HELLO_MICROS`], and in the last.
+    hellos: [Seats; 2],
     span_micros: u32,
     promised: Term,
     /// The heir's own grounds, short of a majority.
@@ -53,7 +53,7 @@ impl<'m> Election<'m> {
         Self {
             reports: arena.table(seats.into()),
             reported: Seats::NONE,
-            callers: [Seats::NONE; 2],
+            hellos: [Seats::NONE; 2],
             span_micros: 0,
             promised: Term::default(),
             own_grounds: None,
@@ -67,19 +67,19 @@ impl<'m> Election<'m> {
     /// Starts over, from a log of `term`.
     pub(super) fn begin(&mut self, term: Term) {
         self.behind_in = self.behind_in.filter(|&failed| failed == term);
-        (self.reported, self.callers, self.promised) = (Seats::NONE, [Seats::NONE; 2], term);
+        (self.reported, self.hellos, self.promised) = (Seats::NONE, [Seats::NONE; 2], term);
         (self.own_grounds, self.called, self.fetch, self.has_failed) = (None, None, None, false);
     }
 
     pub(super) fn pass_time(&mut self, micros: u32) {
         self.span_micros += micros;
         if self.span_micros >= HELLO_MICROS {
-            (self.callers, self.span_micros) = ([Seats::NONE, self.callers[0]], 0);
+            (self.hellos, self.span_micros) = ([Seats::NONE, self.hellos[0]], 0);
         }
     }
 
     /// Counts a hello, and says whether to let its sender in. Nobody leaves its old relay before there is a majority.
-    pub(super) fn count_call(
+    pub(super) fn count_hello(
         &mut self,
         (seat, own): (u8, u8),
         claim: Claim,
@@ -92,14 +92,14 @@ impl<'m> Election<'m> {
         // Once nobody has had a host for so long, an earlier one is a player like any other, and may have the longest log.
         let is_voter = directory.guests().contains(seat) || claim.is_stranded;
         if self.called.is_none() && is_voter {
-            self.callers[0].set(seat, true);
+            self.hellos[0].set(seat, true);
             self.promised = self.promised.max(claim.promised);
-            let callers = self.callers[0].with(self.callers[1]);
-            let grounds = is_majority(callers, directory).then_some(Grounds::Majority).or(self.own_grounds);
+            let hellos = self.hellos[0].with(self.hellos[1]);
+            let grounds = is_majority(hellos, directory).then_some(Grounds::Majority).or(self.own_grounds);
             // An invited heir needs nobody's vote, so one that a majority has chosen meanwhile must outrank it.
             let count = if grounds == Some(Grounds::Majority) { 2 } else { 1 };
             self.called =
-                grounds.filter(|_| callers.contains(own)).map(|it| (self.promised.after(count, own), it));
+                grounds.filter(|_| hellos.contains(own)).map(|it| (self.promised.after(count, own), it));
         }
         self.called.is_some_and(|(term, grounds)| {
             is_voter && claim.promised <= term && (grounds != Grounds::Timeout || claim.is_stranded)

@@ -24,7 +24,7 @@ const STRANDED_MICROS: u32 = 2_000_000;
 const ELECTION_MICROS: u32 = 6_000_000;
 /// How long a host that leaves waits for its last records to be acknowledged.
 const DRAIN_MICROS: u32 = 1_000_000;
-/// Between packets that open this machine's NAT to players who have yet to call.
+/// Between packets that open this machine's NAT to players who have yet to connect.
 const PUNCH_MICROS: u32 = 150_000;
 /// The longest that a new term's clock waits for the players to hear of it.
 const MAX_CLOCK_WAIT: Duration = Duration::from_millis(500);
@@ -171,7 +171,7 @@ impl Failover {
         applicant: &Applicant<'_>,
     ) -> Result<(), Refusal> {
         room.connections.wake();
-        if let net::Claim::Settled = room.connections.peers.claim(applicant.net)? {
+        if let net::HelloKind::Settled = room.connections.peers.resolve(applicant.net)? {
             return Ok(());
         }
         let (claim, term) = (Claim::from_id(id), room.log.store.lineage().unwrap_or_default().end.term);
@@ -183,7 +183,7 @@ impl Failover {
         let was_called = election.called.is_some();
         let is_welcome = match (self.role, self.own) {
             (Role::Electing, Some(own)) => {
-                !claim.is_probing && election.count_call((seat, own), claim, &membership.directory)
+                !claim.is_probing && election.count_hello((seat, own), claim, &membership.directory)
             }
             (Role::Electing, None) if CLUSTER => {
                 election.called.is_some_and(|(term, _)| claim.promised <= term)

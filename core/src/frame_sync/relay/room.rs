@@ -29,7 +29,7 @@ use crate::frame_sync::wire::hello::{Hello, Welcome};
 use crate::frame_sync::wire::migration::Term;
 use crate::frame_sync::wire::record::Record;
 use crate::mem::Arena;
-use crate::net::{Address, Admission, Claim, Inbox, Random, Tuning};
+use crate::net::{Address, Admission, HelloKind, Inbox, Random, Tuning};
 use crate::time::{Duration, Instant};
 
 /// How long a newcomer has to show that it got our accept.
@@ -141,9 +141,9 @@ impl<'m> Room<'m> {
         applicant.has_key(self.key.as_ref()).then_some(()).ok_or(Refusal::Key)?;
         self.connections.wake();
         let (address, wanted) = (applicant.address(), applicant.seats());
-        let predecessor = match self.connections.peers.claim(applicant.net)? {
-            Claim::Settled => return Ok(()),
-            Claim::Moved(slot) => {
+        let predecessor = match self.connections.peers.resolve(applicant.net)? {
+            HelloKind::Settled => return Ok(()),
+            HelloKind::Moved(slot) => {
                 self.release(address, Some(slot));
                 self.introductions.iter_mut().for_each(|it| it.forget(slot as u8));
                 let seats = self.members.get(slot as u8).map_or(Seats::NONE, |member| member.seats);
@@ -151,8 +151,8 @@ impl<'m> Room<'m> {
                 self.events.report(RelayEvent::Returned { peer: PeerId(slot as u8) });
                 return Ok(());
             }
-            Claim::Returning(slot) => Some(slot),
-            Claim::New => None,
+            HelloKind::Returning(slot) => Some(slot),
+            HelloKind::New => None,
         };
         check_rules(&self.log.room.params, &applicant.hello)?;
         let trust = || match screen(applicant) {

@@ -245,7 +245,7 @@ impl<'m> Link<'m> {
     }
 
     pub(super) fn advance_handshake(&mut self, now: Instant) -> Result<(), Refusal> {
-        self.client.advance(now).map_err(Refusal::from)
+        self.client.handshaker.advance(now).map_err(Refusal::from)
     }
 
     /// If a round is due, gives the microseconds since the last. A round follows each tick, so that inputs leave at once.
@@ -263,8 +263,9 @@ impl<'m> Link<'m> {
             self.is_answering = !has_ticked && !is_jammed;
             if !has_ticked {
                 // Two devices that once sent together would do so for ever.
-                let dice = (now.as_micros() as u32 ^ self.client.dice()).wrapping_mul(0x9E37_79B9);
-                let spread = (u64::from(tick_micros / 2) * u64::from(dice)) >> 32;
+                let random =
+                    (now.as_micros() as u32 ^ self.client.handshaker.echo()).wrapping_mul(0x9E37_79B9);
+                let spread = (u64::from(tick_micros / 2) * u64::from(random)) >> 32;
                 wait = tick_micros * if self.is_answering { 5 } else { 3 } / 4 + spread as u32;
             }
         }
@@ -294,7 +295,7 @@ impl<'m> Link<'m> {
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        !self.client.has_handshake_to_send() && !self.client.connection.is_in_round()
+        !self.client.handshaker.is_sending() && !self.client.connection.is_in_round()
     }
 
     /// `state` gives what an upload carries.

@@ -48,9 +48,9 @@ pub(super) struct Standing {
     pub is_leaving: bool,
 }
 
-/// What a call to the next node of a cluster can say.
+/// What a hello to the next node of a cluster can say.
 #[derive(Clone, Copy)]
-pub(super) struct NodeCall {
+pub(super) struct NodeAttempt {
     pub promised: Term,
     pub is_stranded: bool,
     /// The client has the whole room as of the end of its log.
@@ -123,8 +123,8 @@ impl<'m> Migration<'m> {
         !self.is_only_for_cluster.contains(&true)
     }
 
-    /// Whom the handshake is calling, if not the relay.
-    pub(crate) fn callee(&self) -> Option<Address> {
+    /// Where the handshake goes, if not to the relay.
+    pub(crate) fn target(&self) -> Option<Address> {
         self.search.attempt.map(|attempt| attempt.address)
     }
 
@@ -138,7 +138,7 @@ impl<'m> Migration<'m> {
         }
     }
 
-    /// Whether it is calling a room as a newcomer, and whether it came to this one so.
+    /// Whether it is joining a room as a newcomer, and whether it came to this one so.
     pub(crate) fn is_switching(&self) -> bool {
         self.search.attempt.is_some_and(|attempt| matches!(attempt.intent, Intent::Return | Intent::Switch))
     }
@@ -216,7 +216,7 @@ impl<'m> Migration<'m> {
 
     /// Begins to join a room as a newcomer. The present one goes on until that has worked.
     pub(super) fn switch_to(&mut self, now: Instant, address: Address, link: &mut Link<'_>) {
-        self.search.call_anew(now, (address, None), Intent::Switch, &self.directory, &mut link.client);
+        self.search.connect_anew(now, (address, None), Intent::Switch, &self.directory, &mut link.client);
     }
 
     /// Notes that a relay has let this client in, and gives as what, unless it is the first.
@@ -244,7 +244,7 @@ impl<'m> Migration<'m> {
     pub(super) fn on_refusal(&mut self, now: Instant, refusal: Refusal, link: &mut Link<'_>) -> bool {
         let Some(attempt) = self.search.attempt else { return false };
         if (refusal, attempt.intent) == (Refusal::Expired, Intent::Resume) {
-            self.search.call_as_newcomer(now, &self.directory, &mut link.client);
+            self.search.connect_as_newcomer(now, &self.directory, &mut link.client);
         } else {
             self.search.stop(&mut link.client);
         }
@@ -261,24 +261,30 @@ impl<'m> Migration<'m> {
         link: &mut Link<'_>,
     ) {
         let sender = self.directory.iter().find(|(_, listing)| listing.address() == Some(from));
-        let is_calling_anew = self.search.attempt.is_some_and(|attempt| attempt.intent != Intent::Resume);
+        let is_joining_anew = self.search.attempt.is_some_and(|attempt| attempt.intent != Intent::Resume);
         match sender {
             Some((seat, _)) if !self.is_switching() => self.search.prefer(seat),
-            None if self.is_stranded(room) && !self.is_pinned && !is_calling_anew => {
-                self.search.call_anew(now, (from, None), Intent::Rejoin, &self.directory, &mut link.client);
+            None if self.is_stranded(room) && !self.is_pinned && !is_joining_anew => {
+                self.search.connect_anew(
+                    now,
+                    (from, None),
+                    Intent::Rejoin,
+                    &self.directory,
+                    &mut link.client,
+                );
             }
             _ => {}
         }
     }
 
     /// Takes the relay's word that a newer connection has this one's place, and says whether the search goes on. Before
-    /// this client has entered, that is a call of its own that it broke off.
+    /// this client has entered, that is an attempt of its own that it broke off.
     pub(super) fn on_replaced(&mut self) -> bool {
         self.is_dismissed |= !self.has_entered() && self.intent.is_some();
         self.is_dismissed
     }
 
-    /// The heir has given up, or a cluster's node has let the room go. Says whether there is anywhere else to call.
+    /// The heir has given up, or a cluster's node has let the room go. Says whether there is anywhere else to connect to.
     pub(super) fn on_release(&mut self) -> bool {
         let may_search = self.intent.is_some() || self.has_candidates();
         if let Progress::Reported { .. } = self.progress {
@@ -333,7 +339,7 @@ impl<'m> Migration<'m> {
         self.lost_micros > room.params.timeout_micros()
     }
 
-    /// Whether there is anyone to call.
+    /// Whether there is anyone to connect to.
     pub(super) fn has_candidates(&self) -> bool {
         !self.directory.heirs().is_empty() || self.directory.is_clustered()
     }
@@ -354,13 +360,13 @@ impl<'m> Migration<'m> {
         self.lost_micros.saturating_sub(turn as u32 * TURN_MICROS) > room.params.timeout_micros()
     }
 
-    /// `standing` is `None` while the session may not leave its relay. In a cluster, it gives the call that is due.
+    /// `standing` is `None` while the session may not leave its relay. In a cluster, it gives the attempt that is due.
     pub(super) fn begin_round(
         &mut self,
         (now, micros): (Instant, u32),
         (room, standing): (&RoomState<'_>, Option<Standing>),
         link: &mut Link<'_>,
-    ) -> Option<NodeCall> {
+    ) -> Option<NodeAttempt> {
         let (is_lost, was_stranded) = (self.is_lost(link), self.is_stranded(room));
         if self.is_following() && !is_lost {
             self.lost_micros = 0;
@@ -387,9 +393,9 @@ impl<'m> Migration<'m> {
         let standing = standing.filter(|_| self.search.attempt.is_none())?;
         let has_room = standing.can_resume && self.tail.is_at_end() && room.taken.is_within(self.fresh);
         if self.directory.is_clustered() {
-            // A call breaks off the connection, and no other node takes over sooner than a lease can end.
+            // An attempt breaks off the connection, and no other node takes over sooner than a lease can end.
             let is_due = self.is_dismissed || self.lost_micros > SILENCE_MICROS;
-            return is_due.then(|| NodeCall {
+            return is_due.then(|| NodeAttempt {
                 promised: self.promised(),
                 is_stranded: self.is_stranded(room),
                 has_room,
@@ -416,7 +422,7 @@ impl<'m> Migration<'m> {
         let can_host = is_heir && has_room && !self.is_probing && !standing.is_leaving;
         let seeker =
             Seeker { directory: &self.directory, own, can_host, first: self.named_heir, last: room.filled };
-        self.search.call_next(now, &seeker, &mut link.client);
+        self.search.connect_next(now, &seeker, &mut link.client);
         None
     }
 }

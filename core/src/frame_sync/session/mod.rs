@@ -360,7 +360,7 @@ impl<'m> Session<'m> {
         if self.state.is_closed() {
             return Instant::MAX;
         }
-        let mut deadline = self.link.next_round.min(self.link.client.next_deadline());
+        let mut deadline = self.link.next_round.min(self.link.client.handshaker.next_deadline());
         if self.has_target() {
             deadline = deadline.min(self.ticker.pacer.next_deadline());
         }

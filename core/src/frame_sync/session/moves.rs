@@ -60,7 +60,7 @@ impl Session<'_> {
         }
     }
 
-    /// Whether the session goes on after a refusal, with a call to someone else.
+    /// Whether the session goes on after a refusal, by connecting elsewhere.
     fn outlives(&mut self, now: Instant, refusal: Refusal) -> bool {
         let is_learner = |it: &Migration<'_>| !it.directory.learners.among(self.inputs.seats).is_empty();
         let is_new = !self.state.is_live() || self.migration().is_some_and(is_learner);
@@ -125,7 +125,7 @@ impl Session<'_> {
         }
     }
 
-    /// Gives migration its round, and says whether there is anyone to call.
+    /// Gives migration its round, and says whether there is anyone to connect to.
     fn look_for_host(&mut self, round: (Instant, u32), has_left: bool) -> bool {
         let (room, standing) = (self.rollback.room(), self.standing());
         let Some(Some(migration)) = self.migration.first_mut() else { return false };
@@ -150,7 +150,7 @@ impl Session<'_> {
 
 /// What a [`Node`](crate::frame_sync::Node) asks of its session.
 impl<'m> Session<'m> {
-    /// A session that calls `host`. `config` and `arena` have been checked.
+    /// A session that connects to `host`. `config` and `arena` have been checked.
     pub(crate) fn of_node(
         config: &SessionConfig<'_>,
         host: Address,
@@ -201,7 +201,7 @@ impl<'m> Session<'m> {
             .for_each(|migration| migration.switch_to(now, host, &mut self.link));
     }
 
-    /// Leaves without a word, to call another room later.
+    /// Leaves without a word, to join another room later.
     pub(crate) fn abandon(&mut self) {
         self.migration.iter_mut().flatten().for_each(|migration| migration.abandon(&mut self.link));
         self.link.client.disconnect();

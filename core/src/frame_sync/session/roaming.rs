@@ -1,11 +1,11 @@
 //! A client's way through a cluster, and the room that a quick match has found. `docs/cluster.md` has the protocol.
 //!
-//! All its packets go to one node at a time. `migration` decides when to call another, and does the rest once it is let in.
+//! All its packets go to one node at a time. `migration` decides when to try another, and does the rest once it is let in.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::config::SessionConfig;
-use super::migration::{Migration, NodeCall};
+use super::migration::{Migration, NodeAttempt};
 use super::search::Intent;
 use crate::codec::Writer;
 use crate::frame_sync::error::Refusal;
@@ -21,7 +21,7 @@ use crate::time::{Duration, Instant};
 
 /// How long a node that a newcomer was sent to has to answer, before the newcomer asks the first one again.
 const REDIRECT_MICROS: u32 = 2_000_000;
-/// Nodes whose news differs may send a client back and forth. After this many times it pauses before each call.
+/// Nodes whose news differs may send a client back and forth. After this many times it pauses before each attempt.
 const QUICK_HOPS: u8 = 4;
 const HOP_PAUSE: Duration = Duration::from_millis(200);
 /// How much of the log a hello carries, for the players who have less.
@@ -69,7 +69,7 @@ impl Known {
 
 /// The hello that is out, or was last.
 #[derive(Clone, Copy, PartialEq)]
-enum Call {
+enum LastHello {
     First,
     /// Asks where the room is, for a client whose resume token only that node knows.
     Enquiry,
@@ -83,10 +83,10 @@ pub(super) struct Roaming<'m> {
     redial: Redial<'m>,
     /// One value, which is kept here so that other sessions are no larger for it.
     known: Table<'m, Known>,
-    call: Call,
+    hello: LastHello,
     /// Since a newcomer's last redirect.
     micros: u32,
-    /// How many nodes this search has gone through, and how often this call has been redirected.
+    /// How many nodes this search has gone through, and how often this attempt has been redirected.
     turns: u8,
     hops: u8,
     has_pass: bool,
@@ -110,7 +110,7 @@ impl<'m> Roaming<'m> {
         Self {
             redial: Redial::new(arena, &config.net(), app_bytes(config)),
             known: arena.table(1),
-            call: Call::First,
+            hello: LastHello::First,
             micros: 0,
             turns: 0,
             hops: 0,
@@ -140,10 +140,10 @@ impl<'m> Roaming<'m> {
     pub(super) fn on_accepted(&mut self, is_clustered: bool, client: &mut Client<'m>) -> bool {
         let Some(known) = self.known.first_mut() else { return false };
         (known.home, known.nodes[0]) = (known.target, known.target);
-        match self.call {
-            Call::Migrate(token) => client.resume = token,
-            Call::First => (known.room, self.has_pass) = (Text::zeroed(), false),
-            Call::Enquiry | Call::Resume => {}
+        match self.hello {
+            LastHello::Migrate(token) => client.resume = token,
+            LastHello::First => (known.room, self.has_pass) = (Text::zeroed(), false),
+            LastHello::Enquiry | LastHello::Resume => {}
         }
         (self.turns, self.hops, self.may_resume, self.is_accepted) = (0, 0, true, true);
         if is_clustered {
@@ -169,7 +169,7 @@ impl<'m> Roaming<'m> {
         migration: Option<&mut Migration<'m>>,
         client: &mut Client<'m>,
     ) -> Result<(), DropReason> {
-        let migration = migration.filter(|it| it.directory.is_clustered() && it.callee().is_some());
+        let migration = migration.filter(|it| it.directory.is_clustered() && it.target().is_some());
         (self.follows && (migration.is_some() || !self.is_accepted))
             .then_some(())
             .ok_or(DropReason::Replayed)?;
@@ -177,13 +177,13 @@ impl<'m> Roaming<'m> {
         let (target, known) = target.zip(self.known.first_mut()).ok_or(DropReason::Forged)?;
         (known.target, self.micros, self.hops) = (target, 0, self.hops.saturating_add(1));
         let now = if self.hops > QUICK_HOPS { now + HOP_PAUSE } else { now };
-        match (migration, self.call) {
-            (Some(migration), Call::Migrate(_)) => {
-                client.handshaker.call_again(now);
+        match (migration, self.hello) {
+            (Some(migration), LastHello::Migrate(_)) => {
+                client.handshaker.connect_again(now);
                 self.watch(migration, Intent::Resume);
             }
-            (Some(migration), _) => self.call_without_pass(now, migration, client),
-            (None, _) => self.call_as_at_first(now, client),
+            (Some(migration), _) => self.connect_without_pass(now, migration, client),
+            (None, _) => self.connect_as_at_first(now, client),
         }
         Ok(())
     }
@@ -197,24 +197,24 @@ impl<'m> Roaming<'m> {
         client: &mut Client<'m>,
     ) -> Option<bool> {
         use Refusal::{Elsewhere, Expired, Other, RelayFull, RelayKey, Unavailable};
-        if !self.is_accepted && self.follows && (refusal, self.call) == (Elsewhere, Call::First) {
+        if !self.is_accepted && self.follows && (refusal, self.hello) == (Elsewhere, LastHello::First) {
             self.rewrite(client, &|_| {});
-            client.handshaker.call_with(now, Credential::ENQUIRY, None);
-            self.call = Call::Enquiry;
+            client.handshaker.connect_with(now, Credential::ENQUIRY, None);
+            self.hello = LastHello::Enquiry;
             return Some(true);
         }
         let migration = migration.filter(|it| it.directory.is_clustered())?;
-        match (self.call, refusal) {
+        match (self.hello, refusal) {
             // Whoever is at its node's address now does not know the connection.
-            _ if migration.callee().is_none() => migration.is_dismissed = true,
-            (Call::Resume, _) => self.may_resume = false,
+            _ if migration.target().is_none() => migration.is_dismissed = true,
+            (LastHello::Resume, _) => self.may_resume = false,
             (_, Elsewhere | Unavailable | RelayFull | RelayKey | Other) => {}
             // The room moved while it was between two matches, or before this client's entry was durable.
-            (Call::Migrate(_), Expired) if is_new => self.has_pass = false,
+            (LastHello::Migrate(_), Expired) if is_new => self.has_pass = false,
             _ => return Some(false),
         }
         migration.search.attempt = None;
-        client.hang_up();
+        client.handshaker.finish();
         Some(true)
     }
 
@@ -222,23 +222,23 @@ impl<'m> Roaming<'m> {
     pub(super) fn begin_round(
         &mut self,
         (now, micros): (Instant, u32),
-        (room, due): (&RoomState<'_>, Option<NodeCall>),
+        (room, due): (&RoomState<'_>, Option<NodeAttempt>),
         migration: &mut Migration<'m>,
         client: &mut Client<'m>,
     ) -> Option<()> {
         let known = self.known.first_mut()?;
         if !self.is_accepted {
             self.micros = self.micros.saturating_add(micros);
-            if known.target.len > 0 && self.micros > REDIRECT_MICROS && !client.is_challenged() {
+            if known.target.len > 0 && self.micros > REDIRECT_MICROS && !client.handshaker.is_challenged() {
                 known.target = Text::zeroed();
-                self.call_as_at_first(now, client);
+                self.connect_as_at_first(now, client);
             }
             return None;
         }
         let Some(due) = due else {
-            return migration.callee().is_none().then(|| known.target = known.home);
+            return migration.target().is_none().then(|| known.target = known.home);
         };
-        // Every other call is to its own node, in case the fault was on the way there.
+        // Every other attempt is to its own node, in case the fault was on the way there.
         known.target = if known.is_at_home() || migration.is_dismissed {
             let [own, others @ ..] = known.nodes;
             let lap = others.into_iter().chain([own]).filter(|node| node.len > 0).chain([Text::zeroed()]);
@@ -249,17 +249,17 @@ impl<'m> Roaming<'m> {
         };
         self.hops = 0;
         match self.has_pass.then_some(known.pass) {
-            Some(pass) => self.call_with_pass(now, (pass, room, due), migration, client),
-            None => self.call_without_pass(now, migration, client),
+            Some(pass) => self.connect_with_pass(now, (pass, room, due), migration, client),
+            None => self.connect_without_pass(now, migration, client),
         }
         Some(())
     }
 
     /// The hello carries the room, since the node may have nothing else of it.
-    fn call_with_pass(
+    fn connect_with_pass(
         &mut self,
         now: Instant,
-        (pass, room, due): (Pass, &RoomState<'_>, NodeCall),
+        (pass, room, due): (Pass, &RoomState<'_>, NodeAttempt),
         migration: &mut Migration<'m>,
         client: &mut Client<'m>,
     ) {
@@ -276,25 +276,25 @@ impl<'m> Roaming<'m> {
                 out.bytes(first).bytes(second);
             }
         });
-        let (join, NodeCall { promised, is_stranded, .. }) = (u32::from_le_bytes(pass.join), due);
+        let (join, NodeAttempt { promised, is_stranded, .. }) = (u32::from_le_bytes(pass.join), due);
         let claim = Claim { join, promised, is_stranded, is_invited: false, is_probing: false };
-        client.handshaker.call_with(now, Credential::Migrate(claim.to_id()), Some(pass.secret));
+        client.handshaker.connect_with(now, Credential::Migrate(claim.to_id()), Some(pass.secret));
         self.watch(migration, Intent::Resume);
-        self.call = Call::Migrate(token);
+        self.hello = LastHello::Migrate(token);
     }
 
     /// A spectator, or a player who has yet to enter, has a place on its own node only.
-    fn call_without_pass(&mut self, now: Instant, migration: &mut Migration<'m>, client: &mut Client<'m>) {
+    fn connect_without_pass(&mut self, now: Instant, migration: &mut Migration<'m>, client: &mut Client<'m>) {
         let is_at_home = self.known.first().is_some_and(Known::is_at_home);
         if let Some(token) = client.resume.filter(|_| is_at_home && self.may_resume) {
             self.rewrite(client, &|_| {});
-            client.handshaker.call_to_resume(now, token);
-            self.call = Call::Resume;
+            client.handshaker.connect_to_resume(now, token);
+            self.hello = LastHello::Resume;
         } else {
-            self.call_as_at_first(now, client);
+            self.connect_as_at_first(now, client);
         }
         // A player's first hello may make a room, or find another.
-        let is_same_room = self.is_spectator || self.call == Call::Resume;
+        let is_same_room = self.is_spectator || self.hello == LastHello::Resume;
         self.watch(migration, if is_same_room { Intent::Rejoin } else { Intent::Switch });
     }
 
@@ -303,8 +303,8 @@ impl<'m> Roaming<'m> {
         migration.search.watch(migration.relay, intent, 1 << (self.turns.saturating_sub(1) / 3).min(2));
     }
 
-    fn call_as_at_first(&mut self, now: Instant, client: &mut Client<'m>) {
-        self.redial.call_as_at_first(now, &mut client.handshaker);
-        self.call = Call::First;
+    fn connect_as_at_first(&mut self, now: Instant, client: &mut Client<'m>) {
+        self.redial.connect_as_at_first(now, &mut client.handshaker);
+        self.hello = LastHello::First;
     }
 }

@@ -1,4 +1,4 @@
-//! Calls the room's heirs in turn, until one of them hosts.
+//! Tries the room's heirs in turn, until one of them hosts.
 
 use crate::auth::Key;
 use crate::features::CLUSTER;
@@ -17,7 +17,7 @@ const ELECTION_FACTOR: u32 = 3;
 const NODE_TRIPS: u32 = 6;
 const SPREAD_MASK: u32 = (1 << 20) - 1;
 
-/// As what a call asks to be let in.
+/// As what a client asks to be let in.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Intent {
     /// The player that the room lists.
@@ -65,7 +65,7 @@ pub(super) struct Seeker<'a, 'm> {
     /// Its seat and claim, if the room lists it.
     pub own: Option<(u8, Claim)>,
     pub can_host: bool,
-    /// Whom to call before the others, and whom after them since they seem to be gone.
+    /// Whom to try before the others, and whom after them since they seem to be gone.
     pub first: Option<u8>,
     pub last: Seats,
 }
@@ -90,16 +90,16 @@ impl Search {
 
     pub(super) fn stop(&mut self, client: &mut Client<'_>) {
         if self.attempt.take().is_some() {
-            client.hang_up();
+            client.handshaker.finish();
         }
     }
 
-    /// Times a call that another has begun, to a node of a cluster.
+    /// Times an attempt that another has begun, to a node of a cluster.
     pub(super) fn watch(&mut self, address: Address, intent: Intent, stretch: u8) {
         (self.attempt, self.stretch) = (Attempt::new(address, intent, None), [Some(stretch); _]);
     }
 
-    /// Breaks off a call to anyone else, to call `seat`. If that fails and it asks again, it gets every other call.
+    /// Breaks off an attempt on anyone else, to try `seat`. If that fails and it asks again, it gets every other turn.
     pub(super) fn prefer(&mut self, seat: u8) {
         let Some(attempt) = self.attempt.as_mut().filter(|it| it.seat != Some(seat)) else { return };
         if self.preferred.is_none() {
@@ -110,11 +110,11 @@ impl Search {
         }
     }
 
-    /// Lets time pass, and ends a call that has taken too long.
+    /// Lets time pass, and ends an attempt that has taken too long.
     pub(super) fn pass_time(&mut self, micros: u32, client: &mut Client<'_>) {
         let Some(attempt) = &mut self.attempt else { return };
         attempt.micros = attempt.micros.saturating_add(micros);
-        attempt.is_answered |= client.is_challenged();
+        attempt.is_answered |= client.handshaker.is_challenged();
         let ([least, most], round_trip) = (ANSWER_MICROS, client.connection.clock().round_trip().as_micros());
         let round_trip = round_trip.min(most.into()) as u32;
         let usual = match self.stretch.first().copied().flatten() {
@@ -123,14 +123,14 @@ impl Search {
         };
         // Only every other lap is slow, so that a dead heir does not hold up the living for long.
         let answer = if self.laps % 2 == 1 { most.min(3 * usual) } else { usual };
-        let election = ELECTION_FACTOR * usual + (client.dice() & SPREAD_MASK);
+        let election = ELECTION_FACTOR * usual + (client.handshaker.echo() & SPREAD_MASK);
         if attempt.micros > if attempt.is_answered { answer + election - usual } else { answer } {
             self.stop(client);
         }
     }
 
-    /// Calls the next heir, and after them all the host that was lost and those before it, who may have come back.
-    pub(super) fn call_next(
+    /// Tries the next heir, and after them all the host that was lost and those before it, who may have come back.
+    pub(super) fn connect_next(
         &mut self,
         now: Instant,
         seeker: &Seeker<'_, '_>,
@@ -159,11 +159,11 @@ impl Search {
         };
         let key = directory.get(seat)?.key();
         let Some((_, claim)) = own else {
-            self.call_anew(now, (address, Some(seat)), Intent::Rejoin, directory, client);
+            self.connect_anew(now, (address, Some(seat)), Intent::Rejoin, directory, client);
             return None;
         };
         let secret = claim.secret(self.security, (&self.private_key, key), self.room_key)?;
-        client.call(now, (Credential::Migrate(claim.to_id()), Some(secret)), Some(key));
+        client.handshaker.connect(now, (Credential::Migrate(claim.to_id()), Some(secret)), Some(key));
         self.attempt = Attempt::new(address, Intent::Resume, Some(seat));
         Some(())
     }
@@ -182,19 +182,19 @@ impl Search {
         }
     }
 
-    /// Calls the same one again as a newcomer, because it hosts and does not know us.
-    pub(super) fn call_as_newcomer(
+    /// Tries the same one again as a newcomer, because it hosts and does not know us.
+    pub(super) fn connect_as_newcomer(
         &mut self,
         now: Instant,
         directory: &Directory<'_>,
         client: &mut Client<'_>,
     ) {
         if let Some(Attempt { address, seat, .. }) = self.attempt {
-            self.call_anew(now, (address, seat), Intent::Return, directory, client);
+            self.connect_anew(now, (address, seat), Intent::Return, directory, client);
         }
     }
 
-    pub(super) fn call_anew(
+    pub(super) fn connect_anew(
         &mut self,
         now: Instant,
         (address, seat): (Address, Option<u8>),
@@ -203,7 +203,7 @@ impl Search {
         client: &mut Client<'_>,
     ) {
         let key = seat.and_then(|seat| directory.get(seat)).map(|listing| listing.key());
-        client.call(now, (Credential::New, self.room_key.map(Key::to_bytes)), key);
+        client.handshaker.connect(now, (Credential::New, self.room_key.map(Key::to_bytes)), key);
         self.attempt = Attempt::new(address, intent, seat);
     }
 }

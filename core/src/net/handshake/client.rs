@@ -23,9 +23,9 @@ use crate::net::traffic::DropReason;
 use crate::time::{Duration, Instant};
 
 const RETRY: Duration = Duration::from_millis(200);
-/// A call's retries are quicker, and vary, since several clients begin theirs at the same moment.
-const CALL_RETRY_MICROS: u32 = 70_000;
-const CALL_SPREAD_BITS: u32 = 16;
+/// A reconnection's retries are quicker, and vary, since several clients begin theirs at the same moment.
+const RECONNECT_RETRY_MICROS: u32 = 70_000;
+const RECONNECT_SPREAD_BITS: u32 = 16;
 /// Hellos with one cookie, before asking for another.
 const COOKIE_TRIES: u8 = 15;
 /// Hellos before their packets halve, since the path may drop large ones.
@@ -130,7 +130,7 @@ pub(crate) struct Handshaker<'m> {
     retry_at: Instant,
     refusal: Option<Refusal>,
     tries_after_refusal: u8,
-    is_call: bool,
+    is_reconnecting: bool,
     pub security: Security,
     pub(super) credential: Credential,
     pub(super) psk: [Psk; SECRETS as usize],
@@ -180,7 +180,7 @@ impl<'m> Handshaker<'m> {
             retry_at: Instant::ZERO,
             refusal: None,
             tries_after_refusal: 0,
-            is_call: false,
+            is_reconnecting: false,
             security: config.security,
             credential,
             psk: [psk; _],
@@ -206,8 +206,9 @@ impl<'m> Handshaker<'m> {
         }
     }
 
-    /// Begins again, for a connection to another server. `server_key` is pinned if there is one.
-    pub(in crate::net) fn call(
+    /// Begins again, for another server. The present connection goes on until that one accepts. `server_key` is pinned if
+    /// there is one.
+    pub(crate) fn connect(
         &mut self,
         now: Instant,
         (credential, secret): (Credential, Option<[u8; 16]>),
@@ -215,18 +216,19 @@ impl<'m> Handshaker<'m> {
     ) {
         self.finish();
         (self.credential, self.psk, self.echo) = (credential, [Psk::of(secret); _], self.random.u64() as u32);
-        (self.state, self.is_call) = (HandshakeState::AwaitingChallenge, true);
-        self.retry_at = now + Duration::from_micros((self.echo >> (u32::BITS - CALL_SPREAD_BITS + 2)).into());
+        (self.state, self.is_reconnecting) = (HandshakeState::AwaitingChallenge, true);
+        self.retry_at =
+            now + Duration::from_micros((self.echo >> (u32::BITS - RECONNECT_SPREAD_BITS + 2)).into());
         for exchange in &mut self.exchange {
             (exchange.known_halves, exchange.is_pinned) = (0, server_key.is_some());
             exchange.server_key = server_key.unwrap_or(exchange.server_key);
         }
     }
 
-    /// Calls another server that has the last one's key, with the hello as it is.
-    pub(crate) fn call_again(&mut self, now: Instant) {
+    /// Connects to another server that has the last one's key, with the hello as it is.
+    pub(crate) fn connect_again(&mut self, now: Instant) {
         let (psk, key) = (self.psk, self.exchange.first().map(|exchange| exchange.server_key));
-        self.call(now, (self.credential, None), key);
+        self.connect(now, (self.credential, None), key);
         self.psk = psk;
     }
 
@@ -236,47 +238,48 @@ impl<'m> Handshaker<'m> {
         self.exchange.first()?.noise.as_ref()?.finish(message, payload).map(drop)
     }
 
-    pub(in crate::net) fn is_call(&self) -> bool {
-        MIGRATION && self.is_call
+    pub(in crate::net) fn is_reconnecting(&self) -> bool {
+        MIGRATION && self.is_reconnecting
     }
 
     pub(crate) fn is_idle(&self) -> bool {
         self.state == HandshakeState::Idle
     }
 
-    pub(in crate::net) fn is_challenged(&self) -> bool {
+    /// Whether the server has answered.
+    pub(crate) fn is_challenged(&self) -> bool {
         matches!(self.state, HandshakeState::AwaitingAccept { .. })
     }
 
-    /// Random, and new for each call.
-    pub(in crate::net) fn echo(&self) -> u32 {
+    /// Random, and new for each server.
+    pub(crate) fn echo(&self) -> u32 {
         self.echo
     }
 
     fn next_retry(&mut self, now: Instant) -> Instant {
-        if !self.is_call() {
+        if !self.is_reconnecting() {
             return now + RETRY;
         }
-        let spread =
-            (self.echo ^ now.as_micros() as u32).wrapping_mul(0x9E37_79B9) >> (u32::BITS - CALL_SPREAD_BITS);
-        now + Duration::from_micros((CALL_RETRY_MICROS + spread).into())
+        let spread = (self.echo ^ now.as_micros() as u32).wrapping_mul(0x9E37_79B9)
+            >> (u32::BITS - RECONNECT_SPREAD_BITS);
+        now + Duration::from_micros((RECONNECT_RETRY_MICROS + spread).into())
     }
 
-    pub(in crate::net) fn finish(&mut self) {
+    pub(crate) fn finish(&mut self) {
         if self.state != HandshakeState::Idle {
             (self.state, self.sent, self.refusal, self.tries_after_refusal) =
                 (HandshakeState::Idle, u16::MAX, None, 0);
-            self.is_call = false;
+            self.is_reconnecting = false;
             self.exchange.iter_mut().for_each(|exchange| exchange.noise = None);
         }
     }
 
-    pub(in crate::net) fn next_deadline(&self) -> Instant {
+    pub(crate) fn next_deadline(&self) -> Instant {
         if self.state == HandshakeState::Idle { Instant::MAX } else { self.retry_at }
     }
 
     /// Begins another try when one is due.
-    pub(in crate::net) fn advance(&mut self, now: Instant) -> Result<(), Refusal> {
+    pub(crate) fn advance(&mut self, now: Instant) -> Result<(), Refusal> {
         if now < self.next_deadline() {
             return Ok(());
         }
@@ -287,7 +290,7 @@ impl<'m> Handshaker<'m> {
         }
         if let HandshakeState::AwaitingAccept { tries, .. } = &mut self.state {
             *tries += 1;
-            if *tries > COOKIE_TRIES << u8::from(MIGRATION && self.is_call) {
+            if *tries > COOKIE_TRIES << u8::from(MIGRATION && self.is_reconnecting) {
                 self.state = HandshakeState::AwaitingChallenge;
                 // The server may have restarted with another key.
                 let is_new = !matches!(self.credential, Credential::Move(_));
@@ -420,7 +423,7 @@ impl<'m> Handshaker<'m> {
             .then(|| clear_keys(psk, &transcript, body, true))
     }
 
-    pub(in crate::net) fn is_sending(&self) -> bool {
+    pub(crate) fn is_sending(&self) -> bool {
         self.sent != u16::MAX
     }
 

@@ -11,7 +11,7 @@ use crate::time::{Duration, Instant};
 
 /// How long a hello that has stopped growing keeps its slot.
 const TIMEOUT: Duration = Duration::from_millis(600);
-/// On a radio a hello's packets come at once or not at all, and every device calls as soon as it hears a host.
+/// On a radio a hello's packets come at once or not at all, and every device connects as soon as it hears a host.
 const RADIO_TIMEOUT: Duration = Duration::from_millis(10);
 /// With this many slots, an honest hello is likely to be whole before chance picks its slot for another.
 const MANY_SLOTS: usize = 16;

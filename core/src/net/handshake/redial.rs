@@ -63,24 +63,24 @@ impl<'m> Redial<'m> {
     }
 
     /// Sends the first hello again, from `now`.
-    pub(crate) fn call_as_at_first(&mut self, now: Instant, handshaker: &mut Handshaker<'m>) {
+    pub(crate) fn connect_as_at_first(&mut self, now: Instant, handshaker: &mut Handshaker<'m>) {
         if let Some(first) = self.first.take() {
             swap(&mut self.hello, &mut handshaker.hello);
             (handshaker.credential, handshaker.psk) = first;
         }
-        handshaker.call_again(now);
+        handshaker.connect_again(now);
     }
 }
 
 impl Handshaker<'_> {
     /// Sends a hello that [`Redial::rewrite`] has made, from `now`.
-    pub(crate) fn call_with(&mut self, now: Instant, credential: Credential, secret: Option<[u8; 16]>) {
+    pub(crate) fn connect_with(&mut self, now: Instant, credential: Credential, secret: Option<[u8; 16]>) {
         (self.credential, self.psk) = (credential, [Psk::of(secret); _]);
-        self.call_again(now);
+        self.connect_again(now);
     }
 
-    pub(crate) fn call_to_resume(&mut self, now: Instant, ResumeToken(secret): ResumeToken) {
-        self.call_with(now, Credential::Resume(resume_id(&secret)), Some(secret));
+    pub(crate) fn connect_to_resume(&mut self, now: Instant, ResumeToken(secret): ResumeToken) {
+        self.connect_with(now, Credential::Resume(resume_id(&secret)), Some(secret));
     }
 
     /// Whether the last hello opened a connection that keeps its resume token.

@@ -133,12 +133,13 @@ impl<'m> ServerLink<'m> {
             _ if self.closes_left > 0 => Instant::ZERO,
             Phase::Closed => Instant::MAX,
             Phase::New | Phase::Closing { .. } => Instant::ZERO,
-            _ if self.net.has_handshake_to_send() => Instant::ZERO,
-            Phase::Connecting => self.net.next_deadline(),
+            _ if self.net.handshaker.is_sending() => Instant::ZERO,
+            Phase::Connecting => self.net.handshaker.next_deadline(),
             // Pings wake the client often enough for its slower timers.
             _ => {
                 let ping = connection.next_ping(self.config.ping_interval(connection));
-                ping.min(self.streams.next_deadline(SERVER, connection)).min(self.net.next_deadline())
+                ping.min(self.streams.next_deadline(SERVER, connection))
+                    .min(self.net.handshaker.next_deadline())
             }
         }
     }
@@ -150,7 +151,7 @@ impl<'m> ServerLink<'m> {
             self.streams.reset(SERVER, now);
         }
         let silence = self.streams.advance(SERVER, now, &mut self.net.connection);
-        match (self.phase, self.net.advance(now)) {
+        match (self.phase, self.net.handshaker.advance(now)) {
             (Phase::Closing { .. } | Phase::Closed, _) => {}
             (_, Err(refusal)) => {
                 let reason = CloseReason::from(refusal);

@@ -5,7 +5,7 @@ use bytemuck::{CheckedBitPattern, NoUninit, Zeroable};
 use crate::auth::Key;
 use crate::mem::{Arena, Table, table_bytes};
 use crate::net::{
-    Admission, Applicant, Claim, Connection, Host, Peers, Random, Received, Refusal, Returning, Scratch,
+    Admission, Applicant, Connection, HelloKind, Host, Peers, Random, Received, Refusal, Returning, Scratch,
 };
 use crate::state_sync::action::streams::MessageStreams;
 use crate::state_sync::action::wire::hello;
@@ -248,14 +248,14 @@ impl<'m> Connections<'m> {
         screen: Screen<'_>,
     ) -> Result<Option<ClientId>, Refusal> {
         (applicant.payload == hello(self.fingerprint)).then_some(()).ok_or(Refusal::DIFFERS)?;
-        let own = match self.peers.claim(applicant)? {
-            Claim::Settled => return Ok(None),
-            Claim::Moved(index) => {
+        let own = match self.peers.resolve(applicant)? {
+            HelloKind::Settled => return Ok(None),
+            HelloKind::Moved(index) => {
                 self.vacate(applicant, Some(index));
                 return Ok(None);
             }
-            Claim::Returning(index) => Some(index),
-            Claim::New => None,
+            HelloKind::Returning(index) => Some(index),
+            HelloKind::New => None,
         };
         self.vacate(applicant, own);
         let index = own.or_else(|| self.entries.iter().position(|it| it.state == ClientState::Vacant));
