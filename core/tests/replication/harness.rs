@@ -129,7 +129,7 @@ impl Player {
         (self.up.link, self.down.link) = (link.clone(), link);
     }
 
-    fn receive(&mut self, time: Instant) {
+    fn receive(&mut self, time: Instant, disowned: &[ObjectId]) {
         let now = time + self.offset;
         while let Some(packet) = self.down.receive(time) {
             self.bytes_received += packet.len();
@@ -149,7 +149,8 @@ impl Player {
                 }
                 ClientEvent::Despawned(object, reason) => {
                     let known = self.objects.remove(&object.id).unwrap();
-                    assert!(object.owner.is_some() || known.owner.is_none(), "{object:?} lost its owner");
+                    let keeps_owner = known.owner.is_some() && !disowned.contains(&object.id);
+                    assert!(object.owner.is_some() || !keeps_owner, "{object:?} lost its owner");
                     Told::Despawned(object.id, reason)
                 }
                 ClientEvent::Action(action::ClientEvent::Start(action)) => Told::Action(action.payload[0]),
@@ -167,6 +168,8 @@ pub struct Harness {
     pub now: Instant,
     /// All but those of actions, which are accepted.
     pub events: Vec<ServerEvent<'static>>,
+    /// The objects that the server has taken from their owners. A client may first hear of that as they are despawned.
+    pub disowned: Vec<ObjectId>,
     /// Whether the server's game refuses a client's spawn.
     pub refuses: fn(&Object) -> bool,
     /// What else the server's game does on an event.
@@ -187,6 +190,7 @@ impl Harness {
             players,
             now,
             events,
+            disowned: Vec::new(),
             refuses: |_| false,
             reacts: |_, _, _| {},
             server_period: Duration::ZERO,
@@ -290,7 +294,10 @@ impl Harness {
                 self.serve();
             }
         }
-        self.players.iter_mut().filter(|player| !player.is_off).for_each(|player| player.receive(self.now));
+        self.players
+            .iter_mut()
+            .filter(|player| !player.is_off)
+            .for_each(|player| player.receive(self.now, &self.disowned));
     }
 
     fn serve(&mut self) {

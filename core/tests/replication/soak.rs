@@ -81,7 +81,12 @@ impl Soak {
             38..52 => self.harness.server.set_state(now, object?.id, state).unwrap(),
             52..58 => self.harness.server.teleport(now, object?.id, &motion).unwrap(),
             58..60 => self.harness.server.teleport(now, self.avatars[&player?], &motion).unwrap(),
-            60..63 => _ = self.harness.server.set_owner(now, object?.id, owner.filter(|_| state.len() > 1)),
+            60..63 => {
+                let owner = owner.filter(|_| state.len() > 1);
+                if self.harness.server.set_owner(now, object?.id, owner).is_ok() && owner.is_none() {
+                    self.harness.disowned.push(object?.id);
+                }
+            }
             63..72 => self
                 .harness
                 .server
