@@ -83,17 +83,36 @@ fn a_joiner_rejects_a_snapshot_that_does_not_load_to_the_agreed_digest_and_gets_
     harness.finish(1..4);
 }
 
-#[test]
-fn a_joiner_that_rejects_the_snapshot_as_the_game_ends_is_told_that_it_cannot_load() {
+/// Three players, and a fourth who has just found their snapshot false.
+fn with_a_rejected_snapshot() -> Harness {
     let mut harness = emulators(arena(4, 60));
     (0..3).for_each(|_| _ = add_emulator(&mut harness, 8));
     harness.clients.iter_mut().for_each(|client| client.game.garble = 1);
     harness.run_for(secs(11));
-    let joiner = add_emulator(&mut harness, 8);
+    harness.clients.iter_mut().for_each(|client| client.game.garble = 0);
+    harness.relay.set_paused(true).unwrap();
+    add_emulator(&mut harness, 8);
     let is_doubt = |(_, event): &(_, RelayEvent)| matches!(event, RelayEvent::BadSnapshot { .. });
     assert!(harness.run_until(secs(1), |sim| sim.events.iter().any(is_doubt)));
-    harness.end();
-    harness.wait_for(joiner, Status::Closed(CloseReason::LoadFailed));
+    harness
+}
+
+#[test]
+fn a_joiner_that_rejects_the_snapshot_waits_out_a_pause_for_another() {
+    let mut harness = with_a_rejected_snapshot();
+    harness.run_for(secs(20));
+    harness.relay.set_paused(false).unwrap();
+    harness.wait_for(3, Status::Playing);
+}
+
+#[test]
+fn a_joiner_that_rejects_the_snapshot_is_told_that_it_cannot_load_if_no_other_can_come() {
+    let (mut ended, mut emptied) = (with_a_rejected_snapshot(), with_a_rejected_snapshot());
+    ended.end();
+    (0..3).for_each(|player| emptied.session(player).leave());
+    for mut harness in [ended, emptied] {
+        harness.wait_for(3, Status::Closed(CloseReason::LoadFailed));
+    }
 }
 
 #[test]

@@ -46,8 +46,8 @@ pub(super) struct Snapshots<'m> {
     serial: u8,
     /// Who sent the current snapshot, if only clients can check it and none has objected.
     uploader: Option<u8>,
-    /// After an objection, how long those who objected still wait for another snapshot.
-    doubt_ticks: u32,
+    /// After an objection, the frame until which those who objected wait for another snapshot. None can come in a pause.
+    doubted_until: Option<Frame>,
     /// For each connection.
     failures: Table<'m, u8>,
 }
@@ -58,23 +58,31 @@ impl<'m> Snapshots<'m> {
     }
 
     pub(super) fn new(arena: &mut Arena<'m>, connections: usize) -> Self {
-        Self { upload: None, serial: 0, uploader: None, doubt_ticks: 0, failures: arena.table(connections) }
+        Self {
+            upload: None,
+            serial: 0,
+            uploader: None,
+            doubted_until: None,
+            failures: arena.table(connections),
+        }
     }
 
     /// Drops all that is about a log that has been replaced.
     pub(super) fn forget(&mut self) {
-        (self.upload, self.uploader, self.doubt_ticks) = (None, None, 0);
+        (self.upload, self.uploader, self.doubted_until) = (None, None, None);
     }
 
     pub(super) fn is_doubted(&self) -> bool {
-        self.doubt_ticks > 0
+        self.doubted_until.is_some()
     }
 
     /// Takes a client's word that the snapshot is wrong. Either of the two may be at fault, so others are asked first.
     pub(super) fn doubt(&mut self, accuser: u8, cx: &mut Context<'_, '_>) {
         if let Some(peer) = self.uploader.take() {
             [peer, accuser].into_iter().for_each(|peer| self.count_failure(peer));
-            self.doubt_ticks = cx.log.room.params.checkpoint + 2 * cx.log.room.params.vote_timeout();
+            let room = &cx.log.room;
+            self.doubted_until =
+                Some(room.playable() + room.params.checkpoint + 2 * room.params.vote_timeout());
             cx.events.report(RelayEvent::BadSnapshot { peer: PeerId(peer) });
         }
     }
@@ -143,7 +151,9 @@ impl<'m> Snapshots<'m> {
     /// Publishes an upload that is whole and true, and gives it.
     pub(super) fn tick(&mut self, ticks: u32, cx: &mut Context<'_, '_>) -> Option<Offer> {
         let Some(upload) = &mut self.upload else {
-            self.doubt_ticks = self.doubt_ticks.saturating_sub(ticks);
+            let has_source = || cx.members.seated().any(|(_, member)| !member.doubts_snapshot);
+            self.doubted_until =
+                self.doubted_until.filter(|&until| cx.log.room.playable() < until && has_source());
             return None;
         };
         let offer @ Offer { peer, frame, len, digest, .. } = upload.offer;
@@ -166,7 +176,7 @@ impl<'m> Snapshots<'m> {
         }
         let opening = Opening { frame, state_len: Some(len), own_digest, ..Opening::default() };
         cx.log.store.publish(opening, compressed_len, offer.is_adoption);
-        (self.uploader, self.doubt_ticks) = (own_digest.map(|_| peer), 0);
+        (self.uploader, self.doubted_until) = (own_digest.map(|_| peer), None);
         self.end(cx.log);
         cx.events.report(RelayEvent::Snapshot { frame, state_bytes: len });
         Some(offer)
