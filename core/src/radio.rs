@@ -6,8 +6,8 @@
 use crate::auth::{Digest, Key};
 use crate::codec::{Reader, Writer};
 use crate::frame_sync::{
-    Address, CloseReason, ConfigError, Game, LeaveReason, MAX_BROADCAST_SEATS, Node, NodeConfig, RoomConfig,
-    Seal, Security, Session, Setting, Status,
+    Address, BroadcastKey, CloseReason, ConfigError, Game, LeaveReason, MAX_BROADCAST_SEATS, Node,
+    NodeConfig, RoomConfig, Security, Session, Setting, Status,
 };
 use crate::math::Rng;
 use crate::mem::Arena;
@@ -80,7 +80,7 @@ pub struct Station<'m> {
     node: Node<'m>,
     device: u16,
     room: u32,
-    seal: Seal,
+    broadcast_key: BroadcastKey,
     seats_wanted: u8,
     rng: Rng,
     /// While it is in no room: when it hosts one itself.
@@ -172,7 +172,7 @@ impl<'m> Station<'m> {
         Ok(Self {
             device,
             room: u128::from_le_bytes(room.0) as u32,
-            seal: Seal::new(session.key),
+            broadcast_key: BroadcastKey::new(session.key),
             seats_wanted: session.local_seats,
             rng: Rng::new(random.u64()),
             listen_until: None,
@@ -232,7 +232,7 @@ impl<'m> Station<'m> {
         {
             self.handle_beacon(now, from, beacon);
         } else if to == from && self.node.host() == Some(address(from)) {
-            self.node.session_mut().handle_broadcast(now, &self.seal, reader.rest());
+            self.node.session_mut().handle_broadcast(now, &self.broadcast_key, reader.rest());
         }
     }
 
@@ -326,18 +326,19 @@ impl<'m> Station<'m> {
         (self.quiet_at, self.held_since) = (Instant::ZERO, None);
         let (header, body) = buffer.split_at_mut(HEADER_BYTES);
         let is_in_burst = core::mem::take(&mut self.is_in_burst);
-        let (to, len) =
-            if let Some(len) = self.node.relay_mut().and_then(|it| it.poll_broadcast(&self.seal, body)) {
-                (self.device, len)
-            } else if let Some((to, packet)) = self.node.poll_transmit(now, body) {
-                (to.to_link()? as u16, packet.len())
-            } else {
-                let due = if is_in_burst { self.next_beacon } else { self.next_beacon + BEACON_WAIT };
-                let (beacon, mut out) = (self.beacon_to_send(now).filter(|_| now >= due)?, Writer::new(body));
-                beacon.write(&mut out);
-                self.next_beacon = now + self.span(BEACON_MICROS);
-                (self.device, out.finish_reserved())
-            };
+        let (to, len) = if let Some(len) =
+            self.node.relay_mut().and_then(|it| it.poll_broadcast(&self.broadcast_key, body))
+        {
+            (self.device, len)
+        } else if let Some((to, packet)) = self.node.poll_transmit(now, body) {
+            (to.to_link()? as u16, packet.len())
+        } else {
+            let due = if is_in_burst { self.next_beacon } else { self.next_beacon + BEACON_WAIT };
+            let (beacon, mut out) = (self.beacon_to_send(now).filter(|_| now >= due)?, Writer::new(body));
+            beacon.write(&mut out);
+            self.next_beacon = now + self.span(BEACON_MICROS);
+            (self.device, out.finish_reserved())
+        };
         self.is_in_burst = true;
         Writer::new(header).u16(self.device).u16(to);
         buffer.get(..HEADER_BYTES + len)

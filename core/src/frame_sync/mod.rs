@@ -35,7 +35,7 @@ mod sync_test;
 mod tick;
 mod wire;
 
-pub(crate) use wire::broadcast::{MAX_BROADCAST_SEATS, Seal};
+pub(crate) use wire::broadcast::{BroadcastKey, MAX_BROADCAST_SEATS};
 
 pub use crate::net::{
     Address, Admission, GateConfig, MAX_NAME_BYTES, MAX_PACKET_BYTES, MAX_TICKET_BYTES, MIN_PACKET_BYTES,

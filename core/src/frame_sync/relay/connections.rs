@@ -7,7 +7,7 @@ use super::log::Log;
 use super::members::Members;
 use super::readers::Reading;
 use super::store::Store;
-use crate::frame_sync::wire::broadcast::{Broadcast, MAX_BROADCAST_SEATS, Seal};
+use crate::frame_sync::wire::broadcast::{Broadcast, BroadcastKey, MAX_BROADCAST_SEATS};
 use crate::mem::{Arena, Table, table_bytes};
 use crate::net::{Address, Inbox, Peers};
 use crate::time::Instant;
@@ -97,11 +97,11 @@ impl<'m> Connections<'m> {
     pub(super) fn broadcast(
         &mut self,
         (log, members): (&Log<'_>, &Members<'_>),
-        seal: &Seal,
+        key: &BroadcastKey,
         buffer: &mut [u8],
     ) -> Option<usize> {
         let end = log.store.lineage().filter(|_| log.room.is_started())?.end;
-        let space = seal.space(buffer.len(), members.seated().count().saturating_sub(1));
+        let space = key.space(buffer.len(), members.seated().count().saturating_sub(1));
         let (mut seats, mut acks, mut len) = (0, Vec::<u8, { MAX_BROADCAST_SEATS as usize }>::new(), 0);
         for seat in 0..MAX_BROADCAST_SEATS {
             let Some((peer, _)) = members.iter().find(|(_, it)| it.seats.lowest() == Some(seat)) else {
@@ -120,7 +120,7 @@ impl<'m> Connections<'m> {
             }
         }
         let bytes = log.store.log_from(end.offset.wrapping_sub(len as u32)).filter(|_| seats != 0)?;
-        let len = Broadcast { seats, acks: &acks, log: bytes }.write(seal, (log.room.seed, end), buffer)?;
+        let len = Broadcast { seats, acks: &acks, log: bytes }.write(key, (log.room.seed, end), buffer)?;
         Some(self.peers.traffic.count_sent(buffer, len).len())
     }
 

@@ -53,7 +53,7 @@ use super::error::{CallError, ConfigError, LeaveReason, Refusal};
 use super::frame::Frame;
 use super::log::{Directory, RoomState};
 use super::step::Command;
-use super::wire::broadcast::Seal;
+use super::wire::broadcast::BroadcastKey;
 use super::wire::migration::Lineage;
 use crate::auth::Key;
 use crate::features::MIGRATION;
@@ -442,9 +442,9 @@ impl Relay<'_> {
     }
 
     #[inline(never)]
-    pub(crate) fn poll_broadcast(&mut self, seal: &Seal, buffer: &mut [u8]) -> Option<usize> {
+    pub(crate) fn poll_broadcast(&mut self, key: &BroadcastKey, buffer: &mut [u8]) -> Option<usize> {
         let Room { connections, log, members, .. } = &mut self.room;
-        connections.broadcast((log, members), seal, buffer)
+        connections.broadcast((log, members), key, buffer)
     }
 
     /// How many seats' players are heard, and how many seats a newcomer could have, counting those of the silent.

@@ -8,7 +8,7 @@ use super::state::State;
 use super::{Hooks, Session, SessionConfig};
 use crate::frame_sync::error::{CloseReason, Refusal};
 use crate::frame_sync::log::RoomState;
-use crate::frame_sync::wire::broadcast::{Broadcast, Seal};
+use crate::frame_sync::wire::broadcast::{Broadcast, BroadcastKey};
 use crate::frame_sync::wire::migration::{Call, Lineage};
 use crate::mem::Arena;
 use crate::net::{Address, DropReason, ENTROPY_BYTES, Header};
@@ -169,7 +169,7 @@ impl<'m> Session<'m> {
     }
 
     #[inline(never)]
-    pub(crate) fn handle_broadcast(&mut self, now: Instant, seal: &Seal, packet: &[u8]) -> Option<()> {
+    pub(crate) fn handle_broadcast(&mut self, now: Instant, key: &BroadcastKey, packet: &[u8]) -> Option<()> {
         let now = self.clock.read(now);
         self.take_answer();
         self.rollback.reconsider();
@@ -177,7 +177,7 @@ impl<'m> Session<'m> {
             .migration()
             .filter(|it| it.is_following() && self.rollback.is_reading_log() && !self.state.is_closed())?;
         let known = migration.tail.received(self.link.inbox.len())?;
-        let broadcast = Broadcast::read(packet, seal, (self.room().seed, known))?;
+        let broadcast = Broadcast::read(packet, key, (self.room().seed, known))?;
         let segment = self.link.receive_broadcast(broadcast.ack_of(self.seats().lowest()?)?, broadcast.log);
         self.link.client.traffic.count_received(packet.len());
         self.handle_segment(now, segment, true);
