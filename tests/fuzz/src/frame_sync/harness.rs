@@ -217,7 +217,8 @@ impl Harness {
 
     /// Checks that everyone but the tapped client plays on for a second, and has only ever agreed.
     pub fn check_the_others(&mut self) {
-        let (was_ended, has_own_digests, rematches) = (self.was_ended, self.has_own_digests, self.rematches());
+        let (was_ended, has_own_digests, rematches) =
+            (self.was_ended, self.has_own_digests, self.rematches());
         let goal = self.sim.relay.frame() + 10;
         let is_behind = |session: &Session| match session.status() {
             // Any player may keep the others waiting for a rematch.
