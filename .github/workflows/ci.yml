@@ -29,3 +29,16 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+
+  # What is too slow for .ci/run.
+  figures:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    env:
+      RUSTUP_TOOLCHAIN: 1.95.0
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      - run: .ci/bench --all
