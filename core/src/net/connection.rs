@@ -60,7 +60,8 @@ pub(crate) struct Connection {
     /// A pong has come since the owner last cleared this.
     pub has_pong: bool,
     is_eager: bool,
-    padding: u8,
+    /// What a stream packet adds to its segment.
+    overhead_bytes: u8,
     bulk_ack: BulkAck,
     stream: StreamState,
     round_micros: u32,
@@ -90,6 +91,7 @@ impl Connection {
             path: PathMtu::new(link.packet_bytes),
             round_micros: tuning.round_micros,
             is_eager: tuning.is_eager,
+            overhead_bytes: (packet::HEADER_BYTES + STREAM_HEAD_BYTES + security.tag_len()) as u8,
             ..Self::zeroed()
         }
     }
@@ -337,8 +339,7 @@ impl Connection {
         // On a short path a stall is a loss, and a backlog would leave nothing of the round to repair it.
         let is_repairing = self.stream.window.stalled_rounds() == timeout_rounds
             && self.congestion.is_outrun(self.in_flight());
-        let window =
-            self.congestion.window(self.datagram_space(MAX_PACKET_BYTES).saturating_sub(STREAM_HEAD_BYTES));
+        let window = self.congestion.window(self.packet_limit().saturating_sub(self.overhead_bytes.into()));
         let stream_window = if is_repairing { 0 } else { window.min(self.stream.receive_window.into()) };
         self.stream.window.begin_round(stream_window, timeout_rounds);
         if let Some(bulk) = bulk {

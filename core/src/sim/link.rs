@@ -76,6 +76,8 @@ pub struct Pipe {
     in_flight: VecDeque<(Instant, Vec<u8>)>,
     /// That of the first in flight. It is asked for far more often than it changes.
     next_arrival: Instant,
+    /// None in flight arrives later.
+    last_arrival: Instant,
     /// The last to arrive. Its memory serves the next that is sent.
     arrived: Vec<u8>,
     busy_until: Instant,
@@ -89,6 +91,7 @@ impl Pipe {
             rng: Rng::new(seed),
             in_flight: VecDeque::new(),
             next_arrival: Instant::MAX,
+            last_arrival: Instant::ZERO,
             arrived: Vec::new(),
             busy_until: Instant::ZERO,
         }
@@ -128,7 +131,8 @@ impl Pipe {
         let mut bytes = core::mem::take(&mut self.arrived);
         bytes.clear();
         bytes.extend_from_slice(packet);
-        if self.in_flight.back().is_none_or(|(last, _)| *last <= arrival) {
+        if self.last_arrival <= arrival {
+            self.last_arrival = arrival;
             self.in_flight.push_back((arrival, bytes));
         } else {
             let index = self.in_flight.partition_point(|(other, _)| *other <= arrival);

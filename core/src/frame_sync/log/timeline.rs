@@ -239,7 +239,6 @@ impl<'m> Timeline<'m> {
     pub(crate) fn known(&self, limit: Frame) -> Frame {
         let mut frame = if self.room.taken.is_empty() { limit } else { self.room.complete.min(limit) };
         let has_input = |frame, seat| frame < self.room.next(seat) || self.rows.given(frame, seat).is_some();
-
         while frame < limit && self.room.taken.iter().all(|seat| has_input(frame, seat)) {
             frame += 1;
         }

@@ -99,9 +99,8 @@ impl SendWindow {
             (self.acked.wrapping_add(self.unsent), self.round_starts);
         (self.window, self.round_starts) =
             (window.min(MAX_WINDOW) as u16, [sent, first, second, third, fourth]);
-        // The last round had nothing left for the first missing byte.
-        let is_starved = self.sweep_left > 0 && self.retransmit_cursor == self.acked;
-        (self.covered, self.is_first_of_round, self.sweep_left) = (sent, true, 0);
+        (self.covered, self.is_first_of_round) = (sent, true);
+        let unswept = core::mem::take(&mut self.sweep_left);
         self.stalled_rounds = if self.unsent > 0 { self.stalled_rounds.saturating_add(1) } else { 0 };
         let is_overdue = self.stalled_rounds > timeout_rounds;
         if !is_overdue && self.redundant_rounds | self.lossy_rounds == 0 {
@@ -119,7 +118,10 @@ impl SendWindow {
             self.sweep_left = SWEEP_BYTES.max(self.unsent / 4);
         }
         if is_overdue {
-            self.window = if is_starved { 0 } else { self.window };
+            // New bytes wait if the last round had nothing left for the first missing byte.
+            if unswept > 0 && self.retransmit_cursor == self.acked {
+                self.window = 0;
+            }
             // A repair may be lost too, and in small packets a sweep takes long to come round. Most take four rounds.
             let overdue_rounds = self.stalled_rounds - timeout_rounds;
             if overdue_rounds.is_power_of_two() && !matches!(overdue_rounds, 2 | 4) {
