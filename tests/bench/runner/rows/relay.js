@@ -7,7 +7,7 @@ import { ours, report, tickwire } from "../programs.js";
 
 const ROOMS = 500;
 /** Tried in turn until one is not held. The last needs 16,000 sockets. */
-const LADDER = [ROOMS, 1000, 1250, 1500, 1750, 2000, 2500, 3000, 4000];
+const LADDER = [ROOMS, 1000, 1250, 1500, 1750, 2000, 2250, 2500, 3000, 4000];
 /** Every room uploads a snapshot in this time. */
 const SECONDS = 8;
 const TICK_HZ = 20;
