@@ -12,7 +12,6 @@ use super::event::{PeerId, RelayEvent};
 use super::failover::{Failover, Role};
 use super::log::Log;
 use super::members::Member;
-
 use super::room::{Migration, Room};
 use crate::auth::{Digest, Key};
 use crate::codec::{Reader, Writer};
