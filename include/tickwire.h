@@ -4892,7 +4892,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
     500, 2000, 32, 10000), 2, 256, 0)
 // Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_RELAY_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
-    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2912, 3552) + \
+    command_bytes, spectators, log_bytes, handshakes, ticket_bytes, record) (TKW_BY_POINTER_(2912, 3584) + \
     TKW_RELAY_TABLE_BYTES_(checkpoint_ms, command_bytes, handshakes, input_bytes, log_bytes, record, seats, \
     spectators, state_bytes, tick_hz, ticket_bytes, window_ms))
 #define TKW_RELAY_LOG_BYTES(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
@@ -4905,7 +4905,7 @@ tkw_result tkw_replication_server_poll_transmit(tkw_replication_server *server,
 // Give TKW_RELAY_LOG_BYTES for a log_bytes of 0.
 #define TKW_NODE_BYTES_FOR(seats, input_bytes, state_bytes, tick_hz, window_ms, checkpoint_ms, \
     command_bytes, local_seats, save_slots, ticket_len, spectators, log_bytes, handshakes, ticket_bytes) \
-    (TKW_BY_POINTER_(5024, 5920) + TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, \
+    (TKW_BY_POINTER_(5024, 5952) + TKW_NODE_CONFIG_MEMORY_BYTES_(checkpoint_ms, command_bytes, handshakes, \
     input_bytes, local_seats, log_bytes, save_slots, seats, spectators, state_bytes, tick_hz, ticket_bytes, \
     ticket_len, window_ms))
 // The macros for stations allow for no ticket and no connect token.
