@@ -24,10 +24,6 @@ struct Soak {
     partitions: Vec<(usize, u32, LinkProfile)>,
 }
 
-pub fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
 pub fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.below(options.len() as u32) as usize]
 }

@@ -10,7 +10,7 @@ use tickwire::frame_sync::*;
 use tickwire::math::Rng;
 use tickwire::time::{Duration, Instant};
 
-use crate::soak::{pick, setting};
+use crate::soak::pick;
 use crate::support::*;
 
 struct Player {

@@ -1,29 +1,15 @@
 //! A game that keeps its own history, and what must hold of a party that plays it.
 
+#[path = "../common.rs"]
+mod common;
+
 use std::collections::HashMap;
 
+pub use common::*;
 use tickwire::frame_sync::*;
 use tickwire::math::Rng;
-use tickwire::sim::{Bot, LinkProfile, Party};
+use tickwire::sim::{Bot, Party};
 use tickwire::time::Duration;
-
-pub fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
-
-pub fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
-
-pub fn secs(secs: u64) -> Duration {
-    Duration::from_secs(secs)
-}
-
-pub fn link(delay_ms: u64, jitter_ms: u64, loss: f64) -> LinkProfile {
-    let mut link = LinkProfile::with_delay(ms(delay_ms));
-    (link.jitter, link.loss) = (ms(jitter_ms), loss);
-    link
-}
 
 pub fn room(seats: u8, tick_hz: u8) -> RoomConfig<'static> {
     let mut room = RoomConfig::new(0x7E57, 1, size_of::<State>() as u32);

@@ -3,7 +3,6 @@
 use super::log::Log;
 use super::members::Members;
 use super::readers::Reading;
-
 use crate::codec::Writer;
 use crate::frame_sync::applicant::Applicant;
 use crate::frame_sync::config::{MAX_INPUT_BYTES, RoomConfig};

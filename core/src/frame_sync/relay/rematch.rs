@@ -29,7 +29,6 @@ impl Rematch {
         }
         self.agreed_ticks += ticks;
         // A spectator is a little behind, and should see the end.
-
         members.iter().all(|(peer, _)| log.store.is_caught_up(peer))
             || self.agreed_ticks > log.room.params.vote_timeout()
     }

@@ -4,7 +4,6 @@ use super::members::{Member, Presence};
 use super::room::{Migration, Room};
 use crate::frame_sync::applicant::Applicant;
 use crate::frame_sync::error::{LeaveReason, Refusal};
-
 use crate::frame_sync::wire::migration::{Listing, Report, Term};
 use crate::frame_sync::wire::record::{Clock, Record};
 use crate::time::Duration;

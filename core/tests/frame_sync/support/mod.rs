@@ -1,30 +1,17 @@
 //! Rooms and links for the tests, with the game that they play and the harness that runs it.
 
+#[path = "../../common.rs"]
+mod common;
 mod harness;
 mod tally;
 
+pub use common::*;
 pub use harness::*;
 pub use tally::*;
 
 use tickwire::frame_sync::{Mode, RoomConfig};
-use tickwire::sim::LinkProfile;
-use tickwire::time::Duration;
 
 pub const GAME_ID: u32 = 0x7E57;
-
-pub fn ms(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
-
-pub fn secs(secs: u64) -> Duration {
-    Duration::from_secs(secs)
-}
-
-pub fn link(delay_ms: u64, jitter_ms: u64, loss: f64) -> LinkProfile {
-    let mut link = LinkProfile::with_delay(ms(delay_ms));
-    (link.jitter, link.loss) = (ms(jitter_ms), loss);
-    link
-}
 
 /// An arena with 2-byte inputs and a state of up to 256 bytes.
 pub fn arena(seats: u8, tick_hz: u8) -> RoomConfig<'static> {
